@@ -1,0 +1,1 @@
+//! The Rust client of Throng: session, replica, prediction and bots.

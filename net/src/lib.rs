@@ -1,0 +1,1 @@
+//! The wire protocol, replication and transports of Throng.

@@ -1,0 +1,1 @@
+//! The services of a Throng realm and the bus between them.

@@ -1,0 +1,1 @@
+//! An MMORPG server: a deterministic simulation inside a thin QUIC shell.

@@ -1,0 +1,1 @@
+//! What enters and leaves the Throng simulation: ids, schemas, commands and frames.

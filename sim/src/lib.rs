@@ -1,0 +1,1 @@
+//! The deterministic simulation core of Throng.

@@ -1,0 +1,1 @@
+//! Meshes, navigation, sight and the movement step of Throng.
