@@ -1,0 +1,17 @@
+//! Limits that the core, the shell and the clients agree on.
+
+/// Bytes in one command's payload. A longer one is refused.
+pub const COMMAND_BYTES: usize = 256;
+/// Bytes in the payload of an event that everyone sees. A rule that emits more faults.
+pub const EVENT_BYTES: usize = 128;
+/// Bytes in the payload of an event for the owner alone. A rule that emits more faults.
+pub const OWNER_EVENT_BYTES: usize = 8192;
+/// Bytes in all of one entity's fields, with two for each field's tag. An entity past it faults.
+/// An avatar and one arrival then always fit in a datagram together.
+pub const ENTITY_BYTES: usize = 480;
+/// Fields in a schema, so that a tag takes two bytes at most. A game with more does not load.
+pub const FIELDS: usize = 4096;
+/// Levels of nesting in a [`Type`](crate::Type). A deeper one is refused.
+pub const TYPE_DEPTH: usize = 16;
+/// Cells along one side of a map. A map with more does not load.
+pub const CELLS_A_SIDE: u16 = 1024;

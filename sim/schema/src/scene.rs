@@ -1,0 +1,38 @@
+//! Where things stand, and what an observer must know of a map.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// Where an entity stands and which way it faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    /// Metres, with y up.
+    pub position: Vec3,
+    /// 65,536ths of a turn: zero looks along +z, and a quarter turn along +x.
+    pub facing: u16,
+}
+
+/// What the shell and the clients know of a map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The map's name in the content.
+    pub map: String,
+    /// Ticks a second.
+    pub tick_hz: u16,
+    /// The lowest and the highest corner of the map's mesh.
+    pub bounds: [Vec3; 2],
+    /// A client holds every entity within this horizontal distance of its avatar.
+    pub inner_radius: f32,
+    /// A client holds no entity beyond this horizontal distance.
+    pub outer_radius: f32,
+    /// SHA-256 of the baked terrain, by which clients fetch and cache it.
+    pub terrain_hash: [u8; 32],
+}
+
+impl Scene {
+    /// A scene at 30 Hz, with a terrain hash of zeros.
+    pub fn new(map: impl Into<String>, bounds: [Vec3; 2], inner_radius: f32, outer_radius: f32) -> Self {
+        Self { map: map.into(), tick_hz: 30, bounds, inner_radius, outer_radius, terrain_hash: [0; 32] }
+    }
+}
