@@ -1,1 +1,5 @@
 //! An MMORPG server: a deterministic simulation inside a thin QUIC shell.
+
+mod cli;
+
+pub use cli::run;

@@ -1,0 +1,5 @@
+//! The `throng` binary: the command line with the stock game.
+
+fn main() -> std::process::ExitCode {
+    throng::run()
+}
