@@ -1,1 +1,46 @@
 //! Meshes, navigation, sight and the movement step of Throng.
+//!
+//! A [`Mesh`] is imported from OBJ, glTF or GLB and baked into a [`Terrain`]: a tiled, multi-storey
+//! navmesh that knows the true height of the ground, and the triangles that block sight. Units are
+//! metres, y is up, and a `Vec2` holds (x, z).
+//!
+//! Every answer depends only on the arguments and the baked terrain, and has the same bits on every
+//! platform: the arithmetic is IEEE 754's basic operations and libm.
+//!
+//! ```
+//! use glam::Vec3;
+//! use throng_terrain::{BakeOptions, Mesh, Terrain};
+//!
+//! let corners = [(-9.0, -9.0), (-9.0, 9.0), (9.0, 9.0), (9.0, -9.0)];
+//! let vertices = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
+//! let floor = Mesh::new(vertices.to_vec(), vec![[0, 1, 2], [0, 2, 3]])?;
+//! let terrain = Terrain::bake(&floor, &BakeOptions::default())?;
+//! let start = terrain.locate(Vec3::ZERO, 1.0).expect("the floor is walkable");
+//! assert_eq!(terrain.step(start, 0, 2.0).position, Vec3::new(0.0, 0.0, 2.0));
+//! # Ok::<(), throng_terrain::TerrainError>(())
+//! ```
+
+mod bake;
+mod error;
+mod format;
+mod ground;
+mod heading;
+mod import;
+mod limits;
+mod mesh;
+mod movement;
+mod path;
+mod placement;
+mod plane;
+mod sight;
+mod surface;
+mod terrain;
+
+pub use bake::BakeOptions;
+pub use error::TerrainError;
+pub use heading::{direction_of, heading_of};
+pub use import::{ImportOptions, UpAxis};
+pub use mesh::Mesh;
+pub use path::{Path, Reach};
+pub use sight::Sight;
+pub use terrain::{Spot, Terrain};

@@ -1,0 +1,217 @@
+//! The true height of the ground under a point of the navmesh.
+//!
+//! A downward ray would cost a tree's depth in cache misses and could hit the wrong storey. Instead
+//! each polygon has a grid over its own ground triangles, and a level polygon has only its height.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use crate::Mesh;
+use crate::format::BakedPolygon;
+
+/// How far outside a triangle, in barycentric terms, a point still counts as on it: seams are shut.
+const SEAM: f32 = 1e-4;
+/// Grid cells for each ground triangle of a polygon.
+const CELLS_PER_FACET: f32 = 2.0;
+/// Cells that a polygon's triangles may cover on average before its grid is made coarser.
+const MAX_CELLS_COVERED: usize = 32;
+
+/// A ground triangle, prepared to map (x, z) to barycentric coordinates and those to a height.
+#[derive(Clone, Copy)]
+struct Facet {
+    origin: Vec3,
+    to_u: Vec2,
+    to_v: Vec2,
+    rise: Vec2,
+}
+
+impl Facet {
+    fn new([a, b, c]: [Vec3; 3]) -> Option<Self> {
+        let (ab, ac) = (b - a, c - a);
+        let area = ab.xz().perp_dot(ac.xz());
+        (area.abs() > 1e-12).then(|| Self {
+            origin: a,
+            to_u: -ac.xz().perp() / area,
+            to_v: ab.xz().perp() / area,
+            rise: Vec2::new(ab.y, ac.y),
+        })
+    }
+
+    /// The weights of the second, third and first corner.
+    #[inline]
+    fn weights(&self, at: Vec2) -> Vec3 {
+        let offset = at - self.origin.xz();
+        let (u, v) = (offset.dot(self.to_u), offset.dot(self.to_v));
+        Vec3::new(u, v, 1.0 - u - v)
+    }
+
+    #[inline]
+    fn height(&self, weights: Vec3) -> f32 {
+        self.origin.y + weights.xy().dot(self.rise)
+    }
+
+    /// For each weight, how much it changes over a metre.
+    fn gradients(&self) -> [Vec2; 3] {
+        [self.to_u, self.to_v, -self.to_u - self.to_v]
+    }
+
+    fn touches(&self, centre: Vec2, half_side: f32) -> bool {
+        let reach = self.gradients().map(|gradient| gradient.abs().element_sum() * half_side);
+        (self.weights(centre) + Vec3::from(reach)).min_element() >= -SEAM
+    }
+}
+
+/// One polygon's grid. Without columns, the polygon is level.
+#[derive(Clone, Copy)]
+struct Patch {
+    origin: Vec2,
+    cells_per_metre: f32,
+    level: f32,
+    first_cell: u32,
+    columns: u16,
+    rows: u16,
+}
+
+impl Patch {
+    #[inline]
+    fn cell_of(&self, at: Vec2) -> [usize; 2] {
+        let cell = (at - self.origin) * self.cells_per_metre;
+        [usize::from((cell.x as u16).min(self.columns - 1)), usize::from((cell.y as u16).min(self.rows - 1))]
+    }
+
+    /// The first and the last cell of a triangle's box.
+    fn cells_of(&self, [a, b, c]: [Vec3; 3]) -> [[usize; 2]; 2] {
+        [self.cell_of(a.min(b).min(c).xz()), self.cell_of(a.max(b).max(c).xz())]
+    }
+}
+
+pub(crate) struct Ground {
+    patches: Vec<Patch>,
+    /// Where each cell's members start, and where the last one's end.
+    cells: Vec<u32>,
+    members: Vec<u32>,
+    facets: Vec<Facet>,
+}
+
+impl Ground {
+    pub(crate) fn new(mesh: &Mesh, polygons: &[BakedPolygon]) -> Self {
+        let mut ground =
+            Self { patches: Vec::new(), cells: vec![0], members: Vec::new(), facets: Vec::new() };
+        // Facets are numbered as polygons first use them, which keeps neighbours close in memory.
+        let mut numbers = vec![None; mesh.triangle_count()];
+        for polygon in polygons {
+            let mut triangles = Vec::with_capacity(polygon.ground.len());
+            for &index in &polygon.ground {
+                let corners = mesh.triangle(index);
+                let Some(facet) = Facet::new(corners) else { continue };
+                let number = *numbers[index as usize].get_or_insert_with(|| {
+                    ground.facets.push(facet);
+                    ground.facets.len() as u32 - 1
+                });
+                triangles.push((number, corners));
+            }
+            let patch = ground.lay_patch(polygon, &triangles);
+            ground.patches.push(patch);
+        }
+        ground
+    }
+
+    fn lay_patch(&mut self, polygon: &BakedPolygon, triangles: &[(u32, [Vec3; 3])]) -> Patch {
+        let (min, max) = (polygon.corners.iter())
+            .fold((Vec2::INFINITY, Vec2::NEG_INFINITY), |(min, max), &(at, _)| (min.min(at), max.max(at)));
+        let mut patch = Patch {
+            origin: min,
+            cells_per_metre: 0.0,
+            level: polygon.level,
+            first_cell: self.cells.len() as u32 - 1,
+            columns: 0,
+            rows: 0,
+        };
+        let Some((_, [first, ..])) = triangles.first() else { return patch };
+        if triangles.iter().flat_map(|(_, corners)| corners).all(|corner| corner.y == first.y) {
+            return Patch { level: first.y, ..patch };
+        }
+
+        let size = (max - min).max(Vec2::splat(0.01));
+        let wanted = CELLS_PER_FACET * triangles.len() as f32;
+        let mut side = libm::sqrtf(size.x * size.y / wanted).max(size.max_element() / wanted.min(1024.0));
+        loop {
+            patch.cells_per_metre = 1.0 / side;
+            (patch.columns, patch.rows) = ((size.x / side) as u16 + 1, (size.y / side) as u16 + 1);
+            let boxes = triangles.iter().map(|&(_, corners)| patch.cells_of(corners));
+            let covered: u64 =
+                boxes.map(|[low, high]| ((high[0] - low[0] + 1) * (high[1] - low[1] + 1)) as u64).sum();
+            if covered <= (MAX_CELLS_COVERED * triangles.len()) as u64 {
+                break;
+            }
+            side *= 1.5;
+        }
+
+        let columns = usize::from(patch.columns);
+        let mut entries = Vec::new();
+        for &(number, corners) in triangles {
+            let [low, high] = patch.cells_of(corners);
+            for row in low[1]..=high[1] {
+                for column in low[0]..=high[0] {
+                    let centre = min + (Vec2::new(column as f32, row as f32) + 0.5) * side;
+                    if self.facets[number as usize].touches(centre, side * 0.5 + 0.005) {
+                        entries.push((row * columns + column, number));
+                    }
+                }
+            }
+        }
+        entries.sort_unstable();
+        let mut entries = entries.into_iter().peekable();
+        for cell in 0..columns * usize::from(patch.rows) {
+            while let Some((_, number)) = entries.next_if(|entry| entry.0 == cell) {
+                self.members.push(number);
+            }
+            self.cells.push(self.members.len() as u32);
+        }
+        patch
+    }
+
+    #[inline]
+    fn facets_in(&self, patch: &Patch, [column, row]: [usize; 2]) -> impl Iterator<Item = &Facet> {
+        let cell = patch.first_cell as usize + row * usize::from(patch.columns) + column;
+        let members = &self.members[self.cells[cell] as usize..self.cells[cell + 1] as usize];
+        members.iter().map(|&number| &self.facets[number as usize])
+    }
+
+    /// The height of the topmost ground triangle of `polygon` at (x, z).
+    #[inline]
+    pub(crate) fn height(&self, polygon: u32, at: Vec2) -> f32 {
+        let patch = &self.patches[polygon as usize];
+        if patch.columns == 0 {
+            return patch.level;
+        }
+        let mut top = f32::NEG_INFINITY;
+        for facet in self.facets_in(patch, patch.cell_of(at)) {
+            let weights = facet.weights(at);
+            let height =
+                if weights.min_element() >= -SEAM { facet.height(weights) } else { f32::NEG_INFINITY };
+            top = if height > top { height } else { top };
+        }
+        if top.is_finite() { top } else { self.height_over_gap(patch, at) }
+    }
+
+    /// Voxels bridge cracks narrower than themselves. Over one, the nearest triangle's rim counts.
+    #[cold]
+    fn height_over_gap(&self, patch: &Patch, at: Vec2) -> f32 {
+        let [column, row] = patch.cell_of(at);
+        let mut best = (f32::INFINITY, patch.level);
+        for row in row.saturating_sub(1)..(row + 2).min(patch.rows.into()) {
+            for column in column.saturating_sub(1)..(column + 2).min(patch.columns.into()) {
+                for facet in self.facets_in(patch, [column, row]) {
+                    let weights = facet.weights(at);
+                    let distance = (-weights / Vec3::from(facet.gradients().map(Vec2::length))).max_element();
+                    let on_rim = weights.max(Vec3::ZERO);
+                    let height = facet.height(on_rim / on_rim.element_sum());
+                    if distance < best.0 && height.is_finite() {
+                        best = (distance, height);
+                    }
+                }
+            }
+        }
+        best.1
+    }
+}

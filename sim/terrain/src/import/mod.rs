@@ -1,0 +1,190 @@
+//! Reading meshes from the files that modelling tools export.
+
+mod accessor;
+mod gltf;
+mod obj;
+mod triangulate;
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::Path;
+use std::str::FromStr;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::limits::MAX_FILE_BYTES;
+use crate::{Mesh, TerrainError};
+
+/// The axis that points up in a mesh file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum UpAxis {
+    /// (x, y, z) becomes (-y, x, z).
+    #[serde(alias = "X")]
+    X,
+    /// Nothing is turned.
+    #[default]
+    #[serde(alias = "Y")]
+    Y,
+    /// (x, y, z) becomes (x, z, -y).
+    #[serde(alias = "Z")]
+    Z,
+}
+
+impl FromStr for UpAxis {
+    type Err = TerrainError;
+
+    fn from_str(text: &str) -> Result<Self, TerrainError> {
+        match text {
+            "x" | "X" => Ok(Self::X),
+            "y" | "Y" => Ok(Self::Y),
+            "z" | "Z" => Ok(Self::Z),
+            _ => Err(TerrainError::Options(format!("the up axis is {text:?}, but must be x, y or z"))),
+        }
+    }
+}
+
+/// How a file's coordinates become metres with y up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ImportOptions {
+    /// Metres in one unit of the file: 0.01 for centimetres.
+    pub scale: f32,
+    /// The file's up axis.
+    pub up: UpAxis,
+}
+
+impl Default for ImportOptions {
+    fn default() -> Self {
+        Self { scale: 1.0, up: UpAxis::Y }
+    }
+}
+
+/// Reads a file that a glTF file names, relative to that file.
+type Sibling<'a> = &'a dyn Fn(&str) -> io::Result<Vec<u8>>;
+
+/// Vertices and triangles in the file's own coordinates.
+#[derive(Default)]
+struct Soup {
+    vertices: Vec<Vec3>,
+    triangles: Vec<[u32; 3]>,
+}
+
+/// What is wrong with a file, and on which line if on one.
+struct Fault {
+    line: Option<usize>,
+    cause: String,
+}
+
+impl<T: Into<String>> From<T> for Fault {
+    fn from(cause: T) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+}
+
+impl Mesh {
+    /// Reads an OBJ, glTF or GLB file, and the buffers that it names.
+    pub fn open(path: &Path, options: &ImportOptions) -> Result<Self, TerrainError> {
+        let file = path.display().to_string();
+        match read(path) {
+            Ok(bytes) => Self::import(&file, &bytes, &|name| read(&path.with_file_name(name)), options),
+            Err(error) => Err(TerrainError::Import { file, line: None, cause: error.to_string() }),
+        }
+    }
+
+    /// Reads OBJ, glTF or GLB from memory. The content tells the format; `name` is for messages
+    /// and for content that could be anything. `sibling` reads a glTF file's external buffers.
+    pub fn import(
+        name: &str,
+        bytes: &[u8],
+        sibling: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+        options: &ImportOptions,
+    ) -> Result<Self, TerrainError> {
+        let ImportOptions { scale, up } = *options;
+        if !(scale.is_finite() && scale > 0.0) {
+            return Err(TerrainError::Options(format!("scale is {scale}, but must be a positive number")));
+        }
+        let blame = |Fault { line, cause }| TerrainError::Import { file: name.to_owned(), line, cause };
+        let Soup { mut vertices, triangles } = parse(name, bytes, sibling).map_err(blame)?;
+        for vertex in &mut vertices {
+            let Vec3 { x, y, z } = *vertex * scale;
+            *vertex = match up {
+                UpAxis::X => Vec3::new(-y, x, z),
+                UpAxis::Y => Vec3::new(x, y, z),
+                UpAxis::Z => Vec3::new(x, z, -y),
+            } + 0.0;
+        }
+        Self::new(vertices, triangles).map_err(|error| blame(error.to_string().into()))
+    }
+}
+
+fn too_large() -> String {
+    format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    if file.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(too_large()));
+    }
+    // A pipe has no length to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn parse(name: &str, bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault> {
+    const SUPPORTED: &str = "export it as OBJ, glTF or GLB";
+    const OTHERS: [(&[u8], &str); 8] = [
+        (b"Kaydara FBX", "an FBX file"),
+        (b"; FBX", "an FBX file"),
+        (b"BLENDER", "a Blender project"),
+        (b"ply\n", "a PLY file"),
+        (b"ply\r", "a PLY file"),
+        (b"solid ", "an STL file"),
+        (b"PK\x03\x04", "a ZIP archive"),
+        (b"<", "XML or HTML"),
+    ];
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large().into());
+    }
+    if bytes.starts_with(b"glTF") {
+        return gltf::read_binary(bytes, sibling);
+    }
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err("it is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
+    }
+    if let Some((_, format)) = OTHERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(format!("it is {format}; {SUPPORTED}").into());
+    }
+    let text = decode(bytes);
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+    match (text.trim_start().chars().next(), extension.as_deref()) {
+        (None, _) => Err("the file is empty".into()),
+        (Some('{'), _) => gltf::read_json(text.as_bytes(), None, sibling),
+        _ if text.trim_end_matches('\0').contains('\0') => {
+            Err(format!("it is binary data of an unknown format; {SUPPORTED}").into())
+        }
+        (_, Some("gltf" | "glb")) => {
+            obj::read(&text).map_err(|_| "it starts with neither glTF's JSON nor a GLB header".into())
+        }
+        _ => obj::read(&text),
+    }
+}
+
+/// Text in UTF-8 or UTF-16. Bytes of other encodings can only be in names and comments.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [1..=127, 0, 1..=127, 0, ..] => wide(bytes, u16::from_le_bytes),
+        [0, 1..=127, 0, 1..=127, ..] => wide(bytes, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    }
+}

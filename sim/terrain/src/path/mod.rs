@@ -1,0 +1,154 @@
+//! Paths: a coarse route over the whole map, refined near the start.
+//!
+//! A far goal gets a path to the last district of the shortest coarse route that is still within the
+//! search radius. That district is strictly nearer the goal on the coarse graph, so asking again
+//! and again arrives.
+
+mod districts;
+mod funnel;
+mod search;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::districts::Districts;
+use self::search::Search;
+use crate::limits::{SEARCH_BUDGET, SEARCH_RADIUS};
+use crate::plane::{Point, unit};
+use crate::{Spot, Terrain};
+
+/// Metres that a partial path goes on into its last polygon, so that a walker surely ends inside.
+const LEAD_IN: f64 = 1.0;
+
+/// How far a path goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reach {
+    /// Its last corner is the goal.
+    Complete,
+    /// It ends on the way to the goal. Ask again from there.
+    Partial,
+    /// No path leads to the goal, and there are no corners.
+    Unreachable,
+}
+
+/// The way to a goal: go straight to each corner in turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Path {
+    /// Points on the ground, without the start.
+    pub corners: Vec<Vec3>,
+    /// Whether they lead all the way.
+    pub reach: Reach,
+}
+
+/// A way through polygons: each portal's edge, with the polygon that it leads out of.
+struct Corridor {
+    portals: Vec<(u32, u32)>,
+    last: u32,
+    /// Where the search entered `last`.
+    entry: Vec2,
+}
+
+impl Terrain {
+    /// Whether a path leads from one spot to the other, in constant time.
+    pub fn connected(&self, a: Spot, b: Spot) -> bool {
+        let island = |spot| self.anchor(spot).map(|spot| self.districts.island_of(spot.polygon));
+        island(a).is_some_and(|first| island(b) == Some(first))
+    }
+
+    /// A short path from one spot to another. The work of one call is bounded, so a far goal gives
+    /// a [`Reach::Partial`] path.
+    pub fn path(&self, from: Spot, to: Spot) -> Path {
+        let ends = self.anchor(from).zip(self.anchor(to)).filter(|&(from, to)| self.connected(from, to));
+        let found = ends.and_then(|(from, to)| search::with(|search| self.find_path(search, from, to)));
+        found.unwrap_or(Path { corners: Vec::new(), reach: Reach::Unreachable })
+    }
+
+    fn find_path(&self, search: &mut Search, from: Spot, to: Spot) -> Option<Path> {
+        let districts = &self.districts;
+        let (home, goal) = (districts.of(from.polygon), districts.of(to.polygon));
+        let near = |district| districts.tiles_between(home, district) <= SEARCH_RADIUS;
+        let at_goal = |polygon| polygon == to.polygon;
+        let aim = to.position.xz();
+
+        if near(goal) {
+            let trace = self.surface.trace(from.polygon, from.position.into(), to.position.into());
+            if trace.blocked.is_none() && trace.polygon == to.polygon {
+                return Some(Path { corners: vec![to.position], reach: Reach::Complete });
+            }
+            if let Some(corridor) = self.corridor(search, from, aim, SEARCH_BUDGET, near, at_goal) {
+                return Some(self.straighten(from, &corridor, to, Reach::Complete));
+            }
+        }
+        if home == goal {
+            // Searches within a few districts need no budget: a tile's size bounds them.
+            let corridor =
+                self.corridor(search, from, aim, usize::MAX, |district| district == home, at_goal)?;
+            return Some(self.straighten(from, &corridor, to, Reach::Complete));
+        }
+
+        let route = districts.route(search, home, goal)?;
+        let ahead = route.iter().take_while(|&&district| near(district)).count().max(1);
+        let mut towards = |index: usize, budget, allowed: &dyn Fn(u32) -> bool| {
+            let target = route[index];
+            let aim = if target == goal { aim } else { districts.centre(target) };
+            self.corridor(search, from, aim, budget, allowed, |polygon| districts.of(polygon) == target)
+        };
+        let beside = |district| district == home || district == route[0] || districts.adjoin(home, district);
+        let corridor =
+            towards(ahead - 1, SEARCH_BUDGET, &near).or_else(|| towards(0, usize::MAX, &beside))?;
+        let (entry, centre) = (Point::from(corridor.entry), self.surface.centre(corridor.last));
+        let end = entry.lerp(centre, unit(LEAD_IN / (centre - entry).length()));
+        Some(self.straighten(from, &corridor, self.spot(corridor.last, end.rounded()), Reach::Partial))
+    }
+
+    /// A* over the polygons of the `allowed` districts, drawn towards `aim`, until one is `wanted`.
+    fn corridor(
+        &self,
+        search: &mut Search,
+        from: Spot,
+        aim: Vec2,
+        budget: usize,
+        allowed: impl Fn(u32) -> bool,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Option<Corridor> {
+        search.begin(self.surface.len(), from.polygon, from.position.xz());
+        for _ in 0..budget {
+            let (polygon, node) = search.settle_next()?;
+            if wanted(polygon) {
+                return Some(Corridor { portals: search.trail(polygon), last: polygon, entry: node.at });
+            }
+            for id in self.surface.edge_ids(polygon) {
+                let edge = self.surface.edge(id);
+                if edge.is_wall()
+                    || search.is_settled(edge.across)
+                    || !allowed(self.districts.of(edge.across))
+                {
+                    continue;
+                }
+                let at = crossing(edge.start, edge.end, edge.margin, node.at, aim);
+                let cost = node.cost + distance(node.at, at);
+                search.offer(edge.across, (polygon, id), at, cost, distance(at, aim));
+            }
+        }
+        None
+    }
+}
+
+/// The point of a portal through which the way from `from` to `aim` is shortest. Midpoints would
+/// misjudge the long edges of open ground by tens of metres.
+#[inline]
+fn crossing(start: Vec2, end: Vec2, margin: f32, from: Vec2, aim: Vec2) -> Vec2 {
+    let (along, from, aim) = (end - start, from - start, aim - start);
+    // Unsigned distances mirror an aim on the near side of the portal to the far side.
+    let (before, after) = (along.perp_dot(from).abs() + 1e-6, along.perp_dot(aim).abs());
+    let share =
+        (along.dot(from) * after + along.dot(aim) * before) / ((before + after) * along.length_squared());
+    let share = if share > margin { share } else { margin };
+    start + along * if share < 1.0 - margin { share } else { 1.0 - margin }
+}
+
+/// IEEE 754 fixes a square root to the bit, so the processor's own is safe, and it is the fastest.
+#[inline]
+fn distance(a: Vec2, b: Vec2) -> f32 {
+    a.distance_squared(b).sqrt()
+}

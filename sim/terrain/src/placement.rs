@@ -1,0 +1,163 @@
+//! Putting things on the surface: the nearest spot, a random one, and a good one to start from.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use parry3d::bounding_volume::Aabb;
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
+
+use crate::format::BakedPolygon;
+use crate::limits::{MAX_MOVE, SCATTER_TRIES};
+use crate::plane::{Point, unit};
+use crate::{Mesh, Spot, Terrain, direction_of};
+
+/// Metres within which a spot whose polygon does not exist is found again.
+const ANCHOR_REACH: f32 = 2.0;
+/// Metres of free ground on every side beyond which a place is no roomier.
+const ROOM_ENOUGH: f64 = 20.0;
+/// Metres of room that the heartland gives up to be one metre nearer the middle.
+const CENTRALITY: f64 = 0.1;
+/// Polygons whose room is measured in search of the heartland.
+const HEARTLAND_CANDIDATES: usize = 256;
+
+/// A tree of boxes, each holding a polygon and all its ground.
+pub(crate) fn boxes(mesh: &Mesh, polygons: &[BakedPolygon]) -> Bvh {
+    let boxes = polygons.iter().map(|polygon| {
+        let corners = polygon.corners.iter().map(|(at, _)| Vec3::new(at.x, polygon.level, at.y));
+        let mut bounds = Aabb::from_points(corners);
+        for corner in polygon.ground.iter().flat_map(|&triangle| mesh.triangle(triangle)) {
+            bounds.mins.y = bounds.mins.y.min(corner.y);
+            bounds.maxs.y = bounds.maxs.y.max(corner.y);
+        }
+        Aabb::new(bounds.mins - 0.125, bounds.maxs + 0.125)
+    });
+    Bvh::from_iter(BvhBuildStrategy::Binned, boxes.enumerate())
+}
+
+impl Terrain {
+    /// The nearest spot within `reach` metres of `point`. Where `point` is over or under a polygon,
+    /// that polygon offers the spot on the same vertical.
+    pub fn locate(&self, point: Vec3, reach: f32) -> Option<Spot> {
+        if !point.is_finite() || reach.is_nan() || reach < 0.0 {
+            return None;
+        }
+        // The spot on the same vertical wins over a polygon's rim that is nearer only because the
+        // ground slopes, so a point above a hillside drops straight down.
+        let mut best: Option<((f32, u32), Spot)> = None;
+        let mut bound = reach * reach;
+        self.boxes.traverse(|node| {
+            if point.clamp(node.mins(), node.maxs()).distance_squared(point) > bound {
+                return TraversalAction::Prune;
+            }
+            if let Some(polygon) = node.leaf_data() {
+                let spot = self.spot(polygon, self.surface.nearest(polygon, point.into()).rounded());
+                let offset = spot.position - point;
+                let rank = (offset.length_squared() + 3.0 * offset.xz().length_squared(), polygon);
+                if offset.length_squared() <= reach * reach && best.is_none_or(|(least, _)| rank < least) {
+                    bound = bound.min(rank.0);
+                    best = Some((rank, spot));
+                }
+            }
+            TraversalAction::Continue
+        });
+        best.map(|(_, spot)| spot)
+    }
+
+    /// The spot itself if queries can use it, or else the spot at its position.
+    #[inline]
+    pub(crate) fn anchor(&self, spot: Spot) -> Option<Spot> {
+        if (spot.polygon as usize) < self.surface.len() && spot.position.is_finite() {
+            Some(spot)
+        } else {
+            self.locate(spot.position, ANCHOR_REACH)
+        }
+    }
+
+    /// A spot connected to `around` and within `radius` metres of it horizontally, and on its
+    /// storey where there is a choice. Uniform `dice` in 0..1 give about uniform spots.
+    pub fn scatter(&self, around: Spot, radius: f32, dice: [f32; 2]) -> Spot {
+        let Some(around) = self.anchor(around).filter(|_| radius > 0.0) else { return around };
+        let radius = radius.min(MAX_MOVE);
+        let centre = around.position.xz();
+        let [island_min, island_max] = self.districts.island_bounds(around.polygon);
+        let (min, max) = ((centre - radius).max(island_min), (centre + radius).min(island_max));
+        let mut dice = dice.map(|die| unit(die.into()));
+        let mut state = dice[0].to_bits() ^ dice[1].to_bits().rotate_left(32);
+        let mut nearby = centre;
+        for _ in 0..SCATTER_TRIES {
+            let at = min + (max - min) * Vec2::new(dice[0] as f32, dice[1] as f32);
+            if at.distance(centre) <= radius {
+                if let Some(spot) = self.connected_at(around, at, radius) {
+                    return spot;
+                }
+                nearby = at;
+            }
+            // A miss is rolled again, not moved to the nearest ground, which would crowd the walls.
+            dice = [roll(&mut state), roll(&mut state)];
+        }
+        self.walk_straight(around, nearby)
+    }
+
+    /// The spot at (x, z) that is connected to `around`, and at most `rise` above or below it
+    /// unless a straight walk leads there.
+    fn connected_at(&self, around: Spot, at: Vec2, rise: f32) -> Option<Spot> {
+        let trace = self.surface.trace(around.polygon, around.position.into(), at.into());
+        if trace.blocked.is_none() {
+            return Some(self.spot(trace.polygon, at));
+        }
+        let y = around.position.y;
+        let column = Aabb::new(Vec3::new(at.x, y - rise, at.y), Vec3::new(at.x, y + rise, at.y));
+        let island = self.districts.island_of(around.polygon);
+        let rank = |spot: &Spot| ((spot.position.y - y).abs().to_bits(), spot.polygon);
+        (self.boxes.intersect_aabb(&column))
+            .filter(|&polygon| {
+                self.districts.island_of(polygon) == island && self.surface.contains(polygon, at.into())
+            })
+            .map(|polygon| self.spot(polygon, at))
+            .filter(|spot| (spot.position.y - y).abs() <= rise)
+            .min_by_key(rank)
+    }
+
+    /// A roomy spot near the middle of the largest connected walkable area.
+    pub fn heartland(&self) -> Spot {
+        self.heartland
+    }
+
+    pub(crate) fn find_heartland(&self) -> Spot {
+        let surface = &self.surface;
+        let island = self.districts.largest_island();
+        let polygons: Vec<u32> = surface.ids().filter(|&id| self.districts.island_of(id) == island).collect();
+        let [min, max] = self.districts.island_bounds(polygons[0]);
+        let middle = Point::from((min + max) / 2.0);
+
+        let mut candidates = Vec::new();
+        for polygon in polygons {
+            let half_width = surface.area(polygon).abs().sqrt() / 2.0;
+            for at in [surface.centre(polygon), surface.nearest(polygon, middle)] {
+                let promise = half_width.min(ROOM_ENOUGH) - CENTRALITY * (at - middle).length();
+                candidates.push((promise, polygon, at));
+            }
+        }
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        candidates.truncate(HEARTLAND_CANDIDATES);
+
+        let mut best = (f64::NEG_INFINITY, candidates[0].1, candidates[0].2);
+        for (_, polygon, at) in candidates {
+            let ends = (0..32).map(|turn| at + Point::from(direction_of(turn << 11)) * ROOM_ENOUGH);
+            let room = ends
+                .map(|end| (surface.trace(polygon, at, end).at - at).length())
+                .fold(ROOM_ENOUGH, f64::min);
+            let score = room - CENTRALITY * (at - middle).length();
+            if score > best.0 {
+                best = (score, polygon, at);
+            }
+        }
+        self.spot(best.1, best.2.rounded())
+    }
+}
+
+/// The next number in 0..1 of a SplitMix64 sequence.
+fn roll(state: &mut u64) -> f64 {
+    *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    (mixed >> 40) as f64 / f64::from(1 << 24)
+}

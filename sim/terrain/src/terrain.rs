@@ -1,0 +1,115 @@
+//! A baked map. Its queries are in the modules named after them.
+
+use glam::{Vec2, Vec3};
+use parry3d::partitioning::Bvh;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::format::{self, BakedPolygon};
+use crate::ground::Ground;
+use crate::path::Districts;
+use crate::surface::Surface;
+use crate::{BakeOptions, Mesh, Sight, TerrainError, bake, placement};
+
+/// A place on the walkable surface.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spot {
+    /// Where it is, at the true height of the ground.
+    pub position: Vec3,
+    /// The navmesh polygon that holds it, which tells storeys apart. It means nothing on another terrain.
+    pub polygon: u32,
+}
+
+/// A baked map: where an agent can walk, how high the ground is there, and what blocks sight.
+pub struct Terrain {
+    pub(crate) surface: Surface,
+    pub(crate) ground: Ground,
+    pub(crate) districts: Districts,
+    /// The polygons' boxes.
+    pub(crate) boxes: Bvh,
+    pub(crate) heartland: Spot,
+    sight: Sight,
+    bounds: [Vec3; 2],
+    bytes: Vec<u8>,
+    hash: [u8; 32],
+}
+
+impl Terrain {
+    /// Builds the navmesh of `mesh`. The result is the same at any number of threads.
+    pub fn bake(mesh: &Mesh, options: &BakeOptions) -> Result<Self, TerrainError> {
+        let plan = bake::Plan::new(mesh, options)?;
+        let sight = Sight::new(mesh);
+        let polygons = plan.bake(mesh, &sight)?;
+        Ok(Self::assemble(mesh, &polygons, sight, format::encode(mesh, &polygons)))
+    }
+
+    /// Reads what [`Terrain::to_bytes`] wrote. The copy answers every query with the same bits.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, TerrainError> {
+        let (mesh, polygons) = format::decode(bytes)?;
+        Ok(Self::assemble(&mesh, &polygons, Sight::new(&mesh), bytes.to_vec()))
+    }
+
+    fn assemble(mesh: &Mesh, polygons: &[BakedPolygon], sight: Sight, bytes: Vec<u8>) -> Self {
+        let surface = Surface::new(polygons);
+        let ground = Ground::new(mesh, polygons);
+        let mut terrain = Self {
+            districts: Districts::new(&surface, polygons),
+            boxes: placement::boxes(mesh, polygons),
+            heartland: Spot { position: Vec3::ZERO, polygon: 0 },
+            surface,
+            ground,
+            sight,
+            bounds: mesh.bounds(),
+            hash: Sha256::digest(&bytes).into(),
+            bytes,
+        };
+        terrain.heartland = terrain.find_heartland();
+        terrain
+    }
+
+    /// The terrain in the baked format, whose first byte is its version.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.bytes.clone()
+    }
+
+    /// The SHA-256 of [`Terrain::to_bytes`].
+    pub fn hash(&self) -> [u8; 32] {
+        self.hash
+    }
+
+    /// The least and the greatest corner of the box round the mesh.
+    pub fn bounds(&self) -> [Vec3; 2] {
+        self.bounds
+    }
+
+    /// Square metres of navmesh on all storeys, as seen from above.
+    pub fn walkable_area(&self) -> f32 {
+        self.surface.ids().map(|polygon| self.surface.area(polygon)).sum::<f64>() as f32
+    }
+
+    /// Whether no triangle lies between two points: see [`Sight::visible`].
+    pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
+        self.sight.visible(from, to)
+    }
+
+    /// Where the segment first meets a triangle: see [`Sight::cast`].
+    pub fn cast(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
+        self.sight.cast(from, to)
+    }
+
+    /// The spot of `polygon` at (x, z).
+    #[inline]
+    pub(crate) fn spot(&self, polygon: u32, at: Vec2) -> Spot {
+        // Adding zero turns -0 into 0, so that equal positions have equal bits.
+        Spot { position: Vec3::new(at.x, self.ground.height(polygon, at), at.y) + 0.0, polygon }
+    }
+}
+
+impl std::fmt::Debug for Terrain {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Terrain")
+            .field("polygons", &self.surface.len())
+            .field("bounds", &self.bounds)
+            .finish_non_exhaustive()
+    }
+}
