@@ -1,1 +1,3 @@
 //! The wire protocol, replication and transports of Throng.
+
+pub mod replication;

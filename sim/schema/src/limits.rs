@@ -15,3 +15,7 @@ pub const FIELDS: usize = 4096;
 pub const TYPE_DEPTH: usize = 16;
 /// Cells along one side of a map. A map with more does not load.
 pub const CELLS_A_SIDE: u16 = 1024;
+/// A map's width, height and depth, so that a quantised pose fits in eight bytes.
+pub const MAP_METRES: [f32; 3] = [16_380.0, 1_020.0, 16_380.0];
+/// The largest inner radius of interest. The outer one may be twice this.
+pub const RADIUS_METRES: f32 = 1_000.0;

@@ -1,0 +1,158 @@
+//! Who gets the bytes when there are too few.
+
+use glam::Vec3;
+use throng_net::replication::DEFAULT_BUDGET;
+use throng_schema::{EntityId, encode};
+
+use crate::stage::*;
+
+/// A client in the middle of a crowd that it holds whole, and the crowd from the nearest to the farthest.
+fn plaza(count: usize) -> (Stage, Vec<EntityId>) {
+    let mut stage = Stage::new(60.0, 90.0, 110.0, 6);
+    let avatar = stage.spawn(Vec3::ZERO);
+    let crowd = stage.crowd(count);
+    stage.watch(avatar);
+    stage.run(count / 10);
+    stage.assert_converged();
+    let crowd = by_distance(&stage, crowd);
+    (stage, crowd)
+}
+
+fn by_distance(stage: &Stage, mut crowd: Vec<EntityId>) -> Vec<EntityId> {
+    let avatar = stage.clients[0].avatar;
+    crowd.sort_by(|&a, &b| stage.distance(avatar, a).total_cmp(&stage.distance(avatar, b)));
+    crowd
+}
+
+fn bustle(stage: &mut Stage) {
+    for id in stage.ids() {
+        stage.fidget(id);
+        if stage.rng.u8(..10) == 0 {
+            let health = stage.rng.u32(500..1000);
+            stage.set(id, HEALTH, Some(encode(&health)));
+        }
+    }
+    stage.tick();
+}
+
+#[test]
+fn in_5000_the_nearest_32_are_fresh_every_tick_and_nobody_is_staler_than_75() {
+    let (mut stage, crowd) = plaza(5000);
+    let mut middle_ages = 0;
+    for tick in 0..170 {
+        bustle(&mut stage);
+        assert!(stage.clients[0].last_packet.len() <= DEFAULT_BUDGET);
+        let crowd = by_distance(&stage, crowd.clone());
+        assert!(crowd[..32].iter().all(|&id| stage.age(0, id) == 0), "at tick {tick}");
+        if tick >= 80 {
+            assert!(crowd.iter().all(|&id| stage.age(0, id) <= 75), "at tick {tick}");
+            middle_ages += crowd[40..60].iter().map(|&id| stage.age(0, id)).sum::<u32>();
+        }
+    }
+    assert!(middle_ages / (90 * 20) < 4, "{middle_ages}");
+}
+
+#[test]
+fn a_smaller_budget_slows_the_far_first_and_starves_nobody() {
+    let (mut stage, crowd) = plaza(1000);
+    let mut stalest = Vec::new();
+    for (budget, fresh) in [(DEFAULT_BUDGET, 32), (500, 32), (150, 4)] {
+        stage.clients[0].budget = budget;
+        (0..300).for_each(|_| bustle(&mut stage));
+        assert!(stage.clients[0].last_packet.len() <= budget);
+        assert!(by_distance(&stage, crowd.clone())[..fresh].iter().all(|&id| stage.age(0, id) == 0));
+        stalest.push(crowd.iter().map(|&id| stage.age(0, id)).max().unwrap());
+    }
+    assert!(stalest.is_sorted() && stalest[2] < 300, "{stalest:?}");
+}
+
+#[test]
+fn the_avatar_its_target_and_its_attackers_come_first_however_far() {
+    let (mut stage, crowd) = plaza(2000);
+    let (avatar, target, attacker) = (stage.clients[0].avatar, crowd[1999], crowd[1998]);
+    stage.clients[0].budget = 128;
+    stage.set(avatar, TARGET, Some(encode(&Some(target))));
+    stage.emit(HIT, avatar, Some(attacker), 5);
+    for health in 0..60u32 {
+        stage.set(target, HEALTH, Some(encode(&health)));
+        stage.fidget(attacker);
+        bustle(&mut stage);
+        assert!([avatar, target, attacker].iter().all(|&id| stage.age(0, id) == 0));
+        let held = stage.clients[0].replica.entity(target).unwrap();
+        assert_eq!(
+            held.get::<u32>(HEALTH).map(|value| encode(&value)).as_ref(),
+            stage.things[&target].fields.get(&HEALTH)
+        );
+    }
+    (0..60).for_each(|_| bustle(&mut stage));
+    assert!(stage.age(0, attacker) > 0, "an attacker stays one for ever");
+}
+
+#[test]
+fn a_first_view_arrives_in_paced_parts_nearest_first() {
+    let mut stage = Stage::new(60.0, 90.0, 110.0, 7);
+    let avatar = stage.spawn(Vec3::ZERO);
+    let crowd = stage.crowd(2000);
+    stage.watch(avatar);
+    let mut ticks = 0;
+    while stage.clients[0].replica.len() <= 2000 {
+        stage.tick();
+        ticks += 1;
+        let replica = &stage.clients[0].replica;
+        let farthest = replica.entities().map(|held| stage.distance(avatar, held.id())).fold(0.0, f32::max);
+        let missing = crowd.iter().filter(|&&id| replica.entity(id).is_none());
+        assert!(missing.into_iter().all(|&id| stage.distance(avatar, id) > farthest - 0.4));
+    }
+    assert!((20..100).contains(&ticks), "{ticks}");
+}
+
+#[test]
+fn one_who_comes_near_during_a_first_view_does_not_wait_its_turn() {
+    let mut stage = Stage::new(60.0, 90.0, 110.0, 7);
+    let avatar = stage.spawn(Vec3::ZERO);
+    let runner = stage.spawn(Vec3::splat(30.0));
+    stage.crowd(4000);
+    stage.watch(avatar);
+    (0..30).for_each(|_| bustle(&mut stage));
+    assert!(stage.clients[0].replica.entity(runner).is_none());
+    stage.put(runner, Vec3::X);
+    bustle(&mut stage);
+    assert!(stage.clients[0].replica.entity(runner).is_some());
+}
+
+#[test]
+fn events_are_budgeted_with_the_clients_own_first_and_then_the_nearest() {
+    let (mut stage, crowd) = plaza(1000);
+    let avatar = stage.clients[0].avatar;
+    crowd[..999].iter().for_each(|&id| stage.emit(HIT, id, None, 1));
+    stage.emit(HIT, crowd[999], Some(avatar), 2);
+    bustle(&mut stage);
+    let (seen, crowd) = (&stage.clients[0].seen, by_distance(&stage, crowd.clone()));
+    assert_eq!((seen[0].other, &seen[0].payload), (Some(avatar), &encode(&2u32)));
+    assert!((20..80).contains(&seen.len()), "{}", seen.len());
+    assert!(seen[1..].iter().all(|event| crowd[..seen.len() + 4].contains(&event.subject)));
+    bustle(&mut stage);
+    assert_eq!(stage.clients[0].seen, []);
+}
+
+#[test]
+fn an_event_names_an_entity_that_arrives_or_departs_with_it() {
+    let (mut stage, crowd) = plaza(100);
+    let newcomer = stage.spawn(Vec3::X);
+    stage.emit(HIT, crowd[0], Some(newcomer), 1);
+    stage.remove(crowd[0]);
+    stage.tick();
+    let seen = &stage.clients[0].seen[0];
+    assert_eq!((seen.subject, seen.other), (crowd[0], Some(newcomer)));
+}
+
+#[test]
+fn a_quiet_view_costs_two_small_packets_a_second() {
+    let (mut stage, _) = plaza(500);
+    let mut sizes = Vec::new();
+    for _ in 0..90 {
+        stage.tick();
+        sizes.extend(Some(stage.clients[0].last_packet.len()).filter(|&size| size > 0));
+    }
+    assert_eq!(sizes, [5; 6]);
+}

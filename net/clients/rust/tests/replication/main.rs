@@ -1,0 +1,7 @@
+//! A mirror and real replicas, joined by links that lose, repeat and reorder.
+
+mod budget;
+mod convergence;
+mod interest;
+mod smoothness;
+mod stage;

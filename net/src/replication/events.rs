@@ -1,0 +1,102 @@
+//! The events that everyone may see: encoded once, sent once, and never repeated.
+
+use glam::Vec2;
+use throng_schema::{Event, varint};
+
+use super::{
+    EVENTS,
+    nearest::{Found, Grid, Search},
+    packet::{self, Section},
+    table::{Handle, Table},
+};
+
+struct Entry {
+    subject: Handle,
+    other: Option<Handle>,
+    bytes: std::ops::Range<usize>,
+}
+
+pub(super) struct Events {
+    entries: Vec<Entry>,
+    bytes: Vec<u8>,
+    grid: Grid,
+    /// When the oldest happened.
+    pub(super) oldest: u32,
+}
+
+/// One watcher's side of a round's events.
+pub(super) struct Listener<'a> {
+    pub(super) own: Handle,
+    /// The events that its avatar took part in.
+    pub(super) involved: &'a [u32],
+    pub(super) place: Vec2,
+    pub(super) radius: f32,
+    pub(super) hint: &'a mut f32,
+}
+
+impl Events {
+    pub(super) fn new() -> Self {
+        Self { entries: Vec::new(), bytes: Vec::new(), grid: Grid::new(4.0), oldest: 0 }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.entries.clear();
+        self.bytes.clear();
+    }
+
+    /// Returns the event's index, unless it was dropped.
+    pub(super) fn push(
+        &mut self,
+        event: &Event,
+        subject: Handle,
+        other: Option<Handle>,
+        now: u32,
+    ) -> Option<u32> {
+        match self.entries.len() {
+            0 => self.oldest = now,
+            EVENTS => return None,
+            _ => {}
+        }
+        let start = self.bytes.len();
+        varint::write(&mut self.bytes, event.kind.0.into());
+        varint::write(&mut self.bytes, subject.into());
+        varint::write(&mut self.bytes, other.map_or(0, |other| u64::from(other) + 1));
+        self.bytes.extend_from_slice(&event.payload);
+        self.entries.push(Entry { subject, other, bytes: start..self.bytes.len() });
+        Some(self.entries.len() as u32 - 1)
+    }
+
+    pub(super) fn prepare(&mut self, table: &Table) {
+        if !self.is_empty() {
+            self.grid.fill((0..).zip(self.entries.iter().map(|entry| table.places[entry.subject as usize])));
+        }
+    }
+
+    /// Appends the listener's own events, then the nearest that fit.
+    pub(super) fn write(&self, listener: Listener<'_>, found: &mut Found, out: &mut Vec<u8>, limit: usize) {
+        let mut section = Section::new(packet::EVENTS);
+        let mut push = |out: &mut Vec<u8>, entry: &Entry| {
+            section.push(out, limit, |out| out.extend_from_slice(&self.bytes[entry.bytes.clone()]))
+        };
+        for &index in listener.involved {
+            push(out, &self.entries[index as usize]);
+        }
+        let room = limit.saturating_sub(out.len() + 2) as f32;
+        let wanted = (room * self.entries.len() as f32 / self.bytes.len() as f32) as usize;
+        if wanted == 0 {
+            return;
+        }
+        let search = Search { from: listener.place, wanted, beyond: 0.0, radius: listener.radius, turn: 0 };
+        self.grid.nearest(&search, listener.hint, found);
+        for rank in found.ranks() {
+            let entry = &self.entries[self.grid.items[rank] as usize];
+            if entry.subject != listener.own && entry.other != Some(listener.own) {
+                push(out, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Who should hold what, judged by square sectors and only when something crosses into another.
+//!
+//! The distance between two sectors' centres misses that between their members by at most a third of
+//! the gap between the radii. So a pair comes into view a third of the gap beyond the inner radius and
+//! leaves a third before the outer one, which keeps both promises and leaves a third as hysteresis.
+
+use std::ops::Range;
+
+use glam::{IVec2, Vec2, Vec3Swizzles};
+use throng_schema::Scene;
+
+/// A member keeps its sector until it is this many sides from the centre, so that one who paces along
+/// a border costs nothing.
+const STICKY: f32 = 0.625;
+
+#[derive(Clone, Copy, Default)]
+struct Link {
+    sector: Option<IVec2>,
+    /// Members plus one, and 0 for none: a large map's empty lists are then untouched zero pages.
+    next: u32,
+    previous: u32,
+}
+
+/// Entities or watchers, listed by sector.
+pub(super) struct Layer {
+    origin: Vec2,
+    side: f32,
+    size: IVec2,
+    heads: Vec<u32>,
+    links: Vec<Link>,
+    members: usize,
+}
+
+/// A move between sectors, or into or out of the map.
+#[derive(Clone, Copy)]
+pub(super) struct Crossing {
+    from: Option<IVec2>,
+    to: Option<IVec2>,
+}
+
+impl Layer {
+    pub(super) fn new(scene: &Scene) -> Self {
+        let side = sector_side(scene);
+        let size = ((scene.bounds[1] - scene.bounds[0]).xz() / side).as_ivec2() + 1;
+        let heads = vec![0; size.element_product() as usize];
+        Self { origin: scene.bounds[0].xz(), side, size, heads, links: Vec::new(), members: 0 }
+    }
+
+    /// Puts a member at a place, and reports it if that takes it to another sector.
+    #[inline]
+    pub(super) fn place(&mut self, member: u32, place: Vec2) -> Option<Crossing> {
+        let at = (place - self.origin) / self.side;
+        let from = self.links.get(member as usize).and_then(|link| link.sector);
+        if from.is_some_and(|from| (at - from.as_vec2() - 0.5).abs().max_element() <= STICKY) {
+            return None;
+        }
+        Some(self.enter(member, at.as_ivec2().clamp(IVec2::ZERO, self.size - 1)))
+    }
+
+    /// Puts a member in the sector that `leader` has in another layer.
+    pub(super) fn place_beside(&mut self, member: u32, layer: &Layer, leader: u32) -> Crossing {
+        self.enter(member, layer.links[leader as usize].sector.unwrap_or_default())
+    }
+
+    fn enter(&mut self, member: u32, sector: IVec2) -> Crossing {
+        let from = self.remove(member).from;
+        self.links.resize(self.links.len().max(member as usize + 1), Link::default());
+        let head = &mut self.heads[(sector.y * self.size.x + sector.x) as usize];
+        let next = std::mem::replace(head, member + 1);
+        self.links[member as usize] = Link { sector: Some(sector), next, previous: 0 };
+        if next != 0 {
+            self.links[next as usize - 1].previous = member + 1;
+        }
+        self.members += 1;
+        Crossing { from, to: Some(sector) }
+    }
+
+    pub(super) fn remove(&mut self, member: u32) -> Crossing {
+        let link = self.links.get_mut(member as usize).map(std::mem::take).unwrap_or_default();
+        if let Some(sector) = link.sector {
+            match link.previous {
+                0 => self.heads[(sector.y * self.size.x + sector.x) as usize] = link.next,
+                previous => self.links[previous as usize - 1].next = link.next,
+            }
+            if link.next != 0 {
+                self.links[link.next as usize - 1].previous = link.previous;
+            }
+            self.members -= 1;
+        }
+        Crossing { from: link.sector, to: None }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.members == 0
+    }
+
+    #[inline]
+    fn visit(&self, row: i32, columns: Range<i32>, visit: &mut impl FnMut(u32)) {
+        for column in columns.start.max(0)..columns.end.min(self.size.x) {
+            let mut next = self.heads[(row * self.size.x + column) as usize];
+            while next != 0 {
+                visit(next - 1);
+                next = self.links[next as usize - 1].next;
+            }
+        }
+    }
+}
+
+fn sector_side(scene: &Scene) -> f32 {
+    // Each of two members is up to STICKY sides from its centre on both axes. The last factor is for rounding.
+    (scene.outer_radius - scene.inner_radius) / 3.0 / (2.0 * STICKY * std::f32::consts::SQRT_2) * 0.99
+}
+
+/// The sectors around a centre, as half the width of each row.
+struct Disc(Vec<i32>);
+
+impl Disc {
+    fn new(radius: f32) -> Self {
+        Self((0..=radius as i32).map(|row| (radius * radius - (row * row) as f32).sqrt() as i32).collect())
+    }
+
+    #[inline]
+    fn columns(&self, centre: IVec2, row: i32) -> Option<Range<i32>> {
+        let half = self.0.get(row.abs_diff(centre.y) as usize)?;
+        Some(centre.x - half..centre.x + half + 1)
+    }
+
+    /// Visits the members around `centre` that are not around `but`.
+    fn difference(
+        &self,
+        layer: &Layer,
+        centre: Option<IVec2>,
+        but: Option<IVec2>,
+        mut visit: impl FnMut(u32),
+    ) {
+        let Some(centre) = centre.filter(|_| !layer.is_empty()) else { return };
+        let reach = self.0.len() as i32 - 1;
+        for row in (centre.y - reach).max(0)..(centre.y + reach + 1).min(layer.size.y) {
+            let all = self.columns(centre, row).unwrap_or_default();
+            let hole = but.and_then(|but| self.columns(but, row)).unwrap_or(all.end..all.end);
+            layer.visit(row, all.start..hole.start.min(all.end), &mut visit);
+            layer.visit(row, hole.end.max(all.start)..all.end, &mut visit);
+        }
+    }
+}
+
+pub(super) struct Interest {
+    enter: Disc,
+    stay: Disc,
+}
+
+impl Interest {
+    pub(super) fn new(scene: &Scene) -> Self {
+        let (side, third) = (sector_side(scene), (scene.outer_radius - scene.inner_radius) / 3.0);
+        Self {
+            enter: Disc::new((scene.inner_radius + third) / side),
+            stay: Disc::new((scene.outer_radius - third) / side),
+        }
+    }
+
+    /// Visits those of the other layer that a crossing takes out of view (`false`) or into it (`true`).
+    /// Some may be so already.
+    pub(super) fn judge(&self, crossing: Crossing, others: &Layer, mut visit: impl FnMut(u32, bool)) {
+        self.stay.difference(others, crossing.from, crossing.to, |other| visit(other, false));
+        self.enter.difference(others, crossing.to, crossing.from, |other| visit(other, true));
+    }
+}

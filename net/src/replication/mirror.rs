@@ -1,0 +1,302 @@
+//! A map as its frames tell it, and the clients who watch it.
+
+use std::sync::Arc;
+
+use throng_schema::{Audience, Change, EntityId, Entry, Event, FieldId, Frames, Scene, Schema, Tick, decode};
+
+use super::{
+    Ack, EVENT_TICKS,
+    compose::{self, Round, Viewer},
+    interest::{Crossing, Interest, Layer},
+    packet::PoseCodec,
+    table::{Handle, Table},
+};
+
+/// Why a mirror cannot go on. Build a new one from a keyframe.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MirrorError {
+    /// The scene fails [`Scene::check`].
+    #[error("{0}")]
+    Scene(String),
+    /// Frames were skipped or repeated.
+    #[error("the frames of tick {got} came after those of tick {last}")]
+    Gap {
+        /// The mirror's tick.
+        last: Tick,
+        /// The frames' tick.
+        got: Tick,
+    },
+    /// The frames do not fit the schema or the frames before them.
+    #[error("the frames say something of entity {0} that does not fit what came before")]
+    Mismatch(EntityId),
+    /// It has as many entities, or has run as many ticks, as it can count.
+    #[error("the mirror is out of handles or ticks")]
+    Exhausted,
+}
+
+/// One client of a [`Mirror`]. After [`Mirror::unwatch`] it names nobody.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Watcher {
+    seat: u32,
+    generation: u32,
+}
+
+#[derive(Default)]
+struct Seat {
+    generation: u32,
+    viewer: Option<Viewer>,
+    /// Another seat with the same avatar, as while a second login takes over.
+    twin: Option<u32>,
+}
+
+/// A copy of one map instance, from which state packets are written.
+pub struct Mirror {
+    schema: Arc<Schema>,
+    tick: Tick,
+    table: Table,
+    interest: Interest,
+    entities: Layer,
+    watchers: Layer,
+    seats: Vec<Seat>,
+    free_seats: Vec<u32>,
+    /// For each handle, the first seat that has it as its avatar.
+    seat_of: Vec<Option<u32>>,
+    /// The seats that took part in a waiting event.
+    involved: Vec<u32>,
+    round: Round,
+}
+
+impl Mirror {
+    /// A mirror of the entities that arrive in `keyframe`.
+    pub fn new(schema: Arc<Schema>, scene: &Scene, keyframe: &Frames) -> Result<Self, MirrorError> {
+        scene.check().map_err(MirrorError::Scene)?;
+        let mut mirror = Self {
+            schema,
+            tick: keyframe.tick(),
+            table: Table::new(PoseCodec::new(scene)),
+            interest: Interest::new(scene),
+            entities: Layer::new(scene),
+            watchers: Layer::new(scene),
+            seats: Vec::new(),
+            free_seats: Vec::new(),
+            seat_of: Vec::new(),
+            involved: Vec::new(),
+            round: Round::new(scene.inner_radius),
+        };
+        mirror.absorb(keyframe)?;
+        Ok(mirror)
+    }
+
+    /// The tick of the last frames.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Takes the next tick's frames. A caller that is behind applies several, and then writes once.
+    pub fn apply(&mut self, frames: &Frames) -> Result<(), MirrorError> {
+        if frames.tick() != self.tick + 1 {
+            return Err(MirrorError::Gap { last: self.tick, got: frames.tick() });
+        }
+        let events = &mut self.round.events;
+        if self.round.tick == self.table.now || self.table.now - events.oldest >= EVENT_TICKS {
+            events.clear();
+            for seat in self.involved.drain(..) {
+                self.seats[seat as usize].viewer.iter_mut().for_each(|viewer| viewer.involved.clear());
+            }
+        }
+        if events.is_empty() {
+            self.table.recycle();
+        }
+        self.table.now = self.table.now.checked_add(1).ok_or(MirrorError::Exhausted)?;
+        self.tick += 1;
+        self.absorb(frames)
+    }
+
+    fn absorb(&mut self, frames: &Frames) -> Result<(), MirrorError> {
+        let mut removed = Vec::new();
+        for entry in frames.entries() {
+            let handle = match (entry.change, self.table.handle(entry.id)) {
+                (Change::Left, Some(_)) => continue,
+                (Change::Removed, Some(_)) => {
+                    removed.push(entry.id);
+                    continue;
+                }
+                (Change::Arrived | Change::Changed, Some(handle)) => handle,
+                (Change::Arrived, None) => {
+                    let handle = self.table.insert(entry.id).ok_or(MirrorError::Exhausted)?;
+                    self.seat_of.resize(self.table.cold.len(), None);
+                    handle
+                }
+                _ => return Err(MirrorError::Mismatch(entry.id)),
+            };
+            self.table.set_pose(handle, entry.pose);
+            self.set_fields(handle, entry)?;
+            self.follow(handle);
+        }
+        // An entity's last act may be an event, so it keeps its handle until those are in.
+        if !self.watchers.is_empty() {
+            frames.events().iter().try_for_each(|event| self.hear(event))?;
+        }
+        for id in removed {
+            let handle = self.table.handle(id).ok_or(MirrorError::Mismatch(id))?;
+            let crossing = self.entities.remove(handle);
+            self.entity_crossed(handle, crossing);
+            self.table.remove(handle);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set_fields(&mut self, handle: Handle, entry: Entry<'_>) -> Result<(), MirrorError> {
+        if entry.change == Change::Changed {
+            return entry
+                .fields
+                .into_iter()
+                .try_for_each(|(field, value)| self.set_field(handle, field, value));
+        }
+        // An entity that comes from another cell brings all its fields, and most are no news.
+        let cold = &self.table.cold[handle as usize];
+        let lost = cold.public.values().chain(cold.private.values()).filter_map(|(field, _)| {
+            entry.fields.clone().all(|(kept, _)| kept != field).then_some((field, None))
+        });
+        let news = entry
+            .fields
+            .clone()
+            .filter(|&(field, value)| cold.public.get(field).or_else(|| cold.private.get(field)) != value);
+        let changes: smallvec::SmallVec<[_; 16]> = lost.chain(news).collect();
+        changes.into_iter().try_for_each(|(field, value)| self.set_field(handle, field, value))
+    }
+
+    #[inline]
+    fn set_field(&mut self, handle: Handle, field: FieldId, value: Option<&[u8]>) -> Result<(), MirrorError> {
+        let cold = &mut self.table.cold[handle as usize];
+        let spec = self.schema.fields.get(usize::from(field.0)).ok_or(MirrorError::Mismatch(cold.id))?;
+        if spec.focus {
+            cold.target = value.and_then(|value| decode(value).ok()).flatten();
+        }
+        match spec.audience {
+            Audience::Everyone => self.table.set_public(handle, field, value),
+            _ => cold.private.set(field, value, self.table.now),
+        }
+        Ok(())
+    }
+
+    /// Keeps interest right after an entity moved.
+    #[inline]
+    fn follow(&mut self, handle: Handle) {
+        if let Some(crossing) = self.entities.place(handle, self.table.places[handle as usize]) {
+            self.entity_crossed(handle, crossing);
+            // A watcher shares its avatar's sector, so it crosses only when the avatar does.
+            let mut next = self.seat_of[handle as usize];
+            while let Some(seat) = next {
+                self.move_watcher(seat, handle);
+                next = self.seats[seat as usize].twin;
+            }
+        }
+    }
+
+    fn entity_crossed(&mut self, handle: Handle, crossing: Crossing) {
+        self.interest.judge(crossing, &self.watchers, |seat, in_view| {
+            if let Some(viewer) = &mut self.seats[seat as usize].viewer {
+                let place = self.table.places[viewer.avatar as usize];
+                viewer.holdings.set_in_view(handle, in_view, place, &self.table);
+            }
+        });
+    }
+
+    fn move_watcher(&mut self, seat: u32, avatar: Handle) {
+        let crossing = self.watchers.place_beside(seat, &self.entities, avatar);
+        let Some(viewer) = &mut self.seats[seat as usize].viewer else { return };
+        let place = self.table.places[avatar as usize];
+        self.interest.judge(crossing, &self.entities, |handle, in_view| {
+            viewer.holdings.set_in_view(handle, in_view, place, &self.table);
+        });
+    }
+
+    fn hear(&mut self, event: &Event) -> Result<(), MirrorError> {
+        let spec =
+            self.schema.events.get(usize::from(event.kind.0)).ok_or(MirrorError::Mismatch(event.subject))?;
+        let Some(subject) = self.table.handle(event.subject) else { return Ok(()) };
+        let other = event.other.and_then(|other| self.table.handle(other));
+        let public = spec.audience == Audience::Everyone;
+        let index = public.then(|| self.round.events.push(event, subject, other, self.table.now)).flatten();
+        for party in [Some(subject), other.filter(|&other| other != subject)].into_iter().flatten() {
+            let mut next = self.seat_of[party as usize];
+            while let Some(seat) = next {
+                let Seat { viewer: Some(viewer), twin, .. } = &mut self.seats[seat as usize] else { break };
+                if let Some(attacker) = event.other.filter(|_| spec.focus && party == subject) {
+                    viewer.attacked_by(attacker, self.table.now);
+                }
+                if let Some(index) = index.filter(|_| viewer.holdings.page_holding(subject).is_some()) {
+                    viewer.involved.push(index);
+                    self.involved.push(seat);
+                }
+                next = *twin;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a client that sees from `avatar` and owns it, or `None` if the mirror has no such entity.
+    /// `view` marks its packets, so that those of an earlier view are told apart.
+    pub fn watch(&mut self, avatar: EntityId, view: u8) -> Option<Watcher> {
+        let handle = self.table.handle(avatar)?;
+        let seat = self.free_seats.pop().unwrap_or_else(|| {
+            self.seats.push(Seat::default());
+            self.seats.len() as u32 - 1
+        });
+        self.table.pin(handle);
+        self.seats[seat as usize].viewer = Some(Viewer::new(handle, view));
+        self.seats[seat as usize].twin = self.seat_of[handle as usize].replace(seat);
+        self.move_watcher(seat, handle);
+        Some(Watcher { seat, generation: self.seats[seat as usize].generation })
+    }
+
+    /// Forgets a client.
+    pub fn unwatch(&mut self, watcher: Watcher) {
+        if viewer(&mut self.seats, watcher).is_none() {
+            return;
+        }
+        let emptied = Seat { generation: watcher.generation.wrapping_add(1), ..Seat::default() };
+        let seat = std::mem::replace(&mut self.seats[watcher.seat as usize], emptied);
+        let Some(mut viewer) = seat.viewer else { return };
+        let mut link = &mut self.seat_of[viewer.avatar as usize];
+        while let Some(earlier) = link.filter(|&earlier| earlier != watcher.seat) {
+            link = &mut self.seats[earlier as usize].twin;
+        }
+        *link = seat.twin;
+        viewer.settle(u32::MAX, |_| true, &mut self.table);
+        viewer.holdings.release(&mut self.table);
+        self.table.unpin(viewer.avatar);
+        self.watchers.remove(watcher.seat);
+        self.free_seats.push(watcher.seat);
+    }
+
+    /// Takes a client's acknowledgement. A false one harms that client alone.
+    pub fn acknowledge(&mut self, watcher: Watcher, ack: Ack) {
+        let Some(viewer) = viewer(&mut self.seats, watcher).filter(|viewer| viewer.view == ack.view) else {
+            return;
+        };
+        // One from the future looks older than the mirror.
+        let Some(newest) = self.table.now.checked_sub((self.tick as u32).wrapping_sub(ack.tick)) else {
+            return;
+        };
+        viewer.settle(newest, |tick| ack.has(newest - tick), &mut self.table);
+    }
+
+    /// Appends a client's packet for this tick, and says whether there was one to send.
+    ///
+    /// A smaller `budget` slows far updates first. A packet passes it by one record at most, and never
+    /// passes both it and [`REQUIRED_BYTES`](super::REQUIRED_BYTES). `usize::MAX` sends every change.
+    pub fn write(&mut self, watcher: Watcher, budget: usize, out: &mut Vec<u8>) -> bool {
+        let Some(viewer) = viewer(&mut self.seats, watcher) else { return false };
+        self.round.begin(&self.table);
+        compose::write(viewer, &mut self.round, &mut self.table, self.tick as u32, budget, out)
+    }
+}
+
+#[inline]
+fn viewer(seats: &mut [Seat], watcher: Watcher) -> Option<&mut Viewer> {
+    seats.get_mut(watcher.seat as usize).filter(|seat| seat.generation == watcher.generation)?.viewer.as_mut()
+}
