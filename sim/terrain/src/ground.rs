@@ -7,6 +7,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Mesh;
 use crate::format::BakedPolygon;
+use crate::tread::Tread;
 
 /// How far outside a triangle, in barycentric terms, a point still counts as on it: seams are shut.
 const SEAM: f32 = 1e-4;
@@ -14,6 +15,8 @@ const SEAM: f32 = 1e-4;
 const CELLS_PER_FACET: f32 = 2.0;
 /// Cells that a polygon's triangles may cover on average before its grid is made coarser.
 const MAX_CELLS_COVERED: usize = 32;
+/// Triangles in one cell beyond which they are taken to overlap, as comparing them grows by the square.
+const MAX_COMPARED: usize = 24;
 
 /// A ground triangle, prepared to map (x, z) to barycentric coordinates and those to a height.
 #[derive(Clone, Copy)]
@@ -54,6 +57,12 @@ impl Facet {
         [self.to_u, self.to_v, -self.to_u - self.to_v]
     }
 
+    /// Whether all of a triangle is beyond one of this one's edges.
+    fn excludes(&self, corners: [Vec3; 3]) -> bool {
+        let [a, b, c] = corners.map(|corner| self.weights(corner.xz()));
+        a.max(b).max(c).min_element() <= SEAM
+    }
+
     fn touches(&self, centre: Vec2, half_side: f32) -> bool {
         let reach = self.gradients().map(|gradient| gradient.abs().element_sum() * half_side);
         (self.weights(centre) + Vec3::from(reach)).min_element() >= -SEAM
@@ -66,6 +75,7 @@ struct Patch {
     origin: Vec2,
     cells_per_metre: f32,
     level: f32,
+    first_tread: u32,
     first_cell: u32,
     columns: u16,
     rows: u16,
@@ -88,14 +98,21 @@ pub(crate) struct Ground {
     patches: Vec<Patch>,
     /// Where each cell's members start, and where the last one's end.
     cells: Vec<u32>,
-    members: Vec<u32>,
+    /// A facet, and the polygon's tread over it.
+    members: Vec<(u32, u32)>,
     facets: Vec<Facet>,
+    treads: Vec<Tread>,
 }
 
 impl Ground {
     pub(crate) fn new(mesh: &Mesh, polygons: &[BakedPolygon]) -> Self {
-        let mut ground =
-            Self { patches: Vec::new(), cells: vec![0], members: Vec::new(), facets: Vec::new() };
+        let mut ground = Self {
+            patches: Vec::new(),
+            cells: vec![0],
+            members: Vec::new(),
+            facets: Vec::new(),
+            treads: Vec::new(),
+        };
         // Facets are numbered as polygons first use them, which keeps neighbours close in memory.
         let mut numbers = vec![None; mesh.triangle_count()];
         for polygon in polygons {
@@ -122,13 +139,16 @@ impl Ground {
             origin: min,
             cells_per_metre: 0.0,
             level: polygon.level,
+            first_tread: self.treads.len() as u32,
             first_cell: self.cells.len() as u32 - 1,
             columns: 0,
             rows: 0,
         };
-        let Some((_, [first, ..])) = triangles.first() else { return patch };
-        if triangles.iter().flat_map(|(_, corners)| corners).all(|corner| corner.y == first.y) {
-            return Patch { level: first.y, ..patch };
+        let id = self.patches.len() as u32;
+        let level = triangles.first().map_or(polygon.level, |(_, corners)| corners[0].y);
+        if triangles.iter().flat_map(|(_, corners)| corners).all(|corner| corner.y == level) {
+            self.treads.push(Tread::level(id, polygon, level));
+            return Patch { level, ..patch };
         }
 
         let size = (max - min).max(Vec2::splat(0.01));
@@ -148,22 +168,37 @@ impl Ground {
 
         let columns = usize::from(patch.columns);
         let mut entries = Vec::new();
-        for &(number, corners) in triangles {
+        for (index, &(number, corners)) in triangles.iter().enumerate() {
+            self.treads.push(Tread::sloped(id, polygon, corners));
             let [low, high] = patch.cells_of(corners);
             for row in low[1]..=high[1] {
                 for column in low[0]..=high[0] {
                     let centre = min + (Vec2::new(column as f32, row as f32) + 0.5) * side;
                     if self.facets[number as usize].touches(centre, side * 0.5 + 0.005) {
-                        entries.push((row * columns + column, number));
+                        entries.push((row * columns + column, index));
                     }
                 }
             }
         }
         entries.sort_unstable();
-        let mut entries = entries.into_iter().peekable();
+        let mut rest = &entries[..];
         for cell in 0..columns * usize::from(patch.rows) {
-            while let Some((_, number)) = entries.next_if(|entry| entry.0 == cell) {
-                self.members.push(number);
+            let count = rest.iter().take_while(|entry| entry.0 == cell).count();
+            let (members, after) = rest.split_at(count);
+            rest = after;
+            for &(_, index) in members {
+                let (number, corners) = triangles[index];
+                let apart = |&(_, other): &(usize, usize)| {
+                    let (theirs, their_corners) = triangles[other];
+                    other == index
+                        || self.facets[number as usize].excludes(their_corners)
+                        || self.facets[theirs as usize].excludes(corners)
+                };
+                let tread = patch.first_tread + index as u32;
+                if count > MAX_COMPARED || !members.iter().all(apart) {
+                    self.treads[tread as usize].close();
+                }
+                self.members.push((number, tread));
             }
             self.cells.push(self.members.len() as u32);
         }
@@ -171,43 +206,51 @@ impl Ground {
     }
 
     #[inline]
-    fn facets_in(&self, patch: &Patch, [column, row]: [usize; 2]) -> impl Iterator<Item = &Facet> {
-        let cell = patch.first_cell as usize + row * usize::from(patch.columns) + column;
-        let members = &self.members[self.cells[cell] as usize..self.cells[cell + 1] as usize];
-        members.iter().map(|&number| &self.facets[number as usize])
+    pub(crate) fn tread(&self, id: u32) -> Option<&Tread> {
+        self.treads.get(id as usize)
     }
 
-    /// The height of the topmost ground triangle of `polygon` at (x, z).
     #[inline]
-    pub(crate) fn height(&self, polygon: u32, at: Vec2) -> f32 {
+    fn facets_in(&self, patch: &Patch, [column, row]: [usize; 2]) -> impl Iterator<Item = (&Facet, u32)> {
+        let cell = patch.first_cell as usize + row * usize::from(patch.columns) + column;
+        let members = &self.members[self.cells[cell] as usize..self.cells[cell + 1] as usize];
+        members.iter().map(|&(number, tread)| (&self.facets[number as usize], tread))
+    }
+
+    /// The height of the topmost ground of `polygon` at (x, z), and its tread.
+    #[inline]
+    pub(crate) fn top(&self, polygon: u32, at: Vec2) -> (f32, u32) {
         let patch = &self.patches[polygon as usize];
         if patch.columns == 0 {
-            return patch.level;
+            return (patch.level, patch.first_tread);
         }
-        let mut top = f32::NEG_INFINITY;
-        for facet in self.facets_in(patch, patch.cell_of(at)) {
+        let mut top = (f32::NEG_INFINITY, patch.first_tread);
+        for (facet, tread) in self.facets_in(patch, patch.cell_of(at)) {
             let weights = facet.weights(at);
-            let height =
-                if weights.min_element() >= -SEAM { facet.height(weights) } else { f32::NEG_INFINITY };
-            top = if height > top { height } else { top };
+            let height = facet.height(weights);
+            if (weights.min_element() >= -SEAM) & (height > top.0) {
+                top = (height, tread);
+            }
         }
-        if top.is_finite() { top } else { self.height_over_gap(patch, at) }
+        // The tread's own plane, so that a place has one height however it was reached.
+        let height = self.treads[top.1 as usize].height(at);
+        if top.0.is_finite() && height.is_finite() { (height, top.1) } else { self.over_gap(patch, at) }
     }
 
     /// Voxels bridge cracks narrower than themselves. Over one, the nearest triangle's rim counts.
     #[cold]
-    fn height_over_gap(&self, patch: &Patch, at: Vec2) -> f32 {
+    fn over_gap(&self, patch: &Patch, at: Vec2) -> (f32, u32) {
         let [column, row] = patch.cell_of(at);
-        let mut best = (f32::INFINITY, patch.level);
+        let mut best = (f32::INFINITY, (patch.level, patch.first_tread));
         for row in row.saturating_sub(1)..(row + 2).min(patch.rows.into()) {
             for column in column.saturating_sub(1)..(column + 2).min(patch.columns.into()) {
-                for facet in self.facets_in(patch, [column, row]) {
+                for (facet, tread) in self.facets_in(patch, [column, row]) {
                     let weights = facet.weights(at);
                     let distance = (-weights / Vec3::from(facet.gradients().map(Vec2::length))).max_element();
                     let on_rim = weights.max(Vec3::ZERO);
                     let height = facet.height(on_rim / on_rim.element_sum());
                     if distance < best.0 && height.is_finite() {
-                        best = (distance, height);
+                        best = (distance, (height, tread));
                     }
                 }
             }

@@ -35,6 +35,7 @@ mod plane;
 mod sight;
 mod surface;
 mod terrain;
+mod tread;
 
 pub use bake::BakeOptions;
 pub use error::TerrainError;

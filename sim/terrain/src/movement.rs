@@ -30,7 +30,18 @@ impl Terrain {
 
     /// Moves by `delta` in (x, z), sliding along walls. The result is never further than the length
     /// of `delta` horizontally. A `delta` that is not finite moves nothing.
+    #[inline]
     pub fn slide(&self, from: Spot, delta: Vec2) -> Spot {
+        // A tread holds nothing that is not finite, so the checks can wait for the general case.
+        let end = advance(from.position.xz(), delta.into());
+        match self.ground.tread(from.polygon) {
+            Some(tread) if tread.holds(end) => Spot::new(end, tread.height(end), from.polygon),
+            _ => self.slide_off_tread(from, delta),
+        }
+    }
+
+    #[inline(never)]
+    fn slide_off_tread(&self, from: Spot, delta: Vec2) -> Spot {
         let (Some(from), Some(delta)) = (self.anchor(from), bounded(delta)) else { return from };
         let start = from.position.xz();
         let end = advance(start, delta.into());
@@ -113,7 +124,6 @@ impl Surface {
     }
 
     /// Like [`Surface::trace`], but spends what is left of the move along the walls that it meets.
-    #[inline(never)]
     fn slide(&self, polygon: u32, start: Point, end: Point) -> (u32, Point) {
         let mut rest = end - start;
         let Trace { mut polygon, mut at, mut blocked } = self.trace(polygon, start, end);

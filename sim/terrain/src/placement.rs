@@ -1,12 +1,13 @@
 //! Putting things on the surface: the nearest spot, a random one, and a good one to start from.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use parry3d::bounding_volume::Aabb;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
 
 use crate::format::BakedPolygon;
 use crate::limits::{MAX_MOVE, SCATTER_TRIES};
 use crate::plane::{Point, unit};
+use crate::terrain::Place;
 use crate::{Mesh, Spot, Terrain, direction_of};
 
 /// Metres within which a spot whose polygon does not exist is found again.
@@ -61,23 +62,22 @@ impl Terrain {
         best.map(|(_, spot)| spot)
     }
 
-    /// The spot itself if queries can use it, or else the spot at its position.
+    /// The spot's place, which is found again by its position if its tread does not exist.
     #[inline]
-    pub(crate) fn anchor(&self, spot: Spot) -> Option<Spot> {
-        if (spot.polygon as usize) < self.surface.len() && spot.position.is_finite() {
-            Some(spot)
-        } else {
-            self.locate(spot.position, ANCHOR_REACH)
-        }
+    pub(crate) fn anchor(&self, spot: Spot) -> Option<Place> {
+        let known = self.ground.tread(spot.polygon).is_some() && spot.position.is_finite();
+        let Spot { position, polygon: tread } =
+            if known { spot } else { self.locate(spot.position, ANCHOR_REACH)? };
+        Some(Place { position, polygon: self.ground.tread(tread)?.polygon })
     }
 
     /// A spot connected to `around` and within `radius` metres of it horizontally, and on its
     /// storey where there is a choice. Uniform `dice` in 0..1 give about uniform spots.
     pub fn scatter(&self, around: Spot, radius: f32, dice: [f32; 2]) -> Spot {
-        let Some(around) = self.anchor(around).filter(|_| radius > 0.0) else { return around };
+        let Some(place) = self.anchor(around).filter(|_| radius > 0.0) else { return around };
         let radius = radius.min(MAX_MOVE);
-        let centre = around.position.xz();
-        let [island_min, island_max] = self.districts.island_bounds(around.polygon);
+        let centre = place.position.xz();
+        let [island_min, island_max] = self.districts.island_bounds(place.polygon);
         let (min, max) = ((centre - radius).max(island_min), (centre + radius).min(island_max));
         let mut dice = dice.map(|die| unit(die.into()));
         let mut state = dice[0].to_bits() ^ dice[1].to_bits().rotate_left(32);
@@ -85,7 +85,7 @@ impl Terrain {
         for _ in 0..SCATTER_TRIES {
             let at = min + (max - min) * Vec2::new(dice[0] as f32, dice[1] as f32);
             if at.distance(centre) <= radius {
-                if let Some(spot) = self.connected_at(around, at, radius) {
+                if let Some(spot) = self.connected_at(place, at, radius) {
                     return spot;
                 }
                 nearby = at;
@@ -98,32 +98,52 @@ impl Terrain {
 
     /// The spot at (x, z) that is connected to `around`, and at most `rise` above or below it
     /// unless a straight walk leads there.
-    fn connected_at(&self, around: Spot, at: Vec2, rise: f32) -> Option<Spot> {
+    fn connected_at(&self, around: Place, at: Vec2, rise: f32) -> Option<Spot> {
         let trace = self.surface.trace(around.polygon, around.position.into(), at.into());
         if trace.blocked.is_none() {
             return Some(self.spot(trace.polygon, at));
         }
         let y = around.position.y;
-        let column = Aabb::new(Vec3::new(at.x, y - rise, at.y), Vec3::new(at.x, y + rise, at.y));
-        let island = self.districts.island_of(around.polygon);
-        let rank = |spot: &Spot| ((spot.position.y - y).abs().to_bits(), spot.polygon);
-        (self.boxes.intersect_aabb(&column))
-            .filter(|&polygon| {
-                self.districts.island_of(polygon) == island && self.surface.contains(polygon, at.into())
-            })
-            .map(|polygon| self.spot(polygon, at))
-            .filter(|spot| (spot.position.y - y).abs() <= rise)
-            .min_by_key(rank)
+        self.spots_at(self.districts.island_of(around.polygon), at, [y - rise, y + rise])
+            .min_by_key(|spot| ((spot.position.y - y).abs().to_bits(), spot.polygon))
     }
 
-    /// A roomy spot near the middle of the largest connected walkable area.
+    /// The spots of an island at (x, z) between two heights, in no fixed order.
+    fn spots_at(&self, island: u32, at: Vec2, [low, high]: [f32; 2]) -> impl Iterator<Item = Spot> {
+        let column = Aabb::new(Vec3::new(at.x, low, at.y), Vec3::new(at.x, high, at.y));
+        (self.boxes.leaves(move |node| node.aabb().intersects(&column)))
+            .filter(move |&polygon| self.districts.island_of(polygon) == island)
+            .filter(move |&polygon| self.surface.contains(polygon, at.into()))
+            .map(move |polygon| self.spot(polygon, at))
+            .filter(move |spot| (low..=high).contains(&spot.position.y))
+    }
+
+    /// A roomy spot near the middle of the largest connected walkable area. If that is the roof
+    /// over another area of at least half its size, the spot is in the area underneath.
     pub fn heartland(&self) -> Spot {
         self.heartland
     }
 
+    /// The largest island, or the one whose roof it is: a closed room's roof is larger than its floor.
+    fn main_island(&self) -> u32 {
+        fn largest(areas: impl Iterator<Item = f64>) -> (f64, u32) {
+            areas.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+        }
+        let (area, island) = largest(self.districts.island_areas());
+        let mut sheltered: Vec<f64> = self.districts.island_areas().map(|_| 0.0).collect();
+        for polygon in self.surface.ids().filter(|&id| self.districts.island_of(id) != island) {
+            let at = self.spot(polygon, self.surface.centre(polygon).rounded()).position;
+            if self.spots_at(island, at.xz(), [at.y, f32::MAX]).next().is_some() {
+                sheltered[self.districts.island_of(polygon) as usize] += self.surface.area(polygon);
+            }
+        }
+        let (covered, room) = largest(sheltered.into_iter());
+        if covered > area.abs() / 2.0 { room } else { island }
+    }
+
     pub(crate) fn find_heartland(&self) -> Spot {
         let surface = &self.surface;
-        let island = self.districts.largest_island();
+        let island = self.main_island();
         let polygons: Vec<u32> = surface.ids().filter(|&id| self.districts.island_of(id) == island).collect();
         let [min, max] = self.districts.island_bounds(polygons[0]);
         let middle = Point::from((min + max) / 2.0);

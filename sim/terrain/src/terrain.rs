@@ -16,8 +16,16 @@ use crate::{BakeOptions, Mesh, Sight, TerrainError, bake, placement};
 pub struct Spot {
     /// Where it is, at the true height of the ground.
     pub position: Vec3,
-    /// The navmesh polygon that holds it, which tells storeys apart. It means nothing on another terrain.
+    /// The piece of the navmesh that holds it, which tells storeys apart. Pieces are as small as the
+    /// mesh's triangles, and their numbers mean nothing on another terrain.
     pub polygon: u32,
+}
+
+/// A spot whose tread has been traded for the polygon that it belongs to.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) position: Vec3,
+    pub(crate) polygon: u32,
 }
 
 /// A baked map: where an agent can walk, how high the ground is there, and what blocks sight.
@@ -100,8 +108,20 @@ impl Terrain {
     /// The spot of `polygon` at (x, z).
     #[inline]
     pub(crate) fn spot(&self, polygon: u32, at: Vec2) -> Spot {
+        let (height, tread) = self.ground.top(polygon, at);
+        Spot::new(at, height, tread)
+    }
+
+    pub(crate) fn place(&self, polygon: u32, at: Vec2) -> Place {
+        Place { position: self.spot(polygon, at).position, polygon }
+    }
+}
+
+impl Spot {
+    #[inline]
+    pub(crate) fn new(at: Vec2, height: f32, tread: u32) -> Self {
         // Adding zero turns -0 into 0, so that equal positions have equal bits.
-        Spot { position: Vec3::new(at.x, self.ground.height(polygon, at), at.y) + 0.0, polygon }
+        Self { position: Vec3::new(at.x, height, at.y) + 0.0, polygon: tread }
     }
 }
 

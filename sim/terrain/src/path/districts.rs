@@ -100,9 +100,9 @@ impl Districts {
         self.islands[self.island_of(polygon) as usize].bounds
     }
 
-    pub(crate) fn largest_island(&self) -> u32 {
-        let areas = self.islands.iter().map(|island| island.area).zip(0..);
-        areas.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, id)| id)
+    /// The area of each island, in the order of their numbers.
+    pub(crate) fn island_areas(&self) -> impl Iterator<Item = f64> {
+        self.islands.iter().map(|island| island.area)
     }
 
     /// The districts after `from` on the shortest route to `to`. It settles each at most once.

@@ -1,13 +1,14 @@
 //! Pulling a corridor of polygons taut, into the corners of a path.
 
 use super::{Corridor, Path, Reach};
+use crate::Terrain;
 use crate::plane::{Point, unit};
 use crate::surface::Surface;
-use crate::{Spot, Terrain};
+use crate::terrain::Place;
 
 impl Terrain {
     /// The shortest line from `from` through each portal of the corridor to `to`.
-    pub(super) fn straighten(&self, from: Spot, corridor: &Corridor, to: Spot, reach: Reach) -> Path {
+    pub(super) fn straighten(&self, from: Place, corridor: &Corridor, to: Place, reach: Reach) -> Path {
         let goal = just_inside(&self.surface, to);
         let portals = &corridor.portals;
         // The right and the left end of each portal, narrowed. The goal is the last, of no width.
@@ -59,7 +60,7 @@ impl Terrain {
 
 /// The spot, moved towards its polygon's centre until it is clear of every edge. From a point on a
 /// portal, left and right cannot be told apart.
-fn just_inside(surface: &Surface, spot: Spot) -> Point {
+fn just_inside(surface: &Surface, spot: Place) -> Point {
     const CLEAR: f64 = 1e-4;
     let at = Point::from(spot.position);
     let mut close = surface.edges(spot.polygon).iter().filter(|edge| edge.side(at) < CLEAR).peekable();

@@ -15,6 +15,7 @@ pub(crate) use self::districts::Districts;
 use self::search::Search;
 use crate::limits::{SEARCH_BUDGET, SEARCH_RADIUS};
 use crate::plane::{Point, unit};
+use crate::terrain::Place;
 use crate::{Spot, Terrain};
 
 /// Metres that a partial path goes on into its last polygon, so that a walker surely ends inside.
@@ -58,12 +59,13 @@ impl Terrain {
     /// A short path from one spot to another. The work of one call is bounded, so a far goal gives
     /// a [`Reach::Partial`] path.
     pub fn path(&self, from: Spot, to: Spot) -> Path {
-        let ends = self.anchor(from).zip(self.anchor(to)).filter(|&(from, to)| self.connected(from, to));
+        let island = |place: &Place| self.districts.island_of(place.polygon);
+        let ends = self.anchor(from).zip(self.anchor(to)).filter(|(from, to)| island(from) == island(to));
         let found = ends.and_then(|(from, to)| search::with(|search| self.find_path(search, from, to)));
         found.unwrap_or(Path { corners: Vec::new(), reach: Reach::Unreachable })
     }
 
-    fn find_path(&self, search: &mut Search, from: Spot, to: Spot) -> Option<Path> {
+    fn find_path(&self, search: &mut Search, from: Place, to: Place) -> Option<Path> {
         let districts = &self.districts;
         let (home, goal) = (districts.of(from.polygon), districts.of(to.polygon));
         let near = |district| districts.tiles_between(home, district) <= SEARCH_RADIUS;
@@ -98,14 +100,14 @@ impl Terrain {
             towards(ahead - 1, SEARCH_BUDGET, &near).or_else(|| towards(0, usize::MAX, &beside))?;
         let (entry, centre) = (Point::from(corridor.entry), self.surface.centre(corridor.last));
         let end = entry.lerp(centre, unit(LEAD_IN / (centre - entry).length()));
-        Some(self.straighten(from, &corridor, self.spot(corridor.last, end.rounded()), Reach::Partial))
+        Some(self.straighten(from, &corridor, self.place(corridor.last, end.rounded()), Reach::Partial))
     }
 
     /// A* over the polygons of the `allowed` districts, drawn towards `aim`, until one is `wanted`.
     fn corridor(
         &self,
         search: &mut Search,
-        from: Spot,
+        from: Place,
         aim: Vec2,
         budget: usize,
         allowed: impl Fn(u32) -> bool,

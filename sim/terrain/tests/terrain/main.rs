@@ -1,0 +1,13 @@
+//! The terrain's behaviour, filed by topic.
+
+mod baking;
+mod gltf_import;
+mod movement;
+mod obj_import;
+mod paths;
+mod placement;
+mod real_maps;
+mod sight;
+mod stock_maps;
+mod storage;
+mod support;

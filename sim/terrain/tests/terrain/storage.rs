@@ -1,0 +1,88 @@
+//! The baked format, which clients download.
+
+use fastrand::Rng;
+use glam::{Vec2, Vec3};
+use sha2::{Digest, Sha256};
+use throng_terrain::Terrain;
+
+use crate::support::{Level, MEADOW, anywhere, bake_tiled};
+
+/// A digest of the bits of many answers.
+fn exercise(terrain: &Terrain, rounds: usize) -> String {
+    let mut rng = Rng::with_seed(1);
+    let mut digest = Sha256::new();
+    let mut note = |at: Vec3| at.to_array().iter().for_each(|part| digest.update(part.to_le_bytes()));
+    let mut at = terrain.heartland();
+    for _ in 0..rounds {
+        let goal = terrain.scatter(at, 90.0, [rng.f32(), rng.f32()]);
+        terrain.path(at, goal).corners.into_iter().for_each(&mut note);
+        note(terrain.cast(at.position + Vec3::Y, goal.position - Vec3::Y).unwrap_or_default());
+        note(terrain.locate(goal.position + 1.0, 5.0).unwrap_or(goal).position);
+        at = terrain.walk_straight(at, Vec2::new(goal.position.x, goal.position.z));
+        let heading = rng.u16(..);
+        for _ in 0..20 {
+            at = terrain.step(at, heading, 0.4);
+            note(at.position);
+        }
+    }
+    hex(&digest.finalize()[..8])
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn small() -> Terrain {
+    let mut level = Level::default();
+    level.floor([0.0, 12.0], 0.0, [0.0, 12.0]).block([4.0, 5.0], [0.0, 3.0], [4.0, 8.0]);
+    bake_tiled(&level.ramp([12.0, 18.0], [0.0, 2.0], [0.0, 12.0]).mesh(), 16)
+}
+
+#[test]
+fn a_downloaded_terrain_answers_with_the_same_bits() {
+    let bytes = MEADOW.to_bytes();
+    let copy = Terrain::from_bytes(&bytes).unwrap();
+    assert_eq!((copy.hash(), copy.bounds()), (Sha256::digest(&bytes).into(), MEADOW.bounds()));
+    assert_eq!(copy.hash(), MEADOW.hash());
+    assert_eq!(exercise(&copy, 300), exercise(&MEADOW, 300));
+}
+
+#[test]
+fn another_version_is_refused_by_its_number() {
+    let mut bytes = small().to_bytes();
+    assert_eq!(bytes[0], 1);
+    bytes[0] = 2;
+    assert!(Terrain::from_bytes(&bytes).unwrap_err().to_string().contains("version 2"));
+}
+
+#[test]
+fn any_damaged_or_missing_byte_is_an_error() {
+    let bytes = small().to_bytes();
+    for index in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[index] ^= 1 << (index % 8);
+        assert!(Terrain::from_bytes(&damaged).is_err() && Terrain::from_bytes(&bytes[..index]).is_err());
+    }
+}
+
+#[test]
+fn bytes_with_a_true_checksum_and_false_content_never_cause_a_panic() {
+    let bytes = small().to_bytes();
+    let mut rng = Rng::with_seed(2);
+    let mut accepted = 0;
+    for _ in 0..4000 {
+        let mut forged = bytes[..bytes.len() - 8].to_vec();
+        for _ in 0..rng.usize(1..4) {
+            let index = rng.usize(8..forged.len());
+            forged[index] = [0, 1, 0x7F, 0xFF, rng.u8(..)][rng.usize(..5)];
+        }
+        let checksum = Sha256::digest(&forged);
+        forged.extend_from_slice(&checksum[..8]);
+        if let Ok(terrain) = Terrain::from_bytes(&forged) {
+            accepted += 1;
+            exercise(&terrain, 4);
+            assert!(terrain.step(anywhere(&terrain, &mut rng), rng.u16(..), 9.0).position.is_finite());
+        }
+    }
+    assert!((100..3900).contains(&accepted), "{accepted}");
+}
