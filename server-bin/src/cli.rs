@@ -18,10 +18,15 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Inspect a level's mesh: its navmesh, paths and sight
+    Map(crate::map::Args),
+}
 
 fn dispatch(command: Command) -> anyhow::Result<()> {
-    match command {}
+    match command {
+        Command::Map(args) => crate::map::run(args),
+    }
 }
 
 /// Runs the command line of this process.
