@@ -1,1 +1,4 @@
 //! The benchmarks of Throng.
+
+pub mod landscape;
+pub mod navigation;
