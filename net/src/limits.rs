@@ -1,0 +1,145 @@
+//! Every size, rate and timeout of a connection, and what happens past it.
+
+use std::time::{Duration, Instant};
+
+use throng_schema::{
+    limits::{COMMAND_BYTES, OWNER_EVENT_BYTES},
+    movement::QUEUE,
+};
+
+use crate::replication::{DEFAULT_BUDGET, MIN_BUDGET, REQUIRED_BYTES};
+
+/// Bytes in a name, of an account or of a map. A longer one closes the connection.
+pub const NAME_BYTES: usize = 64;
+/// Bytes in a password or a token. A longer one closes the connection.
+pub const SECRET_BYTES: usize = 512;
+/// Bytes in a client's stream message. A longer one closes the connection once its length is read.
+pub const CLIENT_MESSAGE_BYTES: usize = 2048;
+/// Bytes in a server's stream message, of which the schema is the longest. A client leaves at a longer one.
+pub const SERVER_MESSAGE_BYTES: usize = 1 << 20;
+/// Bytes in a client's datagram. A longer one closes the connection.
+pub const INPUT_BYTES: usize = 1024;
+/// Commands that a client repeats until they are confirmed. Past that it drops the oldest, which
+/// the server counts as lost.
+pub const UNCONFIRMED: usize = 64;
+/// Bytes of the text that explains a disconnect. The rest is cut off.
+pub const DETAIL_BYTES: usize = 256;
+
+/// Bytes before the state packet in a server's datagram.
+pub(crate) const STATE_HEADER_BYTES: usize = 4;
+/// Bytes in a server's datagram. A peer that cannot take as many is refused.
+pub(crate) const DATAGRAM_BYTES: usize = STATE_HEADER_BYTES + DEFAULT_BUDGET;
+/// Bytes that wait for a client's stream, besides the schema. Past that it is a slow reader.
+pub(crate) const OUTBOX_BYTES: usize = 256 << 10;
+/// Unacknowledged stream bytes that a transport keeps for a peer. It takes no more until some arrive.
+pub(crate) const SEND_WINDOW_BYTES: usize = 64 << 10;
+/// Stream bytes that a client can make the server hold. Flow control stops it there.
+pub(crate) const RECEIVE_WINDOW_BYTES: usize = 16 << 10;
+/// The state budget below which an overloaded shard does not go: it sheds far updates, not near ones.
+pub(crate) const OVERLOAD_BUDGET: usize = 384;
+
+/// From the first packet to the end of QUIC's handshake, and again from there to the login.
+pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long a client that has logged in may be on no map.
+pub const ENTRY_TIMEOUT: Duration = Duration::from_secs(120);
+/// Silence after which either side closes. No stall that a connection survives is longer.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Silence, in either direction, after which a client sends a keep-alive.
+pub const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// How long a client's stream may take none of what waits for it.
+pub const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
+/// QUIC's own idle timeout, which only collects what no session looks after.
+pub(crate) const TRANSPORT_IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What a client allows itself, of datagrams and again of commands. It holds back or refuses more.
+pub const CLIENT_RATE: Rate = Rate { per_second: 128, burst: 64 };
+/// What the server allows a client, of datagrams and again of commands and stream messages. More is
+/// a flood. The burst holds all that an honest client can send during the longest stall.
+pub const SERVER_RATE: Rate = Rate { per_second: 160, burst: 3072 };
+/// QUIC frames of any kind from one peer. More is a flood.
+pub(crate) const FRAME_RATE: Rate = Rate { per_second: 2048, burst: 32_768 };
+
+/// Unfinished handshakes in a shard above which a client must first prove its address, by a Retry.
+pub(crate) const RETRY_ABOVE: usize = 64;
+/// Handshakes that wait for a shard's time. Further ones are ignored, and their clients repeat them.
+pub(crate) const WAITING_HANDSHAKES: usize = 1024;
+/// Handshakes that a shard begins between two looks at its frames: each takes half a millisecond.
+pub(crate) const HANDSHAKES_A_TURN: usize = 8;
+/// Packets that a shard reads between two looks at its frames. The rest wait in the socket.
+pub(crate) const PACKETS_A_TURN: usize = 8192;
+/// Packets that wait for a shard after another has read them. Further ones are dropped.
+pub(crate) const FORWARDED_PACKETS: usize = 16_384;
+/// Ticks of one map's frames that wait for a shard. Further ones are dropped, and it asks for a keyframe.
+pub(crate) const WAITING_TICKS: u64 = 256;
+/// The socket buffers that are asked for.
+pub(crate) const SOCKET_BYTES: usize = 16 << 20;
+/// With less than this, a thousand clients overflow the socket's buffer, and the server warns.
+pub(crate) const SOCKET_BYTES_NEEDED: usize = 4 << 20;
+/// Shards behind one port: the first byte of a connection id names its shard.
+pub const SHARDS: usize = 64;
+
+const _: () = {
+    let stall = IDLE_TIMEOUT.as_secs() as u32;
+    let keep_alives = stall / KEEP_ALIVE.as_secs() as u32;
+    assert!(SERVER_RATE.burst >= CLIENT_RATE.per_second * stall + CLIENT_RATE.burst + keep_alives + 1);
+    assert!(SERVER_RATE.per_second > CLIENT_RATE.per_second);
+    // Each datagram and each message may come with an acknowledgement and a flow-control frame.
+    assert!(FRAME_RATE.per_second >= 6 * SERVER_RATE.per_second && FRAME_RATE.burst >= 6 * SERVER_RATE.burst);
+    // Commands are numbered in 16 bits, and compared across the wrap.
+    assert!(SERVER_RATE.burst < 1 << 15);
+    assert!(keep_alives >= 4);
+    assert!(WRITE_TIMEOUT.as_secs() >= IDLE_TIMEOUT.as_secs());
+    assert!(TRANSPORT_IDLE_TIMEOUT.as_secs() > IDLE_TIMEOUT.as_secs());
+    assert!(CLIENT_MESSAGE_BYTES >= 2 * NAME_BYTES + SECRET_BYTES + 16);
+    assert!(CLIENT_MESSAGE_BYTES >= COMMAND_BYTES + 16 && INPUT_BYTES >= COMMAND_BYTES + 32);
+    assert!(RECEIVE_WINDOW_BYTES >= 2 * CLIENT_MESSAGE_BYTES);
+    // A full queue of steps, at twelve bytes each, is never dropped.
+    assert!(UNCONFIRMED >= QUEUE && INPUT_BYTES >= 12 * QUEUE + 32);
+    assert!(OUTBOX_BYTES >= 8 * OWNER_EVENT_BYTES && SERVER_MESSAGE_BYTES > OWNER_EVENT_BYTES + 32);
+    // What QUIC's smallest packet holds, with its longest connection id.
+    assert!(DATAGRAM_BYTES <= 1150 && INPUT_BYTES <= DATAGRAM_BYTES && REQUIRED_BYTES <= DEFAULT_BUDGET);
+    assert!(MIN_BUDGET <= OVERLOAD_BUDGET && OVERLOAD_BUDGET < DEFAULT_BUDGET);
+    assert!(RETRY_ABOVE < WAITING_HANDSHAKES && PACKETS_A_TURN <= FORWARDED_PACKETS && SHARDS <= 256);
+};
+
+/// A sustained rate, and how far ahead of it one may be.
+#[derive(Clone, Copy, Debug)]
+pub struct Rate {
+    /// The sustained rate.
+    pub per_second: u32,
+    /// How many may come at once.
+    pub burst: u32,
+}
+
+/// What is left of a [`Rate`].
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    rate: Rate,
+    left: u32,
+    counted: Instant,
+}
+
+impl Allowance {
+    /// A whole burst.
+    pub fn new(rate: Rate, now: Instant) -> Self {
+        Self { rate, left: rate.burst, counted: now }
+    }
+
+    /// Takes `count`, if that many are left.
+    #[inline]
+    pub fn take(&mut self, now: Instant, count: u32) -> bool {
+        if now > self.counted {
+            let earned =
+                (now - self.counted).as_micros() as u64 * u64::from(self.rate.per_second) / 1_000_000;
+            if earned >= u64::from(self.rate.burst - self.left) {
+                (self.left, self.counted) = (self.rate.burst, now);
+            } else {
+                // The time of a part not yet earned is kept, or frequent calls would earn nothing.
+                self.left += earned as u32;
+                self.counted +=
+                    Duration::from_nanos(earned * 1_000_000_000 / u64::from(self.rate.per_second));
+            }
+        }
+        self.left.checked_sub(count).map(|left| self.left = left).is_some()
+    }
+}

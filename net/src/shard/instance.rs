@@ -1,0 +1,169 @@
+//! One map instance as a shard sees it: its mirror, and the clients on it.
+
+use std::{
+    collections::BTreeSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use rustc_hash::FxHashMap;
+use throng_schema::{Audience, EntityId, Frames, Scene, Schema};
+
+use super::{budget::Ceiling, session::Session};
+use crate::{
+    Metrics,
+    limits::{DATAGRAM_BYTES, STATE_HEADER_BYTES},
+    replication::{Ack, DEFAULT_BUDGET, Mirror, MirrorError, Watcher},
+    transport::Transport,
+    wire::{StateHeader, ToClient},
+};
+
+/// Sessions by the index of their link.
+type Sessions = [Option<Session>];
+
+pub(super) struct Instance {
+    scene: Scene,
+    mirror: Mirror,
+    /// Frames were missed. The mirror stands still, and commands still pass.
+    stale: bool,
+    /// The sessions that are on the map.
+    members: BTreeSet<usize>,
+    /// The sessions whose avatars have not appeared yet.
+    waiting: BTreeSet<usize>,
+    owners: FxHashMap<EntityId, usize>,
+    /// Ticks applied since state was last written.
+    unwritten: u32,
+    ceiling: Ceiling,
+}
+
+impl Instance {
+    pub(super) fn new(schema: &Arc<Schema>, scene: Scene, keyframe: &Frames) -> Result<Self, MirrorError> {
+        Ok(Self {
+            mirror: Mirror::new(schema.clone(), &scene, keyframe)?,
+            scene,
+            stale: false,
+            members: BTreeSet::new(),
+            waiting: BTreeSet::new(),
+            owners: FxHashMap::default(),
+            unwritten: 0,
+            ceiling: Ceiling::new(),
+        })
+    }
+
+    /// Everyone who is on it or waits for it.
+    pub(super) fn into_sessions(self) -> impl Iterator<Item = usize> {
+        self.members.into_iter().chain(self.waiting)
+    }
+
+    /// Lets in a session whose seat is here, or has it wait for its avatar.
+    pub(super) fn admit(&mut self, session: &mut Session) {
+        let (Some(seat), index) = (session.seat, session.link.index()) else { return };
+        let watcher = if self.stale { None } else { self.mirror.watch(seat.avatar, session.next_view()) };
+        match watcher {
+            Some(watcher) => {
+                session.enter(watcher, &self.scene);
+                self.members.insert(index);
+                self.owners.insert(seat.avatar, index);
+            }
+            None => drop(self.waiting.insert(index)),
+        }
+    }
+
+    pub(super) fn release(&mut self, session: &Session) {
+        let (Some(seat), index) = (session.seat, session.link.index()) else { return };
+        self.members.remove(&index);
+        self.waiting.remove(&index);
+        if let Some(watcher) = seat.watcher {
+            self.mirror.unwatch(watcher);
+        }
+        // Another client may have taken the avatar over.
+        if self.owners.get(&seat.avatar) == Some(&index) {
+            self.owners.remove(&seat.avatar);
+        }
+    }
+
+    pub(super) fn acknowledge(&mut self, watcher: Watcher, ack: Ack) {
+        self.mirror.acknowledge(watcher, ack);
+    }
+
+    /// Takes in one tick. An error means that it has just gone stale.
+    pub(super) fn apply(
+        &mut self,
+        frames: &Frames,
+        schema: &Schema,
+        sessions: &mut Sessions,
+    ) -> Result<(), MirrorError> {
+        // A keyframe may overtake the frames that it already contains.
+        if frames.tick() <= self.mirror.tick() {
+            return Ok(());
+        }
+        let outcome = if self.stale { Ok(()) } else { self.mirror.apply(frames) };
+        self.stale |= outcome.is_err();
+        self.unwritten += u32::from(!self.stale);
+        for index in std::mem::take(&mut self.waiting) {
+            sessions[index].iter_mut().for_each(|session| self.admit(session));
+        }
+        for event in frames.events() {
+            if schema
+                .events
+                .get(usize::from(event.kind.0))
+                .is_some_and(|spec| spec.audience == Audience::Owner)
+                && let Some(session) =
+                    self.owners.get(&event.subject).and_then(|&index| sessions[index].as_mut())
+            {
+                let (tick, payload) = (frames.tick(), event.payload.clone());
+                session.outbox.push(&ToClient::Event { tick, kind: event.kind, other: event.other, payload });
+            }
+        }
+        outcome
+    }
+
+    /// Sends every client its part of the newest tick, if there is one that it has not been sent.
+    pub(super) fn write(
+        &mut self,
+        now: Instant,
+        sessions: &mut Sessions,
+        transport: &mut impl Transport,
+        metrics: &mut Metrics,
+    ) {
+        let ticks = std::mem::take(&mut self.unwritten);
+        if ticks == 0 || self.stale {
+            return;
+        }
+        metrics.merged_ticks += u64::from(ticks - 1);
+        let ceiling = self.ceiling.after(ticks);
+        let tick = Duration::from_secs(1) / u32::from(self.scene.tick_hz.max(1));
+        let mut datagram = Vec::with_capacity(2 * DATAGRAM_BYTES);
+        for &index in &self.members {
+            let Some(session) = &mut sessions[index] else { continue };
+            let (Some(watcher), link) = (session.seat.and_then(|seat| seat.watcher), session.link) else {
+                continue;
+            };
+            session.ticked = true;
+            let budget = &mut session.budget;
+            budget.earn(tick, || transport.path(link));
+            let streamed = session.outbox.offer(now, transport, link, budget.stream_share());
+            budget.spend_stream(streamed);
+
+            let ready = transport.is_ready(link);
+            let mut due = false;
+            if let Some(share) = budget.state_share().filter(|_| ready) {
+                datagram.clear();
+                datagram.extend(StateHeader { view: session.view, expected: session.expected }.bytes());
+                let wrote = self.mirror.write(watcher, share.min(ceiling), &mut datagram);
+                let bytes = datagram.len() - STATE_HEADER_BYTES;
+                metrics.state_packets += u64::from(wrote);
+                metrics.state_bytes += bytes as u64;
+                due = std::mem::take(&mut session.owes_confirmation) || wrote;
+                if due {
+                    budget.spend_state(bytes);
+                }
+            }
+            metrics.congested_ticks += u64::from(budget.is_congested() || !ready);
+            metrics.overloaded_ticks += u64::from(ceiling < DEFAULT_BUDGET);
+            if due || streamed > 0 {
+                transport.transmit(now, link, due.then_some(&datagram));
+            }
+        }
+    }
+}

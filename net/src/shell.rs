@@ -1,0 +1,354 @@
+//! The threads that run shards behind one UDP port.
+//!
+//! All of them read the one socket, and pass on the packets of another's clients. That works on every
+//! system, and a shard that is busy writing still has its clients' input read for it.
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use bytes::BytesMut;
+use polling::{Event, Events, Poller};
+use quinn_udp::BATCH_SIZE;
+use rustc_hash::FxHashMap;
+use throng_schema::{Schema, Tick};
+
+use crate::{
+    Certificate, Metrics,
+    limits::{FORWARDED_PACKETS, PACKETS_A_TURN, SHARDS, SOCKET_BYTES_NEEDED, WAITING_TICKS},
+    shard::{InstanceId, Order, Report, Shard},
+    transport::{Place, Quic, Reader, Route, Socket, Udp, shard_of},
+};
+
+/// While packets keep coming, a shard reads them this often. Waking for each costs more than the packet.
+const NAP: Duration = Duration::from_millis(4);
+/// How long a stopping shard still answers, for the clients that missed their close frame.
+const FAREWELL: Duration = Duration::from_millis(100);
+
+/// How a [`Shell`] runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ShellOptions {
+    /// Where it listens. Port 0 picks a free one.
+    pub address: SocketAddr,
+    /// Its threads, from 1 to [`SHARDS`].
+    pub shards: usize,
+    /// Connections above which clients are told that the realm is full.
+    pub max_clients: usize,
+}
+
+impl ShellOptions {
+    /// Half the cores, which leaves the others to the maps, and 20,000 clients.
+    pub fn new(address: SocketAddr) -> Self {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        Self { address, shards: (cores / 2).clamp(1, SHARDS), max_clients: 20_000 }
+    }
+}
+
+#[derive(Default)]
+struct Mail {
+    orders: Vec<Order>,
+    /// The first tick of each instance among the orders.
+    oldest: FxHashMap<InstanceId, Tick>,
+    packets: Vec<(Route, BytesMut)>,
+    /// The shard waits for the socket, which another may empty first: it must be woken for packets.
+    asleep: bool,
+}
+
+/// What other threads can reach of a shard.
+struct Post {
+    mail: Mutex<Mail>,
+    poller: Poller,
+    metrics: Mutex<Metrics>,
+}
+
+impl Post {
+    fn wake(&self) {
+        if let Err(error) = self.poller.notify() {
+            tracing::error!(%error, "a shard cannot be woken");
+        }
+    }
+
+    fn order(&self, order: Order) {
+        let mut mail = lock(&self.mail);
+        if let Order::Frames { instance, frames } = &order
+            && frames.tick() >= *mail.oldest.entry(*instance).or_insert(frames.tick()) + WAITING_TICKS
+        {
+            return;
+        }
+        mail.orders.push(order);
+        drop(mail);
+        self.wake();
+    }
+}
+
+struct Shared {
+    posts: Vec<Post>,
+    socket: Arc<Socket>,
+    stopping: AtomicBool,
+    sink: Box<dyn Fn(Vec<Report>) + Send + Sync>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        for post in &self.posts {
+            let _ = post.poller.delete(&self.socket.udp);
+        }
+    }
+}
+
+/// Reaches a [`Shell`] from any thread.
+#[derive(Clone)]
+pub struct ShellHandle(Arc<Shared>);
+
+impl ShellHandle {
+    /// Passes an order to the shards that it concerns, without blocking. Orders keep their order.
+    pub fn order(&self, order: Order) {
+        if self.0.stopping.load(Relaxed) {
+            return;
+        }
+        match order {
+            Order::Accept { client, .. } | Order::Enter { client, .. } | Order::Kick { client, .. } => {
+                if let Some(post) = self.0.posts.get(usize::from(client.shard())) {
+                    post.order(order);
+                }
+            }
+            Order::Open { .. } | Order::Frames { .. } | Order::Close { .. } => {
+                self.0.posts.iter().for_each(|post| post.order(order.clone()));
+            }
+        }
+    }
+
+    /// The counters of all the shards together.
+    pub fn metrics(&self) -> Metrics {
+        let mut sum = Metrics::default();
+        self.0.posts.iter().for_each(|post| sum.add(&lock(&post.metrics)));
+        sum
+    }
+}
+
+/// A running QUIC server. Dropping it stops it.
+pub struct Shell {
+    handle: ShellHandle,
+    address: SocketAddr,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Shell {
+    /// Listens, and starts the shards. They call `sink` with their reports, and it must not block.
+    pub fn start(
+        options: &ShellOptions,
+        certificate: &Certificate,
+        schema: Arc<Schema>,
+        sink: impl Fn(Vec<Report>) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let shards = options.shards;
+        if !(1..=SHARDS).contains(&shards) {
+            let cause = format!("there can be 1 to {SHARDS} shards, not {shards}");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        let socket = Arc::new(Socket::bind(options.address)?);
+        let granted = socket.buffer_bytes()?;
+        if granted < SOCKET_BYTES_NEEDED {
+            tracing::warn!(
+                "the UDP receive buffer has {granted} bytes, and a crowd's packets will overflow it; \
+                 on Linux, raise net.core.rmem_max and net.core.wmem_max to {SOCKET_BYTES_NEEDED} or more"
+            );
+        }
+        let address = socket.udp.local_addr()?;
+        let mut shared = Shared { posts: Vec::new(), socket, stopping: false.into(), sink: Box::new(sink) };
+        for _ in 0..shards {
+            let poller = Poller::new()?;
+            // SAFETY: the socket must leave the poller before it closes. `Shared` keeps it open, and
+            // takes it out of every poller when it is dropped.
+            #[allow(unsafe_code)]
+            unsafe {
+                poller.add(&shared.socket.udp, Event::none(0))?;
+            }
+            shared.posts.push(Post { mail: Mutex::default(), poller, metrics: Mutex::default() });
+        }
+        let shared = Arc::new(shared);
+        let mut shell = Self { handle: ShellHandle(shared.clone()), address, threads: Vec::new() };
+        let first = Place { shards, max_connections: options.max_clients, ..Place::default() };
+        for index in 0..shards {
+            let quic =
+                Quic::shard(certificate, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
+            let (shared, schema) = (shared.clone(), schema.clone());
+            shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
+                let (shard, reader) = (Shard::new(index as u8, schema), Reader::new());
+                let foreign = vec![Vec::new(); shards];
+                Driver { index, shared, shard, quic, reader, foreign, traffic: Metrics::default() }.run();
+            })?);
+        }
+        Ok(shell)
+    }
+
+    /// Where it listens.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// A way to give it orders.
+    pub fn handle(&self) -> ShellHandle {
+        self.handle.clone()
+    }
+
+    /// Ends every connection with a reason, reports each as gone, and waits for the threads.
+    pub fn stop(self) {}
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        self.handle.0.stopping.store(true, Relaxed);
+        self.handle.0.posts.iter().for_each(Post::wake);
+        for thread in self.threads.drain(..) {
+            if thread.join().is_err() {
+                tracing::error!("a shard has panicked");
+            }
+        }
+    }
+}
+
+struct Driver {
+    index: usize,
+    shared: Arc<Shared>,
+    shard: Shard,
+    quic: Quic<Udp>,
+    reader: Reader,
+    /// Packets of the batch being read, for each other shard.
+    foreign: Vec<Vec<(Route, BytesMut)>>,
+    traffic: Metrics,
+}
+
+impl Driver {
+    fn run(mut self) {
+        let mut events = Events::new();
+        while !self.shared.stopping.load(Relaxed) {
+            // Input goes first, and is passed on before the long work of writing: it is never shed.
+            let packets = self.read();
+            self.obey();
+            self.report();
+            let now = Instant::now();
+            let wake = self.shard.run(now, &mut self.quic).into_iter().chain(self.quic.advance(now)).min();
+            self.shard.receive(now, &mut self.quic);
+            self.report();
+            if packets < PACKETS_A_TURN {
+                self.wait(&mut events, wake, packets > 0);
+            }
+        }
+        self.obey();
+        self.quic.stop_accepting();
+        let end = Instant::now() + FAREWELL;
+        loop {
+            self.read();
+            let now = Instant::now();
+            self.shard.shut_down(now, &mut self.quic);
+            self.quic.advance(now);
+            self.report();
+            if self.quic.is_empty() || now >= end {
+                return;
+            }
+            thread::sleep(NAP);
+        }
+    }
+
+    fn post(&self) -> &Post {
+        &self.shared.posts[self.index]
+    }
+
+    fn obey(&mut self) {
+        let mut mail = lock(&self.post().mail);
+        mail.oldest.clear();
+        let orders = std::mem::take(&mut mail.orders);
+        drop(mail);
+        let now = Instant::now();
+        orders.into_iter().for_each(|order| self.shard.order(now, order, &mut self.quic));
+    }
+
+    /// Receives what other shards have read for this one, and what waits in the socket.
+    fn read(&mut self) -> usize {
+        let forwarded = std::mem::take(&mut lock(&self.post().mail).packets);
+        let (mut packets, now) = (forwarded.len(), Instant::now());
+        for (route, packet) in forwarded {
+            self.quic.receive_owned(now, route, packet);
+            self.shard.receive(now, &mut self.quic);
+        }
+        while packets < PACKETS_A_TURN {
+            let now = Instant::now();
+            let batch = self.reader.read(&self.shared.socket, |route, packet| {
+                self.traffic.bytes_received += packet.len() as u64;
+                match shard_of(packet, self.foreign.len()) {
+                    own if own == self.index => self.quic.receive(now, route, packet),
+                    other => self.foreign[other].push((route, packet.into())),
+                }
+            });
+            self.forward();
+            self.shard.receive(now, &mut self.quic);
+            self.traffic.packets_received += batch as u64;
+            packets += batch;
+            if batch < BATCH_SIZE {
+                break;
+            }
+        }
+        packets
+    }
+
+    fn forward(&mut self) {
+        for (packets, post) in self.foreign.iter_mut().zip(&self.shared.posts) {
+            if packets.is_empty() {
+                continue;
+            }
+            let mut mail = lock(&post.mail);
+            let room = FORWARDED_PACKETS - mail.packets.len();
+            self.traffic.packets_dropped += packets.len().saturating_sub(room) as u64;
+            mail.packets.extend(packets.drain(..).take(room));
+            if std::mem::take(&mut mail.asleep) {
+                drop(mail);
+                post.wake();
+            }
+        }
+    }
+
+    fn report(&mut self) {
+        let mut metrics = self.shard.metrics();
+        metrics.add(&self.traffic);
+        let udp = self.quic.outlet();
+        (metrics.packets_sent, metrics.bytes_sent) = (udp.packets_sent, udp.bytes_sent);
+        metrics.packets_dropped += udp.packets_dropped;
+        *lock(&self.post().metrics) = metrics;
+        let reports = self.shard.take_reports();
+        if !reports.is_empty() {
+            (self.shared.sink)(reports);
+        }
+    }
+
+    /// Waits for an order or until `wake`; a shard that is not `busy` waits for a packet too.
+    fn wait(&self, events: &mut Events, wake: Option<Instant>, busy: bool) {
+        let post = self.post();
+        let mut timeout = wake.map(|wake| wake.saturating_duration_since(Instant::now()));
+        let mut mail = lock(&post.mail);
+        mail.asleep = !busy && mail.packets.is_empty();
+        let asleep = mail.asleep;
+        drop(mail);
+        // The interest lapses with the first packet.
+        if !asleep || post.poller.modify(&self.shared.socket.udp, Event::readable(0)).is_err() {
+            timeout = Some(timeout.map_or(NAP, |timeout| timeout.min(NAP)));
+        }
+        events.clear();
+        if let Err(error) = post.poller.wait(events, timeout) {
+            tracing::error!(%error, "a shard cannot wait for its socket");
+            thread::sleep(NAP);
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,200 @@
+//! What clients and the server say to one another. `docs/protocol.md` gives the bytes.
+//!
+//! Values are postcard, which numbers variants by position: enums only ever grow at the end.
+
+mod datagram;
+mod reason;
+mod stream;
+
+use std::{fmt, net::SocketAddr};
+
+use serde::{Deserialize, Serialize};
+use throng_schema::{CommandId, EntityId, EventId, Payload, Scene, Schema, Tick};
+
+pub use datagram::{InputHeader, StateHeader};
+pub use reason::{Closed, Reason};
+pub use stream::{StreamReader, frame};
+
+use crate::limits::{NAME_BYTES, SECRET_BYTES};
+
+/// The version of the protocol.
+pub const VERSION: u32 = 1;
+const MAGIC: [u8; 4] = *b"THRG";
+
+/// The first bytes of a client's stream. Their form never changes, so any server can read the version.
+pub fn preamble(version: u32) -> [u8; 8] {
+    let mut bytes = [0; 8];
+    bytes[..4].copy_from_slice(&MAGIC);
+    bytes[4..].copy_from_slice(&version.to_le_bytes());
+    bytes
+}
+
+/// Who a client says it is.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Credentials {
+    /// A new guest, who is given a token.
+    Guest,
+    /// A guest who comes back.
+    Token(String),
+    /// A new account.
+    Register {
+        /// The name that it wants.
+        name: String,
+        /// Its password.
+        password: String,
+    },
+    /// An existing account.
+    Password {
+        /// Its name.
+        name: String,
+        /// Its password.
+        password: String,
+    },
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Guest => f.write_str("Guest"),
+            Self::Token(_) => f.write_str("Token(..)"),
+            Self::Register { name, .. } => write!(f, "Register({name:?}, ..)"),
+            Self::Password { name, .. } => write!(f, "Password({name:?}, ..)"),
+        }
+    }
+}
+
+/// A client's request to play.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Login {
+    /// Who it is.
+    pub credentials: Credentials,
+    /// The map that it asks for. Without one, the realm chooses.
+    pub map: Option<String>,
+}
+
+impl Login {
+    /// A login that leaves the map to the realm.
+    pub fn new(credentials: Credentials) -> Self {
+        Self { credentials, map: None }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Closed> {
+        let (name, secret) = match &self.credentials {
+            Credentials::Guest => ("", ""),
+            Credentials::Token(token) => ("", token.as_str()),
+            Credentials::Register { name, password } | Credentials::Password { name, password } => {
+                (name.as_str(), password.as_str())
+            }
+        };
+        let map = self.map.as_deref().unwrap_or_default();
+        for (what, text, limit) in [
+            ("name", name, NAME_BYTES),
+            ("map's name", map, NAME_BYTES),
+            ("password or token", secret, SECRET_BYTES),
+        ] {
+            if text.len() > limit {
+                return Err(Closed::new(
+                    Reason::Oversized,
+                    format!("the {what} is longer than {limit} bytes"),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A message on a client's stream.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ToServer {
+    /// Once, after the preamble.
+    Login(Login),
+    /// A command whose delivery is the stream.
+    Command {
+        /// The view in which the client gave it. One of another view is dropped.
+        view: u8,
+        /// Which of the schema's commands it is.
+        command: CommandId,
+        /// Its encoded value.
+        payload: Payload,
+    },
+    /// The server answers with its own.
+    KeepAlive,
+}
+
+/// A message on the server's stream.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ToClient {
+    /// Answers the preamble.
+    Welcome {
+        /// Everything that the game's clients can see and say.
+        schema: Schema,
+    },
+    /// Answers the login.
+    Accepted {
+        /// The account's name.
+        name: String,
+        /// What a guest comes back with.
+        token: Option<String>,
+    },
+    /// The client has an avatar on a map, and forgets all it knew of an earlier one.
+    Entered {
+        /// Its avatar.
+        avatar: EntityId,
+        /// The map.
+        scene: Scene,
+        /// Tells this stay's datagrams and commands from those of earlier ones.
+        view: u8,
+    },
+    /// An event of the avatar that only its owner sees.
+    Event {
+        /// The tick in which it happened.
+        tick: Tick,
+        /// Which of the schema's events it is.
+        kind: EventId,
+        /// The other party.
+        other: Option<EntityId>,
+        /// Its encoded value.
+        payload: Payload,
+    },
+    /// Answers the client's.
+    KeepAlive,
+}
+
+/// The JSON at `/realm`, from which a client learns where to connect and whom to trust.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Discovery {
+    /// The server's [`VERSION`].
+    pub protocol: u32,
+    /// `host:port`. An unspecified address stands for the host that served this.
+    pub quic: String,
+    /// The SHA-256 of the certificate, in hex.
+    pub certificate_sha256: String,
+}
+
+impl Discovery {
+    /// Describes a server of this version.
+    pub fn new(quic: SocketAddr, certificate_hash: [u8; 32]) -> Self {
+        Self { protocol: VERSION, quic: quic.to_string(), certificate_sha256: hex(&certificate_hash) }
+    }
+}
+
+/// A hash as it is written in URLs and JSON.
+pub fn hex(hash: &[u8; 32]) -> String {
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The hash that 64 hex digits spell.
+pub fn unhex(text: &str) -> Option<[u8; 32]> {
+    let digits: &[u8; 64] = text.as_bytes().try_into().ok()?;
+    let digit = |index: usize| char::from(digits[index]).to_digit(16);
+    let mut hash = [0; 32];
+    for (index, byte) in hash.iter_mut().enumerate() {
+        *byte = (digit(2 * index)? << 4 | digit(2 * index + 1)?) as u8;
+    }
+    Some(hash)
+}
