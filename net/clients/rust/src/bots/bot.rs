@@ -1,0 +1,203 @@
+//! One bot, without I/O or a clock: it acts when it is told that a tick has passed.
+
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+use throng_net::wire::{Closed, Reason};
+use throng_schema::{
+    FieldId, Schema, decode,
+    movement::{SPEED, stride},
+};
+
+use super::{
+    Script,
+    hunt::{DOG, Hunt},
+    walk::{Route, Runner},
+};
+use crate::{CommandError, Event, Session};
+
+/// Ticks that a bot stands still before it leaves, so that the server's last word is final.
+const SETTLE_TICKS: u32 = 3;
+
+/// What a character has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Its gold, as the ledger has committed it.
+    pub gold: i64,
+    /// Its experience.
+    pub experience: u64,
+    /// Where the server has it.
+    pub position: [f32; 3],
+}
+
+/// What became of a bot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its account's name.
+    pub name: String,
+    /// What it had when it entered, if it did.
+    pub entered: Option<Standing>,
+    /// What it had when it left of its own accord.
+    pub left: Option<Standing>,
+    /// The dogs that it killed.
+    pub kills: u32,
+}
+
+enum Mind {
+    Hunt(Hunt),
+    Run(Runner),
+    Roam(Route),
+}
+
+/// A script that plays a [`Session`] of the stock game.
+pub struct Bot {
+    session: Session,
+    script: Script,
+    random: Rng,
+    /// With the field of its speed, from when it has entered.
+    mind: Option<(Mind, FieldId)>,
+    outcome: Outcome,
+    /// What its kills have promised.
+    reward: (i64, u64),
+    /// Since it was told to finish, the ticks for which everything has been confirmed.
+    settled: Option<u32>,
+    failure: Option<Closed>,
+}
+
+impl Bot {
+    /// A bot whose choices follow from `seed`. The session's login should ask for [`Script::map`].
+    pub fn new(session: Session, script: Script, seed: u64) -> Self {
+        let (random, outcome) = (Rng::with_seed(seed), Outcome::default());
+        Self { session, script, random, mind: None, outcome, reward: (0, 0), settled: None, failure: None }
+    }
+
+    /// Its session, which needs its link's events, its terrain and flushing as any other does.
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    /// What has become of it so far.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// Why it ended, unless it left of its own accord or has not ended.
+    pub fn failure(&self) -> Option<&Closed> {
+        self.failure.as_ref().or(self.session.closed().filter(|_| self.outcome.left.is_none()))
+    }
+
+    /// Has it stop, and leave once the server has confirmed its steps and its gold.
+    pub fn finish(&mut self) {
+        self.settled.get_or_insert(0);
+    }
+
+    /// Takes in the session's events without acting. [`tick`](Self::tick) does so too.
+    pub fn observe(&mut self) {
+        while let Some(event) = self.session.next_event() {
+            match event {
+                Event::Accepted { name, .. } => self.outcome.name = name,
+                Event::Owner { kind, payload, .. }
+                    if self.session.schema().is_some_and(|schema| schema.event("killed") == Some(kind)) =>
+                {
+                    let Ok((victim, gold, experience)) = decode::<(String, i64, u64)>(&payload) else {
+                        continue;
+                    };
+                    self.reward =
+                        (self.reward.0.saturating_add(gold), self.reward.1.saturating_add(experience));
+                    if victim == DOG {
+                        self.outcome.kills += 1;
+                        self.finish();
+                    }
+                }
+                _ => {}
+            }
+        }
+        if self.mind.is_none()
+            && self.session.closed().is_none()
+            && self.session.wanted_terrain().is_none()
+            && self.session.counts().state_packets > 0
+            && let Some(schema) = self.session.schema()
+        {
+            match self.wake(schema) {
+                Ok(mind) => {
+                    self.outcome.entered = self.standing();
+                    self.mind = self.outcome.entered.map(|_| mind);
+                }
+                Err(cause) => self.fail(cause),
+            }
+        }
+    }
+
+    /// Plays one tick.
+    pub fn tick(&mut self) {
+        self.observe();
+        if self.session.closed().is_some() {
+            return;
+        }
+        if let Some(ticks) = self.settled {
+            return self.settle(ticks);
+        }
+        let (Some((mind, speed)), Some(stay)) = (&mut self.mind, self.session.stay()) else { return };
+        let (Some(prediction), Some(terrain)) = (stay.prediction(), stay.terrain()) else { return };
+        let (here, random) = (prediction.spot(), &mut self.random);
+        let stride = stride(stay.replica().own(*speed).unwrap_or(0.0), u8::MAX, stay.scene().tick_hz);
+        let (step, cast) = match mind {
+            Mind::Run(runner) => (Some(runner.run(here.position, stride, random)), None),
+            Mind::Roam(route) => (route.roam(terrain, here, stride, random), None),
+            Mind::Hunt(hunt) => {
+                let intent = hunt.think(stay.replica(), terrain, here, stride, random);
+                (intent.step, intent.cast)
+            }
+        };
+        if let Some((heading, pace)) = step {
+            self.session.step(heading, pace);
+        }
+        if let Some((spell, dog)) = cast
+            && let Err(error @ CommandError::Invalid(_)) = self.session.command("cast", &(spell, Some(dog)))
+        {
+            self.fail(format!("`cast`: {error}"));
+        }
+    }
+
+    fn wake(&self, schema: &Schema) -> Result<(Mind, FieldId), String> {
+        let field = |name| schema.field(name).ok_or_else(|| format!("the game has no field `{name}`"));
+        let mind = match self.script {
+            Script::Dog => Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?)),
+            Script::Plaza => Mind::Run(Runner::default()),
+            Script::Roam => Mind::Roam(Route::default()),
+        };
+        Ok((mind, field(SPEED)?))
+    }
+
+    fn standing(&self) -> Option<Standing> {
+        let (schema, stay) = (self.session.schema()?, self.session.stay()?);
+        let replica = stay.replica();
+        Some(Standing {
+            gold: schema.field("purse.gold").and_then(|field| replica.own(field)).unwrap_or(0),
+            experience: schema.field("experience.points").and_then(|field| replica.own(field)).unwrap_or(0),
+            position: stay.prediction()?.footing().position.to_array(),
+        })
+    }
+
+    fn settle(&mut self, ticks: u32) {
+        let (Some(entered), Some(now)) = (self.outcome.entered, self.standing()) else { return };
+        let still =
+            self.session.stay().and_then(|stay| stay.prediction()).is_some_and(|it| it.unconfirmed() == 0);
+        let paid = now.gold >= entered.gold.saturating_add(self.reward.0)
+            && now.experience >= entered.experience.saturating_add(self.reward.1);
+        self.settled = Some(if still && paid { ticks + 1 } else { 0 });
+        if still && paid && ticks >= SETTLE_TICKS {
+            self.outcome.left = Some(now);
+            self.session.leave();
+        }
+    }
+
+    /// Ends it with an error of its own.
+    pub(super) fn fail(&mut self, cause: impl AsRef<str>) {
+        if self.session.closed().is_none() {
+            self.failure = Some(Closed::new(Reason::Left, cause));
+            self.session.leave();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What a run of bots found.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use throng_net::wire::Reason;
+
+use super::{Options, Outcome, Script, troop::Record};
+use crate::Error;
+
+/// What a run found. Rates are measured from when all bots have entered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Bots that entered a map.
+    pub connected: usize,
+    /// Bots that could not enter, or that lost their connection.
+    pub errors: usize,
+    /// The same, counted by cause.
+    pub error_causes: BTreeMap<String, usize>,
+    /// Dogs killed.
+    pub kills: u32,
+    /// Bytes of UDP payload that a bot received a second, on average.
+    pub bytes_per_client_s: f64,
+    /// State packets that the median bot received a second.
+    pub updates_hz: f64,
+    /// Steps that the median bot sent a second.
+    pub steps_hz: f64,
+    /// Entities that the median bot held at its end, of those that decode everything.
+    pub in_view: usize,
+    /// How long it took until all had entered.
+    pub entering_seconds: f64,
+    /// Each bot, if they hunted dogs or have accounts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bots: Vec<Outcome>,
+}
+
+impl Report {
+    pub(super) fn new(
+        options: &Options,
+        records: Vec<Record>,
+        bytes: u64,
+        entering: Duration,
+    ) -> Result<Self, Error> {
+        let connected = records.iter().filter(|record| record.outcome.entered.is_some()).count();
+        let failures = || records.iter().filter_map(|record| record.failure.as_ref());
+        if connected == 0
+            && let Some(failure) = failures().min_by_key(|failure| failure.reason == Reason::Left)
+        {
+            return Err(Error::Refused(failure.clone()));
+        }
+        let mut error_causes = BTreeMap::new();
+        failures().for_each(|failure| *error_causes.entry(failure.to_string()).or_default() += 1);
+        let measured = || records.iter().filter(|record| record.seconds > 0.0);
+        let seconds: f64 = measured().map(|record| record.seconds).sum();
+        let rate = |count: fn(&Record) -> u64| {
+            median(measured().map(|record| count(record) as f64 / record.seconds))
+        };
+        let listed = options.script == Script::Dog || options.account.is_some();
+        Ok(Self {
+            connected,
+            errors: failures().count(),
+            error_causes,
+            kills: records.iter().map(|record| record.outcome.kills).sum(),
+            bytes_per_client_s: if seconds > 0.0 { (bytes as f64 / seconds).round() } else { 0.0 },
+            updates_hz: hundredths(rate(|record| record.counts.state_packets)),
+            steps_hz: hundredths(rate(|record| record.counts.steps)),
+            in_view: median(records.iter().filter_map(|record| Some(record.in_view? as f64))) as usize,
+            entering_seconds: hundredths(entering.as_secs_f64()),
+            bots: records.into_iter().filter(|_| listed).map(|record| record.outcome).collect(),
+        })
+    }
+}
+
+/// The lower of the two in the middle, and 0 of none.
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+}
+
+fn hundredths(value: f64) -> f64 {
+    (value * 100.0).floor() / 100.0
+}

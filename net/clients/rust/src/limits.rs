@@ -1,0 +1,37 @@
+//! The client's own limits. Those that it shares with the server are in [`throng_net::limits`].
+
+use std::time::Duration;
+
+use throng_net::limits::{CLIENT_MESSAGE_BYTES, ENTRY_TIMEOUT};
+
+/// Events waiting for the game, past which further public ones are dropped.
+pub(crate) const PUBLIC_EVENTS: usize = 4096;
+/// Events waiting for the game, past which the session ends, since an owner's must not be lost.
+pub(crate) const EVENTS: usize = 65_536;
+/// Bytes waiting for the stream, past which commands are refused.
+pub(crate) const STREAM_BYTES: usize = 64 << 10;
+/// Bytes of the answer at `/realm`. A longer one is an error.
+pub(crate) const DISCOVERY_BYTES: u64 = 64 << 10;
+/// Bytes of a baked terrain. A longer one is an error.
+pub(crate) const TERRAIN_BYTES: u64 = 1 << 30;
+/// How long an HTTP server may take to begin its answer.
+pub(crate) const HTTP_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long the whole of an answer may take.
+pub(crate) const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// Bots on one socket. A tick's packets for them fit even Linux's default buffer.
+pub(crate) const BOTS_A_SOCKET: usize = 96;
+/// Bots that are entering at once. The others wait their turn.
+pub(crate) const BOTS_ENTERING: usize = 128;
+/// Bots of the plaza that decode everything.
+pub(crate) const BOTS_DECODING: usize = 8;
+/// Connections that one bot makes to get in. Then it counts as an error.
+pub(crate) const BOT_ATTEMPTS: u32 = 16;
+/// How long a bot may take to enter. Then it counts as an error.
+pub(crate) const BOT_ENTRY_TIMEOUT: Duration = Duration::from_secs(150);
+
+const _: () = {
+    assert!(PUBLIC_EVENTS < EVENTS && STREAM_BYTES > CLIENT_MESSAGE_BYTES);
+    // The server's own timeout comes first, since it has the better explanation.
+    assert!(BOT_ENTRY_TIMEOUT.as_secs() > ENTRY_TIMEOUT.as_secs());
+};

@@ -1,0 +1,110 @@
+//! What a client knows during one stay on a map.
+
+use std::sync::Arc;
+
+use throng_net::replication::PacketError;
+use throng_schema::{
+    CommandId, EntityId, FieldId, Scene, Schema, encode,
+    movement::{FOOTING, MOVE, SPEED},
+};
+use throng_terrain::Terrain;
+
+use crate::{Prediction, Replica, inputs::Inputs};
+
+/// The parts of the schema that movement uses, if the game has it.
+#[derive(Clone, Copy)]
+struct Movement {
+    command: CommandId,
+    footing: FieldId,
+    speed: FieldId,
+}
+
+/// One stay on a map. Entering again begins a new one, with nothing kept.
+pub struct Stay {
+    pub(crate) view: u8,
+    pub(crate) inputs: Inputs,
+    avatar: EntityId,
+    scene: Scene,
+    replica: Replica,
+    movement: Option<Movement>,
+    terrain: Option<Arc<Terrain>>,
+    prediction: Option<Prediction>,
+}
+
+impl Stay {
+    pub(crate) fn new(schema: &Arc<Schema>, avatar: EntityId, scene: Scene, view: u8, shallow: bool) -> Self {
+        let replica = if shallow { Replica::shallow } else { Replica::new }(schema.clone(), &scene, view);
+        let movement = (|| {
+            let (footing, speed) = (schema.field(FOOTING)?, schema.field(SPEED)?);
+            Some(Movement { command: schema.command(MOVE)?, footing, speed })
+        })();
+        Self {
+            view,
+            inputs: Inputs::default(),
+            avatar,
+            scene,
+            replica,
+            movement,
+            terrain: None,
+            prediction: None,
+        }
+    }
+
+    /// The client's own entity.
+    pub fn avatar(&self) -> EntityId {
+        self.avatar
+    }
+
+    /// The map.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The entities in view.
+    pub fn replica(&self) -> &Replica {
+        &self.replica
+    }
+
+    /// The map's terrain, once it has been given to the session.
+    pub fn terrain(&self) -> Option<&Arc<Terrain>> {
+        self.terrain.as_ref()
+    }
+
+    /// Where the avatar is, from the first state packet on.
+    pub fn prediction(&self) -> Option<&Prediction> {
+        self.prediction.as_ref()
+    }
+
+    pub(crate) fn set_terrain(&mut self, terrain: Arc<Terrain>) {
+        self.prediction.iter_mut().for_each(|prediction| prediction.set_terrain(terrain.clone()));
+        self.terrain = Some(terrain);
+    }
+
+    /// Returns whether the packet was new.
+    pub(crate) fn receive(&mut self, packet: &[u8]) -> Result<bool, PacketError> {
+        if !self.replica.receive(packet)? {
+            return Ok(false);
+        }
+        if let Some(movement) = self.movement
+            && let Some(footing) = self.replica.own(movement.footing)
+            && let Some(speed) = self.replica.own(movement.speed)
+        {
+            let tick = self.replica.tick().unwrap_or_default();
+            match &mut self.prediction {
+                Some(prediction) => prediction.reconcile(tick, footing, speed, self.inputs.is_empty()),
+                none => {
+                    *none = Some(Prediction::new(footing, speed, self.scene.tick_hz, self.terrain.clone()))
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn step(&mut self, heading: u16, pace: u8) -> bool {
+        let (Some(movement), Some(prediction)) = (self.movement, &mut self.prediction) else { return false };
+        prediction
+            .step(heading, pace)
+            .map(|step| self.inputs.push(movement.command, &encode(&step)))
+            .is_some()
+    }
+}
