@@ -21,11 +21,14 @@ struct Cli {
 enum Command {
     /// Inspect a level's mesh: its navmesh, paths and sight
     Map(crate::map::Args),
+    /// Connect scripted clients to a realm, and report what they received
+    Bots(crate::bots::Args),
 }
 
 fn dispatch(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Map(args) => crate::map::run(args),
+        Command::Bots(args) => crate::bots::run(args),
     }
 }
 

@@ -1,0 +1,124 @@
+//! `throng bots`: real clients over QUIC.
+
+use std::{
+    io::{self, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use throng_client::{
+    Server, Terrains,
+    bots::{self, Options, Progress, Report, Script},
+};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The realm's HTTP address
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080")]
+    server: String,
+    /// How many bots
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    count: u32,
+    /// dog (each ends on its first kill), plaza (all run about the plaza) or roam (the starting map)
+    #[arg(long, value_name = "NAME", default_value = "roam")]
+    script: Script,
+    /// How long they play, from when all have entered
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
+    seconds: Duration,
+    /// Use the accounts PREFIX0, PREFIX1 and so on, and register those that are missing
+    #[arg(long, value_name = "PREFIX", requires = "password")]
+    name: Option<String>,
+    /// The password of those accounts
+    #[arg(long, value_name = "P", requires = "name")]
+    password: Option<String>,
+    /// The seed of the bots' choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Threads to run them on [default: one for each thousand, on up to half the cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, 0 or more")
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let server = Server::discover(&args.server)?;
+    let mut options = Options::new(args.script, args.count as usize, args.seconds);
+    options.account = args.name.zip(args.password);
+    options.seed = args.seed;
+    options.threads = args.threads.map_or(options.threads, usize::from);
+    options.cache = Terrains::default_folder();
+
+    let interrupted = watch_signals()?;
+    let (mut told, mut playing) = (Instant::now(), false);
+    let report = bots::run(&server, &options, |Progress { entered, failed, played, .. }| {
+        if told.elapsed() >= PROGRESS_EVERY || playing != played.is_some() {
+            (told, playing) = (Instant::now(), played.is_some());
+            match played {
+                Some(played) if played.as_secs() > 0 => tracing::info!("played for {} s", played.as_secs()),
+                _ => tracing::info!("{entered} of {} bots have entered, and {failed} could not", args.count),
+            }
+        }
+        !interrupted.load(Relaxed)
+    })?;
+
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    } else {
+        print(&report, &mut out)?;
+    }
+    Ok(())
+}
+
+fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "connected  {} in {} s", report.connected, report.entering_seconds)?;
+    writeln!(out, "kills      {}", report.kills)?;
+    writeln!(out, "updates    {} a second", report.updates_hz)?;
+    writeln!(out, "steps      {} a second", report.steps_hz)?;
+    writeln!(out, "received   {} bytes a second for each bot", report.bytes_per_client_s)?;
+    writeln!(out, "in view    {}", report.in_view)?;
+    writeln!(out, "errors     {}", report.errors)?;
+    report.error_causes.iter().try_for_each(|(cause, count)| writeln!(out, "  {count} x {cause}"))
+}
+
+/// Ctrl-C or SIGTERM has the bots leave and report. A second one ends the process at once.
+fn watch_signals() -> io::Result<Arc<AtomicBool>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let flag = interrupted.clone();
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        while runtime.block_on(signal()).is_ok() {
+            if flag.swap(true, Relaxed) {
+                std::process::exit(130);
+            }
+        }
+    })?;
+    Ok(interrupted)
+}
+
+#[cfg(unix)]
+async fn signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        result = tokio::signal::ctrl_c() => result,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}
