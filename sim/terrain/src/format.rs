@@ -14,7 +14,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::limits::{MAX_COORDINATE, MAX_POLYGON_CORNERS};
+use crate::limits::{MAX_COORDINATE, MAX_POLYGON_CORNERS, MAX_VOXEL_WIDTH};
 use crate::{Mesh, TerrainError};
 
 const VERSION: u8 = 1;
@@ -25,7 +25,22 @@ const CHECKSUM_BYTES: usize = 8;
 pub(crate) const WALL: u32 = u32::MAX;
 
 /// The mesh's vertices and triangles, and the navmesh.
-type Baked = (Vec<Vec3>, Vec<[u32; 3]>, Vec<BakedPolygon>);
+type Baked = (Vec<Vec3>, Vec<[u32; 3]>, Navmesh);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Navmesh {
+    pub(crate) cracks: Cracks,
+    pub(crate) polygons: Vec<BakedPolygon>,
+}
+
+/// The cracks that voxels bridge, and that an agent must therefore not drop into.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Cracks {
+    /// Metres from the middle of the widest to its rim.
+    pub(crate) half_width: f32,
+    /// Metres of depth beyond which it is no step down.
+    pub(crate) depth: f32,
+}
 
 /// A convex polygon of the navmesh.
 #[derive(Serialize, Deserialize)]
@@ -47,20 +62,20 @@ impl BakedPolygon {
     }
 }
 
-pub(crate) fn encode(mesh: &Mesh, polygons: &[BakedPolygon]) -> Vec<u8> {
+pub(crate) fn encode(mesh: &Mesh, navmesh: &Navmesh) -> Vec<u8> {
     let header = [&[VERSION], MAGIC].concat();
-    let mut bytes = postcard::to_extend(&(&mesh.vertices, &mesh.triangles, polygons), header)
+    let mut bytes = postcard::to_extend(&(&mesh.vertices, &mesh.triangles, navmesh), header)
         .expect("writing to a vector cannot fail");
     let checksum = Sha256::digest(&bytes);
     bytes.extend_from_slice(&checksum[..CHECKSUM_BYTES]);
     bytes
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Result<(Mesh, Vec<BakedPolygon>), TerrainError> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<(Mesh, Navmesh), TerrainError> {
     read(bytes).map_err(TerrainError::Baked)
 }
 
-fn read(bytes: &[u8]) -> Result<(Mesh, Vec<BakedPolygon>), String> {
+fn read(bytes: &[u8]) -> Result<(Mesh, Navmesh), String> {
     let header = 1 + MAGIC.len();
     if bytes.len() < header + CHECKSUM_BYTES || &bytes[1..header] != MAGIC {
         return Err("the header is missing".into());
@@ -72,12 +87,16 @@ fn read(bytes: &[u8]) -> Result<(Mesh, Vec<BakedPolygon>), String> {
     if Sha256::digest(sealed)[..CHECKSUM_BYTES] != *checksum {
         return Err("the checksum is wrong, so it is damaged or cut short".into());
     }
-    let ((vertices, triangles, polygons), rest) =
+    let ((vertices, triangles, navmesh), rest) =
         postcard::take_from_bytes::<Baked>(&sealed[header..]).map_err(|error| error.to_string())?;
     if !rest.is_empty() {
         return Err("bytes follow its end".into());
     }
     let mesh = Mesh::new(vertices, triangles).map_err(|error| error.to_string())?;
+    let Navmesh { cracks, polygons } = &navmesh;
+    if !((0.0..=MAX_VOXEL_WIDTH).contains(&cracks.half_width) && cracks.depth > 0.0) {
+        return Err("its voxels are out of range".into());
+    }
     if polygons.is_empty() {
         return Err("it has no polygons".into());
     }
@@ -86,9 +105,9 @@ fn read(bytes: &[u8]) -> Result<(Mesh, Vec<BakedPolygon>), String> {
         return Err(format!("polygon {index} has too few or too many corners"));
     }
     for index in 0..polygons.len() {
-        check(&mesh, &polygons, index).map_err(|cause| format!("polygon {index} {cause}"))?;
+        check(&mesh, polygons, index).map_err(|cause| format!("polygon {index} {cause}"))?;
     }
-    Ok((mesh, polygons))
+    Ok((mesh, navmesh))
 }
 
 fn check(mesh: &Mesh, polygons: &[BakedPolygon], index: usize) -> Result<(), &'static str> {

@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Mesh;
-use crate::format::BakedPolygon;
+use crate::format::{BakedPolygon, Cracks, Navmesh};
 use crate::tread::Tread;
 
 /// How far outside a triangle, in barycentric terms, a point still counts as on it: seams are shut.
@@ -63,6 +63,14 @@ impl Facet {
         a.max(b).max(c).min_element() <= SEAM
     }
 
+    /// How far outside (x, z) is, in metres, and the height of the rim there.
+    fn rim(&self, at: Vec2) -> (f32, f32) {
+        let weights = self.weights(at);
+        let on_rim = weights.max(Vec3::ZERO);
+        let distance = (-weights / Vec3::from(self.gradients().map(Vec2::length))).max_element();
+        (distance, self.height(on_rim / on_rim.element_sum()))
+    }
+
     fn touches(&self, centre: Vec2, half_side: f32) -> bool {
         let reach = self.gradients().map(|gradient| gradient.abs().element_sum() * half_side);
         (self.weights(centre) + Vec3::from(reach)).min_element() >= -SEAM
@@ -75,6 +83,8 @@ struct Patch {
     origin: Vec2,
     cells_per_metre: f32,
     level: f32,
+    /// Whether any of its treads is buried.
+    layered: bool,
     first_tread: u32,
     first_cell: u32,
     columns: u16,
@@ -102,20 +112,25 @@ pub(crate) struct Ground {
     members: Vec<(u32, u32)>,
     facets: Vec<Facet>,
     treads: Vec<Tread>,
+    /// The treads, in order, that other ground covers by more than a step somewhere.
+    buried: Vec<u32>,
+    cracks: Cracks,
 }
 
 impl Ground {
-    pub(crate) fn new(mesh: &Mesh, polygons: &[BakedPolygon]) -> Self {
+    pub(crate) fn new(mesh: &Mesh, navmesh: &Navmesh) -> Self {
         let mut ground = Self {
             patches: Vec::new(),
             cells: vec![0],
             members: Vec::new(),
             facets: Vec::new(),
             treads: Vec::new(),
+            buried: Vec::new(),
+            cracks: navmesh.cracks,
         };
         // Facets are numbered as polygons first use them, which keeps neighbours close in memory.
         let mut numbers = vec![None; mesh.triangle_count()];
-        for polygon in polygons {
+        for polygon in &navmesh.polygons {
             let mut triangles = Vec::with_capacity(polygon.ground.len());
             for &index in &polygon.ground {
                 let corners = mesh.triangle(index);
@@ -129,6 +144,8 @@ impl Ground {
             let patch = ground.lay_patch(polygon, &triangles);
             ground.patches.push(patch);
         }
+        ground.buried.sort_unstable();
+        ground.buried.dedup();
         ground
     }
 
@@ -139,6 +156,7 @@ impl Ground {
             origin: min,
             cells_per_metre: 0.0,
             level: polygon.level,
+            layered: false,
             first_tread: self.treads.len() as u32,
             first_cell: self.cells.len() as u32 - 1,
             columns: 0,
@@ -188,15 +206,24 @@ impl Ground {
             rest = after;
             for &(_, index) in members {
                 let (number, corners) = triangles[index];
-                let apart = |&(_, other): &(usize, usize)| {
-                    let (theirs, their_corners) = triangles[other];
-                    other == index
-                        || self.facets[number as usize].excludes(their_corners)
-                        || self.facets[theirs as usize].excludes(corners)
-                };
+                let facet = self.facets[number as usize];
+                let crowded = count > MAX_COMPARED;
+                let (mut overlapped, mut buried) = (crowded, crowded);
+                for &(_, other) in members.iter().filter(|member| member.1 != index).take(MAX_COMPARED) {
+                    let (theirs, above) = triangles[other];
+                    if !facet.excludes(above) && !self.facets[theirs as usize].excludes(corners) {
+                        let cover = |at: &Vec3| at.y - facet.height(facet.weights(at.xz()));
+                        overlapped = true;
+                        buried |= above.iter().any(|at| cover(at) > self.cracks.depth);
+                    }
+                }
                 let tread = patch.first_tread + index as u32;
-                if count > MAX_COMPARED || !members.iter().all(apart) {
+                if overlapped {
                     self.treads[tread as usize].close();
+                }
+                if buried {
+                    patch.layered = true;
+                    self.buried.push(tread);
                 }
                 self.members.push((number, tread));
             }
@@ -234,24 +261,30 @@ impl Ground {
         }
         // The tread's own plane, so that a place has one height however it was reached.
         let height = self.treads[top.1 as usize].height(at);
-        if top.0.is_finite() && height.is_finite() { (height, top.1) } else { self.over_gap(patch, at) }
+        if !(top.0.is_finite() && height.is_finite()) {
+            // Voxels bridge cracks narrower than themselves. Over one, the nearest rim counts.
+            let reach = self.cracks.half_width.max(1.0 / patch.cells_per_metre);
+            let rim = self.nearest_rim(patch, at, reach, f32::NEG_INFINITY);
+            return rim.unwrap_or((patch.level, patch.first_tread));
+        }
+        if patch.layered && self.buried.binary_search(&top.1).is_ok() {
+            // So it does where the floor under a plank ramp shows through the crack.
+            let rim = self.nearest_rim(patch, at, self.cracks.half_width, height + self.cracks.depth);
+            return rim.unwrap_or((height, top.1));
+        }
+        (height, top.1)
     }
 
-    /// Voxels bridge cracks narrower than themselves. Over one, the nearest triangle's rim counts.
+    /// The height and the tread of the nearest ground within `reach` that is higher than `floor`.
     #[cold]
-    fn over_gap(&self, patch: &Patch, at: Vec2) -> (f32, u32) {
-        let [column, row] = patch.cell_of(at);
-        let mut best = (f32::INFINITY, (patch.level, patch.first_tread));
-        for row in row.saturating_sub(1)..(row + 2).min(patch.rows.into()) {
-            for column in column.saturating_sub(1)..(column + 2).min(patch.columns.into()) {
-                for (facet, tread) in self.facets_in(patch, [column, row]) {
-                    let weights = facet.weights(at);
-                    let distance = (-weights / Vec3::from(facet.gradients().map(Vec2::length))).max_element();
-                    let on_rim = weights.max(Vec3::ZERO);
-                    let height = facet.height(on_rim / on_rim.element_sum());
-                    if distance < best.0 && height.is_finite() {
-                        best = (distance, (height, tread));
-                    }
+    fn nearest_rim(&self, patch: &Patch, at: Vec2, reach: f32, floor: f32) -> Option<(f32, u32)> {
+        let (low, high) = (patch.cell_of(at - reach), patch.cell_of(at + reach));
+        let mut best = (reach, None);
+        for cell in (low[1]..=high[1]).flat_map(|row| (low[0]..=high[0]).map(move |column| [column, row])) {
+            for (facet, tread) in self.facets_in(patch, cell) {
+                let (distance, height) = facet.rim(at);
+                if distance < best.0 && height > floor && height.is_finite() {
+                    best = (distance, Some((height, tread)));
                 }
             }
         }

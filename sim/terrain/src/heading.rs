@@ -5,6 +5,8 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 
 const TURN: f32 = 65_536.0;
+/// The cosine and sine of each quarter turn.
+const QUARTERS: [[f32; 2]; 4] = [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]];
 
 /// The unit vector (x, z) = (sin, cos) of `heading / 65536` turns. Quarter turns are exact.
 #[inline]
@@ -13,8 +15,9 @@ pub fn direction_of(heading: u16) -> Vec2 {
     let quarter = heading.wrapping_add(0x2000) >> 14;
     let rest = heading.wrapping_sub(quarter << 14) as i16;
     let (sin, cos) = libm::sincosf(f32::from(rest) * (TAU / TURN));
-    let turned = [sin, cos, 0.0 - sin, -cos, sin];
-    Vec2::new(turned[usize::from(quarter)], turned[usize::from(quarter) + 1])
+    // A quarter turn takes (sin, cos) to (cos, -sin). Multiplying by 0 and 1 does it without a branch.
+    let [same, swapped] = QUARTERS[usize::from(quarter)];
+    Vec2::new(sin * same + cos * swapped, cos * same - sin * swapped) + 0.0
 }
 
 /// The heading nearest to the direction (x, z), of any length. Zero and NaN give 0.

@@ -15,7 +15,9 @@ pub(crate) const MAX_HEIGHT: f32 = 1000.0;
 pub(crate) const MAX_COORDINATE: f32 = 32_000.0;
 
 pub(crate) const MIN_VOXEL_WIDTH: f32 = 0.05;
+pub(crate) const MAX_VOXEL_WIDTH: f32 = 8.0;
 pub(crate) const MIN_VOXEL_HEIGHT: f32 = 0.02;
+pub(crate) const MAX_VOXEL_HEIGHT: f32 = 4.0;
 /// The agent's height in voxels: rerecast counts headroom in a byte.
 pub(crate) const MAX_HEIGHT_VOXELS: u16 = 255;
 /// The agent's radius in voxels, by which each tile is padded.

@@ -5,7 +5,7 @@ use parry3d::partitioning::Bvh;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::format::{self, BakedPolygon};
+use crate::format::{self, Navmesh};
 use crate::ground::Ground;
 use crate::path::Districts;
 use crate::surface::Surface;
@@ -47,19 +47,20 @@ impl Terrain {
     pub fn bake(mesh: &Mesh, options: &BakeOptions) -> Result<Self, TerrainError> {
         let plan = bake::Plan::new(mesh, options)?;
         let sight = Sight::new(mesh);
-        let polygons = plan.bake(mesh, &sight)?;
-        Ok(Self::assemble(mesh, &polygons, sight, format::encode(mesh, &polygons)))
+        let navmesh = plan.bake(mesh, &sight)?;
+        Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh)))
     }
 
     /// Reads what [`Terrain::to_bytes`] wrote. The copy answers every query with the same bits.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, TerrainError> {
-        let (mesh, polygons) = format::decode(bytes)?;
-        Ok(Self::assemble(&mesh, &polygons, Sight::new(&mesh), bytes.to_vec()))
+        let (mesh, navmesh) = format::decode(bytes)?;
+        Ok(Self::assemble(&mesh, &navmesh, Sight::new(&mesh), bytes.to_vec()))
     }
 
-    fn assemble(mesh: &Mesh, polygons: &[BakedPolygon], sight: Sight, bytes: Vec<u8>) -> Self {
+    fn assemble(mesh: &Mesh, navmesh: &Navmesh, sight: Sight, bytes: Vec<u8>) -> Self {
+        let polygons = &navmesh.polygons;
         let surface = Surface::new(polygons);
-        let ground = Ground::new(mesh, polygons);
+        let ground = Ground::new(mesh, navmesh);
         let mut terrain = Self {
             districts: Districts::new(&surface, polygons),
             boxes: placement::boxes(mesh, polygons),

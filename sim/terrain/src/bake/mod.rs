@@ -15,7 +15,7 @@ use glam::{Vec2, Vec3};
 use self::options::Agent;
 pub use self::options::BakeOptions;
 use self::tile::Tile;
-use crate::format::BakedPolygon;
+use crate::format::{Cracks, Navmesh};
 use crate::limits::{MAX_TILES, MAX_VOXELS};
 use crate::{Mesh, Sight, TerrainError};
 
@@ -69,12 +69,14 @@ impl Plan {
         })
     }
 
-    pub(crate) fn bake(&self, mesh: &Mesh, sight: &Sight) -> Result<Vec<BakedPolygon>, TerrainError> {
+    pub(crate) fn bake(&self, mesh: &Mesh, sight: &Sight) -> Result<Navmesh, TerrainError> {
         // Where small patches are all there is, they are kept.
         for plan in [*self, Self { min_region: 0, ..*self }] {
             let polygons = stitch::stitch(&plan, plan.bake_tiles(mesh, sight)?);
             if !polygons.is_empty() {
-                return Ok(polygons);
+                let BakeOptions { voxel_width, voxel_height, climb, .. } = self.options;
+                let cracks = Cracks { half_width: voxel_width, depth: climb + voxel_height };
+                return Ok(Navmesh { cracks, polygons });
             }
         }
         Err(TerrainError::NothingWalkable)

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::TerrainError;
 use crate::limits::{
-    MAX_HEIGHT_VOXELS, MAX_RADIUS_VOXELS, MAX_TILE_VOXELS, MIN_TILE_VOXELS, MIN_VOXEL_HEIGHT, MIN_VOXEL_WIDTH,
+    MAX_HEIGHT_VOXELS, MAX_RADIUS_VOXELS, MAX_TILE_VOXELS, MAX_VOXEL_HEIGHT, MAX_VOXEL_WIDTH,
+    MIN_TILE_VOXELS, MIN_VOXEL_HEIGHT, MIN_VOXEL_WIDTH,
 };
 
 /// The agent that a navmesh is baked for, and how finely. Lengths are in metres.
@@ -63,8 +64,8 @@ impl BakeOptions {
                 Err(TerrainError::Options(format!("{name} is {value}, but must be from {min} to {max}{why}")))
             }
         };
-        within("voxel_width", self.voxel_width, MIN_VOXEL_WIDTH, 8.0, " m")?;
-        within("voxel_height", self.voxel_height, MIN_VOXEL_HEIGHT, 4.0, " m")?;
+        within("voxel_width", self.voxel_width, MIN_VOXEL_WIDTH, MAX_VOXEL_WIDTH, " m")?;
+        within("voxel_height", self.voxel_height, MIN_VOXEL_HEIGHT, MAX_VOXEL_HEIGHT, " m")?;
         let widest = self.voxel_width * f32::from(MAX_RADIUS_VOXELS);
         within("radius", self.radius, 0.01, widest, " m at this voxel_width")?;
         let tallest = self.voxel_height * f32::from(MAX_HEIGHT_VOXELS);

@@ -164,6 +164,25 @@ fn a_crack_between_planks_is_walked_over() {
 }
 
 #[test]
+fn the_floor_that_shows_between_the_planks_of_a_ramp_is_not_fallen_onto() {
+    let mut level = Level::default();
+    level.floor([-10.0, 20.0], 0.0, [-2.0, 2.0]);
+    for plank in 0..20 {
+        let x = [plank as f32 / 2.0, plank as f32 / 2.0 + 0.4];
+        level.ramp(x, x.map(|x| x / 2.0), [-2.0, 2.0]);
+    }
+    let terrain = bake(&level.mesh());
+    let mut at = spot(&terrain, -5.0, 0.0, 0.0);
+    for _ in 0..450 {
+        let next = terrain.step(at, EAST, 0.03);
+        // The lowest cracks are shallow enough to step into.
+        assert!((next.position.y - at.position.y).abs() < 1.15, "{at:?} to {next:?}");
+        at = next;
+    }
+    assert!(at.position.y > 4.0, "{at:?}");
+}
+
+#[test]
 fn no_sequence_of_steps_crosses_a_wall_or_goes_faster_than_asked() {
     let mut rng = Rng::with_seed(7);
     for terrain in CLUTTERED.iter().chain([&*MEADOW]) {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
 use sha2::{Digest, Sha256};
-use throng_terrain::Terrain;
+use throng_terrain::{Terrain, direction_of};
 
 use crate::support::{Level, MEADOW, anywhere, bake_tiled};
 
@@ -23,6 +23,7 @@ fn exercise(terrain: &Terrain, rounds: usize) -> String {
         for _ in 0..20 {
             at = terrain.step(at, heading, 0.4);
             note(at.position);
+            note(Vec3::splat(at.polygon as f32));
         }
     }
     hex(&digest.finalize()[..8])
@@ -85,4 +86,31 @@ fn bytes_with_a_true_checksum_and_false_content_never_cause_a_panic() {
         }
     }
     assert!((100..3900).contains(&accepted), "{accepted}");
+}
+
+/// Hills, walls and an upper floor over many tiles, from arithmetic that every platform shares.
+fn varied() -> Terrain {
+    let mut level = Level::default();
+    let at = |x: u16, z: u16| {
+        let swell = direction_of(x * 5000).x * direction_of(z * 4000).y;
+        Vec3::new(f32::from(x) * 4.1, swell * 1.7, f32::from(z) * 3.9)
+    };
+    for (x, z) in (0..10).flat_map(|x| (0..10).map(move |z| (x, z))) {
+        level.quad([at(x, z), at(x, z + 1), at(x + 1, z + 1), at(x + 1, z)]);
+    }
+    level.block([8.0, 9.0], [-3.0, 5.0], [5.0, 25.0]).block([15.0, 35.0], [-3.0, 5.0], [28.0, 28.7]);
+    level.ramp([12.0, 26.0], [-2.0, 5.0], [8.0, 13.0]).floor([26.0, 38.0], 5.0, [4.0, 20.0]);
+    bake_tiled(&level.mesh(), 32)
+}
+
+#[test]
+fn every_platform_bakes_the_same_bytes() {
+    assert_eq!(hex(&varied().hash()[..8]), "eae2a4f5f9f92f0a");
+}
+
+/// Clients predict with these bits and recordings replay by them. A change needs a new format version.
+#[test]
+fn a_stored_terrain_of_version_1_gives_the_same_bits_on_every_platform() {
+    let terrain = Terrain::from_bytes(include_bytes!("version-1.terrain")).unwrap();
+    assert_eq!(exercise(&terrain, 500), "5e065a1278746dc1");
 }
