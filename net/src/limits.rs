@@ -81,7 +81,7 @@ pub const SHARDS: usize = 64;
 const _: () = {
     let stall = IDLE_TIMEOUT.as_secs() as u32;
     let keep_alives = stall / KEEP_ALIVE.as_secs() as u32;
-    assert!(SERVER_RATE.burst >= CLIENT_RATE.per_second * stall + CLIENT_RATE.burst + keep_alives + 1);
+    assert!(SERVER_RATE.burst > CLIENT_RATE.per_second * stall + CLIENT_RATE.burst + keep_alives);
     assert!(SERVER_RATE.per_second > CLIENT_RATE.per_second);
     // Each datagram and each message may come with an acknowledgement and a flow-control frame.
     assert!(FRAME_RATE.per_second >= 6 * SERVER_RATE.per_second && FRAME_RATE.burst >= 6 * SERVER_RATE.burst);

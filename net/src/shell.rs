@@ -6,6 +6,7 @@
 use std::{
     io,
     net::SocketAddr,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -182,9 +183,18 @@ impl Shell {
                 Quic::shard(certificate, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
             let (shared, schema) = (shared.clone(), schema.clone());
             shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
-                let (shard, reader) = (Shard::new(index as u8, schema), Reader::new());
-                let foreign = vec![Vec::new(); shards];
-                Driver { index, shared, shard, quic, reader, foreign, traffic: Metrics::default() }.run();
+                let (reader, foreign, traffic) =
+                    (Reader::new(), vec![Vec::new(); shards], Metrics::default());
+                let outcome = catch_unwind(AssertUnwindSafe(|| {
+                    let shard = Shard::new(index as u8, schema);
+                    Driver { index, shared: shared.clone(), shard, quic, reader, foreign, traffic }.run();
+                }));
+                if let Err(panic) = outcome {
+                    let text =
+                        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                    let cause = format!("shard {index} has panicked: {}", text.unwrap_or("with no message"));
+                    (shared.sink)(vec![Report::Died { cause }]);
+                }
             })?);
         }
         Ok(shell)

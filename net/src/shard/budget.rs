@@ -39,6 +39,8 @@ pub(super) struct Budget {
     rate: f32,
     /// The same within the congestion window.
     allowed: f32,
+    /// What arrived a tick when a queue was last seen.
+    capacity: f32,
     credit: f32,
     ticks: u32,
     last: Path,
@@ -50,7 +52,7 @@ impl Budget {
     /// `phase` spreads the clients' looks at their paths over the ticks.
     pub(super) fn new(phase: u32) -> Self {
         let (ticks, last, least) = (phase % PERIOD, Path::default(), [Duration::MAX; 2]);
-        Self { rate: FULL, allowed: FULL, credit: 0.0, ticks, last, loss: 0.0, least }
+        Self { rate: FULL, allowed: FULL, capacity: 0.0, credit: 0.0, ticks, last, loss: 0.0, least }
     }
 
     /// Begins a tick.
@@ -78,11 +80,14 @@ impl Budget {
             if queue > QUEUE {
                 // What arrives is what the link carries; stay under that, the more the longer the queue.
                 let share = (0.9 - queue.as_secs_f32()).max(0.3);
-                self.rate = self.rate.min(delivered / PERIOD as f32 * share).max(FLOOR);
+                self.capacity = delivered / PERIOD as f32;
+                self.rate = self.rate.min(self.capacity * share).max(FLOOR);
             } else if lost > 0.0 && self.loss > HEAVY_LOSS {
                 self.rate = self.rate.min((self.rate * 0.75).max(LOSS_FLOOR));
             } else {
-                self.rate = (self.rate * 1.06 + 4.0).min(FULL);
+                // Slowly where the limit last was, since a queue shows only some time after it begins.
+                let near = (0.8 * self.capacity..1.2 * self.capacity).contains(&self.rate);
+                self.rate = (self.rate * if near { 1.02 } else { 1.09 }).min(FULL);
             }
         }
         // A quarter of the window is left to the stream: QUIC packs datagrams first.

@@ -128,6 +128,11 @@ pub enum Report {
         /// The instance.
         instance: InstanceId,
     },
+    /// A thread of the shell has panicked. Its clients are cut off, with no [`Report::Gone`].
+    Died {
+        /// The panic's message.
+        cause: String,
+    },
 }
 
 /// A client's intention for its avatar.

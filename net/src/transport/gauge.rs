@@ -16,6 +16,8 @@ use super::Path;
 /// Cubic grows its window only while the sender fills it, and a budget that follows the window never
 /// does: one loss would lower both for good. So the window always grows, up to this size.
 const WINDOW_BYTES: u64 = 64 << 10;
+/// Round trips that ended this long before the latest say little about the queue now.
+const RECENT: Duration = Duration::from_millis(120);
 
 #[derive(Default)]
 pub(super) struct Gauges(Arc<CubicConfig>);
@@ -23,7 +25,7 @@ pub(super) struct Gauges(Arc<CubicConfig>);
 impl ControllerFactory for Gauges {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
         let cubic = Cubic::new(self.0.clone(), now, mtu);
-        Box::new(Gauge { cubic, newest: None, round_trips: [u32::MAX; 4], delivered: 0, lost: 0 })
+        Box::new(Gauge { cubic, newest: None, round_trips: [None; 4], delivered: 0, lost: 0 })
     }
 }
 
@@ -32,17 +34,24 @@ struct Gauge {
     cubic: Cubic,
     /// When the newest packet of the acknowledgement being read was sent.
     newest: Option<Instant>,
-    /// Microseconds. QUIC's smoothed figure would show a queue a second late.
-    round_trips: [u32; 4],
+    /// When each of the latest ended, and its length. QUIC's smoothed figure shows a queue a second late.
+    round_trips: [Option<(Instant, Duration)>; 4],
     delivered: u64,
     lost: u64,
 }
 
 pub(super) fn read(connection: &Connection) -> Option<Path> {
     let gauge = connection.congestion_state().clone_box().into_any().downcast::<Gauge>().ok()?;
-    let shortest = gauge.round_trips.into_iter().min().filter(|&micros| micros != u32::MAX)?;
+    let (latest, _) = gauge.round_trips[0]?;
+    // Never one alone, which may only show that this side has stalled.
+    let recent = gauge
+        .round_trips
+        .iter()
+        .flatten()
+        .enumerate()
+        .filter(|(age, (end, _))| *age < 2 || latest < *end + RECENT);
     Some(Path {
-        round_trip: Duration::from_micros(shortest.into()),
+        round_trip: recent.map(|(_, &(_, length))| length).min()?,
         window: gauge.window(),
         delivered: gauge.delivered,
         lost: gauge.lost,
@@ -61,7 +70,7 @@ impl Controller for Gauge {
     fn on_end_acks(&mut self, now: Instant, _in_flight: u64, _app_limited: bool, _largest: Option<u64>) {
         if let Some(sent) = self.newest.take() {
             let [a, b, c, _] = self.round_trips;
-            self.round_trips = [now.saturating_duration_since(sent).as_micros() as u32, a, b, c];
+            self.round_trips = [Some((now, now.saturating_duration_since(sent))), a, b, c];
         }
     }
 

@@ -14,7 +14,10 @@ use throng_terrain::Terrain;
 
 use crate::{Error, Server, limits::TERRAIN_BYTES};
 
-type Fetch = Arc<OnceLock<Result<Arc<Terrain>, Error>>>;
+struct Fetch {
+    hash: [u8; 32],
+    result: OnceLock<Result<Arc<Terrain>, Error>>,
+}
 
 /// The terrains of one realm. Clones share them.
 #[derive(Clone)]
@@ -22,7 +25,7 @@ pub struct Terrains {
     server: Server,
     folder: Option<PathBuf>,
     /// Only the latest is held, since a terrain can be large and a client is on one map.
-    latest: Arc<Mutex<Option<([u8; 32], Fetch)>>>,
+    latest: Arc<Mutex<Option<Arc<Fetch>>>>,
 }
 
 impl Terrains {
@@ -43,15 +46,15 @@ impl Terrains {
     /// and so does the first call after an error.
     pub fn poll(&self, hash: [u8; 32]) -> Result<Option<Arc<Terrain>>, Error> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, fetch)) = latest.as_ref().filter(|(wanted, _)| *wanted == hash) {
-            return fetch.get().cloned().transpose().inspect_err(|_| *latest = None);
+        if let Some(fetch) = latest.as_ref().filter(|fetch| fetch.hash == hash) {
+            return fetch.result.get().cloned().transpose().inspect_err(|_| *latest = None);
         }
-        let (terrains, fetch) = (self.clone(), Fetch::default());
-        let result = fetch.clone();
+        let (terrains, fetch) = (self.clone(), Arc::new(Fetch { hash, result: OnceLock::new() }));
+        let shared = fetch.clone();
         thread::Builder::new()
             .name("terrain".into())
-            .spawn(move || drop(result.set(terrains.fetch(hash))))?;
-        *latest = Some((hash, fetch));
+            .spawn(move || drop(shared.result.set(terrains.fetch(hash))))?;
+        *latest = Some(fetch);
         Ok(None)
     }
 
