@@ -1,0 +1,14 @@
+//! Clients against a real shard: on a virtual clock, in memory and through QUIC, and on loopback.
+
+mod bad_input;
+mod commands;
+mod congestion;
+mod entering;
+mod fetching;
+mod game;
+mod loopback;
+mod prediction;
+mod realm;
+mod stage;
+mod timeouts;
+mod wire;

@@ -1,0 +1,162 @@
+//! The game behind a real shell and a real HTTP port, on loopback.
+
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader, Write},
+    net::{SocketAddr, TcpListener, TcpStream},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use throng_client::{Client, Credentials, Login, Server, Terrains};
+use throng_net::{
+    Certificate,
+    shell::{Shell, ShellHandle, ShellOptions},
+    wire::{Discovery, hex},
+};
+
+use crate::{
+    game::{self, Game, TERRAIN},
+    stage::{TICK, address},
+};
+
+/// A thread that is told to stop, and waited for, when this is dropped.
+pub(crate) struct Worker(Arc<AtomicBool>, Option<JoinHandle<()>>);
+
+impl Worker {
+    pub(crate) fn repeat(mut work: impl FnMut() + Send + 'static) -> Self {
+        let stop = Arc::new(AtomicBool::new(false));
+        let stopped = stop.clone();
+        let thread = thread::spawn(move || {
+            while !stopped.load(SeqCst) {
+                work();
+            }
+        });
+        Self(stop, Some(thread))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.store(true, SeqCst);
+        assert!(self.1.take().unwrap().join().is_ok() || thread::panicking());
+    }
+}
+
+/// Serves fixed pages.
+pub(crate) struct Http {
+    pub(crate) url: String,
+    pub(crate) requests: Arc<AtomicUsize>,
+    pages: Arc<Mutex<HashMap<String, Vec<u8>>>>,
+    _worker: Worker,
+}
+
+impl Http {
+    pub(crate) fn of_realm(quic: SocketAddr, certificate_hash: [u8; 32]) -> Self {
+        let listener = TcpListener::bind(address(0)).unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (pages, requests) = (Arc::<Mutex<HashMap<_, _>>>::default(), Arc::<AtomicUsize>::default());
+        let (served, counted) = (pages.clone(), requests.clone());
+        let worker = Worker::repeat(move || match listener.accept() {
+            Ok((stream, _)) => {
+                counted.fetch_add(1, SeqCst);
+                answer(stream, &served);
+            }
+            Err(_) => thread::sleep(Duration::from_millis(5)),
+        });
+        let http = Self { url, requests, pages, _worker: worker };
+        http.put("/realm", serde_json::to_vec(&Discovery::new(quic, certificate_hash)).unwrap());
+        http.put(&format!("/terrain/{}", hex(&TERRAIN.hash())), TERRAIN.to_bytes());
+        http
+    }
+
+    pub(crate) fn put(&self, path: &str, body: impl Into<Vec<u8>>) {
+        self.pages.lock().unwrap().insert(path.to_owned(), body.into());
+    }
+
+    pub(crate) fn discover(&self) -> Server {
+        Server::discover(&self.url).unwrap()
+    }
+}
+
+fn answer(mut stream: TcpStream, pages: &Mutex<HashMap<String, Vec<u8>>>) {
+    stream.set_nonblocking(false).unwrap();
+    let head = Vec::from_iter(
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
+    );
+    let page = head.first().and_then(|line| pages.lock().unwrap().get(line.split(' ').nth(1)?).cloned());
+    let (status, body) = page.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+    let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+    let _ = stream.write_all(&[head.as_bytes(), &body].concat());
+}
+
+pub(crate) struct Realm {
+    pub(crate) game: Arc<Mutex<Game>>,
+    pub(crate) shell: Option<Shell>,
+    pub(crate) handle: ShellHandle,
+    pub(crate) http: Http,
+    pub(crate) server: Server,
+    _ticker: Worker,
+}
+
+impl Realm {
+    pub(crate) fn start(configure: impl FnOnce(&mut ShellOptions)) -> Self {
+        let (mut options, certificate) = (ShellOptions::new(address(0)), Certificate::generate().unwrap());
+        configure(&mut options);
+        let (reports, mailbox) = std::sync::mpsc::channel();
+        let shell =
+            Shell::start(&options, &certificate, game::schema(), move |batch| drop(reports.send(batch)))
+                .unwrap();
+        let game = Arc::new(Mutex::new(Game::new(10)));
+        let (ticked, handle) = (game.clone(), shell.handle());
+        handle.order(game.lock().unwrap().open());
+        let ticker = Worker::repeat(move || {
+            thread::sleep(TICK);
+            let mut game = ticked.lock().unwrap();
+            mailbox
+                .try_iter()
+                .flatten()
+                .flat_map(|report| game.hear(report))
+                .for_each(|order| handle.order(order));
+            handle.order(game.advance());
+        });
+        let http = Http::of_realm(shell.local_addr(), certificate.hash());
+        Self {
+            game,
+            handle: shell.handle(),
+            shell: Some(shell),
+            server: http.discover(),
+            http,
+            _ticker: ticker,
+        }
+    }
+}
+
+pub(crate) fn guest(server: &Server) -> Client {
+    Client::with_terrains(server, Login::new(Credentials::Guest), Terrains::new(server.clone(), None))
+        .unwrap()
+}
+
+/// Plays a frame of every client, with a step, until `done`. The deadline is for a loaded machine.
+#[track_caller]
+pub(crate) fn play(clients: &mut [Client], mut done: impl FnMut(&mut [Client]) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done(clients) {
+        assert!(
+            Instant::now() < deadline,
+            "{:?}",
+            Vec::from_iter(clients.iter_mut().map(|it| it.session().closed().cloned()))
+        );
+        for client in &mut *clients {
+            client.poll().unwrap();
+            client.session().step(0, 10);
+            client.flush();
+        }
+        thread::sleep(TICK / 2);
+    }
+}

@@ -1,0 +1,66 @@
+//! The bytes that `docs/protocol.md` promises.
+
+use throng_client::{Closed, Credentials, Login, Reason};
+use throng_net::wire::{InputHeader, StateHeader, ToClient, ToServer, frame, preamble};
+use throng_schema::{CommandId, EntityId, EventId, Schema};
+
+fn framed(message: impl serde::Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    frame(&message, &mut bytes);
+    bytes
+}
+
+#[test]
+fn messages_have_their_documented_bytes() {
+    let login = |credentials| framed(ToServer::Login(Login::new(credentials)));
+    let (name, password) = ("a".to_owned(), "p".to_owned());
+    assert_eq!(&preamble(1), b"THRG\x01\0\0\0");
+    assert_eq!(login(Credentials::Guest), [3, 0, 0, 0]);
+    assert_eq!(login(Credentials::Token("t".into())), [5, 0, 1, 1, b't', 0]);
+    assert_eq!(login(Credentials::Register { name: name.clone(), password: password.clone() })[1..3], [0, 2]);
+    assert_eq!(login(Credentials::Password { name, password }), [7, 0, 3, 1, b'a', 1, b'p', 0]);
+    let payload = [9_u8][..].into();
+    assert_eq!(
+        framed(ToServer::Command { view: 4, command: CommandId(300), payload }),
+        [6, 1, 4, 0xac, 2, 1, 9]
+    );
+    assert_eq!(framed(ToServer::KeepAlive), [1, 2]);
+
+    assert_eq!(framed(ToClient::Welcome { schema: Schema::default() }), [4, 0, 0, 0, 0]);
+    assert_eq!(framed(ToClient::Accepted { name: "a".into(), token: None }), [4, 1, 1, b'a', 0]);
+    let (other, payload) = (Some(EntityId::from_bits(6)), [9_u8][..].into());
+    assert_eq!(
+        framed(ToClient::Event { tick: 5, kind: EventId(2), other, payload }),
+        [7, 3, 5, 2, 1, 6, 1, 9]
+    );
+    assert_eq!(framed(ToClient::KeepAlive), [1, 4]);
+
+    let mut input = Vec::new();
+    InputHeader { view: 1, first: 258, ack: None }.write(&mut input);
+    InputHeader::write_command(CommandId(3), &[9], &mut input);
+    assert_eq!(input, [0, 1, 2, 1, 0, 3, 1, 9]);
+    assert_eq!(StateHeader::read(&[0, 1, 2, 1, 9]), Some((StateHeader { view: 1, expected: 258 }, &[9][..])));
+}
+
+#[test]
+fn reasons_keep_their_codes() {
+    use Reason::*;
+    let shell =
+        [Left, Version, Unknown, Shutdown, Malformed, Oversized, Flood, Timeout, Idle, SlowReader, Transport];
+    let others =
+        [Certificate, BadCredentials, NameTaken, BadName, NoSuchMap, Full, Replaced, Kicked, Unavailable];
+    assert!(shell.into_iter().chain(others).chain([Throttled]).map(Reason::code).eq(0..=20));
+}
+
+#[test]
+fn a_peers_words_are_cut_short_and_cannot_forge_a_log_line() {
+    assert_eq!(Closed::new(Reason::Kicked, "a\nb\x1b[2J").detail, "a b [2J");
+    assert_eq!(Closed::new(Reason::Kicked, "€".repeat(1000)).detail, "€".repeat(85));
+}
+
+#[test]
+fn secrets_stay_out_of_debug_output() {
+    let password = Credentials::Password { name: "ann".into(), password: "hunter2".into() };
+    let shown = format!("{:?}", [Login::new(password), Login::new(Credentials::Token("hunter2".into()))]);
+    assert!(shown.contains("ann") && !shown.contains("hunter2"), "{shown}");
+}
