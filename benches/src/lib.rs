@@ -2,3 +2,4 @@
 
 pub mod landscape;
 pub mod navigation;
+pub mod sockets;
