@@ -32,6 +32,7 @@ mod movement;
 mod path;
 mod placement;
 mod plane;
+mod ray_tree;
 mod sight;
 mod surface;
 mod terrain;

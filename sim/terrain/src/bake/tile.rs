@@ -1,10 +1,13 @@
 //! One tile, from triangles to polygons.
 
 use glam::{Vec3, Vec3A};
-use rerecast::{Aabb3d, AreaType, CompactHeightfield, HeightfieldBuilder, PolygonNavmesh, RegionId};
+use rerecast::{
+    Aabb3d, AreaType, CompactHeightfield, Heightfield, HeightfieldBuilder, PolygonNavmesh, RegionId,
+};
 
 use super::{Plan, floors, regions};
 use crate::format::WALL;
+use crate::limits::MAX_STOREYS;
 use crate::{Mesh, Sight};
 
 /// Voxels below which a region is merged into a neighbour.
@@ -84,6 +87,8 @@ pub(super) fn bake(plan: &Plan, mesh: &Mesh, sight: &Sight, place: [u32; 2]) -> 
     solid.filter_ledge_spans(agent.height, agent.climb);
     solid.filter_walkable_low_height_spans(agent.height);
 
+    check_storeys(&solid, agent.height)?;
+
     let mut voxels = solid.into_compact(agent.height, agent.climb).map_err(|error| error.to_string())?;
     voxels.erode_walkable_area(agent.radius);
     voxels.build_distance_field();
@@ -95,6 +100,19 @@ pub(super) fn bake(plan: &Plan, mesh: &Mesh, sight: &Sight, place: [u32; 2]) -> 
     floors::assign(&field, mesh, &triangles, &mut polygons);
     let exits = [0, 1, 2, 3].map(|direction| exits(&field, &polygons, direction));
     Ok(Tile { place: place.map(|tile| tile as u16), polygons, exits })
+}
+
+fn check_storeys(solid: &Heightfield, headroom: u16) -> Result<(), String> {
+    if solid.aabb.max.y / solid.cell_height < MAX_STOREYS as f32 * f32::from(headroom) {
+        return Ok(());
+    }
+    for &lowest in &solid.spans {
+        let column = std::iter::successors(lowest, |&key| solid.span(key).next);
+        if column.filter(|&key| solid.span(key).area.is_walkable()).count() > MAX_STOREYS {
+            return Err(format!("floors are stacked past the limit of {MAX_STOREYS} storeys"));
+        }
+    }
+    Ok(())
 }
 
 impl Polygon {

@@ -99,6 +99,21 @@ fn meshes_past_the_limits_are_refused() {
 }
 
 #[test]
+fn a_tower_may_have_62_storeys_and_no_more() {
+    let tower = |storeys: u16| {
+        let mut level = Level::default();
+        for storey in 0..storeys {
+            level.floor([0.0, 6.0], f32::from(storey) * 3.0, [0.0, 6.0]);
+        }
+        Terrain::bake(&level.mesh(), &BakeOptions::default())
+    };
+    spot(&tower(62).unwrap(), 3.0, 183.0, 3.0);
+    for storeys in [63, 300] {
+        assert!(tower(storeys).unwrap_err().to_string().contains("limit of 62 storeys"));
+    }
+}
+
+#[test]
 fn heaps_of_random_triangles_bake_into_terrain_that_reads_back() {
     let mut rng = Rng::with_seed(9);
     for _ in 0..60 {

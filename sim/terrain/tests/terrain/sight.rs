@@ -55,3 +55,15 @@ fn one_triangle_or_a_stack_of_copies_blocks_sight() {
         assert!(sight.visible(Vec3::new(0.8, 1.0, 0.8), Vec3::new(0.8, -1.0, 0.8)));
     }
 }
+
+#[test]
+fn a_ray_through_a_deep_stack_of_sheets_meets_the_first_from_either_end() {
+    // Every box is on the ray, so the search holds as many nodes at once as it ever can.
+    let sheets = 1 << 15;
+    let sheet = |index: u32| [Vec3::ZERO, Vec3::Z, Vec3::X].map(|at| at + Vec3::Y * index as f32 / 64.0);
+    let triangles = (0..sheets).map(|index| [0, 1, 2].map(|corner| 3 * index + corner));
+    let sight = Sight::new(&Mesh::new((0..sheets).flat_map(sheet).collect(), triangles.collect()).unwrap());
+    let (below, above) = (Vec3::new(0.2, -1.0, 0.2), Vec3::new(0.2, 513.0, 0.2));
+    assert!(sight.cast(below, above).unwrap().y.abs() < 1e-3);
+    assert!((sight.cast(above, below).unwrap().y - sheet(sheets - 1)[0].y).abs() < 1e-3);
+}
