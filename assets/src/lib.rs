@@ -1,1 +1,23 @@
-//! The stock game of Throng, embedded.
+//! Throng's stock game: its content and maps, built into the binary.
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+static FOLDERS: [(&str, Dir<'_>); 2] = [
+    ("content", include_dir!("$CARGO_MANIFEST_DIR/content")),
+    ("maps", include_dir!("$CARGO_MANIFEST_DIR/maps")),
+];
+
+/// Every file, with its path from the assets folder, such as `content/mobs.toml`.
+pub fn files() -> Vec<(String, &'static [u8])> {
+    let mut files = Vec::new();
+    for (name, folder) in &FOLDERS {
+        let mut entries: Vec<&DirEntry<'_>> = folder.entries().iter().collect();
+        while let Some(entry) = entries.pop() {
+            entries.extend(entry.children());
+            if let Some(file) = entry.as_file() {
+                files.push((format!("{name}/{}", file.path().display()), file.contents()));
+            }
+        }
+    }
+    files
+}

@@ -117,7 +117,8 @@ impl Mirror {
         let mut removed = Vec::new();
         for entry in frames.entries() {
             let handle = match (entry.change, self.table.handle(entry.id)) {
-                (Change::Left, Some(_)) => continue,
+                // An entity that is teleporting is in no keyframe.
+                (Change::Left, _) | (Change::Removed, None) => continue,
                 (Change::Removed, Some(_)) => {
                     removed.push(entry.id);
                     continue;

@@ -14,6 +14,8 @@ const CATCH_UP: f32 = 2.5;
 const LEAST_SPEED: f32 = 0.1;
 /// A glide lasts this many of the gaps between updates, so that a late one finds it still moving.
 const SLACK: f32 = 1.25;
+/// An entity may itself move only once in this many ticks, as a strolling mob does.
+const STRIDE: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Glide {
@@ -42,11 +44,10 @@ impl Glide {
             *self = Self::still(pose, tick);
             return;
         }
-        let from = self.at(tick, 0.0);
+        let (from, interval) = (self.at(tick, 0.0), f32::from(period).max(gap.min(STRIDE)));
         let speed = (moved / gap).max(LEAST_SPEED);
         let catching_up = pose.position.distance(from.position) / (speed * CATCH_UP);
-        *self =
-            Self { from, to: pose, began: tick, ticks: (f32::from(period) * SLACK + 1.0).max(catching_up) };
+        *self = Self { from, to: pose, began: tick, ticks: (interval * SLACK + 1.0).max(catching_up) };
     }
 
     pub(crate) fn at(&self, tick: u32, ticks_later: f32) -> Pose {

@@ -1,0 +1,6 @@
+//! `include_dir!` does not tell Cargo what it read, so an edited file would not be built in.
+
+fn main() {
+    println!("cargo::rerun-if-changed=content");
+    println!("cargo::rerun-if-changed=maps");
+}

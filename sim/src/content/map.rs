@@ -1,0 +1,107 @@
+//! The kinds that the kernel itself needs: maps, and the realm's settings.
+
+use glam::Vec3;
+use serde::Deserialize;
+use throng_terrain::{BakeOptions, UpAxis};
+
+use super::{Check, Definition, Key};
+use crate::limits::SPEED;
+
+/// `[realm.default]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RealmDef {
+    pub(crate) starting_map: Key<MapDef>,
+    pub(crate) avatar: String,
+    #[serde(default = "RealmDef::tick_hz")]
+    pub(crate) tick_hz: u16,
+}
+
+impl RealmDef {
+    /// The key of the one realm that a game has.
+    pub fn key() -> Key<Self> {
+        Key::new("default")
+    }
+
+    /// What a new character plays, unless it asks for something else.
+    pub fn avatar(&self) -> &str {
+        &self.avatar
+    }
+
+    fn tick_hz() -> u16 {
+        30
+    }
+}
+
+impl Definition for RealmDef {
+    const KIND: &'static str = "realm";
+
+    fn check(&self, check: &mut Check<'_>) {
+        check.refers("starting_map", self.starting_map);
+        check.range("tick_hz", self.tick_hz, 10..=60);
+    }
+}
+
+/// `[map.NAME]`. Lengths are in metres.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MapDef {
+    pub(crate) mesh: String,
+    pub(crate) scale: f32,
+    pub(crate) up: UpAxis,
+    pub(crate) agent: BakeOptions,
+    pub(crate) cell_size: f32,
+    pub(crate) interaction_range: f32,
+    pub(crate) inner_radius: f32,
+    pub(crate) outer_radius: f32,
+    pub(crate) player_limit: u32,
+    pub(crate) open: bool,
+    pub(crate) entry: Option<Vec3>,
+    pub(crate) entry_radius: f32,
+}
+
+impl Default for MapDef {
+    fn default() -> Self {
+        Self {
+            mesh: String::new(),
+            scale: 1.0,
+            up: UpAxis::Y,
+            agent: BakeOptions::default(),
+            cell_size: 64.0,
+            interaction_range: 50.0,
+            inner_radius: 80.0,
+            outer_radius: 100.0,
+            player_limit: 1000,
+            open: true,
+            entry: None,
+            entry_radius: 3.0,
+        }
+    }
+}
+
+impl MapDef {
+    /// How far an entity sees and reaches, horizontally.
+    pub fn interaction_range(&self) -> f32 {
+        self.interaction_range
+    }
+}
+
+impl Definition for MapDef {
+    const KIND: &'static str = "map";
+
+    fn check(&self, check: &mut Check<'_>) {
+        if self.mesh.is_empty() {
+            check.fail("mesh", "a map needs the path of an OBJ, glTF or GLB file");
+        }
+        check.range("cell_size", self.cell_size, 4.0..=16_384.0);
+        check.range("interaction_range", self.interaction_range, 1.0..=1000.0);
+        check.range("player_limit", self.player_limit, 1..=100_000);
+        check.range("entry_radius", self.entry_radius, 0.0..=16_384.0);
+        let tick_hz = check.content().get(RealmDef::key()).map_or(30, |realm| realm.tick_hz.max(1));
+        let least = self.interaction_range + 3.0 * SPEED / f32::from(tick_hz);
+        if self.cell_size <= least {
+            let cause = format!("it must exceed interaction_range plus three steps at top speed: {least} m");
+            check.fail("cell_size", cause);
+        }
+    }
+}

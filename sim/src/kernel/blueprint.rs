@@ -1,0 +1,51 @@
+//! An entity that is yet to be born.
+
+use std::any::{TypeId, type_name};
+
+use bevy_ecs::world::EntityWorldMut;
+use throng_schema::{EntityId, Pose};
+
+use crate::{Registry, State, plugin::Role};
+
+pub(super) type Edit = Box<dyn FnOnce(&mut EntityWorldMut<'_>) + Send>;
+
+/// A pose and components. The entity's id is given at its birth.
+#[must_use]
+pub struct Blueprint {
+    pub(super) pose: Pose,
+    pub(super) hidden: bool,
+    pub(super) parent: Option<EntityId>,
+    pub(super) parts: Vec<(TypeId, &'static str, Edit)>,
+}
+
+impl Blueprint {
+    /// An entity with no components.
+    pub fn at(pose: Pose) -> Self {
+        Self { pose, hidden: false, parent: None, parts: Vec::new() }
+    }
+
+    /// Adds a component, or replaces the one of that type.
+    pub fn with<C: State>(mut self, component: C) -> Self {
+        let insert: Edit = Box::new(|entity| {
+            entity.insert(component);
+        });
+        self.parts.push((TypeId::of::<C>(), type_name::<C>(), insert));
+        self
+    }
+
+    /// No client and no neighbour sees it. It still gets mail.
+    pub fn hidden(mut self) -> Self {
+        self.hidden = true;
+        self
+    }
+
+    pub(crate) fn check(&self, registry: &Registry) -> Result<(), String> {
+        if !self.pose.position.is_finite() {
+            return Err(format!("an entity cannot be born at {}", self.pose.position));
+        }
+        // One that is not registered would be missing from snapshots.
+        self.parts
+            .iter()
+            .try_for_each(|(id, name, _)| registry.index_of(Role::Component, *id, name).map(drop))
+    }
+}

@@ -1,0 +1,177 @@
+//! What a host gives a map, and what it gets back.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use throng_schema::{CommandId, EntityId, Frames, Payload, Tick};
+
+use super::{mail::Letter, snapshot::Record};
+
+/// A player who enters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Join {
+    /// The host's number for this attempt, which the answer repeats.
+    pub ticket: u64,
+    /// The character's name.
+    pub name: String,
+    /// What [`Notice::Saved`] last gave for this character.
+    pub saved: Option<Vec<u8>>,
+    /// The character's balances in the ledger.
+    pub holdings: Vec<(String, i64)>,
+    /// What to play, in place of what was saved or the realm's default.
+    pub avatar: Option<String>,
+    /// Where to enter, in place of where it was saved or the map's entry.
+    pub at: Option<Vec3>,
+}
+
+impl Join {
+    /// A new character.
+    pub fn new(ticket: u64, name: &str) -> Self {
+        Self { ticket, name: name.to_owned(), saved: None, holdings: Vec::new(), avatar: None, at: None }
+    }
+}
+
+/// One of an entity's ledger operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct OpId {
+    /// The tick that asked for it.
+    pub tick: Tick,
+    /// Tells apart those of one tick.
+    pub seq: u32,
+}
+
+/// A change of valuables, for the store to commit whole or not at all.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Intent {
+    /// Whose they are.
+    pub avatar: EntityId,
+    /// Unique for this avatar in this map instance.
+    pub op: OpId,
+    /// Assets, and what to add to each.
+    pub changes: Vec<(String, i64)>,
+    /// For the audit trail.
+    pub reason: String,
+}
+
+/// Mail or an entity on its way beyond the neighbouring cells. It passes through the host on one node
+/// too, so that a recording does not depend on how the map was split.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relay(pub(super) Box<Cargo>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Cargo {
+    Letter(Letter),
+    Traveller(Record),
+}
+
+/// Something from outside. One for an entity that is not there is ignored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Input {
+    /// A client's intention. One that fails the schema's check is ignored.
+    Command {
+        /// The client's avatar.
+        avatar: EntityId,
+        /// Which command.
+        command: CommandId,
+        /// Its encoded value.
+        payload: Payload,
+    },
+    /// A player enters.
+    Join(Box<Join>),
+    /// Asks for [`Notice::Saved`] at the end of this tick.
+    Save {
+        /// Whom to save.
+        avatar: EntityId,
+    },
+    /// Saves the avatar at the end of this tick, and removes it.
+    Leave {
+        /// Who leaves.
+        avatar: EntityId,
+    },
+    /// The store's answer to an [`Intent`].
+    Ledger {
+        /// Whose it was.
+        avatar: EntityId,
+        /// Which it was.
+        op: OpId,
+        /// The new balances of the assets that it touched, or why it was refused.
+        outcome: Result<Vec<(String, i64)>, String>,
+    },
+    /// What [`Notice::Relay`] gave.
+    Relay(Relay),
+}
+
+/// Something for the host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A player entered.
+    Joined {
+        /// The [`Join`]'s.
+        ticket: u64,
+        /// Their avatar.
+        avatar: EntityId,
+    },
+    /// A player could not enter. Their save must be kept as it is.
+    Refused {
+        /// The [`Join`]'s.
+        ticket: u64,
+        /// Why.
+        reason: String,
+    },
+    /// A character's state, apart from what the ledger holds.
+    Saved {
+        /// Whose.
+        avatar: EntityId,
+        /// For [`Join::saved`]. Its first byte is its version.
+        saved: Vec<u8>,
+        /// The avatar is gone.
+        left: bool,
+    },
+    /// A rule failed or panicked. The entity is gone, unsaved, with all that it sent in this tick.
+    Fault {
+        /// Which entity.
+        entity: EntityId,
+        /// Which rule.
+        rule: String,
+        /// The error or the panic's message.
+        cause: String,
+    },
+    /// To be committed, and answered with [`Input::Ledger`].
+    Intent(Intent),
+    /// To be given back as [`Input::Relay`] on the next tick.
+    Relay(Relay),
+}
+
+impl Notice {
+    /// An order that does not depend on nodes or slots.
+    pub(crate) fn order(&self) -> (u8, u64, Tick, u32) {
+        match self {
+            Notice::Joined { ticket, .. } | Notice::Refused { ticket, .. } => (0, *ticket, 0, 0),
+            Notice::Intent(intent) => (1, intent.avatar.to_bits(), 0, intent.op.seq),
+            Notice::Saved { avatar: entity, .. } | Notice::Fault { entity, .. } => {
+                (2, entity.to_bits(), 0, 0)
+            }
+            Notice::Relay(relay) => match &*relay.0 {
+                Cargo::Letter(letter) => (3, letter.from.to_bits(), letter.sent, letter.seq),
+                Cargo::Traveller(record) => (4, record.id.to_bits(), 0, 0),
+            },
+        }
+    }
+
+    pub(super) fn relay(cargo: Cargo) -> Self {
+        Notice::Relay(Relay(Box::new(cargo)))
+    }
+}
+
+/// What one tick gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// What changed.
+    pub frames: Frames,
+    /// What the host must act on. An avatar's intents come before its save.
+    pub notices: Vec<Notice>,
+}

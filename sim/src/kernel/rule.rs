@@ -1,0 +1,138 @@
+//! Rules as Bevy systems, with each entity's fault kept to itself.
+
+use std::{
+    fmt::Display,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use bevy_ecs::{
+    query::{QueryData, QueryItem},
+    system::{InMut, IntoSystem, Query, System},
+    world::World,
+};
+use throng_schema::EntityId;
+
+use super::{
+    Slot, Turn,
+    component::Column,
+    node::{Fate, Stage},
+};
+
+/// Why a rule could not go on. Its entity is removed, and nothing else is affected.
+#[derive(Clone, Debug)]
+pub struct Fault(Box<str>);
+
+impl<E: Display> From<E> for Fault {
+    fn from(cause: E) -> Self {
+        Self(cause.to_string().into())
+    }
+}
+
+/// What a rule returns.
+pub type Outcome = Result<(), Fault>;
+
+/// Runs code of a plugin, and turns a panic into its message.
+#[inline]
+pub(super) fn guard<T>(code: impl FnOnce() -> Result<T, Fault>) -> Result<T, String> {
+    match catch_unwind(AssertUnwindSafe(code)) {
+        Ok(result) => result.map_err(|fault| fault.0.into()),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            Err(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").to_owned())
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Trigger {
+    Awake,
+    Message(u16),
+    Command(u16),
+}
+
+type RuleSystem = Box<dyn System<In = InMut<'static, Stage>, Out = ()>>;
+type Make = dyn Fn(&mut World, &[Box<dyn Column>]) -> RuleSystem + Send + Sync;
+
+/// A registered rule, from which each node makes a system of its own.
+pub(crate) struct RuleKind {
+    trigger: Trigger,
+    make: Box<Make>,
+}
+
+impl RuleKind {
+    pub(crate) fn new<D: QueryData + 'static>(
+        name: &str,
+        trigger: Trigger,
+        body: impl Fn(&mut Turn<'_>, EntityId, &[u8], QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        let shared = Arc::new((name.to_owned(), body));
+        let make = move |world: &mut World, columns: &[Box<dyn Column>]| {
+            let state = world.query::<D>();
+            let written = columns.iter().enumerate().filter(|(_, column)| {
+                column.is_frozen() && state.component_access().access().has_write(column.id())
+            });
+            let writes = written.fold(0u128, |mask, (index, _)| mask | 1 << index);
+            let shared = shared.clone();
+            let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
+                let Stage { scope, actors, outbox, awake, inbox } = stage;
+                let mut run = |slot: Slot, from: Option<EntityId>, bytes: &[u8]| {
+                    let actor = &mut actors[slot as usize];
+                    let (Some(entity), Fate::Alive) = (actor.entity, &actor.fate) else { return };
+                    let Ok(item) = query.get_mut(entity) else { return };
+                    actor.written |= writes;
+                    let mut turn = Turn::new(scope, slot, actor, outbox);
+                    let from = from.unwrap_or(EntityId::from_bits(0));
+                    if let Err(cause) = guard(|| shared.1(&mut turn, from, bytes, item)) {
+                        actor.fate = Fate::fault(&shared.0, cause);
+                    }
+                };
+                match trigger {
+                    Trigger::Awake => awake.iter().for_each(|&slot| run(slot, None, &[])),
+                    Trigger::Message(kind) => inbox.letters[usize::from(kind)]
+                        .iter()
+                        .for_each(|(slot, letter)| run(*slot, Some(letter.from), &letter.payload)),
+                    Trigger::Command(kind) => {
+                        inbox.commands[usize::from(kind)]
+                            .iter()
+                            .for_each(|(slot, bytes)| run(*slot, None, bytes));
+                    }
+                }
+            };
+            let mut system: RuleSystem = Box::new(IntoSystem::into_system(system));
+            system.initialize(world);
+            system
+        };
+        Self { trigger, make: Box::new(make) }
+    }
+}
+
+pub(super) struct Rule {
+    trigger: Trigger,
+    system: RuleSystem,
+}
+
+impl Rule {
+    pub(super) fn new(kind: &RuleKind, world: &mut World, columns: &[Box<dyn Column>]) -> Self {
+        Self { trigger: kind.trigger, system: (kind.make)(world, columns) }
+    }
+
+    /// The kernel runs systems itself, and not in a schedule: their order is total anyway, and most
+    /// have nothing to do in most ticks.
+    pub(super) fn run(&mut self, stage: &mut Stage, world: &mut World) {
+        let idle = match self.trigger {
+            Trigger::Awake => stage.awake.is_empty(),
+            Trigger::Message(kind) => stage.inbox.letters[usize::from(kind)].is_empty(),
+            Trigger::Command(kind) => stage.inbox.commands[usize::from(kind)].is_empty(),
+        };
+        if idle {
+            return;
+        }
+        self.system.run(stage, world).expect("a system whose only parameter is a query always runs");
+        for (slot, edit) in stage.outbox.edits.drain(..) {
+            if let Some(entity) = stage.actors[slot as usize].entity {
+                edit(&mut world.entity_mut(entity));
+            }
+        }
+    }
+}

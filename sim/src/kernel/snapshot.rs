@@ -1,0 +1,254 @@
+//! Entities as bytes: for snapshots, the state hash, teleports and moves between nodes.
+
+use std::sync::Arc;
+
+use glam::Vec3Swizzles;
+use serde::{Deserialize, Serialize};
+use throng_schema::{Cell, EntityId, Payload, Pose, Tick, ValueError, decode, encode, encode_into};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Dice, Node, Notice, Partition, Slot, mail::Letter, node::Actor, view::Figure};
+use crate::{ContentError, Game, Map};
+
+const SNAPSHOT_VERSION: u8 = 1;
+
+/// A whole entity between two ticks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) id: EntityId,
+    pub(super) pose: Pose,
+    pub(super) cell: Cell,
+    wake_at: Tick,
+    watch: f32,
+    parent: Option<EntityId>,
+    known: bool,
+    pub(super) player: bool,
+    pub(super) hidden: bool,
+    /// By their place in the registry.
+    pub(super) components: Vec<(u8, Payload)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Header {
+    game: u64,
+    terrain: [u8; 32],
+    map: String,
+    seed: u64,
+    tick: Tick,
+}
+
+/// A map instance between two ticks. Only the game that it was taken of can go on from it: what must
+/// outlive a change of rules or content is in characters' saves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot(Parts);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Parts {
+    header: Header,
+    births: Vec<(Cell, u64)>,
+    mail: Vec<(Cell, Letter)>,
+    entities: Vec<Record>,
+}
+
+/// Why a snapshot cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// Its first byte is not a version that this build reads.
+    #[error("the snapshot has version {0}, and this build reads version {SNAPSHOT_VERSION}")]
+    Version(u8),
+    /// It was cut short or altered.
+    #[error("the snapshot is damaged")]
+    Damaged,
+    /// The rules, the content or the terrain differ.
+    #[error("the snapshot is of a game with other rules, content or terrain")]
+    OtherGame,
+    /// Its map does not load.
+    #[error(transparent)]
+    Content(#[from] ContentError),
+}
+
+impl From<ValueError> for SnapshotError {
+    fn from(_: ValueError) -> Self {
+        Self::Damaged
+    }
+}
+
+impl Snapshot {
+    /// A version byte, the state in postcard, and a checksum. Equal states give equal bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![SNAPSHOT_VERSION];
+        encode_into(&self.0, &mut bytes);
+        bytes.extend_from_slice(&xxh3_64(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+        if let Some(&version) = bytes.first().filter(|&&version| version != SNAPSHOT_VERSION) {
+            return Err(SnapshotError::Version(version));
+        }
+        match bytes.split_last_chunk() {
+            Some((whole @ [_, parts @ ..], sum)) if xxh3_64(whole) == u64::from_le_bytes(*sum) => {
+                Ok(Self(decode(parts)?))
+            }
+            _ => Err(SnapshotError::Damaged),
+        }
+    }
+
+    /// The same state, with entities, components and mail in another order. A game whose runs from the
+    /// two differ depends on the ECS's order, and could not be split.
+    #[must_use]
+    pub fn shuffled(mut self, seed: u64) -> Self {
+        fn shuffle<T>(items: &mut [T], dice: &mut Dice) {
+            (1..items.len()).for_each(|last| items.swap(last, dice.roll(0..=last as u32) as usize));
+        }
+        let dice = &mut Dice::keyed("shuffle", &[seed]);
+        shuffle(&mut self.0.mail, dice);
+        shuffle(&mut self.0.entities, dice);
+        self.0.entities.iter_mut().for_each(|record| shuffle(&mut record.components, dice));
+        self
+    }
+
+    pub(crate) fn map_in(&self, game: &Game) -> Result<Arc<Map>, SnapshotError> {
+        let header = &self.0.header;
+        let map = (header.game == game.fingerprint()).then(|| game.map(&header.map)).transpose()?;
+        map.filter(|map| map.scene.terrain_hash == header.terrain).ok_or(SnapshotError::OtherGame)
+    }
+}
+
+impl Node {
+    pub(super) fn record(&self, slot: Slot) -> Record {
+        let (actor, view) = (&self.stage.actors[slot as usize], &self.stage.scope.view);
+        let &Figure { id, player, hidden, .. } = &view.figures[slot as usize];
+        let &Actor { pose, cell, wake_at, watch, parent, known, .. } = actor;
+        let components = (0..).zip(&view.columns);
+        let components = components
+            .filter_map(|(index, column)| Some((index, column.encode(&self.world, actor.entity?)?)));
+        Record {
+            id,
+            pose,
+            cell,
+            wake_at,
+            watch,
+            parent,
+            known,
+            player,
+            hidden,
+            components: components.collect(),
+        }
+    }
+
+    /// Makes a record an entity of this node, in nobody's view yet.
+    fn embody(&mut self, record: &Record) -> Result<Slot, ValueError> {
+        let &Record { id, pose, cell, wake_at, watch, parent, known, player, hidden, .. } = record;
+        let mut entity = self.world.spawn_empty();
+        let columns = &self.stage.scope.view.columns;
+        let inserted = record.components.iter().try_for_each(|(index, bytes)| {
+            columns.get(usize::from(*index)).ok_or(ValueError::Range)?.insert(&mut entity, bytes)
+        });
+        if let Err(error) = inserted {
+            entity.despawn();
+            return Err(error);
+        }
+        let entity = Some(entity.id());
+        let actor = Actor {
+            entity,
+            pose,
+            cell,
+            wake_at,
+            watch,
+            parent,
+            known,
+            written: u128::MAX,
+            ..Actor::default()
+        };
+        let cell = self.map().cell_at(pose.position.xz());
+        Ok(self.seat(Figure { id, pose, cell, listed: false, player, hidden }, actor))
+    }
+
+    /// Takes in an entity that is in the view already, from a snapshot or another node.
+    pub(super) fn adopt(&mut self, record: &Record) -> Result<(), ValueError> {
+        if record.wake_at <= self.now() || !self.map().has_cell(record.cell) {
+            return Err(ValueError::Range);
+        }
+        self.forget_neighbour(record.id);
+        let slot = self.embody(record)?;
+        self.freeze(slot).map_err(|_| ValueError::Range)?;
+        let scope = &mut self.stage.scope;
+        scope.view.show(slot, record.pose, &scope.map);
+        self.put_to_sleep(slot);
+        Ok(())
+    }
+
+    /// Takes in an entity that teleported, if it lands on this node.
+    pub(super) fn land(&mut self, record: &Record) {
+        let cell = self.map().cell_at(record.pose.position.xz());
+        if !self.owns(cell) || self.owned(record.id).is_some() {
+            return;
+        }
+        match self.embody(&Record { cell, wake_at: super::sleep::NEVER, ..record.clone() }) {
+            Ok(slot) => self.wake(slot),
+            Err(error) => {
+                let cause = format!("a component does not read back: {error}");
+                self.notices.push(Notice::Fault { entity: record.id, rule: "teleport".into(), cause });
+                self.frames.push_entry(record.id, cell, throng_schema::Change::Removed, record.pose);
+            }
+        }
+    }
+
+    fn header(&self) -> Header {
+        let scope = &self.stage.scope;
+        let (terrain, map) = (scope.map.scene.terrain_hash, scope.map.scene.map.clone());
+        Header { game: scope.game.fingerprint(), terrain, map, seed: scope.seed, tick: scope.tick }
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let mut entities: Vec<_> = self.own_slots().map(|slot| self.record(slot)).collect();
+        entities.sort_unstable_by_key(|record| record.id);
+        let mut mail = self.mail.clone();
+        mail.sort_unstable_by_key(|(_, letter)| (letter.from, letter.seq));
+        let births = self.births.iter().map(|(cell, count)| (*cell, *count)).collect();
+        Snapshot(Parts { header: self.header(), births, mail, entities })
+    }
+
+    pub(crate) fn restore(
+        game: &Game,
+        snapshot: &Snapshot,
+        partition: Option<Partition>,
+    ) -> Result<Self, SnapshotError> {
+        let Parts { header, births, mail, entities } = &snapshot.0;
+        let mut node = Node::new(game, snapshot.map_in(game)?, header.seed, partition);
+        node.stage.scope.tick = header.tick;
+        node.births = births.iter().filter(|(cell, _)| node.owns(*cell)).copied().collect();
+        node.mail = mail.iter().filter(|(cell, _)| node.owns(*cell)).cloned().collect();
+        for record in entities {
+            if node.owns(record.cell) {
+                node.adopt(record)?;
+            } else if node.borders_on(record.pose) {
+                node.meet(&record.into())?;
+            }
+        }
+        Ok(node)
+    }
+
+    /// A sum over entities, letters and counters, so that no order matters and nodes' hashes add up.
+    pub(crate) fn hash(&mut self) -> u64 {
+        fn hash_of(tag: u8, value: &impl Serialize) -> u64 {
+            xxh3_64(&encode(&(tag, value)))
+        }
+        let mut sum = 0u64;
+        for slot in 0..self.stage.actors.len() {
+            let actor = &self.stage.actors[slot];
+            if actor.entity.is_some() {
+                let hash = actor.hash.unwrap_or_else(|| hash_of(0, &self.record(slot as Slot)));
+                self.stage.actors[slot].hash = Some(hash);
+                sum = sum.wrapping_add(hash);
+            }
+        }
+        let letters = self.mail.iter().map(|letter| hash_of(1, letter));
+        let births = self.births.iter().map(|count| hash_of(2, &count));
+        let header = self.owns(Cell::default()).then(|| hash_of(3, &self.header()));
+        letters.chain(births).chain(header).fold(sum, u64::wrapping_add)
+    }
+}

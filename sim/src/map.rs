@@ -1,0 +1,153 @@
+//! A baked map, shared by all its instances.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_schema::{Cell, Scene, Tick, limits::CELLS_A_SIDE};
+use throng_terrain::{Mesh, Spot, Terrain};
+
+use crate::{Content, ContentError, Key, MapDef, limits::SPEED};
+
+/// How far from the walkable surface a point in the content may be.
+const SNAP: f32 = 3.0;
+
+/// What is the same for every entity on a map: the content, the terrain and the pace of time.
+pub struct Map {
+    key: Key<MapDef>,
+    content: Arc<Content>,
+    pub(crate) terrain: Arc<Terrain>,
+    pub(crate) scene: Scene,
+    entry: Spot,
+    entry_radius: f32,
+    range: f32,
+    cell_size: f32,
+    /// The cell at the highest corner.
+    last: Cell,
+}
+
+impl Map {
+    pub(crate) fn bake(
+        content: &Arc<Content>,
+        key: Key<MapDef>,
+        def: &MapDef,
+        mesh: &Mesh,
+        tick_hz: u16,
+    ) -> Result<Self, ContentError> {
+        let name = content.name(key).unwrap_or_default();
+        let mut scene = Scene::new(name, mesh.bounds(), def.inner_radius, def.outer_radius);
+        scene.check().map_err(|cause| content.error(key, "outer_radius", cause))?;
+        let last = (scene.bounds[1] - scene.bounds[0]).xz() / def.cell_size;
+        if last.max_element() >= f32::from(CELLS_A_SIDE) {
+            return Err(content.error(
+                key,
+                "cell_size",
+                format!("it makes more than {CELLS_A_SIDE} cells a side"),
+            ));
+        }
+        let terrain = Terrain::bake(mesh, &def.agent)
+            .map_err(|error| content.error(key, "mesh", format!("{}: {error}", def.mesh)))?;
+        (scene.tick_hz, scene.terrain_hash) = (tick_hz, terrain.hash());
+        let mut map = Self {
+            key,
+            content: content.clone(),
+            entry: terrain.heartland(),
+            terrain: Arc::new(terrain),
+            scene,
+            entry_radius: def.entry_radius,
+            range: def.interaction_range,
+            cell_size: def.cell_size,
+            last: Cell { x: last.x as u16, z: last.y as u16 },
+        };
+        map.entry = map.locate(def.entry).map_err(|cause| content.error(key, "entry", cause))?;
+        Ok(map)
+    }
+
+    /// Which map it is.
+    pub fn key(&self) -> Key<MapDef> {
+        self.key
+    }
+
+    /// The game's resources.
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+
+    /// Its ground, paths and sight.
+    pub fn terrain(&self) -> &Terrain {
+        &self.terrain
+    }
+
+    /// The spot that a point in the content means, or why there is none. `None` means the entry.
+    pub fn locate(&self, point: Option<Vec3>) -> Result<Spot, String> {
+        let Some(point) = point else { return Ok(self.entry) };
+        self.terrain
+            .locate(point, SNAP)
+            .ok_or_else(|| format!("{point} is not within {SNAP} m of walkable ground"))
+    }
+
+    /// A spot where players enter, chosen by two numbers in 0..1.
+    pub fn entry(&self, dice: [f32; 2]) -> Spot {
+        self.terrain.scatter(self.entry, self.entry_radius, dice)
+    }
+
+    /// How far an entity sees and reaches, horizontally.
+    pub fn interaction_range(&self) -> f32 {
+        self.range
+    }
+
+    /// Ticks a second.
+    pub fn tick_hz(&self) -> u16 {
+        self.scene.tick_hz
+    }
+
+    /// The nearest whole number of ticks.
+    pub fn ticks(&self, seconds: f32) -> Tick {
+        (seconds * f32::from(self.scene.tick_hz) + 0.5) as Tick
+    }
+
+    /// The farthest that an entity may move in one tick, horizontally.
+    pub fn longest_step(&self) -> f32 {
+        SPEED / f32::from(self.scene.tick_hz)
+    }
+
+    #[inline]
+    pub(crate) fn cell_at(&self, place: Vec2) -> Cell {
+        let at = (place - self.scene.bounds[0].xz()) / self.cell_size;
+        Cell { x: (at.x as u16).min(self.last.x), z: (at.y as u16).min(self.last.z) }
+    }
+
+    pub(crate) fn cell_count(&self) -> usize {
+        self.cell_index(self.last) + 1
+    }
+
+    #[inline]
+    pub(crate) fn cell_index(&self, cell: Cell) -> usize {
+        usize::from(cell.z) * (usize::from(self.last.x) + 1) + usize::from(cell.x)
+    }
+
+    pub(crate) fn has_cell(&self, cell: Cell) -> bool {
+        cell.x <= self.last.x && cell.z <= self.last.z
+    }
+
+    /// Every cell, in the order of their indices.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> {
+        between(Cell::default(), self.last)
+    }
+
+    /// The cells that a circle's bounding square touches.
+    #[inline]
+    pub(crate) fn cells_near(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = Cell> {
+        between(self.cell_at(centre - radius), self.cell_at(centre + radius))
+    }
+
+    /// A cell and its neighbours.
+    pub(crate) fn cells_around(&self, cell: Cell) -> impl Iterator<Item = Cell> {
+        let low = Cell { x: cell.x.saturating_sub(1), z: cell.z.saturating_sub(1) };
+        between(low, Cell { x: (cell.x + 1).min(self.last.x), z: (cell.z + 1).min(self.last.z) })
+    }
+}
+
+#[inline]
+fn between(low: Cell, high: Cell) -> impl Iterator<Item = Cell> {
+    (low.z..high.z + 1).flat_map(move |z| (low.x..high.x + 1).map(move |x| Cell { x, z }))
+}

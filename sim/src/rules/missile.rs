@@ -1,0 +1,65 @@
+//! A missile is an entity that homes in on its target. It carries its damage, so it lands even if
+//! its caster has died or left.
+
+use bevy_ecs::component::Component;
+use glam::Vec3Swizzles;
+use serde::{Deserialize, Serialize};
+use throng_schema::{EntityId, Pose, Tick};
+use throng_terrain::heading_of;
+
+use super::{Damage, Identity, casting::CHEST};
+use crate::{Blueprint, Registry, Turn};
+
+/// One that has not caught its target by then goes out.
+const LIFE_SECONDS: f32 = 10.0;
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Missile {
+    target: EntityId,
+    step: f32,
+    until: Tick,
+    damage: Damage,
+}
+
+pub(super) fn launch(
+    turn: &mut Turn<'_>,
+    me: &Identity,
+    spell: &str,
+    speed: f32,
+    target: EntityId,
+    damage: Damage,
+) {
+    let (map, pose) = (turn.map(), turn.pose());
+    let missile = Missile {
+        target,
+        step: speed / f32::from(map.tick_hz()),
+        until: turn.tick() + map.ticks(LIFE_SECONDS),
+        damage,
+    };
+    let identity = Identity::new(&format!("spell.{spell}"), spell, me.faction());
+    turn.spawn(Blueprint::at(Pose { position: pose.position + CHEST, ..pose }).with(identity).with(missile));
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.component::<Missile>("missile");
+
+    registry.rule::<&Missile>("fly", |turn, missile| {
+        let Some(target) = turn.see(missile.target).filter(|_| turn.tick() < missile.until) else {
+            turn.despawn();
+            return Ok(());
+        };
+        let from = turn.pose().position;
+        let way = target.position() + CHEST - from;
+        if way.length() <= missile.step {
+            turn.send(missile.target, &missile.damage);
+            turn.despawn();
+        } else {
+            turn.set_pose(Pose {
+                position: from + way.normalize() * missile.step,
+                facing: heading_of(way.xz()),
+            });
+            turn.wake_at(0);
+        }
+        Ok(())
+    });
+}

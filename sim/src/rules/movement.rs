@@ -1,0 +1,86 @@
+//! Avatars move by intentions: a way and a pace for each tick, and never a position.
+
+use bevy_ecs::component::Component;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use throng_schema::{
+    Audience, Delivery, Pose,
+    movement::{Footing, MOVE, Move, QUEUE, is_newer, stride},
+};
+use throng_terrain::Spot;
+
+use super::Health;
+use crate::{Blueprint, Registry};
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Movement {
+    footing: Footing,
+    speed: f32,
+}
+
+/// Steps that wait for their tick. Letting a late burst catch up would let a cheat sprint.
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+struct Steps {
+    queue: SmallVec<[Move; 4]>,
+    newest: u16,
+}
+
+pub(super) fn add_to(blueprint: Blueprint, spot: Spot, speed: f32) -> Blueprint {
+    let footing = Footing { position: spot.position, polygon: spot.polygon, seq: 0, epoch: 0, queued: 0 };
+    blueprint.with(Movement { footing, speed }).with(Steps::default())
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry
+        .component::<Movement>("movement")
+        .field("speed", Audience::Owner, |movement| movement.speed)
+        .field("footing", Audience::Owner, |movement| movement.footing);
+    registry.component::<Steps>("steps");
+    registry.command::<Move>(MOVE, Delivery::Datagram);
+
+    registry.on_command::<Move, &mut Steps>("queue_step", |_, step, mut steps| {
+        if is_newer(step.seq, steps.newest) && steps.queue.len() < QUEUE {
+            steps.newest = step.seq;
+            steps.queue.push(step);
+        }
+        Ok(())
+    });
+
+    registry.rule::<(&mut Steps, &mut Movement, Option<&Health>)>(
+        "walk",
+        |turn, (mut steps, mut movement, health)| {
+            let (map, Movement { footing, speed }) = (turn.map(), &mut *movement);
+            if turn.pose().position != footing.position {
+                // Another rule moved the avatar. The steps that its client took from the old place are void.
+                let spot =
+                    map.terrain().locate(turn.pose().position, 2.0).ok_or("the avatar is off the ground")?;
+                (footing.position, footing.polygon) = (spot.position, spot.polygon);
+                footing.epoch = footing.epoch.wrapping_add(1);
+                turn.set_pose(Pose { position: spot.position, ..turn.pose() });
+            }
+            let mut taken = 0;
+            for step in &steps.queue {
+                (footing.seq, taken) = (step.seq, taken + 1);
+                // A void step or a turn on the spot costs no tick.
+                if step.epoch != footing.epoch || health.is_some_and(|health| !health.is_alive()) {
+                    continue;
+                }
+                let spot = Spot { position: footing.position, polygon: footing.polygon };
+                let spot = map.terrain().step(spot, step.heading, stride(*speed, step.pace, map.tick_hz()));
+                (footing.position, footing.polygon) = (spot.position, spot.polygon);
+                turn.set_pose(Pose { position: spot.position, facing: step.heading });
+                if step.pace > 0 {
+                    break;
+                }
+            }
+            if taken == steps.queue.len() {
+                steps.queue.clear();
+            } else {
+                steps.queue.drain(..taken);
+                turn.wake_at(0);
+            }
+            footing.queued = steps.queue.len() as u8;
+            Ok(())
+        },
+    );
+}

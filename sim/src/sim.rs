@@ -1,0 +1,80 @@
+//! One instance of a map, on one node.
+
+use throng_schema::{EntityId, Frames, Pose, Scene, Tick};
+
+use crate::{ContentError, Game, Input, Output, Snapshot, SnapshotError, State, kernel::Node};
+
+/// A running map.
+pub struct Sim(Node);
+
+impl Sim {
+    /// An instance at tick 0, with what the map begins with.
+    pub fn new(game: &Game, map: &str, seed: u64) -> Result<Self, ContentError> {
+        let map = game.map(map)?;
+        let blueprints = game.registry().populate(&map)?;
+        let mut node = Node::new(game, map, seed, None);
+        node.populate(blueprints);
+        Ok(Self(node))
+    }
+
+    /// An instance that goes on exactly as the one that the snapshot was taken of.
+    pub fn restore(game: &Game, snapshot: &Snapshot) -> Result<Self, SnapshotError> {
+        Node::restore(game, snapshot, None).map(Self)
+    }
+
+    /// Runs one tick. Give every [`Notice::Relay`](crate::Notice::Relay) back as an input of the next.
+    pub fn tick(&mut self, inputs: &[Input]) -> Output {
+        self.0.tick(inputs)
+    }
+
+    /// Jumps over the ticks in which nothing would happen without inputs, but not past `until`.
+    /// Those ticks get no frames, so this is for runs that nobody watches.
+    pub fn skip_idle(&mut self, until: Tick) {
+        self.0.skip_idle(until);
+    }
+
+    /// The last tick that ran.
+    pub fn now(&self) -> Tick {
+        self.0.now()
+    }
+
+    /// What observers must know of the map.
+    pub fn scene(&self) -> &Scene {
+        &self.0.map().scene
+    }
+
+    /// Frames of the last tick in which every visible entity arrives.
+    pub fn keyframe(&self) -> Frames {
+        self.0.keyframe()
+    }
+
+    /// Everything that influences a later tick.
+    pub fn snapshot(&self) -> Snapshot {
+        self.0.snapshot()
+    }
+
+    /// A hash of everything in the snapshot. Only what changed since the last call is hashed anew.
+    pub fn hash(&mut self) -> u64 {
+        self.0.hash()
+    }
+
+    /// How many entities took a turn in the last tick.
+    pub fn awake(&self) -> usize {
+        self.0.awake()
+    }
+
+    /// Every entity, sorted, hidden ones too.
+    pub fn entities(&self) -> Vec<EntityId> {
+        self.0.entities()
+    }
+
+    /// Where an entity is, for tests and tools.
+    pub fn pose(&self, id: EntityId) -> Option<Pose> {
+        self.0.pose(id)
+    }
+
+    /// An entity's component, for tests and tools.
+    pub fn get<C: State>(&self, id: EntityId) -> Option<&C> {
+        self.0.get(id)
+    }
+}

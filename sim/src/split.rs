@@ -1,0 +1,63 @@
+//! One instance of a map, split over several nodes in one process.
+
+use std::sync::Arc;
+
+use throng_schema::{Cell, Frames, decode, encode};
+
+use crate::{
+    Game, Input, Output, Snapshot, SnapshotError,
+    kernel::{Node, Partition},
+};
+
+/// A map whose cells belong to different nodes. The nodes share nothing but the bytes that they
+/// exchange after each tick, and give the same results as a [`Sim`](crate::Sim).
+pub struct Split {
+    nodes: Vec<Node>,
+    migrations: u64,
+}
+
+impl Split {
+    /// The most nodes. A higher number from `owner` wraps round.
+    pub const NODES: usize = Partition::NODES;
+
+    /// Goes on from a snapshot, with each cell on the node whose number `owner` gives.
+    pub fn restore(
+        game: &Game,
+        snapshot: &Snapshot,
+        mut owner: impl FnMut(Cell) -> usize,
+    ) -> Result<Self, SnapshotError> {
+        let map = snapshot.map_in(game)?;
+        let owners: Arc<[u8]> = map.cells().map(|cell| (owner(cell) % Self::NODES) as u8).collect();
+        let nodes = (0..=owners.iter().copied().max().unwrap_or(0))
+            .map(|node| Node::restore(game, snapshot, Some(Partition::new(owners.clone(), node))));
+        Ok(Self { nodes: nodes.collect::<Result<_, _>>()?, migrations: 0 })
+    }
+
+    /// Runs one tick on every node, as [`Sim::tick`](crate::Sim::tick) does.
+    pub fn tick(&mut self, inputs: &[Input]) -> Output {
+        let outputs: Vec<Output> = self.nodes.iter_mut().map(|node| node.tick(inputs)).collect();
+        let borders: Vec<_> = self.nodes.iter_mut().flat_map(Node::take_borders).collect();
+        for (to, border) in borders {
+            self.migrations += border.migrants() as u64;
+            let border = decode(&encode(&border)).expect("a border reads back");
+            self.nodes[to].cross(border).expect("nodes of one game read each other's entities");
+        }
+        let mut all = Output { frames: Frames::new(self.nodes[0].now()), notices: Vec::new() };
+        for mut output in outputs {
+            all.frames.merge(&output.frames, |_| true);
+            all.notices.append(&mut output.notices);
+        }
+        all.notices.sort_by_key(crate::Notice::order);
+        all
+    }
+
+    /// The hash that a [`Sim`](crate::Sim) would have.
+    pub fn hash(&mut self) -> u64 {
+        self.nodes.iter_mut().map(Node::hash).fold(0, u64::wrapping_add)
+    }
+
+    /// How many times an entity has changed node.
+    pub fn migrations(&self) -> u64 {
+        self.migrations
+    }
+}
