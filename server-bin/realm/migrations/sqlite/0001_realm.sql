@@ -1,0 +1,58 @@
+-- A released migration never changes: the database holds its checksum. Times are Unix milliseconds.
+
+CREATE TABLE accounts (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    name_key   TEXT NOT NULL UNIQUE,
+    password   TEXT,        -- an argon2id hash in PHC form
+    token_hash BLOB UNIQUE, -- SHA-256 of a guest's token
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE instances (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    map         TEXT NOT NULL,
+    opened_at   INTEGER NOT NULL,
+    lease_until INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE characters (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    account    INTEGER NOT NULL REFERENCES accounts (id),
+    name       TEXT NOT NULL,
+    name_key   TEXT NOT NULL UNIQUE,
+    map        TEXT,
+    owner      INTEGER REFERENCES instances (id),
+    epoch      INTEGER NOT NULL DEFAULT 0,
+    revision   INTEGER NOT NULL DEFAULT 0,
+    saved      BLOB,
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX characters_by_account ON characters (account);
+
+CREATE TABLE holdings (
+    character INTEGER NOT NULL REFERENCES characters (id),
+    asset     TEXT NOT NULL,
+    balance   INTEGER NOT NULL CHECK (balance >= 0),
+    PRIMARY KEY (character, asset)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE operations (
+    id       INTEGER PRIMARY KEY,
+    instance INTEGER NOT NULL REFERENCES instances (id),
+    entity   INTEGER NOT NULL,
+    tick     INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    reason   TEXT NOT NULL,
+    refusal  TEXT,
+    made_at  INTEGER NOT NULL,
+    UNIQUE (instance, entity, tick, seq)
+) STRICT;
+
+CREATE TABLE audit (
+    operation INTEGER NOT NULL REFERENCES operations (id),
+    character INTEGER NOT NULL REFERENCES characters (id),
+    asset     TEXT NOT NULL,
+    amount    INTEGER NOT NULL,
+    balance   INTEGER NOT NULL,
+    PRIMARY KEY (operation, character, asset)
+) STRICT, WITHOUT ROWID;

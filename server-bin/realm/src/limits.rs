@@ -1,0 +1,65 @@
+//! The realm's limits and deadlines, each with what happens past it.
+
+use std::time::Duration;
+
+/// Messages in one mailbox. A further one is refused, and its sender is told.
+pub(crate) const MAILBOX: usize = 1 << 17;
+/// Clients that one gateway may be set to hold. A role that asks for more does not load.
+pub(crate) const CLIENTS: usize = 50_000;
+
+/// Characters in a name. A shorter or a longer one is refused.
+pub(crate) const NAME: std::ops::RangeInclusive<usize> = 2..=24;
+/// The fewest characters in a new password. The wire bounds the most.
+pub(crate) const PASSWORD: usize = 8;
+/// Passwords waiting for a hasher. A further login is told to try again later.
+pub(crate) const WAITING_HASHES: usize = 256;
+/// Hashers, at 19 MiB each. A role that asks for more does not load.
+pub(crate) const HASHERS: usize = 64;
+
+/// Requests in one store transaction. The rest go into the next.
+pub(crate) const GROUP: usize = 1024;
+/// Requests waiting for the store. A further one fails, and writes are then sent again.
+pub(crate) const WAITING_REQUESTS: usize = 1 << 17;
+/// How long a write-behind save waits for company, since every commit costs a flush of the disk.
+pub(crate) const LINGER: Duration = Duration::from_millis(200);
+/// Ledger operations of one character that wait for the store. A further one is refused.
+pub(crate) const WAITING_TRANSFERS: usize = 1024;
+/// Faults of one avatar, each within [`FAULT_MEMORY`] of the last. One more ends its session.
+pub(crate) const FAULTS: u32 = 3;
+pub(crate) const FAULT_MEMORY: Duration = Duration::from_secs(60);
+/// Ticks that a late map runs back to back. Past that, its time slows instead.
+pub(crate) const CATCH_UP_TICKS: u32 = 5;
+
+/// How often soft state is said again, which mends whatever a lost message left wrong.
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
+/// After this long without a heartbeat, a gateway or a map instance counts as gone.
+pub(crate) const SILENCE: Duration = Duration::from_secs(20);
+/// How long a map instance holds its characters without renewing. Then others may take them.
+pub(crate) const LEASE: Duration = Duration::from_secs(8);
+/// The pause before a failed write is sent again.
+pub(crate) const RETRY: Duration = Duration::from_millis(500);
+
+// Deadlines of calls. Past one, a write is sent again and a login is refused.
+pub(crate) const STORE_CALL: Duration = Duration::from_secs(10);
+pub(crate) const HASH_CALL: Duration = Duration::from_secs(30);
+pub(crate) const LOGIN_CALL: Duration = Duration::from_secs(55);
+pub(crate) const OPEN_CALL: Duration = Duration::from_secs(12);
+pub(crate) const ADMIT_CALL: Duration = Duration::from_secs(12);
+/// How long the balancer begins new attempts for one login. Then it is refused.
+pub(crate) const PLACING: Duration = Duration::from_secs(35);
+pub(crate) const PLACE_CALL: Duration = Duration::from_secs(60);
+/// How long a stopping realm waits for each stage of its services. Then it gives up, and says so.
+pub(crate) const STOP: Duration = Duration::from_secs(30);
+
+const _: () = {
+    // Every client can have a call and a departure waiting in one mailbox.
+    assert!(MAILBOX >= 2 * CLIENTS && WAITING_REQUESTS >= 2 * CLIENTS);
+    assert!(LEASE.as_secs() >= 4 * HEARTBEAT.as_secs() && SILENCE.as_secs() > LEASE.as_secs());
+    // A caller outlasts those whom it calls, so that the client hears the real cause.
+    assert!(LOGIN_CALL.as_secs() > HASH_CALL.as_secs() + 2 * STORE_CALL.as_secs());
+    assert!(OPEN_CALL.as_secs() > STORE_CALL.as_secs() && ADMIT_CALL.as_secs() > STORE_CALL.as_secs());
+    assert!(PLACE_CALL.as_secs() > PLACING.as_secs() + OPEN_CALL.as_secs() + ADMIT_CALL.as_secs());
+    // The shell waits 120 s for an answer to a login.
+    assert!(LOGIN_CALL.as_secs() + PLACE_CALL.as_secs() < 120);
+    assert!(STOP.as_secs() > 2 * STORE_CALL.as_secs());
+};

@@ -1,0 +1,212 @@
+//! One map instance: ticks its simulation, publishes the frames, and acts on the notices.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use throng_net::shard::InstanceId;
+use throng_schema::EntityId;
+use throng_sim::{Input, Notice, Sim};
+
+use super::Supplies;
+use super::residents::Resident;
+use crate::bus::Address;
+use crate::clock::Time;
+use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, SILENCE};
+use crate::messages::{Attend, Census, Commands, Keyframe, Open, Refusal, Retire, Ticked};
+use crate::service::{Context, Module, Routes};
+use crate::store::{CharacterId, Renew, ask};
+use crate::threads::lock;
+
+pub(super) struct Instance {
+    pub(super) id: InstanceId,
+    pub(super) map: String,
+    pub(super) player_limit: usize,
+    pub(super) supplies: Supplies,
+    /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
+    sim: Option<Box<Sim>>,
+    began: bool,
+    /// Why it admits nobody any more.
+    pub(super) closed: Option<Refusal>,
+    pub(super) inputs: Vec<Input>,
+    pub(super) residents: BTreeMap<CharacterId, Resident>,
+    pub(super) avatars: FxHashMap<EntityId, CharacterId>,
+    /// Each avatar with its tick in the round of saves, so that every tick saves a few.
+    pub(super) save_turns: BTreeSet<(u64, EntityId)>,
+    pub(super) save_round: u64,
+    pub(super) revision: i64,
+    pub(super) quiet_until: Time,
+    /// The gateways that get the frames, and when each last said so.
+    gateways: BTreeMap<Address, Time>,
+    next_tick: Time,
+    next_heartbeat: Time,
+}
+
+impl Module for Instance {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.serve(Self::admit);
+        routes.on(Self::depart);
+        routes.on(Self::attend);
+        routes.on(|this, _, _, Commands(commands)| {
+            this.supplies.metrics.inputs.add(commands.len());
+            let commands = commands.into_iter();
+            this.inputs.extend(commands.map(|it| Input::Command {
+                avatar: it.avatar,
+                command: it.command,
+                payload: it.payload,
+            }));
+        });
+        routes.on(|this, cx, _, Retire| {
+            if this.residents.is_empty() {
+                tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
+                cx.end();
+            }
+        });
+    }
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        if !self.began {
+            self.begin(cx);
+            // Baking may have taken long, so the first tick waits for a fresh reading of the clock.
+            return Some(cx.now);
+        }
+        if cx.now >= self.next_heartbeat {
+            self.heartbeat(cx);
+        }
+        if cx.now >= self.next_tick {
+            self.tick(cx);
+        }
+        Some(if self.sim.is_some() { self.next_tick.min(self.next_heartbeat) } else { self.next_heartbeat })
+    }
+
+    fn stop(&mut self, cx: &mut Context<Self>) {
+        self.began = true;
+        self.close(cx, Refusal::shutdown(), self.sim.is_none());
+    }
+
+    fn is_settled(&self) -> bool {
+        self.residents.is_empty()
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.supplies.metrics.instances.subtract(1);
+        self.supplies.metrics.players.subtract(self.residents.len());
+    }
+}
+
+impl Instance {
+    pub(super) fn new(id: InstanceId, open: Open, supplies: Supplies) -> Self {
+        supplies.metrics.instances.add(1);
+        Self {
+            id,
+            map: open.map,
+            player_limit: open.player_limit,
+            supplies,
+            sim: None,
+            began: false,
+            closed: None,
+            inputs: Vec::new(),
+            residents: BTreeMap::new(),
+            avatars: FxHashMap::default(),
+            save_turns: BTreeSet::new(),
+            save_round: 1,
+            revision: 0,
+            quiet_until: Time::default(),
+            gateways: BTreeMap::new(),
+            next_tick: Time::default(),
+            next_heartbeat: Time::default(),
+        }
+    }
+
+    /// Here and not in the host, because the first instance of a map bakes its terrain.
+    fn begin(&mut self, cx: &mut Context<Self>) {
+        self.began = true;
+        let game = &self.supplies.game;
+        let seed = u64::from_le_bytes(cx.random());
+        match game.terrain(&self.map).and_then(|terrain| Ok((terrain, Sim::new(game, &self.map, seed)?))) {
+            Ok((terrain, sim)) => {
+                tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
+                lock(&self.supplies.terrains).insert(sim.scene().terrain_hash, terrain);
+                self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(sim.scene().tick_hz);
+                self.sim = Some(Box::new(sim));
+            }
+            Err(error) => {
+                tracing::error!(map = self.map, %error, "cannot load a map");
+                let detail = format!("the map {} cannot be loaded", self.map);
+                self.close(cx, Refusal::new(throng_net::wire::Reason::Unavailable, detail), true);
+            }
+        }
+    }
+
+    fn heartbeat(&mut self, cx: &mut Context<Self>) {
+        self.next_heartbeat = cx.now + HEARTBEAT;
+        self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
+        self.drop_unattended(cx);
+        let characters = self.residents.keys().copied().collect();
+        cx.send(Address::BALANCER, Census { instance: self.id, map: self.map.clone(), characters });
+        // A lease that lapses stops no fight, and the next heartbeat renews it.
+        ask(cx, Renew(self.id), |_, _, _| ());
+    }
+
+    fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {
+        if attend.clients.is_empty() {
+            self.gateways.remove(&gateway);
+            return;
+        }
+        self.gateways.insert(gateway, cx.now);
+        if let Some(sim) = self.sim.as_ref().filter(|_| attend.wants_keyframe) {
+            cx.send(gateway, Keyframe(self.id, sim.scene().clone(), Arc::new(sim.keyframe())));
+        }
+        self.compare_sessions(cx, gateway, attend.clients);
+    }
+
+    fn tick(&mut self, cx: &mut Context<Self>) {
+        let Some(mut sim) = self.sim.take() else { return };
+        let began = self.supplies.clock.now();
+        let period = Duration::from_secs(1) / u32::from(sim.scene().tick_hz);
+        let late = cx.now - self.next_tick;
+        if self.next_tick == Time::default() {
+            self.next_tick = cx.now;
+        } else if late > period * CATCH_UP_TICKS {
+            self.supplies.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
+            self.next_tick = cx.now;
+        }
+        self.next_tick = self.next_tick + period;
+
+        let output = sim.tick(&self.inputs);
+        self.sim = Some(sim);
+        self.inputs.clear();
+        let turn = output.frames.tick() % self.save_round;
+        let frames = Arc::new(output.frames);
+        for &gateway in self.gateways.keys() {
+            cx.send(gateway, Ticked(self.id, frames.clone()));
+        }
+        self.take_notices(cx, output.notices);
+        let due =
+            self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
+        self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));
+        self.supplies.metrics.tick.record(self.supplies.clock.now() - began);
+    }
+
+    fn take_notices(&mut self, cx: &mut Context<Self>, notices: Vec<Notice>) {
+        for notice in notices {
+            match notice {
+                Notice::Joined { ticket, avatar } => self.joined(cx, CharacterId(ticket as i64), avatar),
+                Notice::Refused { ticket, reason } => self.refused(cx, CharacterId(ticket as i64), &reason),
+                Notice::Intent(intent) => self.intend(cx, intent),
+                Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),
+                Notice::Fault { entity, rule, cause } => {
+                    self.supplies.metrics.faults.add(1);
+                    let character = self.avatars.get(&entity).map(|character| character.0);
+                    tracing::error!(map = self.map, instance = self.id.0, %entity, character, rule, cause, "a rule failed");
+                    self.faulted(cx, entity);
+                }
+                Notice::Relay(relay) => self.inputs.push(Input::Relay(relay)),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The map host, which starts a service for each map instance.
+
+mod instance;
+mod residents;
+mod writes;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use throng_sim::Game;
+use throng_terrain::Terrain;
+
+use crate::bus::Address;
+use crate::clock::Clock;
+use crate::messages::Open;
+use crate::metrics::Metrics;
+use crate::role::HostSettings;
+use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
+use crate::store::{OpenInstance, ask};
+use instance::Instance;
+
+/// The terrain of every map that has run here, by hash, for clients to fetch.
+pub(crate) type Terrains = Mutex<BTreeMap<[u8; 32], Arc<Terrain>>>;
+
+/// What the host hands to each of its instances.
+#[derive(Clone)]
+pub(crate) struct Supplies {
+    pub(crate) game: Game,
+    pub(crate) settings: HostSettings,
+    pub(crate) terrains: Arc<Terrains>,
+    /// Only to time ticks for the metrics.
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) metrics: Arc<Metrics>,
+}
+
+pub(crate) struct Host {
+    pub(crate) runner: Arc<dyn Runner>,
+    pub(crate) supplies: Supplies,
+}
+
+impl Module for Host {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.serve(Self::open);
+    }
+}
+
+impl Host {
+    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, open: Open) {
+        ask(cx, OpenInstance { map: open.map.clone() }, |this, cx, issued| {
+            let started = issued.map_err(|error| error.to_string()).and_then(|id| {
+                let instance = Instance::new(id, open, this.supplies.clone());
+                let service = Service::new(Address::map(id), Stage::World, cx.random()).with(instance);
+                this.runner.start(service).map(|()| id).map_err(|error| error.to_string())
+            });
+            cx.answer(caller, started);
+        });
+    }
+}

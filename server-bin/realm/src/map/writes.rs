@@ -1,0 +1,167 @@
+//! What a map instance owes the store for each character: ledger operations, saves, and the release.
+//!
+//! Each is sent until it is answered. Operations go one at a time, because their answers are
+//! balances and must reach the simulation in order.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use throng_schema::EntityId;
+use throng_sim::{Input, Intent, OpId};
+
+use super::instance::Instance;
+use super::residents::Presence;
+use crate::limits::{RETRY, WAITING_TRANSFERS};
+use crate::messages::Refusal;
+use crate::service::Context;
+use crate::store::{CharacterId, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written, ask};
+
+#[derive(Default)]
+pub(super) struct Writes {
+    /// Held from the claim until the release.
+    pub(super) fence: Option<Fence>,
+    intents: VecDeque<Intent>,
+    transferring: bool,
+    /// The newest save. It replaces one that has not been sent, so a slow store costs no memory.
+    newest: Vec<u8>,
+    unsent: bool,
+    saving: bool,
+}
+
+impl Writes {
+    pub(super) fn offer(&mut self, saved: Vec<u8>) {
+        self.unsent |= saved != self.newest;
+        self.newest = saved;
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        !self.transferring && !self.saving
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.fence.is_none() && self.is_idle()
+    }
+}
+
+impl Instance {
+    /// Sends whatever can be sent now.
+    pub(super) fn write(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        let Some(resident) = self.residents.get_mut(&character) else { return };
+        let writes = &mut resident.writes;
+        let Some(fence) = writes.fence else { return };
+        if !writes.transferring
+            && let Some(Intent { avatar, op, changes, reason, .. }) = writes.intents.pop_front()
+        {
+            writes.transferring = true;
+            let id = OperationId { instance: self.id, entity: avatar.to_bits(), tick: op.tick, seq: op.seq };
+            let legs = changes.into_iter().map(|(asset, amount)| Leg { fence, asset, amount }).collect();
+            insist(cx, Transfer { id, reason, legs }, move |this, cx, settled| {
+                this.settled(cx, character, avatar, op, settled);
+            });
+        }
+        // The release comes last, since it ends the right to write.
+        let release =
+            resident.presence == Presence::Outside && resident.session.is_none() && !writes.transferring;
+        if !writes.saving && (writes.unsent || release) {
+            writes.saving = true;
+            self.revision += 1;
+            let saved = std::mem::take(&mut writes.unsent).then(|| writes.newest.clone());
+            insist(cx, Save { fence, revision: self.revision, saved, release }, move |this, cx, written| {
+                this.written(cx, character, release, written);
+            });
+        }
+    }
+
+    pub(super) fn intend(&mut self, cx: &mut Context<Self>, intent: Intent) {
+        let character = self.avatars.get(&intent.avatar).copied();
+        let refusal = match character.and_then(|id| Some((id, &mut self.residents.get_mut(&id)?.writes))) {
+            Some((_, writes)) if writes.intents.len() >= WAITING_TRANSFERS => "the store is too far behind",
+            Some((character, writes)) => {
+                writes.intents.push_back(intent);
+                return self.advance(cx, character);
+            }
+            None => "only a player's avatar has holdings",
+        };
+        self.complain(cx, "refused a ledger operation", refusal);
+        self.inputs.push(Input::Ledger {
+            avatar: intent.avatar,
+            op: intent.op,
+            outcome: Err(refusal.into()),
+        });
+    }
+
+    fn settled(
+        &mut self,
+        cx: &mut Context<Self>,
+        character: CharacterId,
+        avatar: EntityId,
+        op: OpId,
+        settled: Settled,
+    ) {
+        let Some(resident) = self.residents.get_mut(&character) else { return };
+        resident.writes.transferring = false;
+        let outcome = match settled {
+            Settled::Committed(balances) => {
+                Ok(balances.into_iter().map(|it| (it.asset, it.balance)).collect())
+            }
+            Settled::Refused(refusal) => Err(refusal),
+            Settled::Fenced => return self.fenced(cx, character),
+        };
+        self.supplies.metrics.transfers.add(1);
+        if resident.presence == Presence::Playing(avatar) {
+            self.inputs.push(Input::Ledger { avatar, op, outcome });
+        }
+        self.advance(cx, character);
+    }
+
+    fn written(&mut self, cx: &mut Context<Self>, character: CharacterId, released: bool, written: Written) {
+        let Some(resident) = self.residents.get_mut(&character) else { return };
+        resident.writes.saving = false;
+        if written == Written::Fenced {
+            return self.fenced(cx, character);
+        }
+        if released {
+            resident.writes.fence = None;
+        }
+        self.supplies.metrics.saves.add(1);
+        self.advance(cx, character);
+    }
+
+    /// Another instance has the character now, so this avatar is a stale copy.
+    fn fenced(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        tracing::warn!(
+            instance = self.id.0,
+            character = character.0,
+            "lost a character to another map instance"
+        );
+        self.supplies.metrics.store_fenced.add(1);
+        if let Some(resident) = self.residents.get_mut(&character) {
+            resident.writes.fence = None;
+            resident.dismiss(cx, Refusal::replaced());
+        }
+        self.advance(cx, character);
+    }
+
+    /// Once a second at most: an outage fails thousands of writes at once, and the metrics count them all.
+    fn complain(&mut self, cx: &mut Context<Self>, what: &str, cause: &str) {
+        if cx.now >= self.quiet_until {
+            self.quiet_until = cx.now + Duration::from_secs(1);
+            tracing::error!(map = self.map, instance = self.id.0, cause, "{what}");
+        }
+    }
+}
+
+fn insist<R: Request + Clone>(
+    cx: &mut Context<Instance>,
+    request: R,
+    then: impl FnOnce(&mut Instance, &mut Context<Instance>, R::Outcome) + Send + 'static,
+) {
+    ask(cx, request.clone(), |this, cx, answer| match answer {
+        Ok(outcome) => then(this, cx, outcome),
+        Err(error) => {
+            this.supplies.metrics.store_retries.add(1);
+            this.complain(cx, "a write to the store failed, and will be sent again", &error.0);
+            cx.after(RETRY, |_, cx| insist(cx, request, then));
+        }
+    });
+}

@@ -1,0 +1,255 @@
+//! What every store must do. A store's tests invoke [`conformance!`] with a way to make a [`Subject`].
+
+use std::time::Duration;
+
+use super::*;
+use crate::limits::LEASE;
+
+macro_rules! conformance {
+    ($subject:expr) => {
+        $crate::store::conformance::conformance! { $subject;
+            a_name_is_taken_once_and_stays_text,
+            accounts_are_found_by_name_or_token,
+            instance_ids_are_never_reused,
+            a_running_lease_keeps_others_out,
+            expiry_alone_stops_no_write,
+            a_takeover_fences_the_old_owner,
+            a_release_ends_the_right_to_write,
+            a_late_copy_of_a_save_changes_nothing,
+            a_repeated_operation_happens_once,
+            a_refused_operation_stays_refused,
+            a_transfer_happens_whole_or_not_at_all,
+            totals_are_conserved_at_the_largest_amounts,
+            what_is_not_committed_never_happened
+        }
+    };
+    ($subject:expr; $($test:ident),*) => {$(
+        #[test]
+        fn $test() {
+            $crate::store::conformance::$test(&mut $subject);
+        }
+    )*};
+}
+pub(crate) use conformance;
+
+/// An empty database, and a store on it.
+pub(crate) struct Subject {
+    store: Option<Box<dyn Store>>,
+    open: Box<dyn Fn() -> Box<dyn Store>>,
+    now: Time,
+}
+
+impl Subject {
+    /// `open` connects to the same database each time.
+    pub(crate) fn new(open: impl Fn() -> Box<dyn Store> + 'static) -> Self {
+        Self { store: Some(open()), open: Box::new(open), now: Time(Duration::from_secs(1_000_000)) }
+    }
+
+    fn reopen(&mut self) {
+        self.store = None;
+        self.store = Some((self.open)());
+    }
+
+    fn run<R: Request>(&mut self, request: R) -> R::Outcome {
+        let mut transaction = self.store.as_mut().unwrap().begin(self.now).unwrap();
+        let outcome = request.run(&mut *transaction).unwrap();
+        transaction.commit().unwrap();
+        outcome
+    }
+
+    fn instance(&mut self) -> InstanceId {
+        self.run(OpenInstance { map: "meadow".into() })
+    }
+
+    fn claim(
+        &mut self,
+        character: CharacterId,
+        instance: InstanceId,
+    ) -> (Fence, Option<Vec<u8>>, Vec<(String, i64)>) {
+        match self.run(Claim { character, instance }) {
+            Claimed::Granted { fence, saved, holdings } => (fence, saved, holdings),
+            other => panic!("the claim was not granted: {other:?}"),
+        }
+    }
+
+    fn player(&mut self, name: &str, instance: InstanceId) -> Fence {
+        let character = self.run(account(name)).unwrap().id;
+        self.claim(character, instance).0
+    }
+
+    fn gold(&mut self, fence: Fence, instance: InstanceId) -> i64 {
+        self.claim(fence.character, instance).2.iter().find(|it| it.0 == "gold").map_or(0, |it| it.1)
+    }
+}
+
+fn account(name: &str) -> CreateAccount {
+    CreateAccount { name: name.into(), name_key: name.to_lowercase(), password_hash: None, token_hash: None }
+}
+
+fn save(fence: Fence, revision: i64, saved: &[u8]) -> Save {
+    Save { fence, revision, saved: Some(saved.into()), release: false }
+}
+
+fn pay(instance: InstanceId, tick: u64, legs: &[(Fence, i64)]) -> Transfer {
+    let legs = legs.iter().map(|&(fence, amount)| Leg { fence, asset: "gold".into(), amount }).collect();
+    Transfer { id: OperationId { instance, entity: u64::MAX, tick, seq: 0 }, reason: "a test".into(), legs }
+}
+
+fn left(fence: Fence, balance: i64) -> Settled {
+    Settled::Committed(vec![Balance { character: fence.character, asset: "gold".into(), balance }])
+}
+
+pub(crate) fn a_name_is_taken_once_and_stays_text(s: &mut Subject) {
+    let odd = "Zoë'); DROP TABLE accounts; -- 007";
+    assert_eq!(s.run(account(odd)).unwrap().name, odd);
+    assert_eq!(s.run(account(&odd.to_uppercase())), None);
+    assert_eq!(s.run(FindAccount::NameKey(odd.to_lowercase())).unwrap().characters[0].name, odd);
+}
+
+pub(crate) fn accounts_are_found_by_name_or_token(s: &mut Subject) {
+    let ann = s.run(CreateAccount { password_hash: Some("hash".into()), ..account("Ann") }).unwrap();
+    let guest = s.run(CreateAccount { token_hash: Some([7; 32]), ..account("Guest") }).unwrap();
+    let instance = s.instance();
+    s.claim(ann.id, instance);
+    s.reopen();
+    let found = s.run(FindAccount::NameKey("ann".into())).unwrap();
+    assert_eq!(found.password_hash.as_deref(), Some("hash"));
+    assert_eq!(found.characters, [Character { map: Some("meadow".into()), ..ann }]);
+    assert_eq!(s.run(FindAccount::TokenHash([7; 32])).unwrap().characters, [guest]);
+    assert!(s.run(FindAccount::TokenHash([8; 32])).is_none());
+    assert!(s.run(FindAccount::NameKey("a%".into())).is_none());
+}
+
+pub(crate) fn instance_ids_are_never_reused(s: &mut Subject) {
+    let (first, second) = (s.instance(), s.instance());
+    s.reopen();
+    assert!(first < second && second < s.instance());
+}
+
+pub(crate) fn a_running_lease_keeps_others_out(s: &mut Subject) {
+    let (holder, instance) = (s.instance(), s.instance());
+    let fence = s.player("Ann", holder);
+    for _ in 0..3 {
+        s.now = s.now + LEASE / 2;
+        s.run(Renew(holder));
+        let held = Claimed::Held { instance: holder, map: "meadow".into() };
+        assert_eq!(s.run(Claim { character: fence.character, instance }), held);
+    }
+    assert_eq!(s.claim(fence.character, holder).0, fence);
+    assert_eq!(s.run(Claim { character: CharacterId(999), instance }), Claimed::Unknown);
+}
+
+pub(crate) fn expiry_alone_stops_no_write(s: &mut Subject) {
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    s.now = s.now + LEASE * 10;
+    assert_eq!(s.run(save(fence, 1, b"late")), Written::Done);
+    assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
+}
+
+pub(crate) fn a_takeover_fences_the_old_owner(s: &mut Subject) {
+    let (frozen, heir) = (s.instance(), s.instance());
+    let old = s.player("Ann", frozen);
+    s.run(save(old, 40, b"old"));
+    s.run(pay(frozen, 1, &[(old, 5)]));
+    s.now = s.now + LEASE;
+    let (new, saved, _) = s.claim(old.character, heir);
+    assert_eq!(saved.unwrap(), b"old");
+
+    s.run(Renew(frozen));
+    assert_eq!(s.run(save(old, 41, b"stale")), Written::Fenced);
+    assert_eq!(s.run(Save { release: true, ..save(old, 42, b"stale") }), Written::Fenced);
+    assert_eq!(s.run(pay(frozen, 2, &[(old, 100)])), Settled::Fenced);
+    assert_eq!(s.run(pay(frozen, 1, &[(old, 5)])), left(old, 5), "what happened still says so");
+    assert_eq!(s.run(save(new, 1, b"new")), Written::Done);
+    assert_eq!(s.claim(old.character, heir), (new, Some(b"new".into()), vec![("gold".into(), 5)]));
+}
+
+pub(crate) fn a_release_ends_the_right_to_write(s: &mut Subject) {
+    let (first, second) = (s.instance(), s.instance());
+    let fence = s.player("Ann", first);
+    s.run(save(fence, 1, b"kept"));
+    let release = Save { fence, revision: 2, saved: None, release: true };
+    assert_eq!(s.run(release.clone()), Written::Done);
+    assert_eq!(s.run(release.clone()), Written::Done);
+    assert_eq!(s.run(save(fence, 3, b"after")), Written::Fenced);
+    assert_eq!(s.run(pay(first, 1, &[(fence, 1)])), Settled::Fenced);
+    let (next, saved, _) = s.claim(fence.character, second);
+    assert_eq!(saved.unwrap(), b"kept");
+    assert_eq!(s.run(release), Written::Fenced);
+    assert_eq!(s.run(save(next, 1, b"next")), Written::Done);
+}
+
+pub(crate) fn a_late_copy_of_a_save_changes_nothing(s: &mut Subject) {
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    s.run(save(fence, 2, b"\0newer\xff"));
+    assert_eq!(s.run(save(fence, 1, b"older")), Written::Done);
+    assert_eq!(s.claim(fence.character, instance).1.unwrap(), b"\0newer\xff");
+}
+
+pub(crate) fn a_repeated_operation_happens_once(s: &mut Subject) {
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
+    assert_eq!(s.run(pay(instance, 2, &[(fence, 2)])), left(fence, 7));
+    s.reopen();
+    assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
+    assert_eq!(s.gold(fence, instance), 7);
+    let other = s.instance();
+    assert_eq!(s.run(pay(other, 1, &[(fence, 5)])), left(fence, 12), "entity ids repeat across instances");
+}
+
+pub(crate) fn a_refused_operation_stays_refused(s: &mut Subject) {
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    assert_eq!(s.run(pay(instance, 1, &[(fence, -1)])), Settled::Refused("not enough gold".into()));
+    s.run(pay(instance, 2, &[(fence, 10)]));
+    assert_eq!(s.run(pay(instance, 1, &[(fence, -1)])), Settled::Refused("not enough gold".into()));
+    assert_eq!(s.gold(fence, instance), 10);
+}
+
+pub(crate) fn a_transfer_happens_whole_or_not_at_all(s: &mut Subject) {
+    let instance = s.instance();
+    let (ann, bob) = (s.player("Ann", instance), s.player("Bob", instance));
+    s.run(pay(instance, 1, &[(ann, 10), (bob, i64::MAX)]));
+    assert_eq!(s.run(pay(instance, 2, &[(ann, -1), (bob, 1)])), Settled::Refused("too much gold".into()));
+    let stale = Fence { epoch: bob.epoch - 1, ..bob };
+    assert_eq!(s.run(pay(instance, 3, &[(ann, 1), (stale, -1)])), Settled::Fenced);
+    assert_eq!((s.gold(ann, instance), s.gold(bob, instance)), (10, i64::MAX));
+}
+
+pub(crate) fn totals_are_conserved_at_the_largest_amounts(s: &mut Subject) {
+    let instance = s.instance();
+    let players = ["Ann", "Bob", "Cyd"].map(|name| s.player(name, instance));
+    let mut expected = [i64::MAX, i64::MAX, 0];
+    s.run(pay(instance, 0, &[(players[0], i64::MAX), (players[1], i64::MAX)]));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut committed = 0;
+    for tick in 1..=120 {
+        let (from, to) = (random.usize(..3), random.usize(..3));
+        let amount = [1, i64::MAX, expected[from], random.i64(0..)][random.usize(..4)];
+        let possible = from == to || (expected[from] >= amount && expected[to].checked_add(amount).is_some());
+        let transfer = pay(instance, tick, &[(players[from], -amount), (players[to], amount)]);
+        let settled = s.run(transfer.clone());
+        assert_eq!(matches!(settled, Settled::Committed(_)), possible);
+        assert_eq!(s.run(transfer), settled);
+        if possible && from != to {
+            (expected[from], expected[to]) = (expected[from] - amount, expected[to] + amount);
+            committed += 1;
+        }
+    }
+    assert!(committed > 10);
+    assert_eq!(players.map(|fence| s.gold(fence, instance)), expected);
+}
+
+pub(crate) fn what_is_not_committed_never_happened(s: &mut Subject) {
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    let mut transaction = s.store.as_mut().unwrap().begin(s.now).unwrap();
+    assert_eq!(transaction.transfer(&pay(instance, 1, &[(fence, 5)])).unwrap(), left(fence, 5));
+    transaction.save(&save(fence, 1, b"lost")).unwrap();
+    drop(transaction);
+    assert_eq!(s.claim(fence.character, instance), (fence, None, vec![]));
+    assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
+}

@@ -1,0 +1,45 @@
+//! The stock game, with commands that earn and that fail, a closed map and a broken one.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use throng_schema::{Delivery, record};
+use throng_sim::rules::Purse;
+use throng_sim::{Assets, Game, Plugins, Registry};
+
+pub(super) const PLAZA: Option<&str> = Some("plaza");
+/// Takes an `i64`: the gold to add through the ledger.
+pub(super) const EARN: &str = "earn";
+/// Takes nothing, and faults the avatar.
+pub(super) const FAIL: &str = "fail";
+
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Earn { gold: i64 }
+}
+
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Fail {}
+}
+
+fn cheats(registry: &mut Registry) {
+    registry.command::<Earn>(EARN, Delivery::Stream);
+    registry.on_command::<Earn, &Purse>("earn_at_will", |turn, Earn { gold }, _| {
+        turn.transact(vec![("gold".into(), gold)], "a test");
+        Ok(())
+    });
+    registry.command::<Fail>(FAIL, Delivery::Stream);
+    registry.on_command::<Fail, &Purse>("fail_at_will", |_, _, _| Err("on purpose".into()));
+}
+
+pub(super) fn game() -> Game {
+    static GAME: LazyLock<Game> = LazyLock::new(|| {
+        let mut assets = Assets::from_files(throng_assets::files());
+        assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
+        let maps = "[map.vault]\nextends = 'plaza'\nopen = false\n[map.ruin]\nmesh = 'maps/wall.obj'\n";
+        assets.insert("content/more.toml", maps);
+        Game::load(Plugins::stock().with(cheats), assets).unwrap()
+    });
+    GAME.clone()
+}

@@ -1,0 +1,125 @@
+//! Stands in for the shards: keeps what each client was told, and the state that the frames describe.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use throng_net::shard::{ClientId, InstanceId, Order, Report};
+use throng_net::wire::{Login, Reason};
+use throng_schema::{Change, EntityId, FieldId, Frames, Tick};
+
+use crate::gateway::Shards;
+use crate::threads::lock;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Client {
+    pub(super) name: Option<String>,
+    pub(super) token: Option<String>,
+    pub(super) seat: Option<(InstanceId, EntityId)>,
+    pub(super) closed: Option<(Reason, String)>,
+}
+
+#[derive(Default)]
+pub(super) struct Entity {
+    pub(super) position: glam::Vec3,
+    pub(super) fields: BTreeMap<FieldId, Vec<u8>>,
+}
+
+#[derive(Default)]
+pub(super) struct Mirror {
+    pub(super) map: String,
+    /// `None` after a gap.
+    tick: Option<Tick>,
+    pub(super) entities: BTreeMap<EntityId, Entity>,
+}
+
+impl Mirror {
+    fn apply(&mut self, frames: &Frames) {
+        self.tick = Some(frames.tick());
+        for entry in frames.entries().filter(|entry| entry.change != Change::Left) {
+            let entity = self.entities.entry(entry.id).or_default();
+            entity.position = entry.pose.position;
+            entity.fields.extend(entry.fields.filter_map(|(field, value)| Some((field, value?.to_vec()))));
+            if entry.change == Change::Removed {
+                self.entities.remove(&entry.id);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Shell {
+    pub(super) clients: BTreeMap<ClientId, Client>,
+    pub(super) mirrors: BTreeMap<InstanceId, Mirror>,
+    pub(super) reports: Vec<Report>,
+}
+
+impl Shell {
+    pub(super) fn connect(&mut self, login: Login) -> ClientId {
+        let client = ClientId::from_bits(self.clients.len() as u64);
+        self.clients.insert(client, Client::default());
+        self.reports.push(Report::Login { client, address: ([127, 0, 0, 1], 1).into(), login });
+        client
+    }
+
+    fn connected(&mut self, client: ClientId) -> Option<&mut Client> {
+        self.clients.get_mut(&client).filter(|client| client.closed.is_none())
+    }
+
+    pub(super) fn close(&mut self, client: ClientId, reason: Reason, detail: &str) {
+        if let Some(state) = self.connected(client) {
+            (state.seat, state.closed) = (None, Some((reason, detail.into())));
+            self.reports.push(Report::Gone { client, reason });
+        }
+    }
+
+    pub(super) fn avatar(&self, client: ClientId) -> Option<&Entity> {
+        let (instance, avatar) = self.clients[&client].seat?;
+        self.mirrors.get(&instance)?.entities.get(&avatar)
+    }
+}
+
+impl Shards for Arc<Mutex<Shell>> {
+    fn order(&mut self, order: Order) {
+        let shell = &mut *lock(self);
+        match order {
+            Order::Open { instance, scene, keyframe } => {
+                let mut mirror = Mirror { map: scene.map, ..Mirror::default() };
+                mirror.apply(&keyframe);
+                shell.mirrors.insert(instance, mirror);
+            }
+            Order::Frames { instance, frames } => {
+                let mirror = shell.mirrors.get_mut(&instance).expect("frames came before a keyframe");
+                match mirror.tick.take() {
+                    Some(tick) if tick + 1 == frames.tick() => mirror.apply(&frames),
+                    Some(_) => shell.reports.push(Report::Stale { instance }),
+                    None => {}
+                }
+            }
+            Order::Close { instance } => _ = shell.mirrors.remove(&instance),
+            Order::Accept { client, name, token } => {
+                if let Some(client) = shell.connected(client) {
+                    (client.name, client.token) = (Some(name), token);
+                }
+            }
+            Order::Enter { client, instance, avatar } => {
+                assert!(shell.mirrors.contains_key(&instance), "a client entered before a keyframe");
+                if let Some(client) = shell.connected(client) {
+                    client.seat = Some((instance, avatar));
+                }
+            }
+            Order::Kick { client, reason, detail } => shell.close(client, reason, &detail),
+            other => panic!("an unknown order: {other:?}"),
+        }
+    }
+
+    fn take_reports(&mut self) -> Vec<Report> {
+        std::mem::take(&mut lock(self).reports)
+    }
+
+    fn close(&mut self) {
+        let shell = &mut *lock(self);
+        for client in shell.clients.keys().copied().collect::<Vec<_>>() {
+            shell.close(client, Reason::Shutdown, "");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+use std::path::{Path, PathBuf};
+
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Connection};
+use tempfile::TempDir;
+
+use crate::clock::Time;
+use crate::store::conformance::{Subject, conformance};
+use crate::store::{Claim, Claimed, CreateAccount, Leg, OpenInstance, OperationId, Sqlite, Store, Transfer};
+
+conformance!({
+    let folder = TempDir::new().unwrap();
+    Subject::new(move || Box::new(Sqlite::open(&folder.path().join("realm.db")).unwrap()))
+});
+
+pub(super) fn sql(path: &Path, sql: &'static str) -> Vec<String> {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let mut db =
+            SqliteConnectOptions::new().filename(path).create_if_missing(true).connect().await.unwrap();
+        let rows = sqlx::query_scalar(sql).fetch_all(&mut db).await.unwrap();
+        db.close().await.unwrap();
+        rows
+    })
+}
+
+/// Claims the first character for a new instance, which then earns 5 gold and spends 2.
+fn play(path: &Path) {
+    let mut store = Sqlite::open(path).unwrap();
+    let mut transaction = store.begin(Time::default()).unwrap();
+    let ann =
+        CreateAccount { name: "Ann".into(), name_key: "ann".into(), password_hash: None, token_hash: None };
+    transaction.create_account(&ann).unwrap();
+    let instance = transaction.open_instance(&OpenInstance { map: "meadow".into() }).unwrap();
+    let claimed = transaction.claim(&Claim { character: crate::store::CharacterId(1), instance }).unwrap();
+    let Claimed::Granted { fence, .. } = claimed else { panic!("{claimed:?}") };
+    for (seq, reason, amount) in [(0, "a kill", 5), (1, "a drink", -2)] {
+        let (id, legs) = (
+            OperationId { instance, entity: 1, tick: 1, seq },
+            vec![Leg { fence, asset: "gold".into(), amount }],
+        );
+        transaction.transfer(&Transfer { id, reason: reason.into(), legs }).unwrap();
+    }
+    transaction.commit().unwrap();
+}
+
+fn played() -> (TempDir, PathBuf) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a folder/50% ?#ü/realm.db");
+    play(&path);
+    (folder, path)
+}
+
+fn assert_refused_untouched(path: &Path, cause: &str) {
+    let before = std::fs::read(path).unwrap();
+    let error = Sqlite::open(path).err().expect("it opened").0;
+    assert!(error.contains(cause), "{error}");
+    assert!(std::fs::read(path).unwrap() == before);
+}
+
+#[test]
+fn every_change_of_a_balance_has_an_audit_row() {
+    let (_folder, path) = played();
+    let audit =
+        "SELECT concat_ws(' ', reason, asset, amount, balance) FROM audit JOIN operations ON id = operation";
+    assert_eq!(sql(&path, audit), ["a kill gold 5 5", "a drink gold -2 3"]);
+    assert_eq!(sql(&path, "PRAGMA journal_mode"), ["wal"]);
+}
+
+#[test]
+fn a_restart_ends_the_leases_of_the_former_run() {
+    let (_folder, path) = played();
+    play(&path);
+    assert_eq!(sql(&path, "SELECT concat(balance) FROM holdings"), ["6"]);
+}
+
+#[test]
+fn a_second_store_on_one_file_is_refused() {
+    let (_folder, path) = played();
+    let _first = Sqlite::open(&path).unwrap();
+    assert_refused_untouched(&path, "another server is using it");
+}
+
+#[test]
+fn a_newer_database_is_refused() {
+    let (_folder, path) = played();
+    sql(&path, "INSERT INTO _sqlx_migrations VALUES (9999, 'the future', 0, 1, x'00', 0)");
+    assert_refused_untouched(&path, "a newer Throng wrote it (format 9999");
+}
+
+#[test]
+fn a_damaged_database_is_refused() {
+    let (_folder, path) = played();
+    let sound = std::fs::read(&path).unwrap();
+    let mut scribbled = sound.clone();
+    scribbled[sound.len() - 8192..].fill(0xa5);
+    for damaged in
+        [&scribbled[..], &sound[..sound.len() / 2], b"these are my notes, and not a database at all"]
+    {
+        std::fs::write(&path, damaged).unwrap();
+        assert_refused_untouched(&path, "damaged or is not a database");
+    }
+}
+
+#[test]
+fn another_programs_database_is_refused() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("recipes.db");
+    sql(&path, "CREATE TABLE recipes (name TEXT)");
+    assert_refused_untouched(&path, "another program's database");
+}

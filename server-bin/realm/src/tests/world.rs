@@ -1,0 +1,341 @@
+//! A whole realm on one thread and a virtual clock. Every message is encoded as if it left the
+//! process, the bus and the store can be made to fail, and the test plays the shell.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use throng_net::shard::{ClientId, Command, InstanceId, Report};
+use throng_net::wire::{Credentials, Login, Reason};
+use throng_schema::EntityId;
+
+use super::game::game;
+use super::shell::{Client, Shell};
+use crate::Role;
+use crate::assembly::{self, GATEWAY, Parts};
+use crate::bus::{Address, Bus, BusError, Envelope};
+use crate::clock::{Clock, Time};
+use crate::metrics::Metrics;
+use crate::service::{Runner, Service, Stage};
+use crate::store::{self, Sqlite, Store, StoreError, Transaction};
+use crate::threads::lock;
+
+pub(super) fn local_role_text() -> String {
+    let (_, bytes) = throng_assets::files().into_iter().find(|file| file.0 == "roles/local.toml").unwrap();
+    std::str::from_utf8(bytes).unwrap().replace("\r\n", "\n")
+}
+
+impl Clock for Mutex<Time> {
+    fn now(&self) -> Time {
+        *lock(self)
+    }
+}
+
+impl Runner for Mutex<Vec<Service>> {
+    fn start(&self, service: Service) -> std::io::Result<()> {
+        lock(self).push(service);
+        Ok(())
+    }
+}
+
+/// A database that outlives the realms which use it.
+#[derive(Clone)]
+pub(super) struct Disk {
+    folder: Arc<tempfile::TempDir>,
+    pub(super) broken: Arc<Mutex<bool>>,
+    pub(super) commits: Arc<Mutex<usize>>,
+}
+
+impl Disk {
+    fn new() -> Self {
+        Self {
+            folder: Arc::new(tempfile::tempdir().unwrap()),
+            broken: Arc::default(),
+            commits: Arc::default(),
+        }
+    }
+
+    pub(super) fn path(&self) -> std::path::PathBuf {
+        self.folder.path().join("realm.db")
+    }
+}
+
+struct Mounted(Sqlite, Disk);
+
+impl Store for Mounted {
+    fn begin(&mut self, now: Time) -> store::Result<Box<dyn Transaction + '_>> {
+        if *lock(&self.1.broken) {
+            return Err(StoreError("the disk is broken".into()));
+        }
+        *lock(&self.1.commits) += 1;
+        self.0.begin(now)
+    }
+}
+
+#[derive(Default)]
+struct Post {
+    mail: RefCell<BTreeMap<Address, Vec<Envelope>>>,
+    loses: RefCell<Option<Box<dyn FnMut(&Envelope) -> bool>>>,
+}
+
+impl Bus for Post {
+    fn send(&self, envelope: Envelope) -> Result<(), BusError> {
+        let mut mail = self.mail.borrow_mut();
+        let mailbox = mail.get_mut(&envelope.to).ok_or(BusError::Absent)?;
+        if !self.loses.borrow_mut().as_mut().is_some_and(|loses| loses(&envelope)) {
+            mailbox.push(Envelope { body: envelope.body.encoded(), ..envelope });
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct World {
+    role: Role,
+    clock: Arc<Mutex<Time>>,
+    starting: Arc<Mutex<Vec<Service>>>,
+    /// Each with the time at which it wants to run.
+    services: BTreeMap<Address, (Service, Option<Time>)>,
+    post: Post,
+    shell: Arc<Mutex<Shell>>,
+    /// A service that gets no turn, as if its process were suspended.
+    pub(super) frozen: Option<Address>,
+    pub(super) deaths: Vec<Address>,
+    pub(super) disk: Disk,
+    pub(super) metrics: Arc<Metrics>,
+}
+
+impl World {
+    pub(super) fn new() -> Self {
+        Self::with(|_| ())
+    }
+
+    pub(super) fn with(edit: impl FnOnce(&mut crate::role::Services)) -> Self {
+        let mut role = Role::parse("local.toml", local_role_text().as_bytes()).unwrap();
+        edit(&mut role.services);
+        Self::start(role, Time(Duration::from_secs(1_000_000)), Disk::new())
+    }
+
+    fn start(role: Role, now: Time, disk: Disk) -> Self {
+        let world = Self {
+            role,
+            clock: Arc::new(Mutex::new(now)),
+            starting: Arc::default(),
+            services: BTreeMap::new(),
+            post: Post::default(),
+            shell: Arc::default(),
+            frozen: None,
+            deaths: Vec::new(),
+            disk,
+            metrics: Arc::default(),
+        };
+        let mut seed = [0; 32];
+        seed[..8].copy_from_slice(&now.millis().to_le_bytes());
+        let parts = Parts {
+            game: game(),
+            runner: world.starting.clone(),
+            clock: world.clock.clone(),
+            store: Box::new(Mounted(Sqlite::open(&world.disk.path()).unwrap(), world.disk.clone())),
+            shards: Box::new(world.shell.clone()),
+            seed,
+            terrains: Arc::default(),
+            metrics: world.metrics.clone(),
+        };
+        assembly::start(&world.role, parts).unwrap();
+        world
+    }
+
+    /// Drops every service where it stands, and starts the realm again on the same database.
+    pub(super) fn restart(self) -> Self {
+        let (role, now, disk) = (self.role.clone(), self.now(), self.disk.clone());
+        drop(self);
+        Self::start(role, now + Duration::from_millis(1), disk)
+    }
+
+    pub(super) fn stop(&mut self) {
+        for stage in [Stage::Door, Stage::Lobby, Stage::World, Stage::Vault] {
+            let now = self.now();
+            for (service, wanted) in self.services.values_mut().filter(|it| it.0.stage() == stage) {
+                service.stop(now, &self.post);
+                *wanted = Some(now);
+            }
+            self.until(30.0, |world| world.services.values().all(|it| it.0.stage() != stage));
+        }
+    }
+
+    pub(super) fn kill(&mut self, address: Address) {
+        self.services.remove(&address).unwrap();
+        self.post.mail.borrow_mut().remove(&address);
+    }
+
+    pub(super) fn lose(&self, loses: impl FnMut(&Envelope) -> bool + 'static) {
+        *self.post.loses.borrow_mut() = Some(Box::new(loses));
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    /// When a service next wants to run by itself.
+    pub(super) fn next_wake(&self) -> Option<Time> {
+        self.services.iter().filter(|it| Some(*it.0) != self.frozen).filter_map(|it| it.1.1).min()
+    }
+
+    /// Gives a turn to each service that has a reason to run. Returns whether any had.
+    fn round(&mut self) -> bool {
+        let now = self.now();
+        let mut ran = false;
+        for address in std::iter::once(GATEWAY).chain(self.services.keys().copied()).collect::<Vec<_>>() {
+            for service in lock(&self.starting).drain(..) {
+                self.post.mail.borrow_mut().insert(service.address(), Vec::new());
+                self.services.insert(service.address(), (service, Some(now)));
+            }
+            let Some((service, wanted)) =
+                self.services.get_mut(&address).filter(|_| self.frozen != Some(address))
+            else {
+                continue;
+            };
+            let mail = std::mem::take(self.post.mail.borrow_mut().get_mut(&address).unwrap());
+            let stirred = address == GATEWAY && !lock(&self.shell).reports.is_empty();
+            if mail.is_empty() && !stirred && wanted.is_none_or(|wanted| wanted > now) {
+                continue;
+            }
+            ran = true;
+            let frame = catch_unwind(AssertUnwindSafe(|| service.frame(now, &self.post, mail.into_iter())));
+            *wanted = frame.unwrap_or_else(|_| {
+                self.deaths.push(address);
+                service.stop(now, &self.post);
+                Some(now)
+            });
+            if service.is_over() {
+                self.kill(address);
+            }
+        }
+        ran || !lock(&self.starting).is_empty()
+    }
+
+    fn advance(&mut self, seconds: f64, done: impl Fn(&Self) -> bool) -> bool {
+        let end = self.now() + Duration::from_secs_f64(seconds);
+        while !done(self) {
+            if self.round() {
+                continue;
+            }
+            if self.now() == end {
+                return false;
+            }
+            *lock(&self.clock) = self.next_wake().map_or(end, |wake| wake.min(end));
+        }
+        true
+    }
+
+    pub(super) fn run(&mut self, seconds: f64) {
+        self.advance(seconds, |_| false);
+    }
+
+    #[track_caller]
+    pub(super) fn until(&mut self, seconds: f64, done: impl Fn(&Self) -> bool) {
+        assert!(self.advance(seconds, done), "it did not happen within {seconds} s");
+    }
+
+    pub(super) fn connect(&mut self, credentials: Credentials, map: Option<&str>) -> ClientId {
+        let mut login = Login::new(credentials);
+        login.map = map.map(String::from);
+        lock(&self.shell).connect(login)
+    }
+
+    /// Waits until the client is on a map, or closed.
+    #[track_caller]
+    pub(super) fn settle(&mut self, client: ClientId, seconds: f64) -> Client {
+        self.until(seconds, |world| {
+            world.client(client).closed.is_some() || world.position(client).is_some()
+        });
+        self.client(client)
+    }
+
+    #[track_caller]
+    pub(super) fn enter(&mut self, credentials: Credentials, map: Option<&str>) -> ClientId {
+        let client = self.connect(credentials, map);
+        assert_eq!(self.settle(client, 1.0).closed, None);
+        client
+    }
+
+    #[track_caller]
+    pub(super) fn refusal(&mut self, credentials: Credentials, map: Option<&str>) -> (Reason, String) {
+        let client = self.connect(credentials, map);
+        self.settle(client, 1.0).closed.expect("it was let in")
+    }
+
+    pub(super) fn hang_up(&mut self, client: ClientId) {
+        lock(&self.shell).close(client, Reason::Left, "");
+    }
+
+    pub(super) fn client(&self, client: ClientId) -> Client {
+        lock(&self.shell).clients[&client].clone()
+    }
+
+    pub(super) fn token(&self, client: ClientId) -> Credentials {
+        Credentials::Token(self.client(client).token.unwrap())
+    }
+
+    #[track_caller]
+    pub(super) fn seat(&self, client: ClientId) -> (InstanceId, EntityId) {
+        self.client(client).seat.expect("the client is on no map")
+    }
+
+    pub(super) fn map(&self, client: ClientId) -> String {
+        let instance = self.seat(client).0;
+        lock(&self.shell).mirrors[&instance].map.clone()
+    }
+
+    pub(super) fn command(&mut self, client: ClientId, name: &str, value: &impl serde::Serialize) {
+        let (instance, avatar) = self.seat(client);
+        let (command, payload) = (game().schema().command(name).unwrap(), throng_schema::encode(value));
+        let commands = vec![Command { avatar, command, payload }];
+        lock(&self.shell).reports.push(Report::Commands { instance, commands });
+    }
+
+    pub(super) fn position(&self, client: ClientId) -> Option<glam::Vec3> {
+        Some(lock(&self.shell).avatar(client)?.position)
+    }
+
+    pub(super) fn field<T: DeserializeOwned>(&self, client: ClientId, name: &str) -> Option<T> {
+        let field = game().schema().field(name).unwrap();
+        Some(postcard::from_bytes(lock(&self.shell).avatar(client)?.fields.get(&field)?).unwrap())
+    }
+
+    pub(super) fn gold(&self, client: ClientId) -> Option<i64> {
+        self.field(client, "purse.gold")
+    }
+
+    /// How many avatars of this client's character the open instances show.
+    pub(super) fn copies(&self, client: ClientId) -> usize {
+        let name = postcard::to_stdvec(&self.client(client).name.unwrap()).unwrap();
+        let field = game().schema().field("identity.name").unwrap();
+        let shell = lock(&self.shell);
+        shell
+            .mirrors
+            .values()
+            .flat_map(|it| it.entities.values())
+            .filter(|it| it.fields.get(&field) == Some(&name))
+            .count()
+    }
+
+    /// Walks for a second, and returns where that led.
+    pub(super) fn walk(&mut self, client: ClientId) -> glam::Vec3 {
+        use throng_schema::movement::{FOOTING, Footing, MOVE, Move};
+        let start: Footing = self.field(client, FOOTING).unwrap();
+        for step in 1..=20 {
+            self.command(
+                client,
+                MOVE,
+                &Move { seq: start.seq.wrapping_add(step), epoch: start.epoch, heading: 0, pace: 255 },
+            );
+        }
+        self.run(1.0);
+        let end = self.position(client).unwrap();
+        assert!(end.distance(start.position) > 0.5, "it did not move");
+        end
+    }
+}
