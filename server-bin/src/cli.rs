@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
 /// An MMORPG server: a deterministic simulation inside a thin QUIC shell.
@@ -19,35 +20,43 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a realm
+    Serve(crate::serve::Args),
+    /// Load and validate a game's content, and bake its maps
+    Check(crate::check::Args),
     /// Inspect a level's mesh: its navmesh, paths and sight
     Map(crate::map::Args),
     /// Connect scripted clients to a realm, and report what they received
     Bots(crate::bots::Args),
 }
 
-fn dispatch(command: Command) -> anyhow::Result<()> {
+fn dispatch(command: Command, plugins: Plugins) -> anyhow::Result<()> {
     match command {
+        Command::Serve(args) => crate::serve::run(args, plugins),
+        Command::Check(args) => crate::check::run(args, plugins),
         Command::Map(args) => crate::map::run(args),
         Command::Bots(args) => crate::bots::run(args),
     }
 }
 
-/// Runs the command line of this process.
-pub fn run() -> ExitCode {
-    match Cli::try_parse().map(start) {
-        Ok(code) => code,
-        Err(error) => error.exit(),
-    }
-}
-
-fn start(cli: Cli) -> ExitCode {
+/// Runs the command line of this process, with these plugins as the game's rules.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     throng::run(throng::Plugins::stock().with(|_registry| { /* a studio's own rules */ }))
+/// }
+/// ```
+pub fn run(plugins: Plugins) -> ExitCode {
+    let cli = Cli::parse();
     // A studio's binary may have set its own subscriber, which then stays.
     let _ = tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(cli.log)
         .with_target(false)
+        // Or a closed standard error would panic whichever service logs.
+        .log_internal_errors(false)
         .try_init();
-    match dispatch(cli.command) {
+    match dispatch(cli.command, plugins) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {error:#}");

@@ -1,7 +1,11 @@
 //! An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 
 mod bots;
+mod check;
 mod cli;
+mod game;
 mod map;
+mod serve;
 
 pub use cli::run;
+pub use throng_sim::Plugins;

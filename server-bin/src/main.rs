@@ -1,5 +1,5 @@
 //! The `throng` binary: the command line with the stock game.
 
 fn main() -> std::process::ExitCode {
-    throng::run()
+    throng::run(throng::Plugins::stock())
 }

@@ -1,0 +1,41 @@
+//! `throng check`: loads all content and bakes every map.
+
+use std::io::Write;
+
+use anyhow::Context;
+use throng_sim::{Plugins, Sim};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    source: crate::game::Source,
+    /// Print this resource, with inheritance resolved
+    #[arg(long, value_name = "KIND.NAME")]
+    show: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
+    let game = args.source.load(plugins, None)?;
+    let shown = args.show.as_deref().map(|name| {
+        game.show(name)
+            .with_context(|| format!("there is no resource {name:?}; give KIND.NAME, as in mob.dog"))
+    });
+    let shown = shown.transpose()?;
+    let mut maps = 0;
+    for map in game.map_names() {
+        // A whole instance, since a spawn point off the navmesh shows only then.
+        Sim::new(&game, map, 0)?;
+        maps += 1;
+    }
+    let resources = game.resource_count();
+    let text = match (shown, args.json) {
+        (Some(resource), true) => serde_json::to_string(resource)?,
+        (Some(resource), false) => toml::to_string(resource)?,
+        (None, true) => serde_json::json!({ "resources": resources, "maps": maps }).to_string(),
+        (None, false) => format!("{resources} resources are valid, and {maps} of them are maps that bake"),
+    };
+    Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
+}

@@ -1,0 +1,77 @@
+//! The HTTP routes.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use throng_net::wire::{Discovery, unhex};
+use throng_realm::{Monitor, Realm};
+
+use super::connections::Limited;
+
+struct Site {
+    monitor: Monitor,
+    discovery: Discovery,
+    /// Encoded once, however many clients fetch it.
+    terrains: Mutex<HashMap<[u8; 32], Bytes>>,
+}
+
+pub(super) fn serve(
+    listener: std::net::TcpListener,
+    realm: &Realm,
+) -> io::Result<impl Future<Output = io::Result<()>>> {
+    let discovery = Discovery::new(realm.quic_address(), realm.certificate_hash());
+    let site = Site { monitor: realm.monitor(), discovery, terrains: Mutex::default() };
+    let routes = Router::new()
+        .route("/", get(front_page))
+        .route("/healthz", get("ok\n"))
+        .route("/metrics", get(metrics))
+        .route("/realm", get(discover))
+        .route("/terrain/{hash}", get(terrain))
+        .with_state(Arc::new(site));
+    Ok(axum::serve(Limited::new(listener)?, routes).into_future())
+}
+
+/// Plain text, so that nothing a visitor sends can become markup.
+async fn front_page(headers: HeaderMap) -> impl IntoResponse {
+    let host = headers.get("host").and_then(|host| host.to_str().ok());
+    let plain =
+        |host: &&str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-:[]".contains(&byte));
+    let host = host.filter(plain).unwrap_or("HOST:PORT");
+    format!(
+        "A Throng realm, version {}.\n\n\
+         Clients connect over QUIC. Give them this address, http://{host}, and they find the rest.\n\
+         To send some bots after the dogs:\n\n    \
+         throng bots --server http://{host} --count 10 --script dog --seconds 60\n\n\
+         /realm     the QUIC address and the certificate's hash\n\
+         /metrics   Prometheus metrics\n\
+         /healthz   200 while the realm runs\n",
+        env!("CARGO_PKG_VERSION")
+    )
+}
+
+async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], site.monitor.prometheus())
+}
+
+/// Never cached, since each start makes a new certificate.
+async fn discover(State(site): State<Arc<Site>>) -> Response {
+    ([(CACHE_CONTROL, "no-store")], Json(&site.discovery)).into_response()
+}
+
+async fn terrain(State(site): State<Arc<Site>>, Path(hash): Path<String>) -> Response {
+    let Some((hash, terrain)) = unhex(&hash).and_then(|hash| Some((hash, site.monitor.terrain(&hash)?)))
+    else {
+        return (StatusCode::NOT_FOUND, "no terrain has that hash\n").into_response();
+    };
+    let mut encoded = site.terrains.lock().unwrap_or_else(PoisonError::into_inner);
+    let bytes = encoded.entry(hash).or_insert_with(|| terrain.to_bytes().into()).clone();
+    ([(CACHE_CONTROL, "public, max-age=31536000, immutable")], bytes).into_response()
+}
