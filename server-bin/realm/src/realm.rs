@@ -8,7 +8,7 @@ use ring::rand::{SecureRandom, SystemRandom};
 use throng_net::Certificate;
 use throng_net::shard::{Order, Report};
 use throng_net::shell::{Shell, ShellHandle, ShellOptions};
-use throng_sim::Game;
+use throng_sim::{Game, Sim};
 use throng_terrain::Terrain;
 use tokio::sync::watch;
 
@@ -54,7 +54,7 @@ impl Realm {
             Some(url) => sqlite_path(url)?,
             None => data.join("realm.db"),
         };
-        game.terrain(game.starting_map()).map_err(|error| RealmError(error.to_string()))?;
+        Sim::new(&game, game.starting_map(), 0).map_err(|error| RealmError(error.to_string()))?;
         let store = Sqlite::open(&database)
             .map_err(|error| RealmError(format!("{}: {error}", database.display())))?;
         let mut seed = [0; 32];

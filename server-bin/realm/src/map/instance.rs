@@ -60,6 +60,8 @@ impl Module for Instance {
         routes.on(|this, cx, _, Retire| {
             if this.residents.is_empty() {
                 tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
+                // Another census would have the balancer take it back.
+                this.next_heartbeat = cx.now + HEARTBEAT;
                 cx.end();
             }
         });
