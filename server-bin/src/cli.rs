@@ -7,6 +7,8 @@ use clap::{Parser, Subcommand};
 use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
+use crate::log::Log;
+
 /// An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 #[derive(Parser)]
 #[command(name = "throng", version)]
@@ -48,15 +50,8 @@ fn dispatch(command: Command, plugins: Plugins) -> anyhow::Result<()> {
 /// ```
 pub fn run(plugins: Plugins) -> ExitCode {
     let cli = Cli::parse();
-    // A studio's binary may have set its own subscriber, which then stays.
-    let _ = tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(cli.log)
-        .with_target(false)
-        // Or a closed standard error would panic whichever service logs.
-        .log_internal_errors(false)
-        .try_init();
-    match dispatch(cli.command, plugins) {
+    let outcome = Log::start(cli.log).map_err(Into::into).and_then(|_log| dispatch(cli.command, plugins));
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {error:#}");

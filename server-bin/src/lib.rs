@@ -4,6 +4,7 @@ mod bots;
 mod check;
 mod cli;
 mod game;
+mod log;
 mod map;
 mod serve;
 

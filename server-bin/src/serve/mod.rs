@@ -77,6 +77,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
     })?;
     let http = listener.local_addr()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    crate::log::take_panics();
     let realm = Realm::start(game, &role, &args.data)?;
 
     let served = runtime.block_on(async {
