@@ -1,0 +1,11 @@
+//! The `throng` binary as users run it: real processes, real sockets on loopback, real files.
+
+// They send signals.
+#![cfg(unix)]
+
+mod check;
+mod crowds;
+mod play;
+mod process;
+mod serve;
+mod studio;

@@ -1,0 +1,91 @@
+//! A realm with a studio's own rules, which fail. It runs in this process, on real threads and sockets.
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use throng_client::{Credentials, Login, Reason, Session};
+use throng_net::transport::{Quic, Transport, Udp};
+use throng_realm::{Realm, Role};
+use throng_schema::movement::{FOOTING, Footing};
+use throng_schema::{Delivery, record};
+use throng_sim::rules::Purse;
+use throng_sim::{Assets, Game, Plugins, Registry};
+
+use crate::process::{Folder, local_role, wait_for};
+
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Trip {}
+}
+
+fn flawed(registry: &mut Registry) {
+    registry.command::<Trip>("trip", Delivery::Stream);
+    registry.on_command::<Trip, &Purse>("trip", |_, _, _| panic!("a flaw in a rule"));
+    registry.on_start(|map| match map.key() == throng_sim::Key::new("plaza") {
+        true => panic!("a flaw outside any rule"),
+        false => Ok(Vec::new()),
+    });
+}
+
+fn start(folder: &Folder) -> Realm {
+    let game = Game::load(Plugins::stock().with(flawed), Assets::from_files(throng_assets::files())).unwrap();
+    let mut role = Role::parse("local.toml", local_role().as_bytes()).unwrap();
+    role.set_quic_address(([127, 0, 0, 1], 0).into());
+    Realm::start(game, &role, &folder.path("data")).unwrap()
+}
+
+struct Player(Quic<Udp>, Session);
+
+impl Player {
+    fn connect(realm: &Realm, map: &str) -> Self {
+        let mut quic = Quic::client(Udp::towards(realm.quic_address()).unwrap());
+        let link = quic.connect(Instant::now(), realm.quic_address(), realm.certificate_hash()).unwrap();
+        let mut login = Login::new(Credentials::Guest);
+        login.map = Some(map.into());
+        Self(quic, Session::new(Instant::now(), link, login))
+    }
+
+    fn until<T>(&mut self, happened: impl Fn(&Session) -> Option<T>) -> T {
+        wait_for(|| {
+            let now = Instant::now();
+            self.0.pump(now);
+            while let Some((_, event)) = self.0.poll(now) {
+                self.1.handle(now, event);
+            }
+            self.1.flush(now, &mut self.0);
+            happened(&self.1)
+        })
+    }
+}
+
+fn avatar(session: &Session) -> Option<throng_schema::EntityId> {
+    let stay = session.stay()?;
+    stay.replica().own::<Footing>(session.schema()?.field(FOOTING)?).map(|_| stay.avatar())
+}
+
+#[test]
+fn a_rule_that_panics_gives_its_player_a_new_avatar_on_the_same_connection() {
+    let folder = Folder::new();
+    let realm = start(&folder);
+    let mut player = Player::connect(&realm, "meadow");
+    let first = player.until(avatar);
+    player.1.command("trip", &Trip {}).unwrap();
+    player.until(|session| avatar(session).filter(|&second| second != first));
+    assert_eq!(player.1.closed(), None);
+    realm.stop().unwrap();
+}
+
+#[test]
+fn a_service_that_dies_is_noticed_and_the_stop_reports_it() {
+    let folder = Folder::new();
+    let realm = start(&folder);
+    let mut bystander = Player::connect(&realm, "meadow");
+    bystander.until(avatar);
+    Player::connect(&realm, "plaza").until(|session| session.closed().cloned());
+    let monitor = realm.monitor();
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(monitor.death());
+    let error = realm.stop().unwrap_err().to_string();
+    assert_eq!(error, "the service map.2 died: a flaw outside any rule");
+    assert_eq!(bystander.until(|session| session.closed().cloned()).reason, Reason::Shutdown);
+    assert!(monitor.prometheus().contains("\nthrong_players 0\n"), "everyone is saved and released");
+}
