@@ -9,7 +9,7 @@ use throng_terrain::{BakeOptions, Mesh};
 /// Metres between the ground's vertices.
 const SPACING: f32 = 8.0;
 /// Metres along the side of the square that holds one obstacle.
-const PLOT: f32 = 50.0;
+pub(crate) const PLOT: f32 = 50.0;
 
 /// A square of hills `side` metres across, centred on the origin, with a rock, a hut or a wall in
 /// every 50 m plot. The same side gives the same mesh.
@@ -60,7 +60,7 @@ pub fn bake_options() -> BakeOptions {
 }
 
 /// Three crossing swells, which together are never steeper than 25 degrees.
-fn height(at: Vec2) -> f32 {
+pub(crate) fn height(at: Vec2) -> f32 {
     let swell = |across: Vec2, length: f32| Vec2::from_angle(at.dot(across) * TAU / length).y;
     14.0 * swell(Vec2::new(0.8, 0.6), 610.0)
         + 5.0 * swell(Vec2::new(-0.6, 0.8), 190.0)

@@ -176,10 +176,7 @@ impl Realm {
     }
 
     fn resident(&self) -> Result<u64> {
-        let status = self.status("status")?;
-        let line =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("the server has ended")?;
-        Ok(line.trim_end_matches("kB").trim().parse::<u64>()? << 10)
+        crate::process_memory(&self.process.id().to_string(), "VmRSS:").context("the server has ended")
     }
 }
 

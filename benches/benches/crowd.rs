@@ -1,0 +1,41 @@
+//! One crowd workload, without sockets.
+
+use anyhow::ensure;
+use clap::Parser;
+use throng_benches::crowd::{self, Options, Workload};
+
+/// Times a crowd's tick, and checks what real replicas received.
+#[derive(Parser)]
+struct Args {
+    /// Who does what, and where
+    #[arg(long, value_enum, default_value = "plaza")]
+    workload: Workload,
+    /// Avatars, each with a client [default: 2000 in the world, and 1000 elsewhere]
+    #[arg(long)]
+    avatars: Option<usize>,
+    /// Send every change to every client, with no budget
+    #[arg(long)]
+    full_rate: bool,
+    /// Ticks to time
+    #[arg(long, default_value_t = 600)]
+    ticks: usize,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Args { workload, avatars, full_rate, ticks, json, .. } = Args::parse();
+    let avatars = avatars.unwrap_or(if workload == Workload::World { 2000 } else { 1000 });
+    let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
+    let report = crowd::run(&Options { workload, avatars, full_rate, ticks }, progress)?;
+    println!(
+        "{}",
+        if json { serde_json::to_string(&report)? } else { serde_json::to_string_pretty(&report)? }
+    );
+    ensure!(report.converged, "the replicas did not converge");
+    Ok(())
+}

@@ -1,0 +1,267 @@
+//! Crowds without sockets. One timed tick takes acknowledgements and commands, simulates, judges interest
+//! and writes every client's packet, on one thread, with the server's own code and defaults.
+
+mod observer;
+mod runner;
+mod workload;
+
+use std::collections::VecDeque;
+
+use anyhow::{Context, Result, bail, ensure};
+use cpu_time::ThreadTime;
+use serde::{Deserialize, Serialize};
+use throng_net::replication::{Ack, DEFAULT_BUDGET, Depth, Mirror, Receiver, Watcher};
+use throng_schema::Frames;
+use throng_sim::{Input, Notice, Sim};
+
+pub use self::{observer::Band, workload::Workload};
+use self::{
+    observer::{Observer, Staleness, Truth},
+    runner::Runner,
+    workload::{Setting, TICK_MS},
+};
+
+const OBSERVERS: usize = 9;
+const ACK_DELAY: usize = 3;
+/// Clients who begin to watch in one tick.
+const ARRIVING: usize = 50;
+/// After every view is whole: long enough for the sweep to go round, and for mobs to fall out of step.
+const SETTLING_TICKS: usize = 300;
+/// The most ticks that a view may take to fill, or a stopped world to converge.
+const PATIENCE: usize = 3000;
+
+/// What to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Who does what, and where.
+    pub workload: Workload,
+    /// Avatars, each with a client.
+    pub avatars: usize,
+    /// Every change goes to every client, with no budget.
+    pub full_rate: bool,
+    /// Timed ticks.
+    pub ticks: usize,
+}
+
+/// What a run found. Times are the thread's CPU time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    /// Avatars, each with a client.
+    pub avatars: usize,
+    /// Entities that a client could see, on the whole map.
+    pub entities: usize,
+    /// The median tick.
+    pub tick_ms_median: f64,
+    /// The 99th percentile.
+    pub tick_ms_p99: f64,
+    /// The simulation's part of the median tick; the rest is replication.
+    pub sim_ms_median: f64,
+    /// The 99th percentile of the ticks before, while clients arrived and their first views filled.
+    pub filling_ms_p99: f64,
+    /// Seconds until the last clients to arrive held everything in their radius.
+    pub first_view_s: f64,
+    /// A tick with no players on the map, in microseconds.
+    pub empty_tick_us: f64,
+    /// The mean state packet.
+    pub bytes_per_client_tick: f64,
+    /// Entities that took a turn, and events, in the mean tick.
+    pub awake: f64,
+    /// See `awake`.
+    pub events: f64,
+    /// The most that the process grew, observers and buffers included, over the clients. Linux only.
+    pub memory_per_client: Option<f64>,
+    /// The age of the oldest state that an observer held of a moving entity.
+    pub stalest_ms: f64,
+    /// The same by distance, beginning with each observer's nearest 32.
+    pub staleness: Vec<Band>,
+    /// The worst error of a position in the tick that it arrived.
+    pub position_error_cm: f64,
+    /// Once the players had stopped, each observer came to hold exactly what it should.
+    pub converged: bool,
+}
+
+struct Client {
+    watcher: Watcher,
+    /// Reads as little as it takes to acknowledge.
+    receiver: Receiver,
+    observer: Option<Observer>,
+    /// Where its packet ends in the buffer.
+    end: usize,
+}
+
+struct Crowd {
+    setting: Setting,
+    sim: Sim,
+    mirror: Mirror,
+    budget: usize,
+    truth: Truth,
+    runners: Vec<Runner>,
+    clients: Vec<Client>,
+    inputs: Vec<Input>,
+    acks: VecDeque<Vec<(Watcher, Ack)>>,
+    packets: Vec<u8>,
+}
+
+struct Tick {
+    ms: f64,
+    sim_ms: f64,
+    events: usize,
+}
+
+impl Crowd {
+    fn tick(&mut self, running: bool) -> Result<Tick> {
+        for runner in self.runners.iter_mut().filter(|_| running) {
+            runner.act(&self.setting, &self.truth, &mut self.inputs);
+        }
+        let acks = self.acks.pop_front().unwrap_or_default();
+        self.packets.clear();
+
+        let start = ThreadTime::now();
+        let output = self.sim.tick(&self.inputs);
+        let sim_ms = start.elapsed().as_secs_f64() * 1e3;
+        acks.iter().for_each(|&(watcher, ack)| self.mirror.acknowledge(watcher, ack));
+        self.mirror.apply(&output.frames)?;
+        for client in &mut self.clients {
+            self.mirror.write(client.watcher, self.budget, &mut self.packets);
+            client.end = self.packets.len();
+        }
+        let ms = start.elapsed().as_secs_f64() * 1e3;
+
+        self.inputs.clear();
+        for notice in output.notices {
+            match notice {
+                Notice::Joined { ticket, avatar } => self.runners.push(Runner::new(avatar, ticket)),
+                Notice::Relay(relay) => self.inputs.push(Input::Relay(relay)),
+                notice => bail!("the workload does not expect {notice:?}"),
+            }
+        }
+        self.deliver(&output.frames)?;
+        Ok(Tick { ms, sim_ms, events: output.frames.events().len() })
+    }
+
+    fn deliver(&mut self, frames: &Frames) -> Result<()> {
+        self.truth.apply(frames);
+        let (mut start, mut acks) = (0, Vec::with_capacity(self.clients.len()));
+        for client in &mut self.clients {
+            let packet = &self.packets[std::mem::replace(&mut start, client.end)..client.end];
+            if !packet.is_empty() {
+                client.receiver.read(packet, Depth::Own, |_, _| ())?;
+                client.observer.iter_mut().try_for_each(|observer| observer.receive(packet))?;
+                acks.extend(client.receiver.ack().map(|ack| (client.watcher, ack)));
+            }
+        }
+        self.acks.push_back(acks);
+        Ok(())
+    }
+
+    fn observers(&mut self) -> impl Iterator<Item = (&mut Observer, &Truth)> {
+        self.clients.iter_mut().rev().map_while(|client| Some((client.observer.as_mut()?, &self.truth)))
+    }
+
+    /// Lets the clients in, observers last, and runs until those hold their whole view. Returns the
+    /// ticks that it took them, and the time of every tick.
+    fn fill(&mut self) -> Result<(usize, Vec<f64>)> {
+        let (schema, scene) = (self.setting.game.schema().clone(), self.sim.scene().clone());
+        let mut times = Vec::new();
+        for index in (0..self.runners.len()).rev() {
+            let avatar = self.runners[index].avatar;
+            self.clients.push(Client {
+                watcher: self.mirror.watch(avatar, 0).context("an avatar is not in the mirror")?,
+                receiver: Receiver::new(schema.clone(), &scene, 0),
+                observer: (index < OBSERVERS).then(|| Observer::new(avatar, schema.clone(), &scene)),
+                end: 0,
+            });
+            if index % ARRIVING == 0 {
+                times.push(self.tick(true)?.ms);
+            }
+        }
+        for ticks in 1..PATIENCE {
+            if self.observers().all(|(observer, truth)| observer.lacks_nothing(truth)) {
+                return Ok((ticks, times));
+            }
+            times.push(self.tick(true)?.ms);
+        }
+        bail!("a first view took more than {PATIENCE} ticks")
+    }
+
+    fn converges(&mut self) -> Result<bool> {
+        for _ in 0..PATIENCE {
+            self.tick(false)?;
+            if self.observers().all(|(observer, truth)| observer.is_exact(truth)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Runs a workload, and says what it is doing through `progress`.
+pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
+    ensure!((OBSERVERS..=50_000).contains(&options.avatars), "there must be {OBSERVERS} to 50,000 avatars");
+    ensure!(options.ticks > 0, "there must be a tick to time");
+    progress("baking the map");
+    let setting = Setting::new(options.workload)?;
+    let sim = Sim::new(&setting.game, setting.map, 1)?;
+    let mut crowd = Crowd {
+        mirror: Mirror::new(setting.game.schema().clone(), sim.scene(), &sim.keyframe())?,
+        budget: if options.full_rate { usize::MAX } else { DEFAULT_BUDGET },
+        truth: Truth::new(setting.game.schema()),
+        setting,
+        sim,
+        runners: Vec::new(),
+        clients: Vec::new(),
+        inputs: Vec::new(),
+        acks: vec![Vec::new(); ACK_DELAY].into(),
+        packets: Vec::new(),
+    };
+    let empty: Vec<_> = (0..100).map(|_| Ok(crowd.tick(true)?.ms * 1e3)).collect::<Result<_>>()?;
+
+    progress("filling the views");
+    let before = memory("VmRSS:");
+    let peak_before = memory("VmHWM:");
+    crowd.inputs = crowd.setting.joins(options.avatars, OBSERVERS)?;
+    crowd.tick(true)?;
+    let (first_view, filling) = crowd.fill()?;
+    for _ in 0..if options.full_rate { 10 } else { SETTLING_TICKS } {
+        crowd.tick(true)?;
+    }
+
+    progress("timing");
+    let (mut ticks, mut staleness, mut bytes, mut awake) = (Vec::new(), Staleness::default(), 0, 0);
+    for _ in 0..options.ticks {
+        ticks.push(crowd.tick(true)?);
+        (bytes, awake) = (bytes + crowd.packets.len(), awake + crowd.sim.awake());
+        crowd.observers().for_each(|(observer, truth)| observer.sample(truth, &mut staleness));
+    }
+    // A peak from the bake would hide the clients' own.
+    let after = memory("VmHWM:").filter(|&peak| Some(peak) > peak_before).or(memory("VmRSS:"));
+    let bands = staleness.bands();
+    Ok(Report {
+        avatars: options.avatars,
+        entities: crowd.truth.len(),
+        tick_ms_median: percentile(ticks.iter().map(|tick| tick.ms), 0.5),
+        tick_ms_p99: percentile(ticks.iter().map(|tick| tick.ms), 0.99),
+        sim_ms_median: percentile(ticks.iter().map(|tick| tick.sim_ms), 0.5),
+        filling_ms_p99: percentile(filling, 0.99),
+        first_view_s: first_view as f64 * TICK_MS / 1e3,
+        empty_tick_us: percentile(empty, 0.5),
+        bytes_per_client_tick: bytes as f64 / (options.ticks * options.avatars) as f64,
+        awake: awake as f64 / options.ticks as f64,
+        events: ticks.iter().map(|tick| tick.events).sum::<usize>() as f64 / options.ticks as f64,
+        memory_per_client: after.zip(before).map(|(after, before)| (after - before) / options.avatars as f64),
+        stalest_ms: bands.iter().map(|band| band.max_ms).fold(0.0, f64::max),
+        staleness: bands,
+        position_error_cm: f64::from(staleness.position_error) * 100.0,
+        converged: crowd.converges()?,
+    })
+}
+
+fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values.get(((values.len() as f64 * share).ceil() as usize).saturating_sub(1)).copied().unwrap_or(0.0)
+}
+
+fn memory(name: &str) -> Option<f64> {
+    crate::process_memory("self", name).map(|bytes| bytes as f64)
+}

@@ -1,0 +1,117 @@
+//! The workloads: the stock game, with a little more content.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result};
+use glam::{Vec2, Vec3};
+use throng_schema::CommandId;
+use throng_sim::{Assets, Game, Input, Join, Plugins, Registry, rules::Health};
+
+use crate::landscape::{self, PLOT};
+
+pub(super) const TICK_MS: f64 = 1000.0 / 30.0;
+const WORLD_SIDE: f32 = 4000.0;
+const WORLD_MOBS: usize = 100_000;
+
+/// Who does what, and where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Workload {
+    /// Everyone runs in a 60 m square, and a tenth change health each tick.
+    Plaza,
+    /// Two factions run in the plaza, and each avatar casts a 5 m blast every 1.5 s.
+    Brawl,
+    /// Everyone runs on 4 km of hills, among 100,000 dogs that wander, and chase whom they notice.
+    World,
+}
+
+pub(super) struct Setting {
+    pub(super) workload: Workload,
+    pub(super) game: Game,
+    pub(super) map: &'static str,
+    /// Runners keep within this of the origin, on both axes.
+    pub(super) half_side: f32,
+    pub(super) step: CommandId,
+    pub(super) cast: CommandId,
+}
+
+/// The dead would neither run nor cast, so nobody has little enough health to die.
+const BRAWL: &str = r#"
+    [avatar.red]
+    extends = "adventurer"
+    faction = "red"
+    health = 2000000
+    [avatar.blue]
+    extends = "red"
+    faction = "blue"
+"#;
+
+fn wounds(registry: &mut Registry) {
+    registry.rule::<&mut Health>("wound", |turn, mut health| {
+        // The bits above the lowest twenty count births.
+        if ((turn.id().to_bits() >> 20) + turn.tick()).is_multiple_of(10) {
+            let points = 100 + (health.current() + 37) % 100;
+            health.set(points);
+        }
+        Ok(())
+    });
+}
+
+fn world(assets: &mut Assets) -> Result<()> {
+    let agent = landscape::bake_options();
+    let mut text = format!(
+        "[map.world]\nmesh = 'world'\nagent = {{ voxel_width = {}, tile_voxels = {} }}\n",
+        agent.voxel_width, agent.tile_voxels
+    );
+    // The corners of the landscape's plots are clear of obstacles.
+    let across = (WORLD_SIDE / PLOT) as usize - 1;
+    let packs = across * across;
+    for pack in 0..packs {
+        let at = (Vec2::new((pack % across) as f32, (pack / across) as f32) + 1.0) * PLOT - WORLD_SIDE / 2.0;
+        let count = (pack + 1) * WORLD_MOBS / packs - pack * WORLD_MOBS / packs;
+        writeln!(text, "[spawn.pack{pack}]\nmap = 'world'\nmob = 'dog'\nradius = 28\ncount = {count}")?;
+        writeln!(text, "at = [{}, {}, {}]", at.x, landscape::height(at), at.y)?;
+    }
+    assets.insert("content/world.toml", text);
+    assets.insert_mesh("world", landscape::rolling(WORLD_SIDE));
+    Ok(())
+}
+
+impl Setting {
+    pub(super) fn new(workload: Workload) -> Result<Self> {
+        let (mut assets, mut plugins) = (Assets::from_files(throng_assets::files()), Plugins::stock());
+        assets.insert("content/brawl.toml", BRAWL);
+        match workload {
+            Workload::Plaza => plugins = plugins.with(wounds),
+            Workload::Brawl => {}
+            Workload::World => world(&mut assets)?,
+        }
+        let (map, half_side) =
+            if workload == Workload::World { ("world", WORLD_SIDE / 2.0 - 5.0) } else { ("plaza", 30.0) };
+        let game = Game::load(plugins, assets)?;
+        let command = |name| game.schema().command(name).context("the stock game lacks a command");
+        Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, game })
+    }
+
+    /// Avatars spread evenly. The first `observers` stand in a square grid that reaches the corners.
+    pub(super) fn joins(&self, avatars: usize, observers: usize) -> Result<Vec<Input>> {
+        let (terrain, mut rng, across) =
+            (self.game.terrain(self.map)?, fastrand::Rng::with_seed(1), observers.isqrt());
+        let joins = (0..avatars).map(|index| {
+            let mut join = Join::new(index as u64, &format!("Player-{index}"));
+            let mut share = Vec2::new((index % across) as f32, (index / across) as f32) / (across - 1) as f32;
+            while join.at.is_none() {
+                let at = (share * 2.0 - 1.0) * self.half_side;
+                let height = if self.workload == Workload::World { landscape::height(at) } else { 0.0 };
+                let spot =
+                    terrain.locate(Vec3::new(at.x, height, at.y), 1.0).filter(|_| share.max_element() <= 1.0);
+                join.at = spot.map(|spot| spot.position);
+                share = Vec2::new(rng.f32(), rng.f32());
+            }
+            if self.workload != Workload::Plaza {
+                join.avatar = Some(["red", "blue"][index % 2].to_owned());
+            }
+            Input::Join(Box::new(join))
+        });
+        Ok(joins.collect())
+    }
+}
