@@ -11,6 +11,7 @@ use crate::limits::{CLIENTS, HASHERS};
 
 /// The format of role files that this build reads.
 const VERSION: u64 = 1;
+const WHOLE: &str = "expected a whole number, without quotes";
 
 /// The services that one process runs, and their settings.
 #[derive(Clone, Debug, Deserialize)]
@@ -107,7 +108,10 @@ impl Role {
             decode(bytes).ok_or_else(|| RealmError(format!("{file}: not Unicode text; save it as UTF-8")))?;
         let error = |offset: usize, cause: &str| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-            RealmError(format!("{file}:{line}: {cause}"))
+            let cause = cause.replace("expected u64", WHOLE).replace("expected i64", WHOLE);
+            let hidden = text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
+            let hint = if hidden { " (this line has a no-break space; type a plain one)" } else { "" };
+            RealmError(format!("{file}:{line}: {cause}{hint}"))
         };
         let explain = |it: toml::de::Error| error(it.span().map_or(0, |span| span.start), it.message());
         // The version first, or a newer file would be refused for some key that is new in it.

@@ -32,6 +32,7 @@ fn a_mistake_names_the_file_the_line_and_the_cause() {
         ("guests = true", "gusts = true", "unknown field `gusts`"),
         ("hashers = 2", "hashers = 0", "0 is not from 1 to 64"),
         ("save_seconds = 4", "save_seconds = -4", "-4 is not from 1 to 3600"),
+        ("hashers = 2", "hashers = '2'", "invalid type: string \"2\", expected a whole number"),
         ("127.0.0.1:4433", "4433", "invalid socket address"),
         ("[services.host]", "[services.chat]", "unknown field `chat`"),
         ("version = 1", "version = 2\nnovelty = true", "this is a role of version 2"),
@@ -39,6 +40,7 @@ fn a_mistake_names_the_file_the_line_and_the_cause() {
         let error = error(&local_role_text().replace(right, wrong));
         assert!(error.starts_with(&format!("mine.toml:{}: {cause}", line_of(right))), "{error}");
     }
+    assert!(error("version =\u{a0}1").contains("no-break space"));
     assert!(error(&local_role_text().replace("[services.store]", "")).contains("missing field `store`"));
 }
 
