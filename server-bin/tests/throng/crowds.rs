@@ -5,7 +5,17 @@ use crate::process::{Folder, shared_mesh};
 #[test]
 #[ignore = "needs the meshes in ../shared/maps"]
 fn bots_kill_dogs_on_meshes_from_other_tools() {
-    for mesh in ["dungeon.obj", "dungeon.gltf", "nav_test.obj", "undulating.obj", "godot_room.glb"] {
+    let meshes = [
+        "dungeon.obj",
+        "dungeon.gltf",
+        "nav_test.obj",
+        "undulating.obj",
+        "godot_room.glb",
+        "kaykit_stairs.obj",
+        "kaykit_stairs.glb",
+        "kenney_platform-large.glb",
+    ];
+    for mesh in meshes {
         let folder = Folder::new();
         let realm = folder.serve(&["--map", &shared_mesh(mesh)]);
         let report = realm.bots("--count 4 --script dog --seconds 120");

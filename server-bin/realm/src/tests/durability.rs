@@ -85,6 +85,24 @@ fn a_store_outage_stops_no_play_and_its_writes_are_sent_again() {
 }
 
 #[test]
+fn one_row_that_cannot_be_written_holds_up_no_other() {
+    let mut world = World::new();
+    let clients = [(); 3].map(|()| world.enter(Guest, PLAZA));
+    let path = world.disk.path();
+    sql(
+        &path,
+        "CREATE TRIGGER jam BEFORE UPDATE ON characters WHEN old.id = 2 BEGIN SELECT raise(ABORT, 'jam'); END",
+    );
+    clients.into_iter().for_each(|client| world.hang_up(client));
+    world.run(2.0);
+    let saved = "SELECT concat(id) FROM characters WHERE saved IS NOT NULL AND owner IS NULL";
+    assert_eq!(sql(&path, saved), ["1", "3"]);
+    sql(&path, "DROP TRIGGER jam");
+    world.run(1.0);
+    assert_eq!(sql(&path, saved), ["1", "2", "3"]);
+}
+
+#[test]
 fn the_operations_that_wait_for_the_store_are_bounded() {
     let mut world = World::new();
     let client = world.enter(Guest, PLAZA);

@@ -75,10 +75,12 @@ impl Store for Mounted {
     }
 }
 
+type Loses = Box<dyn FnMut(&Envelope) -> bool>;
+
 #[derive(Default)]
 struct Post {
     mail: RefCell<BTreeMap<Address, Vec<Envelope>>>,
-    loses: RefCell<Option<Box<dyn FnMut(&Envelope) -> bool>>>,
+    loses: RefCell<Option<Loses>>,
 }
 
 impl Bus for Post {
