@@ -184,7 +184,7 @@ impl Shell {
             let (shared, schema) = (shared.clone(), schema.clone());
             shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
                 let (reader, foreign, traffic) =
-                    (Reader::new(), vec![Vec::new(); shards], Metrics::default());
+                    (Reader::default(), vec![Vec::new(); shards], Metrics::default());
                 let outcome = catch_unwind(AssertUnwindSafe(|| {
                     let shard = Shard::new(index as u8, schema);
                     Driver { index, shared: shared.clone(), shard, quic, reader, foreign, traffic }.run();
@@ -286,9 +286,11 @@ impl Driver {
     fn read(&mut self) -> usize {
         let forwarded = std::mem::take(&mut lock(&self.post().mail).packets);
         let (mut packets, now) = (forwarded.len(), Instant::now());
-        for (route, packet) in forwarded {
+        for (count, (route, packet)) in forwarded.into_iter().enumerate() {
             self.quic.receive_owned(now, route, packet);
-            self.shard.receive(now, &mut self.quic);
+            if count.is_multiple_of(BATCH_SIZE) {
+                self.shard.receive(now, &mut self.quic);
+            }
         }
         while packets < PACKETS_A_TURN {
             let now = Instant::now();

@@ -13,8 +13,8 @@ use std::{
 
 use bytes::{Bytes, BytesMut};
 use quinn_proto::{
-    Connection, ConnectionError, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, Incoming, ReadError,
-    ServerConfig, StreamEvent, StreamId, Transmit, TransportErrorCode,
+    Connection, ConnectionError, ConnectionEvent, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event,
+    Incoming, ReadError, ServerConfig, StreamEvent, StreamId, Transmit, TransportErrorCode,
 };
 
 use super::{Certificate, Link, LinkEvent, Path, Place, Transport, config, gauge};
@@ -25,6 +25,9 @@ use crate::{
 
 /// How long a timer or an acknowledgement waits for the link's next datagram: well over a tick.
 const SLACK: Duration = Duration::from_millis(60);
+/// How long after a datagram another is expected. Were it short, a side that falls behind would begin
+/// to answer every packet by itself, and fall further behind.
+const TICKING: Duration = Duration::from_secs(1);
 /// How often the deadlines are searched.
 const SWEEP: Duration = Duration::from_millis(20);
 /// Packets between two counts of a peer's frames.
@@ -95,6 +98,8 @@ pub struct Quic<O> {
     due: Vec<Option<Instant>>,
     next_sweep: Option<Instant>,
     waiting: VecDeque<Incoming>,
+    /// The latest packet, which waits until the next while its connection is loaded.
+    arrived: Option<(Instant, usize, ConnectionEvent)>,
     handshakes: usize,
     generation: u32,
     events: VecDeque<(Link, LinkEvent)>,
@@ -125,6 +130,7 @@ impl<O: Outlet> Quic<O> {
             due: Vec::new(),
             next_sweep: None,
             waiting: VecDeque::new(),
+            arrived: None,
             handshakes: 0,
             generation: 0,
             events: VecDeque::new(),
@@ -145,6 +151,7 @@ impl<O: Outlet> Quic<O> {
         server: SocketAddr,
         certificate_hash: [u8; 32],
     ) -> io::Result<Link> {
+        self.deliver_last();
         let config = config::client(certificate_hash)?;
         let (handle, connection) =
             self.endpoint.connect(now, config, server, "localhost").map_err(io::Error::other)?;
@@ -160,19 +167,9 @@ impl<O: Outlet> Quic<O> {
         self.packet.clear();
         match self.endpoint.handle(now, route.remote, route.local, None, packet, &mut self.packet) {
             Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), event)) => {
-                let Some(slot) = &mut self.slots[index] else { return };
-                slot.connection.handle_event(event);
-                slot.packets = slot.packets.wrapping_add(1);
-                let can_wait = !slot.blocked && now < slot.ticking_until;
-                if slot.packets.is_multiple_of(AUDIT_PACKETS) && slot.is_flooding(now) {
-                    self.abort(now, index, Closed::new(Reason::Flood, "too many QUIC frames"));
-                }
-                self.collect(now, index);
-                if can_wait && self.slots[index].as_ref().is_some_and(|slot| slot.phase == Phase::Open) {
-                    let due = &mut self.due[index];
-                    *due = Some(due.map_or(now, |due| due.min(now)));
-                } else {
-                    self.send(now, index);
+                prefetch(self.slots.get(index));
+                if let Some((now, index, event)) = self.arrived.replace((now, index, event)) {
+                    self.deliver(now, index, event);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => self.screen(incoming),
@@ -181,9 +178,33 @@ impl<O: Outlet> Quic<O> {
         }
     }
 
-    /// Runs timers and begins waiting handshakes, after the packets that have arrived were received.
+    fn deliver_last(&mut self) {
+        if let Some((now, index, event)) = self.arrived.take() {
+            self.deliver(now, index, event);
+        }
+    }
+
+    fn deliver(&mut self, now: Instant, index: usize, event: ConnectionEvent) {
+        let Some(slot) = &mut self.slots[index] else { return };
+        slot.connection.handle_event(event);
+        slot.packets = slot.packets.wrapping_add(1);
+        let can_wait = !slot.blocked && now < slot.ticking_until;
+        if slot.packets.is_multiple_of(AUDIT_PACKETS) && slot.is_flooding(now) {
+            self.abort(now, index, Closed::new(Reason::Flood, "too many QUIC frames"));
+        }
+        self.collect(now, index);
+        if can_wait && self.slots[index].as_ref().is_some_and(|slot| slot.phase == Phase::Open) {
+            let due = &mut self.due[index];
+            *due = Some(due.map_or(now, |due| due.min(now)));
+        } else {
+            self.send(now, index);
+        }
+    }
+
+    /// Runs timers and begins waiting handshakes. Call it after receiving and transmitting.
     /// Returns when to call it again, if no packet arrives before.
     pub fn advance(&mut self, now: Instant) -> Option<Instant> {
+        self.deliver_last();
         for _ in 0..HANDSHAKES_A_TURN {
             let Some(incoming) = self.waiting.pop_front() else { break };
             self.accept(now, incoming);
@@ -421,6 +442,7 @@ impl Slot {
 
 impl<O: Outlet> Transport for Quic<O> {
     fn poll(&mut self, _now: Instant) -> Option<(Link, LinkEvent)> {
+        self.deliver_last();
         self.events.pop_front()
     }
 
@@ -430,6 +452,8 @@ impl<O: Outlet> Transport for Quic<O> {
     }
 
     fn is_ready(&mut self, link: Link) -> bool {
+        // The caller now writes a state packet, and then transmits it.
+        prefetch(self.slots.get(link.index()));
         self.open_slot(link).is_some_and(|slot| !slot.blocked)
     }
 
@@ -438,7 +462,7 @@ impl<O: Outlet> Transport for Quic<O> {
         if let Some(datagram) = datagram
             && slot.connection.datagrams().send(Bytes::copy_from_slice(datagram), true).is_ok()
         {
-            slot.ticking_until = now + SLACK;
+            slot.ticking_until = now + TICKING;
         }
         self.send(now, link.index());
     }
@@ -479,4 +503,23 @@ fn explain(error: ConnectionError) -> Closed {
         }
         error => Closed::new(Reason::Transport, error.to_string()),
     }
+}
+
+/// Starts loading a connection while other work goes on. In a crowd none is still cached from the last
+/// tick, and this saves a twentieth of the server's time.
+#[inline]
+fn prefetch(slot: Option<&Option<Box<Slot>>>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(Some(slot)) = slot {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        for offset in (0..size_of::<Slot>()).step_by(64) {
+            // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
+            #[allow(unsafe_code)]
+            unsafe {
+                _mm_prefetch::<_MM_HINT_T1>((&raw const **slot).cast::<i8>().wrapping_add(offset));
+            }
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = slot;
 }

@@ -13,9 +13,10 @@ use socket2::SockRef;
 use super::{Outlet, Quic, Route};
 use crate::limits::{PACKETS_A_TURN, SOCKET_BYTES};
 
-/// The kernel may hand over 64 KiB of one sender's packets at once. The rest staggers the buffers, which
-/// would otherwise all begin in the same cache set.
-const BUFFER_BYTES: usize = (64 << 10) + 192;
+/// The longest packet that QUIC tells its peers it will take, rounded up.
+const PACKET_BYTES: usize = 1536;
+/// Longer packets are rare from a client, so none of their length would join them.
+const BATCHED_BYTES: usize = 512;
 /// A tick's packets can outrun the network card. Dropping the rest would always hit the same clients.
 const FULL_WAIT: Duration = Duration::from_micros(250);
 const FULL_WAITS: u32 = 8;
@@ -27,6 +28,8 @@ pub(crate) struct Socket {
     state: UdpSocketState,
     /// Bound to every address of the host, so that each answer must name its own.
     wildcard: bool,
+    /// Packets that the kernel may join in one buffer.
+    joined: usize,
 }
 
 impl Socket {
@@ -38,7 +41,19 @@ impl Socket {
         let sizes = || (0..8).map(|halvings| SOCKET_BYTES >> halvings);
         sizes().find(|&bytes| options.set_recv_buffer_size(bytes).is_ok());
         sizes().find(|&bytes| options.set_send_buffer_size(bytes).is_ok());
-        Ok(Self { udp, state, wildcard: address.ip().is_unspecified() })
+        let wildcard = address.ip().is_unspecified();
+        let joined = if plain_reads(&udp, wildcard) { 1 } else { state.gro_segments() };
+        Ok(Self { udp, state, wildcard, joined })
+    }
+
+    fn send(&self, route: Route, packets: &[u8], length: usize) -> io::Result<()> {
+        if route.local.is_none() && packets.len() == length {
+            return self.udp.send_to(packets, route.remote).map(drop);
+        }
+        let (destination, segment_size) = (route.remote, Some(length));
+        let transmit =
+            Transmit { destination, ecn: None, contents: packets, segment_size, src_ip: route.local };
+        self.state.try_send((&self.udp).into(), &transmit)
     }
 
     pub(crate) fn buffer_bytes(&self) -> io::Result<usize> {
@@ -46,19 +61,44 @@ impl Socket {
     }
 }
 
+/// Turns off what quinn-udp asks the kernel to add to every packet, and nothing here reads. Returns
+/// whether it has stopped joining packets too: a real client sends one at a time, and bots must cost the same.
+#[cfg(target_os = "linux")]
+fn plain_reads(udp: &UdpSocket, wildcard: bool) -> bool {
+    use std::os::fd::AsRawFd;
+    let turn_off = |level, name| {
+        let off: libc::c_int = 0;
+        // SAFETY: the descriptor is open, and the pointer and the length are those of `off`.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::setsockopt(udp.as_raw_fd(), level, name, (&raw const off).cast(), size_of_val(&off) as _)
+                == 0
+        }
+    };
+    turn_off(libc::SOL_SOCKET, libc::SO_TIMESTAMPNS);
+    turn_off(libc::IPPROTO_IP, libc::IP_RECVTOS);
+    if !wildcard {
+        turn_off(libc::IPPROTO_IP, libc::IP_PKTINFO);
+    }
+    turn_off(libc::SOL_UDP, libc::UDP_GRO)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn plain_reads(_udp: &UdpSocket, _wildcard: bool) -> bool {
+    false
+}
+
 /// Buffers for reading packets in batches.
+#[derive(Default)]
 pub(crate) struct Reader {
     bytes: Vec<u8>,
 }
 
 impl Reader {
-    pub(crate) fn new() -> Self {
-        Self { bytes: vec![0; BATCH_SIZE * BUFFER_BYTES] }
-    }
-
     /// Reads one batch without waiting, and returns how many packets it had.
     pub(crate) fn read(&mut self, socket: &Socket, mut take: impl FnMut(Route, &[u8])) -> usize {
-        let mut chunks = self.bytes.chunks_mut(BUFFER_BYTES);
+        self.bytes.resize(BATCH_SIZE * socket.joined * PACKET_BYTES, 0);
+        let mut chunks = self.bytes.chunks_mut(socket.joined * PACKET_BYTES);
         let mut buffers: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
@@ -67,17 +107,27 @@ impl Reader {
         let mut packets = 0;
         for (meta, buffer) in metas.iter().zip(&buffers).take(count) {
             let route = Route { remote: meta.addr, local: meta.dst_ip.filter(|_| socket.wildcard) };
-            buffer[..meta.len].chunks(meta.stride.max(1)).for_each(|packet| take(route, packet));
+            buffer[..meta.len.min(buffer.len())]
+                .chunks(meta.stride.max(1))
+                .for_each(|packet| take(route, packet));
             packets += meta.len.div_ceil(meta.stride.max(1)).max(1);
         }
         packets
     }
 }
 
+/// Packets of one length, for one peer.
+struct Batch {
+    route: Route,
+    length: usize,
+    bytes: Vec<u8>,
+}
+
 /// The outlet into a UDP socket.
 pub struct Udp {
     socket: Arc<Socket>,
-    reader: Option<Reader>,
+    reader: Reader,
+    batches: Option<Vec<Batch>>,
     /// The socket stayed full for a whole wait: packets are dropped at once until one fits.
     jammed: bool,
     pub(crate) packets_sent: u64,
@@ -100,7 +150,8 @@ impl Udp {
     pub(crate) fn new(socket: Arc<Socket>) -> Self {
         Self {
             socket,
-            reader: None,
+            reader: Reader::default(),
+            batches: None,
             jammed: false,
             packets_sent: 0,
             bytes_sent: 0,
@@ -113,24 +164,35 @@ impl Udp {
     pub fn bytes_received(&self) -> u64 {
         self.bytes_received
     }
-}
 
-impl Outlet for Udp {
-    fn send(&mut self, route: Route, packet: &[u8]) {
-        let transmit = Transmit {
-            destination: route.remote,
-            ecn: None,
-            contents: packet,
-            segment_size: None,
-            src_ip: route.local,
-        };
-        let mut waits = 0;
+    /// Holds small packets back until [`flush`](Self::flush), and then hands the kernel those of one
+    /// length together. It is for many clients on one socket; the peer receives the same packets.
+    pub fn batched(self) -> Self {
+        Self { batches: Some(Vec::new()), ..self }
+    }
+
+    /// Sends the packets that were held back.
+    pub fn flush(&mut self) {
+        let Some(mut batches) = self.batches.take() else { return };
+        batches.retain(|batch| !batch.bytes.is_empty());
+        for batch in &mut batches {
+            for packets in batch.bytes.chunks(batch.length * self.socket.state.max_gso_segments()) {
+                self.transmit(batch.route, packets, batch.length);
+            }
+            batch.bytes.clear();
+        }
+        self.batches = Some(batches);
+    }
+
+    /// Sends packets of `length` bytes each.
+    fn transmit(&mut self, route: Route, packets: &[u8], length: usize) {
+        let (count, mut waits) = ((packets.len() / length.max(1)) as u64, 0);
         loop {
-            match self.socket.state.try_send((&self.socket.udp).into(), &transmit) {
+            match self.socket.send(route, packets, length) {
                 Ok(()) => {
                     self.jammed = false;
-                    self.packets_sent += 1;
-                    self.bytes_sent += packet.len() as u64;
+                    self.packets_sent += count;
+                    self.bytes_sent += packets.len() as u64;
                     return;
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock && !self.jammed => {
@@ -138,17 +200,41 @@ impl Outlet for Udp {
                     waits += 1;
                     self.jammed = waits == FULL_WAITS;
                 }
-                Err(_) => return self.packets_dropped += 1,
+                Err(_) => return self.packets_dropped += count,
             }
         }
     }
 }
 
+impl Outlet for Udp {
+    fn send(&mut self, route: Route, packet: &[u8]) {
+        let in_handshake = packet.first().is_none_or(|first| first & 0x80 != 0);
+        match &mut self.batches {
+            Some(batches) if packet.len() <= BATCHED_BYTES && !in_handshake => {
+                let index =
+                    batches.iter().position(|batch| (batch.route, batch.length) == (route, packet.len()));
+                match index {
+                    Some(index) => batches[index].bytes.extend_from_slice(packet),
+                    None => batches.push(Batch { route, length: packet.len(), bytes: packet.to_vec() }),
+                }
+            }
+            _ => self.transmit(route, packet, packet.len()),
+        }
+    }
+}
+
 impl Quic<Udp> {
-    /// Receives what waits in the socket and then advances, without blocking.
+    /// Reads and then advances. A caller that transmits every tick does better to advance after that:
+    /// if it is late, its timers then need no packets of their own.
     pub fn pump(&mut self, now: Instant) {
+        self.read(now);
+        self.advance(now);
+    }
+
+    /// Receives what waits in the socket, without blocking.
+    pub fn read(&mut self, now: Instant) {
         let socket = self.outlet().socket.clone();
-        let mut reader = self.outlet().reader.take().unwrap_or_else(Reader::new);
+        let mut reader = std::mem::take(&mut self.outlet().reader);
         let (mut packets, mut bytes) = (0, 0);
         while packets < PACKETS_A_TURN {
             let batch = reader.read(&socket, |route, packet| {
@@ -161,7 +247,6 @@ impl Quic<Udp> {
             }
         }
         self.outlet().bytes_received += bytes;
-        self.outlet().reader = Some(reader);
-        self.advance(now);
+        self.outlet().reader = reader;
     }
 }

@@ -52,7 +52,7 @@ impl Client {
     /// the end of the connection is an [`Event`](crate::Event).
     pub fn poll(&mut self) -> Result<(), Error> {
         let now = Instant::now();
-        self.quic.pump(now);
+        self.quic.read(now);
         while let Some((_, event)) = self.quic.poll(now) {
             self.session.handle(now, event);
         }
@@ -71,7 +71,9 @@ impl Client {
 
     /// Sends what the session has been given.
     pub fn flush(&mut self) {
-        self.session.flush(Instant::now(), &mut self.quic);
+        let now = Instant::now();
+        self.session.flush(now, &mut self.quic);
+        self.quic.advance(now);
     }
 }
 

@@ -91,7 +91,7 @@ impl<'a> Troop<'a> {
         let tick = Duration::from_secs(1) / 30;
         Ok(Self {
             run,
-            quic: Quic::client(Udp::towards(run.server.quic())?),
+            quic: Quic::client(Udp::towards(run.server.quic())?.batched()),
             members: numbers.map(member).collect(),
             owners: Vec::new(),
             tick,
@@ -114,7 +114,7 @@ impl<'a> Troop<'a> {
             self.next_tick += self.tick;
             ticks += 1;
         }
-        self.quic.pump(now);
+        self.quic.read(now);
         while let Some((link, event)) = self.quic.poll(now) {
             let bot = self.members[self.owners[link.index()]].bot.as_mut();
             if let Some(session) = bot.map(Bot::session).filter(|session| session.link() == link) {
@@ -128,6 +128,8 @@ impl<'a> Troop<'a> {
             entering |= matches!(self.members[index].stage, Stage::Entering(_));
             active |= !matches!(self.members[index].stage, Stage::Ended);
         }
+        self.quic.advance(now);
+        self.quic.outlet().flush();
         let next = if entering { self.next_tick.min(now + ENTERING_PERIOD) } else { self.next_tick };
         // A connection that has ended still answers for a moment, in case its close frame was lost.
         (active || !self.quic.is_empty() && !self.run.abandoned.load(Relaxed)).then_some(next)

@@ -134,3 +134,16 @@ fn a_shard_that_falls_behind_lowers_budgets_and_drops_no_input() {
     );
     assert!(metrics.overloaded_ticks > 30);
 }
+
+#[test]
+fn a_shard_that_falls_behind_sends_no_more_packets_for_it() {
+    let mut stage = walking(Carrier::Quic, Line::default());
+    stage.run(60);
+    let (before, (_, received)) = (stage.shard.metrics(), stage.players[0].packets);
+    for tick in 0..120 {
+        stage.shard_frozen = tick % 4 != 3;
+        stage.tick();
+    }
+    let written = stage.shard.metrics().state_packets - before.state_packets;
+    assert_eq!((written, stage.players[0].packets.1 - received), (30, 30));
+}

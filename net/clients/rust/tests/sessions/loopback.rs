@@ -18,7 +18,7 @@ use throng_net::{
     Certificate,
     shard::Report,
     shell::{Shell, ShellOptions},
-    transport::{Quic, Transport, Udp},
+    transport::{Outlet, Quic, Transport, Udp},
     wire::preamble,
 };
 
@@ -211,6 +211,26 @@ fn a_panic_on_a_shards_thread_is_reported() {
         matches!(&heard[..], [Report::Died { cause }] if cause.ends_with("has panicked: a fault")),
         "{heard:?}"
     );
+}
+
+#[test]
+fn batched_packets_arrive_one_by_one_and_unchanged() {
+    let peer = UdpSocket::bind(address(0)).unwrap();
+    peer.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    let mut udp = Udp::towards(peer.local_addr().unwrap()).unwrap().batched();
+    let length = |number: u8| if number % 10 == 0 { 90 + usize::from(number) * 8 } else { 40 };
+    let packets = Vec::from_iter((0..120).map(|number| vec![number; length(number)]));
+    for _ in 0..2 {
+        packets.iter().for_each(|packet| udp.send(peer.local_addr().unwrap().into(), packet));
+        udp.flush();
+        let mut buffer = [0; 9000];
+        let mut arrived = Vec::from_iter(packets.iter().map(|_| {
+            let length = peer.recv(&mut buffer).unwrap();
+            buffer[..length].to_vec()
+        }));
+        arrived.sort();
+        assert_eq!(arrived, packets);
+    }
 }
 
 #[test]

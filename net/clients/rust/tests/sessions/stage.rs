@@ -69,7 +69,12 @@ impl End {
             let (from, packet) = entry.remove();
             quic.receive(now, from.into(), &packet);
         }
-        quic.advance(now);
+    }
+
+    fn advance(&mut self, now: Instant) {
+        if let End::Quic(quic) = self {
+            quic.advance(now);
+        }
     }
 
     fn sent(&mut self) -> Packets {
@@ -295,6 +300,7 @@ impl Stage {
         self.shard.receive(self.now, &mut self.server);
         self.orders.drain(..).for_each(|order| self.shard.order(self.now, order, &mut self.server));
         self.shard.run(self.now, &mut self.server);
+        self.server.advance(self.now);
         for report in self.shard.take_reports() {
             self.orders.extend(self.game.hear(report));
         }
@@ -316,6 +322,7 @@ impl Stage {
             if !player.muted {
                 player.session.flush(self.now, &mut player.end);
             }
+            player.end.advance(self.now);
         }
     }
 
