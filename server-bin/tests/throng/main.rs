@@ -3,6 +3,7 @@
 // They send signals.
 #![cfg(unix)]
 
+mod bots;
 mod check;
 mod crowds;
 mod play;
