@@ -107,6 +107,21 @@ fn each_offence_costs_its_sender_the_connection_and_an_honest_client_nothing() {
 }
 
 #[test]
+fn a_flood_of_packets_that_each_say_almost_nothing_is_a_flood_too() {
+    let mut stage = Stage::new(Carrier::Quic, 0);
+    stage.enter(Line::default());
+    stage.players[0].muted = true;
+    let mut bytes = on_stream(SAY, &encode(&"x".repeat(250))).into_iter().cycle().peekable();
+    stage.until(900, |stage| {
+        for _ in 0..250 {
+            bytes.next_if(|&byte| stage.say(0, &[byte], None) == 1);
+        }
+        stage.players[0].session.closed().is_some()
+    });
+    assert_eq!(stage.until_closed(0, 0).to_string(), "the client sent too much: too many QUIC frames");
+}
+
+#[test]
 fn a_stream_that_begins_wrongly_is_refused_before_the_realm_hears_of_it() {
     let after_preamble = |message: Vec<u8>| [preamble(VERSION).to_vec(), message].concat();
     let login = |credentials| after_preamble(framed(ToServer::Login(Login::new(credentials))));
