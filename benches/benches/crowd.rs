@@ -10,7 +10,7 @@ struct Args {
     /// Who does what, and where
     #[arg(long, value_enum, default_value = "plaza")]
     workload: Workload,
-    /// Avatars, each with a client [default: 2000 in the world, and 1000 elsewhere]
+    /// Avatars, each with a client [default: 2000 in open country, and 1000 elsewhere]
     #[arg(long)]
     avatars: Option<usize>,
     /// Send every change to every client, with no budget
@@ -29,7 +29,7 @@ struct Args {
 
 fn main() -> anyhow::Result<()> {
     let Args { workload, avatars, full_rate, ticks, json, .. } = Args::parse();
-    let avatars = avatars.unwrap_or(if workload == Workload::World { 2000 } else { 1000 });
+    let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
     let report = crowd::run(&Options { workload, avatars, full_rate, ticks }, progress)?;
     println!(

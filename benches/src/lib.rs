@@ -1,9 +1,14 @@
 //! The benchmarks of Throng. This crate serves its own commands, and is no API.
 
+pub mod chart;
 pub mod crowd;
 pub mod landscape;
 pub mod navigation;
 pub mod sockets;
+
+/// As in the `throng` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A line of `/proc/PROCESS/status` that counts memory, in bytes.
 fn process_memory(process: &str, name: &str) -> Option<u64> {

@@ -31,7 +31,7 @@ const SETTLING_TICKS: usize = 300;
 const PATIENCE: usize = 3000;
 
 /// What to run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Options {
     /// Who does what, and where.
     pub workload: Workload,
@@ -230,6 +230,8 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     let (mut ticks, mut staleness, mut bytes, mut awake) = (Vec::new(), Staleness::default(), 0, 0);
     for _ in 0..options.ticks {
         ticks.push(crowd.tick(true)?);
+        let moved = crowd.runners.iter().filter(|runner| crowd.truth.has_moved(runner.avatar)).count();
+        ensure!(moved * 10 >= options.avatars * 9, "only {moved} avatars moved, so this is not the workload");
         (bytes, awake) = (bytes + crowd.packets.len(), awake + crowd.sim.awake());
         crowd.observers().for_each(|(observer, truth)| observer.sample(truth, &mut staleness));
     }
@@ -264,4 +266,31 @@ fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
 
 fn memory(name: &str) -> Option<f64> {
     crate::process_memory("self", name).map(|bytes| bytes as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn small(workload: Workload, full_rate: bool) -> Report {
+        run(&Options { workload, avatars: 400, full_rate, ticks: 45 }, |_| ()).unwrap()
+    }
+
+    #[test]
+    fn sending_less_shows_as_staleness() {
+        let (full, budgeted) = (small(Workload::Plaza, true), small(Workload::Plaza, false));
+        assert!(full.converged && budgeted.converged && budgeted.position_error_cm < 2.0);
+        assert!(
+            full.bytes_per_client_tick > 400.0 * 5.0
+                && budgeted.bytes_per_client_tick <= DEFAULT_BUDGET as f64
+        );
+        assert_eq!((full.stalest_ms, budgeted.staleness[0].max_ms), (0.0, 0.0));
+        assert!(budgeted.stalest_ms > 0.0);
+    }
+
+    #[test]
+    fn in_the_brawl_everyone_casts_and_blasts_land() {
+        let brawl = small(Workload::Brawl, false);
+        assert!(brawl.converged && brawl.events * 45.0 > 400.0 * 4.0, "{brawl:?}");
+    }
 }

@@ -60,6 +60,10 @@ impl Truth {
         self.facts.get(&id).map_or(Vec3::ZERO, |fact| fact.position)
     }
 
+    pub(super) fn has_moved(&self, id: EntityId) -> bool {
+        self.facts.get(&id).is_some_and(|fact| fact.moved == self.tick)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.facts.len()
     }

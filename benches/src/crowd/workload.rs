@@ -14,14 +14,23 @@ const WORLD_SIDE: f32 = 4000.0;
 const WORLD_MOBS: usize = 100_000;
 
 /// Who does what, and where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Workload {
     /// Everyone runs in a 60 m square, and a tenth change health each tick.
     Plaza,
     /// Two factions run in the plaza, and each avatar casts a 5 m blast every 1.5 s.
     Brawl,
-    /// Everyone runs on 4 km of hills, among 100,000 dogs that wander, and chase whom they notice.
+    /// Everyone runs on 4 km of hills, among 100,000 dogs that wander while a player is within 50 m.
     World,
+    /// The world, but its dogs attack whom they notice, so that everyone has several at their heels.
+    Wilds,
+}
+
+impl Workload {
+    /// Whether it takes place on the landscape, and not in the plaza.
+    pub fn is_open_country(self) -> bool {
+        matches!(self, Self::World | Self::Wilds)
+    }
 }
 
 pub(super) struct Setting {
@@ -43,6 +52,9 @@ const BRAWL: &str = r#"
     [avatar.blue]
     extends = "red"
     faction = "blue"
+    [avatar.friend_of_dogs]
+    extends = "adventurer"
+    faction = "beasts"
 "#;
 
 fn wounds(registry: &mut Registry) {
@@ -83,10 +95,10 @@ impl Setting {
         match workload {
             Workload::Plaza => plugins = plugins.with(wounds),
             Workload::Brawl => {}
-            Workload::World => world(&mut assets)?,
+            Workload::World | Workload::Wilds => world(&mut assets)?,
         }
         let (map, half_side) =
-            if workload == Workload::World { ("world", WORLD_SIDE / 2.0 - 5.0) } else { ("plaza", 30.0) };
+            if workload.is_open_country() { ("world", WORLD_SIDE / 2.0 - 5.0) } else { ("plaza", 30.0) };
         let game = Game::load(plugins, assets)?;
         let command = |name| game.schema().command(name).context("the stock game lacks a command");
         Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, game })
@@ -101,15 +113,17 @@ impl Setting {
             let mut share = Vec2::new((index % across) as f32, (index / across) as f32) / (across - 1) as f32;
             while join.at.is_none() {
                 let at = (share * 2.0 - 1.0) * self.half_side;
-                let height = if self.workload == Workload::World { landscape::height(at) } else { 0.0 };
+                let height = if self.workload.is_open_country() { landscape::height(at) } else { 0.0 };
                 let spot =
                     terrain.locate(Vec3::new(at.x, height, at.y), 1.0).filter(|_| share.max_element() <= 1.0);
                 join.at = spot.map(|spot| spot.position);
                 share = Vec2::new(rng.f32(), rng.f32());
             }
-            if self.workload != Workload::Plaza {
-                join.avatar = Some(["red", "blue"][index % 2].to_owned());
-            }
+            join.avatar = match self.workload {
+                Workload::Plaza => None,
+                Workload::World => Some("friend_of_dogs".into()),
+                Workload::Brawl | Workload::Wilds => Some(["red", "blue"][index % 2].into()),
+            };
             Input::Join(Box::new(join))
         });
         Ok(joins.collect())

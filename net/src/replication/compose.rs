@@ -10,7 +10,7 @@ use super::{
     events::{Events, Listener},
     flights::{Flight, Flights},
     holdings::Holdings,
-    nearest::{Found, Search},
+    nearest::{Found, Grid, Search},
     packet::{self, Section},
     sweep::{Chunks, Limits, Sweep},
     table::{Handle, Table},
@@ -18,7 +18,7 @@ use super::{
 };
 
 /// The most updates that a middle tier gives one watcher in a tick, and the fewest worth a search.
-const MIDDLE: std::ops::RangeInclusive<usize> = 8..=24;
+const MIDDLE: std::ops::RangeInclusive<usize> = 6..=24;
 
 /// One client's view.
 #[derive(Default)]
@@ -236,12 +236,13 @@ impl Composer<'_> {
     /// The tiers between the nearest and the sweep share what the sweep can spare.
     fn middle(&mut self, mut reach: f32, limit: usize) {
         let lap = self.viewer.sweep.lap_ticks(self.viewer.holdings.held);
-        for tier in 1..self.round.tiers.len() {
+        let useful = self.round.tiers[1..].iter().take_while(|tier| tier.period < lap).count();
+        for tier in 1..=useful {
             let spare = limit.saturating_sub(self.out.len()) as f32 / self.round.tiers[0].record_bytes;
-            if lap <= self.round.tiers[tier].period || (spare as usize) < *MIDDLE.start() {
-                break;
+            let share = spare as usize / (useful + 1 - tier);
+            if spare as usize >= *MIDDLE.start() {
+                reach = self.tier(tier, reach, share.clamp(*MIDDLE.start(), *MIDDLE.end()), limit);
             }
-            reach = self.tier(tier, reach, *MIDDLE.end(), limit);
         }
     }
 
@@ -253,7 +254,8 @@ impl Composer<'_> {
         let turn = (self.table.now ^ self.viewer.avatar).wrapping_mul(0x9e37_79b9) >> 8;
         let wanted = most.min(fit as usize).max(1);
         let search = Search { from: self.place, wanted, beyond, radius: *radius, turn };
-        tier.grid.nearest(&search, &mut self.viewer.hints[index], found);
+        let find = if index == 0 { Grid::nearest } else { Grid::roughly };
+        find(&tier.grid, &search, &mut self.viewer.hints[index], found);
         tier.write(found, self.viewer.avatar, self.table, self.out, limit);
         found.reach
     }

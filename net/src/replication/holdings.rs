@@ -1,11 +1,9 @@
 //! What one watcher holds and is owed: two bits an entity, and one tick for 64 of them.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use glam::Vec2;
 
 use super::{
-    HANDLE_BITS,
+    queue::Queue,
     table::{Handle, Table, bit, handles},
 };
 
@@ -25,8 +23,7 @@ pub(super) struct Holdings {
     pub(super) pages: Vec<Page>,
     pub(super) held: usize,
     owed: usize,
-    /// Distance above handle, so the nearest comes first. It may list some that are no longer owed.
-    queue: BinaryHeap<Reverse<u32>>,
+    queue: Queue,
     /// Departures to send. Each has a pin until it is confirmed.
     departures: Vec<Handle>,
 }
@@ -35,24 +32,11 @@ impl Holdings {
     /// Where the page is, or where it would go.
     #[inline]
     pub(super) fn find(&self, index: u32) -> Result<usize, usize> {
-        // A watcher of a whole crowd has every page.
-        if self.pages.get(index as usize).is_some_and(|page| page.index == index) {
-            return Ok(index as usize);
-        }
-        self.pages.binary_search_by_key(&index, |page| page.index)
-    }
-
-    #[inline]
-    fn page_of(&self, handle: Handle) -> Option<&Page> {
-        self.find(handle / 64).ok().map(|at| &self.pages[at])
+        find(&self.pages, index)
     }
 
     pub(super) fn page_holding(&self, handle: Handle) -> Option<&Page> {
-        self.page_of(handle).filter(|page| page.held & bit(handle) != 0)
-    }
-
-    fn is_owed(&self, handle: Handle) -> bool {
-        self.page_of(handle).is_some_and(|page| page.owed & bit(handle) != 0)
+        page_of(&self.pages, handle).filter(|page| page.held & bit(handle) != 0)
     }
 
     pub(super) fn is_owed_any(&self) -> bool {
@@ -78,7 +62,7 @@ impl Holdings {
         self.owed += 1;
         // The root spends the few bits on short distances.
         let rank = (from.distance(table.places[handle as usize]).sqrt() * 40.0) as u32;
-        self.enqueue(handle, 1 + rank.min((u32::MAX >> HANDLE_BITS) - 1));
+        self.enqueue(handle, rank.saturating_add(1));
     }
 
     fn forget(&mut self, at: usize, handle: Handle) {
@@ -97,35 +81,21 @@ impl Holdings {
 
     fn enqueue(&mut self, handle: Handle, rank: u32) {
         if self.queue.len() > self.owed + self.owed / 2 + 64 {
-            let mut keys = std::mem::take(&mut self.queue).into_vec();
-            keys.sort_unstable_by_key(|key| key.0.rotate_right(HANDLE_BITS));
-            keys.dedup_by_key(|key| handle_in(*key));
-            keys.retain(|key| self.is_owed(handle_in(*key)));
-            self.queue = keys.into();
+            self.queue.compact(|handle| is_owed(&self.pages, handle));
         }
-        self.queue.push(Reverse(rank << HANDLE_BITS | handle));
+        self.queue.push(handle, rank);
     }
 
     /// Moves an owed arrival to the front: it has come near, or into focus, since it was queued.
     pub(super) fn hurry(&mut self, handle: Handle) {
-        if self.is_owed(handle) {
+        if is_owed(&self.pages, handle) {
             self.enqueue(handle, 0);
         }
     }
 
+    #[inline]
     pub(super) fn next_arrival(&mut self) -> Option<Handle> {
-        if self.owed == 0 {
-            // A first view of a crowd leaves a large buffer behind.
-            self.queue.clear();
-            self.queue.shrink_to(64);
-        }
-        loop {
-            let handle = handle_in(*self.queue.peek()?);
-            if self.is_owed(handle) {
-                return Some(handle);
-            }
-            self.queue.pop();
-        }
+        (self.owed > 0).then(|| self.queue.first(|handle| is_owed(&self.pages, handle)))?
     }
 
     pub(super) fn arrival_sent(&mut self, handle: Handle, table: &mut Table) {
@@ -138,6 +108,10 @@ impl Holdings {
         page.held |= bit(handle);
         page.owed &= !bit(handle);
         self.owed -= 1;
+        if self.owed == 0 {
+            // A first view of a crowd leaves a large buffer behind.
+            self.queue.clear();
+        }
     }
 
     /// It stays held: the packet may have come through after all, and then a departure is needed.
@@ -175,6 +149,21 @@ impl Holdings {
     }
 }
 
-fn handle_in(key: Reverse<u32>) -> Handle {
-    key.0 & ((1 << HANDLE_BITS) - 1)
+#[inline]
+fn find(pages: &[Page], index: u32) -> Result<usize, usize> {
+    // A watcher of a whole crowd has every page.
+    if pages.get(index as usize).is_some_and(|page| page.index == index) {
+        return Ok(index as usize);
+    }
+    pages.binary_search_by_key(&index, |page| page.index)
+}
+
+#[inline]
+fn page_of(pages: &[Page], handle: Handle) -> Option<&Page> {
+    find(pages, handle / 64).ok().map(|at| &pages[at])
+}
+
+#[inline]
+fn is_owed(pages: &[Page], handle: Handle) -> bool {
+    page_of(pages, handle).is_some_and(|page| page.owed & bit(handle) != 0)
 }

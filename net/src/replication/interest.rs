@@ -27,6 +27,8 @@ pub(super) struct Layer {
     side: f32,
     size: IVec2,
     heads: Vec<u32>,
+    /// A bit for each sector with a member. Most have none, and this fits in a cache where `heads` does not.
+    occupied: Vec<u64>,
     links: Vec<Link>,
     members: usize,
 }
@@ -43,7 +45,8 @@ impl Layer {
         let side = sector_side(scene);
         let size = ((scene.bounds[1] - scene.bounds[0]).xz() / side).as_ivec2() + 1;
         let heads = vec![0; size.element_product() as usize];
-        Self { origin: scene.bounds[0].xz(), side, size, heads, links: Vec::new(), members: 0 }
+        let occupied = vec![0; heads.len().div_ceil(64)];
+        Self { origin: scene.bounds[0].xz(), side, size, heads, occupied, links: Vec::new(), members: 0 }
     }
 
     /// Puts a member at a place, and reports it if that takes it to another sector.
@@ -65,8 +68,9 @@ impl Layer {
     fn enter(&mut self, member: u32, sector: IVec2) -> Crossing {
         let from = self.remove(member).from;
         self.links.resize(self.links.len().max(member as usize + 1), Link::default());
-        let head = &mut self.heads[(sector.y * self.size.x + sector.x) as usize];
-        let next = std::mem::replace(head, member + 1);
+        let index = (sector.y * self.size.x + sector.x) as usize;
+        let next = std::mem::replace(&mut self.heads[index], member + 1);
+        self.occupied[index / 64] |= 1 << (index % 64);
         self.links[member as usize] = Link { sector: Some(sector), next, previous: 0 };
         if next != 0 {
             self.links[next as usize - 1].previous = member + 1;
@@ -78,8 +82,10 @@ impl Layer {
     pub(super) fn remove(&mut self, member: u32) -> Crossing {
         let link = self.links.get_mut(member as usize).map(std::mem::take).unwrap_or_default();
         if let Some(sector) = link.sector {
+            let index = (sector.y * self.size.x + sector.x) as usize;
+            self.occupied[index / 64] &= !(u64::from(link.previous == 0 && link.next == 0) << (index % 64));
             match link.previous {
-                0 => self.heads[(sector.y * self.size.x + sector.x) as usize] = link.next,
+                0 => self.heads[index] = link.next,
                 previous => self.links[previous as usize - 1].next = link.next,
             }
             if link.next != 0 {
@@ -97,7 +103,9 @@ impl Layer {
     #[inline]
     fn visit(&self, row: i32, columns: Range<i32>, visit: &mut impl FnMut(u32)) {
         for column in columns.start.max(0)..columns.end.min(self.size.x) {
-            let mut next = self.heads[(row * self.size.x + column) as usize];
+            let index = (row * self.size.x + column) as usize;
+            let mut next =
+                if self.occupied[index / 64] >> (index % 64) & 1 == 1 { self.heads[index] } else { 0 };
             while next != 0 {
                 visit(next - 1);
                 next = self.links[next as usize - 1].next;

@@ -115,8 +115,10 @@ impl Mirror {
 
     fn absorb(&mut self, frames: &Frames) -> Result<(), MirrorError> {
         let mut removed = Vec::new();
-        for entry in frames.entries() {
-            let handle = match (entry.change, self.table.handle(entry.id)) {
+        // In a loop of their own, the look-ups wait for memory together.
+        let handles: Vec<_> = frames.entries().map(|entry| self.table.handle(entry.id)).collect();
+        for (entry, handle) in frames.entries().zip(handles) {
+            let handle = match (entry.change, handle.or_else(|| self.table.handle(entry.id))) {
                 // An entity that is teleporting is in no keyframe.
                 (Change::Left, _) | (Change::Removed, None) => continue,
                 (Change::Removed, Some(_)) => {

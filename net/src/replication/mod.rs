@@ -19,6 +19,7 @@ mod interest;
 mod mirror;
 mod nearest;
 mod packet;
+mod queue;
 mod receiver;
 mod sweep;
 mod table;

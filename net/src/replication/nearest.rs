@@ -99,6 +99,18 @@ impl Grid {
         *hint = found.reach.sqrt() * 1.1;
     }
 
+    /// Finds about as many of the nearest as are wanted, in one pass, and steers `hint` towards that.
+    pub(super) fn roughly(&self, search: &Search, hint: &mut f32, found: &mut Found) {
+        let radius = hint.max(search.beyond.sqrt() + 0.5).min(search.radius);
+        self.gather(search, radius, found);
+        found.reach = radius * radius;
+        // The count follows the square of the radius; a further root keeps chance from shaking it.
+        *hint = radius * ((search.wanted + 1) as f32 / (found.count + 1) as f32).sqrt().sqrt().sqrt();
+        if found.count > 2 * search.wanted {
+            trim(found, search.wanted);
+        }
+    }
+
     fn gather(&self, search: &Search, radius: f32, found: &mut Found) {
         let lines = |centre: f32| {
             let first = self.line(centre - radius);

@@ -3,7 +3,7 @@
 
 use super::{
     nearest::{Found, Grid},
-    packet::{Section, push_prefix},
+    packet::{Section, UPDATES, push_prefix},
     table::{Handle, Table, handles},
 };
 
@@ -72,6 +72,9 @@ impl Tier {
 
     /// Appends the updates of those found, but for the watcher's own avatar.
     pub(super) fn write(&self, found: &Found, own: Handle, table: &Table, out: &mut Vec<u8>, limit: usize) {
+        if self.write_all(found, own, out, limit) {
+            return;
+        }
         let mut section = Section::updates(self.period);
         for rank in found.ranks() {
             let (handle, record) = (self.grid.items[rank], &self.records[rank]);
@@ -82,5 +85,25 @@ impl Tier {
                 });
             }
         }
+    }
+
+    /// The usual case, without a branch for each record: all are short, and all fit.
+    #[inline]
+    fn write_all(&self, found: &Found, own: Handle, out: &mut Vec<u8>, limit: usize) -> bool {
+        const ROOM: usize = 1024;
+        let (mut bytes, mut end, mut count, mut all_short) = ([0; ROOM + 16], 3, 0, true);
+        for rank in found.ranks() {
+            let (record, other) = (&self.records[rank], self.grid.items[rank] != own);
+            bytes[end % ROOM..][..16].copy_from_slice(record);
+            end += usize::from(record[15]) * usize::from(other);
+            count += usize::from(other);
+            all_short &= record[15] != TOO_LONG;
+        }
+        let done = all_short && end <= ROOM && count <= 255 && out.len() + end <= limit;
+        if done && count > 0 {
+            bytes[..3].copy_from_slice(&[UPDATES, self.period, count as u8]);
+            out.extend_from_slice(&bytes[..end]);
+        }
+        done
     }
 }

@@ -37,6 +37,12 @@ impl EntityId {
         Self((birth * side + u64::from(cell.z)) * side + u64::from(cell.x))
     }
 
+    /// The cell that gave it out.
+    pub fn birthplace(self) -> Cell {
+        let side = u64::from(CELLS_A_SIDE);
+        Cell { x: (self.0 % side) as u16, z: (self.0 / side % side) as u16 }
+    }
+
     /// The id with this number.
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)

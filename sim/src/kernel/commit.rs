@@ -20,7 +20,7 @@ impl Node {
         let awake = std::mem::take(&mut self.stage.awake);
         // Those who sent something keep their slots until it is known whether that counts.
         let mut senders = Vec::new();
-        for &slot in &awake {
+        for &(slot, _) in &awake {
             self.publish(slot);
             if self.stage.actors[slot as usize].outputs > 0 { senders.push(slot) } else { self.settle(slot) }
         }

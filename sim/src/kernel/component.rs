@@ -6,7 +6,7 @@ use bevy_ecs::{
     component::{Component, ComponentId, Mutable},
     entity::Entity,
     query::QueryState,
-    world::{EntityWorldMut, World},
+    world::{EntityRef, EntityWorldMut, World},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use throng_schema::{
     Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Type, ValueError, decode, encode, encode_into,
 };
 
-use super::Slot;
+use super::{Slot, view::View};
 use crate::Registry;
 
 /// A component that can be part of an entity's state. Its serde form must hold all of it, in postcard,
@@ -213,6 +213,11 @@ fn cell<C>(frozen: &mut Vec<Option<C>>, slot: Slot) -> &mut Option<C> {
         frozen.resize_with(slot as usize + 1, || None);
     }
     &mut frozen[slot as usize]
+}
+
+/// A bit for each registered component that the entity has.
+pub(super) fn components_of(entity: EntityRef<'_>, view: &View) -> u128 {
+    view.columns.iter().rev().fold(0, |mask, column| mask << 1 | u128::from(entity.contains_id(column.id())))
 }
 
 /// A neighbour's component. `Err` if it is not an observed one, which another node would not have.

@@ -8,7 +8,7 @@ use throng_schema::{Cell, EntityId, Frames, Pose, Tick, encode};
 
 use super::{
     Blueprint, Input, Notice, Output, Partition, Settled, Slot, State,
-    component::Sink,
+    component::{Sink, components_of},
     dice::mix,
     io::Cargo,
     mail::{Inbox, Letter, SETTLED},
@@ -39,6 +39,7 @@ impl Fate {
 pub(super) struct Actor {
     /// `None` for a free slot, and for a neighbour that another node owns.
     pub(super) entity: Option<Entity>,
+    pub(super) has: u128,
     pub(super) pose: Pose,
     /// The cell that owns it. It lags the position by a tick, so that senders know it in advance.
     pub(super) cell: Cell,
@@ -75,7 +76,9 @@ pub(super) struct Scope {
 pub(crate) struct Stage {
     pub(super) scope: Scope,
     pub(super) actors: Vec<Actor>,
-    pub(super) awake: Vec<Slot>,
+    /// Each with a bit for every component that it has, so that a rule passes over those that it is
+    /// not for without touching their memory.
+    pub(super) awake: Vec<(Slot, u128)>,
     pub(super) inbox: Inbox,
     pub(super) outbox: Outbox,
 }
@@ -141,8 +144,8 @@ impl Node {
         self.frames = self.frames.sized_alike(self.now());
         self.stage.awake.clear();
         self.deliver(inputs);
-        // For the caches alone: turns commute.
-        self.stage.awake.sort_unstable();
+        // For the caches and for look-ups alone: turns commute.
+        self.stage.awake.sort_unstable_by_key(|awake| awake.0);
         self.rules.iter_mut().for_each(|rule| rule.run(&mut self.stage, &mut self.world));
         self.stage.inbox.clear();
         self.commit();
@@ -250,7 +253,7 @@ impl Node {
         if !actor.awake {
             self.timers.cancel(slot, actor.wake_at, self.stage.scope.tick);
             (actor.awake, actor.wake_at, actor.watch, actor.hash) = (true, NEVER, 0.0, None);
-            self.stage.awake.push(slot);
+            self.stage.awake.push((slot, actor.has));
         }
     }
 
@@ -281,7 +284,9 @@ impl Node {
     }
 
     /// Gives an entity a slot on this node. It is in nobody's view until it is committed.
-    pub(super) fn seat(&mut self, figure: Figure, actor: Actor) -> Slot {
+    pub(super) fn seat(&mut self, figure: Figure, mut actor: Actor) -> Slot {
+        actor.has =
+            actor.entity.map_or(0, |entity| components_of(self.world.entity(entity), &self.stage.scope.view));
         let slot = self.stage.scope.view.add(figure);
         self.stage.actors.resize_with(self.stage.actors.len().max(slot as usize + 1), Actor::default);
         self.stage.actors[slot as usize] = actor;

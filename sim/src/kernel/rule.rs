@@ -7,6 +7,7 @@ use std::{
 };
 
 use bevy_ecs::{
+    component::ComponentId,
     query::{QueryData, QueryItem},
     system::{InMut, IntoSystem, Query, System},
     world::World,
@@ -15,7 +16,7 @@ use throng_schema::EntityId;
 
 use super::{
     Slot, Turn,
-    component::Column,
+    component::{Column, components_of},
     node::{Fate, Stage},
 };
 
@@ -69,10 +70,13 @@ impl RuleKind {
         let shared = Arc::new((name.to_owned(), body));
         let make = move |world: &mut World, columns: &[Box<dyn Column>]| {
             let state = world.query::<D>();
-            let written = columns.iter().enumerate().filter(|(_, column)| {
-                column.is_frozen() && state.component_access().access().has_write(column.id())
-            });
-            let writes = written.fold(0u128, |mask, (index, _)| mask | 1 << index);
+            let mask = |has: &dyn Fn(ComponentId) -> bool| {
+                columns.iter().rev().fold(0u128, |mask, column| mask << 1 | u128::from(has(column.id())))
+            };
+            let writes = mask(&|id| state.component_access().access().has_write(id));
+            // It needs the components without which no entity matches.
+            let registered = |id| columns.iter().any(|column| column.id() == id);
+            let needs = mask(&|id| !state.matches_component_set(&|other| other != id && registered(other)));
             let shared = shared.clone();
             let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
                 let Stage { scope, actors, outbox, awake, inbox } = stage;
@@ -88,7 +92,10 @@ impl RuleKind {
                     }
                 };
                 match trigger {
-                    Trigger::Awake => awake.iter().for_each(|&slot| run(slot, None, &[])),
+                    Trigger::Awake => awake
+                        .iter()
+                        .filter(|(_, has)| has & needs == needs)
+                        .for_each(|(slot, _)| run(*slot, None, &[])),
                     Trigger::Message(kind) => inbox.letters[usize::from(kind)]
                         .iter()
                         .for_each(|(slot, letter)| run(*slot, Some(letter.from), &letter.payload)),
@@ -130,8 +137,12 @@ impl Rule {
         }
         self.system.run(stage, world).expect("a system whose only parameter is a query always runs");
         for (slot, edit) in stage.outbox.edits.drain(..) {
-            if let Some(entity) = stage.actors[slot as usize].entity {
-                edit(&mut world.entity_mut(entity));
+            let actor = &mut stage.actors[slot as usize];
+            let Some(entity) = actor.entity else { continue };
+            edit(&mut world.entity_mut(entity));
+            actor.has = components_of(world.entity(entity), &stage.scope.view);
+            if let Ok(index) = stage.awake.binary_search_by_key(&slot, |awake| awake.0) {
+                stage.awake[index].1 = actor.has;
             }
         }
     }

@@ -3,6 +3,7 @@
 use bevy_ecs::component::Component;
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
 use throng_terrain::heading_of;
 
@@ -85,7 +86,7 @@ record! {
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Caster {
     /// Each with the tick from which it is ready.
-    spells: Vec<(Key<SpellDef>, Tick)>,
+    spells: SmallVec<[(Key<SpellDef>, Tick); 3]>,
     target: Option<EntityId>,
 }
 

@@ -1,6 +1,6 @@
 //! A mob in a fight: it chases and attacks one enemy, and goes home when that is hopeless.
 
-use bevy_ecs::component::Component;
+use bevy_ecs::{component::Component, query::Has};
 use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, Tick};
 
@@ -9,7 +9,6 @@ use super::{
     casting::{Caster, is_foe, reach},
     creature::Mob,
     pathing::Legs,
-    wander::Wander,
 };
 use crate::{Outcome, Registry, Turn};
 
@@ -22,8 +21,10 @@ const HOMING_SECONDS: f32 = 30.0;
 /// It closes in to this share of its shortest range, so that a step back does not spoil its blow.
 const CLOSE: f32 = 0.8;
 
+/// The states of a mob are stored sparsely, so that a change does not move all its other components.
 #[derive(Component, Clone, Serialize, Deserialize)]
-struct Chase {
+#[component(storage = "SparseSet")]
+pub(super) struct Chase {
     target: EntityId,
     replan: Tick,
     /// When it could last reach its target, or walk there.
@@ -32,13 +33,16 @@ struct Chase {
 
 /// It is immune on the way, or a player out of its reach could kill it at leisure.
 #[derive(Component, Clone, Serialize, Deserialize)]
-struct Homing {
+#[component(storage = "SparseSet")]
+pub(super) struct Homing {
     deadline: Tick,
     replan: Tick,
 }
 
+/// Whether a mob is chasing, and whether it is going home.
+pub(super) type Busy = (Has<Chase>, Has<Homing>);
+
 pub(super) fn begin(turn: &mut Turn<'_>, target: EntityId) {
-    turn.remove::<Wander>();
     turn.insert(Chase { target, replan: 0, hopeful: turn.tick() });
     turn.wake_at(0);
 }
@@ -92,7 +96,6 @@ fn go_home(
     if !health.immune {
         health.set(health.max());
         turn.remove::<Homing>();
-        turn.insert(Wander::default());
     } else if turn.tick() >= homing.deadline {
         turn.teleport(throng_schema::Pose { position: home, ..turn.pose() });
     } else {
@@ -109,8 +112,10 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Chase>("chase");
     registry.component::<Homing>("homing");
 
-    registry.on_message::<Damage, (&Mob, &Wander)>("retaliate", |turn, _, damage, _| {
-        begin(turn, damage.attacker);
+    registry.on_message::<Damage, (&Mob, Busy)>("retaliate", |turn, _, damage, (_, busy)| {
+        if busy == (false, false) {
+            begin(turn, damage.attacker);
+        }
         Ok(())
     });
     registry.rule::<(&Mob, &Identity, &mut Chase, &mut Legs, &mut Caster)>(

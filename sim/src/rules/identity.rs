@@ -6,7 +6,7 @@ use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
 use throng_schema::Audience;
 
-use crate::Registry;
+use crate::{Key, Registry};
 
 /// What an entity is called. Neighbours can observe it.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
@@ -14,12 +14,14 @@ pub struct Identity {
     kind: Arc<str>,
     name: Arc<str>,
     faction: Arc<str>,
+    /// Compared in place of the text, which is elsewhere in memory.
+    side: Key<()>,
 }
 
 impl Identity {
     /// `kind` is the resource that it was made from, such as `mob.dog`.
     pub fn new(kind: &str, name: &str, faction: &str) -> Self {
-        Self { kind: kind.into(), name: name.into(), faction: faction.into() }
+        Self { kind: kind.into(), name: name.into(), faction: faction.into(), side: Key::new(faction) }
     }
 
     /// The resource that it was made from.
@@ -38,7 +40,7 @@ impl Identity {
     }
 
     pub(super) fn is_hostile_to(&self, other: &Self) -> bool {
-        self.faction != other.faction
+        self.side != other.side
     }
 }
 

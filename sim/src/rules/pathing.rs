@@ -3,6 +3,7 @@
 use bevy_ecs::component::Component;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use throng_schema::Pose;
 use throng_terrain::{Reach, Spot, heading_of};
 
@@ -12,12 +13,12 @@ use crate::{Registry, Turn};
 pub(super) struct Legs {
     spot: Spot,
     /// The next one is last.
-    corners: Vec<Vec2>,
+    corners: SmallVec<[Vec2; 2]>,
 }
 
 impl Legs {
     pub(super) fn at(spot: Spot) -> Self {
-        Self { spot, corners: Vec::new() }
+        Self { spot, corners: SmallVec::new() }
     }
 
     /// Where it stands, also if another rule has moved it.

@@ -8,7 +8,7 @@ use throng_schema::{EntityId, Tick};
 use super::{
     Identity, MobDef,
     casting::{is_foe, reach},
-    chase,
+    chase::{self, Busy},
     creature::Mob,
     pathing::Legs,
 };
@@ -34,12 +34,15 @@ fn noticed(turn: &Turn<'_>, def: &MobDef, me: &Identity) -> Option<EntityId> {
 }
 
 fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, legs: &mut Legs) -> Outcome {
-    let (map, now) = (turn.map(), turn.tick());
+    let (map, now, birthplace) = (turn.map(), turn.tick(), turn.id().birthplace());
     let def = mob.def(map)?;
     if let Some(foe) = noticed(turn, def, me) {
         chase::begin(turn, foe);
         return Ok(());
     }
+    // Mobs of one birthplace lie together in memory, so they stride in the same ticks.
+    let beat =
+        |tick: Tick| tick + (STRIDE - (tick + Tick::from(birthplace.x + birthplace.z)) % STRIDE) % STRIDE;
     if now >= wander.due {
         if wander.goal.is_none() {
             if !turn.is_player_within(def.wake_radius) {
@@ -50,7 +53,7 @@ fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, le
             wander.goal = Some(goal.position.xz());
         }
         let stride = def.stroll_speed * STRIDE as f32 / f32::from(map.tick_hz());
-        wander.due = now + STRIDE;
+        wander.due = beat(now + STRIDE);
         // It has arrived, or a wall is in the way. A stroll is not worth a search for a path.
         if legs.stride(turn, wander.goal.unwrap_or_default(), stride)? <= stride * 0.9 {
             let [least, most] = REST_SECONDS;
@@ -69,8 +72,10 @@ fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, le
 
 pub(super) fn register(registry: &mut Registry) {
     registry.component::<Wander>("wander");
-    registry.rule::<(&Mob, &Identity, &mut Wander, &mut Legs)>(
+    registry.rule::<(Busy, &Mob, &Identity, &mut Wander, &mut Legs)>(
         "wander",
-        |turn, (mob, me, mut state, mut legs)| wander(turn, mob, me, &mut state, &mut legs),
+        |turn, (busy, mob, me, mut state, mut legs)| {
+            if busy == (false, false) { wander(turn, mob, me, &mut state, &mut legs) } else { Ok(()) }
+        },
     );
 }

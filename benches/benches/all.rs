@@ -1,0 +1,250 @@
+//! Every benchmark beside its peer: Markdown tables on standard output, and the README's chart.
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use serde::{Deserialize, de::DeserializeOwned};
+use throng_benches::{
+    chart::{self, Series},
+    crowd::{self, Options, Report, Workload},
+    navigation, sockets,
+};
+
+const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const CROWDS: [usize; 9] = [250, 500, 1000, 2000, 2500, 4000, 5000, 8000, 10_000];
+/// Avatars, and ticks to time: the larger take a second each.
+const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 30), (2000, 10)];
+const BOTS: usize = 1500;
+/// The search for the most bots that hold goes up by this many, for this long each.
+const BOTS_STEP: (usize, u32) = (500, 30);
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Plaza,
+    Workloads,
+    Navigation,
+    Sockets,
+}
+
+/// Runs every benchmark beside its peer, prints the tables and draws the chart.
+#[derive(Parser)]
+struct Args {
+    /// Run only these parts
+    #[arg(long, value_enum, value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Where the plaza's chart goes [default: docs/crowd.svg]
+    #[arg(long)]
+    chart: Option<PathBuf>,
+    /// Seconds of the real-socket run
+    #[arg(long, default_value_t = 300)]
+    seconds: u32,
+    /// More meshes to time navigation on
+    #[arg(long)]
+    mesh: Vec<PathBuf>,
+    /// Each crowd runs in a process of its own, so that its memory can be told
+    #[arg(long, hide = true)]
+    child: Option<String>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Deserialize)]
+struct Peer {
+    avatars: usize,
+    tick_ms_median: f64,
+    bytes_per_client_tick: f64,
+    converged: bool,
+}
+
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed: {}", output.status);
+    Ok(output.stdout)
+}
+
+fn json<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
+    Ok(serde_json::from_slice(&output(command)?)?)
+}
+
+/// Builds the package in a folder of the workspace, and returns its binary.
+fn build(folder: &str) -> Result<PathBuf> {
+    eprintln!("building {folder}");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]);
+    let messages = output(cargo.current_dir(Path::new(WORKSPACE).join(folder)))?;
+    let messages = serde_json::Deserializer::from_slice(&messages).into_iter::<serde_json::Value>();
+    let binary = messages.filter_map(|message| Some(message.ok()?["executable"].as_str()?.into())).last();
+    binary.with_context(|| format!("{folder} has no binary"))
+}
+
+fn ours(workload: Workload, avatars: usize, full_rate: bool) -> Result<Report> {
+    eprintln!("{workload:?}, {avatars} avatars{}", if full_rate { ", full rate" } else { "" });
+    let options =
+        Options { workload, avatars, full_rate, ticks: if full_rate && avatars > 2000 { 60 } else { 600 } };
+    let report: Report =
+        json(Command::new(std::env::current_exe()?).arg("--child").arg(serde_json::to_string(&options)?))?;
+    ensure!(report.converged, "the replicas did not converge");
+    Ok(report)
+}
+
+fn table(title: &str, columns: &str, rows: impl IntoIterator<Item = String>) {
+    println!("\n### {title}\n\n| {columns} |\n|{}", "---|".repeat(columns.split('|').count()));
+    rows.into_iter().for_each(|row| println!("| {row} |"));
+}
+
+fn plaza(chart: &Path) -> Result<()> {
+    let replicon = build("benches/peers/replicon")?;
+    let (mut budgeted, mut full, mut peers) = (Vec::new(), Vec::new(), Vec::<Peer>::new());
+    for avatars in CROWDS {
+        budgeted.push(ours(Workload::Plaza, avatars, false)?);
+        full.push(ours(Workload::Plaza, avatars, true)?);
+        if let Some((_, ticks)) = PEER_CROWDS.iter().find(|crowd| crowd.0 == avatars) {
+            eprintln!("bevy_replicon, {avatars} avatars");
+            peers.push(json(Command::new(&replicon).args([avatars.to_string(), ticks.to_string()]))?);
+        }
+    }
+    ensure!(peers.iter().all(|peer| peer.converged), "bevy_replicon's clients did not converge");
+
+    let rows = full.iter().map(|run| {
+        let (ms, bytes) = (run.tick_ms_median, run.bytes_per_client_tick);
+        let peer = peers.iter().find(|peer| peer.avatars == run.avatars).map_or("| | |".into(), |peer| {
+            let (their_ms, their_bytes) = (peer.tick_ms_median, peer.bytes_per_client_tick);
+            format!(
+                "{their_ms:.1} | {their_bytes:.0} | {:.0}x | {:.0}%",
+                their_ms / ms,
+                100.0 * bytes / their_bytes
+            )
+        });
+        format!("{} | {ms:.2} | {bytes:.0} | {peer}", run.avatars)
+    });
+    let columns =
+        "avatars | ms | bytes a client | bevy_replicon ms | its bytes | less CPU | share of its bytes";
+    table("Full rate", columns, rows);
+
+    let rows = budgeted.iter().map(|run| {
+        let half = budgeted.iter().find(|half| half.avatars * 2 == run.avatars);
+        format!(
+            "{} | {:.2} | {:.2} | {:.2} | {} | {:.1} | {:.2} | {} | {:.1} | {:.1}",
+            run.avatars,
+            run.tick_ms_median,
+            run.tick_ms_p99,
+            run.tick_ms_median / peers[0].tick_ms_median,
+            half.map_or(String::new(), |half| format!("{:.2}x", run.tick_ms_median / half.tick_ms_median)),
+            run.bytes_per_client_tick * 30.0 / 1000.0,
+            run.stalest_ms / 1000.0,
+            run.memory_per_client.map_or(String::new(), |bytes| format!("{:.0}", bytes / 1000.0)),
+            run.first_view_s,
+            run.filling_ms_p99,
+        )
+    });
+    let columns = "avatars | ms | p99 ms | over bevy_replicon at 250 | over half the crowd | KB/s a client | stalest s \
+                   | KB a client | first view s | p99 ms while filling";
+    table("Budgeted", columns, rows);
+
+    let shown = budgeted.iter().filter(|run| [1000, 5000, 10_000].contains(&run.avatars));
+    let rows = shown.map(|run| {
+        let bands = run.staleness.iter().map(|band| format!(" | {:.0} / {:.0}", band.p95_ms, band.max_ms));
+        run.avatars.to_string() + &bands.collect::<String>()
+    });
+    let bands: String = budgeted[0].staleness.iter().map(|band| format!(" | {}", band.of)).collect();
+    table("Staleness in ms, p95 / worst", &format!("avatars{bands}"), rows);
+    let error = budgeted.iter().chain(&full).map(|run| run.position_error_cm).fold(0.0, f64::max);
+    println!("\nPositions arrive within {error:.1} cm.");
+
+    let points = |runs: &[Report]| runs.iter().map(|run| (run.avatars, run.tick_ms_median)).collect();
+    let theirs = peers.iter().map(|peer| (peer.avatars, peer.tick_ms_median)).collect();
+    let svg = chart::svg(&[
+        Series { label: "bevy_replicon, full rate", colour: "#b3541e", points: theirs },
+        Series { label: "Throng, full rate", colour: "#5b8db8", points: points(&full) },
+        Series { label: "Throng, 35 KB/s", colour: "#12406b", points: points(&budgeted) },
+    ])?;
+    std::fs::write(chart, svg).with_context(|| format!("cannot write {}", chart.display()))
+}
+
+fn workloads() -> Result<()> {
+    let mut rows = Vec::new();
+    for (workload, avatars) in [(Workload::Brawl, 1000), (Workload::World, 2000), (Workload::Wilds, 2000)] {
+        let Report {
+            entities, awake, events, tick_ms_median, tick_ms_p99, sim_ms_median, empty_tick_us, ..
+        } = ours(workload, avatars, false)?;
+        rows.push(format!(
+            "{workload:?} | {avatars} | {entities} | {awake:.0} | {events:.0} | {tick_ms_median:.1} | {tick_ms_p99:.1} \
+             | {sim_ms_median:.1} | {empty_tick_us:.0}"
+        ));
+    }
+    let columns = "workload | players | entities | turns a tick | events a tick | ms | p99 ms | simulation ms | µs with no players";
+    table("World and brawl", columns, rows);
+    Ok(())
+}
+
+fn navigation(meshes: &[PathBuf]) -> Result<()> {
+    eprintln!("navigation");
+    let navigation::Report { maps, landscape, crossing } = navigation::measure(meshes, 4000.0)?;
+    let rows = maps.into_iter().chain([landscape]).map(|run| {
+        let navigation::Queries { map, triangles, bake_s, path_us, step_us, sight_us, .. } = run;
+        format!("{map} | {triangles} | {bake_s:.2} | {path_us:.2} | {step_us:.2} | {sight_us:.2}")
+    });
+    table("Navigation", "map | triangles | bake CPU s | path µs | step µs | sight µs", rows);
+    let navigation::Crossing { side, median_us, worst_us, .. } = crossing;
+    println!(
+        "\nOn a way across the {side} m landscape, a search takes {median_us:.0} µs, and {worst_us:.0} µs at worst."
+    );
+    Ok(())
+}
+
+fn sockets(seconds: u32) -> Result<()> {
+    let (server, floor) = (build("server-bin")?, build("benches/peers/udp-floor")?);
+    let (mut rows, mut bots, mut seconds) = (Vec::new(), BOTS, seconds);
+    loop {
+        eprintln!("real QUIC, {bots} bots for {seconds} s");
+        let floor = sockets::floor(&floor, bots, seconds.min(15))?.cpu_us_per_client_tick;
+        let run = sockets::run(&server, bots, seconds)?;
+        let (server_us, in_view) = (run.server_us_per_client_tick, run.bots.in_view);
+        // The first samples fall while views still fill.
+        let memory = |sample: Option<&(f64, u64)>| sample.map_or(0, |sample| sample.1 / 1_000_000);
+        rows.push(format!(
+            "{bots} | {seconds} | {:.1} | {in_view} | {} | {:.3}% | {:.0} | {server_us:.1} | {floor:.1} | {:.1}x | {} to {}",
+            run.bots.updates_hz,
+            run.bots.errors,
+            run.inputs_lost * 100.0,
+            run.state_bytes,
+            server_us / floor,
+            memory(run.resident.get(run.resident.len() / 5)),
+            memory(run.resident.last()),
+        ));
+        let holds = run.bots.updates_hz >= 29.0 && run.inputs_hz >= 29.0 && run.inputs_lost < 0.001;
+        if !holds || run.bots.errors > 0 || (in_view as usize) < bots {
+            break;
+        }
+        (bots, seconds) = (bots + BOTS_STEP.0, seconds.min(BOTS_STEP.1));
+    }
+    let columns = "bots | seconds | packets a second | in view | errors | inputs lost | bytes a packet | server µs \
+                   | floor µs | over the floor | server MB";
+    table("Real QUIC", columns, rows);
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    if let Some(options) = &args.child {
+        println!("{}", serde_json::to_string(&crowd::run(&serde_json::from_str(options)?, |_| ())?)?);
+        return Ok(());
+    }
+    let chart = args.chart.unwrap_or(Path::new(WORKSPACE).join("docs/crowd.svg"));
+    for part in Part::value_variants().iter().filter(|part| args.only.is_empty() || args.only.contains(part))
+    {
+        match part {
+            Part::Plaza => plaza(&chart)?,
+            Part::Workloads => workloads()?,
+            Part::Navigation => navigation(&args.mesh)?,
+            Part::Sockets => sockets(args.seconds)?,
+        }
+    }
+    Ok(())
+}
