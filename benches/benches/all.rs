@@ -219,7 +219,7 @@ fn sockets(seconds: u32) -> Result<()> {
             memory(run.resident.last()),
         ));
         let holds = run.bots.updates_hz >= 29.0 && run.inputs_hz >= 29.0 && run.inputs_lost < 0.001;
-        if !holds || run.bots.errors > 0 || (in_view as usize) < bots {
+        if !holds || run.bots.errors > 0 || in_view < bots {
             break;
         }
         (bots, seconds) = (bots + BOTS_STEP.0, seconds.min(BOTS_STEP.1));

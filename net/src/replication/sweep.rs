@@ -37,10 +37,13 @@ struct Chunk {
     starts: [u32; 65],
 }
 
+/// The tick that each chunk of a page is since, and its index.
+type Listed = SmallVec<[(u32, u32); 8]>;
+
 #[derive(Default)]
 pub(super) struct Chunks {
-    /// For each page, the tick of its list, and the list of (since, chunk).
-    by_page: Vec<(u32, SmallVec<[(u32, u32); 8]>)>,
+    /// For each page, a list and the tick that it is of.
+    by_page: Vec<(u32, Listed)>,
     chunks: Vec<Chunk>,
     bytes: Vec<u8>,
 }

@@ -136,7 +136,7 @@ fn a_mistake_in_a_plugin_is_named_when_the_game_loads() {
         Game::load(Plugins::stock().with(plugin), stock()).err().unwrap().to_string()
     };
     assert_eq!(
-        error(|registry| drop(registry.component::<Trinket>("health"))),
+        error(|registry| _ = registry.component::<Trinket>("health")),
         "the component `health` is registered twice"
     );
     let handler = |registry: &mut Registry| registry.on_message::<u8, ()>("listen", |_, _, _, ()| Ok(()));

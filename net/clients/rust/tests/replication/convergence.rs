@@ -34,7 +34,7 @@ fn churn(stage: &mut Stage) {
             45..=48 => {
                 let fields = &mut stage.things.get_mut(&id).unwrap().fields;
                 fields.remove(&RARE);
-                fields.insert(HEALTH, number.unwrap());
+                fields.extend(number.map(|number| (HEALTH, number)));
                 stage.arrive(id);
             }
             49..=55 => stage.emit(HIT, stage.clients[0].avatar, Some(id), 1),
