@@ -218,7 +218,7 @@ fn batched_packets_arrive_one_by_one_and_unchanged() {
     let peer = UdpSocket::bind(address(0)).unwrap();
     peer.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     let mut udp = Udp::towards(peer.local_addr().unwrap()).unwrap().batched();
-    let length = |number: u8| if number % 10 == 0 { 90 + usize::from(number) * 8 } else { 40 };
+    let length = |number: u8| if number.is_multiple_of(10) { 90 + usize::from(number) * 8 } else { 40 };
     let packets = Vec::from_iter((0..120).map(|number| vec![number; length(number)]));
     for _ in 0..2 {
         packets.iter().for_each(|packet| udp.send(peer.local_addr().unwrap().into(), packet));
