@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use throng_schema::{EntityId, varint};
 
 use super::{
-    ATTACKER_TICKS, ATTACKERS, DEPARTURES, HEARTBEAT_TICKS, LAP_TICKS, MIN_BUDGET, NEAR, NEAR_BYTES,
-    REQUIRED_BYTES,
+    ATTACKER_TICKS, ATTACKERS, DEPARTURE_BYTES, DEPARTURES, HEARTBEAT_TICKS, LAP_TICKS, MIN_BUDGET, NEAR,
+    NEAR_BYTES, REQUIRED_BYTES,
     events::{Events, Listener},
     flights::{Flight, Flights},
     holdings::Holdings,
@@ -144,9 +144,7 @@ impl Composer<'_> {
         let (crowded, held) = (self.viewer.sweep.crowded, self.viewer.holdings.held);
         let lap_bytes = self.viewer.sweep.lap_bytes(held);
         self.own();
-        if optional {
-            self.departures();
-        }
+        self.departures(if optional { self.room().min(self.budget / 8) } else { 0 });
         // The last quarter is for the sweep and arrivals, so that nobody in the radius starves.
         let floor = self.limits.soft - self.budget / 4;
         let mut reach = 0.0;
@@ -191,8 +189,8 @@ impl Composer<'_> {
         }
     }
 
-    fn departures(&mut self) {
-        let limit = self.limits.soft.min(self.out.len() + self.budget / 8);
+    fn departures(&mut self, share: usize) {
+        let limit = self.out.len() + share.max(DEPARTURE_BYTES);
         let mut section = Section::new(packet::DEPARTURES);
         while let Some(handle) = self.viewer.holdings.next_departure(self.table) {
             if !section.push(self.out, limit, |out| varint::write(out, handle.into())) {

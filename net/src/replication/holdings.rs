@@ -80,9 +80,7 @@ impl Holdings {
     }
 
     fn enqueue(&mut self, handle: Handle, rank: u32) {
-        if self.queue.len() > self.owed + self.owed / 2 + 64 {
-            self.queue.compact(|handle| is_owed(&self.pages, handle));
-        }
+        self.queue.compact(self.owed, |handle| is_owed(&self.pages, handle));
         self.queue.push(handle, rank);
     }
 
@@ -108,9 +106,10 @@ impl Holdings {
         page.held |= bit(handle);
         page.owed &= !bit(handle);
         self.owed -= 1;
+        self.queue.served();
         if self.owed == 0 {
             // A first view of a crowd leaves a large buffer behind.
-            self.queue.clear();
+            self.queue = Queue::default();
         }
     }
 

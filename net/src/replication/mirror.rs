@@ -290,8 +290,8 @@ impl Mirror {
 
     /// Appends a client's packet for this tick, and says whether there was one to send.
     ///
-    /// A smaller `budget` slows far updates first. A packet passes it by one record at most, and never
-    /// passes both it and [`REQUIRED_BYTES`](super::REQUIRED_BYTES). `usize::MAX` sends every change.
+    /// A smaller `budget` slows far updates first. A packet never passes both it and
+    /// [`REQUIRED_BYTES`](super::REQUIRED_BYTES). `usize::MAX` sends every change.
     pub fn write(&mut self, watcher: Watcher, budget: usize, out: &mut Vec<u8>) -> bool {
         let Some(viewer) = viewer(&mut self.seats, watcher) else { return false };
         self.round.begin(&self.table);

@@ -31,8 +31,8 @@ use throng_schema::limits::{ENTITY_BYTES, EVENT_BYTES};
 
 /// Bytes in a state packet unless congestion lowers it: one datagram, and under 35 KB/s at 30 Hz.
 pub const DEFAULT_BUDGET: usize = 1120;
-/// A packet may pass a smaller budget by one record, so that a large one cannot block the rest.
-/// It never passes this, which a link must be able to carry.
+/// A packet may pass a smaller budget by the avatar's own changes, a few departures and one record, so that
+/// nothing large can block the rest. It never passes this, which a link must be able to carry.
 pub const REQUIRED_BYTES: usize = 1100;
 /// A smaller budget counts as this.
 pub const MIN_BUDGET: usize = 128;
@@ -52,6 +52,8 @@ const FLIGHTS: usize = 64;
 /// A watcher with this many departures unconfirmed gets no arrivals, so that one that never
 /// acknowledges cannot pin more and more handles.
 const DEPARTURES: usize = 4096;
+/// Departures may always take this many bytes, however large the avatar's own changes are.
+const DEPARTURE_BYTES: usize = 16;
 /// Events kept between two rounds of packets. Further ones are dropped.
 const EVENTS: usize = 1 << 16;
 /// Events older than this many ticks are dropped unsent.
@@ -64,7 +66,7 @@ const HANDLE_BITS: u32 = 21;
 /// A record's section header, handle, id and pose.
 const RECORD_OVERHEAD: usize = 3 + 3 + 10 + 8;
 const _: () = {
-    assert!(packet::HEADER + 2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= REQUIRED_BYTES);
+    assert!(packet::HEADER + DEPARTURE_BYTES + 2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= REQUIRED_BYTES);
     assert!(REQUIRED_BYTES <= DEFAULT_BUDGET && NEAR_BYTES < DEFAULT_BUDGET / 2);
     assert!(EVENT_BYTES + RECORD_OVERHEAD <= DEFAULT_BUDGET / 5);
 };

@@ -156,3 +156,33 @@ fn a_quiet_view_costs_two_small_packets_a_second() {
     }
     assert_eq!(sizes, [5; 6]);
 }
+
+#[test]
+fn a_stream_of_short_lived_things_nearby_does_not_keep_the_far_out_of_view() {
+    for budget in [DEFAULT_BUDGET, 384] {
+        let mut stage = Stage::new(60.0, 90.0, 110.0, 7);
+        let avatar = stage.spawn(Vec3::ZERO);
+        let crowd = stage.crowd(500);
+        stage.watch(avatar);
+        stage.clients[0].budget = budget;
+        let mut missiles = std::collections::VecDeque::new();
+        for _ in 0..300 {
+            missiles.extend((0..60).map(|_| stage.spawn(Vec3::X)));
+            missiles.drain(..missiles.len().saturating_sub(600)).for_each(|id| stage.remove(id));
+            bustle(&mut stage);
+        }
+        let replica = &stage.clients[0].replica;
+        assert_eq!(crowd.iter().filter(|&&id| replica.entity(id).is_none()).count(), 0, "at {budget}");
+        assert!(missiles.iter().any(|&id| replica.entity(id).is_some()));
+    }
+}
+
+#[test]
+fn a_departure_gets_through_when_the_avatar_alone_fills_the_budget() {
+    let (mut stage, crowd) = plaza(100);
+    stage.clients[0].budget = 128;
+    stage.remove(crowd[0]);
+    stage.set(stage.clients[0].avatar, NAME, Some(encode(&"x".repeat(200))));
+    stage.tick();
+    assert!(stage.clients[0].replica.entity(crowd[0]).is_none());
+}
