@@ -2,7 +2,7 @@
 
 /// Metres a second. A rule that moves its entity faster faults; a longer way is a teleport.
 pub const SPEED: f32 = 40.0;
-/// Messages, events, spawns and intents from one entity in one tick. It faults past this.
+/// Messages, events, spawns and intents from one run of a rule. Its entity faults past this.
 pub const OUTPUTS: u32 = 4096;
 /// Bytes in one message. A rule that sends more faults.
 pub const MESSAGE_BYTES: usize = 16 * 1024;

@@ -48,7 +48,8 @@ impl Sim {
         self.0.keyframe()
     }
 
-    /// Everything that influences a later tick.
+    /// Everything that influences a later tick, but for the inputs. The last tick's relays are inputs of
+    /// the next, so keep them with it: an entity that is teleporting is in one of those, and not in here.
     pub fn snapshot(&self) -> Snapshot {
         self.0.snapshot()
     }

@@ -7,7 +7,7 @@ use toml::Value;
 use super::{Content, Definition, Key, Problem, error::suggestion};
 use crate::limits::PROBLEMS;
 
-/// Collects the problems of one resource. A `field` is a path such as `damage.min`.
+/// Collects the problems of one resource. A `field` is a path such as `damage.min`, or empty for the whole.
 pub struct Check<'a> {
     pub(super) content: &'a Content,
     pub(super) kind: &'static str,
@@ -23,7 +23,7 @@ impl<'a> Check<'a> {
 
     /// Reports a problem with a field.
     pub fn fail(&mut self, field: &str, cause: impl Display) {
-        let path: Vec<_> = field.split('.').collect();
+        let path: Vec<_> = field.split_terminator('.').collect();
         self.content.source.report(self.problems, self.kind, self.name, &path, &cause.to_string());
     }
 

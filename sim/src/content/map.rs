@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use serde::Deserialize;
+use throng_schema::limits::RADIUS_METRES;
 use throng_terrain::{BakeOptions, UpAxis};
 
 use super::{Check, Definition, Key};
@@ -37,6 +38,9 @@ impl Definition for RealmDef {
     const KIND: &'static str = "realm";
 
     fn check(&self, check: &mut Check<'_>) {
+        if Key::new(check.name) != Self::key() {
+            check.fail("", "a game has one realm, and it is called `default`");
+        }
         check.refers("starting_map", self.starting_map);
         check.range("tick_hz", self.tick_hz, 10..=60);
     }
@@ -93,6 +97,11 @@ impl Definition for MapDef {
         if self.mesh.is_empty() {
             check.fail("mesh", "a map needs the path of an OBJ, glTF or GLB file");
         }
+        check.range("scale", self.scale, 1e-6..=1e6);
+        if let Err(error) = self.agent.validate() {
+            check.fail("agent", error);
+        }
+        check.range("inner_radius", self.inner_radius, 1.0..=RADIUS_METRES);
         check.range("cell_size", self.cell_size, 4.0..=16_384.0);
         check.range("interaction_range", self.interaction_range, 1.0..=1000.0);
         check.range("player_limit", self.player_limit, 1..=100_000);

@@ -16,16 +16,18 @@ pub struct Blueprint {
     pub(super) hidden: bool,
     pub(super) parent: Option<EntityId>,
     pub(super) parts: Vec<(TypeId, &'static str, Edit)>,
+    flaw: Option<String>,
 }
 
 impl Blueprint {
     /// An entity with no components.
     pub fn at(pose: Pose) -> Self {
-        Self { pose, hidden: false, parent: None, parts: Vec::new() }
+        Self { pose, hidden: false, parent: None, parts: Vec::new(), flaw: None }
     }
 
     /// Adds a component, or replaces the one of that type.
     pub fn with<C: State>(mut self, component: C) -> Self {
+        self.flaw = self.flaw.or_else(|| super::component::round_trip(&component).err());
         let insert: Edit = Box::new(|entity| {
             entity.insert(component);
         });
@@ -40,6 +42,9 @@ impl Blueprint {
     }
 
     pub(crate) fn check(&self, registry: &Registry) -> Result<(), String> {
+        if let Some(flaw) = &self.flaw {
+            return Err(flaw.clone());
+        }
         if !self.pose.position.is_finite() {
             return Err(format!("an entity cannot be born at {}", self.pose.position));
         }

@@ -48,6 +48,10 @@ impl Node {
         }
         let published = guard(|| {
             let whole = self.freeze(slot)?;
+            if self.stage.actors[slot as usize].travelling {
+                // A component's `Serialize` is a plugin's code too: if it is to panic, let it be here.
+                self.record(slot);
+            }
             self.save_if_due(slot)?;
             Ok(whole)
         });

@@ -23,6 +23,16 @@ pub trait State: Component<Mutability = Mutable> + Clone + Serialize + Deseriali
 
 impl<C: Component<Mutability = Mutable> + Clone + Serialize + DeserializeOwned> State for C {}
 
+/// Refuses a component that would not survive a snapshot, a teleport or a move between nodes. This is
+/// done when an entity gets it, so that the fault is the same however the map is run.
+pub(super) fn round_trip<C: State>(component: &C) -> Result<(), String> {
+    let bytes = postcard::to_extend(component, Payload::new());
+    bytes.ok().and_then(|bytes| decode::<C>(&bytes).ok()).map(drop).ok_or_else(|| {
+        let name = std::any::type_name::<C>();
+        format!("{name} does not read back from postcard; serde's flatten, untagged and skip_serializing_if break it")
+    })
+}
+
 /// One entity's encoded fields, on their way into a frame.
 #[derive(Default)]
 pub(crate) struct Sink {

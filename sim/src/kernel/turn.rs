@@ -92,12 +92,14 @@ pub struct Turn<'a> {
     slot: Slot,
     actor: &'a mut Actor,
     outbox: &'a mut Outbox,
+    /// Counted for each run of a rule: a limit for the tick would let a crowd's blows fault their victim.
+    outputs: u32,
 }
 
 impl<'a> Turn<'a> {
     #[inline]
     pub(super) fn new(scope: &'a Scope, slot: Slot, actor: &'a mut Actor, outbox: &'a mut Outbox) -> Self {
-        Self { scope, slot, actor, outbox }
+        Self { scope, slot, actor, outbox, outputs: 0 }
     }
 
     #[inline]
@@ -201,8 +203,11 @@ impl<'a> Turn<'a> {
     }
 
     fn next_seq(&mut self) -> u32 {
-        self.actor.outputs += 1;
-        assert!(self.actor.outputs <= OUTPUTS, "more than {OUTPUTS} messages, events and spawns in one tick");
+        (self.outputs, self.actor.outputs) = (self.outputs + 1, self.actor.outputs + 1);
+        assert!(
+            self.outputs <= OUTPUTS,
+            "more than {OUTPUTS} messages, events and spawns from one run of a rule"
+        );
         self.actor.outputs
     }
 
@@ -282,6 +287,7 @@ impl<'a> Turn<'a> {
 
     /// Adds or replaces a component of this entity, once this rule has run for all.
     pub fn insert<C: State>(&mut self, component: C) {
+        component::round_trip(&component).unwrap_or_else(|cause| panic!("{cause}"));
         self.edit::<C>(Box::new(|entity| {
             entity.insert(component);
         }));

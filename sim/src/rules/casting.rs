@@ -110,6 +110,10 @@ impl Caster {
         Self { spells: spells.iter().map(|&spell| (spell, 0)).collect(), target: None }
     }
 
+    pub(super) fn is_ready(&self, key: Key<SpellDef>, now: Tick) -> bool {
+        self.spells.iter().any(|&(known, ready)| known == key && ready <= now)
+    }
+
     /// Casts, or says why not. A refused cast costs nothing.
     pub(super) fn cast(
         &mut self,

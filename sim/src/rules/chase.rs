@@ -66,7 +66,11 @@ fn chase(
         turn.insert(Homing { deadline: now + map.ticks(HOMING_SECONDS), replan: 0 });
         return Ok(());
     };
-    if def.spells.iter().any(|&spell| caster.cast(turn, me, spell, Some(chase.target)).is_ok()) {
+    // An area spell would succeed with nobody in reach, and keep it hopeful for ever.
+    let usable = def.spells.iter().copied().filter(|&spell| caster.is_ready(spell, now)).find(|&spell| {
+        map.content().get(spell).is_some_and(|spell| reach(turn, &target, spell.range).is_ok())
+    });
+    if usable.is_some_and(|spell| caster.cast(turn, me, spell, Some(chase.target)).is_ok()) {
         chase.hopeful = now;
     }
     let range = def.spells.iter().filter_map(|&spell| Some(map.content().get(spell)?.range)).reduce(f32::min);

@@ -75,6 +75,10 @@ fn a_broken_file_is_named_with_the_line_and_the_cause() {
             "3: map.a.cell_size: it must exceed interaction_range plus",
         ),
         (b"[map.a]\nmesh = 'maps/nowhere.obj'", "2: map.a.mesh: there is no file maps/nowhere.obj"),
+        (b"[map.a]\nextends = 'plaza'\nscale = 0", "3: map.a.scale: it is 0"),
+        (b"[map.a]\nextends = 'plaza'\nagent.radius = -1", "3: map.a.agent: "),
+        (b"[map.a]\nextends = 'plaza'\ninner_radius = 0", "3: map.a.inner_radius: it is 0"),
+        (b"\n[realm.defualt]\nextends = 'default'", "2: realm.defualt: a game has one realm"),
     ];
     for (text, message) in cases {
         let error = load(*text).err().unwrap_or_else(|| panic!("no error, but {message}"));

@@ -22,7 +22,21 @@ struct Trinket {
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Unregistered;
 
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+struct Flat {
+    #[serde(flatten)]
+    trinket: Trinket,
+}
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Terse {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<u8>,
+}
+
 fn mischief(registry: &mut Registry) {
+    registry.component::<Flat>("flat");
+    registry.component::<Terse>("terse");
     registry
         .component::<Trinket>("trinket")
         .field("glow", Audience::Everyone, |trinket| trinket.glow)
@@ -53,6 +67,8 @@ fn mischief(registry: &mut Registry) {
             "long step" => turn.set_pose(Pose { position: here.position + Vec3::X * 2.0, ..here }),
             "far spawn" => turn.spawn(Blueprint::at(Pose { position: Vec3::X * 70.0, ..here })),
             "unregistered" => turn.insert(Unregistered),
+            "flatten" => turn.insert(Flat::default()),
+            "skip" => turn.spawn(Blueprint::at(here).with(Terse { note: None })),
             "unobserved" => drop(victim.get::<Purse>()),
             "flood" => loop {
                 turn.emit(&0.0f32, None);
@@ -79,6 +95,8 @@ fn a_faulted_avatar_goes_unsaved_with_all_that_it_sent() {
         ("long step", Some("a step of 2 m")),
         ("far spawn", Some("out of range")),
         ("unregistered", Some("Unregistered is not registered")),
+        ("flatten", Some("Flat does not read back")),
+        ("skip", Some("Terse does not read back")),
         ("unobserved", Some("Purse is not observed")),
         ("flood", Some("more than 4096")),
     ] {

@@ -89,16 +89,18 @@ fn a_dog_follows_its_attacker_up_the_ramp_on_the_surface() {
 
 #[test]
 fn a_dog_that_no_path_leads_from_turns_immune_and_goes_home_whole() {
-    let (mut host, dog) = kennel([-25.0, 0.0, 20.0], "health = 1000");
-    let (home, me) = (host.position(dog), host.join([-33.0, 2.0, 20.0]));
-    let mut lowest = 1000;
-    let ticks = host.until(300, |host| {
-        host.cast(me, "fireball", Some(dog));
-        lowest = lowest.min(host.health(dog));
-        lowest < 1000 && host.health(dog) == 1000
-    });
-    assert!((150..200).contains(&ticks), "{ticks}");
-    assert_eq!((host.health(me), host.position(dog)), (200, home));
+    for spell in ["bite", "blast"] {
+        let (mut host, dog) = kennel([-25.0, 0.0, 20.0], &format!("health = 1000\nspells = ['{spell}']"));
+        let (home, me) = (host.position(dog), host.join([-33.0, 2.0, 20.0]));
+        let mut lowest = 1000;
+        let ticks = host.until(300, |host| {
+            host.cast(me, "fireball", Some(dog));
+            lowest = lowest.min(host.health(dog));
+            lowest < 1000 && host.health(dog) == 1000
+        });
+        assert!((150..200).contains(&ticks), "{ticks}");
+        assert_eq!((host.health(me), host.position(dog)), (200, home));
+    }
 }
 
 #[test]
@@ -147,4 +149,15 @@ fn mobs_stroll_while_a_player_is_near_and_otherwise_cost_nothing() {
     [near, far].into_iter().for_each(|id| drop(host.leave(id)));
     host.run(500);
     assert_eq!(busy(&mut host, 300), 0);
+}
+
+#[test]
+fn a_boss_survives_more_blows_in_one_tick_than_a_rule_may_send_messages() {
+    let (mut host, boss) = kennel([0.0; 3], "health = 1000000");
+    (0..4500).for_each(|_| host.ask_to_join(|join| join.at = Some(glam::Vec3::X)));
+    host.tick();
+    host.of_kind("avatar.adventurer").into_iter().for_each(|id| host.cast(id, "strike", Some(boss)));
+    host.run(2);
+    assert_eq!(host.faults(), []);
+    assert!((1_000_000 - 4500 * 18..=1_000_000 - 4500 * 12).contains(&host.health(boss)));
 }
