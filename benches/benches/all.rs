@@ -17,7 +17,8 @@ use throng_benches::{
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const CROWDS: [usize; 9] = [250, 500, 1000, 2000, 2500, 4000, 5000, 8000, 10_000];
 /// Avatars, and ticks to time: the larger take a second each.
-const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 30), (2000, 10)];
+const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 20), (2000, 5)];
+const ROUNDS: usize = 3;
 const BOTS: usize = 1500;
 /// The search for the most bots that hold goes up by this many, for this long each.
 const BOTS_STEP: (usize, u32) = (500, 30);
@@ -53,7 +54,7 @@ struct Args {
     bench: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Peer {
     avatars: usize,
     tick_ms_median: f64,
@@ -98,18 +99,33 @@ fn table(title: &str, columns: &str, rows: impl IntoIterator<Item = String>) {
     rows.into_iter().for_each(|row| println!("| {row} |"));
 }
 
+/// The median run of each size, by `key`: the size and the time.
+fn medians<T: Clone>(mut runs: Vec<T>, key: impl Fn(&T) -> (usize, f64)) -> Vec<T> {
+    runs.sort_by(|a, b| key(a).0.cmp(&key(b).0).then(key(a).1.total_cmp(&key(b).1)));
+    runs.chunk_by(|a, b| key(a).0 == key(b).0).map(|runs| runs[runs.len() / 2].clone()).collect()
+}
+
 fn plaza(chart: &Path) -> Result<()> {
     let replicon = build("benches/peers/replicon")?;
     let (mut budgeted, mut full, mut peers) = (Vec::new(), Vec::new(), Vec::<Peer>::new());
-    for avatars in CROWDS {
-        budgeted.push(ours(Workload::Plaza, avatars, false)?);
-        full.push(ours(Workload::Plaza, avatars, true)?);
-        if let Some((_, ticks)) = PEER_CROWDS.iter().find(|crowd| crowd.0 == avatars) {
+    // A machine's speed drifts. Each size runs in several rounds, beside the peer, and its median run counts.
+    for _ in 0..ROUNDS {
+        for avatars in CROWDS {
+            budgeted.push(ours(Workload::Plaza, avatars, false)?);
+        }
+        for (avatars, ticks) in PEER_CROWDS {
             eprintln!("bevy_replicon, {avatars} avatars");
             peers.push(json(Command::new(&replicon).args([avatars.to_string(), ticks.to_string()]))?);
+            full.push(ours(Workload::Plaza, avatars, true)?);
         }
     }
+    for avatars in [5000, 10_000] {
+        full.push(ours(Workload::Plaza, avatars, true)?);
+    }
     ensure!(peers.iter().all(|peer| peer.converged), "bevy_replicon's clients did not converge");
+    let [budgeted, full] =
+        [budgeted, full].map(|runs| medians(runs, |run| (run.avatars, run.tick_ms_median)));
+    let peers = medians(peers, |peer| (peer.avatars, peer.tick_ms_median));
 
     let rows = full.iter().map(|run| {
         let (ms, bytes) = (run.tick_ms_median, run.bytes_per_client_tick);
@@ -170,15 +186,18 @@ fn plaza(chart: &Path) -> Result<()> {
 fn workloads() -> Result<()> {
     let mut rows = Vec::new();
     for (workload, avatars) in [(Workload::Brawl, 1000), (Workload::World, 2000), (Workload::Wilds, 2000)] {
+        let run = ours(workload, avatars, false)?;
         let Report {
             entities, awake, events, tick_ms_median, tick_ms_p99, sim_ms_median, empty_tick_us, ..
-        } = ours(workload, avatars, false)?;
+        } = run;
+        let (kilobytes, stalest) = (run.bytes_per_client_tick * 30.0 / 1000.0, run.stalest_ms / 1000.0);
         rows.push(format!(
             "{workload:?} | {avatars} | {entities} | {awake:.0} | {events:.0} | {tick_ms_median:.1} | {tick_ms_p99:.1} \
-             | {sim_ms_median:.1} | {empty_tick_us:.0}"
+             | {sim_ms_median:.1} | {kilobytes:.1} | {stalest:.2} | {empty_tick_us:.0}"
         ));
     }
-    let columns = "workload | players | entities | turns a tick | events a tick | ms | p99 ms | simulation ms | µs with no players";
+    let columns = "workload | players | entities | turns a tick | events a tick | ms | p99 ms | simulation ms \
+                   | KB/s a client | stalest s | µs with no players";
     table("World and brawl", columns, rows);
     Ok(())
 }
@@ -209,11 +228,14 @@ fn sockets(seconds: u32) -> Result<()> {
         // The first samples fall while views still fill.
         let memory = |sample: Option<&(f64, u64)>| sample.map_or(0, |sample| sample.1 / 1_000_000);
         rows.push(format!(
-            "{bots} | {seconds} | {:.1} | {in_view} | {} | {:.3}% | {:.0} | {server_us:.1} | {floor:.1} | {:.1}x | {} to {}",
+            "{bots} | {seconds} | {:.1} | {in_view} | {} | {:.1} | {:.3}% | {:.0} | {:.1}% \
+             | {server_us:.1} | {floor:.1} | {:.1}x | {} to {}",
             run.bots.updates_hz,
             run.bots.errors,
+            run.inputs_hz,
             run.inputs_lost * 100.0,
             run.state_bytes,
+            run.throttled * 100.0,
             server_us / floor,
             memory(run.resident.get(run.resident.len() / 5)),
             memory(run.resident.last()),
@@ -224,8 +246,8 @@ fn sockets(seconds: u32) -> Result<()> {
         }
         (bots, seconds) = (bots + BOTS_STEP.0, seconds.min(BOTS_STEP.1));
     }
-    let columns = "bots | seconds | packets a second | in view | errors | inputs lost | bytes a packet | server µs \
-                   | floor µs | over the floor | server MB";
+    let columns = "bots | seconds | packets a second | in view | errors | inputs a second | inputs lost \
+                   | bytes a packet | budget lowered | server µs | floor µs | over the floor | server MB";
     table("Real QUIC", columns, rows);
     Ok(())
 }

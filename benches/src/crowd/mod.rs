@@ -70,7 +70,8 @@ pub struct Report {
     pub events: f64,
     /// The most that the process grew, observers and buffers included, over the clients. Linux only.
     pub memory_per_client: Option<f64>,
-    /// The age of the oldest state that an observer held of a moving entity.
+    /// The age of the oldest state that an observer held of a moving entity, or the longest that it
+    /// lacked one within its inner radius.
     pub stalest_ms: f64,
     /// The same by distance, beginning with each observer's nearest 32.
     pub staleness: Vec<Band>,

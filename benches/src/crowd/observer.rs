@@ -110,6 +110,9 @@ pub(super) struct Observer {
     outer: f32,
     /// The last tick in which each entity stood still where the replica has it: that state was not yet old.
     rested: FxHashMap<EntityId, u32>,
+    /// Those that could come within the inner radius soon, each with the ticks that it has been there unheld.
+    expected: Vec<(EntityId, u32)>,
+    samples: u32,
 }
 
 impl Observer {
@@ -121,6 +124,8 @@ impl Observer {
             inner: scene.inner_radius,
             outer: scene.outer_radius,
             rested: FxHashMap::default(),
+            expected: Vec::new(),
+            samples: 0,
         }
     }
 
@@ -147,6 +152,26 @@ impl Observer {
         self.replica.entities().all(is_right) && self.lacks_nothing(truth)
     }
 
+    /// An entity that should be held and is not counts as stale too.
+    fn missing(&mut self, truth: &Truth, ages: &mut Vec<(f32, Option<u32>)>) {
+        // A search of a whole world in every tick would empty the caches of the next timed one.
+        const TICKS: u32 = 600;
+        let here = truth.position(self.avatar).xz();
+        let distance = |id| Some(truth.facts.get(&id)?.position.xz().distance(here));
+        if self.samples.is_multiple_of(TICKS) {
+            // Nobody in a workload closes in faster than half a metre a tick.
+            let near = truth.facts.keys().filter(|&&id| distance(id) < Some(self.inner + TICKS as f32 / 2.0));
+            let waits: FxHashMap<_, _> = self.expected.drain(..).collect();
+            self.expected.extend(near.map(|id| (*id, waits.get(id).copied().unwrap_or(0))));
+        }
+        self.samples += 1;
+        for (id, waited) in &mut self.expected {
+            let missed = distance(*id).filter(|&far| far <= self.inner && self.replica.entity(*id).is_none());
+            *waited = missed.map_or(0, |_| *waited + 1);
+            ages.extend(missed.map(|far| (far, Some(*waited))));
+        }
+    }
+
     pub(super) fn sample(&mut self, truth: &Truth, staleness: &mut Staleness) {
         let (here, now, mut ages) = (truth.position(self.avatar).xz(), truth.tick as u32, Vec::new());
         for held in self.replica.entities().filter(|held| held.id() != self.avatar) {
@@ -162,6 +187,7 @@ impl Observer {
             let age = now - held.updated().max(self.rested.get(&held.id()).copied().unwrap_or(0));
             ages.push((fact.position.xz().distance(here), (!resting).then_some(age)));
         }
+        self.missing(truth, &mut ages);
         if ages.len() > NEAREST {
             ages.select_nth_unstable_by(NEAREST, |a, b| a.0.total_cmp(&b.0));
         }

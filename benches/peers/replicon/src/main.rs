@@ -14,6 +14,10 @@ use bevy_replicon::{
 use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
 
+/// The same as Throng's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const OBSERVERS: usize = 8;
 const ACK_DELAY: usize = 3;
 const WARM_UP: usize = 10;
