@@ -5,6 +5,7 @@
 
 pub mod limits;
 mod metrics;
+mod prefetch;
 pub mod replication;
 pub mod shard;
 pub mod shell;

@@ -143,6 +143,7 @@ impl Composer<'_> {
         let optional = !std::mem::take(&mut self.viewer.blocked);
         let (crowded, held) = (self.viewer.sweep.crowded, self.viewer.holdings.held);
         let lap_bytes = self.viewer.sweep.lap_bytes(held);
+        self.viewer.sweep.prefetch(&self.viewer.holdings);
         self.own();
         self.departures(if optional { self.room().min(self.budget / 8) } else { 0 });
         // The last quarter is for the sweep and arrivals, so that nobody in the radius starves.

@@ -124,6 +124,12 @@ impl Sweep {
         if self.crowded { (held as u32).div_ceil(self.passed.max(1)).clamp(1, 255) as u8 } else { 1 }
     }
 
+    /// Starts loading the next pages of one who holds a whole crowd. Waiting for them was half the sweep's time.
+    pub(super) fn prefetch(&self, holdings: &Holdings) {
+        let next = holdings.pages.get(self.page as usize..).unwrap_or_default();
+        crate::prefetch::prefetch(&next[..next.len().min(4)]);
+    }
+
     /// Goes on until it has gone round or the packet is full.
     pub(super) fn write(
         &mut self,

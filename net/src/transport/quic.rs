@@ -505,21 +505,10 @@ fn explain(error: ConnectionError) -> Closed {
     }
 }
 
-/// Starts loading a connection while other work goes on. In a crowd none is still cached from the last
-/// tick, and this saves a twentieth of the server's time.
+/// This saves a twentieth of the server's time in a crowd.
 #[inline]
 fn prefetch(slot: Option<&Option<Box<Slot>>>) {
-    #[cfg(target_arch = "x86_64")]
     if let Some(Some(slot)) = slot {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        for offset in (0..size_of::<Slot>()).step_by(64) {
-            // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
-            #[allow(unsafe_code)]
-            unsafe {
-                _mm_prefetch::<_MM_HINT_T1>((&raw const **slot).cast::<i8>().wrapping_add(offset));
-            }
-        }
+        crate::prefetch::prefetch::<Slot>(slot);
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = slot;
 }

@@ -86,6 +86,8 @@ impl Type {
         Ok(&all[..all.len() - bytes.len()])
     }
 
+    /// Inlined into the loops below, so that a scalar member costs no call.
+    #[inline(always)]
     fn skip(&self, bytes: &mut &[u8]) -> Result<(), ValueError> {
         match self {
             Type::Bool => flag(bytes).map(drop),
@@ -95,6 +97,12 @@ impl Type {
             Type::U64 | Type::I64 | Type::Entity => integer(bytes, 64).map(drop),
             Type::F32 => float(bytes),
             Type::Vec3 => (0..3).try_for_each(|_| float(bytes)),
+            _ => self.skip_compound(bytes),
+        }
+    }
+
+    fn skip_compound(&self, bytes: &mut &[u8]) -> Result<(), ValueError> {
+        match self {
             Type::Text => {
                 let length = length(bytes)?;
                 let text = bytes.split_off(..length).ok_or(ValueError::Short)?;
@@ -108,6 +116,7 @@ impl Type {
             }
             Type::List(inner) => (0..length(bytes)?).try_for_each(|_| inner.skip(bytes)),
             Type::Record(members) => members.iter().try_for_each(|(_, member)| member.skip(bytes)),
+            _ => unreachable!("`skip` takes the scalars"),
         }
     }
 }
@@ -120,6 +129,7 @@ fn flag(bytes: &mut &[u8]) -> Result<bool, ValueError> {
     }
 }
 
+#[inline]
 fn integer(bytes: &mut &[u8], bits: usize) -> Result<u64, ValueError> {
     let before = bytes.len();
     let value = varint::read(bytes).ok_or(if before < 10 { ValueError::Short } else { ValueError::Range })?;
@@ -134,6 +144,7 @@ fn length(bytes: &mut &[u8]) -> Result<usize, ValueError> {
     if length <= bytes.len() { Ok(length) } else { Err(ValueError::Short) }
 }
 
+#[inline]
 fn float(bytes: &mut &[u8]) -> Result<(), ValueError> {
     let (value, rest) = bytes.split_first_chunk().ok_or(ValueError::Short)?;
     *bytes = rest;
