@@ -106,14 +106,15 @@ impl Frames {
         Self { tick, ..Self::default() }
     }
 
-    /// Empty frames for `tick`, with room for as much as these hold.
-    pub fn sized_alike(&self, tick: Tick) -> Self {
-        Self {
-            tick,
-            rows: Vec::with_capacity(self.rows.len() * 9 / 8),
-            fields: Vec::with_capacity(self.fields.len() * 9 / 8),
-            events: Vec::new(),
-        }
+    /// Empty frames for `tick`, with room for a little more than this many entries and bytes of fields.
+    pub fn with_room(tick: Tick, (entries, bytes): (usize, usize)) -> Self {
+        let (rows, fields) = (Vec::with_capacity(entries * 9 / 8), Vec::with_capacity(bytes * 9 / 8));
+        Self { tick, rows, fields, events: Vec::new() }
+    }
+
+    /// How many entries and bytes of fields they hold.
+    pub fn size(&self) -> (usize, usize) {
+        (self.rows.len(), self.fields.len())
     }
 
     /// The tick that made them.

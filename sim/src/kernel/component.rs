@@ -225,9 +225,13 @@ fn cell<C>(frozen: &mut Vec<Option<C>>, slot: Slot) -> &mut Option<C> {
     &mut frozen[slot as usize]
 }
 
-/// A bit for each registered component that the entity has.
+/// A bit for each registered component that passes the test, by its place in the registry.
+pub(super) fn mask(columns: &[Box<dyn Column>], test: impl Fn(&dyn Column) -> bool) -> u128 {
+    columns.iter().rev().fold(0, |mask, column| mask << 1 | u128::from(test(&**column)))
+}
+
 pub(super) fn components_of(entity: EntityRef<'_>, view: &View) -> u128 {
-    view.columns.iter().rev().fold(0, |mask, column| mask << 1 | u128::from(entity.contains_id(column.id())))
+    mask(&view.columns, |column| entity.contains_id(column.id()))
 }
 
 /// A neighbour's component. `Err` if it is not an observed one, which another node would not have.

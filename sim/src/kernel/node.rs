@@ -8,7 +8,7 @@ use throng_schema::{Cell, EntityId, Frames, Pose, Tick, encode};
 
 use super::{
     Blueprint, Input, Notice, Output, Partition, Settled, Slot, State,
-    component::{Sink, components_of},
+    component::{Sink, components_of, mask},
     dice::mix,
     io::Cargo,
     mail::{Inbox, Letter, SETTLED},
@@ -98,6 +98,8 @@ pub(crate) struct Node {
     /// A bit for each component that has a frozen copy.
     pub(super) frozen: u128,
     pub(super) frames: Frames,
+    /// Of the last tick's frames, which the next will be much like.
+    frames_size: (usize, usize),
     pub(super) notices: Vec<Notice>,
     pub(super) sink: Sink,
 }
@@ -107,7 +109,7 @@ impl Node {
         let (registry, mut world) = (game.registry(), World::new());
         let columns: Vec<_> = registry.components.iter().map(|kind| kind.column(&mut world)).collect();
         let rules = registry.rules.iter().map(|kind| Rule::new(kind, &mut world, &columns)).collect();
-        let frozen = columns.iter().rev().fold(0, |mask, column| mask << 1 | u128::from(column.is_frozen()));
+        let frozen = mask(&columns, |column| column.is_frozen());
         let (watchers, view) = (Roster::new(&map), View::new(&map, columns));
         Self {
             world,
@@ -126,6 +128,7 @@ impl Node {
             partition,
             frozen,
             frames: Frames::new(0),
+            frames_size: (0, 0),
             notices: Vec::new(),
             sink: Sink::default(),
         }
@@ -141,7 +144,7 @@ impl Node {
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> Output {
         self.stage.scope.tick += 1;
-        self.frames = self.frames.sized_alike(self.now());
+        self.frames = Frames::with_room(self.now(), self.frames_size);
         self.stage.awake.clear();
         self.deliver(inputs);
         // For the caches and for look-ups alone: turns commute.
@@ -150,11 +153,8 @@ impl Node {
         self.stage.inbox.clear();
         self.commit();
         self.notices.sort_by_key(Notice::order);
-        let spare = self.frames.sized_alike(self.now());
-        Output {
-            frames: std::mem::replace(&mut self.frames, spare),
-            notices: std::mem::take(&mut self.notices),
-        }
+        self.frames_size = self.frames.size();
+        Output { frames: std::mem::take(&mut self.frames), notices: std::mem::take(&mut self.notices) }
     }
 
     fn deliver(&mut self, inputs: &[Input]) {

@@ -7,7 +7,6 @@ use std::{
 };
 
 use bevy_ecs::{
-    component::ComponentId,
     query::{QueryData, QueryItem},
     system::{InMut, IntoSystem, Query, System},
     world::World,
@@ -16,7 +15,7 @@ use throng_schema::EntityId;
 
 use super::{
     Slot, Turn,
-    component::{Column, components_of},
+    component::{Column, components_of, mask},
     node::{Fate, Stage},
 };
 
@@ -70,13 +69,12 @@ impl RuleKind {
         let shared = Arc::new((name.to_owned(), body));
         let make = move |world: &mut World, columns: &[Box<dyn Column>]| {
             let state = world.query::<D>();
-            let mask = |has: &dyn Fn(ComponentId) -> bool| {
-                columns.iter().rev().fold(0u128, |mask, column| mask << 1 | u128::from(has(column.id())))
-            };
-            let writes = mask(&|id| state.component_access().access().has_write(id));
+            let writes = mask(columns, |column| state.component_access().access().has_write(column.id()));
             // It needs the components without which no entity matches.
             let registered = |id| columns.iter().any(|column| column.id() == id);
-            let needs = mask(&|id| !state.matches_component_set(&|other| other != id && registered(other)));
+            let needs = mask(columns, |column| {
+                !state.matches_component_set(&|other| other != column.id() && registered(other))
+            });
             let shared = shared.clone();
             let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
                 let Stage { scope, actors, outbox, awake, inbox } = stage;
