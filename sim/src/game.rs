@@ -5,18 +5,25 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use throng_schema::{Schema, encode};
+use serde::Serialize;
+use throng_schema::{EntityId, Schema, encode};
 use throng_terrain::{ImportOptions, Mesh, Terrain};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Assets, Content, ContentError, Key, Map, MapDef, Plugins, RealmDef, Registry};
+use crate::{
+    Assets, Content, ContentError, Input, Key, Map, MapDef, Plugins, RealmDef, Registry, kernel::Message,
+    plugin::Role,
+};
 
 struct Level {
     mesh: Mesh,
+    /// From before a reload that left its mesh and agent alone.
+    terrain: Option<Arc<Terrain>>,
     baked: OnceLock<Result<Arc<Map>, ContentError>>,
 }
 
 struct Loaded {
+    plugins: Plugins,
     registry: Registry,
     schema: Arc<Schema>,
     content: Arc<Content>,
@@ -33,6 +40,22 @@ pub struct Game(Arc<Loaded>);
 impl Game {
     /// Registers the plugins, reads and checks all content, and imports every map's mesh.
     pub fn load(plugins: Plugins, assets: Assets) -> Result<Self, ContentError> {
+        Self::load_after(None, plugins, assets)
+    }
+
+    /// The same rules with other assets. Terrain that is baked already, and unchanged, is not baked again.
+    pub fn reload(&self, assets: Assets) -> Result<Self, ContentError> {
+        Self::load_after(Some(self), self.0.plugins.clone(), assets)
+    }
+
+    fn baked(&self, key: Key<MapDef>, def: &MapDef, mesh: &Mesh) -> Option<Arc<Terrain>> {
+        let level = self.0.levels.get(self.content().name(key)?)?;
+        let baked = level.baked.get().and_then(|map| Some(map.as_ref().ok()?.terrain.clone()));
+        let same = level.mesh == *mesh && self.content().get(key)?.agent == def.agent;
+        baked.or(level.terrain.clone()).filter(|_| same)
+    }
+
+    fn load_after(before: Option<&Self>, plugins: Plugins, assets: Assets) -> Result<Self, ContentError> {
         let registry = plugins.register().map_err(|cause| ContentError::in_file("", cause))?;
         let content = Content::load(&registry.kinds, assets)?;
         let assets = &content.source.assets;
@@ -47,7 +70,9 @@ impl Game {
             let mesh = assets.mesh(&def.mesh, &ImportOptions { scale: def.scale, up: def.up })?;
             let missing =
                 || content.error(key, "mesh", format!("there is no file {}", assets.shown(&def.mesh)));
-            let level = Level { mesh: mesh.ok_or_else(missing)?, baked: OnceLock::new() };
+            let mesh = mesh.ok_or_else(missing)?;
+            let terrain = before.and_then(|game| game.baked(key, def, &mesh));
+            let level = Level { mesh, terrain, baked: OnceLock::new() };
             levels.insert(content.name(key).unwrap_or_default().to_owned(), level);
         }
         let starting_map =
@@ -55,6 +80,7 @@ impl Game {
         registry.checks.iter().try_for_each(|check| check(&content))?;
         Ok(Self(Arc::new(Loaded {
             schema: Arc::new(registry.schema.clone()),
+            plugins,
             registry,
             tick_hz: realm.tick_hz,
             content: Arc::new(content),
@@ -111,6 +137,15 @@ impl Game {
         self.content().source.table(kind, name)
     }
 
+    /// An input that gives an entity a message from the host. Its sender is the entity itself.
+    ///
+    /// # Panics
+    /// If the game has not registered `M` as a message.
+    pub fn message<M: Serialize + 'static>(&self, to: EntityId, message: &M) -> Input {
+        let kind = self.registry().index::<M>(Role::Message).unwrap_or_else(|cause| panic!("{cause}"));
+        Input::Message(Box::new(Message { to, kind, payload: encode(message) }))
+    }
+
     pub(crate) fn registry(&self) -> &Registry {
         &self.0.registry
     }
@@ -121,7 +156,8 @@ impl Game {
             return Err(ContentError::in_file("", format!("there is no map called `{name}`")));
         };
         let bake = || {
-            let map = Map::bake(&self.0.content, key, def, &level.mesh, self.0.tick_hz)?;
+            let map =
+                Map::bake(&self.0.content, key, def, &level.mesh, level.terrain.clone(), self.0.tick_hz)?;
             self.registry().populate(&map)?;
             Ok(Arc::new(map))
         };

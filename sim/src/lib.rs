@@ -47,8 +47,9 @@ mod split;
 pub use content::{Assets, Check, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef};
 pub use game::Game;
 pub use kernel::{
-    Blueprint, ChildGone, ComponentBuilder, Dice, Fault, Input, Intent, Join, Joining, Neighbour, Notice,
-    OpId, Outcome, Output, Relay, Settled, Snapshot, SnapshotError, State, Turn,
+    Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Input, Intent, Join, Joining, Message,
+    Neighbour, Notice, OpId, Outcome, Output, Proposal, Relay, Reloaded, Settled, Snapshot, SnapshotError,
+    State, Summon, Turn,
 };
 pub use map::Map;
 pub use plugin::{Plugins, Registry};

@@ -31,6 +31,7 @@ impl Map {
         key: Key<MapDef>,
         def: &MapDef,
         mesh: &Mesh,
+        baked: Option<Arc<Terrain>>,
         tick_hz: u16,
     ) -> Result<Self, ContentError> {
         let name = content.name(key).unwrap_or_default();
@@ -44,14 +45,15 @@ impl Map {
                 format!("it makes more than {CELLS_A_SIDE} cells a side"),
             ));
         }
-        let terrain = Terrain::bake(mesh, &def.agent)
+        let terrain = baked
+            .map_or_else(|| Terrain::bake(mesh, &def.agent).map(Arc::new), Ok)
             .map_err(|error| content.error(key, "mesh", format!("{}: {error}", def.mesh)))?;
         (scene.tick_hz, scene.terrain_hash) = (tick_hz, terrain.hash());
         let mut map = Self {
             key,
             content: content.clone(),
             entry: terrain.heartland(),
-            terrain: Arc::new(terrain),
+            terrain,
             scene,
             entry_radius: def.entry_radius,
             range: def.interaction_range,
@@ -60,6 +62,20 @@ impl Map {
         };
         map.entry = map.locate(def.entry).map_err(|cause| content.error(key, "entry", cause))?;
         Ok(map)
+    }
+
+    /// What a running instance cannot follow, if the other map differs in it: clients and nodes rely on these.
+    pub(crate) fn fixed_difference(&self, other: &Self) -> Option<&'static str> {
+        let (ours, theirs) = (&self.scene, &other.scene);
+        let differences = [
+            ("mesh", (ours.terrain_hash, ours.bounds) != (theirs.terrain_hash, theirs.bounds)),
+            ("cell_size", self.cell_size != other.cell_size),
+            ("interaction_range", self.range != other.range),
+            ("inner_radius", ours.inner_radius != theirs.inner_radius),
+            ("outer_radius", ours.outer_radius != theirs.outer_radius),
+            ("tick_hz", ours.tick_hz != theirs.tick_hz),
+        ];
+        differences.into_iter().find(|difference| difference.1).map(|difference| difference.0)
     }
 
     /// Which map it is.

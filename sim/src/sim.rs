@@ -27,6 +27,18 @@ impl Sim {
         self.0.tick(inputs)
     }
 
+    /// Whether [`reload`](Self::reload) would take this game. It may bake the map, so ask off the tick.
+    pub fn can_reload(&self, game: &Game) -> Result<(), ContentError> {
+        self.0.successor(game).map(drop)
+    }
+
+    /// Goes on with other content. In the next tick every entity gets [`Reloaded`](crate::Reloaded), unless
+    /// the content is the same. It fails, and changes nothing, if the rules differ, or this map's terrain,
+    /// cells, radii or tick rate.
+    pub fn reload(&mut self, game: &Game) -> Result<(), ContentError> {
+        self.0.reload(game)
+    }
+
     /// Jumps over the ticks in which nothing would happen without inputs, but not past `until`.
     /// Those ticks get no frames, so this is for runs that nobody watches.
     pub fn skip_idle(&mut self, until: Tick) {

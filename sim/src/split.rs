@@ -5,7 +5,7 @@ use std::sync::Arc;
 use throng_schema::{Cell, Frames, decode, encode};
 
 use crate::{
-    Game, Input, Output, Snapshot, SnapshotError,
+    ContentError, Game, Input, Output, Snapshot, SnapshotError,
     kernel::{Node, Partition},
 };
 
@@ -49,6 +49,11 @@ impl Split {
         }
         all.notices.sort_by_key(crate::Notice::order);
         all
+    }
+
+    /// As [`Sim::reload`](crate::Sim::reload).
+    pub fn reload(&mut self, game: &Game) -> Result<(), ContentError> {
+        self.nodes.iter_mut().try_for_each(|node| node.reload(game))
     }
 
     /// The hash that a [`Sim`](crate::Sim) would have.

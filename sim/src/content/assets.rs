@@ -37,6 +37,9 @@ impl Assets {
     pub fn open(folder: &Path) -> Result<Self, ContentError> {
         let mut assets = Self { folder: Some(folder.to_owned()), ..Self::default() };
         assets.read_folder(&folder.join("content"), "content", FOLDER_DEPTH)?;
+        if folder.join("scripts").is_dir() {
+            assets.read_folder(&folder.join("scripts"), "scripts", FOLDER_DEPTH)?;
+        }
         Ok(assets)
     }
 
@@ -54,7 +57,7 @@ impl Assets {
             }
             if path.is_dir() {
                 self.read_folder(&path, &name, depth)?;
-            } else if is_content(&name) {
+            } else if is_content(&name) || script_name(&name).is_some() {
                 let size = fs::metadata(&path).map_err(|error| failed(&path, error))?.len();
                 if size > CONTENT_FILE_BYTES {
                     let cause = format!("it has {size} bytes, and the limit is {CONTENT_FILE_BYTES}");
@@ -103,6 +106,11 @@ impl Assets {
         self.files.keys().filter(|path| path.starts_with("content/") && is_content(path)).cloned().collect()
     }
 
+    /// Each script's path, with its name as a resource.
+    pub(super) fn scripts(&self) -> Vec<(String, String)> {
+        self.files.keys().filter_map(|path| Some((path.clone(), script_name(path)?.to_owned()))).collect()
+    }
+
     /// The path as the user would find it.
     pub(crate) fn shown(&self, path: &str) -> String {
         match (&self.custom_mesh, &self.folder) {
@@ -149,6 +157,10 @@ impl Assets {
         };
         imported.map(Some).map_err(|error| ContentError::in_file("", error))
     }
+}
+
+fn script_name(path: &str) -> Option<&str> {
+    path.strip_prefix("scripts/")?.strip_suffix(".rhai")
 }
 
 fn is_content(path: &str) -> bool {

@@ -27,6 +27,12 @@ impl<'a> Check<'a> {
         self.content.source.report(self.problems, self.kind, self.name, &path, &cause.to_string());
     }
 
+    /// Reports a problem in another file of the assets, such as a script.
+    pub fn fail_in(&mut self, path: &str, line: Option<usize>, cause: impl Display) {
+        let file = self.content.source.assets.shown(path);
+        self.problems.push(Problem { file, line, cause: cause.to_string() });
+    }
+
     /// Reports a value outside its range. NaN is outside every range.
     pub fn range<T: PartialOrd + Display>(&mut self, field: &str, value: T, range: RangeInclusive<T>) {
         if !range.contains(&value) {

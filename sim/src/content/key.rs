@@ -1,7 +1,8 @@
 //! References to resources.
 
-use std::{cmp::Ordering, fmt, marker::PhantomData};
+use std::{borrow::Cow, cmp::Ordering, fmt, marker::PhantomData};
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Names a resource of kind `D`. It is a hash of the name and not an index, so it means the same
@@ -47,6 +48,20 @@ impl<D> Ord for Key<D> {
 impl<D> fmt::Debug for Key<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Key({:016x})", self.0)
+    }
+}
+
+impl<D> JsonSchema for Key<D> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Key".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        String::json_schema(generator)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The kinds that the kernel itself needs: maps, and the realm's settings.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use throng_schema::limits::RADIUS_METRES;
 use throng_terrain::{BakeOptions, UpAxis};
@@ -9,7 +10,7 @@ use super::{Check, Definition, Key};
 use crate::limits::SPEED;
 
 /// `[realm.default]`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RealmDef {
     pub(crate) starting_map: Key<MapDef>,
@@ -36,6 +37,7 @@ impl RealmDef {
 
 impl Definition for RealmDef {
     const KIND: &'static str = "realm";
+    const PUBLIC: &'static [&'static str] = &["starting_map", "avatar"];
 
     fn check(&self, check: &mut Check<'_>) {
         if Key::new(check.name) != Self::key() {
@@ -47,12 +49,16 @@ impl Definition for RealmDef {
 }
 
 /// `[map.NAME]`. Lengths are in metres.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MapDef {
+    /// What players call it.
+    name: Option<String>,
     pub(crate) mesh: String,
     pub(crate) scale: f32,
+    #[schemars(with = "String")]
     pub(crate) up: UpAxis,
+    #[schemars(with = "std::collections::BTreeMap<String, f32>")]
     pub(crate) agent: BakeOptions,
     pub(crate) cell_size: f32,
     pub(crate) interaction_range: f32,
@@ -60,6 +66,7 @@ pub struct MapDef {
     pub(crate) outer_radius: f32,
     pub(crate) player_limit: u32,
     pub(crate) open: bool,
+    #[schemars(with = "Option<[f32; 3]>")]
     pub(crate) entry: Option<Vec3>,
     pub(crate) entry_radius: f32,
 }
@@ -67,6 +74,7 @@ pub struct MapDef {
 impl Default for MapDef {
     fn default() -> Self {
         Self {
+            name: None,
             mesh: String::new(),
             scale: 1.0,
             up: UpAxis::Y,
@@ -84,6 +92,11 @@ impl Default for MapDef {
 }
 
 impl MapDef {
+    /// What players call it, if not its `NAME`.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     /// How far an entity sees and reaches, horizontally.
     pub fn interaction_range(&self) -> f32 {
         self.interaction_range
@@ -92,6 +105,7 @@ impl MapDef {
 
 impl Definition for MapDef {
     const KIND: &'static str = "map";
+    const PUBLIC: &'static [&'static str] = &["name", "open"];
 
     fn check(&self, check: &mut Check<'_>) {
         if self.mesh.is_empty() {

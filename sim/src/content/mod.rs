@@ -17,13 +17,17 @@ pub use check::Check;
 pub use error::{ContentError, Problem};
 pub use key::Key;
 pub use map::{MapDef, RealmDef};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub(crate) use source::Source;
 
 /// A kind of resource. Use `#[serde(deny_unknown_fields)]`, so that a misspelt field is an error.
-pub trait Definition: DeserializeOwned + Send + Sync + 'static {
+/// Its doc comments become the descriptions that editors show.
+pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// The `KIND` of `[KIND.NAME]`.
     const KIND: &'static str;
+    /// The fields that clients may know. With none, they do not learn that the resource exists.
+    const PUBLIC: &'static [&'static str] = &[];
 
     /// Reports values that are out of range, and references to what does not exist.
     fn check(&self, _check: &mut Check<'_>) {}
@@ -103,6 +107,11 @@ impl Content {
     /// The resource of this key.
     pub fn get<D: Definition>(&self, key: Key<D>) -> Option<&D> {
         self.entry(key).map(|entry| &entry.2)
+    }
+
+    /// Whether there is a resource `KIND.NAME`, of any kind.
+    pub fn contains(&self, kind: &str, name: &str) -> bool {
+        self.source.table(kind, name).is_some()
     }
 
     /// The `NAME` of this key's resource.

@@ -10,6 +10,8 @@ use toml::{
 use super::{Assets, Problem, assets::line_at, error::suggestion};
 use crate::limits::{EXTENDS_DEPTH, NAME_BYTES, PROBLEMS};
 
+const NOT_TEXT: &str = "the text is neither UTF-8 nor UTF-16; save it as UTF-8";
+
 struct Resource {
     file: String,
     parent: Option<String>,
@@ -32,8 +34,23 @@ impl Source {
         if let Some(path) = source.assets.add_custom_map(source.table("mob", "dog").is_some()) {
             source.read_file(&path, problems);
         }
+        if source.kinds.contains_key("script") {
+            source.assets.scripts().iter().for_each(|(path, name)| source.read_script(path, name, problems));
+        }
         source.inherit(problems);
         source
+    }
+
+    /// A script is a resource like any other, so references, packs and reloads need nothing more.
+    fn read_script(&mut self, path: &str, name: &str, problems: &mut Vec<Problem>) {
+        let text = self.assets.text(path).map_err(|line| (Some(line), NOT_TEXT.to_owned()));
+        let added = text.and_then(|text| {
+            let table = Table::from_iter([("file".into(), path.into()), ("source".into(), text.into())]);
+            self.add(path, "script", name, table.into()).map_err(|cause| (None, cause))
+        });
+        if let Err((line, cause)) = added {
+            problems.push(Problem { file: self.assets.shown(path), line, cause });
+        }
     }
 
     fn read_file(&mut self, path: &str, problems: &mut Vec<Problem>) {
@@ -45,7 +62,7 @@ impl Source {
         let text = match self.assets.text(path) {
             Ok(text) => text,
             Err(line) => {
-                return report(Some(line), "the text is neither UTF-8 nor UTF-16; save it as UTF-8".into());
+                return report(Some(line), NOT_TEXT.into());
             }
         };
         let kinds: Table = match text.parse() {

@@ -3,7 +3,8 @@
 use std::any::{TypeId, type_name};
 
 use bevy_ecs::world::EntityWorldMut;
-use throng_schema::{EntityId, Pose};
+use serde::Serialize;
+use throng_schema::{EntityId, Pose, encode};
 
 use crate::{Registry, State, plugin::Role};
 
@@ -16,13 +17,14 @@ pub struct Blueprint {
     pub(super) hidden: bool,
     pub(super) parent: Option<EntityId>,
     pub(super) parts: Vec<(TypeId, &'static str, Edit)>,
+    pub(super) label: Option<u64>,
     flaw: Option<String>,
 }
 
 impl Blueprint {
     /// An entity with no components.
     pub fn at(pose: Pose) -> Self {
-        Self { pose, hidden: false, parent: None, parts: Vec::new(), flaw: None }
+        Self { pose, hidden: false, parent: None, parts: Vec::new(), label: None, flaw: None }
     }
 
     /// Adds a component, or replaces the one of that type.
@@ -38,6 +40,13 @@ impl Blueprint {
     /// No client and no neighbour sees it. It still gets mail.
     pub fn hidden(mut self) -> Self {
         self.hidden = true;
+        self
+    }
+
+    /// Names one that a map begins with. When a reload brings a label that the map did not have, that
+    /// entity is born in the running instances too.
+    pub fn labelled(mut self, label: &impl Serialize) -> Self {
+        self.label = Some(xxhash_rust::xxh3::xxh3_64(&encode(label)));
         self
     }
 

@@ -116,7 +116,7 @@ impl Node {
                 Out::Letter(Some(cell), letter) => self.post(cell, letter),
                 Out::Letter(None, letter) => self.notices.push(Notice::relay(Cargo::Letter(letter))),
                 Out::Event(event) => events.push(event),
-                Out::Intent(intent) => self.notices.push(Notice::Intent(intent)),
+                Out::Notice(notice) => self.notices.push(notice),
             }
         }
         self.stage.outbox.sent = sent;

@@ -52,6 +52,16 @@ pub struct Intent {
     pub changes: Vec<(String, i64)>,
     /// For the audit trail.
     pub reason: String,
+    /// The [`Proposal`](crate::Proposal) that it agrees to. The host commits it with the other side's.
+    pub deal: Option<u64>,
+}
+
+/// What [`Game::message`](crate::Game::message) makes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub(crate) to: EntityId,
+    pub(crate) kind: u16,
+    pub(crate) payload: Payload,
 }
 
 /// Mail or an entity on its way beyond the neighbouring cells. It passes through the host on one node
@@ -101,6 +111,8 @@ pub enum Input {
     },
     /// What [`Notice::Relay`] gave.
     Relay(Relay),
+    /// The host's message to an entity.
+    Message(Box<Message>),
 }
 
 /// Something for the host.
@@ -143,6 +155,31 @@ pub enum Notice {
     Intent(Intent),
     /// To be given back as [`Input::Relay`] on the next tick.
     Relay(Relay),
+    /// An avatar refuses a [`Proposal`](crate::Proposal).
+    Declined {
+        /// Who refuses.
+        avatar: EntityId,
+        /// The proposal's.
+        deal: u64,
+        /// Why, in words for the player.
+        reason: String,
+    },
+    /// An avatar is to leave, and its player to enter another map.
+    Travel {
+        /// Who goes.
+        avatar: EntityId,
+        /// The `NAME` of the map.
+        map: String,
+        /// For [`Join::at`].
+        at: Option<Vec3>,
+    },
+    /// A client gave an input that no honest one would.
+    Suspicion {
+        /// Its avatar.
+        avatar: EntityId,
+        /// What it did.
+        cause: String,
+    },
 }
 
 impl Notice {
@@ -151,6 +188,10 @@ impl Notice {
         match self {
             Notice::Joined { ticket, .. } | Notice::Refused { ticket, .. } => (0, *ticket, 0, 0),
             Notice::Intent(intent) => (1, intent.avatar.to_bits(), 0, intent.op.seq),
+            // The sort is stable, and one avatar's come from one node, in its rules' order.
+            Notice::Declined { avatar, .. }
+            | Notice::Travel { avatar, .. }
+            | Notice::Suspicion { avatar, .. } => (1, avatar.to_bits(), 1, 0),
             Notice::Saved { avatar: entity, .. } | Notice::Fault { entity, .. } => {
                 (2, entity.to_bits(), 0, 0)
             }

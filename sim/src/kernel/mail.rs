@@ -1,5 +1,6 @@
 //! Mail: how one entity affects another.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, Payload, Tick};
 
@@ -20,9 +21,41 @@ pub struct Settled {
     pub outcome: Result<Vec<(String, i64)>, String>,
 }
 
+/// A message to every entity, in the first tick after the content has changed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reloaded;
+
+/// A message from the host to an avatar: the party that its player is in.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Enlist {
+    /// The realm's number for the party.
+    pub party: Option<u64>,
+}
+
+/// A message from the host to an avatar: an operator moves it within its map.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Summon {
+    /// A point near walkable ground.
+    pub to: Vec3,
+}
+
+/// A message from the host to an avatar: its side of a trade, or a grant. A rule answers with
+/// [`Turn::agree`](crate::Turn::agree) or [`Turn::decline`](crate::Turn::decline).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proposal {
+    /// The host's number for it, which the answer repeats.
+    pub deal: u64,
+    /// Assets, and what to add to each.
+    pub changes: Vec<(String, i64)>,
+    /// For the audit trail.
+    pub reason: String,
+}
+
 /// The kernel registers its messages first.
 pub(super) const CHILD_GONE: u16 = 0;
 pub(super) const SETTLED: u16 = 1;
+pub(super) const RELOADED: u16 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Letter {

@@ -9,6 +9,7 @@ mod dice;
 mod io;
 mod mail;
 mod node;
+mod reload;
 mod rule;
 mod sleep;
 mod snapshot;
@@ -21,8 +22,8 @@ pub use character::Joining;
 pub(crate) use component::ComponentKind;
 pub use component::{ComponentBuilder, State};
 pub use dice::Dice;
-pub use io::{Input, Intent, Join, Notice, OpId, Output, Relay};
-pub use mail::{ChildGone, Settled};
+pub use io::{Input, Intent, Join, Message, Notice, OpId, Output, Relay};
+pub use mail::{ChildGone, Enlist, Proposal, Reloaded, Settled, Summon};
 pub(crate) use node::Node;
 pub use rule::{Fault, Outcome};
 pub(crate) use rule::{RuleKind, Trigger};
@@ -35,5 +36,9 @@ type Slot = u32;
 pub(crate) fn register(registry: &mut crate::Registry) {
     registry.message::<ChildGone>("child_gone");
     registry.message::<Settled>("settled");
+    registry.message::<Reloaded>("reloaded");
+    registry.message::<Enlist>("enlist");
+    registry.message::<Summon>("summon");
+    registry.message::<Proposal>("proposal");
     registry.component::<character::Character>("character");
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs::{entity::Entity, world::World};
 use glam::Vec3Swizzles;
-use throng_schema::{Cell, EntityId, Frames, Pose, Tick, encode};
+use throng_schema::{Cell, EntityId, Frames, Payload, Pose, Tick, encode};
 
 use super::{
     Blueprint, Input, Notice, Output, Partition, Settled, Slot, State,
@@ -93,6 +93,8 @@ pub(crate) struct Node {
     /// For the next tick, with the cell that it is addressed to.
     pub(super) mail: Vec<(Cell, Letter)>,
     pub(super) births: BTreeMap<Cell, u64>,
+    /// The content has changed since the last tick. With the labels that the map began with before.
+    pub(super) reloaded: Option<Vec<u64>>,
     /// `None` if this node has the whole map.
     pub(super) partition: Option<Partition>,
     /// A bit for each component that has a frozen copy.
@@ -125,6 +127,7 @@ impl Node {
             watchers,
             mail: Vec::new(),
             births: BTreeMap::new(),
+            reloaded: None,
             partition,
             frozen,
             frames: Frames::new(0),
@@ -152,6 +155,7 @@ impl Node {
         self.rules.iter_mut().for_each(|rule| rule.run(&mut self.stage, &mut self.world));
         self.stage.inbox.clear();
         self.commit();
+        self.bear_additions();
         self.notices.sort_by_key(Notice::order);
         self.frames_size = self.frames.size();
         Output { frames: std::mem::take(&mut self.frames), notices: std::mem::take(&mut self.notices) }
@@ -171,6 +175,7 @@ impl Node {
                 self.land(record);
             }
         }
+        self.follow_reload();
         (0..).zip(inputs).for_each(|(seq, input)| self.take(seq, input));
         let now = self.now();
         for slot in self.timers.take(now) {
@@ -203,15 +208,10 @@ impl Node {
                 }
             }
             &Input::Ledger { avatar, op, ref outcome } => {
-                let payload = encode(&Settled { op, outcome: outcome.clone() });
-                self.hand_over(Letter {
-                    to: avatar,
-                    from: avatar,
-                    sent: self.now(),
-                    seq,
-                    kind: SETTLED,
-                    payload,
-                });
+                self.hand_over_own(avatar, seq, SETTLED, encode(&Settled { op, outcome: outcome.clone() }));
+            }
+            Input::Message(message) => {
+                self.hand_over_own(message.to, seq, message.kind, message.payload.clone())
             }
             Input::Relay(relay) => {
                 if let Cargo::Letter(letter) = &*relay.0 {
@@ -219,6 +219,11 @@ impl Node {
                 }
             }
         }
+    }
+
+    /// Delivers what the host or the kernel says, as a letter from the receiver itself.
+    pub(super) fn hand_over_own(&mut self, to: EntityId, seq: u32, kind: u16, payload: Payload) {
+        self.hand_over(Letter { to, from: to, sent: self.now(), seq, kind, payload });
     }
 
     /// Gives the letter back if its receiver is not here.
@@ -278,7 +283,10 @@ impl Node {
 
     pub(crate) fn skip_idle(&mut self, until: Tick) {
         let now = self.now();
-        if self.mail.is_empty() && (0..ROUSE_TICKS as usize).all(|shift| self.roused(shift).is_empty()) {
+        if self.mail.is_empty()
+            && self.reloaded.is_none()
+            && (0..ROUSE_TICKS as usize).all(|shift| self.roused(shift).is_empty())
+        {
             self.stage.scope.tick = (self.timers.next(now) - 1).min(until).max(now);
         }
     }

@@ -35,6 +35,7 @@ struct Header {
     map: String,
     seed: u64,
     tick: Tick,
+    reloaded: Option<Vec<u64>>,
 }
 
 /// A map instance between two ticks. Only the game that it was taken of can go on from it: what must
@@ -200,7 +201,8 @@ impl Node {
     fn header(&self) -> Header {
         let scope = &self.stage.scope;
         let (terrain, map) = (scope.map.scene.terrain_hash, scope.map.scene.map.clone());
-        Header { game: scope.game.fingerprint(), terrain, map, seed: scope.seed, tick: scope.tick }
+        let (game, reloaded) = (scope.game.fingerprint(), self.reloaded.clone());
+        Header { game, terrain, map, seed: scope.seed, tick: scope.tick, reloaded }
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
@@ -219,7 +221,7 @@ impl Node {
     ) -> Result<Self, SnapshotError> {
         let Parts { header, births, mail, entities } = &snapshot.0;
         let mut node = Node::new(game, snapshot.map_in(game)?, header.seed, partition);
-        node.stage.scope.tick = header.tick;
+        (node.stage.scope.tick, node.reloaded) = (header.tick, header.reloaded.clone());
         node.births = births.iter().filter(|(cell, _)| node.owns(*cell)).copied().collect();
         node.mail = mail.iter().filter(|(cell, _)| node.owns(*cell)).cloned().collect();
         for record in entities {

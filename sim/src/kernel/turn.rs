@@ -10,7 +10,7 @@ use throng_schema::{
 };
 
 use super::{
-    Blueprint, ChildGone, Dice, Intent, OpId, Slot, State,
+    Blueprint, ChildGone, Dice, Intent, Notice, OpId, Proposal, Slot, State,
     blueprint::Edit,
     component,
     mail::Letter,
@@ -30,7 +30,7 @@ pub(super) enum Out {
     /// With the cell that will own the receiver, if that is a neighbouring one.
     Letter(Option<Cell>, Letter),
     Event(Event),
-    Intent(Intent),
+    Notice(Notice),
 }
 
 /// What entities have sent in this tick. None of it counts if its sender faults.
@@ -243,11 +243,45 @@ impl<'a> Turn<'a> {
 
     /// Asks the store to change this avatar's valuables. The answer comes as [`Settled`](crate::Settled).
     pub fn transact(&mut self, changes: Vec<(String, i64)>, reason: &str) -> OpId {
-        assert!(self.figure().player, "only a player's avatar has valuables");
-        let op = OpId { tick: self.tick(), seq: self.next_seq() };
-        let intent = Intent { avatar: self.id(), op, changes, reason: reason.to_owned() };
-        self.outbox.sent.push((self.slot, Out::Intent(intent)));
+        self.intend(changes, reason, None)
+    }
+
+    /// Accepts a proposal. It is then answered as a [`transact`](Self::transact) is.
+    pub fn agree(&mut self, proposal: &Proposal) -> OpId {
+        self.intend(proposal.changes.clone(), &proposal.reason, Some(proposal.deal))
+    }
+
+    /// Refuses a proposal.
+    pub fn decline(&mut self, proposal: &Proposal, reason: &str) {
+        self.notify(Notice::Declined { avatar: self.id(), deal: proposal.deal, reason: reason.to_owned() });
+    }
+
+    /// Asks the host to take this avatar to another map: to a point on it, or to its entry.
+    pub fn travel(&mut self, map: &str, at: Option<Vec3>) {
+        self.notify(Notice::Travel { avatar: self.id(), map: map.to_owned(), at });
+    }
+
+    /// Reports that this avatar's client gave an input that no honest one would, however it lags.
+    pub fn suspect(&mut self, cause: &str) {
+        self.notify(Notice::Suspicion { avatar: self.id(), cause: cause.to_owned() });
+    }
+
+    fn intend(&mut self, changes: Vec<(String, i64)>, reason: &str, deal: Option<u64>) -> OpId {
+        let op = OpId { tick: self.tick(), seq: self.actor.outputs + 1 };
+        self.notify(Notice::Intent(Intent {
+            avatar: self.id(),
+            op,
+            changes,
+            reason: reason.to_owned(),
+            deal,
+        }));
         op
+    }
+
+    fn notify(&mut self, notice: Notice) {
+        assert!(self.figure().player, "only a player's avatar can ask this of the host");
+        self.next_seq();
+        self.outbox.sent.push((self.slot, Out::Notice(notice)));
     }
 
     /// Makes an entity within the interaction range, whose first turn is in the next tick.

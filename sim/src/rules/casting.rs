@@ -17,7 +17,7 @@ use crate::{
 pub(super) const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
 /// `[spell.NAME]`: a blow at one target, a missile, or a blast around the caster.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpellDef {
     pub(super) range: f32,
@@ -28,7 +28,7 @@ pub struct SpellDef {
     area_targets: Option<u32>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct DamageDef {
     school: Key<School>,

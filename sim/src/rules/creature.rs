@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// `[avatar.NAME]`: what a player can play.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AvatarDef {
     faction: String,
@@ -31,7 +31,7 @@ pub struct AvatarDef {
 }
 
 /// `[mob.NAME]`: a creature that the server plays.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MobDef {
     name: Option<String>,

@@ -9,7 +9,7 @@ use throng_schema::{Audience, EntityId, record};
 use crate::{Definition, Key, Registry};
 
 /// `[school.NAME]`: a kind of damage, which can be resisted.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct School {}

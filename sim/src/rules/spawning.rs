@@ -10,11 +10,12 @@ use super::{LONGEST, MobDef, creature::Mob};
 use crate::{Blueprint, Check, ChildGone, Definition, Key, MapDef, Registry, limits::OUTPUTS};
 
 /// `[spawn.NAME]`.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SpawnDef {
     map: Key<MapDef>,
     mob: Key<MobDef>,
+    #[schemars(with = "Option<[f32; 3]>")]
     at: Option<Vec3>,
     radius: f32,
     count: u32,
