@@ -13,4 +13,4 @@ pub mod transport;
 pub mod wire;
 
 pub use metrics::Metrics;
-pub use transport::Certificate;
+pub use transport::Certificates;

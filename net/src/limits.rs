@@ -3,18 +3,20 @@
 use std::time::{Duration, Instant};
 
 use throng_schema::{
-    limits::{COMMAND_BYTES, OWNER_EVENT_BYTES},
+    limits::{COMMAND_BYTES, OWNER_EVENT_BYTES, REALM_COMMAND_BYTES},
     movement::QUEUE,
 };
 
 use crate::replication::{DEFAULT_BUDGET, MIN_BUDGET, REQUIRED_BYTES};
 
-/// Bytes in a name, of an account or of a map. A longer one closes the connection.
+/// Bytes in a name, of an account, a character, a class or a map. A longer one closes the connection.
 pub const NAME_BYTES: usize = 64;
 /// Bytes in a password or a token. A longer one closes the connection.
 pub const SECRET_BYTES: usize = 512;
+/// Bytes in a JWT or a ticket. A longer one closes the connection.
+pub const CLAIM_BYTES: usize = 4096;
 /// Bytes in a client's stream message. A longer one closes the connection once its length is read.
-pub const CLIENT_MESSAGE_BYTES: usize = 2048;
+pub const CLIENT_MESSAGE_BYTES: usize = 6144;
 /// Bytes in a server's stream message, of which the schema is the longest. A client leaves at a longer one.
 pub const SERVER_MESSAGE_BYTES: usize = 1 << 20;
 /// Bytes in a client's datagram. A longer one closes the connection.
@@ -42,6 +44,10 @@ pub(crate) const OVERLOAD_BUDGET: usize = 384;
 pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a client that has logged in may be on no map.
 pub const ENTRY_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a client that was redirected may keep its connection.
+pub(crate) const REDIRECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long a browser is given to read why its session was closed.
+pub(crate) const WEB_FAREWELL: Duration = Duration::from_secs(3);
 /// Silence after which either side closes. No stall that a connection survives is longer.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 /// Silence, in either direction, after which a client sends a keep-alive.
@@ -63,6 +69,13 @@ pub(crate) const FRAME_RATE: Rate = Rate { per_second: 2048, burst: 32_768 };
 pub(crate) const RETRY_ABOVE: usize = 64;
 /// Handshakes that wait for a shard's time. Further ones are ignored, and their clients repeat them.
 pub(crate) const WAITING_HANDSHAKES: usize = 1024;
+/// Handshakes that a full shard finishes only to say that it is full. It refuses further ones, for
+/// which a browser shows no cause.
+pub(crate) const REFUSING: usize = 16;
+/// Bytes of a browser's request for a session, and of each frame after it. More closes the connection.
+pub(crate) const WEB_REQUEST_BYTES: usize = 8 << 10;
+/// Bytes in a file of certificates or of a key. A longer one is an error.
+pub(crate) const PEM_BYTES: u64 = 256 << 10;
 /// Handshakes that a shard begins between two looks at its frames: each takes half a millisecond.
 pub(crate) const HANDSHAKES_A_TURN: usize = 8;
 /// Packets that a shard reads between two looks at its frames. The rest wait in the socket.
@@ -90,8 +103,8 @@ const _: () = {
     assert!(keep_alives >= 4);
     assert!(WRITE_TIMEOUT.as_secs() >= IDLE_TIMEOUT.as_secs());
     assert!(TRANSPORT_IDLE_TIMEOUT.as_secs() > IDLE_TIMEOUT.as_secs());
-    assert!(CLIENT_MESSAGE_BYTES >= 2 * NAME_BYTES + SECRET_BYTES + 16);
-    assert!(CLIENT_MESSAGE_BYTES >= COMMAND_BYTES + 16 && INPUT_BYTES >= COMMAND_BYTES + 32);
+    assert!(CLIENT_MESSAGE_BYTES >= 4 * NAME_BYTES + CLAIM_BYTES + 32 && CLAIM_BYTES >= SECRET_BYTES);
+    assert!(CLIENT_MESSAGE_BYTES >= REALM_COMMAND_BYTES + 16 && INPUT_BYTES >= COMMAND_BYTES + 32);
     assert!(RECEIVE_WINDOW_BYTES >= 2 * CLIENT_MESSAGE_BYTES);
     // A full queue of steps, at twelve bytes each, is never dropped.
     assert!(UNCONFIRMED >= QUEUE && INPUT_BYTES >= 12 * QUEUE + 32);

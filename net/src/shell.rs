@@ -12,7 +12,7 @@ use std::{
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread::{self, JoinHandle},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use bytes::BytesMut;
@@ -22,16 +22,19 @@ use rustc_hash::FxHashMap;
 use throng_schema::{Schema, Tick};
 
 use crate::{
-    Certificate, Metrics,
+    Certificates, Metrics,
     limits::{FORWARDED_PACKETS, PACKETS_A_TURN, SHARDS, SOCKET_BYTES_NEEDED, WAITING_TICKS},
     shard::{InstanceId, Order, Report, Shard},
     transport::{Place, Quic, Reader, Route, Socket, Udp, shard_of},
+    wire::Endpoint,
 };
 
 /// While packets keep coming, a shard reads them this often. Waking for each costs more than the packet.
 const NAP: Duration = Duration::from_millis(4);
 /// How long a stopping shard still answers, for the clients that missed their close frame.
 const FAREWELL: Duration = Duration::from_millis(100);
+/// How often the certificates are looked at.
+const RENEWAL: Duration = Duration::from_secs(2);
 
 /// How a [`Shell`] runs.
 #[derive(Clone, Debug)]
@@ -39,6 +42,8 @@ const FAREWELL: Duration = Duration::from_millis(100);
 pub struct ShellOptions {
     /// Where it listens. Port 0 picks a free one.
     pub address: SocketAddr,
+    /// The `host:port` that clients are told, if it is not that.
+    pub public_address: Option<String>,
     /// Its threads, from 1 to [`SHARDS`].
     pub shards: usize,
     /// Connections above which clients are told that the realm is full.
@@ -49,7 +54,7 @@ impl ShellOptions {
     /// Half the cores, which leaves the others to the maps, and 20,000 clients.
     pub fn new(address: SocketAddr) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        Self { address, shards: (cores / 2).clamp(1, SHARDS), max_clients: 20_000 }
+        Self { address, public_address: None, shards: (cores / 2).clamp(1, SHARDS), max_clients: 20_000 }
     }
 }
 
@@ -93,6 +98,8 @@ impl Post {
 struct Shared {
     posts: Vec<Post>,
     socket: Arc<Socket>,
+    public_address: String,
+    certificates: Certificates,
     stopping: AtomicBool,
     sink: Box<dyn Fn(Vec<Report>) + Send + Sync>,
 }
@@ -115,15 +122,22 @@ impl ShellHandle {
         if self.0.stopping.load(Relaxed) {
             return;
         }
-        match order {
-            Order::Accept { client, .. } | Order::Enter { client, .. } | Order::Kick { client, .. } => {
+        match order.client() {
+            Some(client) => {
                 if let Some(post) = self.0.posts.get(usize::from(client.shard())) {
                     post.order(order);
                 }
             }
-            Order::Open { .. } | Order::Frames { .. } | Order::Close { .. } => {
-                self.0.posts.iter().for_each(|post| post.order(order.clone()));
-            }
+            None => self.0.posts.iter().for_each(|post| post.order(order.clone())),
+        }
+    }
+
+    /// What clients must be told to connect. It changes as certificates do, so do not keep it.
+    pub fn endpoint(&self) -> Endpoint {
+        let Shared { public_address, certificates, .. } = &*self.0;
+        Endpoint {
+            pinned: certificates.are_generated(),
+            ..Endpoint::new(public_address, certificates.hashes())
         }
     }
 
@@ -146,7 +160,7 @@ impl Shell {
     /// Listens, and starts the shards. They call `sink` with their reports, and it must not block.
     pub fn start(
         options: &ShellOptions,
-        certificate: &Certificate,
+        certificates: &Certificates,
         schema: Arc<Schema>,
         sink: impl Fn(Vec<Report>) + Send + Sync + 'static,
     ) -> io::Result<Self> {
@@ -164,7 +178,14 @@ impl Shell {
             );
         }
         let address = socket.udp.local_addr()?;
-        let mut shared = Shared { posts: Vec::new(), socket, stopping: false.into(), sink: Box::new(sink) };
+        let mut shared = Shared {
+            posts: Vec::new(),
+            socket,
+            public_address: options.public_address.clone().unwrap_or_else(|| address.to_string()),
+            certificates: certificates.clone(),
+            stopping: false.into(),
+            sink: Box::new(sink),
+        };
         for _ in 0..shards {
             let poller = Poller::new()?;
             // SAFETY: the socket must leave the poller before it closes. `Shared` keeps it open, and
@@ -180,7 +201,7 @@ impl Shell {
         let first = Place { shards, max_connections: options.max_clients, ..Place::default() };
         for index in 0..shards {
             let quic =
-                Quic::shard(certificate, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
+                Quic::shard(certificates, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
             let (shared, schema) = (shared.clone(), schema.clone());
             shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
                 let (reader, foreign, traffic) =
@@ -197,6 +218,7 @@ impl Shell {
                 }
             })?);
         }
+        shell.threads.push(thread::Builder::new().name("certificates".into()).spawn(move || renew(&shared))?);
         Ok(shell)
     }
 
@@ -219,10 +241,24 @@ impl Drop for Shell {
         self.handle.0.stopping.store(true, Relaxed);
         self.handle.0.posts.iter().for_each(Post::wake);
         for thread in self.threads.drain(..) {
+            thread.thread().unpark();
             if thread.join().is_err() {
                 tracing::error!("a shard has panicked");
             }
         }
+    }
+}
+
+/// On a thread of its own, since a shard must not wait for a disk.
+fn renew(shared: &Shared) {
+    let mut last = None;
+    while !shared.stopping.load(Relaxed) {
+        let error = shared.certificates.renew(SystemTime::now()).err().map(|error| error.to_string());
+        if let Some(error) = error.as_ref().filter(|_| error != last) {
+            tracing::warn!("{error}; the certificate stays as it is");
+        }
+        last = error;
+        thread::park_timeout(RENEWAL);
     }
 }
 

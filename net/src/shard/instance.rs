@@ -7,7 +7,7 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use throng_schema::{Audience, EntityId, Frames, Scene, Schema};
+use throng_schema::{Audience, EntityId, Frames, Scene, Schema, Tick};
 
 use super::{budget::Ceiling, session::Session};
 use crate::{
@@ -24,6 +24,8 @@ type Sessions = [Option<Session>];
 pub(super) struct Instance {
     scene: Scene,
     mirror: Mirror,
+    /// When its newest tick came.
+    ticked: Instant,
     /// Frames were missed. The mirror stands still, and commands still pass.
     stale: bool,
     /// The sessions that are on the map.
@@ -37,10 +39,16 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    pub(super) fn new(schema: &Arc<Schema>, scene: Scene, keyframe: &Frames) -> Result<Self, MirrorError> {
+    pub(super) fn new(
+        now: Instant,
+        schema: &Arc<Schema>,
+        scene: Scene,
+        keyframe: &Frames,
+    ) -> Result<Self, MirrorError> {
         Ok(Self {
             mirror: Mirror::new(schema.clone(), &scene, keyframe)?,
             scene,
+            ticked: now,
             stale: false,
             members: BTreeSet::new(),
             waiting: BTreeSet::new(),
@@ -48,6 +56,11 @@ impl Instance {
             unwritten: 0,
             ceiling: Ceiling::new(),
         })
+    }
+
+    /// Its newest tick, and when that came.
+    pub(super) fn time(&self) -> (Tick, Instant) {
+        (self.mirror.tick(), self.ticked)
     }
 
     /// Everyone who is on it or waits for it.
@@ -61,7 +74,7 @@ impl Instance {
         let watcher = if self.stale { None } else { self.mirror.watch(seat.avatar, session.next_view()) };
         match watcher {
             Some(watcher) => {
-                session.enter(watcher, &self.scene);
+                session.enter(watcher, &self.scene, self.mirror.tick());
                 self.members.insert(index);
                 self.owners.insert(seat.avatar, index);
             }
@@ -89,6 +102,7 @@ impl Instance {
     /// Takes in one tick. An error means that it has just gone stale.
     pub(super) fn apply(
         &mut self,
+        now: Instant,
         frames: &Frames,
         schema: &Schema,
         sessions: &mut Sessions,
@@ -99,7 +113,9 @@ impl Instance {
         }
         let outcome = if self.stale { Ok(()) } else { self.mirror.apply(frames) };
         self.stale |= outcome.is_err();
-        self.unwritten += u32::from(!self.stale);
+        if !self.stale {
+            (self.unwritten, self.ticked) = (self.unwritten + 1, now);
+        }
         for index in std::mem::take(&mut self.waiting) {
             sessions[index].iter_mut().for_each(|session| self.admit(session));
         }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use throng_schema::{EntityId, Frames, Scene, Schema};
+use throng_schema::{EntityId, EventId, Frames, Payload, Scene, Schema, Tick};
 
 use self::{
     instance::Instance,
@@ -64,7 +64,7 @@ impl Shard {
             }
             Order::Frames { instance: id, frames } => {
                 if let Some(instance) = self.instances.get_mut(&id)
-                    && let Err(error) = instance.apply(&frames, &self.common.schema, &mut self.sessions)
+                    && let Err(error) = instance.apply(now, &frames, &self.common.schema, &mut self.sessions)
                 {
                     tracing::warn!(instance = id.0, %error, "a shard needs a new keyframe");
                     self.common.reports.push(Report::Stale { instance: id });
@@ -76,10 +76,31 @@ impl Shard {
                 }
             }
             Order::Accept { client, name, token } => {
-                if let Some(session) =
-                    self.clients.get(&client).and_then(|&index| self.sessions[index].as_mut())
-                {
+                if let Some(session) = self.session(client) {
+                    session.accepted = true;
                     session.outbox.push(&ToClient::Accepted { name, token });
+                    flush(now, session, transport);
+                }
+            }
+            Order::Tell { client, event, payload } => {
+                if let Some(&index) = self.clients.get(&client) {
+                    self.sessions[index].iter_mut().for_each(|session| session.hold(Some(now)));
+                    self.tell(now, index, event, payload, transport);
+                }
+            }
+            Order::TellAll { event, payload } => {
+                for index in 0..self.sessions.len() {
+                    if self.sessions[index].as_ref().is_some_and(|session| session.accepted) {
+                        self.tell(now, index, event, payload.clone(), transport);
+                    }
+                }
+            }
+            Order::Hold { client } => self.session(client).into_iter().for_each(|it| it.hold(None)),
+            Order::Redirect { client, to, ticket } => {
+                let session = self.clients.get(&client).and_then(|&index| self.sessions[index].as_mut());
+                if let Some(session) = session.filter(|session| session.stage == Stage::LoggedIn) {
+                    release(&mut self.instances, session);
+                    session.redirect(now, to, ticket);
                     flush(now, session, transport);
                 }
             }
@@ -177,8 +198,10 @@ impl Shard {
                 }
             }
             LinkEvent::Stream(bytes) => {
-                session.read_stream(now, &bytes, &mut self.common)?;
-                if session.seat.is_none() {
+                let (time, idle) = (time(&self.instances, session), session.outbox.is_empty());
+                let pinged = session.read_stream(now, &bytes, time, &mut self.common)?;
+                // An answer that waited for the tick would be taken for a longer way.
+                if session.seat.is_none() || pinged && idle {
                     flush(now, session, transport);
                 }
             }
@@ -203,7 +226,7 @@ impl Shard {
         transport: &mut impl Transport,
     ) {
         let earlier = self.instances.remove(&id);
-        match Instance::new(&self.common.schema, scene, keyframe) {
+        match Instance::new(now, &self.common.schema, scene, keyframe) {
             Ok(instance) => drop(self.instances.insert(id, instance)),
             Err(error) => tracing::error!(instance = id.0, %error, "a map cannot be mirrored"),
         }
@@ -220,13 +243,40 @@ impl Shard {
         }
     }
 
-    fn seat(&mut self, now: Instant, index: usize, id: InstanceId, avatar: EntityId) {
-        let Some(session) = self.sessions[index].as_mut().filter(|_| self.instances.contains_key(&id)) else {
+    fn session(&mut self, client: ClientId) -> Option<&mut Session> {
+        self.sessions[*self.clients.get(&client)?].as_mut()
+    }
+
+    fn tell(
+        &mut self,
+        now: Instant,
+        index: usize,
+        kind: EventId,
+        payload: Payload,
+        transport: &mut impl Transport,
+    ) {
+        let Some(session) = self.sessions[index].as_mut().filter(|it| it.stage == Stage::LoggedIn) else {
             return;
         };
-        if let Some(earlier) = session.seat.and_then(|seat| self.instances.get_mut(&seat.instance)) {
-            earlier.release(session);
+        let time = time(&self.instances, session);
+        session.outbox.push(&ToClient::Event {
+            tick: time.map_or(0, |(tick, _)| tick),
+            kind,
+            other: None,
+            payload,
+        });
+        // On a map it rides with the next state packet, within the budget.
+        if time.is_none() {
+            flush(now, session, transport);
         }
+    }
+
+    fn seat(&mut self, now: Instant, index: usize, id: InstanceId, avatar: EntityId) {
+        let Some(session) = &mut self.sessions[index] else { return };
+        if session.stage == Stage::Redirected || !self.instances.contains_key(&id) {
+            return;
+        }
+        release(&mut self.instances, session);
         session.wait(now, Some((id, avatar)));
         self.instances.get_mut(&id).into_iter().for_each(|instance| instance.admit(session));
     }
@@ -236,15 +286,25 @@ impl Shard {
         tracing::debug!(client = %session.id, reason = closed.reason.name(), detail = closed.detail, "disconnected");
         transport.close(now, session.link, closed);
         self.clients.remove(&session.id);
-        self.common.metrics.disconnects[closed.reason as usize] += 1;
-        if let Some(instance) = session.seat.and_then(|seat| self.instances.get_mut(&seat.instance)) {
-            instance.release(&session);
-        }
-        if session.stage == Stage::LoggedIn {
+        let reason = if session.stage == Stage::Redirected { Reason::Redirected } else { closed.reason };
+        self.common.metrics.disconnects[reason as usize] += 1;
+        release(&mut self.instances, &session);
+        if session.stage >= Stage::LoggedIn {
             self.common.report_commands();
-            self.common.reports.push(Report::Gone { client: session.id, reason: closed.reason });
+            self.common.reports.push(Report::Gone { client: session.id, reason });
         }
     }
+}
+
+fn release(instances: &mut BTreeMap<InstanceId, Instance>, session: &Session) {
+    if let Some(instance) = session.seat.and_then(|seat| instances.get_mut(&seat.instance)) {
+        instance.release(session);
+    }
+}
+
+/// The newest tick of the map that a client is on, and when it came.
+fn time(instances: &BTreeMap<InstanceId, Instance>, session: &Session) -> Option<(Tick, Instant)> {
+    instances.get(&session.seat.filter(|seat| seat.watcher.is_some())?.instance).map(Instance::time)
 }
 
 /// Sends what waits for the stream of a client that no tick is pacing.

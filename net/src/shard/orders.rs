@@ -3,9 +3,9 @@
 use std::{fmt, net::SocketAddr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use throng_schema::{CommandId, EntityId, Frames, Payload, Scene};
+use throng_schema::{CommandId, EntityId, EventId, Frames, Payload, Scene};
 
-use crate::wire::{Login, Reason};
+use crate::wire::{Endpoint, Login, Reason};
 
 /// One connection. A shell never uses an id twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ pub enum Order {
     Accept {
         /// Who asked.
         client: ClientId,
-        /// The account's name.
+        /// The character's name.
         name: String,
         /// What a guest comes back with.
         token: Option<String>,
@@ -85,6 +85,38 @@ pub enum Order {
         /// Its avatar.
         avatar: EntityId,
     },
+    /// Sends a client an owner's event, whether or not it is on a map. One that waits for a map has its
+    /// time to wait renewed.
+    Tell {
+        /// The client.
+        client: ClientId,
+        /// Which of the schema's events it is.
+        event: EventId,
+        /// Its encoded value.
+        payload: Payload,
+    },
+    /// Sends an owner's event to every client whose login has been granted.
+    TellAll {
+        /// Which of the schema's events it is.
+        event: EventId,
+        /// Its encoded value.
+        payload: Payload,
+    },
+    /// Lets a client that is on no map wait for as long as it keeps its connection alive.
+    Hold {
+        /// The client.
+        client: ClientId,
+    },
+    /// Takes a client off its map and sends it to another server. However its connection then ends, it
+    /// is reported as [`Reason::Redirected`].
+    Redirect {
+        /// The client.
+        client: ClientId,
+        /// Where it is to go.
+        to: Endpoint,
+        /// Its credentials there.
+        ticket: String,
+    },
     /// Refuses a login, or ends a connection.
     Kick {
         /// The client.
@@ -94,6 +126,21 @@ pub enum Order {
         /// The cause in words, which the client is shown.
         detail: String,
     },
+}
+
+impl Order {
+    /// The one client that it is about, if it is not for every shard.
+    pub fn client(&self) -> Option<ClientId> {
+        match *self {
+            Self::Accept { client, .. }
+            | Self::Enter { client, .. }
+            | Self::Tell { client, .. }
+            | Self::Hold { client }
+            | Self::Redirect { client, .. }
+            | Self::Kick { client, .. } => Some(client),
+            Self::Open { .. } | Self::Frames { .. } | Self::Close { .. } | Self::TellAll { .. } => None,
+        }
+    }
 }
 
 /// What a shard tells the realm.
@@ -116,11 +163,20 @@ pub enum Report {
         /// The commands.
         commands: Vec<Command>,
     },
+    /// A command for the realm that fits the schema. The client's login may not have been granted yet.
+    Request {
+        /// The client.
+        client: ClientId,
+        /// Which of the schema's commands it is.
+        command: CommandId,
+        /// Its encoded value.
+        payload: Payload,
+    },
     /// The last report about a client whose login was reported.
     Gone {
         /// The client.
         client: ClientId,
-        /// Why it went.
+        /// Why it went: see [`Reason::is_lost`].
         reason: Reason,
     },
     /// The shard has missed frames, and waits for another [`Order::Open`].

@@ -3,18 +3,18 @@
 use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Instant};
 
 use bytes::Bytes;
-use throng_schema::{CommandId, Delivery, EntityId, Scene, Schema, ValueError, movement::is_newer};
+use throng_schema::{CommandId, Delivery, EntityId, Scene, Schema, Tick, ValueError, movement::is_newer};
 
 use super::{ClientId, Command, InstanceId, Report, budget::Budget, outbox::Outbox};
 use crate::{
     Metrics,
     limits::{
         Allowance, CLIENT_MESSAGE_BYTES, ENTRY_TIMEOUT, HANDSHAKE_TIMEOUT, IDLE_TIMEOUT, INPUT_BYTES,
-        SERVER_RATE,
+        REDIRECT_TIMEOUT, SERVER_RATE,
     },
     replication::{Ack, Watcher},
     transport::Link,
-    wire::{Closed, InputHeader, Reason, StreamReader, ToClient, ToServer, VERSION},
+    wire::{Closed, Endpoint, InputHeader, Reason, StreamReader, ToClient, ToServer, VERSION},
 };
 
 /// What all the sessions of a shard share.
@@ -31,6 +31,10 @@ impl Common {
     pub(super) fn report_commands(&mut self) {
         let batches = std::mem::take(&mut self.commands).into_iter();
         self.reports.extend(batches.map(|(instance, commands)| Report::Commands { instance, commands }));
+    }
+
+    fn is_realms(&self, command: CommandId) -> bool {
+        self.schema.commands.get(usize::from(command.0)).is_some_and(|spec| spec.delivery == Delivery::Realm)
     }
 
     fn check(&self, command: CommandId, payload: &[u8], delivery: Delivery) -> Result<(), Closed> {
@@ -57,6 +61,8 @@ pub(super) enum Stage {
     Connected,
     Welcomed,
     LoggedIn,
+    /// It has been sent elsewhere, and what it still says counts for nothing.
+    Redirected,
 }
 
 /// A client's place on a map.
@@ -72,6 +78,8 @@ pub(super) struct Session {
     pub(super) id: ClientId,
     pub(super) link: Link,
     pub(super) stage: Stage,
+    /// The realm has granted its login.
+    pub(super) accepted: bool,
     pub(super) seat: Option<Seat>,
     pub(super) view: u8,
     /// The number of the next datagram command.
@@ -97,6 +105,7 @@ impl Session {
             id,
             link,
             stage: Stage::Connected,
+            accepted: false,
             seat: None,
             view: 0,
             expected: 0,
@@ -119,12 +128,24 @@ impl Session {
         self.deadline = Some(now + ENTRY_TIMEOUT);
     }
 
+    /// Gives one that waits for a map all the time again from `now`, or else all the time that it takes.
+    pub(super) fn hold(&mut self, now: Option<Instant>) {
+        if self.stage == Stage::LoggedIn && self.seat.is_none() {
+            self.deadline = self.deadline.and(now).map(|now| now + ENTRY_TIMEOUT);
+        }
+    }
+
+    pub(super) fn redirect(&mut self, now: Instant, to: Endpoint, ticket: String) {
+        (self.stage, self.seat, self.deadline) = (Stage::Redirected, None, Some(now + REDIRECT_TIMEOUT));
+        self.outbox.push(&ToClient::Redirect { to, ticket });
+    }
+
     /// The view of its next stay on a map.
     pub(super) fn next_view(&self) -> u8 {
         self.view.wrapping_add(1)
     }
 
-    pub(super) fn enter(&mut self, watcher: Watcher, scene: &Scene) {
+    pub(super) fn enter(&mut self, watcher: Watcher, scene: &Scene, tick: Tick) {
         self.view = self.next_view();
         (self.expected, self.deadline) = (0, None);
         if let Some(seat) = &mut self.seat {
@@ -133,6 +154,7 @@ impl Session {
                 avatar: seat.avatar,
                 scene: scene.clone(),
                 view: self.view,
+                tick,
             });
         }
     }
@@ -142,17 +164,19 @@ impl Session {
         self.seat.filter(|seat| seat.watcher.is_some() && view == self.view)
     }
 
+    /// `time` is the newest tick of its map, and when that came. Returns whether it has asked for it.
     pub(super) fn read_stream(
         &mut self,
         now: Instant,
         bytes: &[u8],
+        time: Option<(Tick, Instant)>,
         common: &mut Common,
-    ) -> Result<(), Closed> {
+    ) -> Result<bool, Closed> {
         self.heard = now;
         self.reader.push(bytes);
         if self.stage == Stage::Connected {
             match self.reader.version()? {
-                None => return Ok(()),
+                None => return Ok(false),
                 Some(VERSION) => self.outbox.begin(common.welcome.clone()),
                 Some(other) => {
                     let detail = format!("the server speaks protocol {VERSION}, and the client {other}");
@@ -161,10 +185,25 @@ impl Session {
             }
             self.stage = Stage::Welcomed;
         }
+        let mut pinged = false;
         while let Some(message) = self.reader.message(CLIENT_MESSAGE_BYTES)? {
             self.count_commands(now, 1)?;
             match (message, self.stage) {
+                (_, Stage::Redirected) => {}
                 (ToServer::KeepAlive, _) => self.outbox.push(&ToClient::KeepAlive),
+                (ToServer::Ping { stamp }, _) => {
+                    let age = time.map_or(0, |(_, came)| now.saturating_duration_since(came).as_micros());
+                    let (tick, micros) = (time.map(|(tick, _)| tick), age.try_into().unwrap_or(u32::MAX));
+                    self.outbox.push(&ToClient::Pong { stamp, view: self.view, tick, micros });
+                    pinged = true;
+                }
+                (ToServer::Command { command, payload, .. }, Stage::LoggedIn)
+                    if common.is_realms(command) =>
+                {
+                    common.check(command, &payload, Delivery::Realm)?;
+                    common.metrics.stream_commands += 1;
+                    common.reports.push(Report::Request { client: self.id, command, payload });
+                }
                 (ToServer::Login(login), Stage::Welcomed) => {
                     login.check()?;
                     self.stage = Stage::LoggedIn;
@@ -184,7 +223,7 @@ impl Session {
                 }
             }
         }
-        Ok(())
+        Ok(pinged)
     }
 
     /// Delivers the commands that are new, and returns the acknowledgement for the mirror.
@@ -243,6 +282,7 @@ impl Session {
                 Stage::LoggedIn => {
                     Closed::new(Reason::Unavailable, format!("no map within {ENTRY_TIMEOUT:?}"))
                 }
+                Stage::Redirected => Reason::Redirected.into(),
                 _ => Closed::new(Reason::Timeout, format!("no login within {HANDSHAKE_TIMEOUT:?}")),
             });
         }

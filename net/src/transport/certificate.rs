@@ -1,101 +1,176 @@
-//! A self-made certificate, and its verification by hash.
+//! The certificate that a server shows, and the one that it will show next.
+//!
+//! A certificate matters only in a handshake, so a change drops nobody. Its hash is published well
+//! before it is shown, so a client that has asked for the hashes a moment ago is not turned away.
 
 use std::{
-    fmt, io,
-    sync::Arc,
+    fmt,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
 
 use rustls::{
-    CertificateError, DigitallySignedStruct, Error, SignatureScheme,
-    client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
-    pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime},
+    pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, pem::PemObject},
+    server::{ClientHello, ResolvesServerCert},
+    sign::CertifiedKey,
 };
 
-/// Browsers pin a certificate only if it is valid for at most 14 days.
-const VALIDITY: Duration = Duration::from_secs(13 * 24 * 3600);
-const CLOCK_SKEW: Duration = Duration::from_secs(3600);
+use super::{config::provider, pin::sha256};
+use crate::limits::PEM_BYTES;
 
-/// A server's certificate and private key.
+const DAY: Duration = Duration::from_secs(24 * 3600);
+/// Browsers pin a certificate only if it is valid for at most 14 days, of which one is for slow clocks.
+const VALIDITY: Duration = DAY.saturating_mul(12);
+/// How long a self-made certificate is published, and then how long it is shown.
+const TURN: Duration = DAY.saturating_mul(5);
+/// How long a renewed file's hash is published before it is shown.
+const NOTICE: Duration = Duration::from_secs(30);
+
+/// A server's certificates. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Certificates(pub(super) Arc<Keyring>);
+
+pub(super) struct Keyring {
+    /// The operator's chain and key.
+    files: Option<(PathBuf, PathBuf)>,
+    state: Mutex<State>,
+}
+
 #[derive(Clone)]
-pub struct Certificate {
-    pub(super) der: CertificateDer<'static>,
-    pub(super) key: Arc<PrivatePkcs8KeyDer<'static>>,
+struct State {
+    shown: Arc<CertifiedKey>,
+    /// With when its turn comes.
+    next: Option<(Arc<CertifiedKey>, SystemTime)>,
 }
 
-impl Certificate {
-    /// Makes a self-signed ECDSA P-256 certificate.
+impl Certificates {
+    /// Self-signed ECDSA P-256 certificates, which take turns of five days.
     pub fn generate() -> io::Result<Self> {
-        let make = || {
-            let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-            let mut params = rcgen::CertificateParams::new(["localhost".to_owned()])?;
-            let now = rcgen::date_time_ymd(1970, 1, 1) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-            (params.not_before, params.not_after) = (now - CLOCK_SKEW, now + VALIDITY);
-            let der = params.self_signed(&key)?.der().clone();
-            Ok(Self { der, key: Arc::new(key.serialize_der().into()) })
-        };
-        make().map_err(|error: rcgen::Error| io::Error::other(format!("cannot make a certificate: {error}")))
+        Ok(Self(Arc::new(Keyring { files: None, state: State::generate(SystemTime::now())?.into() })))
     }
 
-    /// The SHA-256 of its DER form, which clients pin.
-    pub fn hash(&self) -> [u8; 32] {
-        sha256(&self.der)
+    /// An operator's own: PEM files of the chain, with the server's certificate first, and of its key.
+    pub fn open(chain: &Path, key: &Path) -> io::Result<Self> {
+        let state = State { shown: load(chain, key)?, next: None }.into();
+        Ok(Self(Arc::new(Keyring { files: Some((chain.into(), key.into())), state })))
     }
-}
 
-impl fmt::Debug for Certificate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Certificate({})", crate::wire::hex(&self.hash()))
+    /// The SHA-256 of the certificate that is shown, and then of the next if there is one.
+    pub fn hashes(&self) -> Vec<[u8; 32]> {
+        let state = self.0.state();
+        std::iter::once(&state.shown).chain(state.next.iter().map(|(next, _)| next)).map(hash).collect()
     }
-}
 
-fn sha256(bytes: &[u8]) -> [u8; 32] {
-    ring::digest::digest(&ring::digest::SHA256, bytes).as_ref().try_into().expect("SHA-256 has 32 bytes")
-}
+    pub(crate) fn are_generated(&self) -> bool {
+        self.0.files.is_none()
+    }
 
-/// Trusts the holder of one certificate's key, whatever its names and dates.
-#[derive(Debug)]
-pub(super) struct Pin {
-    pub(super) hash: [u8; 32],
-    pub(super) algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Pin {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        _intermediates: &[CertificateDer<'_>],
-        _name: &ServerName<'_>,
-        _ocsp: &[u8],
-        _now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        if sha256(certificate) == self.hash {
-            Ok(ServerCertVerified::assertion())
-        } else {
-            Err(CertificateError::ApplicationVerificationFailure.into())
+    /// Goes on to the next certificate if its turn has come, and reads the files again. A
+    /// [`Shell`](crate::shell::Shell) does so by itself. After an error, the old one is still shown.
+    pub fn renew(&self, now: SystemTime) -> io::Result<()> {
+        // Handshakes take the lock, so it is not held while files are read.
+        let mut state = self.0.state().clone();
+        let due = state.next.take_if(|(_, turn)| *turn <= now);
+        match (&self.0.files, due) {
+            (None, None) => return Ok(()),
+            // The machine has slept, and the next would expire during its turn.
+            (None, Some((_, turn))) if now > turn + DAY => state = State::generate(now)?,
+            (None, Some((shown, _))) => state = State { shown, next: Some((generate(now)?, now + TURN)) },
+            (Some(_), Some((shown, _))) => state.shown = shown,
+            (Some((chain, key)), None) => {
+                let read = load(chain, key)?;
+                if read.cert == state.shown.cert {
+                    state.next = None;
+                } else if state.next.as_ref().is_none_or(|(next, _)| next.cert != read.cert) {
+                    tracing::info!("{}: the new certificate is shown in {NOTICE:?}", chain.display());
+                    state.next = Some((read, now + NOTICE));
+                }
+            }
         }
+        *self.0.state() = state;
+        Ok(())
     }
+}
 
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+impl Keyring {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+impl ResolvesServerCert for Keyring {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.state().shown.clone())
     }
+}
 
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+impl fmt::Debug for Keyring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::wire::hex(&hash(&self.state().shown)))
     }
+}
+
+impl State {
+    fn generate(now: SystemTime) -> io::Result<Self> {
+        Ok(Self { shown: generate(now)?, next: Some((generate(now)?, now + TURN)) })
+    }
+}
+
+fn hash(key: &Arc<CertifiedKey>) -> [u8; 32] {
+    sha256(&key.cert[0])
+}
+
+fn generate(now: SystemTime) -> io::Result<Arc<CertifiedKey>> {
+    let make = || -> Result<_, Box<dyn std::error::Error>> {
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+        let mut params = rcgen::CertificateParams::new(["localhost".to_owned()])?;
+        let now = rcgen::date_time_ymd(1970, 1, 1) + now.duration_since(SystemTime::UNIX_EPOCH)?;
+        (params.not_before, params.not_after) = (now - DAY, now + VALIDITY);
+        let chain = vec![params.self_signed(&key)?.der().clone()];
+        Ok(CertifiedKey::from_der(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into(), &provider())?)
+    };
+    make().map(Arc::new).map_err(|error| io::Error::other(format!("cannot make a certificate: {error}")))
+}
+
+fn load(chain_file: &Path, key_file: &Path) -> io::Result<Arc<CertifiedKey>> {
+    let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&read(chain_file)?).collect();
+    let chain = chain.map_err(|error| blame(chain_file, format!("its PEM is damaged: {error}")))?;
+    if chain.is_empty() {
+        return Err(blame(chain_file, "it has no `-----BEGIN CERTIFICATE-----`; give a chain in PEM form"));
+    }
+    let text = read(key_file)?;
+    if text.windows(9).any(|word| word == b"ENCRYPTED") && PrivatePkcs8KeyDer::from_pem_slice(&text).is_err()
+    {
+        return Err(blame(key_file, "the key has a passphrase; take it off with `openssl pkey`"));
+    }
+    let key = PrivateKeyDer::from_pem_slice(&text)
+        .map_err(|_| blame(key_file, "it has no whole private key in PEM form"))?;
+    CertifiedKey::from_der(chain, key, &provider()).map(Arc::new).map_err(|error| match error {
+        rustls::Error::InconsistentKeys(_) => {
+            blame(key_file, format!("it is not the key of the first certificate in {}", chain_file.display()))
+        }
+        rustls::Error::InvalidCertificate(_) => blame(chain_file, error),
+        _ => blame(key_file, "the key must be ECDSA P-256 or P-384, Ed25519, or RSA of 2,048 to 4,096 bits"),
+    })
+}
+
+fn read(file: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|open| open.take(PEM_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| blame(file, error))?;
+    if bytes.len() as u64 > PEM_BYTES {
+        return Err(blame(file, format!("it has over {PEM_BYTES} bytes")));
+    }
+    // PEM is ASCII, so this undoes byte-order marks and UTF-16.
+    bytes.retain(|byte| (1..128).contains(byte));
+    let lines = bytes.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    Ok(lines.filter(|line| !line.is_empty()).flat_map(|line| [line, b"\n"]).flatten().copied().collect())
+}
+
+fn blame(file: &Path, cause: impl fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{}: {cause}", file.display()))
 }

@@ -13,7 +13,7 @@ use quinn_proto::{
 };
 use rustls::crypto::{CryptoProvider, ring};
 
-use super::{Certificate, certificate::Pin, gauge::Gauges};
+use super::{Certificates, gauge::Gauges, pin::Pin, web};
 use crate::limits::{
     DATAGRAM_BYTES, RECEIVE_WINDOW_BYTES, SEND_WINDOW_BYTES, TRANSPORT_IDLE_TIMEOUT, WAITING_HANDSHAKES,
 };
@@ -81,7 +81,7 @@ pub(super) fn endpoint(&Place { index, shards, .. }: &Place) -> EndpointConfig {
 
 /// The cheapest choices first: P-384 would make a handshake three times as dear.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler to build")]
-fn provider() -> Arc<CryptoProvider> {
+pub(super) fn provider() -> Arc<CryptoProvider> {
     use ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256};
     Arc::new(CryptoProvider {
         kx_groups: vec![ring::kx_group::X25519, ring::kx_group::SECP256R1],
@@ -90,12 +90,12 @@ fn provider() -> Arc<CryptoProvider> {
     })
 }
 
-fn transport(peer_streams: u32, receive_window: usize) -> Arc<TransportConfig> {
+fn transport([two_way, one_way]: [u32; 2], receive_window: usize) -> Arc<TransportConfig> {
     let window = VarInt::from_u32(receive_window as u32);
     let mut config = TransportConfig::default();
     config
-        .max_concurrent_bidi_streams(peer_streams.into())
-        .max_concurrent_uni_streams(0_u32.into())
+        .max_concurrent_bidi_streams(two_way.into())
+        .max_concurrent_uni_streams(one_way.into())
         .stream_receive_window(window)
         .receive_window(window)
         .send_window(SEND_WINDOW_BYTES as u64)
@@ -109,29 +109,26 @@ fn transport(peer_streams: u32, receive_window: usize) -> Arc<TransportConfig> {
     Arc::new(config)
 }
 
-pub(super) fn server(certificate: &Certificate) -> io::Result<ServerConfig> {
+pub(super) fn server(certificates: &Certificates) -> io::Result<ServerConfig> {
     let mut tls = rustls::ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&rustls::version::TLS13])
-        .and_then(|builder| {
-            builder
-                .with_no_client_auth()
-                .with_single_cert(vec![certificate.der.clone()], certificate.key.clone_key().into())
-        })
-        .map_err(io::Error::other)?;
-    tls.alpn_protocols = vec![ALPN.to_vec()];
+        .map_err(io::Error::other)?
+        .with_no_client_auth()
+        .with_cert_resolver(certificates.0.clone());
+    tls.alpn_protocols = vec![ALPN.to_vec(), web::ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
     let mut config = ServerConfig::with_crypto(Arc::new(tls));
     config
-        .transport_config(transport(1, RECEIVE_WINDOW_BYTES))
+        .transport_config(transport(web::STREAMS, RECEIVE_WINDOW_BYTES))
         .max_incoming(WAITING_HANDSHAKES)
         .incoming_buffer_size(8 << 10);
     Ok(config)
 }
 
-pub(super) fn client(certificate_hash: [u8; 32]) -> io::Result<ClientConfig> {
+pub(super) fn client(certificates: &[[u8; 32]]) -> io::Result<ClientConfig> {
     let provider = provider();
-    let pin = Pin { hash: certificate_hash, algorithms: provider.signature_verification_algorithms };
+    let pin = Pin { hashes: certificates.to_vec(), algorithms: provider.signature_verification_algorithms };
     let mut tls = rustls::ClientConfig::builder_with_provider(provider)
         .with_protocol_versions(&[&rustls::version::TLS13])
         .map_err(io::Error::other)?
@@ -141,6 +138,6 @@ pub(super) fn client(certificate_hash: [u8; 32]) -> io::Result<ClientConfig> {
     tls.alpn_protocols = vec![ALPN.to_vec()];
     tls.resumption = rustls::client::Resumption::disabled();
     let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
-    config.transport_config(transport(0, 2 * SEND_WINDOW_BYTES));
+    config.transport_config(transport([0, 0], 2 * SEND_WINDOW_BYTES));
     Ok(config)
 }

@@ -1,14 +1,18 @@
 //! The boundary between sessions and whatever carries their bytes.
 //!
 //! A link is one ordered stream and unreliable datagrams, in both directions. [`Quic`] and
-//! [`Memory`] serve the same session logic, on the server and in clients.
+//! [`Memory`] serve the same session logic, on the server and in clients. A [`Quic`] server
+//! also takes WebTransport sessions, as links like any other.
 
 mod certificate;
 mod config;
 mod gauge;
 mod memory;
+mod pin;
 mod quic;
+mod slot;
 mod udp;
+mod web;
 
 use std::{
     net::SocketAddr,
@@ -17,7 +21,7 @@ use std::{
 
 use bytes::Bytes;
 
-pub use certificate::Certificate;
+pub use certificate::Certificates;
 pub(crate) use config::{Place, shard_of};
 pub use memory::{Conditions, Memory};
 pub use quic::{Outlet, Quic, Route};

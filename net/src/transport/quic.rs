@@ -11,15 +11,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bytes::{Bytes, BytesMut};
+use bytes::BytesMut;
 use quinn_proto::{
-    Connection, ConnectionError, ConnectionEvent, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event,
-    Incoming, ReadError, ServerConfig, StreamEvent, StreamId, Transmit, TransportErrorCode,
+    Connection, ConnectionEvent, ConnectionHandle, DatagramEvent, Endpoint, Incoming, ServerConfig, Transmit,
 };
 
-use super::{Certificate, Link, LinkEvent, Path, Place, Transport, config, gauge};
+use super::{
+    Certificates, Link, LinkEvent, Path, Place, Transport, config, gauge,
+    slot::{Events, Phase, Slot},
+};
 use crate::{
-    limits::{Allowance, DATAGRAM_BYTES, FRAME_RATE, HANDSHAKE_TIMEOUT, HANDSHAKES_A_TURN, RETRY_ABOVE},
+    limits::{HANDSHAKES_A_TURN, REFUSING, RETRY_ABOVE},
     wire::{Closed, Reason},
 };
 
@@ -32,8 +34,6 @@ const TICKING: Duration = Duration::from_secs(1);
 const SWEEP: Duration = Duration::from_millis(20);
 /// Packets between two counts of a peer's frames.
 const AUDIT_PACKETS: u32 = 256;
-/// The TLS alert that a certificate with another hash raises.
-const ACCESS_DENIED: u8 = 49;
 
 /// The two ends of a packet's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,32 +63,6 @@ impl Outlet for Vec<(Route, Vec<u8>)> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    Handshake {
-        deadline: Instant,
-    },
-    Open,
-    /// Only QUIC's farewell is left.
-    Closed,
-}
-
-struct Slot {
-    link: Link,
-    phase: Phase,
-    stream: Option<StreamId>,
-    /// Until then, another datagram is expected that answers can ride with.
-    ticking_until: Instant,
-    /// Congestion control has held the last datagram back.
-    blocked: bool,
-    /// The free bytes of the datagram buffer when it is empty.
-    empty_space: usize,
-    packets: u32,
-    frames_counted: u64,
-    frames: Allowance,
-    connection: Connection,
-}
-
 /// A QUIC endpoint: a server's or any number of clients'.
 pub struct Quic<O> {
     endpoint: Endpoint,
@@ -101,20 +75,22 @@ pub struct Quic<O> {
     /// The latest packet, which waits until the next while its connection is loaded.
     arrived: Option<(Instant, usize, ConnectionEvent)>,
     handshakes: usize,
+    /// Connections that are only told that the server is full.
+    surplus: usize,
     generation: u32,
-    events: VecDeque<(Link, LinkEvent)>,
+    events: Events,
     packet: Vec<u8>,
     outlet: O,
 }
 
 impl<O: Outlet> Quic<O> {
     /// An endpoint that accepts connections.
-    pub fn server(certificate: &Certificate, outlet: O) -> io::Result<Self> {
-        Self::shard(certificate, Place::default(), outlet)
+    pub fn server(certificates: &Certificates, outlet: O) -> io::Result<Self> {
+        Self::shard(certificates, Place::default(), outlet)
     }
 
-    pub(crate) fn shard(certificate: &Certificate, place: Place, outlet: O) -> io::Result<Self> {
-        Ok(Self::new(Some(config::server(certificate)?), place, outlet))
+    pub(crate) fn shard(certificates: &Certificates, place: Place, outlet: O) -> io::Result<Self> {
+        Ok(Self::new(Some(config::server(certificates)?), place, outlet))
     }
 
     /// An endpoint that only makes connections.
@@ -132,6 +108,7 @@ impl<O: Outlet> Quic<O> {
             waiting: VecDeque::new(),
             arrived: None,
             handshakes: 0,
+            surplus: 0,
             generation: 0,
             events: VecDeque::new(),
             packet: Vec::with_capacity(1500),
@@ -144,18 +121,18 @@ impl<O: Outlet> Quic<O> {
         &mut self.outlet
     }
 
-    /// Begins a connection to the server whose certificate has this SHA-256. It will open or close.
+    /// Begins a connection to the server whose certificate has one of these SHA-256s. It will open or close.
     pub fn connect(
         &mut self,
         now: Instant,
         server: SocketAddr,
-        certificate_hash: [u8; 32],
+        certificates: &[[u8; 32]],
     ) -> io::Result<Link> {
         self.deliver_last();
-        let config = config::client(certificate_hash)?;
+        let config = config::client(certificates)?;
         let (handle, connection) =
             self.endpoint.connect(now, config, server, "localhost").map_err(io::Error::other)?;
-        Ok(self.admit(now, handle, connection))
+        Ok(self.admit(now, handle, connection, false))
     }
 
     /// Takes in one packet. Take its events before many more.
@@ -244,12 +221,13 @@ impl<O: Outlet> Quic<O> {
 
     fn accept(&mut self, now: Instant, incoming: Incoming) {
         self.packet.clear();
-        if self.place.connections.load(Relaxed) >= self.place.max_connections {
+        let surplus = self.place.connections.load(Relaxed) >= self.place.max_connections;
+        if surplus && (self.surplus >= REFUSING || self.place.max_connections == 0) {
             let transmit = self.endpoint.refuse(incoming, &mut self.packet);
             return self.answer(&transmit);
         }
         match self.endpoint.accept(incoming, now, &mut self.packet, None) {
-            Ok((handle, connection)) => drop(self.admit(now, handle, connection)),
+            Ok((handle, connection)) => drop(self.admit(now, handle, connection, surplus)),
             Err(error) => error.response.iter().for_each(|transmit| self.answer(transmit)),
         }
     }
@@ -257,29 +235,21 @@ impl<O: Outlet> Quic<O> {
     fn admit(
         &mut self,
         now: Instant,
-        ConnectionHandle(index): ConnectionHandle,
-        mut connection: Connection,
+        handle: ConnectionHandle,
+        connection: Connection,
+        surplus: bool,
     ) -> Link {
+        let ConnectionHandle(index) = handle;
         if self.slots.len() <= index {
             self.slots.resize_with(index + 1, || None);
             self.due.resize(index + 1, None);
         }
         self.generation = self.generation.wrapping_add(1);
         self.handshakes += 1;
-        self.place.connections.fetch_add(1, Relaxed);
+        self.surplus += usize::from(surplus);
+        self.place.connections.fetch_add(usize::from(!surplus), Relaxed);
         let link = Link::new(index as u32, self.generation);
-        self.slots[index] = Some(Box::new(Slot {
-            link,
-            phase: Phase::Handshake { deadline: now + HANDSHAKE_TIMEOUT },
-            stream: None,
-            ticking_until: now,
-            blocked: false,
-            empty_space: connection.datagrams().send_buffer_space(),
-            packets: 0,
-            frames_counted: 0,
-            frames: Allowance::new(FRAME_RATE, now),
-            connection,
-        }));
+        self.slots[index] = Some(Box::new(Slot::new(now, link, connection, surplus)));
         self.collect(now, index);
         self.send(now, index);
         link
@@ -304,7 +274,7 @@ impl<O: Outlet> Quic<O> {
             if timer.is_some_and(|timer| timer <= now) {
                 slot.connection.handle_timeout(now);
                 self.collect(now, index);
-            } else if let Phase::Handshake { deadline } = slot.phase {
+            } else if let Phase::Handshake { deadline } | Phase::Closing { deadline } = slot.phase {
                 self.due[index] = Some(timer.map_or(deadline, |timer| timer.min(deadline)));
                 if now < deadline {
                     return;
@@ -323,25 +293,9 @@ impl<O: Outlet> Quic<O> {
         while let Some(slot) = &mut self.slots[index]
             && let Some(event) = slot.connection.poll()
         {
-            let outcome = match event {
-                Event::ConnectionLost { reason } => Err(explain(reason)),
-                _ if slot.phase == Phase::Closed => Ok(()),
-                Event::DatagramReceived => {
-                    while let Some(datagram) = slot.connection.datagrams().recv() {
-                        self.events.push_back((slot.link, LinkEvent::Datagram(datagram)));
-                    }
-                    Ok(())
-                }
-                Event::Connected => slot.open().map(|address| {
-                    self.handshakes -= 1;
-                    self.events.push_back((slot.link, LinkEvent::Opened(address)));
-                }),
-                Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => {
-                    slot.read(&mut self.events)
-                }
-                Event::Stream(StreamEvent::Stopped { .. }) => Err(stream_ended()),
-                _ => Ok(()),
-            };
+            let in_handshake = slot.in_handshake();
+            let outcome = slot.handle(event, &mut self.events);
+            self.handshakes -= usize::from(in_handshake && !slot.in_handshake());
             if let Err(closed) = outcome {
                 self.abort(now, index, closed);
             }
@@ -353,9 +307,10 @@ impl<O: Outlet> Quic<O> {
                 slot.connection.handle_event(event);
             }
             if drained {
+                self.surplus -= usize::from(slot.surplus);
+                self.place.connections.fetch_sub(usize::from(!slot.surplus), Relaxed);
                 self.abort(now, index, Reason::Transport.into());
                 (self.slots[index], self.due[index]) = (None, None);
-                self.place.connections.fetch_sub(1, Relaxed);
                 return;
             }
         }
@@ -370,14 +325,8 @@ impl<O: Outlet> Quic<O> {
 
     fn end(&mut self, now: Instant, index: usize, closed: &Closed) -> Option<Link> {
         let slot = self.slots[index].as_mut()?;
-        match std::mem::replace(&mut slot.phase, Phase::Closed) {
-            Phase::Closed => return None,
-            Phase::Handshake { .. } => self.handshakes -= 1,
-            Phase::Open => {}
-        }
-        let detail = Bytes::copy_from_slice(closed.detail.as_bytes());
-        slot.connection.close(now, closed.reason.code().into(), detail);
-        Some(slot.link)
+        self.handshakes -= usize::from(slot.in_handshake());
+        slot.close(now, closed).then_some(slot.link)
     }
 
     fn slot(&mut self, link: Link) -> Option<&mut Slot> {
@@ -392,51 +341,6 @@ impl<O: Outlet> Quic<O> {
 impl<O> Drop for Quic<O> {
     fn drop(&mut self) {
         self.waiting.drain(..).for_each(|incoming| self.endpoint.ignore(incoming));
-    }
-}
-
-impl Slot {
-    fn open(&mut self) -> Result<SocketAddr, Closed> {
-        if self.connection.datagrams().max_size().is_none_or(|size| size < DATAGRAM_BYTES) {
-            return Err(Closed::new(
-                Reason::Transport,
-                format!("datagrams of {DATAGRAM_BYTES} bytes must be accepted"),
-            ));
-        }
-        if self.connection.side().is_client() {
-            self.stream = Some(self.connection.streams().open(Dir::Bi).ok_or_else(stream_ended)?);
-        }
-        self.phase = Phase::Open;
-        Ok(self.connection.remote_address())
-    }
-
-    fn read(&mut self, events: &mut VecDeque<(Link, LinkEvent)>) -> Result<(), Closed> {
-        self.stream = self.stream.or_else(|| self.connection.streams().accept(Dir::Bi));
-        let Some(stream) = self.stream else { return Ok(()) };
-        let mut stream = self.connection.recv_stream(stream);
-        let mut chunks = stream.read(true).map_err(|_| stream_ended())?;
-        let outcome = loop {
-            match chunks.next(usize::MAX) {
-                Ok(Some(chunk)) => events.push_back((self.link, LinkEvent::Stream(chunk.bytes))),
-                Err(ReadError::Blocked) => break Ok(()),
-                Ok(None) | Err(ReadError::Reset(_)) => break Err(stream_ended()),
-            }
-        };
-        // The flow-control credit goes with the next packet.
-        let _ = chunks.finalize();
-        outcome
-    }
-
-    /// Frames are counted and packets are not, since anyone on the path can forge a packet's header.
-    fn is_flooding(&mut self, now: Instant) -> bool {
-        let seen = self.connection.stats().frame_rx;
-        let frames = (seen.acks + seen.datagram + seen.stream + seen.ping + seen.crypto)
-            + (seen.immediate_ack + seen.ack_frequency + seen.path_challenge + seen.path_response)
-            + (seen.max_data + seen.max_stream_data + seen.max_streams_bidi + seen.max_streams_uni)
-            + (seen.data_blocked + seen.stream_data_blocked + seen.streams_blocked_bidi)
-            + (seen.streams_blocked_uni + seen.new_connection_id + seen.retire_connection_id);
-        let new = frames - std::mem::replace(&mut self.frames_counted, frames);
-        !self.frames.take(now, new.try_into().unwrap_or(u32::MAX))
     }
 }
 
@@ -460,7 +364,7 @@ impl<O: Outlet> Transport for Quic<O> {
     fn transmit(&mut self, now: Instant, link: Link, datagram: Option<&[u8]>) {
         let Some(slot) = self.open_slot(link) else { return };
         if let Some(datagram) = datagram
-            && slot.connection.datagrams().send(Bytes::copy_from_slice(datagram), true).is_ok()
+            && slot.send_datagram(datagram)
         {
             slot.ticking_until = now + TICKING;
         }
@@ -468,7 +372,8 @@ impl<O: Outlet> Transport for Quic<O> {
     }
 
     fn close(&mut self, now: Instant, link: Link, closed: &Closed) {
-        if self.slot(link).is_some() && self.end(now, link.index(), closed).is_some() {
+        let live = self.slot(link).is_some_and(|slot| slot.in_handshake() || slot.phase == Phase::Open);
+        if live && self.end(now, link.index(), closed).is_some() {
             self.send(now, link.index());
         }
     }
@@ -480,29 +385,6 @@ impl<O: Outlet> Transport for Quic<O> {
 
 fn route_of(transmit: &Transmit) -> Route {
     Route { remote: transmit.destination, local: transmit.src_ip }
-}
-
-fn stream_ended() -> Closed {
-    Closed::new(Reason::Malformed, "the stream must stay open")
-}
-
-fn explain(error: ConnectionError) -> Closed {
-    match error {
-        ConnectionError::ApplicationClosed(close) => Closed::new(
-            Reason::from_code(close.error_code.into_inner()),
-            String::from_utf8_lossy(&close.reason),
-        ),
-        ConnectionError::TimedOut => Reason::Idle.into(),
-        ConnectionError::TransportError(error) if error.code == TransportErrorCode::crypto(ACCESS_DENIED) => {
-            Reason::Certificate.into()
-        }
-        ConnectionError::ConnectionClosed(close)
-            if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
-        {
-            Closed::new(Reason::Full, "the server takes no more connections")
-        }
-        error => Closed::new(Reason::Transport, error.to_string()),
-    }
 }
 
 /// This saves a twentieth of the server's time in a crowd.

@@ -3,19 +3,21 @@
 //! Values are postcard, which numbers variants by position: enums only ever grow at the end.
 
 mod datagram;
+mod endpoint;
 mod reason;
 mod stream;
 
-use std::{fmt, net::SocketAddr};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use throng_schema::{CommandId, EntityId, EventId, Payload, Scene, Schema, Tick};
 
 pub use datagram::{InputHeader, StateHeader};
+pub use endpoint::{Discovery, Endpoint};
 pub use reason::{Closed, Reason};
 pub use stream::{StreamReader, frame};
 
-use crate::limits::{NAME_BYTES, SECRET_BYTES};
+use crate::limits::{CLAIM_BYTES, NAME_BYTES, SECRET_BYTES};
 
 /// The version of the protocol.
 pub const VERSION: u32 = 1;
@@ -51,6 +53,10 @@ pub enum Credentials {
         /// Its password.
         password: String,
     },
+    /// A token that the studio's own login service has signed.
+    Jwt(String),
+    /// What a [`ToClient::Redirect`] gave.
+    Ticket(String),
 }
 
 impl fmt::Debug for Credentials {
@@ -58,6 +64,8 @@ impl fmt::Debug for Credentials {
         match self {
             Self::Guest => f.write_str("Guest"),
             Self::Token(_) => f.write_str("Token(..)"),
+            Self::Jwt(_) => f.write_str("Jwt(..)"),
+            Self::Ticket(_) => f.write_str("Ticket(..)"),
             Self::Register { name, .. } => write!(f, "Register({name:?}, ..)"),
             Self::Password { name, .. } => write!(f, "Password({name:?}, ..)"),
         }
@@ -72,27 +80,33 @@ pub struct Login {
     pub credentials: Credentials,
     /// The map that it asks for. Without one, the realm chooses.
     pub map: Option<String>,
+    /// Which of the account's characters it plays. One that does not exist is made.
+    pub character: Option<String>,
+    /// The class of a new character.
+    pub avatar: Option<String>,
 }
 
 impl Login {
-    /// A login that leaves the map to the realm.
+    /// A login that leaves every choice to the realm.
     pub fn new(credentials: Credentials) -> Self {
-        Self { credentials, map: None }
+        Self { credentials, map: None, character: None, avatar: None }
     }
 
     pub(crate) fn check(&self) -> Result<(), Closed> {
-        let (name, secret) = match &self.credentials {
-            Credentials::Guest => ("", ""),
-            Credentials::Token(token) => ("", token.as_str()),
+        let (name, secret, secret_limit) = match &self.credentials {
+            Credentials::Guest => ("", "", 0),
+            Credentials::Token(token) => ("", token.as_str(), SECRET_BYTES),
+            Credentials::Jwt(claim) | Credentials::Ticket(claim) => ("", claim.as_str(), CLAIM_BYTES),
             Credentials::Register { name, password } | Credentials::Password { name, password } => {
-                (name.as_str(), password.as_str())
+                (name.as_str(), password.as_str(), SECRET_BYTES)
             }
         };
-        let map = self.map.as_deref().unwrap_or_default();
         for (what, text, limit) in [
             ("name", name, NAME_BYTES),
-            ("map's name", map, NAME_BYTES),
-            ("password or token", secret, SECRET_BYTES),
+            ("map's name", self.map.as_deref().unwrap_or_default(), NAME_BYTES),
+            ("character's name", self.character.as_deref().unwrap_or_default(), NAME_BYTES),
+            ("class's name", self.avatar.as_deref().unwrap_or_default(), NAME_BYTES),
+            ("password or token", secret, secret_limit),
         ] {
             if text.len() > limit {
                 return Err(Closed::new(
@@ -111,9 +125,9 @@ impl Login {
 pub enum ToServer {
     /// Once, after the preamble.
     Login(Login),
-    /// A command whose delivery is the stream.
+    /// A command whose delivery is the stream, or the realm.
     Command {
-        /// The view in which the client gave it. One of another view is dropped.
+        /// The view in which the client gave it. One of another view is dropped, unless it is the realm's.
         view: u8,
         /// Which of the schema's commands it is.
         command: CommandId,
@@ -122,6 +136,11 @@ pub enum ToServer {
     },
     /// The server answers with its own.
     KeepAlive,
+    /// Asks for the time.
+    Ping {
+        /// Any number, which the answer repeats.
+        stamp: u32,
+    },
 }
 
 /// A message on the server's stream.
@@ -135,7 +154,7 @@ pub enum ToClient {
     },
     /// Answers the login.
     Accepted {
-        /// The account's name.
+        /// The character's name.
         name: String,
         /// What a guest comes back with.
         token: Option<String>,
@@ -148,10 +167,12 @@ pub enum ToClient {
         scene: Scene,
         /// Tells this stay's datagrams and commands from those of earlier ones.
         view: u8,
+        /// The map's newest tick.
+        tick: Tick,
     },
-    /// An event of the avatar that only its owner sees.
+    /// An event of the avatar that only its owner sees, or one of the realm.
     Event {
-        /// The tick in which it happened.
+        /// The tick in which it happened, or 0 if the client is on no map.
         tick: Tick,
         /// Which of the schema's events it is.
         kind: EventId,
@@ -162,25 +183,24 @@ pub enum ToClient {
     },
     /// Answers the client's.
     KeepAlive,
-}
-
-/// The JSON at `/realm`, from which a client learns where to connect and whom to trust.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Discovery {
-    /// The server's [`VERSION`].
-    pub protocol: u32,
-    /// `host:port`. An unspecified address stands for the host that served this.
-    pub quic: String,
-    /// The SHA-256 of the certificate, in hex.
-    pub certificate_sha256: String,
-}
-
-impl Discovery {
-    /// Describes a server of this version.
-    pub fn new(quic: SocketAddr, certificate_hash: [u8; 32]) -> Self {
-        Self { protocol: VERSION, quic: quic.to_string(), certificate_sha256: hex(&certificate_hash) }
-    }
+    /// Answers a [`ToServer::Ping`].
+    Pong {
+        /// The ping's.
+        stamp: u32,
+        /// The view that the tick is of.
+        view: u8,
+        /// The newest tick of the client's map, if it is on one.
+        tick: Option<Tick>,
+        /// How many microseconds ago that tick came.
+        micros: u32,
+    },
+    /// The client is to close this connection, and log in elsewhere.
+    Redirect {
+        /// Where.
+        to: Endpoint,
+        /// Its credentials there.
+        ticket: String,
+    },
 }
 
 /// A hash as it is written in URLs and JSON.

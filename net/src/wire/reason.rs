@@ -54,12 +54,21 @@ reasons! {
     Kicked "kicked" "the client was removed from the realm",
     Unavailable "unavailable" "the realm cannot serve the client now",
     Throttled "throttled" "there were too many attempts",
+    Banned "banned" "the account is banned",
+    Redirected "redirected" "the client went on to another server",
+    NoSuchAvatar "no_such_avatar" "there is no such class to play",
+    Refused "refused" "the realm does not allow that",
 }
 
 impl Reason {
     /// The error code of the close frame.
     pub fn code(self) -> u32 {
         self as u32
+    }
+
+    /// Whether the connection was lost, so that the client may well come back for its avatar.
+    pub fn is_lost(self) -> bool {
+        matches!(self, Self::Timeout | Self::Idle | Self::SlowReader | Self::Transport)
     }
 
     pub(crate) fn from_code(code: u64) -> Self {

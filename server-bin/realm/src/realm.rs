@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use ring::rand::{SecureRandom, SystemRandom};
-use throng_net::Certificate;
+use throng_net::Certificates;
 use throng_net::shard::{Order, Report};
 use throng_net::shell::{Shell, ShellHandle, ShellOptions};
+use throng_net::wire::Endpoint;
 use throng_sim::{Game, Sim};
 use throng_terrain::Terrain;
 use tokio::sync::watch;
@@ -33,7 +34,6 @@ pub struct Realm {
     threads: Threads,
     monitor: Monitor,
     quic: SocketAddr,
-    certificate_hash: [u8; 32],
     stopped: bool,
 }
 
@@ -61,8 +61,7 @@ impl Realm {
         SystemRandom::new()
             .fill(&mut seed)
             .map_err(|_| RealmError("the system gives no random bytes".into()))?;
-        let certificate = Certificate::generate()
-            .map_err(|error| RealmError(format!("cannot make a certificate: {error}")))?;
+        let certificate = Certificates::generate().map_err(|error| RealmError(error.to_string()))?;
 
         let (clock, metrics) = (Arc::new(RealClock::new()), Arc::<Metrics>::default());
         let death = watch::Sender::new(None);
@@ -83,8 +82,7 @@ impl Realm {
             terrains: monitor.terrains.clone(),
             metrics: monitor.metrics.clone(),
         };
-        let realm =
-            Self { threads, monitor, quic: shell, certificate_hash: certificate.hash(), stopped: false };
+        let realm = Self { threads, monitor, quic: shell, stopped: false };
         assembly::start(role, parts)
             .map_err(|error| RealmError(format!("cannot start a service: {error}")))?;
         Ok(realm)
@@ -93,11 +91,6 @@ impl Realm {
     /// Where clients connect.
     pub fn quic_address(&self) -> SocketAddr {
         self.quic
-    }
-
-    /// SHA-256 of the certificate that clients must expect.
-    pub fn certificate_hash(&self) -> [u8; 32] {
-        self.certificate_hash
     }
 
     /// A handle for HTTP and the like.
@@ -143,6 +136,11 @@ impl Monitor {
         self.metrics.prometheus() + &self.shell.metrics().prometheus()
     }
 
+    /// What clients must be told to connect. It changes as certificates do.
+    pub fn endpoint(&self) -> Endpoint {
+        self.shell.endpoint()
+    }
+
     /// The terrain with this hash, if its map has run.
     pub fn terrain(&self, hash: &[u8; 32]) -> Option<Arc<Terrain>> {
         lock(&self.terrains).get(hash).cloned()
@@ -179,7 +177,7 @@ impl ThreadedShards {
     fn start(
         game: &Game,
         role: &Role,
-        certificate: &Certificate,
+        certificate: &Certificates,
         bus: Threads,
     ) -> Result<(SocketAddr, Self), RealmError> {
         let settings = &role.services.gateway;

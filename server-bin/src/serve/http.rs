@@ -18,7 +18,6 @@ use super::connections::Limited;
 
 struct Site {
     monitor: Monitor,
-    discovery: Discovery,
     /// Encoded once, however many clients fetch it.
     terrains: Mutex<HashMap<[u8; 32], Bytes>>,
 }
@@ -27,8 +26,7 @@ pub(super) fn serve(
     listener: std::net::TcpListener,
     realm: &Realm,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
-    let discovery = Discovery::new(realm.quic_address(), realm.certificate_hash());
-    let site = Site { monitor: realm.monitor(), discovery, terrains: Mutex::default() };
+    let site = Site { monitor: realm.monitor(), terrains: Mutex::default() };
     let routes = Router::new()
         .route("/", get(front_page))
         .route("/healthz", get("ok\n"))
@@ -61,9 +59,9 @@ async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], site.monitor.prometheus())
 }
 
-/// Never cached, since each start makes a new certificate.
+/// Never cached, since certificates change.
 async fn discover(State(site): State<Arc<Site>>) -> Response {
-    ([(CACHE_CONTROL, "no-store")], Json(&site.discovery)).into_response()
+    ([(CACHE_CONTROL, "no-store")], Json(Discovery::new(&site.monitor.endpoint()))).into_response()
 }
 
 async fn terrain(State(site): State<Arc<Site>>, Path(hash): Path<String>) -> Response {

@@ -126,7 +126,7 @@ fn a_second_login_takes_over_and_the_first_is_told_why() {
 fn misbehave(realm: &Realm, mut bytes: &[u8]) -> Reason {
     let server = Server::discover(&realm.url()).unwrap();
     let mut quic = Quic::client(Udp::towards(server.quic()).unwrap());
-    let link = quic.connect(Instant::now(), server.quic(), server.certificate_hash()).unwrap();
+    let link = quic.connect(Instant::now(), server.quic(), server.certificates()).unwrap();
     let mut open = false;
     wait_for(|| {
         let now = Instant::now();

@@ -39,7 +39,9 @@ struct Player(Quic<Udp>, Session);
 impl Player {
     fn connect(realm: &Realm, map: &str) -> Self {
         let mut quic = Quic::client(Udp::towards(realm.quic_address()).unwrap());
-        let link = quic.connect(Instant::now(), realm.quic_address(), realm.certificate_hash()).unwrap();
+        let link = quic
+            .connect(Instant::now(), realm.quic_address(), &realm.monitor().endpoint().certificates)
+            .unwrap();
         let mut login = Login::new(Credentials::Guest);
         login.map = Some(map.into());
         Self(quic, Session::new(Instant::now(), link, login))

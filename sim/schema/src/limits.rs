@@ -2,6 +2,8 @@
 
 /// Bytes in one command's payload. A longer one is refused.
 pub const COMMAND_BYTES: usize = 256;
+/// Bytes in the payload of a command for the realm, such as a line of chat. A longer one is refused.
+pub const REALM_COMMAND_BYTES: usize = 1024;
 /// Bytes in the payload of an event that everyone sees. A rule that emits more faults.
 pub const EVENT_BYTES: usize = 128;
 /// Bytes in the payload of an event for the owner alone. A rule that emits more faults.

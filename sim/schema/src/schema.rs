@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CommandId, EventId, FieldId, Type, ValueError, limits::COMMAND_BYTES};
+use crate::{
+    CommandId, EventId, FieldId, Type, ValueError,
+    limits::{COMMAND_BYTES, REALM_COMMAND_BYTES},
+};
 
 /// Who may see a field or an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +25,8 @@ pub enum Delivery {
     Stream,
     /// In datagrams, repeated until confirmed: for what is sent every tick, and is useless late.
     Datagram,
+    /// On the stream, to the realm's services and not to the avatar. It needs no map.
+    Realm,
 }
 
 /// One replicated value of an entity.
@@ -116,7 +121,8 @@ impl Schema {
     /// Checks what a client sent: a known command, within the limit, well formed, with finite numbers.
     pub fn check_command(&self, command: CommandId, payload: &[u8]) -> Result<&CommandSpec, ValueError> {
         let spec = self.commands.get(usize::from(command.0)).ok_or(ValueError::Unknown)?;
-        if payload.len() > COMMAND_BYTES {
+        if payload.len() > if spec.delivery == Delivery::Realm { REALM_COMMAND_BYTES } else { COMMAND_BYTES }
+        {
             return Err(ValueError::TooLong);
         }
         spec.ty.check(payload).map(|()| spec)

@@ -44,7 +44,7 @@ impl Client {
     /// Begins to connect, and takes terrain from `terrains`.
     pub fn with_terrains(server: &Server, login: Login, terrains: Terrains) -> Result<Self, Error> {
         let (mut quic, now) = (Quic::client(Udp::towards(server.quic())?), Instant::now());
-        let link = quic.connect(now, server.quic(), server.certificate_hash())?;
+        let link = quic.connect(now, server.quic(), server.certificates())?;
         Ok(Self { quic, session: Session::new(now, link, login), terrains })
     }
 

@@ -5,7 +5,7 @@ use std::{
     net::{SocketAddr, ToSocketAddrs},
 };
 
-use throng_net::wire::{Closed, Discovery, VERSION, unhex};
+use throng_net::wire::{Closed, Discovery, VERSION};
 use ureq::{Agent, http::Uri};
 
 use crate::limits::{DISCOVERY_BYTES, DOWNLOAD_TIMEOUT, HTTP_TIMEOUT};
@@ -56,7 +56,7 @@ pub struct Server {
     base: String,
     agent: Agent,
     quic: SocketAddr,
-    certificate_hash: [u8; 32],
+    certificates: Vec<[u8; 32]>,
 }
 
 impl Server {
@@ -85,11 +85,12 @@ impl Server {
         }
         let discovery: Discovery =
             serde_json::from_value(answer).map_err(|error| unusable(error.to_string()))?;
-        let certificate_hash = unhex(&discovery.certificate_sha256)
-            .ok_or_else(|| unusable("the certificate's hash is not 64 hex digits".to_owned()))?;
-        let quic = resolve(&discovery.quic, host)
-            .map_err(|error| unusable(format!("the QUIC address {:?}: {error}", discovery.quic)))?;
-        Ok(Self { base, agent, quic, certificate_hash })
+        let endpoint = discovery
+            .endpoint()
+            .ok_or_else(|| unusable("a certificate's hash is not 64 hex digits".to_owned()))?;
+        let quic = resolve(&endpoint.quic, host)
+            .map_err(|error| unusable(format!("the QUIC address {:?}: {error}", endpoint.quic)))?;
+        Ok(Self { base, agent, quic, certificates: endpoint.certificates })
     }
 
     /// Where it listens for QUIC.
@@ -97,9 +98,9 @@ impl Server {
         self.quic
     }
 
-    /// The SHA-256 of its certificate.
-    pub fn certificate_hash(&self) -> [u8; 32] {
-        self.certificate_hash
+    /// The SHA-256 of each certificate that it may show.
+    pub fn certificates(&self) -> &[[u8; 32]] {
+        &self.certificates
     }
 
     pub(crate) fn url(&self, path: &str) -> String {

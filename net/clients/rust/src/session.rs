@@ -10,7 +10,10 @@ use serde::Serialize;
 use throng_net::{
     limits::{Allowance, CLIENT_RATE, IDLE_TIMEOUT, KEEP_ALIVE, SERVER_MESSAGE_BYTES},
     transport::{Link, LinkEvent, Transport},
-    wire::{Closed, Login, Reason, StateHeader, StreamReader, ToClient, ToServer, VERSION, frame, preamble},
+    wire::{
+        Closed, Endpoint, Login, Reason, StateHeader, StreamReader, ToClient, ToServer, VERSION, frame,
+        preamble,
+    },
 };
 use throng_schema::{CommandId, Delivery, EntityId, EventId, Payload, Schema, Tick, ValueError, encode};
 use throng_terrain::Terrain;
@@ -49,6 +52,13 @@ pub enum Event {
     },
     /// A public event in view.
     Seen(Seen),
+    /// The realm wants the client elsewhere. A [`Client`](crate::Client) goes there by itself.
+    Redirected {
+        /// Where.
+        to: Endpoint,
+        /// Its credentials there.
+        ticket: String,
+    },
     /// The connection has ended. It is the last event.
     Closed(Closed),
 }
@@ -195,17 +205,20 @@ impl Session {
 
     /// Gives a command whose value is encoded already.
     pub fn encoded_command(&mut self, command: CommandId, payload: &[u8]) -> Result<(), CommandError> {
-        let (Some(schema), Some(stay), None) = (&self.schema, &mut self.stay, &self.closed) else {
-            return Err(CommandError::NotEntered);
-        };
+        let (Some(schema), None) = (&self.schema, &self.closed) else { return Err(CommandError::NotEntered) };
         let delivery = schema.check_command(command, payload)?.delivery;
+        if self.stay.is_none() && delivery != Delivery::Realm {
+            return Err(CommandError::NotEntered);
+        }
         if self.stream.len() > STREAM_BYTES || !self.commands.take(self.now, 1) {
             return Err(CommandError::TooFast);
         }
-        if delivery == Delivery::Datagram {
-            stay.inputs.push(command, payload);
-        } else {
-            frame(&ToServer::Command { view: stay.view, command, payload: payload.into() }, &mut self.stream);
+        match &mut self.stay {
+            Some(stay) if delivery == Delivery::Datagram => stay.inputs.push(command, payload),
+            stay => {
+                let view = stay.as_ref().map_or(0, |stay| stay.view);
+                frame(&ToServer::Command { view, command, payload: payload.into() }, &mut self.stream);
+            }
         }
         Ok(())
     }
@@ -282,13 +295,17 @@ impl Session {
         self.reader.push(bytes);
         while let Some(message) = self.reader.message(SERVER_MESSAGE_BYTES)? {
             let event = match (message, &self.schema) {
-                (ToClient::KeepAlive, _) => continue,
+                (ToClient::KeepAlive | ToClient::Pong { .. }, _) => continue,
+                (ToClient::Redirect { to, ticket }, Some(_)) => {
+                    self.events.push_back(Event::Redirected { to, ticket });
+                    return Err(Reason::Redirected.into());
+                }
                 (ToClient::Welcome { schema }, None) => {
                     self.schema = Some(Arc::new(schema));
                     continue;
                 }
                 (ToClient::Accepted { name, token }, Some(_)) => Event::Accepted { name, token },
-                (ToClient::Entered { avatar, scene, view }, Some(schema)) => {
+                (ToClient::Entered { avatar, scene, view, .. }, Some(schema)) => {
                     scene.check().map_err(|cause| Closed::new(Reason::Malformed, cause))?;
                     let same_map =
                         self.stay.take().filter(|stay| stay.scene().terrain_hash == scene.terrain_hash);

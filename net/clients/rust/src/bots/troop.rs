@@ -208,7 +208,7 @@ impl<'a> Troop<'a> {
 
     fn connect(&mut self, now: Instant, index: usize) {
         let (run, member) = (self.run, &mut self.members[index]);
-        let link = match self.quic.connect(now, run.server.quic(), run.server.certificate_hash()) {
+        let link = match self.quic.connect(now, run.server.quic(), run.server.certificates()) {
             Ok(link) => link,
             Err(error) => return member.end(run, Some(Closed::new(Reason::Transport, error.to_string()))),
         };

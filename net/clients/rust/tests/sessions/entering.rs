@@ -58,7 +58,7 @@ fn a_client_of_another_version_is_told_so_whatever_follows_its_preamble() {
 #[test]
 fn a_certificate_of_another_hash_is_refused_before_any_secret_is_sent() {
     let mut stage = Stage::new(Carrier::Quic, 0);
-    stage.certificate_hash[31] ^= 1;
+    stage.certificates.iter_mut().for_each(|hash| hash[31] ^= 1);
     stage.connect(Credentials::Guest, Line::default());
     assert_eq!(stage.until_closed(30, 0).reason, Reason::Certificate);
     stage.run(30);

@@ -8,15 +8,15 @@ use throng_net::wire::hex;
 use crate::{game::TERRAIN, realm::Http, stage::address};
 
 fn http() -> Http {
-    Http::of_realm(address(4433), [0xab; 32])
+    Http::of_realm(address(4433), &[[0xab; 32]])
 }
 
 #[test]
 fn a_server_on_every_address_is_reached_at_the_host_that_answered() {
-    let http = Http::of_realm("0.0.0.0:4433".parse().unwrap(), [0xab; 32]);
+    let http = Http::of_realm("0.0.0.0:4433".parse().unwrap(), &[[0xab; 32]]);
     for url in [http.url.clone(), format!("{}/", http.url), http.url.replace("http://", "")] {
         let server = Server::discover(&url).unwrap();
-        assert_eq!((server.quic(), server.certificate_hash()), (address(4433), [0xab; 32]));
+        assert_eq!((server.quic(), server.certificates()), (address(4433), &[[0xab; 32]][..]));
     }
 }
 
@@ -26,8 +26,11 @@ fn what_is_not_a_realm_gets_an_error_that_names_the_cause() {
     for (page, cause) in [
         ("<html>".to_owned(), "it is not JSON"),
         (r#"{"protocol": 2, "doors": []}"#.to_owned(), "the server speaks protocol 2, and this client 1"),
-        (r#"{"protocol": 1, "quic": "127.0.0.1:1"}"#.to_owned(), "certificate_sha256"),
-        (r#"{"protocol": 1, "quic": "127.0.0.1:1", "certificate_sha256": "é"}"#.to_owned(), "64 hex digits"),
+        (r#"{"protocol": 1, "quic": "127.0.0.1:1"}"#.to_owned(), "certificates"),
+        (
+            r#"{"protocol": 1, "quic": "127.0.0.1:1", "certificates": ["é"], "pinned": true}"#.to_owned(),
+            "64 hex digits",
+        ),
         (" ".repeat(100_000), "it is over 65536 bytes"),
     ] {
         http.put("/realm", page);

@@ -15,7 +15,7 @@ use throng_client::{
     bots::{self, Options, Script},
 };
 use throng_net::{
-    Certificate,
+    Certificates,
     shard::Report,
     shell::{Shell, ShellOptions},
     transport::{Outlet, Quic, Transport, Udp},
@@ -46,8 +46,7 @@ struct Raw {
 impl Raw {
     fn connect(realm: &Realm) -> Self {
         let mut quic = Quic::client(Udp::towards(realm.server.quic()).unwrap());
-        let link =
-            quic.connect(Instant::now(), realm.server.quic(), realm.server.certificate_hash()).unwrap();
+        let link = quic.connect(Instant::now(), realm.server.quic(), realm.server.certificates()).unwrap();
         Self { quic, session: Session::new(Instant::now(), link, Login::new(Credentials::Guest)) }
     }
 
@@ -94,7 +93,7 @@ fn clients_of_several_shards_keep_their_connections_when_their_address_changes()
     let routers = Vec::from_iter((0..4).map(|_| {
         let sockets = [(); 4].map(|()| UdpSocket::bind(address(0)).unwrap());
         sockets.iter().for_each(|socket| socket.set_nonblocking(true).unwrap());
-        let http = Http::of_realm(sockets[0].local_addr().unwrap(), realm.server.certificate_hash());
+        let http = Http::of_realm(sockets[0].local_addr().unwrap(), realm.server.certificates());
         let (changes, mut client, mut packet) = (changes.clone(), None, [0; 1500]);
         let worker = Worker::repeat(move || {
             let (inside, outside) = (&sockets[0], &sockets[1 + changes.load(SeqCst)]);
@@ -169,7 +168,7 @@ fn bad_clients_lose_their_connections_and_an_honest_one_loses_nothing() {
 #[test]
 fn a_server_with_another_certificate_is_not_trusted() {
     let realm = Realm::start(|_| ());
-    let http = Http::of_realm(realm.server.quic(), Certificate::generate().unwrap().hash());
+    let http = Http::of_realm(realm.server.quic(), &Certificates::generate().unwrap().hashes());
     let clients = &mut [guest(&http.discover())];
     play(clients, |clients| reason(&mut clients[0]).is_some());
     assert_eq!(reason(&mut clients[0]), Some(Reason::Certificate));
@@ -196,12 +195,12 @@ fn a_full_server_says_so_and_has_room_again_when_a_client_has_left() {
 
 #[test]
 fn a_panic_on_a_shards_thread_is_reported() {
-    let (certificate, (reports, mailbox)) = (Certificate::generate().unwrap(), std::sync::mpsc::channel());
+    let (certificate, (reports, mailbox)) = (Certificates::generate().unwrap(), std::sync::mpsc::channel());
     let shell = Shell::start(&ShellOptions::new(address(0)), &certificate, game::schema(), move |batch| {
         assert!(!matches!(batch[0], Report::Login { .. }), "a fault");
         reports.send(batch).unwrap();
     });
-    let http = Http::of_realm(shell.as_ref().unwrap().local_addr(), certificate.hash());
+    let http = Http::of_realm(shell.as_ref().unwrap().local_addr(), &certificate.hashes());
     let mut heard = Vec::new();
     play(&mut [guest(&http.discover())], |_| {
         heard.extend(mailbox.try_iter().flatten());
@@ -236,7 +235,7 @@ fn batched_packets_arrive_one_by_one_and_unchanged() {
 #[test]
 fn a_port_in_use_is_an_error() {
     let realm = Realm::start(|options| options.shards = 2);
-    let (options, certificate) = (ShellOptions::new(realm.server.quic()), Certificate::generate().unwrap());
+    let (options, certificate) = (ShellOptions::new(realm.server.quic()), Certificates::generate().unwrap());
     let error = Shell::start(&options, &certificate, game::schema(), drop).err().unwrap();
     assert_eq!(error.kind(), std::io::ErrorKind::AddrInUse);
 }

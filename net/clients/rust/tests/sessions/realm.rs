@@ -14,9 +14,9 @@ use std::{
 
 use throng_client::{Client, Credentials, Login, Server, Terrains};
 use throng_net::{
-    Certificate,
+    Certificates,
     shell::{Shell, ShellHandle, ShellOptions},
-    wire::{Discovery, hex},
+    wire::{Discovery, Endpoint, hex},
 };
 
 use crate::{
@@ -56,7 +56,7 @@ pub(crate) struct Http {
 }
 
 impl Http {
-    pub(crate) fn of_realm(quic: SocketAddr, certificate_hash: [u8; 32]) -> Self {
+    pub(crate) fn of_realm(quic: SocketAddr, certificates: &[[u8; 32]]) -> Self {
         let listener = TcpListener::bind(address(0)).unwrap();
         listener.set_nonblocking(true).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
@@ -70,7 +70,10 @@ impl Http {
             Err(_) => thread::sleep(Duration::from_millis(5)),
         });
         let http = Self { url, requests, pages, _worker: worker };
-        http.put("/realm", serde_json::to_vec(&Discovery::new(quic, certificate_hash)).unwrap());
+        http.put(
+            "/realm",
+            serde_json::to_vec(&Discovery::new(&Endpoint::new(quic, certificates.to_vec()))).unwrap(),
+        );
         http.put(&format!("/terrain/{}", hex(&TERRAIN.hash())), TERRAIN.to_bytes());
         http
     }
@@ -106,7 +109,7 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub(crate) fn start(configure: impl FnOnce(&mut ShellOptions)) -> Self {
-        let (mut options, certificate) = (ShellOptions::new(address(0)), Certificate::generate().unwrap());
+        let (mut options, certificate) = (ShellOptions::new(address(0)), Certificates::generate().unwrap());
         configure(&mut options);
         let (reports, mailbox) = std::sync::mpsc::channel();
         let shell =
@@ -125,7 +128,7 @@ impl Realm {
                 .for_each(|order| handle.order(order));
             handle.order(game.advance());
         });
-        let http = Http::of_realm(shell.local_addr(), certificate.hash());
+        let http = Http::of_realm(shell.local_addr(), &certificate.hashes());
         Self {
             game,
             handle: shell.handle(),

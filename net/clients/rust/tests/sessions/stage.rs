@@ -8,7 +8,7 @@ use std::{
 
 use throng_client::{Closed, Credentials, Event, Login, Session, Stay};
 use throng_net::{
-    Certificate,
+    Certificates,
     shard::{ClientId, Order, Shard},
     transport::{Conditions, Link, LinkEvent, Memory, Path, Quic, Route, Transport},
 };
@@ -144,7 +144,7 @@ pub(crate) struct Stage {
     pub(crate) shard: Shard,
     pub(crate) game: Game,
     pub(crate) players: Vec<Player>,
-    pub(crate) certificate_hash: [u8; 32],
+    pub(crate) certificates: Vec<[u8; 32]>,
     /// The shard does not run, and its orders wait.
     pub(crate) shard_frozen: bool,
     pub(crate) server: End,
@@ -162,7 +162,7 @@ pub(crate) const fn address(port: u16) -> SocketAddr {
 
 impl Stage {
     pub(crate) fn new(carrier: Carrier, crowd: u64) -> Self {
-        let certificate = Certificate::generate().unwrap();
+        let certificate = Certificates::generate().unwrap();
         let server = match carrier {
             Carrier::Memory => End::Memory(Memory::server(1)),
             Carrier::Quic => End::Quic(Box::new(Quic::server(&certificate, Vec::new()).unwrap())),
@@ -174,7 +174,7 @@ impl Stage {
             orders: vec![game.open()],
             game,
             players: Vec::new(),
-            certificate_hash: certificate.hash(),
+            certificates: certificate.hashes(),
             shard_frozen: false,
             server,
             inbox: Inbox::new(),
@@ -193,7 +193,7 @@ impl Stage {
             }
             End::Quic(_) => {
                 let mut quic = Box::new(Quic::client(Vec::new()));
-                let link = quic.connect(now, SERVER, self.certificate_hash).unwrap();
+                let link = quic.connect(now, SERVER, &self.certificates).unwrap();
                 (End::Quic(quic), link)
             }
         };
