@@ -11,6 +11,7 @@ use crate::account::{Accounts, Hasher};
 use crate::balancer::Balancer;
 use crate::bus::Address;
 use crate::clock::Clock;
+use crate::gateway::vocabulary::Vocabulary;
 use crate::gateway::{Gateway, Shards};
 use crate::map::{Host, Supplies, Terrains};
 use crate::metrics::Metrics;
@@ -33,6 +34,7 @@ pub(crate) struct Parts {
 
 pub(crate) fn start(role: &Role, parts: Parts) -> std::io::Result<()> {
     let Parts { game, runner, clock, store, shards, seed, terrains, metrics } = parts;
+    let switchboard = Vocabulary::stock().follow(game.schema()).map_err(std::io::Error::other)?;
     let settings = role.services.clone();
     let mut random = ChaCha20Rng::from_seed(seed);
     let mut service = |address, stage| {
@@ -54,5 +56,5 @@ pub(crate) fn start(role: &Role, parts: Parts) -> std::io::Result<()> {
         Supplies { game: game.clone(), settings: settings.host, terrains, clock, metrics: metrics.clone() };
     runner.start(service(Address::HOST, Stage::Lobby).with(Host { runner: runner.clone(), supplies }))?;
     runner.start(service(Address::BALANCER, Stage::Lobby).with(Balancer::new(game, settings.balancer)))?;
-    runner.start(service(GATEWAY, Stage::Door).with(Gateway::new(shards, metrics)))
+    runner.start(service(GATEWAY, Stage::Door).with(Gateway::new(shards, switchboard, metrics)))
 }

@@ -2,6 +2,9 @@
 //!
 //! It knows map instances only by address, so a client keeps its connection wherever its avatar is.
 
+#[allow(dead_code, reason = "services that use it come next")]
+pub(crate) mod vocabulary;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -20,6 +23,7 @@ use crate::messages::{
 use crate::metrics::Metrics;
 use crate::service::{Context, Module, Routes};
 use crate::store::CharacterId;
+use vocabulary::{Denied, Player, Seat, Step, Switchboard, Tell};
 
 /// The shell: threads on a socket in a server, and in memory in a simulation.
 pub(crate) trait Shards: Send {
@@ -55,8 +59,9 @@ impl Feed {
 
 pub(crate) struct Gateway {
     shards: Box<dyn Shards>,
-    /// Every client that has logged in, with its instance once it has one.
-    clients: BTreeMap<ClientId, Option<InstanceId>>,
+    switchboard: Switchboard,
+    /// Every client that has logged in, with who it is once that is accepted.
+    clients: BTreeMap<ClientId, Option<Player>>,
     feeds: BTreeMap<InstanceId, Feed>,
     next_heartbeat: Time,
     metrics: Arc<Metrics>,
@@ -72,11 +77,12 @@ impl Module for Gateway {
                 this.shards.order(Order::Frames { instance, frames });
             }
         });
-        routes.on(|this, _, _, Reseat(instance, client, avatar)| {
+        routes.on(Self::tell);
+        routes.on(|this, cx, _, Reseat(instance, client, avatar)| {
             let Some(feed) = this.feeds.get_mut(&instance) else { return };
             let Some((_, seat)) = feed.clients.get_mut(&client) else { return };
             if std::mem::replace(seat, avatar) != avatar && feed.open {
-                this.shards.order(Order::Enter { client, instance, avatar });
+                this.seat(cx, client, Seat { instance, avatar });
             }
         });
         routes.on(|this, _, _, Dismiss(client, refusal)| this.kick(client, refusal));
@@ -98,9 +104,10 @@ impl Module for Gateway {
 }
 
 impl Gateway {
-    pub(crate) fn new(shards: Box<dyn Shards>, metrics: Arc<Metrics>) -> Self {
+    pub(crate) fn new(shards: Box<dyn Shards>, switchboard: Switchboard, metrics: Arc<Metrics>) -> Self {
         Self {
             shards,
+            switchboard,
             clients: BTreeMap::new(),
             feeds: BTreeMap::new(),
             next_heartbeat: Time::default(),
@@ -117,10 +124,19 @@ impl Gateway {
                     self.metrics.inputs_lost.add(count);
                 }
             }
+            Report::Request { client, command, payload } => {
+                let Some(Some(player)) = self.clients.get(&client) else { return };
+                if let Err(reason) = self.switchboard.route(cx, player, command, &payload) {
+                    let command = self.switchboard.schema.commands[usize::from(command.0)].name.clone();
+                    vocabulary::tell(cx, player.session, &Denied { command, reason: reason.into() });
+                }
+            }
             Report::Gone { client, .. } => {
-                let Some(instance) = self.clients.remove(&client) else { return };
+                let Some(player) = self.clients.remove(&client) else { return };
                 self.metrics.sessions.subtract(1);
-                if let Some(instance) = instance
+                let Some(player) = player else { return };
+                self.switchboard.notify(cx, &player, Step::Left);
+                if let Some(Seat { instance, .. }) = player.seat
                     && let Some((character, _)) =
                         self.feeds.get_mut(&instance).and_then(|it| it.clients.remove(&client))
                 {
@@ -157,7 +173,11 @@ impl Gateway {
         let Identity { character, token } = identity;
         let id = character.id;
         self.shards.order(Order::Accept { client, name: character.name.clone(), token });
-        let place = Place { character, session: Session { gateway: cx.address(), client }, map };
+        let session = Session { gateway: cx.address(), client };
+        let player = Player { character: id, name: character.name.clone(), session, seat: None };
+        self.switchboard.notify(cx, &player, Step::Accepted);
+        self.clients.insert(client, Some(player));
+        let place = Place { character, session, map };
         cx.call(Address::BALANCER, place, PLACE_CALL, move |this, cx, answer| {
             match answer.unwrap_or_else(|error| Err(Refusal::unavailable(format_args!("balancer: {error}"))))
             {
@@ -175,10 +195,10 @@ impl Gateway {
         instance: InstanceId,
         avatar: EntityId,
     ) {
-        let Some(place) = self.clients.get_mut(&client) else {
+        let Some(Some(player)) = self.clients.get_mut(&client) else {
             return cx.send(Address::map(instance), Depart(client, character));
         };
-        *place = Some(instance);
+        player.seat = Some(Seat { instance, avatar });
         self.metrics.logins.add(1);
         let Some(feed) = self.feeds.get_mut(&instance) else {
             let clients = BTreeMap::from([(client, (character, avatar))]);
@@ -189,7 +209,22 @@ impl Gateway {
         };
         feed.clients.insert(client, (character, avatar));
         if feed.open {
-            self.shards.order(Order::Enter { client, instance, avatar });
+            self.seat(cx, client, Seat { instance, avatar });
+        }
+    }
+
+    fn seat(&mut self, cx: &mut Context<Self>, client: ClientId, seat: Seat) {
+        let Some(Some(player)) = self.clients.get_mut(&client) else { return };
+        player.seat = Some(seat);
+        self.shards.order(Order::Enter { client, instance: seat.instance, avatar: seat.avatar });
+        self.switchboard.notify(cx, player, Step::Entered);
+    }
+
+    fn tell(&mut self, _: &mut Context<Self>, _: Address, Tell { clients, event, payload }: Tell) {
+        let Some(event) = self.switchboard.event(&event, &payload) else { return };
+        let Some(clients) = clients else { return self.shards.order(Order::TellAll { event, payload }) };
+        for client in clients {
+            self.shards.order(Order::Tell { client, event, payload: payload.clone() });
         }
     }
 
@@ -203,8 +238,8 @@ impl Gateway {
         (feed.wants_keyframe, feed.heard) = (false, cx.now);
         self.shards.order(Order::Open { instance, scene, keyframe });
         if !std::mem::replace(&mut feed.open, true) {
-            for (&client, &(_, avatar)) in &feed.clients {
-                self.shards.order(Order::Enter { client, instance, avatar });
+            for (client, (_, avatar)) in feed.clients.clone() {
+                self.seat(cx, client, Seat { instance, avatar });
             }
         }
     }

@@ -20,5 +20,6 @@ mod store;
 mod tests;
 mod threads;
 
+pub use gateway::vocabulary::schema;
 pub use realm::{Monitor, Realm, RealmError};
 pub use role::Role;

@@ -186,7 +186,7 @@ impl ThreadedShards {
         options.max_clients = settings.max_clients;
         let reports = Arc::<Mutex<Vec<Report>>>::default();
         let sink = reports.clone();
-        let shell = Shell::start(&options, certificate, game.schema().clone(), move |batch: Vec<Report>| {
+        let shell = Shell::start(&options, certificate, crate::schema(game)?, move |batch: Vec<Report>| {
             lock(&sink).extend(batch);
             // If this is refused, the gateway has mail enough to wake it, or has yet to run its first frame.
             let _ = bus.send(Envelope::new(GATEWAY, GATEWAY, Stir));

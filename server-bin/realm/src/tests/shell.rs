@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use throng_net::shard::{ClientId, InstanceId, Order, Report};
 use throng_net::wire::{Login, Reason};
-use throng_schema::{Change, EntityId, FieldId, Frames, Tick};
+use throng_schema::{Change, EntityId, EventId, FieldId, Frames, Payload, Tick};
 
 use crate::gateway::Shards;
 use crate::threads::lock;
@@ -15,6 +15,8 @@ pub(super) struct Client {
     pub(super) name: Option<String>,
     pub(super) token: Option<String>,
     pub(super) seat: Option<(InstanceId, EntityId)>,
+    /// The realm's events that it was sent.
+    pub(super) events: Vec<(EventId, Payload)>,
     pub(super) closed: Option<(Reason, String)>,
 }
 
@@ -106,6 +108,14 @@ impl Shards for Arc<Mutex<Shell>> {
                 if let Some(client) = shell.connected(client) {
                     client.seat = Some((instance, avatar));
                 }
+            }
+            Order::Tell { client, event, payload } => {
+                shell.connected(client).into_iter().for_each(|it| it.events.push((event, payload.clone())));
+            }
+            Order::TellAll { event, payload } => {
+                let accepted =
+                    shell.clients.values_mut().filter(|it| it.name.is_some() && it.closed.is_none());
+                accepted.for_each(|client| client.events.push((event, payload.clone())));
             }
             Order::Kick { client, reason, detail } => shell.close(client, reason, &detail),
             other => panic!("an unknown order: {other:?}"),

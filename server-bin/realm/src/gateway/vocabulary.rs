@@ -1,0 +1,240 @@
+//! The realm's own commands and events, which follow the game's in the schema, and who gets each.
+//!
+//! A command or an event is a [`Message`] whose name is also its name in the schema.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::{ClientId, InstanceId};
+use throng_schema::limits::OWNER_EVENT_BYTES;
+use throng_schema::{
+    Audience, CommandId, CommandSpec, Delivery, Describe, EntityId, EventId, EventSpec, Payload, Schema,
+    record,
+};
+use throng_sim::Game;
+
+use super::Gateway;
+use crate::RealmError;
+use crate::bus::{Address, Message, message};
+use crate::messages::Session;
+use crate::service::{Context, Module};
+use crate::store::CharacterId;
+
+/// Everything that a realm's clients can see and say: the game's schema, and then the realm's own
+/// commands and events. It fails if the game uses one of the realm's names.
+pub fn schema(game: &Game) -> Result<Arc<Schema>, RealmError> {
+    Ok(Vocabulary::stock().follow(game.schema())?.schema)
+}
+
+/// A client whose login has been accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Player {
+    pub(crate) character: CharacterId,
+    /// The character's.
+    pub(crate) name: String,
+    pub(crate) session: Session,
+    pub(crate) seat: Option<Seat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seat {
+    pub(crate) instance: InstanceId,
+    pub(crate) avatar: EntityId,
+}
+
+/// A client's command, as its recipient gets it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Asked<C> {
+    pub(crate) player: Player,
+    pub(crate) command: C,
+}
+
+impl<C: Message> Message for Asked<C> {
+    const NAME: &'static str = C::NAME;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Presence {
+    pub(crate) player: Player,
+    pub(crate) step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Step {
+    /// Once for each connection, also one that came with a ticket.
+    Accepted,
+    /// It has a new avatar, on this map or another.
+    Entered,
+    /// It is gone from this gateway, and another is about to accept it.
+    Redirected,
+    Left,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Recipient {
+    /// A module of the service that has the client's connection.
+    Gateway,
+    /// The map instance that has the client's avatar.
+    Map,
+    Service(Address),
+}
+
+type Deliver = fn(&mut Context<Gateway>, Address, Player, &[u8]) -> bool;
+type Notify = fn(&mut Context<Gateway>, Address, Presence);
+
+#[derive(Default)]
+pub(crate) struct Vocabulary {
+    commands: Vec<(CommandSpec, Recipient, Deliver)>,
+    events: Vec<EventSpec>,
+    watchers: Vec<(Recipient, Notify)>,
+}
+
+impl Vocabulary {
+    pub(crate) fn stock() -> Self {
+        let mut words = Self::default();
+        words.event::<Denied>();
+        words
+    }
+
+    /// The recipient gets each as an [`Asked<C>`].
+    pub(crate) fn command<C: Message + Describe>(&mut self, recipient: Recipient) {
+        let deliver: Deliver = |cx, to, player, payload| {
+            throng_schema::decode::<C>(payload)
+                .is_ok_and(|command| cx.try_send(to, Asked { player, command }).is_ok())
+        };
+        self.commands.push((CommandSpec::new(C::NAME, C::describe(), Delivery::Realm), recipient, deliver));
+    }
+
+    pub(crate) fn event<E: Message + Describe>(&mut self) {
+        self.events.push(EventSpec::new(E::NAME, E::describe(), Audience::Owner));
+    }
+
+    /// The recipient gets each [`Presence`] as an `M`, since only one module of a service can route a name.
+    pub(crate) fn watch_as<M: Message + From<Presence>>(&mut self, recipient: Recipient) {
+        self.watchers.push((recipient, |cx, to, presence| cx.send(to, M::from(presence))));
+    }
+
+    pub(crate) fn follow(self, game: &Schema) -> Result<Switchboard, RealmError> {
+        let taken =
+            |what, name| RealmError(format!("the {what} `{name}` is the realm's own; use another name"));
+        let mut schema = game.clone();
+        let (mut commands, mut events) = (BTreeMap::new(), BTreeMap::new());
+        for (spec, recipient, deliver) in self.commands {
+            if schema.command(&spec.name).is_some() {
+                return Err(taken("command", spec.name));
+            }
+            commands.insert(CommandId(schema.commands.len() as u16), (recipient, deliver));
+            schema.commands.push(spec);
+        }
+        for spec in self.events {
+            if schema.event(&spec.name).is_some() {
+                return Err(taken("event", spec.name));
+            }
+            events.insert(spec.name.clone(), EventId(schema.events.len() as u16));
+            schema.events.push(spec);
+        }
+        Ok(Switchboard { schema: Arc::new(schema), commands, events, watchers: self.watchers })
+    }
+}
+
+/// A vocabulary with its place in one game's schema.
+#[derive(Clone)]
+pub(crate) struct Switchboard {
+    pub(crate) schema: Arc<Schema>,
+    commands: BTreeMap<CommandId, (Recipient, Deliver)>,
+    events: BTreeMap<String, EventId>,
+    watchers: Vec<(Recipient, Notify)>,
+}
+
+impl Recipient {
+    fn address(self, player: &Player) -> Option<Address> {
+        match self {
+            Self::Gateway => Some(player.session.gateway),
+            Self::Map => player.seat.map(|seat| Address::map(seat.instance)),
+            Self::Service(address) => Some(address),
+        }
+    }
+}
+
+impl Switchboard {
+    /// An error is for the player to read.
+    pub(super) fn route(
+        &self,
+        cx: &mut Context<Gateway>,
+        player: &Player,
+        command: CommandId,
+        payload: &[u8],
+    ) -> Result<(), &'static str> {
+        let (recipient, deliver) = self.commands.get(&command).ok_or("this realm does not take that")?;
+        let to = recipient.address(player).ok_or("you are on no map")?;
+        deliver(cx, to, player.clone(), payload).then_some(()).ok_or("that cannot be done just now")
+    }
+
+    pub(super) fn notify(&self, cx: &mut Context<Gateway>, player: &Player, step: Step) {
+        for (recipient, notify) in &self.watchers {
+            if let Some(to) = recipient.address(player) {
+                notify(cx, to, Presence { player: player.clone(), step });
+            }
+        }
+    }
+
+    /// `None`, loudly, for what no client could read.
+    pub(super) fn event(&self, name: &str, payload: &[u8]) -> Option<EventId> {
+        let event = self.events.get(name).copied().filter(|_| payload.len() <= OWNER_EVENT_BYTES);
+        if event.is_none() {
+            tracing::error!(name, bytes = payload.len(), "dropped an event that is unknown or too long");
+        }
+        event
+    }
+}
+
+record! {
+    #[derive(Debug, Serialize, Deserialize)]
+    pub(crate) struct Denied { pub(crate) command: String, pub(crate) reason: String }
+}
+message!("denied": Denied);
+
+/// An event for some of a gateway's clients, or for all.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tell {
+    pub(super) clients: Option<Vec<ClientId>>,
+    pub(super) event: String,
+    pub(super) payload: Payload,
+}
+message!("gateway.tell": Tell);
+
+impl Tell {
+    pub(super) fn new<E: Message>(clients: Option<Vec<ClientId>>, event: &E) -> Self {
+        Self { clients, event: E::NAME.into(), payload: throng_schema::encode(event) }
+    }
+}
+
+pub(crate) fn tell<E: Message, M: Module>(cx: &mut Context<M>, session: Session, event: &E) {
+    cx.send(session.gateway, Tell::new(Some(vec![session.client]), event));
+}
+
+/// One message for each gateway.
+pub(crate) fn tell_each<E: Message, M: Module>(
+    cx: &mut Context<M>,
+    sessions: impl IntoIterator<Item = Session>,
+    event: &E,
+) {
+    let mut gateways = BTreeMap::<_, Vec<_>>::new();
+    sessions
+        .into_iter()
+        .for_each(|session| gateways.entry(session.gateway).or_default().push(session.client));
+    for (gateway, clients) in gateways {
+        cx.send(gateway, Tell::new(Some(clients), event));
+    }
+}
+
+/// To every accepted client of the realm.
+pub(crate) fn tell_all<E: Message, M: Module>(cx: &mut Context<M>, event: &E) {
+    cx.send(crate::assembly::GATEWAY, Tell::new(None, event));
+}
+
+/// Tells a player why the command `C` was refused.
+pub(crate) fn deny<C: Message, M: Module>(cx: &mut Context<M>, session: Session, reason: impl Into<String>) {
+    tell(cx, session, &Denied { command: C::NAME.into(), reason: reason.into() });
+}
