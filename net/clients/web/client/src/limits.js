@@ -4,8 +4,10 @@
 export const NAME_BYTES = 64;
 /** Bytes of a password or a token. */
 export const SECRET_BYTES = 512;
-/** Bytes of a command's payload. */
-export const COMMAND_BYTES = 256;
+/** Bytes of a JWT or a ticket. */
+export const SIGNED_BYTES = 4096;
+/** Bytes of a command's payload, by its delivery. */
+export const COMMAND_BYTES = { stream: 256, datagram: 256, realm: 1024 };
 /** Bytes of one of the server's stream messages. */
 export const SERVER_MESSAGE_BYTES = 1 << 20;
 /** Bytes of commands in one datagram. */
@@ -16,10 +18,8 @@ export const UNCONFIRMED = 64;
 export const COMMAND_RATE = { perSecond: 128, burst: 64 };
 /** How deep the schema's types may nest. */
 export const TYPE_DEPTH = 16;
-/** Milliseconds of silence after which the server is asked for a sign of life. */
-export const KEEP_ALIVE_MS = 4000;
-/** Milliseconds of silence after which the connection counts as lost. */
-export const IDLE_MS = 20_000;
+/** Milliseconds of silence after which the connection counts as lost: off a map, and on one. */
+export const SILENCE_MS = { waiting: 20_000, playing: 5000 };
 /** Milliseconds that the handshake may take, after which UDP counts as blocked. */
 export const CONNECT_MS = 10_000;
 /** Milliseconds that an HTTP request may take. */

@@ -1,0 +1,28 @@
+// The JavaScript client of Throng. docs/browser.md is its manual.
+
+export { byteLength } from './bytes.js';
+export { Client } from './client.js';
+export { decode, encode } from './codec.js';
+export { Content } from './content.js';
+export { distance } from './glide.js';
+export { fetchContent } from './http.js';
+export { Closed } from './reasons.js';
+export { directionOf, headingOf } from './terrain/heading.js';
+export { Terrain } from './terrain/terrain.js';
+export { Walker } from './walker.js';
+export { unsupported } from './webtransport.js';
+
+/**
+ * @typedef {import('./bytes.js').Vec3} Vec3
+ * @typedef {import('./content.js').Resource} Resource
+ * @typedef {import('./glide.js').Pose} Pose
+ * @typedef {import('./reasons.js').Reason} Reason
+ * @typedef {import('./replica.js').Entity} Entity
+ * @typedef {import('./replica.js').GameEvent} GameEvent
+ * @typedef {import('./schema.js').Schema} Schema
+ * @typedef {import('./stay.js').Stay} Stay
+ * @typedef {import('./terrain/terrain.js').Spot} Spot
+ * @typedef {import('./wire.js').Credentials} Credentials
+ * @typedef {import('./wire.js').Login} Login
+ * @typedef {import('./wire.js').Scene} Scene
+ */

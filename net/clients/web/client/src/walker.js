@@ -1,0 +1,113 @@
+// Turns held keys and clicked goals into one step a tick, and those into a smooth pose for every frame.
+import { distance } from './glide.js';
+import { stride } from './prediction.js';
+import { headingOf } from './terrain/heading.js';
+
+/**
+ * @import { Vec3 } from './bytes.js'
+ * @import { Client } from './client.js'
+ * @import { Pose } from './glide.js'
+ * @import { Stay } from './stay.js'
+ */
+
+/** Milliseconds of a stalled frame that are made up for. More steps at once would only queue at the server. */
+const CATCH_UP_MS = 250;
+/** Milliseconds in which a correction fades to a third. */
+const FADE_MS = 90;
+/** Metres of correction that are a teleport, and are not faded. */
+const TELEPORT = 4;
+/** Metres within which a corner of a path is reached. */
+const ARRIVED = 0.02;
+/** Steps in a row that get nowhere, after which a path is given up. */
+const STUCK = 15;
+const AXES = /** @type {const} */ (['x', 'y', 'z']);
+
+export class Walker {
+  /** The corners that are left of the path being walked. @type {Vec3[]} */
+  path = [];
+  /** Where to draw the avatar, after `update`. @type {Pose} */
+  pose = { x: 0, y: 0, z: 0, facing: 0 };
+
+  /** @type {number | null} */
+  #held = null;
+  /** @type {Stay | null} */
+  #stay = null;
+  /** The predicted place after the last update, and the last step's share of it. */
+  #place = { x: 0, y: 0, z: 0 };
+  #lastStep = { x: 0, y: 0, z: 0 };
+  #error = { x: 0, y: 0, z: 0 };
+  #epoch = 0;
+  #stuck = 0;
+  /** Ticks since the last step. */
+  #due = 1;
+  #updatedAt = 0;
+  #client;
+
+  /** @param {Pick<Client, 'stay' | 'step'>} client */
+  constructor(client) {
+    this.#client = client;
+  }
+
+  /** Walks in a direction, of any length, until it is given as zero. It ends a path. @param {number} x @param {number} z */
+  hold(x, z) {
+    this.#held = x === 0 && z === 0 ? null : headingOf(x, z);
+    if (this.#held !== null) this.path = [];
+  }
+
+  /** Walks to the ground nearest to a point, or as near to it as a path leads. @param {Vec3} point */
+  goTo(point) {
+    const { terrain, prediction } = this.#client.stay ?? {};
+    const goal = terrain?.locate(point, Infinity);
+    this.path = terrain && prediction && goal ? terrain.path(prediction.spot, goal).corners : [];
+    this.#stuck = 0;
+  }
+
+  stop() {
+    this.#held = null;
+    this.path = [];
+  }
+
+  /** Call it once a frame. Returns the pose to draw, or null while the avatar's place is unknown. */
+  update(now = performance.now()) {
+    const { stay } = this.#client;
+    const elapsed = Math.min(Math.max(now - this.#updatedAt, 0), CATCH_UP_MS);
+    this.#updatedAt = now;
+    if (!stay?.prediction) return stay?.replica.entities.get(stay.avatar)?.poseAt(stay.drawTick(now), this.pose) ?? null;
+
+    const { prediction } = stay;
+    const corrected = prediction.spot.position;
+    const jumped = stay !== this.#stay || distance(corrected, this.#place) > TELEPORT;
+    if (stay !== this.#stay || prediction.footing.epoch !== this.#epoch) this.path = [];
+    [this.#stay, this.#epoch] = [stay, prediction.footing.epoch];
+    const kept = jumped ? 0 : Math.exp(-elapsed / FADE_MS);
+    for (const axis of AXES) this.#error[axis] = (this.#error[axis] + this.#place[axis] - corrected[axis]) * kept;
+
+    for (this.#due += (elapsed * stay.scene.tickHz) / 1000; this.#due >= 1; this.#due--) {
+      const from = prediction.spot.position;
+      const wanted = stay.terrain && prediction.speed > 0 && this.#steer(from, stride(prediction.speed, 255, stay.scene.tickHz));
+      const stepped = wanted && this.#client.step(wanted.heading, wanted.pace);
+      const to = prediction.spot.position;
+      for (const axis of AXES) this.#lastStep[axis] = to[axis] - from[axis];
+      if (!stepped) continue;
+      this.pose.facing = wanted.heading;
+      this.#stuck = distance(from, to) < 1e-3 ? this.#stuck + 1 : 0;
+      if (this.#stuck > STUCK) this.path = [];
+    }
+    this.#place = prediction.spot.position;
+    for (const axis of AXES) {
+      this.pose[axis] = this.#place[axis] - this.#lastStep[axis] * (1 - this.#due) + this.#error[axis];
+    }
+    return this.pose;
+  }
+
+  /** @param {Vec3} from @param {number} full Metres of a step at full pace. */
+  #steer(from, full) {
+    if (this.#held !== null) return { heading: this.#held, pace: 255 };
+    for (; this.path.length > 0; this.path.shift()) {
+      const [x, z] = [this.path[0].x - from.x, this.path[0].z - from.z];
+      const left = Math.hypot(x, z);
+      if (left > ARRIVED) return { heading: headingOf(x, z), pace: Math.min(Math.ceil((255 * left) / full), 255) };
+    }
+    return null;
+  }
+}

@@ -1,0 +1,77 @@
+// A link over WebTransport.
+import { unhex } from './bytes.js';
+import { CONNECT_MS } from './limits.js';
+import { Closed, REASONS } from './reasons.js';
+
+/**
+ * @import { Link } from './session.js'
+ * @import { Endpoint } from './wire.js'
+ *
+ * @typedef {object} Receiver
+ * @property {(bytes: Uint8Array) => void} stream
+ * @property {(bytes: Uint8Array) => void} datagram
+ * @property {(closed: Closed) => void} closed
+ *
+ * @typedef {Link & {listen: (receiver: Receiver) => void}} Connection
+ */
+
+/** Datagrams that may wait for a busy page: two seconds' worth. Their state would be sent again, but not their events. */
+const WAITING_DATAGRAMS = 64;
+
+/** Why this browser cannot connect to any realm, or null if it can. */
+export function unsupported() {
+  if (globalThis.isSecureContext === false) return new Closed('insecure');
+  return typeof WebTransport === 'undefined' ? new Closed('unsupported') : null;
+}
+
+/** @param {Endpoint} endpoint @returns {Promise<Connection>} */
+export async function openWebTransport({ quic, certificates, pinned }) {
+  const serverCertificateHashes = certificates.map((hash) => ({ algorithm: 'sha-256', value: unhex(hash) }));
+  const transport = new WebTransport(`https://${quic}/`, pinned ? { serverCertificateHashes } : {});
+  const ended = transport.closed.then(
+    ({ closeCode = 0, reason }) => new Closed(REASONS[closeCode] ?? 'unknown', reason),
+    () => new Closed('transport'),
+  );
+  /** @type {Link['close']} */
+  const close = (closeCode, reason) => {
+    try {
+      transport.close({ closeCode, reason });
+    } catch {
+      // Some browsers throw if it has ended already.
+    }
+  };
+
+  // A browser does not say whether packets were dropped or the certificate was refused.
+  const timer = setTimeout(() => close(0, ''), CONNECT_MS);
+  const opening = transport.ready.then(() => transport.createBidirectionalStream());
+  const stream = await opening.catch(() => null);
+  clearTimeout(timer);
+  if (!stream) {
+    const closed = await ended;
+    throw ['transport', 'left'].includes(closed.reason) ? new Closed('unreachable', quic) : closed;
+  }
+
+  const datagrams = /** @type {WebTransportDatagramDuplexStream & {createWritable?: () => WritableStream}} */ (
+    transport.datagrams
+  );
+  datagrams.incomingHighWaterMark = WAITING_DATAGRAMS;
+  const [reliable, unreliable] = [stream.writable.getWriter(), (datagrams.createWritable?.() ?? datagrams.writable).getWriter()];
+  // A read or a write fails only with the connection, whose end is reported once, with its reason.
+  const ignore = () => {};
+  return {
+    write: (bytes) => void reliable.write(bytes).catch(ignore),
+    send: (bytes) => void unreliable.write(bytes).catch(ignore),
+    close,
+    listen(receiver) {
+      const drained = pump(stream.readable, receiver.stream).catch(ignore);
+      pump(datagrams.readable, receiver.datagram).catch(ignore);
+      void drained.then(() => ended).then(receiver.closed);
+    },
+  };
+}
+
+/** @param {ReadableStream<Uint8Array>} readable @param {(bytes: Uint8Array) => void} take */
+async function pump(readable, take) {
+  const reader = readable.getReader();
+  for (let next = await reader.read(); !next.done; next = await reader.read()) take(next.value);
+}
