@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
+use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -28,31 +28,13 @@ pub(super) fn serve(
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
     let site = Site { monitor: realm.monitor(), terrains: Mutex::default() };
     let routes = Router::new()
-        .route("/", get(front_page))
         .route("/healthz", get("ok\n"))
         .route("/metrics", get(metrics))
         .route("/realm", get(discover))
         .route("/terrain/{hash}", get(terrain))
-        .with_state(Arc::new(site));
+        .with_state(Arc::new(site))
+        .merge(super::page::routes());
     Ok(axum::serve(Limited::new(listener)?, routes).into_future())
-}
-
-/// Plain text, so that nothing a visitor sends can become markup.
-async fn front_page(headers: HeaderMap) -> impl IntoResponse {
-    let host = headers.get("host").and_then(|host| host.to_str().ok());
-    let plain =
-        |host: &&str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-:[]".contains(&byte));
-    let host = host.filter(plain).unwrap_or("HOST:PORT");
-    format!(
-        "A Throng realm, version {}.\n\n\
-         Clients connect over QUIC. Give them this address, http://{host}, and they find the rest.\n\
-         To send some bots after the dogs:\n\n    \
-         throng bots --server http://{host} --count 10 --script dog --seconds 60\n\n\
-         /realm     the QUIC address and the certificate's hash\n\
-         /metrics   Prometheus metrics\n\
-         /healthz   200 while the realm runs\n",
-        env!("CARGO_PKG_VERSION")
-    )
 }
 
 async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {

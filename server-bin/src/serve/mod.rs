@@ -2,6 +2,7 @@
 
 mod connections;
 mod http;
+pub(crate) mod page;
 
 use std::io::Write;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
@@ -87,8 +88,9 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         let ready = format!(r#"{{"quic": "{}", "http": "{http}"}}"#, realm.quic_address());
         writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;
         if !args.json {
+            let url = page::url(http);
             tracing::info!(
-                "ready: try `throng bots --server http://{http} --count 10 --script dog --seconds 60`"
+                "ready: play at {url}/ in a browser, or try `throng bots --server {url} --count 10 --script dog --seconds 60`"
             );
         }
         let monitor = realm.monitor();

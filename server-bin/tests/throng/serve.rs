@@ -24,7 +24,9 @@ fn http_tells_clients_and_operators_what_they_need() {
     let realm = folder.serve(&[]);
     assert!(folder.path("throng-data/realm.db").is_file());
     assert_eq!(realm.get("/healthz"), (200, b"ok\n".into()));
-    assert!(String::from_utf8(realm.get("/").1).unwrap().contains(&format!("--server {}", realm.url())));
+    assert!(String::from_utf8(realm.get("/").1).unwrap().contains("<title>Throng</title>"));
+    assert_eq!(realm.get("/web/client/src/index.js").0, 200);
+    assert_eq!(realm.get("/web/page/../Cargo.toml").0, 404);
     let discovery: Value = serde_json::from_slice(&realm.get("/realm").1).unwrap();
     assert_eq!(discovery["quic"], realm.quic);
 
