@@ -1,0 +1,134 @@
+//! State packets from the real encoder over a bad link, each with what the Rust replica made of it.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use glam::Vec3;
+use serde_json::{Value, json};
+use throng_client::Replica;
+use throng_net::replication::Mirror;
+use throng_schema::*;
+
+use crate::{hex, keep_current};
+
+const HEALTH: FieldId = FieldId(0);
+const NAME: FieldId = FieldId(1);
+const GOLD: FieldId = FieldId(2);
+/// Its tag takes two bytes.
+const TITLE: FieldId = FieldId(33);
+const VIEW: u8 = 7;
+/// The packets' ticks wrap on the way.
+const FIRST_TICK: Tick = (1 << 32) - 40;
+
+fn schema() -> Schema {
+    let public = |name: String, ty| FieldSpec::new(name, ty, Audience::Everyone);
+    let mut schema = Schema::default();
+    schema.fields = vec![public("health".into(), Type::U32), public("name".into(), Type::Text)];
+    schema.fields.push(FieldSpec::new("gold", Type::I64, Audience::Owner));
+    schema.fields.extend((3..=TITLE.0).map(|n| public(format!("f{n}"), Option::<String>::describe())));
+    schema.events = vec![EventSpec::new("hit", Type::U32, Audience::Everyone)];
+    schema
+}
+
+/// Every entity's id, pose and fields, in the order of their ids.
+fn holdings(replica: &Replica) -> Value {
+    let mut entities: Vec<_> = replica.entities().collect();
+    entities.sort_by_key(|entity| entity.id());
+    let described = entities.iter().map(|entity| {
+        let (Pose { position, facing }, drawn) = (entity.pose(), replica.smooth_pose(entity, 0.5).position);
+        json!([
+            entity.id().to_bits().to_string(),
+            position.to_array().map(f32::to_bits),
+            facing,
+            drawn.to_array().map(|metres| (metres * 1000.0).round() as i32),
+            entity.get::<u32>(HEALTH),
+            entity.get::<String>(NAME),
+            entity.get::<Option<String>>(TITLE).flatten(),
+        ])
+    });
+    described.collect()
+}
+
+#[test]
+fn the_packets_are_what_the_server_sends() {
+    let schema = Arc::new(schema());
+    let corner = Vec3::new(700.3, 20.0, 255.99);
+    let scene = Scene::new("stage", [-corner, corner], 20.0, 26.0);
+    let mut mirror = Mirror::new(schema.clone(), &scene, &Frames::new(FIRST_TICK)).unwrap();
+    let mut replica = Replica::new(schema.clone(), &scene, VIEW);
+    let (schema, scene) = (hex(&encode(&*schema)), hex(&encode(&scene)));
+    let mut entries = vec![json!({ "schema": schema, "scene": scene, "view": VIEW, "tick": FIRST_TICK })];
+
+    let mut rng = Rng::with_seed(5);
+    let offset = |rng: &mut Rng| Vec3::new(rng.f32() - 0.5, (rng.f32() - 0.5) / 8.0, rng.f32() - 0.5);
+    let (mut things, mut births) = (Vec::<(EntityId, Pose)>::new(), 0);
+    let (mut watcher, mut late) = (None, None);
+    for age in 1..=90 {
+        let mut frames = Frames::new(FIRST_TICK + age);
+        if age % 4 == 0 {
+            let (id, pose) = things.remove(rng.usize(1..things.len()));
+            frames.push_entry(id, Cell::default(), Change::Removed, pose);
+        }
+        for (index, (id, pose)) in things.iter_mut().enumerate() {
+            *pose = Pose { position: pose.position + offset(&mut rng), facing: rng.u16(..) };
+            pose.position.x += if index == 0 { 0.2 } else { 0.0 };
+            frames.push_entry(*id, Cell::default(), Change::Changed, *pose);
+            match rng.u8(..if index == 0 { 6 } else { 60 }) {
+                0 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..)))),
+                1 => frames.push_field(GOLD, Some(&encode(&rng.i64(..)))),
+                2 => frames.push_field(TITLE, Some(&encode(&Some("Þane")))),
+                3 => frames.push_field(TITLE, None),
+                _ => {}
+            }
+        }
+        while things.len() < 150 {
+            births += 1;
+            // Ids that differ only below a double's precision.
+            let id = EntityId::from_bits(u64::MAX - births);
+            let spread = if things.is_empty() { 0.0 } else { 55.0 };
+            let pose = Pose { position: offset(&mut rng) * spread, facing: rng.u16(..) };
+            frames.push_entry(id, Cell::default(), Change::Arrived, pose);
+            frames.push_field(HEALTH, Some(&encode(&100u32)));
+            frames.push_field(NAME, Some(&encode(&format!("n{}", births / 8))));
+            things.push((id, pose));
+        }
+        let [subject, other] = [(); 2].map(|()| things[rng.usize(..things.len())].0);
+        frames.push_event(Event::new(
+            EventId(0),
+            Cell::default(),
+            subject,
+            Some(other),
+            encode(&(age as u32)),
+        ));
+        mirror.apply(&frames).unwrap();
+
+        let watcher = *watcher.get_or_insert_with(|| mirror.watch(things[0].0, VIEW).unwrap());
+        let mut packet = Vec::new();
+        assert!(mirror.write(watcher, if age < 20 { 1120 } else { 450 }, &mut packet));
+        let arriving = match rng.u8(..10) {
+            0 => vec![],
+            1 => late.replace(packet).into_iter().collect(),
+            _ => [packet].into_iter().chain(late.take()).collect(),
+        };
+        for packet in arriving {
+            let new = replica.receive(&packet).unwrap();
+            let id = |id: EntityId| id.to_bits().to_string();
+            let events = replica.events().iter().map(|seen| {
+                json!([id(seen.subject), seen.other.map(id), decode::<u32>(&seen.payload).unwrap()])
+            });
+            entries.push(json!({
+                "packet": hex(&packet),
+                "new": new,
+                "ack": hex(&encode(&replica.ack())),
+                "events": events.collect::<Value>(),
+                "gold": replica.own::<i64>(GOLD).map(|gold| gold.to_string()),
+                "count": replica.len(),
+            }));
+            mirror.acknowledge(watcher, replica.ack().unwrap());
+        }
+        if age % 30 == 0 {
+            entries.push(json!({ "entities": holdings(&replica) }));
+        }
+    }
+    keep_current("packets.jsonl", &entries);
+}

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { Malformed, Reader, hex, unhex } from '../../client/src/bytes.js';
+import { Inputs } from '../../client/src/inputs.js';
+import { Replica } from '../../client/src/replica.js';
+import { readSchema } from '../../client/src/schema.js';
+import { readScene } from '../../client/src/wire.js';
+import { bitsOf, vectors } from './vectors.js';
+
+const [head, ...entries] = vectors('packets.jsonl');
+const fresh = (view = head.view) =>
+  new Replica(readSchema(new Reader(unhex(head.schema))), readScene(new Reader(unhex(head.scene))), view, head.tick);
+
+function compare(replica, expected) {
+  const held = [...replica.entities.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+  assert.equal(held.length, expected.length);
+  for (const [index, [id, position, facing, drawn, ...fields]] of expected.entries()) {
+    const entity = held[index];
+    assert.deepEqual([String(entity.id), bitsOf(entity.pose), entity.pose.facing], [id, position, facing]);
+    assert.deepEqual(['health', 'name', 'f33'].map((field) => entity.get(field) ?? null), fields);
+    const { x, y, z } = entity.poseAt(replica.tick + 0.5);
+    assert.ok(Math.hypot(x * 1000 - drawn[0], y * 1000 - drawn[1], z * 1000 - drawn[2]) < 2, `${id} glides otherwise`);
+  }
+}
+
+test("the real encoder's packets, lost and reordered across the tick's wrap, give the Rust replica", () => {
+  const replica = fresh();
+  for (const entry of entries) {
+    if (entry.entities) {
+      compare(replica, entry.entities);
+      continue;
+    }
+    assert.equal(replica.receive(unhex(entry.packet)), entry.new);
+    assert.equal(hex(new Inputs().datagram(head.view, replica).subarray(4)), entry.ack);
+    assert.deepEqual(replica.events.map((e) => [String(e.subject), e.other && String(e.other), e.value]), entry.events);
+    assert.equal(replica.own.get('gold')?.toString() ?? null, entry.gold);
+    assert.equal(replica.entities.size, entry.count);
+  }
+  assert.ok(replica.tick > 2 ** 32 && replica.entities.size > 50);
+  assert.ok(entries.some((entry) => entry.new === false) && entries.some((entry) => entry.events?.length));
+});
+
+test('a packet of another view is ignored', () => {
+  const replica = fresh(head.view + 1);
+  assert.equal(replica.receive(unhex(entries[0].packet)), false);
+  assert.equal(replica.entities.size, 0);
+});
+
+test('a damaged packet is read or called malformed, and nothing else', () => {
+  const packet = unhex(entries[0].packet);
+  let refused = 0;
+  for (let at = 0; at < packet.length; at++) {
+    for (const damaged of [packet.subarray(0, at), packet.with(at, packet[at] ^ 0xa5)]) {
+      try {
+        fresh().receive(damaged);
+      } catch (error) {
+        assert.ok(error instanceof Malformed, error);
+        refused++;
+      }
+    }
+  }
+  assert.ok(refused > packet.length / 2);
+});
