@@ -1,6 +1,6 @@
 //! Finding a realm, and getting its terrain.
 
-use std::{fs, net::TcpListener, sync::atomic::Ordering::SeqCst};
+use std::{fs, net::TcpListener};
 
 use throng_client::{Error, Server, Terrains};
 use throng_net::wire::hex;
@@ -59,9 +59,9 @@ fn terrain_is_fetched_once_and_again_if_its_copy_is_corrupt() {
     let (http, folder, hash) = (http(), tempfile::tempdir().unwrap(), TERRAIN.hash());
     let (server, cache) = (http.discover(), folder.path().join("new"));
     let requests_to_fetch = || {
-        let before = http.requests.load(SeqCst);
+        let before = http.requests().len();
         assert_eq!(Terrains::new(server.clone(), Some(cache.clone())).fetch(hash).unwrap().hash(), hash);
-        http.requests.load(SeqCst) - before
+        http.requests().len() - before
     };
     assert_eq!([requests_to_fetch(), requests_to_fetch()], [1, 0]);
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use glam::{Vec3, vec3};
-use throng_client::{Credentials, Reason};
+use throng_client::{Credentials, Login, Reason};
 use throng_net::shard::{ClientId, Command, InstanceId, Order, Report};
 use throng_schema::{
     Audience, Cell, Change, CommandId, CommandSpec, Delivery, Describe, EntityId, Event, EventId, EventSpec,
@@ -23,8 +23,12 @@ pub(crate) const SAY: CommandId = CommandId(1);
 pub(crate) const AIM: CommandId = CommandId(2);
 /// On the stream: a float.
 pub(crate) const ZOOM: CommandId = CommandId(3);
+/// For the realm: text.
+pub(crate) const ASK: CommandId = CommandId(4);
 /// For the owner: text.
 pub(crate) const NOTE: EventId = EventId(0);
+/// The hash of the content.
+pub(crate) const CONTENT: EventId = EventId(1);
 const CELL: Cell = Cell { x: 0, z: 0 };
 
 /// A floor of 40 m square, with a wall from (5, -10) to (5, 10).
@@ -47,8 +51,12 @@ pub(crate) fn schema() -> Arc<Schema> {
         CommandSpec::new("say", Type::Text, Delivery::Stream),
         CommandSpec::new("aim", Type::F32, Delivery::Datagram),
         CommandSpec::new("zoom", Type::F32, Delivery::Stream),
+        CommandSpec::new("ask", Type::Text, Delivery::Realm),
     ];
-    schema.events = vec![EventSpec::new("note", Type::Text, Audience::Owner)];
+    schema.events = vec![
+        EventSpec::new("note", Type::Text, Audience::Owner),
+        EventSpec::new("content", Type::Record(vec![("hash".into(), Type::Text)]), Audience::Owner),
+    ];
     Arc::new(schema)
 }
 
@@ -87,6 +95,8 @@ pub(crate) struct Game {
     pub(crate) avatars: BTreeMap<EntityId, Avatar>,
     pub(crate) clients: BTreeMap<ClientId, EntityId>,
     pub(crate) commands: Vec<Command>,
+    pub(crate) logins: Vec<(ClientId, Login)>,
+    pub(crate) requests: Vec<(ClientId, String)>,
     pub(crate) gone: Vec<(ClientId, Reason)>,
     pub(crate) keyframes: usize,
     crowd: u64,
@@ -99,7 +109,21 @@ impl Game {
         let mut scene = Scene::new("yard", TERRAIN.bounds(), 80.0, 90.0);
         scene.terrain_hash = TERRAIN.hash();
         let (avatars, clients, commands, gone, events, removed) = Default::default();
-        Self { tick: 0, scene, avatars, clients, commands, gone, keyframes: 0, crowd, events, removed }
+        let (logins, requests) = Default::default();
+        Self {
+            tick: 0,
+            logins,
+            requests,
+            scene,
+            avatars,
+            clients,
+            commands,
+            gone,
+            keyframes: 0,
+            crowd,
+            events,
+            removed,
+        }
     }
 
     pub(crate) fn open(&mut self) -> Order {
@@ -113,6 +137,9 @@ impl Game {
     }
 
     pub(crate) fn hear(&mut self, report: Report) -> Vec<Order> {
+        if let Report::Login { client, login, .. } = &report {
+            self.logins.push((*client, login.clone()));
+        }
         match report {
             Report::Login { client, login, .. } => match login.credentials {
                 Credentials::Password { password, .. } if password == "wrong" => {
@@ -130,6 +157,9 @@ impl Game {
                 }
             },
             Report::Commands { commands, .. } => commands.into_iter().for_each(|command| self.obey(command)),
+            Report::Request { client, command: ASK, payload } => {
+                self.requests.push((client, decode(&payload).unwrap()))
+            }
             Report::Gone { client, reason } => {
                 self.gone.push((client, reason));
                 let avatar = self.clients.remove(&client);

@@ -259,11 +259,7 @@ fn bots_on_several_sockets_and_threads_enter_walk_and_leave() {
         play(&mut [], |_| realm.game.lock().unwrap().clients.is_empty());
     }
     assert_eq!(realm.handle.metrics().disconnects(Reason::Left), 203);
-    assert_eq!(
-        realm.http.requests.load(SeqCst),
-        3,
-        "the realm was asked for once, and the terrain once a run"
-    );
+    assert_eq!(realm.http.requests().len(), 3, "the realm was asked for once, and the terrain once a run");
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! Clients against a real shard: on a virtual clock, in memory and through QUIC, and on loopback.
 
 mod bad_input;
+mod browser;
+mod certificates;
 mod commands;
 mod congestion;
 mod entering;
 mod fetching;
 mod game;
 mod loopback;
+mod orders;
 mod prediction;
 mod realm;
 mod stage;

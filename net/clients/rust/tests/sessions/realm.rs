@@ -6,7 +6,7 @@ use std::{
     net::{SocketAddr, TcpListener, TcpStream},
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+        atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread::{self, JoinHandle},
     time::{Duration, Instant},
@@ -50,7 +50,8 @@ impl Drop for Worker {
 /// Serves fixed pages.
 pub(crate) struct Http {
     pub(crate) url: String,
-    pub(crate) requests: Arc<AtomicUsize>,
+    /// The paths that were asked for.
+    requests: Arc<Mutex<Vec<String>>>,
     pages: Arc<Mutex<HashMap<String, Vec<u8>>>>,
     _worker: Worker,
 }
@@ -60,13 +61,10 @@ impl Http {
         let listener = TcpListener::bind(address(0)).unwrap();
         listener.set_nonblocking(true).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (pages, requests) = (Arc::<Mutex<HashMap<_, _>>>::default(), Arc::<AtomicUsize>::default());
+        let (pages, requests) = (Arc::<Mutex<HashMap<_, _>>>::default(), Arc::<Mutex<Vec<_>>>::default());
         let (served, counted) = (pages.clone(), requests.clone());
         let worker = Worker::repeat(move || match listener.accept() {
-            Ok((stream, _)) => {
-                counted.fetch_add(1, SeqCst);
-                answer(stream, &served);
-            }
+            Ok((stream, _)) => answer(stream, &served, &counted),
             Err(_) => thread::sleep(Duration::from_millis(5)),
         });
         let http = Self { url, requests, pages, _worker: worker };
@@ -82,17 +80,25 @@ impl Http {
         self.pages.lock().unwrap().insert(path.to_owned(), body.into());
     }
 
+    pub(crate) fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+
     pub(crate) fn discover(&self) -> Server {
         Server::discover(&self.url).unwrap()
     }
 }
 
-fn answer(mut stream: TcpStream, pages: &Mutex<HashMap<String, Vec<u8>>>) {
+fn answer(mut stream: TcpStream, pages: &Mutex<HashMap<String, Vec<u8>>>, requests: &Mutex<Vec<String>>) {
     stream.set_nonblocking(false).unwrap();
+    // A browser opens connections that it may never use.
+    stream.set_read_timeout(Some(Duration::from_secs(5))).unwrap();
     let head = Vec::from_iter(
         BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
     );
-    let page = head.first().and_then(|line| pages.lock().unwrap().get(line.split(' ').nth(1)?).cloned());
+    let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return };
+    requests.lock().unwrap().push(path.to_owned());
+    let page = pages.lock().unwrap().get(path).cloned();
     let (status, body) = page.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
     let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
     let _ = stream.write_all(&[head.as_bytes(), &body].concat());
@@ -109,13 +115,21 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub(crate) fn start(configure: impl FnOnce(&mut ShellOptions)) -> Self {
-        let (mut options, certificate) = (ShellOptions::new(address(0)), Certificates::generate().unwrap());
+        Self::with(&Certificates::generate().unwrap(), 10, configure)
+    }
+
+    pub(crate) fn with(
+        certificates: &Certificates,
+        crowd: u64,
+        configure: impl FnOnce(&mut ShellOptions),
+    ) -> Self {
+        let mut options = ShellOptions::new(address(0));
         configure(&mut options);
         let (reports, mailbox) = std::sync::mpsc::channel();
         let shell =
-            Shell::start(&options, &certificate, game::schema(), move |batch| drop(reports.send(batch)))
+            Shell::start(&options, certificates, game::schema(), move |batch| drop(reports.send(batch)))
                 .unwrap();
-        let game = Arc::new(Mutex::new(Game::new(10)));
+        let game = Arc::new(Mutex::new(Game::new(crowd)));
         let (ticked, handle) = (game.clone(), shell.handle());
         handle.order(game.lock().unwrap().open());
         let ticker = Worker::repeat(move || {
@@ -128,7 +142,7 @@ impl Realm {
                 .for_each(|order| handle.order(order));
             handle.order(game.advance());
         });
-        let http = Http::of_realm(shell.local_addr(), &certificate.hashes());
+        let http = Http::of_realm(shell.local_addr(), &certificates.hashes());
         Self {
             game,
             handle: shell.handle(),
