@@ -82,6 +82,8 @@ pub(crate) const HANDSHAKES_A_TURN: usize = 8;
 pub(crate) const PACKETS_A_TURN: usize = 8192;
 /// Packets that wait for a shard after another has read them. Further ones are dropped.
 pub(crate) const FORWARDED_PACKETS: usize = 16_384;
+/// Packets that an impaired socket holds back in each direction. Further ones are dropped.
+pub(crate) const DELAYED_PACKETS: usize = 32_768;
 /// Ticks of one map's frames that wait for a shard. Further ones are dropped, and it asks for a keyframe.
 pub(crate) const WAITING_TICKS: u64 = 256;
 /// The socket buffers that are asked for.

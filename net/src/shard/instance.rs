@@ -156,6 +156,7 @@ impl Instance {
                 continue;
             };
             session.ticked = true;
+            session.pong(now, Some((self.mirror.tick(), self.ticked)));
             let budget = &mut session.budget;
             budget.earn(tick, || transport.path(link));
             let streamed = session.outbox.offer(now, transport, link, budget.stream_share());

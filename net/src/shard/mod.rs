@@ -138,6 +138,7 @@ impl Shard {
             for index in 0..self.sessions.len() {
                 let Some(session) = &mut self.sessions[index] else { continue };
                 if !std::mem::take(&mut session.ticked) {
+                    session.pong(now, time(&self.instances, session));
                     flush(now, session, transport);
                 }
                 if let Err(closed) = session.check_time(now) {
@@ -198,10 +199,9 @@ impl Shard {
                 }
             }
             LinkEvent::Stream(bytes) => {
-                let (time, idle) = (time(&self.instances, session), session.outbox.is_empty());
-                let pinged = session.read_stream(now, &bytes, time, &mut self.common)?;
-                // An answer that waited for the tick would be taken for a longer way.
-                if session.seat.is_none() || pinged && idle {
+                session.read_stream(now, &bytes, &mut self.common)?;
+                if session.seat.is_none() {
+                    session.pong(now, None);
                     flush(now, session, transport);
                 }
             }

@@ -93,6 +93,8 @@ pub(super) struct Session {
     address: SocketAddr,
     reader: StreamReader,
     heard: Instant,
+    /// The stamp of the ping that waits for an answer, and when it came.
+    ping: Option<(u32, Instant)>,
     /// For the login, and later for getting on a map.
     deadline: Option<Instant>,
     datagrams: Allowance,
@@ -116,6 +118,7 @@ impl Session {
             address,
             reader: StreamReader::default(),
             heard: now,
+            ping: None,
             deadline: Some(now + HANDSHAKE_TIMEOUT),
             datagrams: Allowance::new(SERVER_RATE, now),
             commands: Allowance::new(SERVER_RATE, now),
@@ -164,19 +167,26 @@ impl Session {
         self.seat.filter(|seat| seat.watcher.is_some() && view == self.view)
     }
 
-    /// `time` is the newest tick of its map, and when that came. Returns whether it has asked for it.
+    /// Answers its latest ping. `time` is the newest tick of its map, and when that came.
+    #[inline]
+    pub(super) fn pong(&mut self, now: Instant, time: Option<(Tick, Instant)>) {
+        let Some((stamp, pinged)) = self.ping.take() else { return };
+        let since = |then| now.saturating_duration_since(then).as_micros().try_into().unwrap_or(u32::MAX);
+        let (tick, micros) = (time.map(|(tick, _)| tick), time.map_or(0, |(_, came)| since(came)));
+        self.outbox.push(&ToClient::Pong { stamp, view: self.view, tick, micros, held: since(pinged) });
+    }
+
     pub(super) fn read_stream(
         &mut self,
         now: Instant,
         bytes: &[u8],
-        time: Option<(Tick, Instant)>,
         common: &mut Common,
-    ) -> Result<bool, Closed> {
+    ) -> Result<(), Closed> {
         self.heard = now;
         self.reader.push(bytes);
         if self.stage == Stage::Connected {
             match self.reader.version()? {
-                None => return Ok(false),
+                None => return Ok(()),
                 Some(VERSION) => self.outbox.begin(common.welcome.clone()),
                 Some(other) => {
                     let detail = format!("the server speaks protocol {VERSION}, and the client {other}");
@@ -185,18 +195,12 @@ impl Session {
             }
             self.stage = Stage::Welcomed;
         }
-        let mut pinged = false;
         while let Some(message) = self.reader.message(CLIENT_MESSAGE_BYTES)? {
             self.count_commands(now, 1)?;
             match (message, self.stage) {
                 (_, Stage::Redirected) => {}
                 (ToServer::KeepAlive, _) => self.outbox.push(&ToClient::KeepAlive),
-                (ToServer::Ping { stamp }, _) => {
-                    let age = time.map_or(0, |(_, came)| now.saturating_duration_since(came).as_micros());
-                    let (tick, micros) = (time.map(|(tick, _)| tick), age.try_into().unwrap_or(u32::MAX));
-                    self.outbox.push(&ToClient::Pong { stamp, view: self.view, tick, micros });
-                    pinged = true;
-                }
+                (ToServer::Ping { stamp }, _) => self.ping = Some((stamp, now)),
                 (ToServer::Command { command, payload, .. }, Stage::LoggedIn)
                     if common.is_realms(command) =>
                 {
@@ -223,7 +227,7 @@ impl Session {
                 }
             }
         }
-        Ok(pinged)
+        Ok(())
     }
 
     /// Delivers the commands that are new, and returns the acknowledgement for the mirror.

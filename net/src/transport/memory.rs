@@ -12,7 +12,7 @@ use bytes::Bytes;
 use super::{Link, LinkEvent, Path, Transport};
 use crate::{limits::SEND_WINDOW_BYTES, wire::Closed};
 
-/// What a [`Memory`] link does to what it carries, in each direction.
+/// What a [`Memory`] link or an [impaired socket](super::Udp::impaired) does to what it carries, in each direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Conditions {

@@ -7,6 +7,7 @@
 mod certificate;
 mod config;
 mod gauge;
+mod impairment;
 mod memory;
 mod pin;
 mod quic;

@@ -10,7 +10,7 @@ use std::{
 use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
 use socket2::SockRef;
 
-use super::{Outlet, Quic, Route};
+use super::{Conditions, Outlet, Quic, Route, impairment::Impairment};
 use crate::limits::{PACKETS_A_TURN, SOCKET_BYTES};
 
 /// The longest packet that QUIC tells its peers it will take, rounded up.
@@ -128,6 +128,8 @@ pub struct Udp {
     socket: Arc<Socket>,
     reader: Reader,
     batches: Option<Vec<Batch>>,
+    outgoing: Option<Box<Impairment>>,
+    incoming: Option<Box<Impairment>>,
     /// The socket stayed full for a whole wait: packets are dropped at once until one fits.
     jammed: bool,
     pub(crate) packets_sent: u64,
@@ -152,6 +154,8 @@ impl Udp {
             socket,
             reader: Reader::default(),
             batches: None,
+            outgoing: None,
+            incoming: None,
             jammed: false,
             packets_sent: 0,
             bytes_sent: 0,
@@ -171,8 +175,18 @@ impl Udp {
         Self { batches: Some(Vec::new()), ..self }
     }
 
-    /// Sends the packets that were held back.
+    /// Delays and drops packets in both directions. They move on only when it is read or flushed.
+    pub fn impaired(self, conditions: Conditions, seed: u64) -> Self {
+        let impairment =
+            |seed| (conditions != Conditions::default()).then(|| Box::new(Impairment::new(conditions, seed)));
+        Self { outgoing: impairment(seed), incoming: impairment(!seed), ..self }
+    }
+
+    /// Sends the packets that were held back, and are due.
     pub fn flush(&mut self) {
+        while let Some((route, packet)) = self.outgoing.as_mut().and_then(|line| line.pop(Instant::now())) {
+            self.transmit(route, &packet, packet.len());
+        }
         let Some(mut batches) = self.batches.take() else { return };
         batches.retain(|batch| !batch.bytes.is_empty());
         for batch in &mut batches {
@@ -208,6 +222,9 @@ impl Udp {
 
 impl Outlet for Udp {
     fn send(&mut self, route: Route, packet: &[u8]) {
+        if let Some(line) = &mut self.outgoing {
+            return line.push(Instant::now(), route, packet);
+        }
         let in_handshake = packet.first().is_none_or(|first| first & 0x80 != 0);
         match &mut self.batches {
             Some(batches) if packet.len() <= BATCHED_BYTES && !in_handshake => {
@@ -239,12 +256,18 @@ impl Quic<Udp> {
         while packets < PACKETS_A_TURN {
             let batch = reader.read(&socket, |route, packet| {
                 bytes += packet.len() as u64;
-                self.receive(now, route, packet);
+                match &mut self.outlet().incoming {
+                    Some(line) => line.push(now, route, packet),
+                    None => self.receive(now, route, packet),
+                }
             });
             packets += batch;
             if batch < BATCH_SIZE {
                 break;
             }
+        }
+        while let Some((route, packet)) = self.outlet().incoming.as_mut().and_then(|line| line.pop(now)) {
+            self.receive(now, route, &packet);
         }
         self.outlet().bytes_received += bytes;
         self.outlet().reader = reader;

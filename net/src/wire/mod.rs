@@ -193,6 +193,8 @@ pub enum ToClient {
         tick: Option<Tick>,
         /// How many microseconds ago that tick came.
         micros: u32,
+        /// How many microseconds the ping waited for a packet to ride with. They are no part of the way.
+        held: u32,
     },
     /// The client is to close this connection, and log in elsewhere.
     Redirect {

@@ -1,15 +1,43 @@
 //! One session on a socket of its own, for a game loop.
 
-use std::time::Instant;
-
-use throng_net::{
-    transport::{Quic, Transport, Udp},
-    wire::Login,
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
 };
 
-use crate::{Error, Server, Session, Terrains};
+use glam::Vec3;
+use throng_net::{
+    transport::{Conditions, Link, Quic, Transport, Udp},
+    wire::{Closed, Login, Reason},
+};
+use throng_schema::{EntityId, Pose};
 
-/// A [`Session`] with its socket and its terrain. Nothing in it blocks. Dropping it leaves the realm.
+use crate::{
+    Cache, Error, Server, Session,
+    limits::RECONNECT,
+    steering::{Steering, Wish},
+};
+
+/// How a [`Client`] behaves.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where terrain and content are kept. By default, [`Cache::default_folder`].
+    pub cache: Option<PathBuf>,
+    /// How long it tries to get back in after a lost connection: by default a minute, and never if zero.
+    pub reconnect: Duration,
+    /// A bad line to play on, for tests.
+    pub conditions: Conditions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { cache: Cache::default_folder(), reconnect: RECONNECT, conditions: Conditions::default() }
+    }
+}
+
+/// A [`Session`] with its socket, its terrain and its content. It follows redirects and reconnects by
+/// itself. Nothing in it blocks. Dropping it leaves the realm.
 ///
 /// ```no_run
 /// use throng_client::{Client, Credentials, Event, Login, Server};
@@ -23,45 +51,64 @@ use crate::{Error, Server, Session, Terrains};
 ///             return Err(closed.into());
 ///         }
 ///     }
-///     client.session().step(0, 255);
+///     client.steer(0, 255);
 ///     client.flush();
-///     std::thread::sleep(std::time::Duration::from_millis(33));
+///     std::thread::sleep(std::time::Duration::from_millis(16));
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Client {
     quic: Quic<Udp>,
     session: Session,
-    terrains: Terrains,
+    server: Server,
+    cache: Cache,
+    conditions: Conditions,
+    steering: Steering,
 }
 
 impl Client {
-    /// Begins to connect, and keeps terrain in the [default folder](Terrains::default_folder).
+    /// Begins to connect.
     pub fn connect(server: &Server, login: Login) -> Result<Self, Error> {
-        Self::with_terrains(server, login, Terrains::new(server.clone(), Terrains::default_folder()))
+        Self::with_options(server, login, Options::default())
     }
 
-    /// Begins to connect, and takes terrain from `terrains`.
-    pub fn with_terrains(server: &Server, login: Login, terrains: Terrains) -> Result<Self, Error> {
-        let (mut quic, now) = (Quic::client(Udp::towards(server.quic())?), Instant::now());
-        let link = quic.connect(now, server.quic(), server.certificates())?;
-        Ok(Self { quic, session: Session::new(now, link, login), terrains })
+    /// Begins to connect, with options.
+    pub fn with_options(server: &Server, login: Login, options: Options) -> Result<Self, Error> {
+        let (Options { cache, reconnect, conditions }, now) = (options, Instant::now());
+        let (quic, link) = dial(now, server.quic(), server.certificates(), conditions)?;
+        Ok(Self {
+            quic,
+            session: Session::new(now, link, login).persistent(reconnect),
+            server: server.clone(),
+            cache: Cache::new(server.clone(), cache),
+            conditions,
+            steering: Steering::default(),
+        })
     }
 
-    /// Takes in what has arrived. An error is about the terrain, which the next call fetches again;
-    /// the end of the connection is an [`Event`](crate::Event).
+    /// Takes in what has arrived, and takes the steps that are due. An error is about terrain or content,
+    /// which a later call fetches again; the end of the session is an [`Event`](crate::Event).
     pub fn poll(&mut self) -> Result<(), Error> {
         let now = Instant::now();
         self.quic.read(now);
         while let Some((_, event)) = self.quic.poll(now) {
             self.session.handle(now, event);
         }
-        if let Some(hash) = self.session.wanted_terrain()
-            && let Some(terrain) = self.terrains.poll(hash)?
-        {
-            self.session.set_terrain(terrain);
+        if let Some(door) = self.session.wanted_link(now).and_then(|to| self.server.door(to)) {
+            // A new socket, since the way there may be another network's.
+            let link = door.and_then(|door| {
+                let dialled = dial(now, door.address, &door.certificates, self.conditions);
+                let (quic, link) =
+                    dialled.map_err(|error| Closed::new(Reason::Transport, error.to_string()))?;
+                self.quic = quic;
+                Ok(link)
+            });
+            self.session.set_link(now, link);
         }
-        Ok(())
+        let supplied = self.cache.supply(&mut self.session);
+        self.steering.observe(now, &self.session);
+        self.steering.advance(now, &mut self.session);
+        supplied
     }
 
     /// The session, to read and to give commands to.
@@ -69,12 +116,46 @@ impl Client {
         &mut self.session
     }
 
+    /// Has [`poll`](Self::poll) take a step each tick from now on. A pace of 0 turns on the spot.
+    pub fn steer(&mut self, heading: u16, pace: u8) {
+        self.steering.wish = Wish::Go(heading, pace);
+    }
+
+    /// Has [`poll`](Self::poll) walk there, around walls. Returns `false`, and changes nothing, if there
+    /// is no way or the terrain has not come.
+    pub fn walk_to(&mut self, goal: Vec3) -> bool {
+        self.steering.walk_to(&self.session, goal)
+    }
+
+    /// Ends the steering or the walk.
+    pub fn stop(&mut self) {
+        self.steering.wish = Wish::Stand;
+    }
+
+    /// Where to draw an entity at that instant: the avatar as predicted, and any other interpolated.
+    pub fn pose(&self, id: EntityId, at: Instant) -> Option<Pose> {
+        let stay = self.session.stay()?;
+        let predicted = (id == stay.avatar()).then(|| self.steering.pose(at, stay)).flatten();
+        predicted.or_else(|| Some(stay.smooth_pose(stay.replica().entity(id)?, at)))
+    }
+
     /// Sends what the session has been given.
     pub fn flush(&mut self) {
         let now = Instant::now();
         self.session.flush(now, &mut self.quic);
         self.quic.advance(now);
+        self.quic.outlet().flush();
     }
+}
+
+fn dial(
+    now: Instant,
+    address: std::net::SocketAddr,
+    certificates: &[[u8; 32]],
+    conditions: Conditions,
+) -> std::io::Result<(Quic<Udp>, Link)> {
+    let mut quic = Quic::client(Udp::towards(address)?.impaired(conditions, fastrand::u64(..)));
+    quic.connect(now, address, certificates).map(|link| (quic, link))
 }
 
 impl Drop for Client {

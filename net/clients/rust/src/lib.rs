@@ -3,23 +3,38 @@
 //! [`Server::discover`] finds a realm, and a [`Client`] plays on it from a game loop. The [`Session`]
 //! inside has no socket and no clock, so any number can share a transport, or run in a simulation.
 
+mod background;
 pub mod bots;
+mod cache;
 mod client;
+mod clock;
+mod connection;
+mod content;
+mod event;
 mod glide;
 mod inputs;
 mod limits;
 mod prediction;
 mod replica;
+mod resume;
 mod server;
 mod session;
 mod stay;
-mod terrains;
+mod steering;
+pub mod value;
 
-pub use client::Client;
+pub use cache::Cache;
+pub use client::{Client, Options};
+pub use clock::Clock;
+pub use content::Content;
+pub use event::{CommandError, Counts, Event};
 pub use prediction::Prediction;
 pub use replica::{Entity, Replica, Seen};
+pub use resume::Destination;
 pub use server::{Error, Server};
-pub use session::{CommandError, Counts, Event, Session};
+pub use session::Session;
 pub use stay::Stay;
-pub use terrains::Terrains;
-pub use throng_net::wire::{Closed, Credentials, Login, Reason};
+pub use throng_net::{
+    transport::Conditions,
+    wire::{Closed, Credentials, Login, Reason},
+};

@@ -14,6 +14,14 @@ pub(crate) const STREAM_BYTES: usize = 64 << 10;
 pub(crate) const DISCOVERY_BYTES: u64 = 64 << 10;
 /// Bytes of a baked terrain. A longer one is an error.
 pub(crate) const TERRAIN_BYTES: u64 = 1 << 30;
+/// Bytes of the clients' part of the content. A longer one is an error.
+pub(crate) const CONTENT_BYTES: u64 = 64 << 20;
+/// HTTP addresses of one realm. More is an error.
+pub(crate) const ADDRESSES: usize = 16;
+/// How long a session tries to get back in, unless it is told otherwise.
+pub(crate) const RECONNECT: Duration = Duration::from_secs(60);
+/// Redirects in a row that are followed without entering a map. One more counts as a lost connection.
+pub(crate) const REDIRECTS: u8 = 8;
 /// How long an HTTP server may take to begin its answer.
 pub(crate) const HTTP_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the whole of an answer may take.

@@ -192,6 +192,11 @@ impl Replica {
         decode(self.held.own.raw(field)?).ok()
     }
 
+    /// The same, as it was encoded.
+    pub fn own_bytes(&self, field: FieldId) -> Option<&[u8]> {
+        self.held.own.raw(field)
+    }
+
     /// The number of entities in view, the avatar among them.
     pub fn len(&self) -> usize {
         self.held.entities.len()

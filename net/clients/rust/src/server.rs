@@ -1,14 +1,32 @@
 //! A realm's HTTP side: where its QUIC port is, whom to trust, and its terrain.
 
 use std::{
-    io,
+    fmt, io,
     net::{SocketAddr, ToSocketAddrs},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+    time::Duration,
 };
 
-use throng_net::wire::{Closed, Discovery, VERSION};
+use throng_net::wire::{Closed, Discovery, Endpoint, Reason, VERSION};
 use ureq::{Agent, http::Uri};
 
-use crate::limits::{DISCOVERY_BYTES, DOWNLOAD_TIMEOUT, HTTP_TIMEOUT};
+use crate::{
+    Destination,
+    background::Background,
+    limits::{ADDRESSES, DISCOVERY_BYTES, DOWNLOAD_TIMEOUT, HTTP_TIMEOUT},
+};
+
+/// How long one address has to itself before the next is asked too. A host that has died may never refuse.
+const HEAD_START: Duration = Duration::from_millis(300);
+/// How long an answer serves all who reconnect. It outlasts a slow game's frame.
+const FRESH: Duration = Duration::from_millis(750);
+/// Places that are looked up at once.
+const LOOKUPS: usize = 64;
 
 /// Why a client cannot reach or use a realm.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -50,22 +68,41 @@ impl From<io::Error> for Error {
     }
 }
 
-/// A realm that has been found.
-#[derive(Clone, Debug)]
+/// A realm that has been found. Clones share what they learn.
+#[derive(Clone)]
 pub struct Server {
-    base: String,
+    site: Arc<Site>,
+    pub(crate) door: Door,
+    doors: Background<Destination, Door>,
+}
+
+/// Where to connect, and whom to trust there.
+#[derive(Clone)]
+pub(crate) struct Door {
+    pub(crate) address: SocketAddr,
+    pub(crate) certificates: Vec<[u8; 32]>,
+}
+
+/// The realm's HTTP addresses.
+struct Site {
     agent: Agent,
-    quic: SocketAddr,
-    certificates: Vec<[u8; 32]>,
+    /// Each without its last slash, and its host.
+    bases: Vec<(String, String)>,
+    /// The one that answered last.
+    favourite: AtomicUsize,
 }
 
 impl Server {
-    /// Asks the realm at `http://HOST:PORT`. The certificate is trusted as far as that answer is.
-    pub fn discover(url: &str) -> Result<Self, Error> {
-        let base = url.trim_end_matches('/');
-        let base = if url.contains("://") { base.to_owned() } else { format!("http://{base}") };
-        let uri = base.parse::<Uri>().ok().filter(|uri| uri.scheme_str() == Some("http"));
-        let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| Error::Address(url.to_owned()))?;
+    /// Asks the realm at `http://HOST:PORT`, or at whichever answers of several with commas between them.
+    /// The certificate is trusted as far as that answer is.
+    pub fn discover(urls: &str) -> Result<Self, Error> {
+        let bases = urls.split(',').map(|url| base(url.trim())).collect::<Result<Vec<_>, _>>()?;
+        if bases.len() > ADDRESSES {
+            return Err(Error::System(format!(
+                "a realm may have {ADDRESSES} addresses, not {}",
+                bases.len()
+            )));
+        }
         // A proxy would not carry the QUIC that follows.
         let config = Agent::config_builder()
             .proxy(None)
@@ -73,11 +110,88 @@ impl Server {
             .timeout_connect(Some(HTTP_TIMEOUT))
             .timeout_recv_response(Some(HTTP_TIMEOUT))
             .timeout_recv_body(Some(DOWNLOAD_TIMEOUT));
-        let agent = Agent::from(config.build());
+        let site = Arc::new(Site { agent: config.build().into(), bases, favourite: 0.into() });
+        Ok(Self { door: site.discover(0)?, site, doors: Background::new(LOOKUPS, [FRESH; 2]) })
+    }
 
+    /// Where it listened for QUIC when it was found.
+    pub fn quic(&self) -> SocketAddr {
+        self.door.address
+    }
+
+    /// The SHA-256 of each certificate that it might show then.
+    pub fn certificates(&self) -> &[[u8; 32]] {
+        &self.door.certificates
+    }
+
+    /// The way to a destination, once it has been looked up. It does not block.
+    pub(crate) fn door(&self, destination: &Destination) -> Option<Result<Door, Closed>> {
+        let door = self.doors.poll(destination, || {
+            let site = self.site.clone();
+            move |destination: &_| {
+                let favourite = site.favourite.load(Relaxed);
+                match destination {
+                    // The last to answer has led to a connection that failed, so it is asked last.
+                    Destination::Realm => site.discover(favourite + 1),
+                    Destination::Endpoint(to) => {
+                        resolve(to.clone(), &site.bases[favourite].1).map_err(Error::System)
+                    }
+                }
+            }
+        });
+        let explain = |error| {
+            let reason = if let Error::Version(_) = error { Reason::Version } else { Reason::Unavailable };
+            Closed::new(reason, error.to_string())
+        };
+        door.map_err(explain).transpose()
+    }
+
+    /// The URL that answered, and its answer.
+    pub(crate) fn get(&self, path: &str, limit: u64) -> Result<(String, Vec<u8>), Error> {
+        let (Site { agent, bases, favourite }, mut errors) = (&*self.site, Vec::new());
+        for (base, _) in bases.iter().cycle().skip(favourite.load(Relaxed)).take(bases.len()) {
+            let url = format!("{base}/{path}");
+            match get(agent, &url, limit) {
+                Ok(bytes) => return Ok((url, bytes)),
+                Err(error) => errors.push(error),
+            }
+        }
+        Err(most_telling(errors))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.site.bases.iter().map(|(base, _)| base)).finish()
+    }
+}
+
+impl Site {
+    fn discover(self: &Arc<Self>, first: usize) -> Result<Door, Error> {
+        let ((answer, answers), count, mut errors) = (mpsc::channel(), self.bases.len(), Vec::new());
+        let mut turns = (first..first + count).map(|turn| turn % count);
+        while errors.len() < count {
+            if let Some(index) = turns.next() {
+                let (site, answer) = (self.clone(), answer.clone());
+                thread::Builder::new().spawn(move || drop(answer.send((index, site.ask(index)))))?;
+            }
+            match answers.recv_timeout(HEAD_START) {
+                Ok((index, Ok(door))) => {
+                    self.favourite.store(index, Relaxed);
+                    return Ok(door);
+                }
+                Ok((_, Err(error))) => errors.push(error),
+                Err(_) => {}
+            }
+        }
+        Err(most_telling(errors))
+    }
+
+    fn ask(&self, index: usize) -> Result<Door, Error> {
+        let (base, host) = &self.bases[index];
         let url = format!("{base}/realm");
         let unusable = |cause: String| Error::Answer { url: url.clone(), cause };
-        let answer: serde_json::Value = serde_json::from_slice(&get(&agent, &url, DISCOVERY_BYTES)?)
+        let answer: serde_json::Value = serde_json::from_slice(&get(&self.agent, &url, DISCOVERY_BYTES)?)
             .map_err(|error| unusable(format!("it is not JSON: {error}")))?;
         // The version is read first, since the rest may differ with it.
         if let Some(other) = answer["protocol"].as_u64().filter(|&protocol| protocol != u64::from(VERSION)) {
@@ -87,29 +201,23 @@ impl Server {
             serde_json::from_value(answer).map_err(|error| unusable(error.to_string()))?;
         let endpoint = discovery
             .endpoint()
-            .ok_or_else(|| unusable("a certificate's hash is not 64 hex digits".to_owned()))?;
-        let quic = resolve(&endpoint.quic, host)
-            .map_err(|error| unusable(format!("the QUIC address {:?}: {error}", endpoint.quic)))?;
-        Ok(Self { base, agent, quic, certificates: endpoint.certificates })
+            .ok_or_else(|| unusable("a certificate's hash is not 64 hex digits".into()))?;
+        resolve(endpoint, host).map_err(unusable)
     }
+}
 
-    /// Where it listens for QUIC.
-    pub fn quic(&self) -> SocketAddr {
-        self.quic
-    }
+/// An address that answered says more than one that did not.
+fn most_telling(errors: Vec<Error>) -> Error {
+    let first = errors.into_iter().min_by_key(|error| matches!(error, Error::Unreachable { .. }));
+    first.expect("a realm has an address")
+}
 
-    /// The SHA-256 of each certificate that it may show.
-    pub fn certificates(&self) -> &[[u8; 32]] {
-        &self.certificates
-    }
-
-    pub(crate) fn url(&self, path: &str) -> String {
-        format!("{}/{path}", self.base)
-    }
-
-    pub(crate) fn get(&self, url: &str, limit: u64) -> Result<Vec<u8>, Error> {
-        get(&self.agent, url, limit)
-    }
+fn base(url: &str) -> Result<(String, String), Error> {
+    let base = url.trim_end_matches('/');
+    let base = if url.contains("://") { base.to_owned() } else { format!("http://{base}") };
+    let uri = base.parse::<Uri>().ok().filter(|uri| uri.scheme_str() == Some("http"));
+    let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| Error::Address(url.to_owned()))?;
+    Ok((base, host.to_owned()))
 }
 
 fn get(agent: &Agent, url: &str, limit: u64) -> Result<Vec<u8>, Error> {
@@ -130,9 +238,15 @@ fn get(agent: &Agent, url: &str, limit: u64) -> Result<Vec<u8>, Error> {
     })
 }
 
-fn resolve(announced: &str, http_host: &str) -> io::Result<SocketAddr> {
+fn resolve(endpoint: Endpoint, http_host: &str) -> Result<Door, String> {
+    let address = look_up(&endpoint.quic, http_host);
+    let address = address.map_err(|error| format!("the QUIC address {:?}: {error}", endpoint.quic))?;
+    Ok(Door { address, certificates: endpoint.certificates })
+}
+
+fn look_up(announced: &str, http_host: &str) -> io::Result<SocketAddr> {
     let none = || io::Error::other("the host has no address of that kind");
-    let address = announced.to_socket_addrs()?.next().ok_or_else(none)?;
+    let address = announced.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).ok_or_else(none)?;
     if !address.ip().is_unspecified() {
         return Ok(address);
     }

@@ -1,15 +1,15 @@
 //! What a client knows during one stay on a map.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use throng_net::replication::PacketError;
 use throng_schema::{
-    CommandId, EntityId, FieldId, Scene, Schema, encode,
+    CommandId, EntityId, FieldId, Pose, Scene, Schema, encode,
     movement::{FOOTING, MOVE, SPEED},
 };
 use throng_terrain::Terrain;
 
-use crate::{Prediction, Replica, inputs::Inputs};
+use crate::{Clock, Entity, Prediction, Replica, inputs::Inputs};
 
 /// The parts of the schema that movement uses, if the game has it.
 #[derive(Clone, Copy)]
@@ -23,6 +23,9 @@ struct Movement {
 pub struct Stay {
     pub(crate) view: u8,
     pub(crate) inputs: Inputs,
+    pub(crate) clock: Clock,
+    /// When the newest state packet came.
+    pub(crate) updated: Option<Instant>,
     avatar: EntityId,
     scene: Scene,
     replica: Replica,
@@ -32,7 +35,14 @@ pub struct Stay {
 }
 
 impl Stay {
-    pub(crate) fn new(schema: &Arc<Schema>, avatar: EntityId, scene: Scene, view: u8, shallow: bool) -> Self {
+    pub(crate) fn new(
+        schema: &Arc<Schema>,
+        avatar: EntityId,
+        scene: Scene,
+        view: u8,
+        clock: Clock,
+        shallow: bool,
+    ) -> Self {
         let replica = if shallow { Replica::shallow } else { Replica::new }(schema.clone(), &scene, view);
         let movement = (|| {
             let (footing, speed) = (schema.field(FOOTING)?, schema.field(SPEED)?);
@@ -41,6 +51,8 @@ impl Stay {
         Self {
             view,
             inputs: Inputs::default(),
+            clock,
+            updated: None,
             avatar,
             scene,
             replica,
@@ -65,6 +77,17 @@ impl Stay {
         &self.replica
     }
 
+    /// The server's time on the map.
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// Where to draw an entity at that instant: see [`Replica::smooth_pose`].
+    pub fn smooth_pose(&self, entity: &Entity, at: Instant) -> Pose {
+        let since = self.updated.map_or(0.0, |updated| at.saturating_duration_since(updated).as_secs_f32());
+        self.replica.smooth_pose(entity, since * f32::from(self.scene.tick_hz))
+    }
+
     /// The map's terrain, once it has been given to the session.
     pub fn terrain(&self) -> Option<&Arc<Terrain>> {
         self.terrain.as_ref()
@@ -81,10 +104,11 @@ impl Stay {
     }
 
     /// Returns whether the packet was new.
-    pub(crate) fn receive(&mut self, packet: &[u8]) -> Result<bool, PacketError> {
+    pub(crate) fn receive(&mut self, now: Instant, packet: &[u8]) -> Result<bool, PacketError> {
         if !self.replica.receive(packet)? {
             return Ok(false);
         }
+        self.updated = Some(now);
         if let Some(movement) = self.movement
             && let Some(footing) = self.replica.own(movement.footing)
             && let Some(speed) = self.replica.own(movement.speed)

@@ -34,12 +34,15 @@ pub struct Standing {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Its account's name.
+    /// Its character's name.
     pub name: String,
     /// What it had when it entered, if it did.
     pub entered: Option<Standing>,
     /// What it had when it left of its own accord.
     pub left: Option<Standing>,
+    /// What it had each time that it lost its connection, as far as the server had shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<Standing>,
     /// The dogs that it killed.
     pub kills: u32,
 }
@@ -58,8 +61,8 @@ pub struct Bot {
     /// With the field of its speed, from when it has entered.
     mind: Option<(Mind, FieldId)>,
     outcome: Outcome,
-    /// What its kills have promised.
-    reward: (i64, u64),
+    /// The gold and the experience that its kills have promised, unless it cannot count on them.
+    reward: Option<(i64, u64)>,
     /// Since it was told to finish, the ticks for which everything has been confirmed.
     settled: Option<u32>,
     failure: Option<Closed>,
@@ -69,7 +72,16 @@ impl Bot {
     /// A bot whose choices follow from `seed`. The session's login should ask for [`Script::map`].
     pub fn new(session: Session, script: Script, seed: u64) -> Self {
         let (random, outcome) = (Rng::with_seed(seed), Outcome::default());
-        Self { session, script, random, mind: None, outcome, reward: (0, 0), settled: None, failure: None }
+        Self {
+            session,
+            script,
+            random,
+            mind: None,
+            outcome,
+            reward: Some((0, 0)),
+            settled: None,
+            failure: None,
+        }
     }
 
     /// Its session, which needs its link's events, its terrain and flushing as any other does.
@@ -97,6 +109,11 @@ impl Bot {
         while let Some(event) = self.session.next_event() {
             match event {
                 Event::Accepted { name, .. } => self.outcome.name = name,
+                Event::Reconnecting(_) => {
+                    self.outcome.lost.extend(self.standing());
+                    // A host that died may have taken the rewards with it that were not committed.
+                    self.reward = None;
+                }
                 Event::Owner { kind, payload, .. }
                     if self.session.schema().is_some_and(|schema| schema.event("killed") == Some(kind)) =>
                 {
@@ -104,7 +121,7 @@ impl Bot {
                         continue;
                     };
                     self.reward =
-                        (self.reward.0.saturating_add(gold), self.reward.1.saturating_add(experience));
+                        self.reward.map(|it| (it.0.saturating_add(gold), it.1.saturating_add(experience)));
                     if victim == DOG {
                         self.outcome.kills += 1;
                         self.finish();
@@ -132,7 +149,7 @@ impl Bot {
     /// Plays one tick.
     pub fn tick(&mut self) {
         self.observe();
-        if self.session.closed().is_some() {
+        if !self.session.is_playing() {
             return;
         }
         if let Some(ticks) = self.settled {
@@ -184,8 +201,10 @@ impl Bot {
         let (Some(entered), Some(now)) = (self.outcome.entered, self.standing()) else { return };
         let still =
             self.session.stay().and_then(|stay| stay.prediction()).is_some_and(|it| it.unconfirmed() == 0);
-        let paid = now.gold >= entered.gold.saturating_add(self.reward.0)
-            && now.experience >= entered.experience.saturating_add(self.reward.1);
+        let paid = self.reward.is_none_or(|(gold, experience)| {
+            now.gold >= entered.gold.saturating_add(gold)
+                && now.experience >= entered.experience.saturating_add(experience)
+        });
         self.settled = Some(if still && paid { ticks + 1 } else { 0 });
         if still && paid && ticks >= SETTLE_TICKS {
             self.outcome.left = Some(now);

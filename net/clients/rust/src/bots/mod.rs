@@ -16,11 +16,12 @@ use std::{
 
 pub use bot::{Bot, Outcome, Standing};
 pub use report::Report;
+pub(crate) use walk::Route;
 
 use self::troop::Troop;
 use crate::{
-    Error, Server, Terrains,
-    limits::{BOTS_A_SOCKET, BOTS_ENTERING},
+    Cache, Conditions, Error, Server,
+    limits::{BOTS_A_SOCKET, BOTS_ENTERING, RECONNECT},
 };
 
 /// How often the caller is told of the progress.
@@ -79,8 +80,14 @@ pub struct Options {
     pub seed: u64,
     /// The threads that they share.
     pub threads: usize,
-    /// Where terrain is kept between runs.
+    /// Where terrain and content are kept between runs.
     pub cache: Option<PathBuf>,
+    /// The class of those that are new. Without one, the realm chooses.
+    pub class: Option<String>,
+    /// What is done to their packets, in each direction.
+    pub conditions: Conditions,
+    /// How long one tries to get back in after a lost connection.
+    pub reconnect: Duration,
 }
 
 impl Options {
@@ -88,7 +95,18 @@ impl Options {
     pub fn new(script: Script, count: usize, duration: Duration) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads = count.div_ceil(BOTS_A_THREAD).min(cores / 2).max(1);
-        Self { script, count, duration, account: None, seed: 0, threads, cache: None }
+        Self {
+            script,
+            count,
+            duration,
+            account: None,
+            seed: 0,
+            threads,
+            cache: None,
+            class: None,
+            conditions: Conditions::default(),
+            reconnect: RECONNECT,
+        }
     }
 }
 
@@ -108,7 +126,7 @@ pub struct Progress {
 struct Run<'a> {
     server: &'a Server,
     options: &'a Options,
-    terrains: Terrains,
+    cache: Cache,
     entering: AtomicUsize,
     entered: AtomicUsize,
     failed: AtomicUsize,
@@ -127,9 +145,9 @@ pub fn run(
 ) -> Result<Report, Error> {
     let [entering, entered, failed, ended] = Default::default();
     let [measuring, stopping, abandoned] = Default::default();
-    let terrains = Terrains::new(server.clone(), options.cache.clone());
+    let cache = Cache::new(server.clone(), options.cache.clone());
     let run =
-        Run { server, options, terrains, entering, entered, failed, ended, measuring, stopping, abandoned };
+        Run { server, options, cache, entering, entered, failed, ended, measuring, stopping, abandoned };
 
     let (began, count) = (Instant::now(), options.count);
     let sockets = count.div_ceil(BOTS_A_SOCKET);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use throng_net::wire::Reason;
 
 use super::{Options, Outcome, Script, troop::Record};
-use crate::Error;
+use crate::{Error, prediction::Corrections};
 
 /// What a run found. Rates are measured from when all bots have entered.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ use crate::Error;
 pub struct Report {
     /// Bots that entered a map.
     pub connected: usize,
-    /// Bots that could not enter, or that lost their connection.
+    /// Bots that could not enter, or that lost their connection for good.
     pub errors: usize,
     /// The same, counted by cause.
     pub error_causes: BTreeMap<String, usize>,
@@ -30,6 +30,16 @@ pub struct Report {
     pub in_view: usize,
     /// How long it took until all had entered.
     pub entering_seconds: f64,
+    /// Times that a bot lost its connection and tried to get back in.
+    pub reconnects: u64,
+    /// Times that a bot was sent on to another server.
+    pub redirects: u64,
+    /// The longest that any bot went without a state packet.
+    pub longest_outage_seconds: f64,
+    /// The median round trip, of the bots that decode everything.
+    pub round_trip_ms: f64,
+    /// The most by which 99 in a hundred state packets corrected a predicted avatar.
+    pub correction_p99_cm: u16,
     /// Each bot, if they hunted dogs or have accounts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bots: Vec<Outcome>,
@@ -57,6 +67,9 @@ impl Report {
             median(measured().map(|record| count(record) as f64 / record.seconds))
         };
         let listed = options.script == Script::Dog || options.account.is_some();
+        let mut corrections = Corrections::default();
+        records.iter().for_each(|record| corrections.add(&record.corrections));
+        let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
         Ok(Self {
             connected,
             errors: failures().count(),
@@ -67,6 +80,11 @@ impl Report {
             steps_hz: hundredths(rate(|record| record.counts.steps)),
             in_view: median(records.iter().filter_map(|record| Some(record.in_view? as f64))) as usize,
             entering_seconds: hundredths(entering.as_secs_f64()),
+            reconnects: records.iter().map(|record| record.counts.reconnects).sum(),
+            redirects: records.iter().map(|record| record.counts.redirects).sum(),
+            longest_outage_seconds: hundredths(outage.as_secs_f64()),
+            round_trip_ms: median(records.iter().filter_map(|it| Some(it.round_trip?.as_millis() as f64))),
+            correction_p99_cm: corrections.p99(),
             bots: records.into_iter().filter(|_| listed).map(|record| record.outcome).collect(),
         })
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use throng_net::{
-    transport::{Quic, Transport, Udp},
+    transport::{Conditions, Link, Quic, Transport, Udp},
     wire::{Closed, Credentials, Login, Reason},
 };
 
@@ -15,9 +15,12 @@ use super::{Bot, Outcome, Run, Script};
 use crate::{
     Counts, Error, Session,
     limits::{BOT_ATTEMPTS, BOT_ENTRY_TIMEOUT, BOTS_DECODING, BOTS_ENTERING},
+    prediction::Corrections,
+    server::Door,
 };
 
-/// How often the socket is read while bots are entering, since a handshake takes several round trips.
+/// How often the socket is read while bots are entering, since a handshake takes several round trips,
+/// and on an impaired line, whose delays would otherwise be whole ticks.
 const ENTERING_PERIOD: Duration = Duration::from_millis(4);
 /// How long a bot that was throttled waits before it tries again.
 const BACK_OFF: Duration = Duration::from_secs(1);
@@ -36,6 +39,10 @@ pub(super) struct Record {
     pub(super) seconds: f64,
     /// If it decodes everything.
     pub(super) in_view: Option<usize>,
+    pub(super) corrections: Corrections,
+    pub(super) round_trip: Option<Duration>,
+    /// The longest time between two state packets.
+    pub(super) outage: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +62,8 @@ struct Member {
     bot: Option<Bot>,
     attempts: u32,
     registers: bool,
+    /// When it last had a state packet.
+    updated: Option<Instant>,
     record: Record,
 }
 
@@ -86,12 +95,15 @@ impl<'a> Troop<'a> {
             bot: None,
             attempts: 0,
             registers: false,
+            updated: None,
             record: Record::default(),
         };
-        let tick = Duration::from_secs(1) / 30;
+        let (tick, seed) = (Duration::from_secs(1) / 30, run.seed(numbers.start));
         Ok(Self {
             run,
-            quic: Quic::client(Udp::towards(run.server.quic())?.batched()),
+            quic: Quic::client(
+                Udp::towards(run.server.quic())?.batched().impaired(run.options.conditions, seed),
+            ),
             members: numbers.map(member).collect(),
             owners: Vec::new(),
             tick,
@@ -122,7 +134,7 @@ impl<'a> Troop<'a> {
             }
         }
         self.follow_run(now);
-        let (mut entering, mut active) = (false, false);
+        let (mut entering, mut active) = (self.run.options.conditions != Conditions::default(), false);
         for index in 0..self.members.len() {
             self.advance(now, index, ticks.min(CATCH_UP));
             entering |= matches!(self.members[index].stage, Stage::Entering(_));
@@ -160,15 +172,26 @@ impl<'a> Troop<'a> {
                 self.connect(now, index);
             }
         }
+        if let Some(bot) = &mut self.members[index].bot
+            && let Some(door) = bot.session().wanted_link(now).and_then(|to| run.server.door(to))
+        {
+            let link = door.and_then(|door| self.dial(now, index, &door));
+            self.members[index]
+                .bot
+                .as_mut()
+                .into_iter()
+                .for_each(|bot| bot.session().set_link(now, link.clone()));
+        }
         let member = &mut self.members[index];
         let Some(bot) = &mut member.bot else { return };
-        if ticks == 0 && !matches!(member.stage, Stage::Entering(_)) {
+        if ticks == 0 && !matches!(member.stage, Stage::Entering(_)) && bot.session().is_playing() {
             return;
         }
-        match bot.session().wanted_terrain().map(|hash| run.terrains.poll(hash)) {
-            Some(Ok(Some(terrain))) => bot.session().set_terrain(terrain),
-            Some(Err(error)) => bot.fail(error.to_string()),
-            _ => {}
+        if let Err(error) = run.cache.supply_terrain(bot.session()) {
+            bot.fail(error.to_string());
+        }
+        if let Err(error) = run.cache.supply_content(bot.session()) {
+            tracing::debug!("{error}");
         }
         bot.observe();
         (0..ticks).for_each(|_| bot.tick());
@@ -182,6 +205,9 @@ impl<'a> Troop<'a> {
             }
             Stage::Entering(_) if self.stopping => bot.fail("the run was stopped before it had entered"),
             Stage::Entering(deadline) if now >= deadline => bot.fail("it was given no state"),
+            Stage::Leaving(deadline) if now >= deadline && !bot.session().is_playing() => {
+                bot.fail("it had lost its connection when the run ended")
+            }
             Stage::Leaving(deadline) if now >= deadline => {
                 bot.fail("its last steps or its gold were not confirmed")
             }
@@ -189,6 +215,11 @@ impl<'a> Troop<'a> {
         }
         bot.session().flush(now, &mut self.quic);
         let closed = bot.session().closed().is_some();
+        let updated = bot.session().stay().and_then(|stay| stay.updated).or(member.updated);
+        if let Some((before, after)) = member.updated.zip(if closed { Some(now) } else { updated }) {
+            member.record.outage = member.record.outage.max(after - before);
+        }
+        member.updated = updated;
         if let Stage::Playing(since, before) = member.stage
             && (closed || self.stopping)
         {
@@ -198,6 +229,7 @@ impl<'a> Troop<'a> {
             member.record.seconds = (now - since).as_secs_f64();
             let in_view = bot.session().stay().map(|stay| stay.replica().len());
             member.record.in_view = in_view.filter(|_| run.decodes(member.number));
+            member.record.round_trip = bot.session().stay().and_then(|stay| stay.clock().round_trip());
             member.stage = Stage::Leaving(now + LEAVING_TIMEOUT);
             bot.finish();
         }
@@ -206,14 +238,21 @@ impl<'a> Troop<'a> {
         }
     }
 
-    fn connect(&mut self, now: Instant, index: usize) {
-        let (run, member) = (self.run, &mut self.members[index]);
-        let link = match self.quic.connect(now, run.server.quic(), run.server.certificates()) {
-            Ok(link) => link,
-            Err(error) => return member.end(run, Some(Closed::new(Reason::Transport, error.to_string()))),
-        };
+    fn dial(&mut self, now: Instant, index: usize, door: &Door) -> Result<Link, Closed> {
+        let link = self.quic.connect(now, door.address, &door.certificates);
+        let link = link.map_err(|error| Closed::new(Reason::Transport, error.to_string()))?;
         self.owners.resize(self.owners.len().max(link.index() + 1), 0);
         self.owners[link.index()] = index;
+        Ok(link)
+    }
+
+    fn connect(&mut self, now: Instant, index: usize) {
+        let run = self.run;
+        let (link, member) = (self.dial(now, index, &run.server.door), &mut self.members[index]);
+        let link = match link {
+            Ok(link) => link,
+            Err(closed) => return member.end(run, Some(closed)),
+        };
         let mut login = Login::new(match run.options.account.clone() {
             None => Credentials::Guest,
             Some((prefix, password)) if member.registers => {
@@ -224,10 +263,10 @@ impl<'a> Troop<'a> {
             }
         });
         login.map = run.options.script.map().map(str::to_owned);
-        let session = Session::new(now, link, login);
+        login.avatar = run.options.class.clone();
+        let session = Session::new(now, link, login).persistent(run.options.reconnect);
         let session = if run.decodes(member.number) { session } else { session.shallow() };
-        let seed = run.options.seed ^ (member.number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        member.bot = Some(Bot::new(session, run.options.script, seed));
+        member.bot = Some(Bot::new(session, run.options.script, run.seed(member.number)));
         member.stage = Stage::Entering(now + BOT_ENTRY_TIMEOUT);
         member.attempts += 1;
         run.entering.fetch_add(1, Relaxed);
@@ -237,7 +276,10 @@ impl<'a> Troop<'a> {
 impl Member {
     /// Its connection has ended: it tries again, or is done.
     fn conclude(&mut self, now: Instant, run: &Run) {
-        let Some(bot) = self.bot.take() else { return };
+        let Some(mut bot) = self.bot.take() else { return };
+        let Counts { reconnects, redirects, .. } = bot.session().counts();
+        self.record.counts = Counts { reconnects, redirects, ..self.record.counts };
+        self.record.corrections = std::mem::take(&mut bot.session().corrections);
         self.record.outcome = bot.outcome().clone();
         let mut failure = bot.failure().cloned();
         if let Stage::Entering(_) = self.stage {
@@ -269,6 +311,10 @@ impl Member {
 }
 
 impl Run<'_> {
+    fn seed(&self, number: usize) -> u64 {
+        self.options.seed ^ (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
     fn decodes(&self, number: usize) -> bool {
         self.options.script != Script::Plaza || number < BOTS_DECODING
     }

@@ -16,23 +16,23 @@ const ROAM_RADIUS: f32 = 30.0;
 const CURVE: i16 = 360;
 
 /// A heading and a pace.
-pub(super) type Step = (u16, u8);
+pub(crate) type Step = (u16, u8);
 
 /// Follows a path, corner by corner.
 #[derive(Default)]
-pub(super) struct Route {
+pub(crate) struct Route {
     corners: VecDeque<Vec3>,
     last: Vec3,
     stuck: u8,
 }
 
 impl Route {
-    pub(super) fn plan(&mut self, terrain: &Terrain, from: Spot, to: Spot) {
+    pub(crate) fn plan(&mut self, terrain: &Terrain, from: Spot, to: Spot) {
         (self.corners, self.stuck) = (terrain.path(from, to).corners.into(), 0);
     }
 
     /// The next step, which stops on a corner and so never cuts it. `None` at the end.
-    pub(super) fn follow(&mut self, here: Vec3, stride: f32) -> Option<Step> {
+    pub(crate) fn follow(&mut self, here: Vec3, stride: f32) -> Option<Step> {
         self.stuck = if std::mem::replace(&mut self.last, here).distance(here) < ARRIVED / 4.0 {
             self.stuck + 1
         } else {

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use throng_client::{Client, Reason};
 use throng_net::Certificates;
 
-use crate::realm::{Http, Realm, guest, play};
+use crate::realm::{Realm, guest, play};
 
 pub(crate) fn in_days(days: u64) -> SystemTime {
     SystemTime::now() + Duration::from_secs(days * 24 * 3600 + 60)
@@ -59,7 +59,8 @@ fn open(folder: &Path, chain: impl AsRef<[u8]>, key: impl AsRef<[u8]>) -> Result
 
 /// Connects one more client that trusts `hashes`. Returns whether it, and all before it, then get state.
 fn joins(realm: &Realm, clients: &mut Vec<Client>, hashes: &[[u8; 32]]) -> bool {
-    clients.push(guest(&Http::of_realm(realm.server.quic(), hashes).discover()));
+    realm.http.announce(realm.server.quic(), hashes);
+    clients.push(guest(&realm.http.discover()));
     let before = Vec::from_iter(clients.iter_mut().map(|it| it.session().counts().state_packets));
     play(clients, |clients| {
         let settled = |(it, before): (&mut Client, &u64)| {

@@ -2,7 +2,7 @@
 
 use std::{fs, net::TcpListener};
 
-use throng_client::{Error, Server, Terrains};
+use throng_client::{Cache, Error, Server};
 use throng_net::wire::hex;
 
 use crate::{game::TERRAIN, realm::Http, stage::address};
@@ -60,7 +60,7 @@ fn terrain_is_fetched_once_and_again_if_its_copy_is_corrupt() {
     let (server, cache) = (http.discover(), folder.path().join("new"));
     let requests_to_fetch = || {
         let before = http.requests().len();
-        assert_eq!(Terrains::new(server.clone(), Some(cache.clone())).fetch(hash).unwrap().hash(), hash);
+        assert_eq!(Cache::new(server.clone(), Some(cache.clone())).terrain(hash).unwrap().hash(), hash);
         http.requests().len() - before
     };
     assert_eq!([requests_to_fetch(), requests_to_fetch()], [1, 0]);
@@ -79,7 +79,7 @@ fn terrain_is_fetched_once_and_again_if_its_copy_is_corrupt() {
 fn terrain_of_another_hash_is_refused_and_not_kept() {
     let (http, folder) = (http(), tempfile::tempdir().unwrap());
     http.put(&format!("/terrain/{}", hex(&[1; 32])), TERRAIN.to_bytes());
-    let error = Terrains::new(http.discover(), Some(folder.path().into())).fetch([1; 32]).err().unwrap();
+    let error = Cache::new(http.discover(), Some(folder.path().into())).terrain([1; 32]).err().unwrap();
     assert!(error.to_string().contains("SHA-256"), "{error}");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
@@ -87,6 +87,6 @@ fn terrain_of_another_hash_is_refused_and_not_kept() {
 #[test]
 fn a_cache_that_cannot_be_written_does_not_stop_the_game() {
     let (http, file) = (http(), tempfile::NamedTempFile::new().unwrap());
-    let terrains = Terrains::new(http.discover(), Some(file.path().join("under-a-file")));
-    assert_eq!(terrains.fetch(TERRAIN.hash()).unwrap().hash(), TERRAIN.hash());
+    let terrains = Cache::new(http.discover(), Some(file.path().join("under-a-file")));
+    assert_eq!(terrains.terrain(TERRAIN.hash()).unwrap().hash(), TERRAIN.hash());
 }

@@ -97,6 +97,8 @@ pub(crate) struct Game {
     pub(crate) commands: Vec<Command>,
     pub(crate) logins: Vec<(ClientId, Login)>,
     pub(crate) requests: Vec<(ClientId, String)>,
+    /// Logins are refused for this reason.
+    pub(crate) refusal: Option<Reason>,
     pub(crate) gone: Vec<(ClientId, Reason)>,
     pub(crate) keyframes: usize,
     crowd: u64,
@@ -112,6 +114,7 @@ impl Game {
         let (logins, requests) = Default::default();
         Self {
             tick: 0,
+            refusal: None,
             logins,
             requests,
             scene,
@@ -139,6 +142,9 @@ impl Game {
     pub(crate) fn hear(&mut self, report: Report) -> Vec<Order> {
         if let Report::Login { client, login, .. } = &report {
             self.logins.push((*client, login.clone()));
+            if let Some(reason) = self.refusal {
+                return vec![Order::Kick { client: *client, reason, detail: String::new() }];
+            }
         }
         match report {
             Report::Login { client, login, .. } => match login.credentials {

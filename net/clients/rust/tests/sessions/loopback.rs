@@ -266,7 +266,9 @@ fn bots_on_several_sockets_and_threads_enter_walk_and_leave() {
 fn bots_count_and_name_their_errors() {
     let mut realm = Realm::start(|options| options.max_clients = 3);
     let server = realm.server.clone();
-    let report = bots::run(&server, &Options::new(Script::Roam, 5, Duration::from_secs(600)), |progress| {
+    let mut options = Options::new(Script::Roam, 5, Duration::from_secs(600));
+    options.reconnect = Duration::ZERO;
+    let report = bots::run(&server, &options, |progress| {
         drop(realm.shell.take_if(|_| progress.played.is_some()));
         true
     });

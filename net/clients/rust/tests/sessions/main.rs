@@ -3,6 +3,7 @@
 mod bad_input;
 mod browser;
 mod certificates;
+mod clock;
 mod commands;
 mod congestion;
 mod entering;
@@ -12,6 +13,8 @@ mod loopback;
 mod orders;
 mod prediction;
 mod realm;
+mod reconnecting;
 mod stage;
+mod steering;
 mod timeouts;
 mod wire;

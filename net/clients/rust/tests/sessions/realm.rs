@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use throng_client::{Client, Credentials, Login, Server, Terrains};
+use throng_client::{Client, Credentials, Login, Options, Server};
 use throng_net::{
     Certificates,
     shell::{Shell, ShellHandle, ShellOptions},
@@ -68,12 +68,14 @@ impl Http {
             Err(_) => thread::sleep(Duration::from_millis(5)),
         });
         let http = Self { url, requests, pages, _worker: worker };
-        http.put(
-            "/realm",
-            serde_json::to_vec(&Discovery::new(&Endpoint::new(quic, certificates.to_vec()))).unwrap(),
-        );
+        http.announce(quic, certificates);
         http.put(&format!("/terrain/{}", hex(&TERRAIN.hash())), TERRAIN.to_bytes());
         http
+    }
+
+    pub(crate) fn announce(&self, quic: SocketAddr, certificates: &[[u8; 32]]) {
+        let discovery = Discovery::new(&Endpoint::new(quic, certificates.to_vec()));
+        self.put("/realm", serde_json::to_vec(&discovery).unwrap());
     }
 
     pub(crate) fn put(&self, path: &str, body: impl Into<Vec<u8>>) {
@@ -154,9 +156,15 @@ impl Realm {
     }
 }
 
+/// One that does not reconnect.
 pub(crate) fn guest(server: &Server) -> Client {
-    Client::with_terrains(server, Login::new(Credentials::Guest), Terrains::new(server.clone(), None))
-        .unwrap()
+    persistent(server, Duration::ZERO)
+}
+
+pub(crate) fn persistent(server: &Server, patience: Duration) -> Client {
+    let mut options = Options::default();
+    (options.cache, options.reconnect) = (None, patience);
+    Client::with_options(server, Login::new(Credentials::Guest), options).unwrap()
 }
 
 /// Plays a frame of every client, with a step, until `done`. The deadline is for a loaded machine.

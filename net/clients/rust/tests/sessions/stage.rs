@@ -185,8 +185,12 @@ impl Stage {
 
     /// Begins a connection, and returns the player's index.
     pub(crate) fn connect(&mut self, credentials: Credentials, line: Line) -> usize {
+        self.log_in(Login::new(credentials), line, None)
+    }
+
+    fn dial(&self, line: Line) -> (End, Link) {
         let now = self.now;
-        let (end, link) = match &self.server {
+        match &self.server {
             End::Memory(server) => {
                 let (end, link) = server.connect(now, line.conditions());
                 (End::Memory(end), link)
@@ -196,10 +200,16 @@ impl Stage {
                 let link = quic.connect(now, SERVER, &self.certificates).unwrap();
                 (End::Quic(quic), link)
             }
-        };
+        }
+    }
+
+    /// With `patience`, the session is persistent, and every link that it wants leads to this shard.
+    pub(crate) fn log_in(&mut self, login: Login, line: Line, patience: Option<Duration>) -> usize {
+        let (now, (end, link)) = (self.now, self.dial(line));
+        let session = Session::new(now, link, login);
         self.players.push(Player {
             end,
-            session: Session::new(now, link, Login::new(credentials)),
+            session: patience.into_iter().fold(session, Session::persistent),
             events: Vec::new(),
             frozen: false,
             muted: false,
@@ -307,6 +317,13 @@ impl Stage {
     }
 
     fn play(&mut self) {
+        for index in 0..self.players.len() {
+            if self.players[index].session.wanted_link(self.now).is_some() {
+                let (end, link) = self.dial(self.players[index].line);
+                self.players[index].end = end;
+                self.players[index].session.set_link(self.now, Ok(link));
+            }
+        }
         for player in self.players.iter_mut().filter(|player| !player.frozen) {
             player.end.receive(self.now, &mut player.inbox);
             while let Some((_, event)) = player.end.poll(self.now) {

@@ -39,7 +39,10 @@ fn messages_have_their_documented_bytes() {
         [7, 3, 5, 2, 1, 6, 1, 9]
     );
     assert_eq!(framed(ToClient::KeepAlive), [1, 4]);
-    assert_eq!(framed(ToClient::Pong { stamp: 7, view: 1, tick: Some(9), micros: 3 }), [6, 5, 7, 1, 1, 9, 3]);
+    assert_eq!(
+        framed(ToClient::Pong { stamp: 7, view: 1, tick: Some(9), micros: 3, held: 4 }),
+        [7, 5, 7, 1, 1, 9, 3, 4]
+    );
     assert_eq!(
         framed(ToClient::Redirect { to: Endpoint::new("h:1", vec![[8; 32]]), ticket: "t".into() }),
         [&b"\x29\x06\x03h:1\x01"[..], &[8; 32], b"\x01\x01t"].concat()
