@@ -19,6 +19,8 @@ fn a_server_that_cannot_be_reached_and_bad_arguments_are_named() {
         (&["--script", "cat"], "dog, plaza and roam".into()),
         (&["--count", "0"], "--count".into()),
         (&["--seconds", "NaN"], "a number of seconds".into()),
+        (&["--loss", "101"], "a percentage from 0 to 100".into()),
+        (&["--latency", "5001"], "--latency".into()),
         (&["--name", "hero"], "--password".into()),
     ] {
         let message = folder.failure(&[&["bots", "--server", &url], args].concat());
@@ -81,4 +83,37 @@ fn prediction_agrees_with_the_real_movement_rule_to_the_bit() {
         None
     });
     assert!(visited[0].distance(visited[visited.len() - 1]) > 3.0);
+}
+
+#[test]
+fn a_predicted_avatar_at_150_ms_with_5_percent_loss_is_corrected_by_under_10_cm_at_p99() {
+    let folder = Folder::new();
+    let realm = folder.serve(&[]);
+    let report = realm.bots("--count 8 --script plaza --seconds 6 --latency 150 --jitter 10 --loss 5");
+    let figure = |name: &str| report[name].as_f64().unwrap();
+    assert!(figure("round_trip_ms") >= 150.0 && figure("updates_hz") < 29.9, "the line was bad: {report}");
+    assert!(figure("steps_hz") > 5.0 && figure("errors") == 0.0, "{report}");
+    assert!(figure("correction_p99_cm") < 10.0, "{report}");
+}
+
+#[test]
+fn bots_fail_on_errors_only_when_they_are_asked_to() {
+    for (flags, code) in [(&[][..], 0), (&["--fail-on-errors"], 1)] {
+        let folder = Folder::new();
+        let realm = folder.serve(&[]);
+        let bots = Command::new(env!("CARGO_BIN_EXE_throng"))
+            .args(["bots", "--server", &realm.url(), "--script", "plaza", "--reconnect", "0.5", "--json"])
+            .args(flags)
+            .env("THRONG_CACHE", folder.path("cache"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        wait_for(|| (realm.metric("throng_net_inputs_received_total") > 5.0).then_some(()));
+        realm.stop("TERM");
+        let output = bots.wait_with_output().unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!((output.status.code(), &report["errors"]), (Some(code), &1.into()), "{report}");
+        assert!(report["error_causes"].to_string().contains("no way back within 500ms"), "{report}");
+    }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
-use throng_client::{Client, Closed, Credentials, Login, Server, Terrains};
+use throng_client::{Client, Closed, Credentials, Login, Options, Server};
 
 /// Generous, since other tests and builds share the machine.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -145,8 +145,9 @@ impl Realm<'_> {
 
     pub(crate) fn connect(&self, credentials: Credentials) -> Player {
         let server = Server::discover(&self.url()).unwrap();
-        let terrains = Terrains::new(server.clone(), None);
-        Player(Client::with_terrains(&server, Login::new(credentials), terrains).unwrap())
+        let mut options = Options::default();
+        (options.cache, options.reconnect) = (None, Duration::ZERO);
+        Player(Client::with_options(&server, Login::new(credentials), options).unwrap())
     }
 
     #[track_caller]
