@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Context;
-use throng_sim::{Plugins, Sim};
+use throng_sim::Plugins;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,16 +24,11 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
             .with_context(|| format!("there is no resource {name:?}; give KIND.NAME, as in mob.dog"))
     });
     let shown = shown.transpose()?;
-    let mut maps = 0;
-    for map in game.map_names() {
-        // A whole instance, since a spawn point off the navmesh shows only then.
-        Sim::new(&game, map, 0)?;
-        maps += 1;
-    }
-    let resources = game.resource_count();
+    game.bake()?;
+    let (resources, maps) = (game.resource_count(), game.map_names().count());
     let text = match (shown, args.json) {
-        (Some(resource), true) => serde_json::to_string(resource)?,
-        (Some(resource), false) => toml::to_string(resource)?,
+        (Some(resource), true) => serde_json::to_string(&resource)?,
+        (Some(resource), false) => toml::to_string(&resource)?,
         (None, true) => serde_json::json!({ "resources": resources, "maps": maps }).to_string(),
         (None, false) => format!("{resources} resources are valid, and {maps} of them are maps that bake"),
     };

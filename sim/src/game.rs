@@ -7,19 +7,17 @@ use std::{
 
 use serde::Serialize;
 use throng_schema::{EntityId, Schema, encode};
-use throng_terrain::{ImportOptions, Mesh, Terrain};
-use xxhash_rust::xxh3::Xxh3;
+use throng_terrain::Terrain;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
-    Assets, Content, ContentError, Input, Key, Map, MapDef, Plugins, RealmDef, Registry, kernel::Message,
-    plugin::Role,
+    Assets, ClientContent, Content, ContentError, Input, Key, Map, MapDef, Plugins, RealmDef, Registry,
+    content::Level, kernel::Message, limits::PACK_BYTES, plugin::Role,
 };
 
-struct Level {
-    mesh: Mesh,
-    /// From before a reload that left its mesh and agent alone.
-    terrain: Option<Arc<Terrain>>,
-    baked: OnceLock<Result<Arc<Map>, ContentError>>,
+struct Place {
+    level: Arc<Level>,
+    map: OnceLock<Result<Arc<Map>, ContentError>>,
 }
 
 struct Loaded {
@@ -27,10 +25,11 @@ struct Loaded {
     registry: Registry,
     schema: Arc<Schema>,
     content: Arc<Content>,
-    levels: BTreeMap<String, Level>,
+    maps: BTreeMap<String, Place>,
     starting_map: String,
     tick_hz: u16,
     fingerprint: OnceLock<u64>,
+    client_content: OnceLock<ClientContent>,
 }
 
 /// A game. Clones share everything.
@@ -40,54 +39,73 @@ pub struct Game(Arc<Loaded>);
 impl Game {
     /// Registers the plugins, reads and checks all content, and imports every map's mesh.
     pub fn load(plugins: Plugins, assets: Assets) -> Result<Self, ContentError> {
-        Self::load_after(None, plugins, assets)
+        Self::load_after(&[], plugins, &assets)
     }
 
-    /// The same rules with other assets. Terrain that is baked already, and unchanged, is not baked again.
+    /// The same rules with other assets. Terrain that is unchanged is not baked again, and a pack that
+    /// has none keeps this game's.
     pub fn reload(&self, assets: Assets) -> Result<Self, ContentError> {
-        Self::load_after(Some(self), self.0.plugins.clone(), assets)
+        let before: Vec<_> = self.0.maps.values().map(|place| &place.level).collect();
+        Self::load_after(&before, self.0.plugins.clone(), &assets)
     }
 
-    fn baked(&self, key: Key<MapDef>, def: &MapDef, mesh: &Mesh) -> Option<Arc<Terrain>> {
-        let level = self.0.levels.get(self.content().name(key)?)?;
-        let baked = level.baked.get().and_then(|map| Some(map.as_ref().ok()?.terrain.clone()));
-        let same = level.mesh == *mesh && self.content().get(key)?.agent == def.agent;
-        baked.or(level.terrain.clone()).filter(|_| same)
-    }
-
-    fn load_after(before: Option<&Self>, plugins: Plugins, assets: Assets) -> Result<Self, ContentError> {
+    fn load_after(before: &[&Arc<Level>], plugins: Plugins, assets: &Assets) -> Result<Self, ContentError> {
         let registry = plugins.register().map_err(|cause| ContentError::in_file("", cause))?;
-        let content = Content::load(&registry.kinds, assets)?;
-        let assets = &content.source.assets;
+        let (content, mut grounds) = Content::load(&registry.kinds, assets)?;
         let realm = content.get(RealmDef::key()).ok_or_else(|| {
-            ContentError::in_file(
-                assets.shown("content"),
-                "no file defines [realm.default], with its starting_map",
-            )
+            let cause = "no file defines [realm.default], with its starting_map";
+            ContentError::in_file(content.source.shown("content"), cause)
         })?;
-        let mut levels = BTreeMap::new();
-        for (key, def) in content.all::<MapDef>() {
-            let mesh = assets.mesh(&def.mesh, &ImportOptions { scale: def.scale, up: def.up })?;
-            let missing =
-                || content.error(key, "mesh", format!("there is no file {}", assets.shown(&def.mesh)));
-            let mesh = mesh.ok_or_else(missing)?;
-            let terrain = before.and_then(|game| game.baked(key, def, &mesh));
-            let level = Level { mesh, terrain, baked: OnceLock::new() };
-            levels.insert(content.name(key).unwrap_or_default().to_owned(), level);
-        }
-        let starting_map =
-            assets.custom_map().or(content.name(realm.starting_map)).unwrap_or_default().to_owned();
-        registry.checks.iter().try_for_each(|check| check(&content))?;
+        ContentError::all(registry.checks.iter().map(|check| check(&content)))?;
+        let maps = content.all::<MapDef>().map(|(key, def)| {
+            let name = content.name(key).unwrap_or_default();
+            (name.to_owned(), Place { level: grounds.level(name, def, assets, before), map: OnceLock::new() })
+        });
         Ok(Self(Arc::new(Loaded {
             schema: Arc::new(registry.schema.clone()),
             plugins,
             registry,
+            maps: maps.collect(),
+            starting_map: content.name(realm.starting_map).unwrap_or_default().to_owned(),
             tick_hz: realm.tick_hz,
             content: Arc::new(content),
-            levels,
-            starting_map,
             fingerprint: OnceLock::new(),
+            client_content: OnceLock::new(),
         })))
+    }
+
+    /// Bakes every map, and checks what is placed on each.
+    pub fn bake(&self) -> Result<(), ContentError> {
+        ContentError::all(self.map_names().map(|name| self.map(name))).map(drop)
+    }
+
+    /// The whole game as one file for [`Assets::from_pack`], with every map baked. The bytes depend on what
+    /// is written, and not on its files, order or comments.
+    pub fn pack(&self) -> Result<Vec<u8>, ContentError> {
+        self.bake()?;
+        let levels = self.0.maps.values().map(|place| &place.level);
+        let baked: BTreeMap<_, _> =
+            levels.filter_map(|it| Some((&it.recipe[..], it.terrain().ok()?))).collect();
+        let baked: Vec<_> = baked.into_iter().map(|(recipe, terrain)| (recipe, terrain.to_bytes())).collect();
+        let pack = self.content().source.pack(&baked);
+        if pack.len() as u64 > PACK_BYTES {
+            return Err(ContentError::in_file(
+                "",
+                format!("the pack would pass the limit of {PACK_BYTES} bytes"),
+            ));
+        }
+        Ok(pack)
+    }
+
+    /// A pack of the resources and scripts alone, for which nothing is baked. A map of it runs after
+    /// [`Assets::insert_terrain`], or on [reloading](Self::reload) a game that has its terrain.
+    pub fn pack_without_terrain(&self) -> Vec<u8> {
+        self.content().source.pack(&[])
+    }
+
+    /// What clients may know of the content. The first call makes it, which takes long in a large game.
+    pub fn client_content(&self) -> &ClientContent {
+        self.0.client_content.get_or_init(|| ClientContent::new(self.content()))
     }
 
     /// What clients can see and say.
@@ -107,7 +125,7 @@ impl Game {
 
     /// The names of its maps, sorted.
     pub fn map_names(&self) -> impl Iterator<Item = &str> {
-        self.0.levels.keys().map(String::as_str)
+        self.0.maps.keys().map(String::as_str)
     }
 
     /// The most players in one instance of a map.
@@ -125,16 +143,15 @@ impl Game {
         Ok(self.map(map)?.terrain.clone())
     }
 
-    /// The number of resources.
+    /// The number of resources, without the abstract ones.
     pub fn resource_count(&self) -> usize {
-        let source = &self.content().source;
-        source.kinds().map(|kind| source.of_kind(kind).count()).sum()
+        self.content().source.count()
     }
 
     /// The resource `KIND.NAME`, with what it inherits.
-    pub fn show(&self, resource: &str) -> Option<&toml::Table> {
+    pub fn show(&self, resource: &str) -> Option<toml::Table> {
         let (kind, name) = resource.split_once('.')?;
-        self.content().source.table(kind, name)
+        self.content().source.show(kind, name)
     }
 
     /// An input that gives an entity a message from the host. Its sender is the entity itself.
@@ -152,27 +169,22 @@ impl Game {
 
     pub(crate) fn map(&self, name: &str) -> Result<Arc<Map>, ContentError> {
         let key = Key::new(name);
-        let (Some(level), Some(def)) = (self.0.levels.get(name), self.content().get(key)) else {
+        let (Some(place), Some(def)) = (self.0.maps.get(name), self.content().get(key)) else {
             return Err(ContentError::in_file("", format!("there is no map called `{name}`")));
         };
         let bake = || {
-            let map =
-                Map::bake(&self.0.content, key, def, &level.mesh, level.terrain.clone(), self.0.tick_hz)?;
+            let map = Map::bake(&self.0.content, key, def, &place.level, self.0.tick_hz)?;
             self.registry().populate(&map)?;
             Ok(Arc::new(map))
         };
-        level.baked.get_or_init(bake).clone()
+        place.map.get_or_init(bake).clone()
     }
 
     /// Differs between games whose registered names or content differ.
     pub(crate) fn fingerprint(&self) -> u64 {
         *self.0.fingerprint.get_or_init(|| {
-            let (mut hasher, source) = (Xxh3::new(), &self.content().source);
-            hasher.update(&encode(&(&self.registry().names, &self.registry().schema)));
-            for kind in source.kinds() {
-                source.of_kind(kind).for_each(|(name, table)| hasher.update(&encode(&(kind, name, table))));
-            }
-            hasher.digest()
+            let rules = encode(&(&self.registry().names, &self.registry().schema));
+            xxh3_64_with_seed(&rules, self.content().source.fingerprint())
         })
     }
 }

@@ -44,7 +44,9 @@ pub mod rules;
 mod sim;
 mod split;
 
-pub use content::{Assets, Check, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef};
+pub use content::{
+    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef,
+};
 pub use game::Game;
 pub use kernel::{
     Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Input, Intent, Join, Joining, Message,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_schema::{Cell, Scene, Tick, limits::CELLS_A_SIDE};
-use throng_terrain::{Mesh, Spot, Terrain};
+use throng_terrain::{Spot, Terrain};
 
-use crate::{Content, ContentError, Key, MapDef, limits::SPEED};
+use crate::{Content, ContentError, Key, MapDef, content::Level, limits::SPEED};
 
 /// How far from the walkable surface a point in the content may be.
 const SNAP: f32 = 3.0;
@@ -30,12 +30,15 @@ impl Map {
         content: &Arc<Content>,
         key: Key<MapDef>,
         def: &MapDef,
-        mesh: &Mesh,
-        baked: Option<Arc<Terrain>>,
+        level: &Level,
         tick_hz: u16,
     ) -> Result<Self, ContentError> {
         let name = content.name(key).unwrap_or_default();
-        let mut scene = Scene::new(name, mesh.bounds(), def.inner_radius, def.outer_radius);
+        let terrain =
+            || level.terrain().map_err(|cause| content.error(key, "mesh", format!("{}: {cause}", def.mesh)));
+        // What the box alone shows is refused before a long bake.
+        let bounds = level.bounds().map_or_else(|| terrain().map(|terrain| terrain.bounds()), Ok)?;
+        let mut scene = Scene::new(name, bounds, def.inner_radius, def.outer_radius);
         scene.check().map_err(|cause| content.error(key, "outer_radius", cause))?;
         let last = (scene.bounds[1] - scene.bounds[0]).xz() / def.cell_size;
         if last.max_element() >= f32::from(CELLS_A_SIDE) {
@@ -45,9 +48,7 @@ impl Map {
                 format!("it makes more than {CELLS_A_SIDE} cells a side"),
             ));
         }
-        let terrain = baked
-            .map_or_else(|| Terrain::bake(mesh, &def.agent).map(Arc::new), Ok)
-            .map_err(|error| content.error(key, "mesh", format!("{}: {error}", def.mesh)))?;
+        let terrain = terrain()?;
         (scene.tick_hz, scene.terrain_hash) = (tick_hz, terrain.hash());
         let mut map = Self {
             key,

@@ -2,81 +2,105 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use throng_terrain::{ImportOptions, Mesh};
+use throng_terrain::{ImportOptions, Mesh, SceneNode, Terrain, TerrainError};
 
-use super::ContentError;
-use crate::limits::{CONTENT_FILE_BYTES, FOLDER_DEPTH};
+use super::{ContentError, pack};
+use crate::limits::{CONTENT_BYTES, CONTENT_FILE_BYTES, CONTENT_FILES, FOLDER_DEPTH};
 
 /// The name of the map that [`Assets::start_on`] adds.
-const CUSTOM_MAP: &str = "custom-mesh";
+pub(super) const CUSTOM_MAP: &str = "custom-mesh";
 
-/// The files of a game, by their paths from its folder: `content/**/*.toml` and the meshes that they name.
+#[derive(Clone)]
+pub(super) enum Override {
+    Set(String),
+    Overlay(String, String),
+}
+
+/// The files of a game, by their paths from its folder: TOML and CSV under `content/`, rhai under
+/// `scripts/`, and the meshes that they name. Or a pack of them. Clones share the bytes.
 #[derive(Clone, Default)]
 pub struct Assets {
-    files: BTreeMap<String, Vec<u8>>,
+    pub(super) files: BTreeMap<String, Arc<Vec<u8>>>,
     meshes: BTreeMap<String, Mesh>,
     /// Meshes are read from here while the game loads.
     folder: Option<PathBuf>,
-    custom_mesh: Option<PathBuf>,
+    pub(super) custom_mesh: Option<PathBuf>,
+    pub(super) pack: Option<(String, Arc<Vec<u8>>)>,
+    pub(super) terrains: BTreeMap<String, Arc<Terrain>>,
+    pub(super) overrides: Vec<Override>,
+}
+
+/// What a folder's files are found to be before any is read.
+#[derive(Default)]
+struct Listing {
+    files: Vec<(String, PathBuf)>,
+    entries: usize,
+    bytes: u64,
 }
 
 impl Assets {
     /// Files that are already in memory, with `/` in their paths.
     pub fn from_files(files: impl IntoIterator<Item = (String, impl Into<Vec<u8>>)>) -> Self {
         Self {
-            files: files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect(),
+            files: files.into_iter().map(|(path, bytes)| (path, Arc::new(bytes.into()))).collect(),
             ..Self::default()
         }
     }
 
-    /// Reads a folder.
-    pub fn open(folder: &Path) -> Result<Self, ContentError> {
-        let mut assets = Self { folder: Some(folder.to_owned()), ..Self::default() };
-        assets.read_folder(&folder.join("content"), "content", FOLDER_DEPTH)?;
-        if folder.join("scripts").is_dir() {
-            assets.read_folder(&folder.join("scripts"), "scripts", FOLDER_DEPTH)?;
-        }
-        Ok(assets)
+    /// What [`Game::pack`](crate::Game::pack) made. Messages call it `label`, and any damage shows on loading.
+    pub fn from_pack(label: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { pack: Some((label.to_owned(), Arc::new(bytes.into()))), ..Self::default() }
     }
 
-    fn read_folder(&mut self, folder: &Path, prefix: &str, depth: usize) -> Result<(), ContentError> {
-        let failed = |path: &Path, error: io::Error| ContentError::in_file(path.display(), error);
-        let too_deep =
-            || ContentError::in_file(folder.display(), format!("folders nest deeper than {FOLDER_DEPTH}"));
-        let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
-        for entry in fs::read_dir(folder).map_err(|error| failed(folder, error))? {
-            let entry = entry.map_err(|error| failed(folder, error))?;
-            let (path, name) = (entry.path(), format!("{prefix}/{}", entry.file_name().to_string_lossy()));
-            // Editors and archivers leave hidden twins, such as `._mobs.toml`.
-            if entry.file_name().as_encoded_bytes().starts_with(b".") {
-                continue;
-            }
-            if path.is_dir() {
-                self.read_folder(&path, &name, depth)?;
-            } else if is_content(&name) || script_name(&name).is_some() {
-                let size = fs::metadata(&path).map_err(|error| failed(&path, error))?.len();
-                if size > CONTENT_FILE_BYTES {
-                    let cause = format!("it has {size} bytes, and the limit is {CONTENT_FILE_BYTES}");
-                    return Err(ContentError::in_file(path.display(), cause));
-                }
-                self.files.insert(name, fs::read(&path).map_err(|error| failed(&path, error))?);
-            }
+    /// Reads a folder, or a pack.
+    pub fn open(path: &Path) -> Result<Self, ContentError> {
+        if path.is_file() {
+            let bytes = read_pack(path).map_err(|error| failed(path, error))?;
+            return Ok(Self::from_pack(&path.display().to_string(), bytes));
         }
-        Ok(())
+        let mut listing = Listing::default();
+        listing.add(&path.join("content"), "content", FOLDER_DEPTH)?;
+        if path.join("scripts").is_dir() {
+            listing.add(&path.join("scripts"), "scripts", FOLDER_DEPTH)?;
+        }
+        let read = |(name, file): (String, PathBuf)| {
+            Ok((name, fs::read(&file).map_err(|error| failed(&file, error))?))
+        };
+        let files = ContentError::all(listing.files.into_iter().map(read))?;
+        Ok(Self { folder: Some(path.to_owned()), ..Self::from_files(files) })
     }
 
     /// Adds a file, or replaces one.
     pub fn insert(&mut self, path: &str, bytes: impl Into<Vec<u8>>) {
-        self.files.insert(path.to_owned(), bytes.into());
+        self.files.insert(path.to_owned(), Arc::new(bytes.into()));
     }
 
     /// Adds a mesh that a program made. A map names it by `path`, as it would a file.
     pub fn insert_mesh(&mut self, path: &str, mesh: Mesh) {
         self.meshes.insert(path.to_owned(), mesh);
+    }
+
+    /// Gives a map its terrain, as a pack that was made without any needs.
+    pub fn insert_terrain(&mut self, map: &str, terrain: Arc<Terrain>) {
+        self.terrains.insert(map.to_owned(), terrain);
+    }
+
+    /// Overrides one field, as in `spell.fireball.damage.min=20`. Heirs follow, and a later override wins.
+    /// A mistake in it shows on loading.
+    pub fn set(&mut self, assignment: &str) {
+        self.overrides.push(Override::Set(assignment.to_owned()));
+    }
+
+    /// Overrides with TOML: its resources merge into those that exist, and the others are added.
+    /// Messages call it `label`.
+    pub fn overlay(&mut self, label: &str, text: &str) {
+        self.overrides.push(Override::Overlay(label.to_owned(), text.to_owned()));
     }
 
     /// Makes a mesh file the starting map, entered in the middle of its largest walkable area, with
@@ -85,34 +109,12 @@ impl Assets {
         self.custom_mesh = Some(mesh.to_owned());
     }
 
-    /// The map that [`start_on`](Self::start_on) asked for.
-    pub(crate) fn custom_map(&self) -> Option<&'static str> {
-        self.custom_mesh.as_ref().map(|_| CUSTOM_MAP)
-    }
-
-    /// Adds the content for [`start_on`](Self::start_on), and returns its path.
-    pub(super) fn add_custom_map(&mut self, with_dogs: bool) -> Option<String> {
-        let mut text = format!("[map.{}]\nmesh = \"{CUSTOM_MAP}\"\n", self.custom_map()?);
-        if with_dogs {
-            text += &format!(
-                "[spawn.{CUSTOM_MAP}]\nmap = \"{CUSTOM_MAP}\"\nmob = \"dog\"\ncount = 8\nradius = 20\n"
-            );
-        }
-        self.insert(CUSTOM_MAP, text);
-        Some(CUSTOM_MAP.to_owned())
-    }
-
-    pub(super) fn content_paths(&self) -> Vec<String> {
-        self.files.keys().filter(|path| path.starts_with("content/") && is_content(path)).cloned().collect()
-    }
-
-    /// Each script's path, with its name as a resource.
-    pub(super) fn scripts(&self) -> Vec<(String, String)> {
-        self.files.keys().filter_map(|path| Some((path.clone(), script_name(path)?.to_owned()))).collect()
+    pub(super) fn root(&self) -> Option<PathBuf> {
+        self.folder.clone().or(self.pack.as_ref().map(|pack| pack.0.clone().into()))
     }
 
     /// The path as the user would find it.
-    pub(crate) fn shown(&self, path: &str) -> String {
+    pub(super) fn shown(&self, path: &str) -> String {
         match (&self.custom_mesh, &self.folder) {
             (Some(mesh), _) if path == CUSTOM_MAP => mesh.display().to_string(),
             (_, Some(folder)) => folder.join(path).display().to_string(),
@@ -120,55 +122,102 @@ impl Assets {
         }
     }
 
-    /// A file's text with `\n` line ends, from UTF-8 or UTF-16; or the line that is neither.
-    pub(super) fn text(&self, path: &str) -> Result<String, usize> {
-        let bytes = self.files.get(path).map_or(&[][..], Vec::as_slice);
-        let wide = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-            String::from_utf16(&units).ok().filter(|_| bytes.len().is_multiple_of(2)).ok_or(1usize)
-        };
-        let text = match bytes {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => wide(u16::from_le_bytes)?,
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => wide(u16::from_be_bytes)?,
-            _ => str::from_utf8(bytes).map_err(|error| line_at(bytes, error.valid_up_to()))?.to_owned(),
-        };
-        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-    }
-
-    /// Imports a mesh. `Ok(None)` if there is no such file.
-    pub(crate) fn mesh(&self, path: &str, options: &ImportOptions) -> Result<Option<Mesh>, ContentError> {
+    /// Imports a mesh. `None` if there is no such file.
+    pub(super) fn mesh(
+        &self,
+        path: &str,
+        options: &ImportOptions,
+        omit: &mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>,
+    ) -> Option<Result<Mesh, TerrainError>> {
         let path = &path.replace('\\', "/");
-        let imported = if let Some(mesh) = self.custom_mesh.as_ref().filter(|_| path == CUSTOM_MAP) {
+        Some(if let Some(mesh) = self.custom_mesh.as_ref().filter(|_| path == CUSTOM_MAP) {
+            // Its nodes are not read as markers, so none is left out.
             Mesh::open(mesh, options)
         } else if let Some(mesh) = self.meshes.get(path) {
             Ok(mesh.clone())
         } else if let Some(bytes) = self.files.get(path) {
             let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
             let sibling = |name: &str| {
-                self.files.get(&format!("{folder}{name}")).cloned().ok_or(io::ErrorKind::NotFound.into())
+                let bytes = self.files.get(&format!("{folder}{name}"));
+                bytes.map(|bytes| bytes.to_vec()).ok_or(io::ErrorKind::NotFound.into())
             };
-            Mesh::import(path, bytes, &sibling, options)
-        } else if let Some(file) =
-            self.folder.as_ref().map(|folder| folder.join(path)).filter(|file| file.exists())
-        {
-            Mesh::open(&file, options)
+            Mesh::import_scene(path, bytes, &sibling, options, omit)
         } else {
-            return Ok(None);
-        };
-        imported.map(Some).map_err(|error| ContentError::in_file("", error))
+            Mesh::open_scene(
+                &Some(self.folder.as_ref()?.join(path)).filter(|file| file.exists())?,
+                options,
+                omit,
+            )
+        })
     }
 }
 
-fn script_name(path: &str) -> Option<&str> {
+impl Listing {
+    fn add(&mut self, folder: &Path, prefix: &str, depth: usize) -> Result<(), ContentError> {
+        let depth = depth
+            .checked_sub(1)
+            .ok_or_else(|| failed(folder, format!("folders nest deeper than {FOLDER_DEPTH}")))?;
+        for entry in fs::read_dir(folder).map_err(|error| failed(folder, error))? {
+            let entry = entry.map_err(|error| failed(folder, error))?;
+            self.entries += 1;
+            if self.entries > CONTENT_FILES {
+                return Err(failed(
+                    folder,
+                    format!("with it, there are more than the limit of {CONTENT_FILES} files"),
+                ));
+            }
+            let file = entry.file_name().to_string_lossy().into_owned();
+            // Editors and archivers leave twins, such as `._mobs.toml`, and Excel a lock, `~$mobs.csv`.
+            if file.starts_with('.') || file.starts_with("~$") {
+                continue;
+            }
+            let (path, name) = (entry.path(), format!("{prefix}/{file}"));
+            if path.is_dir() {
+                self.add(&path, &name, depth)?;
+            } else if is_content(&name) || script_name(&name).is_some() {
+                let facts = fs::metadata(&path).map_err(|error| failed(&path, error))?;
+                self.bytes += facts.len();
+                if !facts.is_file() {
+                    return Err(failed(&path, "it is not a plain file"));
+                } else if facts.len() > CONTENT_FILE_BYTES {
+                    return Err(failed(&path, too_large(facts.len(), CONTENT_FILE_BYTES)));
+                } else if self.bytes > CONTENT_BYTES {
+                    return Err(failed(
+                        &path,
+                        format!("with it, the content passes the limit of {CONTENT_BYTES} bytes"),
+                    ));
+                }
+                self.files.push((name, path));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn failed(path: &Path, cause: impl std::fmt::Display) -> ContentError {
+    ContentError::in_file(path.display(), cause)
+}
+
+/// The header comes first, so that a large file of another sort is refused unread.
+fn read_pack(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = fs::File::open(path)?;
+    let (length, mut bytes) = (file.metadata()?.len(), Vec::new());
+    file.by_ref().take(pack::HEADER_BYTES as u64).read_to_end(&mut bytes)?;
+    pack::check_header(&bytes, length).map_err(io::Error::other)?;
+    bytes.reserve_exact(length as usize);
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn too_large(bytes: u64, limit: u64) -> String {
+    format!("it has {bytes} bytes, and the limit is {limit}")
+}
+
+pub(super) fn script_name(path: &str) -> Option<&str> {
     path.strip_prefix("scripts/")?.strip_suffix(".rhai")
 }
 
-fn is_content(path: &str) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, end)| end.eq_ignore_ascii_case("toml") || end.eq_ignore_ascii_case("csv"))
-}
-
-/// The line, counted from 1, that holds a byte.
-pub(super) fn line_at(bytes: &[u8], offset: usize) -> usize {
-    1 + bytes[..offset.min(bytes.len())].iter().filter(|&&byte| byte == b'\n').count()
+pub(super) fn is_content(path: &str) -> bool {
+    let is_ours = |end: &str| end.eq_ignore_ascii_case("toml") || end.eq_ignore_ascii_case("csv");
+    path.starts_with("content/") && path.rsplit_once('.').is_some_and(|(_, end)| is_ours(end))
 }

@@ -2,17 +2,22 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use toml::Value;
-
-use super::{Content, Definition, Key, Problem, error::suggestion};
-use crate::limits::PROBLEMS;
+use super::{
+    Content, Definition, Key,
+    error::excerpt,
+    key::hash_of,
+    report::{Finding, Report},
+    tree::{Node, Tree},
+};
+use crate::limits::RESOURCE_PROBLEMS;
 
 /// Collects the problems of one resource. A `field` is a path such as `damage.min`, or empty for the whole.
 pub struct Check<'a> {
     pub(super) content: &'a Content,
-    pub(super) kind: &'static str,
     pub(super) name: &'a str,
-    pub(super) problems: &'a mut Vec<Problem>,
+    pub(super) tree: Tree<'a>,
+    pub(super) findings: Vec<Finding>,
+    pub(super) report: &'a mut Report,
 }
 
 impl<'a> Check<'a> {
@@ -23,44 +28,70 @@ impl<'a> Check<'a> {
 
     /// Reports a problem with a field.
     pub fn fail(&mut self, field: &str, cause: impl Display) {
-        let path: Vec<_> = field.split_terminator('.').collect();
-        self.content.source.report(self.problems, self.kind, self.name, &path, &cause.to_string());
+        if self.findings.len() < RESOURCE_PROBLEMS {
+            self.findings.push(Finding::in_field(field, cause));
+        }
     }
 
     /// Reports a problem in another file of the assets, such as a script.
     pub fn fail_in(&mut self, path: &str, line: Option<usize>, cause: impl Display) {
-        let file = self.content.source.assets.shown(path);
-        self.problems.push(Problem { file, line, cause: cause.to_string() });
+        self.report.add(&self.content.source.shown(path), line, cause);
     }
 
     /// Reports a value outside its range. NaN is outside every range.
+    #[inline]
     pub fn range<T: PartialOrd + Display>(&mut self, field: &str, value: T, range: RangeInclusive<T>) {
         if !range.contains(&value) {
             self.fail(field, format!("it is {value}, and must be from {} to {}", range.start(), range.end()));
         }
     }
 
-    /// Reports a key that names no resource. The field is the name, or a list or a table of names.
+    /// Reports a key that names no resource. The field is the name, or has it somewhere inside.
+    #[inline]
     pub fn refers<D: Definition>(&mut self, field: &str, key: Key<D>) {
-        if self.content.get(key).is_some() || self.problems.len() >= PROBLEMS {
+        if self.content.get(key).is_none() {
+            self.dangles(field, D::KIND, key.hash());
+        }
+    }
+
+    #[cold]
+    fn dangles(&mut self, field: &str, kind_name: &str, hash: u64) {
+        let source = &self.content.source;
+        let Some(kind) = source.kind(kind_name) else {
+            return self.fail(field, format!("the game has no kind of resource called `{kind_name}`"));
+        };
+        let written = source.kinds[kind].find(hash).map(|entry| &source.kinds[kind].entries[entry]);
+        // One that is written but broken has its own report.
+        if written.is_some_and(|entry| !entry.is_abstract)
+            || self.report.is_full()
+            || self.findings.len() >= RESOURCE_PROBLEMS
+        {
             return;
         }
         // A key keeps no text, so look for the name that it was made from.
-        let source = &self.content.source;
-        let mut steps = field.split('.');
-        let first = source.table(self.kind, self.name).and_then(|table| table.get(steps.next()?));
-        let written: Vec<&str> =
-            match first.and_then(|first| steps.try_fold(first, |value, step| value.get(step))) {
-                Some(Value::String(name)) => vec![name],
-                Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
-                Some(Value::Table(names)) => names.keys().map(String::as_str).collect(),
-                _ => Vec::new(),
-            };
-        let name = written.into_iter().find(|name| Key::new(name) == key).unwrap_or("?");
-        // One that is written but broken has its own report.
-        if source.table(D::KIND, name).is_none() {
-            let hint = suggestion(name, source.of_kind(D::KIND).map(|known| known.0));
-            self.fail(field, format!("there is no {} called `{name}`{hint}", D::KIND));
-        }
+        let text = |tree: Tree<'a>| if let Node::Text(text) = tree.node() { Some(text) } else { None };
+        let is_it = |name: &str| hash_of(name) == hash;
+        let given = Finding::in_field(field, "").path;
+        let places = self
+            .tree
+            .search(&|key, value| is_it(key) || matches!(value.node(), Node::Text(text) if is_it(text)));
+        let Some(path) = places.iter().find(|path| path.starts_with(&given)).or(places.first()) else {
+            // It is a default, unless it is only the stand-in for a value that was wrong.
+            if self.tree.search(&|_, value| matches!(value.node(), Node::Blank)).is_empty() {
+                self.fail(field, format!("it stands for a {kind_name} that does not exist"));
+            }
+            return;
+        };
+        let name = text(self.tree.follow(path).2).filter(|name| is_it(name)).unwrap_or(&path[path.len() - 1]);
+        let cause = if written.is_some() {
+            format!("the {kind_name} `{name}` is abstract, so it can only be extended")
+        } else if source.doubts.cover(kind, name) {
+            return;
+        } else {
+            let hint = self.report.hint(source, kind, name, "");
+            format!("there is no {kind_name} called `{}`{hint}", excerpt(name))
+        };
+        let shown = if path[..path.len() - 1] == given { given.len() } else { path.len() };
+        self.findings.push(Finding { path: path.clone(), shown, cause });
     }
 }

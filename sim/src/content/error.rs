@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::limits::PROBLEMS;
+use crate::limits::{NAME_BYTES, PROBLEMS};
 
 /// One fault in a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,11 +18,15 @@ pub struct Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.file.as_str(), self.line) {
-            ("", _) => f.write_str(&self.cause),
-            (file, Some(line)) => write!(f, "{file}:{line}: {}", self.cause),
-            (file, None) => write!(f, "{file}: {}", self.cause),
-        }
+        let text = match (self.file.as_str(), self.line) {
+            ("", _) => self.cause.clone(),
+            (file, Some(line)) => format!("{file}:{line}: {}", self.cause),
+            (file, None) => format!("{file}: {}", self.cause),
+        };
+        // Names come from files, and must not steer a terminal or forge a line of a log.
+        text.chars().try_for_each(|letter| {
+            if letter.is_control() { write!(f, "{}", letter.escape_default()) } else { write!(f, "{letter}") }
+        })
     }
 }
 
@@ -41,6 +45,21 @@ impl ContentError {
         Self(vec![Problem { file: file.to_string(), line: None, cause: cause.to_string() }])
     }
 
+    /// The values, or the problems of all that failed, where `collect` would stop at the first.
+    pub fn all<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let (mut values, mut problems) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(value) => values.push(value),
+                Err(error) => problems.extend(error.0),
+            }
+            if problems.len() >= PROBLEMS {
+                break;
+            }
+        }
+        if problems.is_empty() { Ok(values) } else { Err(Self::new(problems)) }
+    }
+
     /// The problems, by file and line.
     pub fn problems(&self) -> &[Problem] {
         &self.0
@@ -57,10 +76,33 @@ impl fmt::Display for ContentError {
 
 impl std::error::Error for ContentError {}
 
+/// The one of `known` that `name` is most likely a misspelling of.
+pub(super) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = name.chars().count();
+    if letters > 2 * NAME_BYTES {
+        return None;
+    }
+    let (name, reach) = (name.to_lowercase(), (1 + letters / 4).min(letters.saturating_sub(1)));
+    let near = known.filter(|known| known.chars().count().abs_diff(letters) <= reach);
+    let distances = near.map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
+    distances.min().filter(|best| best.0 <= reach).map(|best| best.1)
+}
+
 /// "; did you mean `x`?" if one of `known` is close to `name`, or nothing.
 pub(super) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let distances =
-        known.map(|known| (strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase()), known));
-    let closest = distances.min().filter(|(distance, _)| *distance <= 1 + name.chars().count() / 4);
-    closest.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default()
+    closest(name, known).map(|known| format!("; did you mean `{known}`?")).unwrap_or_default()
+}
+
+/// A suggestion, or else all that there is to choose from.
+pub(super) fn choices(name: &str, known: &[&str]) -> String {
+    match suggestion(name, known.iter().copied()) {
+        none if none.is_empty() && !known.is_empty() => format!("; choose from {}", known.join(", ")),
+        hint => hint,
+    }
+}
+
+/// As much of a user's text as a message has room for.
+pub(super) fn excerpt(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.by_ref().take(NAME_BYTES).collect::<String>() + letters.next().map_or("", |_| "...")
 }

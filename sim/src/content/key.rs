@@ -12,8 +12,22 @@ pub struct Key<D>(u64, PhantomData<fn() -> D>);
 impl<D> Key<D> {
     /// The key of `[KIND.name]`.
     pub fn new(name: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(name.as_bytes()), PhantomData)
+        Self(hash_of(name), PhantomData)
     }
+
+    pub(super) fn from_hash(hash: u64) -> Self {
+        Self(hash, PhantomData)
+    }
+
+    #[inline]
+    pub(super) fn hash(self) -> u64 {
+        self.0
+    }
+}
+
+#[inline]
+pub(super) fn hash_of(name: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
 }
 
 // Derives would ask the same of `D`.
@@ -81,10 +95,21 @@ impl<'de, D> Deserialize<'de> for Key<D> {
         if !deserializer.is_human_readable() {
             return Ok(Self(u64::from_le_bytes(Deserialize::deserialize(deserializer)?), PhantomData));
         }
-        let text = String::deserialize(deserializer)?;
-        let Some(hex) = text.strip_prefix('#') else { return Ok(Self::new(&text)) };
-        let hash =
-            u64::from_str_radix(hex, 16).map_err(|_| de::Error::custom("a name cannot start with `#`"))?;
-        Ok(Self(hash, PhantomData))
+        deserializer.deserialize_str(Name).map(Self::from_hash)
+    }
+}
+
+struct Name;
+
+impl de::Visitor<'_> for Name {
+    type Value = u64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name in quotes")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<u64, E> {
+        let Some(hex) = text.strip_prefix('#') else { return Ok(hash_of(text)) };
+        u64::from_str_radix(hex, 16).map_err(|_| E::custom("a name cannot start with `#`"))
     }
 }

@@ -9,12 +9,15 @@ use throng_terrain::{BakeOptions, UpAxis};
 use super::{Check, Definition, Key};
 use crate::limits::SPEED;
 
-/// `[realm.default]`.
+/// The game's settings. There is one, called `default`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RealmDef {
+    /// The map where new characters begin.
     pub(crate) starting_map: Key<MapDef>,
+    /// The avatar that a new character plays, unless it asks for another.
     pub(crate) avatar: String,
+    /// Ticks a second, from 10 to 60.
     #[serde(default = "RealmDef::tick_hz")]
     pub(crate) tick_hz: u16,
 }
@@ -48,26 +51,39 @@ impl Definition for RealmDef {
     }
 }
 
-/// `[map.NAME]`. Lengths are in metres.
+/// A level, of which the realm runs as many instances as its players need.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MapDef {
     /// What players call it.
     name: Option<String>,
+    /// The path of its OBJ, glTF or GLB file, from the assets folder. Every map needs one.
     pub(crate) mesh: String,
-    pub(crate) scale: f32,
-    #[schemars(with = "String")]
-    pub(crate) up: UpAxis,
-    #[schemars(with = "std::collections::BTreeMap<String, f32>")]
+    /// Metres in one unit of the mesh: 0.01 for centimetres.
+    scale: f32,
+    /// The mesh's up axis.
+    up: UpAxis,
+    /// Whether the mesh's nodes named `KIND.NAME` become resources of this map.
+    markers: bool,
+    /// The walker that its navmesh is baked for.
     pub(crate) agent: BakeOptions,
+    /// The side of the squares that it is simulated in. It exceeds `interaction_range` plus three ticks at 40 m/s.
     pub(crate) cell_size: f32,
+    /// How far a rule sees and reaches. No spell's range may pass it.
     pub(crate) interaction_range: f32,
+    /// A client holds every entity within this, measured horizontally.
     pub(crate) inner_radius: f32,
+    /// A client holds no entity beyond this. It exceeds the inner radius by at least 2 m, an eighth of that
+    /// radius, and a thousandth of the map's side.
     pub(crate) outer_radius: f32,
+    /// Players in one instance.
     pub(crate) player_limit: u32,
+    /// Whether a client may ask to enter it. Otherwise only a portal leads there.
     pub(crate) open: bool,
+    /// Where players enter. By default it is the middle of the largest walkable area.
     #[schemars(with = "Option<[f32; 3]>")]
     pub(crate) entry: Option<Vec3>,
+    /// How far from `entry` they are scattered.
     pub(crate) entry_radius: f32,
 }
 
@@ -78,6 +94,7 @@ impl Default for MapDef {
             mesh: String::new(),
             scale: 1.0,
             up: UpAxis::Y,
+            markers: true,
             agent: BakeOptions::default(),
             cell_size: 64.0,
             interaction_range: 50.0,
@@ -95,6 +112,14 @@ impl MapDef {
     /// What players call it, if not its `NAME`.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
+    }
+
+    /// The settings that shape its terrain, by which a pack files it.
+    pub(super) fn recipe(&self) -> Vec<u8> {
+        let BakeOptions { radius, height, climb, slope, voxel_width, voxel_height, tile_voxels, .. } =
+            self.agent;
+        let agent = ([radius, height, climb, slope, voxel_width, voxel_height], tile_voxels);
+        throng_schema::encode(&(&self.mesh, self.scale, self.up, agent)).to_vec()
     }
 
     /// How far an entity sees and reaches, horizontally.
@@ -123,8 +148,12 @@ impl Definition for MapDef {
         let tick_hz = check.content().get(RealmDef::key()).map_or(30, |realm| realm.tick_hz.max(1));
         let least = self.interaction_range + 3.0 * SPEED / f32::from(tick_hz);
         if self.cell_size <= least {
-            let cause = format!("it must exceed interaction_range plus three steps at top speed: {least} m");
-            check.fail("cell_size", cause);
+            let cause =
+                format!("cell_size must exceed interaction_range plus three steps at top speed: {least} m");
+            // The line at fault is the one that was written.
+            let field =
+                if check.tree.field("cell_size").is_some() { "cell_size" } else { "interaction_range" };
+            check.fail(field, cause);
         }
     }
 }

@@ -1,28 +1,58 @@
-//! Content: the resources that designers write, as `[KIND.NAME]` tables in TOML.
+//! Content: the resources that designers write.
+//!
+//! Readers turn TOML, CSV, scripts, glTF markers and packs into untyped trees in a [`Source`], which applies
+//! overrides and inheritance. Each kind then decodes its trees on to a shelf, and checks them.
 
 mod assets;
+mod cell;
 mod check;
+mod client;
+mod columns;
+mod decode;
+mod doubts;
+mod draft;
 mod error;
+mod file;
+mod flaw;
+mod inherit;
 mod key;
+mod level;
 mod map;
+mod markers;
+mod mend;
+mod overrides;
+mod pack;
+mod report;
+mod schema;
+mod shape;
+mod sheet;
+mod shelf;
 mod source;
+mod stand_in;
+mod toml_file;
+mod tree;
 
-use std::{
-    any::{Any, TypeId},
-    collections::BTreeMap,
-};
+use std::any::{Any, TypeId};
 
 pub use assets::Assets;
 pub use check::Check;
+pub use client::ClientContent;
 pub use error::{ContentError, Problem};
 pub use key::Key;
+pub(crate) use level::{Grounds, Level};
 pub use map::{MapDef, RealmDef};
+use report::{Finding, Report};
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-pub(crate) use source::Source;
+pub(crate) use shelf::Kind;
+use shelf::Shelf;
+use source::Source;
 
 /// A kind of resource. Use `#[serde(deny_unknown_fields)]`, so that a misspelt field is an error.
 /// Its doc comments become the descriptions that editors show.
+///
+/// A kind with the field `map`, and `at` or `points`, can also be placed as a node of a glTF file.
 pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// The `KIND` of `[KIND.NAME]`.
     const KIND: &'static str;
@@ -33,102 +63,68 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn check(&self, _check: &mut Check<'_>) {}
 }
 
-/// The resources of one kind, sorted by key.
-struct Shelf<D>(Vec<(Key<D>, String, D)>);
-
-/// A registered kind, with its type erased.
-#[derive(Clone, Copy)]
-pub(crate) struct Kind {
-    pub(crate) name: &'static str,
-    id: TypeId,
-    load: fn(&Source, &mut Vec<Problem>) -> Box<dyn Any + Send + Sync>,
-    check: fn(&Content, &mut Vec<Problem>),
-}
-
-impl Kind {
-    pub(crate) fn of<D: Definition>() -> Self {
-        Self { name: D::KIND, id: TypeId::of::<D>(), load: load::<D>, check: check::<D> }
-    }
-}
-
-fn load<D: Definition>(source: &Source, problems: &mut Vec<Problem>) -> Box<dyn Any + Send + Sync> {
-    let mut shelf = Vec::new();
-    for (name, table) in source.of_kind(D::KIND) {
-        match serde_path_to_error::deserialize(table.clone()) {
-            Ok(value) => shelf.push((Key::<D>::new(name), name.to_owned(), value)),
-            Err(error) => {
-                let path: Vec<String> = error.path().iter().map(|step| step.to_string()).collect();
-                let path: Vec<&str> = path.iter().map(|step| step.trim_matches(['[', ']'])).collect();
-                source.report(problems, D::KIND, name, &path, error.inner().message());
-            }
-        }
-    }
-    shelf.sort_by_key(|entry| entry.0);
-    Box::new(Shelf(shelf))
-}
-
-fn check<D: Definition>(content: &Content, problems: &mut Vec<Problem>) {
-    for (name, _) in content.source.of_kind(D::KIND) {
-        if let Some(value) = content.get(Key::<D>::new(name)) {
-            value.check(&mut Check { content, kind: D::KIND, name, problems });
-        }
-    }
-}
-
 /// Every resource of a game, checked.
 pub struct Content {
     pub(crate) source: Source,
-    shelves: BTreeMap<TypeId, Box<dyn Any + Send + Sync>>,
+    shelves: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
 
 impl Content {
-    pub(crate) fn load(kinds: &[Kind], assets: Assets) -> Result<Self, ContentError> {
-        let mut problems = Vec::new();
-        let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
-        let source = Source::read(assets, &names, &mut problems);
-        // What a broken file defines is missing, and every reference to it would be reported too.
-        let whole = problems.is_empty();
-        let shelves = kinds.iter().map(|kind| (kind.id, (kind.load)(&source, &mut problems))).collect();
-        let content = Self { source, shelves };
-        kinds.iter().filter(|_| whole).for_each(|kind| (kind.check)(&content, &mut problems));
-        if problems.is_empty() { Ok(content) } else { Err(ContentError::new(problems)) }
+    pub(crate) fn load(kinds: &[Kind], assets: &Assets) -> Result<(Self, Grounds), ContentError> {
+        let mut report = Report::default();
+        let (source, grounds) = Source::read(kinds, assets, &mut report)?;
+        let shelves = kinds.iter().zip(0..).map(|(kind, index)| (kind.id, (kind.load)(&source, index)));
+        let content = Self { shelves: shelves.collect(), source };
+        kinds.iter().for_each(|kind| (kind.check)(&content, &mut report));
+        report.finish().map(|()| (content, grounds))
     }
 
-    fn shelf<D: Definition>(&self) -> &[(Key<D>, String, D)] {
-        let shelf = self.shelves.get(&TypeId::of::<D>()).and_then(|shelf| shelf.downcast_ref::<Shelf<D>>());
-        shelf.map_or(&[], |shelf| &shelf.0)
-    }
-
-    fn entry<D: Definition>(&self, key: Key<D>) -> Option<&(Key<D>, String, D)> {
-        let shelf = self.shelf::<D>();
-        shelf.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| &shelf[index])
+    #[inline]
+    fn shelf<D: Definition>(&self) -> Option<&Shelf<D>> {
+        self.shelves.get(&TypeId::of::<D>())?.downcast_ref()
     }
 
     /// The resource of this key.
+    #[inline]
     pub fn get<D: Definition>(&self, key: Key<D>) -> Option<&D> {
-        self.entry(key).map(|entry| &entry.2)
+        let shelf = self.shelf::<D>()?;
+        shelf.values[self.source.kinds[shelf.kind].find(key.hash())?].as_ref()
     }
 
-    /// Whether there is a resource `KIND.NAME`, of any kind.
+    /// Whether there is a resource `KIND.NAME`, of any kind. While checks run, so may be one that a
+    /// broken file would define.
     pub fn contains(&self, kind: &str, name: &str) -> bool {
-        self.source.table(kind, name).is_some()
+        let source = &self.source;
+        let doubted = || source.kind(kind).is_some_and(|kind| source.doubts.cover(kind, name));
+        source.entry(kind, name).map_or_else(doubted, |entry| !entry.is_abstract)
     }
 
     /// The `NAME` of this key's resource.
+    #[inline]
     pub fn name<D: Definition>(&self, key: Key<D>) -> Option<&str> {
-        self.entry(key).map(|entry| entry.1.as_str())
+        let stock = &self.source.kinds[self.shelf::<D>()?.kind];
+        Some(&stock.entries[stock.find(key.hash())?])
+            .filter(|entry| !entry.is_abstract)
+            .map(|entry| &*entry.name)
     }
 
     /// All resources of a kind, in an order that depends only on their names.
     pub fn all<D: Definition>(&self) -> impl Iterator<Item = (Key<D>, &D)> {
-        self.shelf::<D>().iter().map(|entry| (entry.0, &entry.2))
+        self.shelf::<D>().into_iter().flat_map(|shelf| {
+            let value = |index: u32| shelf.values[index as usize].as_ref();
+            shelf.order.iter().filter_map(move |&(hash, index)| Some((Key::from_hash(hash), value(index)?)))
+        })
     }
 
     /// An error that points at a field of a resource.
     pub fn error<D: Definition>(&self, key: Key<D>, field: &str, cause: impl AsRef<str>) -> ContentError {
-        let mut problems = Vec::new();
-        let (name, path) = (self.name(key).unwrap_or("?"), Vec::from_iter(field.split('.')));
-        self.source.report(&mut problems, D::KIND, name, &path, cause.as_ref());
-        ContentError::new(problems)
+        let (mut report, source) = (Report::default(), &self.source);
+        match source.kind(D::KIND).and_then(|kind| Some((kind, source.kinds[kind].find(key.hash())?))) {
+            Some((kind, entry)) => {
+                report.blame(source, kind, entry, &Finding::in_field(field, cause.as_ref()))
+            }
+            None => report.add("", None, format!("{}: {}", D::KIND, cause.as_ref())),
+        }
+        ContentError::new(report.into_problems())
     }
 }

@@ -1,231 +1,322 @@
-//! Resources as tables: read from files, with inheritance resolved, and traceable to their lines.
+//! Resources as trees: gathered from files, and traceable to their lines.
 
-use std::collections::BTreeMap;
-
-use toml::{
-    Table, Value,
-    de::{DeTable, DeValue},
+use std::{
+    collections::hash_map,
+    ops::Range,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
 };
 
-use super::{Assets, Problem, assets::line_at, error::suggestion};
-use crate::limits::{EXTENDS_DEPTH, NAME_BYTES, PROBLEMS};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-const NOT_TEXT: &str = "the text is neither UTF-8 nor UTF-16; save it as UTF-8";
+use super::{
+    Assets, ContentError, Definition, Grounds, Kind, MapDef,
+    doubts::Doubts,
+    draft::{Table, Value},
+    file::{Reading, Written, composed},
+    key::hash_of,
+    report::Report,
+    schema::Schemas,
+    shape::Shape,
+    sheet, toml_file,
+    tree::Tree,
+};
+use crate::limits::{CONTENT_FILE_BYTES, RESOURCES};
 
-struct Resource {
-    file: String,
-    parent: Option<String>,
-    /// Its own fields while reading; afterwards, those that it inherits too.
-    table: Table,
+pub(super) struct File {
+    pub(super) shown: String,
+    pub(super) data: Arc<Vec<u8>>,
+    pub(super) lines: Vec<u32>,
+}
+
+/// A resource's fields as one file has them.
+pub(super) struct Layer {
+    file: u32,
+    tree: Range<u32>,
+    lines: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Whole {
+    Pending,
+    /// Its ancestry is at fault. Its missing fields would only bury the cause.
+    Broken,
+    Known(Range<u32>),
+}
+
+pub(crate) struct Entry {
+    pub(super) name: Box<str>,
+    /// Its definition, and then each override.
+    layers: SmallVec<[Layer; 1]>,
+    pub(super) is_abstract: bool,
+    pub(super) ancestors: u8,
+    pub(super) parent: Option<u32>,
+    pub(super) whole: Whole,
+}
+
+/// The resources of one kind, in the order of reading.
+pub(crate) struct Stock {
+    pub(super) kind: Kind,
+    pub(super) entries: Vec<Entry>,
+    index: FxHashMap<u64, u32>,
+}
+
+impl Stock {
+    #[inline]
+    pub(super) fn find(&self, hash: u64) -> Option<usize> {
+        self.index.get(&hash).map(|&entry| entry as usize)
+    }
+
+    /// Its entries, in an order that does not depend on the files.
+    pub(super) fn sorted(&self) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_unstable_by_key(|&entry| &entry.name);
+        entries
+    }
 }
 
 pub(crate) struct Source {
-    pub(crate) assets: Assets,
-    kinds: BTreeMap<String, BTreeMap<String, Resource>>,
+    pub(super) kinds: Vec<Stock>,
+    pub(super) files: Vec<File>,
+    /// Every resource with what it inherits.
+    pub(super) wholes: Vec<u8>,
+    pub(super) doubts: Doubts,
+    count: usize,
+    /// The folder or the pack.
+    root: Option<PathBuf>,
+    schemas: OnceLock<Schemas>,
 }
 
 impl Source {
-    pub(super) fn read(assets: Assets, kinds: &[&str], problems: &mut Vec<Problem>) -> Self {
-        let kinds = kinds.iter().map(|&kind| (kind.to_owned(), BTreeMap::new())).collect();
-        let mut source = Self { assets, kinds };
-        for path in source.assets.content_paths() {
-            source.read_file(&path, problems);
+    /// `Err` is for what makes going on pointless. Other problems are in the report.
+    pub(super) fn read(
+        kinds: &[Kind],
+        assets: &Assets,
+        report: &mut Report,
+    ) -> Result<(Self, Grounds), ContentError> {
+        let stock = |&kind| Stock { kind, entries: Vec::new(), index: FxHashMap::default() };
+        let mut source = Self {
+            kinds: kinds.iter().map(stock).collect(),
+            files: Vec::new(),
+            wholes: Vec::new(),
+            doubts: Doubts::default(),
+            count: 0,
+            root: assets.root(),
+            schemas: OnceLock::new(),
+        };
+        let mut grounds = Grounds::default();
+        if let Some((label, bytes)) = &assets.pack {
+            source.read_pack(label, bytes, &mut grounds, report)?;
         }
-        if let Some(path) = source.assets.add_custom_map(source.table("mob", "dog").is_some()) {
-            source.read_file(&path, problems);
+        for (path, bytes) in &assets.files {
+            if let Some(reading) = source.read_file(path, bytes) {
+                source.add(assets.shown(path), reading, false, report)?;
+            }
         }
-        if source.kinds.contains_key("script") {
-            source.assets.scripts().iter().for_each(|(path, name)| source.read_script(path, name, problems));
-        }
-        source.inherit(problems);
-        source
+        // Maps come first, since they name the meshes whose markers are resources too.
+        let maps = source.kind(MapDef::KIND).unwrap_or_default();
+        source.apply_overrides(assets, &|kind| kind == maps, report)?;
+        source.inherit(maps, report)?;
+        source.read_meshes(maps, assets, &mut grounds, report)?;
+        source.apply_overrides(assets, &|kind| kind != maps, report)?;
+        (0..kinds.len()).try_for_each(|kind| source.inherit(kind, report))?;
+        Ok((source, grounds))
     }
 
-    /// A script is a resource like any other, so references, packs and reloads need nothing more.
-    fn read_script(&mut self, path: &str, name: &str, problems: &mut Vec<Problem>) {
-        let text = self.assets.text(path).map_err(|line| (Some(line), NOT_TEXT.to_owned()));
-        let added = text.and_then(|text| {
-            let table = Table::from_iter([("file".into(), path.into()), ("source".into(), text.into())]);
-            self.add(path, "script", name, table.into()).map_err(|cause| (None, cause))
-        });
-        if let Err((line, cause)) = added {
-            problems.push(Problem { file: self.assets.shown(path), line, cause });
+    /// `None` if it is not a file of resources.
+    fn read_file(&self, path: &str, bytes: &[u8]) -> Option<Reading> {
+        let script = super::assets::script_name(path).zip(self.kind("script"));
+        if script.is_none() && !super::assets::is_content(path) {
+            return None;
         }
+        let mut reading = Reading::default();
+        if bytes.len() as u64 > CONTENT_FILE_BYTES {
+            reading.fail(0, super::assets::too_large(bytes.len() as u64, CONTENT_FILE_BYTES));
+            return Some(reading);
+        }
+        match (throng_text::decode(bytes), script) {
+            _ if throng_text::is_workbook(bytes) => {
+                reading.fail(0, "it is a workbook or an archive; save it as CSV")
+            }
+            (Err(error), _) => {
+                reading.fail(error.line as u32, error);
+                reading.lose(script.map_or(&throng_text::decode_lossy(bytes), |script| script.0));
+            }
+            // A script is a resource like any other, so references, packs and reloads need nothing more.
+            (Ok(text), Some((name, kind))) => {
+                let fields = [("file", path.into()), ("source", composed(text))];
+                let table: Table<'_> =
+                    fields.map(|(key, text)| (key.into(), Value::Text(text).into())).into();
+                reading.add((kind, "script"), &composed(name.into()), &Value::Table(table).into());
+            }
+            (Ok(text), None) if path.to_lowercase().ends_with(".csv") => {
+                reading = sheet::read(self, path, &composed(text))
+            }
+            (Ok(text), None) => reading = toml_file::read(&composed(text), &self.kind_names()),
+        }
+        Some(reading)
     }
 
-    fn read_file(&mut self, path: &str, problems: &mut Vec<Problem>) {
-        let file = self.assets.shown(path);
-        let mut report = |line, cause| problems.push(Problem { file: file.clone(), line, cause });
-        if path.to_lowercase().ends_with(".csv") {
-            return report(None, "this version reads content from TOML only".into());
+    /// With `merge`, a resource that exists is overridden, and not a duplicate.
+    pub(super) fn add(
+        &mut self,
+        shown: String,
+        reading: Reading,
+        merge: bool,
+        report: &mut Report,
+    ) -> Result<(), ContentError> {
+        for (line, cause) in &reading.faults {
+            report.add(&shown, Some(*line as usize).filter(|&line| line > 0), cause);
         }
-        let text = match self.assets.text(path) {
-            Ok(text) => text,
-            Err(line) => {
-                return report(Some(line), NOT_TEXT.into());
-            }
-        };
-        let kinds: Table = match text.parse() {
-            Ok(kinds) => kinds,
-            Err(error) => {
-                let error: toml::de::Error = error;
-                return report(
-                    error.span().map(|span| line_at(text.as_bytes(), span.start)),
-                    error.message().into(),
-                );
-            }
-        };
-        let mut left = PROBLEMS;
-        let mut report = |steps: &[&str], cause| {
-            if let Some(fewer) = left.checked_sub(1) {
-                left = fewer;
-                report(find(&text, steps).1, cause);
-            }
-        };
-        for (kind, resources) in kinds {
-            if !self.kinds.contains_key(&kind) {
-                let hint = suggestion(&kind, self.kinds.keys().map(String::as_str));
-                report(&[&kind], format!("there is no kind of resource called `{kind}`{hint}"));
-                continue;
-            }
-            let Value::Table(resources) = resources else {
-                report(&[&kind], format!("a resource is a table, such as [{kind}.NAME]"));
-                continue;
-            };
-            for (name, value) in resources {
-                if let Err(cause) = self.add(path, &kind, &name, value) {
-                    report(&[&kind, &name], format!("{kind}.{name}: {cause}"));
-                }
-            }
+        if !reading.lost.is_empty() {
+            self.doubts.add_text(&reading.lost);
         }
+        if reading.data.len() > u32::MAX as usize / 2 {
+            return Err(ContentError::in_file(shown, "its resources are larger than all content may be"));
+        }
+        self.files.push(File { shown, data: Arc::new(reading.data), lines: reading.lines });
+        reading.resources.into_iter().try_for_each(|written| self.enter(written, merge, report))
     }
 
-    fn add(&mut self, file: &str, kind: &str, name: &str, value: Value) -> Result<(), String> {
-        let Value::Table(mut table) = value else {
-            return Err(format!("a resource is a table, such as [{kind}.NAME]"));
+    /// Enters a resource of the last file.
+    pub(super) fn enter(
+        &mut self,
+        written: Written,
+        merge: bool,
+        report: &mut Report,
+    ) -> Result<(), ContentError> {
+        let Written { kind, name, tree, lines } = written;
+        let layer = Layer { file: self.files.len() as u32 - 1, tree, lines };
+        let stock = &mut self.kinds[kind];
+        let first = match stock.index.entry(hash_of(&name)) {
+            hash_map::Entry::Occupied(first) => *first.get() as usize,
+            hash_map::Entry::Vacant(_) if self.count >= RESOURCES => {
+                let cause = format!("with it, the game has more than the limit of {RESOURCES} resources");
+                return Err(ContentError::in_file(&self.files[layer.file as usize].shown, cause));
+            }
+            hash_map::Entry::Vacant(place) => {
+                place.insert(stock.entries.len() as u32);
+                let (layers, whole) = (smallvec![layer], Whole::Pending);
+                stock.entries.push(Entry {
+                    name,
+                    layers,
+                    is_abstract: false,
+                    ancestors: 0,
+                    parent: None,
+                    whole,
+                });
+                self.count += 1;
+                return Ok(());
+            }
         };
-        if name.is_empty() || name.len() > NAME_BYTES || name.starts_with('#') {
-            return Err(format!("a name has 1 to {NAME_BYTES} bytes, and does not start with `#`"));
+        if merge && stock.entries[first].name == name {
+            stock.entries[first].layers.push(layer);
+            return Ok(());
         }
-        let parent = match table.remove("extends") {
-            Some(Value::String(parent)) => Some(parent),
-            Some(_) => return Err("`extends` takes the name of another resource, in quotes".into()),
-            None => None,
+        let (kind_name, first) = (stock.kind.name, &self.kinds[kind].entries[first]);
+        let cause = match self.place(&first.layers[0], 0) {
+            _ if first.name != name => format!("its name has the same hash as `{}`; rename one", first.name),
+            (file, Some(line)) => format!("it is also defined at {file}:{line}"),
+            (file, None) => format!("it is also defined in {file}"),
         };
-        let resources = self.kinds.entry(kind.to_owned()).or_default();
-        if let Some(first) = resources.get(name) {
-            return Err(format!("it is also defined in {}", self.assets.shown(&first.file)));
-        }
-        resources.insert(name.to_owned(), Resource { file: file.to_owned(), parent, table });
+        let (file, line) = self.place(&layer, 0);
+        report.add(file, line, format!("{kind_name}.{name}: {cause}"));
         Ok(())
     }
 
-    fn inherit(&mut self, problems: &mut Vec<Problem>) {
-        let mut resolved = Vec::new();
-        for (kind, resources) in &self.kinds {
-            for name in
-                resources.iter().filter(|(_, resource)| resource.parent.is_some()).map(|entry| entry.0)
-            {
-                let table = resolve(resources, name).inspect_err(|(culprit, cause)| {
-                    self.report(problems, kind, culprit, &["extends"], cause)
-                });
-                resolved.push((kind.clone(), name.clone(), table.ok()));
+    pub(super) fn kind(&self, name: &str) -> Option<usize> {
+        self.kinds.iter().position(|stock| stock.kind.name == name)
+    }
+
+    pub(super) fn kind_names(&self) -> Vec<&'static str> {
+        self.kinds.iter().map(|stock| stock.kind.name).collect()
+    }
+
+    /// What a kind's resources look like.
+    pub(super) fn shape(&self, kind: usize) -> Shape<'_> {
+        let schemas = self.schemas.get_or_init(|| Schemas::new(self.kinds.iter().map(|stock| stock.kind)));
+        Shape::new(&schemas.definitions, &schemas.kinds[kind].1)
+    }
+
+    pub(super) fn entry(&self, kind: &str, name: &str) -> Option<&Entry> {
+        let stock = &self.kinds[self.kind(kind)?];
+        Some(&stock.entries[stock.find(hash_of(name))?])
+    }
+
+    /// A resource with what it inherits.
+    #[inline]
+    pub(super) fn whole(&self, entry: &Entry) -> Option<Tree<'_>> {
+        let Whole::Known(range) = &entry.whole else { return None };
+        Some(Tree(&self.wholes[range.start as usize..range.end as usize]))
+    }
+
+    fn tree(&self, layer: &Layer) -> Tree<'_> {
+        Tree(&self.files[layer.file as usize].data[layer.tree.start as usize..layer.tree.end as usize])
+    }
+
+    /// A resource's own fields, with its overrides.
+    #[inline]
+    pub(super) fn own(&self, entry: &Entry) -> std::borrow::Cow<'_, [u8]> {
+        entry.layers[1..].iter().fold(self.tree(&entry.layers[0]).0.into(), |under, layer| {
+            let mut merged = Vec::new();
+            Tree(&under).merge(self.tree(layer), &[], &mut merged);
+            merged.into()
+        })
+    }
+
+    fn place(&self, layer: &Layer, before: usize) -> (&str, Option<usize>) {
+        let file = &self.files[layer.file as usize];
+        let line = file.lines.get(layer.lines as usize + before).filter(|&&line| line > 0);
+        (&file.shown, line.map(|&line| line as usize))
+    }
+
+    /// The resource, the file and the line that have the most of a path.
+    pub(super) fn locate(&self, kind: usize, entry: usize, path: &[String]) -> (usize, &str, Option<usize>) {
+        let entries = &self.kinds[kind].entries;
+        let ancestry = std::iter::successors(Some(entry), |&child| Some(entries[child].parent? as usize));
+        let mut best = (0, 0, entry, &entries[entry].layers[0]);
+        'search: for writer in ancestry {
+            for layer in entries[writer].layers.iter().rev() {
+                let (depth, before, value) = self.tree(layer).follow(path);
+                if depth > best.0 {
+                    best = (depth, before, writer, layer);
+                }
+                // Only tables merge, so anything else hides what lies under it.
+                if !value.is_table() {
+                    break 'search;
+                }
             }
         }
-        for (kind, name, table) in resolved {
-            let resources = self.kinds.entry(kind).or_default();
-            // One whose ancestry is broken is dropped: its missing fields would only bury the cause.
-            if let (Some(resource), Some(table)) = (resources.remove(&name), table) {
-                resources.insert(name, Resource { table, ..resource });
-            }
-        }
+        let (file, line) = self.place(best.3, best.1);
+        (best.2, file, line)
     }
 
-    pub(crate) fn table(&self, kind: &str, name: &str) -> Option<&Table> {
-        Some(&self.kinds.get(kind)?.get(name)?.table)
+    /// A path of the assets, as the user would find it.
+    pub(crate) fn shown(&self, path: &str) -> String {
+        self.root.as_ref().map_or(path.to_owned(), |root| root.join(path).display().to_string())
     }
 
-    pub(crate) fn of_kind(&self, kind: &str) -> impl Iterator<Item = (&str, &Table)> {
-        let resources = self.kinds.get(kind).into_iter().flatten();
-        resources.map(|(name, resource)| (name.as_str(), &resource.table))
+    fn instances(&self) -> impl Iterator<Item = (&'static str, &Entry)> {
+        let entries =
+            self.kinds.iter().flat_map(|stock| stock.entries.iter().map(|entry| (stock.kind.name, entry)));
+        entries.filter(|entry| !entry.1.is_abstract)
     }
 
-    pub(crate) fn kinds(&self) -> impl Iterator<Item = &str> {
-        self.kinds.keys().map(String::as_str)
+    pub(crate) fn count(&self) -> usize {
+        self.instances().count()
     }
 
-    /// Adds a problem at the line where the field is written, which may be an ancestor's.
-    pub(super) fn report(
-        &self,
-        problems: &mut Vec<Problem>,
-        kind: &str,
-        name: &str,
-        field: &[&str],
-        cause: &str,
-    ) {
-        if problems.len() >= PROBLEMS {
-            return;
-        }
-        let resource = |name: &str| self.kinds.get(kind)?.get_key_value(name);
-        let ancestry = std::iter::successors(resource(name), |(_, child)| resource(child.parent.as_ref()?));
-        let places = ancestry.take(EXTENDS_DEPTH + 1).map(|(name, resource)| {
-            let text = self.assets.text(&resource.file).unwrap_or_default();
-            (find(&text, &[&[kind, name], field].concat()), &resource.file)
-        });
-        let best = places.min_by_key(|((depth, _), _)| std::cmp::Reverse(*depth));
-        let (line, file) = best.map(|((_, line), file)| (line, self.assets.shown(file))).unwrap_or_default();
-        problems.push(Problem {
-            file,
-            line,
-            cause: format!("{}: {cause}", [&[kind, name], field].concat().join(".")),
-        });
+    pub(crate) fn show(&self, kind: &str, name: &str) -> Option<toml::Table> {
+        toml::Table::try_from(self.whole(self.entry(kind, name)?)?).ok()
     }
-}
 
-/// A resource with all that it inherits; or the resource whose `extends` is wrong, and why.
-fn resolve<'a>(resources: &'a BTreeMap<String, Resource>, name: &'a str) -> Result<Table, (&'a str, String)> {
-    let mut chain = vec![name];
-    while let Some(&child) = chain.last()
-        && let Some(parent) = resources[child].parent.as_deref()
-    {
-        if !resources.contains_key(parent) {
-            let hint =
-                suggestion(parent, resources.keys().map(String::as_str).filter(|&known| known != child));
-            return Err((child, format!("there is no `{parent}` of this kind{hint}")));
-        }
-        if chain.contains(&parent) {
-            return Err((name, format!("it goes round in a circle: {} -> {parent}", chain.join(" -> "))));
-        }
-        if chain.len() > EXTENDS_DEPTH {
-            return Err((name, format!("it has more than {EXTENDS_DEPTH} ancestors")));
-        }
-        chain.push(parent);
+    /// A sum, so that the order of files cannot matter.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.instances().fold(0, |sum: u64, (kind, entry)| {
+            let seed = xxh3_64_with_seed(entry.name.as_bytes(), hash_of(kind));
+            sum.wrapping_add(xxh3_64_with_seed(self.whole(entry).unwrap_or(Tree::EMPTY).0, seed))
+        })
     }
-    let mut table = Table::new();
-    chain.iter().rev().for_each(|&name| overlay(&mut table, &resources[name].table));
-    Ok(table)
-}
-
-/// Tables merge key by key; anything else is replaced.
-fn overlay(base: &mut Table, top: &Table) {
-    for (key, value) in top {
-        match (base.get_mut(key), value) {
-            (Some(Value::Table(base)), Value::Table(top)) => overlay(base, top),
-            _ => drop(base.insert(key.clone(), value.clone())),
-        }
-    }
-}
-
-/// How many of the steps the text has, and the line of the last. Parsing again for each error is
-/// cheaper than keeping the place of every value.
-fn find(text: &str, steps: &[&str]) -> (usize, Option<usize>) {
-    let Ok(root) = DeTable::parse(text) else { return (0, None) };
-    let root = DeValue::Table(root.into_inner());
-    let (mut value, mut found) = (&root, (0, None));
-    for (depth, step) in steps.iter().enumerate() {
-        let element = || value.get(step.parse::<usize>().ok()?);
-        let Some(next) = value.get(*step).or_else(element) else { break };
-        (value, found) = (next.get_ref(), (depth + 1, Some(next.span().start)));
-    }
-    (found.0, found.1.map(|offset| line_at(text.as_bytes(), offset)))
 }

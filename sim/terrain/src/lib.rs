@@ -41,7 +41,7 @@ mod tread;
 pub use bake::BakeOptions;
 pub use error::TerrainError;
 pub use heading::{direction_of, heading_of};
-pub use import::{ImportOptions, UpAxis};
+pub use import::{ImportOptions, SceneNode, UpAxis};
 pub use mesh::Mesh;
 pub use path::{Path, Reach};
 pub use sight::Sight;

@@ -96,6 +96,14 @@ impl Terrain {
         self.surface.ids().map(|polygon| self.surface.area(polygon)).sum::<f64>() as f32
     }
 
+    /// The navmesh's polygons, for drawing. Each corner says whether the edge from it to the next is a wall.
+    pub fn polygons(&self) -> impl Iterator<Item = Vec<(Vec3, bool)>> {
+        self.surface.ids().map(|polygon| {
+            let edges = self.surface.edges(polygon).iter();
+            edges.map(|edge| (self.spot(polygon, edge.start).position, edge.is_wall())).collect()
+        })
+    }
+
     /// Whether no triangle lies between two points: see [`Sight::visible`].
     pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
         self.sight.visible(from, to)

@@ -10,6 +10,7 @@ use crate::limits::{
 
 /// The agent that a navmesh is baked for, and how finely. Lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct BakeOptions {

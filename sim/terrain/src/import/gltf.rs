@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use glam::{Mat4, Quat, Vec3};
+use glam::Mat4;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
-use gltf::json::{self, Node, Root, Value};
+use gltf::json::{self, Root, Value};
 
 use super::accessor::{Buffers, get};
-use super::{Fault, Sibling, Soup, too_large};
+use super::nodes::place_meshes;
+use super::{Fault, Omit, Sibling, Soup, too_large};
 use crate::limits::MAX_FILE_BYTES;
 use crate::mesh::check_counts;
 
@@ -30,7 +31,7 @@ const GEOMETRY: [&str; 9] = [
 const HARMLESS: [&str; 9] =
     ["texture", "material", "light", "image", "technique", "audio", "animation", "xmp", "mesh_quantization"];
 
-pub(super) fn read_binary(bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault> {
+pub(super) fn read_binary(bytes: &[u8], sibling: Sibling, omit: Omit) -> Result<Soup, Fault> {
     let word = |index: usize| bytes.as_chunks().0.get(index).copied().map(u32::from_le_bytes);
     let (Some(version), Some(length @ 12..)) = (word(1), word(2)) else {
         return Err("its GLB header is broken".into());
@@ -44,12 +45,17 @@ pub(super) fn read_binary(bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault>
     let glb = gltf::Glb::from_slice(bytes).map_err(|error| format!("its GLB chunks are broken: {error}"))?;
     // Some exporters pad the JSON with zeros in place of spaces.
     let end = glb.json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    read_json(&glb.json[..end], glb.bin.as_deref(), sibling)
+    read_json(&glb.json[..end], glb.bin.as_deref(), sibling, omit)
 }
 
-pub(super) fn read_json(text: &[u8], blob: Option<&[u8]>, sibling: Sibling) -> Result<Soup, Fault> {
+pub(super) fn read_json(
+    text: &[u8],
+    blob: Option<&[u8]>,
+    sibling: Sibling,
+    omit: Omit,
+) -> Result<Soup, Fault> {
     let root = parse(text)?;
-    let placed = place_primitives(&root)?;
+    let placed = place_primitives(&root, omit)?;
     let buffers = Buffers::new(&root, load_buffers(&root, blob, sibling));
     let mut soup = Soup::default();
     for (mesh, primitive, transform) in placed {
@@ -92,37 +98,8 @@ fn parse(text: &[u8]) -> Result<Root, String> {
 
 /// Every primitive with faces that the scene shows: its mesh's number, itself and its transform.
 /// Their sizes are checked here, before anything is read.
-fn place_primitives(root: &Root) -> Result<Vec<(usize, &Primitive, Mat4)>, String> {
-    let scene = match root.scene {
-        Some(scene) => Some(get(&root.scenes, scene.value(), "scene")?),
-        None => root.scenes.iter().find(|scene| !scene.nodes.is_empty()),
-    };
-    let children = |node: &Node| node.children.clone().into_iter().flatten().map(|child| child.value());
-    let tops: Vec<usize> = match scene {
-        Some(scene) => scene.nodes.iter().map(|node| node.value()).collect(),
-        None => {
-            let mut nested: Vec<usize> = root.nodes.iter().flat_map(children).collect();
-            nested.sort_unstable();
-            (0..root.nodes.len()).filter(|node| nested.binary_search(node).is_err()).collect()
-        }
-    };
-
-    let mut meshes = Vec::new();
-    if root.nodes.is_empty() {
-        meshes.extend((0..root.meshes.len()).map(|mesh| (mesh, Mat4::IDENTITY)));
-    }
-    let mut seen = vec![false; root.nodes.len()];
-    let mut stack: Vec<_> = tops.into_iter().rev().map(|node| (node, Mat4::IDENTITY)).collect();
-    while let Some((index, parent)) = stack.pop() {
-        let node = get(&root.nodes, index, "node")?;
-        if std::mem::replace(&mut seen[index], true) {
-            return Err(format!("node {index} has two parents, or is its own ancestor"));
-        }
-        let transform = parent * local_transform(node);
-        meshes.extend(node.mesh.map(|mesh| (mesh.value(), transform)));
-        stack.extend(children(node).rev().map(|child| (child, transform)));
-    }
-
+fn place_primitives<'a>(root: &'a Root, omit: Omit) -> Result<Vec<(usize, &'a Primitive, Mat4)>, String> {
+    let meshes = place_meshes(root, omit)?;
     let count = |accessor: usize| {
         get(&root.accessors, accessor, "accessor").map(|accessor| accessor.count.0.min(1 << 30) as usize)
     };
@@ -154,17 +131,6 @@ fn place_primitives(root: &Root) -> Result<Vec<(usize, &Primitive, Mat4)>, Strin
 
 fn positions(primitive: &Primitive) -> Option<usize> {
     primitive.attributes.get(&Checked::Valid(Semantic::Positions)).map(|accessor| accessor.value())
-}
-
-fn local_transform(node: &Node) -> Mat4 {
-    match &node.matrix {
-        Some(matrix) => Mat4::from_cols_array(matrix),
-        None => Mat4::from_scale_rotation_translation(
-            node.scale.map_or(Vec3::ONE, Vec3::from),
-            node.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0)),
-            node.translation.map_or(Vec3::ZERO, Vec3::from),
-        ),
-    }
 }
 
 /// Each buffer, or why it cannot be had, which matters only if geometry is in it.

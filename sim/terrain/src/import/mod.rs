@@ -2,10 +2,10 @@
 
 mod accessor;
 mod gltf;
+mod nodes;
 mod obj;
 mod triangulate;
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 use std::str::FromStr;
@@ -13,11 +13,13 @@ use std::str::FromStr;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+pub use self::nodes::SceneNode;
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Mesh, TerrainError};
 
 /// The axis that points up in a mesh file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum UpAxis {
@@ -62,8 +64,23 @@ impl Default for ImportOptions {
     }
 }
 
+impl ImportOptions {
+    fn place(&self, point: Vec3) -> Vec3 {
+        let Vec3 { x, y, z } = point * self.scale;
+        let turned = match self.up {
+            UpAxis::X => Vec3::new(-y, x, z),
+            UpAxis::Y => Vec3::new(x, y, z),
+            UpAxis::Z => Vec3::new(x, z, -y),
+        };
+        turned + 0.0
+    }
+}
+
 /// Reads a file that a glTF file names, relative to that file.
 type Sibling<'a> = &'a dyn Fn(&str) -> io::Result<Vec<u8>>;
+
+/// Is shown a scene's nodes, and returns the indices of those whose geometry is to be left out.
+type Omit<'a> = &'a mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>;
 
 /// Vertices and triangles in the file's own coordinates.
 #[derive(Default)]
@@ -87,9 +104,18 @@ impl<T: Into<String>> From<T> for Fault {
 impl Mesh {
     /// Reads an OBJ, glTF or GLB file, and the buffers that it names.
     pub fn open(path: &Path, options: &ImportOptions) -> Result<Self, TerrainError> {
-        let file = path.display().to_string();
+        Self::open_scene(path, options, &mut |_| Vec::new())
+    }
+
+    /// As [`Mesh::open`], with `omit` as in [`Mesh::import_scene`].
+    pub fn open_scene(
+        path: &Path,
+        options: &ImportOptions,
+        omit: &mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>,
+    ) -> Result<Self, TerrainError> {
+        let (file, sibling) = (path.display().to_string(), |name: &str| read(&path.with_file_name(name)));
         match read(path) {
-            Ok(bytes) => Self::import(&file, &bytes, &|name| read(&path.with_file_name(name)), options),
+            Ok(bytes) => Self::import_scene(&file, &bytes, &sibling, options, omit),
             Err(error) => Err(TerrainError::Import { file, line: None, cause: error.to_string() }),
         }
     }
@@ -102,20 +128,29 @@ impl Mesh {
         sibling: &dyn Fn(&str) -> io::Result<Vec<u8>>,
         options: &ImportOptions,
     ) -> Result<Self, TerrainError> {
-        let ImportOptions { scale, up } = *options;
+        Self::import_scene(name, bytes, sibling, options, &mut |_| Vec::new())
+    }
+
+    /// As [`Mesh::import`]. `omit` is shown a glTF scene's nodes, parents first, and returns the indices of
+    /// those that are only markers: their geometry and their descendants' is left out.
+    pub fn import_scene(
+        name: &str,
+        bytes: &[u8],
+        sibling: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+        options: &ImportOptions,
+        omit: &mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>,
+    ) -> Result<Self, TerrainError> {
+        let scale = options.scale;
         if !(scale.is_finite() && scale > 0.0) {
             return Err(TerrainError::Options(format!("scale is {scale}, but must be a positive number")));
         }
         let blame = |Fault { line, cause }| TerrainError::Import { file: name.to_owned(), line, cause };
-        let Soup { mut vertices, triangles } = parse(name, bytes, sibling).map_err(blame)?;
-        for vertex in &mut vertices {
-            let Vec3 { x, y, z } = *vertex * scale;
-            *vertex = match up {
-                UpAxis::X => Vec3::new(-y, x, z),
-                UpAxis::Y => Vec3::new(x, y, z),
-                UpAxis::Z => Vec3::new(x, z, -y),
-            } + 0.0;
-        }
+        let omit = &mut |mut nodes: Vec<SceneNode>| {
+            nodes.iter_mut().for_each(|node| node.position = options.place(node.position));
+            omit(nodes)
+        };
+        let Soup { mut vertices, triangles } = parse(name, bytes, sibling, omit).map_err(blame)?;
+        vertices.iter_mut().for_each(|vertex| *vertex = options.place(*vertex));
         Self::new(vertices, triangles).map_err(|error| blame(error.to_string().into()))
     }
 }
@@ -135,7 +170,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn parse(name: &str, bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault> {
+fn parse(name: &str, bytes: &[u8], sibling: Sibling, omit: Omit) -> Result<Soup, Fault> {
     const SUPPORTED: &str = "export it as OBJ, glTF or GLB";
     const OTHERS: [(&[u8], &str); 8] = [
         (b"Kaydara FBX", "an FBX file"),
@@ -151,7 +186,7 @@ fn parse(name: &str, bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault> {
         return Err(too_large().into());
     }
     if bytes.starts_with(b"glTF") {
-        return gltf::read_binary(bytes, sibling);
+        return gltf::read_binary(bytes, sibling, omit);
     }
     if bytes.starts_with(b"version https://git-lfs") {
         return Err("it is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
@@ -159,32 +194,18 @@ fn parse(name: &str, bytes: &[u8], sibling: Sibling) -> Result<Soup, Fault> {
     if let Some((_, format)) = OTHERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(format!("it is {format}; {SUPPORTED}").into());
     }
-    let text = decode(bytes);
+    // Bytes of other encodings can only be in names and comments.
+    let text = throng_text::decode_lossy(bytes);
     let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     match (text.trim_start().chars().next(), extension.as_deref()) {
         (None, _) => Err("the file is empty".into()),
-        (Some('{'), _) => gltf::read_json(text.as_bytes(), None, sibling),
-        _ if text.trim_end_matches('\0').contains('\0') => {
+        (Some('{'), _) => gltf::read_json(text.as_bytes(), None, sibling, omit),
+        _ if text.contains('\0') => {
             Err(format!("it is binary data of an unknown format; {SUPPORTED}").into())
         }
         (_, Some("gltf" | "glb")) => {
             obj::read(&text).map_err(|_| "it starts with neither glTF's JSON nor a GLB header".into())
         }
         _ => obj::read(&text),
-    }
-}
-
-/// Text in UTF-8 or UTF-16. Bytes of other encodings can only be in names and comments.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => wide(bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => wide(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
     }
 }

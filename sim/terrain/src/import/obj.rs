@@ -55,9 +55,8 @@ impl Geometry {
         let mut geometry = Self::default();
         let mut words = Vec::new();
         let mut first = 1;
-        let lines = text.trim_end_matches(['\0', '\x1a']).lines().flat_map(|line| line.split('\r'));
-        for (line, number) in lines.chain([""]).zip(1..) {
-            let line = line.split('#').next().unwrap_or_default().trim_start_matches('\u{feff}').trim_end();
+        for (line, number) in text.lines().chain([""]).zip(1..) {
+            let line = line.split('#').next().unwrap_or_default().trim_end();
             if words.is_empty() {
                 first = number;
             }

@@ -1,0 +1,69 @@
+//! The part of the content that clients may have.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::{Serialize, Serializer};
+use sha2::{Digest, Sha256};
+
+use super::{
+    Content,
+    source::{Source, Stock},
+    tree::Tree,
+};
+
+const VERSION: u32 = 1;
+
+/// The [public](super::Definition::PUBLIC) fields of every resource, with inheritance resolved, as JSON:
+/// `{"version": 1, "resources": {KIND: {NAME: {FIELD: VALUE}}}}`. A field that is not written is absent.
+#[derive(Clone, Debug)]
+pub struct ClientContent {
+    json: Arc<[u8]>,
+    hash: String,
+}
+
+impl ClientContent {
+    pub(crate) fn new(content: &Content) -> Self {
+        #[derive(Serialize)]
+        struct Document<'a> {
+            version: u32,
+            resources: BTreeMap<&'a str, PublicKind<'a>>,
+        }
+
+        let source = &content.source;
+        let kinds = source.kinds.iter().filter(|stock| !stock.kind.public.is_empty());
+        let resources = kinds.map(|stock| (stock.kind.name, PublicKind(source, stock))).collect();
+        let json = serde_json::to_vec(&Document { version: VERSION, resources }).expect("every key is text");
+        let hash = Sha256::digest(&json).iter().map(|byte| format!("{byte:02x}")).collect();
+        Self { json: json.into(), hash }
+    }
+
+    /// The document.
+    pub fn json(&self) -> &Arc<[u8]> {
+        &self.json
+    }
+
+    /// The document's SHA-256, in hex. A change to a secret leaves it alone.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+}
+
+struct PublicKind<'a>(&'a Source, &'a Stock);
+
+impl Serialize for PublicKind<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(source, stock) = self;
+        let entries = stock.sorted().into_iter().filter(|entry| !entry.is_abstract);
+        serializer.collect_map(
+            entries.filter_map(|entry| Some((&entry.name, Public(source.whole(entry)?, stock.kind.public)))),
+        )
+    }
+}
+
+struct Public<'a>(Tree<'a>, &'a [&'a str]);
+
+impl Serialize for Public<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.fields().filter(|field| self.1.contains(&field.0)))
+    }
+}

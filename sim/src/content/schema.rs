@@ -1,0 +1,93 @@
+//! JSON Schema of content files, for editors.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value as Json, json};
+
+use super::{
+    ContentError, Kind,
+    inherit::{ABSTRACT, EXTENDS},
+};
+use crate::Plugins;
+
+/// Each kind's schema as its type gives it: for a whole resource.
+pub(super) struct Schemas {
+    pub(super) kinds: Vec<(Kind, Json)>,
+    pub(super) definitions: Map<String, Json>,
+}
+
+impl Schemas {
+    pub(super) fn new(kinds: impl Iterator<Item = Kind>) -> Self {
+        // Editors of TOML know draft 7 best.
+        let mut generator = SchemaSettings::draft07().into_generator();
+        let kinds = kinds.map(|kind| {
+            let mut schema = (kind.schema)(&mut generator);
+            generator.transforms_mut().for_each(|transform| transform.transform(&mut schema));
+            (kind, schema.to_value())
+        });
+        Self { kinds: kinds.collect(), definitions: generator.take_definitions(true) }
+    }
+
+    pub(super) fn of(plugins: &Plugins) -> Result<Self, ContentError> {
+        let registry = plugins.register().map_err(|cause| ContentError::in_file("", cause))?;
+        Ok(Self::new(registry.kinds.into_iter()))
+    }
+}
+
+impl Plugins {
+    /// A JSON Schema (draft 7) of a TOML file of these rules' resources. No field is required in it, since
+    /// any may be inherited.
+    pub fn json_schema(&self) -> Result<String, ContentError> {
+        let Schemas { kinds, mut definitions } = Schemas::of(self)?;
+        definitions.values_mut().for_each(loosen);
+        let kinds = kinds.into_iter().map(|(kind, mut schema)| {
+            loosen(&mut schema);
+            if !schema.is_object() {
+                schema = json!({});
+            }
+            let fields = &mut schema["properties"];
+            fields[EXTENDS] = json!({ "type": "string", "description": "The resource of this kind that it inherits from." });
+            fields[ABSTRACT] = json!({ "type": "boolean", "description": "It is only a prototype to extend, and may lack fields." });
+            let about = schema.get("description").cloned().unwrap_or(json!(""));
+            (kind.name.to_owned(), json!({ "type": "object", "description": about, "additionalProperties": schema }))
+        });
+        let schema = json!({
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            "title": "Throng content",
+            "type": "object",
+            "properties": kinds.collect::<Map<_, _>>(),
+            "additionalProperties": false,
+            "definitions": definitions,
+        });
+        Ok(format!("{schema:#}\n"))
+    }
+}
+
+/// Lets a table be partial, and takes out what TOML and strict validators have no use for.
+fn loosen(schema: &mut Json) {
+    let Json::Object(keywords) = schema else {
+        return schema.as_array_mut().into_iter().flatten().for_each(loosen);
+    };
+    keywords.retain(|key, value| {
+        !(key == "required" || key == "format" || (key == "default" && value.is_null()))
+    });
+    // A partial table may match several alternatives.
+    if let Some(alternatives) = keywords.remove("oneOf") {
+        keywords.insert("anyOf".into(), alternatives);
+    }
+    for (key, value) in keywords {
+        match (key.as_str(), value) {
+            ("type", value @ Json::Array(_)) if value[1] == "null" && value.get(2).is_none() => {
+                *value = value[0].take()
+            }
+            ("anyOf", Json::Array(options)) => {
+                options.retain(|option| option["type"] != "null");
+                options.iter_mut().for_each(loosen);
+            }
+            ("properties" | "patternProperties", Json::Object(fields)) => {
+                fields.values_mut().for_each(loosen)
+            }
+            ("allOf" | "items" | "additionalProperties", inner) => loosen(inner),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The resources of one kind, as its own type.
+
+use std::any::{Any, TypeId};
+
+use schemars::{Schema, SchemaGenerator};
+
+use super::{
+    Check, Content, Definition,
+    decode::decode,
+    key::hash_of,
+    mend::Mending,
+    report::{Finding, Report},
+    source::Source,
+    stand_in::StandIn,
+    tree::Tree,
+};
+
+pub(super) struct Shelf<D> {
+    /// The kind's place in the source.
+    pub(super) kind: usize,
+    /// One for each of the kind's entries. Prototypes and broken ones have none.
+    pub(super) values: Vec<Option<D>>,
+    /// The key's hash and the index of each value, sorted.
+    pub(super) order: Vec<(u64, u32)>,
+}
+
+/// A registered kind, with its type erased.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    pub(super) id: TypeId,
+    pub(super) public: &'static [&'static str],
+    pub(super) load: fn(&Source, usize) -> Box<dyn Any + Send + Sync>,
+    pub(super) check: fn(&Content, &mut Report),
+    pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Kind {
+    pub(crate) fn of<D: Definition>() -> Self {
+        Self {
+            name: D::KIND,
+            id: TypeId::of::<D>(),
+            public: D::PUBLIC,
+            load: load::<D>,
+            check: check::<D>,
+            schema: D::json_schema,
+        }
+    }
+}
+
+fn load<D: Definition>(source: &Source, kind: usize) -> Box<dyn Any + Send + Sync> {
+    let entries = &source.kinds[kind].entries;
+    let mut order = Vec::with_capacity(entries.len());
+    let values = entries.iter().zip(0..).map(|(entry, index)| {
+        let value = decode::<D>(source.whole(entry).filter(|_| !entry.is_abstract)?, None).ok()?;
+        order.push((hash_of(&entry.name), index));
+        Some(value)
+    });
+    let values = values.collect();
+    order.sort_unstable();
+    Box::new(Shelf { kind, values, order })
+}
+
+fn check<D: Definition>(content: &Content, report: &mut Report) {
+    let Some(Shelf { kind, values, .. }) = content.shelf::<D>() else { return };
+    let source = &content.source;
+    for (index, (entry, value)) in source.kinds[*kind].entries.iter().zip(values).enumerate() {
+        let Some(tree) = source.whole(entry).filter(|_| !report.is_full()) else { continue };
+        let mut run = |value: &D, tree: Tree<'_>| {
+            let mut check = Check { content, name: &entry.name, tree, findings: Vec::new(), report };
+            value.check(&mut check);
+            check.findings
+        };
+        let findings = match value {
+            Some(value) => run(value, tree),
+            None => examine(tree, entry.is_abstract, run),
+        };
+        findings.iter().for_each(|finding| report.blame(source, *kind, index, finding));
+    }
+}
+
+/// All that is surely wrong with a prototype, or with a resource that does not fit its type.
+fn examine<D: Definition>(
+    tree: Tree<'_>,
+    is_abstract: bool,
+    mut check: impl FnMut(&D, Tree<'_>) -> Vec<Finding>,
+) -> Vec<Finding> {
+    let mut mending = Mending::new(tree, is_abstract);
+    let mended = mending.run(|tree| decode::<D>(tree, Some(StandIn::BOTH[0])).map(drop));
+    let mut findings = std::mem::take(&mut mending.findings);
+    // A prototype's values are judged in its heirs, which may replace them.
+    if let Some(bytes) = mended.filter(|_| !is_abstract)
+        && let [Ok(low), Ok(high)] = StandIn::BOTH.map(|stand_in| decode::<D>(Tree(&bytes), Some(stand_in)))
+    {
+        let (low, high) = (check(&low, Tree(&bytes)), check(&high, Tree(&bytes)));
+        findings.extend(low.into_iter().filter(|it| high.contains(it) && !mending.is_touched(&it.path)));
+    }
+    findings
+}
