@@ -40,6 +40,7 @@ mod kernel;
 pub mod limits;
 mod map;
 mod plugin;
+pub mod recording;
 pub mod rules;
 mod sim;
 mod split;

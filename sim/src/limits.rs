@@ -38,3 +38,13 @@ pub const EXTENDS_DEPTH: usize = 32;
 pub const NAME_BYTES: usize = 64;
 /// Problems reported from one load. The rest show once these are mended.
 pub const PROBLEMS: usize = 1000;
+/// Bytes in a recording. A larger one is refused.
+pub const RECORDING_BYTES: u64 = 2 << 30;
+/// Ticks in a recording, which is six days at 30 Hz. A longer one is refused; a writer begins a new part.
+pub const RECORDING_TICKS: u64 = 1 << 24;
+/// Ticks between a recording's checkpoints: more, the more entities were awake.
+pub const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 150..=1800;
+/// Bytes of ticks that a recording holds back before it hands them to its writer.
+pub const CHUNK_BYTES: usize = 1 << 20;
+/// Differences reported of a replay that diverged.
+pub const DIFFERENCES: usize = 20;

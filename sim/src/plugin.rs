@@ -105,6 +105,11 @@ impl Registry {
         self.names.push(name);
     }
 
+    /// The names of one sort of thing, in the order of their numbers.
+    pub(crate) fn named(&self, what: &'static str) -> impl Iterator<Item = &str> {
+        named(&self.names, what)
+    }
+
     fn enrol<T: 'static>(&mut self, role: Role, name: &str, index: usize) {
         let what = format!("{role:?}").to_lowercase();
         self.name(&what, name);
@@ -242,4 +247,9 @@ impl Registry {
             .map_err(|cause| ContentError::in_file("", cause))?;
         Ok(all)
     }
+}
+
+/// As [`Registry::named`], from a copy of [`Registry::names`].
+pub(crate) fn named<'a>(names: &'a [String], what: &'static str) -> impl Iterator<Item = &'a str> {
+    names.iter().filter_map(move |name| name.strip_prefix(what)?.strip_prefix(" `")?.strip_suffix('`'))
 }

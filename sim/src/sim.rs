@@ -50,6 +50,11 @@ impl Sim {
         self.0.now()
     }
 
+    /// The rules and the content that the next tick will have.
+    pub fn game(&self) -> &Game {
+        self.0.game()
+    }
+
     /// What observers must know of the map.
     pub fn scene(&self) -> &Scene {
         &self.0.map().scene
@@ -63,7 +68,7 @@ impl Sim {
     /// Everything that influences a later tick, but for the inputs. The last tick's relays are inputs of
     /// the next, so keep them with it: an entity that is teleporting is in one of those, and not in here.
     pub fn snapshot(&self) -> Snapshot {
-        self.0.snapshot()
+        Node::snapshot(std::slice::from_ref(&self.0))
     }
 
     /// A hash of everything in the snapshot. Only what changed since the last call is hashed anew.
@@ -89,5 +94,13 @@ impl Sim {
     /// An entity's component, for tests and tools.
     pub fn get<C: State>(&self, id: EntityId) -> Option<&C> {
         self.0.get(id)
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.0
+    }
+
+    pub(crate) fn node_mut(&mut self) -> &mut Node {
+        &mut self.0
     }
 }

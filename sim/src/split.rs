@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use throng_schema::{Cell, Frames, decode, encode};
+use throng_schema::{Cell, EntityId, Frames, decode, encode};
 
 use crate::{
     ContentError, Game, Input, Output, Snapshot, SnapshotError,
@@ -59,6 +59,29 @@ impl Split {
     /// The hash that a [`Sim`](crate::Sim) would have.
     pub fn hash(&mut self) -> u64 {
         self.nodes.iter_mut().map(Node::hash).fold(0, u64::wrapping_add)
+    }
+
+    /// The snapshot that a [`Sim`](crate::Sim) would give.
+    pub fn snapshot(&self) -> Snapshot {
+        Node::snapshot(&self.nodes)
+    }
+
+    /// As [`Sim::keyframe`](crate::Sim::keyframe).
+    pub fn keyframe(&self) -> Frames {
+        let mut all = Frames::new(self.nodes[0].now());
+        self.nodes.iter().for_each(|node| all.merge(&node.keyframe(), |_| true));
+        all
+    }
+
+    /// As [`Sim::entities`](crate::Sim::entities).
+    pub fn entities(&self) -> Vec<EntityId> {
+        let mut all: Vec<_> = self.nodes.iter().flat_map(Node::entities).collect();
+        all.sort_unstable();
+        all
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
     /// How many times an entity has changed node.

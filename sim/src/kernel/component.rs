@@ -176,12 +176,18 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
 /// A registered component, with its type erased.
 pub(crate) trait ComponentKind: Any + Send + Sync {
     fn column(&self, world: &mut World) -> Box<dyn Column>;
+    /// An encoded one with its members' names, if JSON can hold it.
+    fn show(&self, bytes: &[u8]) -> Option<Value>;
 }
 
 impl<C: State> ComponentKind for Arc<Spec<C>> {
     fn column(&self, world: &mut World) -> Box<dyn Column> {
         let (id, query) = (world.register_component::<C>(), world.query());
         Box::new(Typed::<C> { spec: self.clone(), id, query, frozen: Vec::new() })
+    }
+
+    fn show(&self, bytes: &[u8]) -> Option<Value> {
+        serde_json::to_value(decode::<C>(bytes).ok()?).ok()
     }
 }
 

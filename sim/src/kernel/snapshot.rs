@@ -11,6 +11,8 @@ use super::{Dice, Node, Notice, Partition, Slot, mail::Letter, node::Actor, view
 use crate::{ContentError, Game, Map};
 
 const SNAPSHOT_VERSION: u8 = 1;
+/// What an entity is hashed behind.
+pub(super) const RECORD_TAG: u8 = 0;
 
 /// A whole entity between two ticks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,8 +31,8 @@ pub(super) struct Record {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Header {
-    game: u64,
+pub(super) struct Header {
+    pub(super) game: u64,
     terrain: [u8; 32],
     map: String,
     seed: u64,
@@ -41,14 +43,14 @@ struct Header {
 /// A map instance between two ticks. Only the game that it was taken of can go on from it: what must
 /// outlive a change of rules or content is in characters' saves.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Snapshot(Parts);
+pub struct Snapshot(pub(super) Parts);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Parts {
-    header: Header,
-    births: Vec<(Cell, u64)>,
-    mail: Vec<(Cell, Letter)>,
-    entities: Vec<Record>,
+pub(super) struct Parts {
+    pub(super) header: Header,
+    pub(super) births: Vec<(Cell, u64)>,
+    pub(super) mail: Vec<(Cell, Letter)>,
+    pub(super) entities: Vec<Record>,
 }
 
 /// Why a snapshot cannot be used.
@@ -123,7 +125,7 @@ impl Node {
         let (actor, view) = (&self.stage.actors[slot as usize], &self.stage.scope.view);
         let &Figure { id, player, hidden, .. } = &view.figures[slot as usize];
         let &Actor { pose, cell, wake_at, watch, parent, known, .. } = actor;
-        let components = (0..).zip(&view.columns);
+        let components = (0..).zip(&view.columns).filter(|(index, _)| actor.has >> index & 1 == 1);
         let components = components
             .filter_map(|(index, column)| Some((index, column.encode(&self.world, actor.entity?)?)));
         Record {
@@ -205,13 +207,44 @@ impl Node {
         Header { game, terrain, map, seed: scope.seed, tick: scope.tick, reloaded }
     }
 
-    pub(crate) fn snapshot(&self) -> Snapshot {
-        let mut entities: Vec<_> = self.own_slots().map(|slot| self.record(slot)).collect();
-        entities.sort_unstable_by_key(|record| record.id);
+    pub(crate) fn seed(&self) -> u64 {
+        self.stage.scope.seed
+    }
+
+    pub(crate) fn game(&self) -> &Game {
+        &self.stage.scope.game
+    }
+
+    /// Whether its game and its seed alone give its state.
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.now() == 0 && self.reloaded.is_none()
+    }
+
+    pub(crate) fn players(&self) -> impl Iterator<Item = EntityId> {
+        let figures = self.own_slots().map(|slot| &self.stage.scope.view.figures[slot as usize]);
+        figures.filter(|figure| figure.player).map(|figure| figure.id)
+    }
+
+    /// All but the entities.
+    pub(super) fn rest(&self) -> Parts {
         let mut mail = self.mail.clone();
         mail.sort_unstable_by_key(|(_, letter)| (letter.from, letter.seq));
         let births = self.births.iter().map(|(cell, count)| (*cell, *count)).collect();
-        Snapshot(Parts { header: self.header(), births, mail, entities })
+        Parts { header: self.header(), births, mail, entities: Vec::new() }
+    }
+
+    /// The state of the map that these nodes share.
+    pub(crate) fn snapshot(nodes: &[Self]) -> Snapshot {
+        let mut all = nodes[0].rest();
+        for mut rest in nodes[1..].iter().map(Self::rest) {
+            all.births.append(&mut rest.births);
+            all.mail.append(&mut rest.mail);
+        }
+        all.entities = nodes.iter().flat_map(|node| node.own_slots().map(|slot| node.record(slot))).collect();
+        all.entities.sort_unstable_by_key(|record| record.id);
+        all.births.sort_unstable();
+        all.mail.sort_unstable_by_key(|(_, letter)| (letter.from, letter.seq));
+        Snapshot(all)
     }
 
     pub(crate) fn restore(
@@ -243,7 +276,7 @@ impl Node {
         for slot in 0..self.stage.actors.len() {
             let actor = &self.stage.actors[slot];
             if actor.entity.is_some() {
-                let hash = actor.hash.unwrap_or_else(|| hash_of(0, &self.record(slot as Slot)));
+                let hash = actor.hash.unwrap_or_else(|| hash_of(RECORD_TAG, &self.record(slot as Slot)));
                 self.stage.actors[slot].hash = Some(hash);
                 sum = sum.wrapping_add(hash);
             }

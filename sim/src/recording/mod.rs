@@ -1,0 +1,77 @@
+//! Recordings: a map's content, state and inputs, from which its run can be repeated.
+//!
+//! A [`Recorder`] writes one. A server splits that work in two: a [`Tap`] on the tick's thread, and a
+//! [`Writer`] on one that may wait for a disk. A [`Recording`] reads one, a [`Playback`] runs it, and a
+//! [`WhatIf`] runs it beside a copy with other content. `docs/replay.md` has the format.
+//!
+//! ```
+//! use throng_sim::recording::{Detail, Playback, Recorder, Recording};
+//! use throng_sim::{Assets, Game, Input, Join, Plugins, Sim};
+//!
+//! let game = Game::load(Plugins::stock(), Assets::from_files(throng_assets::files()))?;
+//! let mut sim = Sim::new(&game, "plaza", 7)?;
+//! let mut recorder = Recorder::start(Vec::new(), &mut sim, Detail::Light)?;
+//! let inputs = [Input::Join(Box::new(Join::new(1, "Ada")))];
+//! let output = sim.tick(&inputs);
+//! recorder.record(&mut sim, &inputs, &output)?;
+//! let file = recorder.finish(&mut sim)?;
+//!
+//! let mut playback = Playback::new(&Recording::read(&file[..])?, Plugins::stock(), 4)?;
+//! while playback.step()?.is_some() {}
+//! assert_eq!((playback.hash(), playback.divergence()), (sim.hash(), None));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod digest;
+mod divergence;
+mod editions;
+mod format;
+mod playback;
+mod reader;
+mod rules;
+mod tap;
+mod what_if;
+mod writer;
+
+pub use divergence::{Difference, Divergence};
+pub use playback::Playback;
+pub use reader::{Ending, Recording};
+pub use tap::{Batch, Detail, Tap};
+pub use what_if::WhatIf;
+pub use writer::{Recorder, Writer};
+
+use crate::{ContentError, SnapshotError};
+
+/// Builds with the same rules version and the same plugins replay each other's recordings to the same
+/// hashes. Raise it with any change to the kernel, the terrain or the stock rules that could alter a run.
+pub const RULES_VERSION: u32 = 1;
+
+/// Why a recording cannot be read or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecordingError {
+    /// The bytes cannot be had.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// It does not begin as one does.
+    #[error("it is not a recording")]
+    Foreign,
+    /// A later build wrote it.
+    #[error("the recording has format {0}, and this build reads format {v}", v = format::VERSION)]
+    Version(u8),
+    /// There is no state to begin from.
+    #[error("the recording is cut short or damaged before its first checkpoint")]
+    Unbegun,
+    /// It passes a limit.
+    #[error("the recording has more than {0} {1}")]
+    TooLarge(u64, &'static str),
+    /// Its checksums hold, but what they cover makes no sense.
+    #[error("the recording is malformed: {0}")]
+    Malformed(&'static str),
+    /// These plugins do not take the content.
+    #[error(transparent)]
+    Content(#[from] ContentError),
+    /// These plugins do not take the state.
+    #[error("a checkpoint cannot be restored: {0}")]
+    Checkpoint(#[from] SnapshotError),
+}
