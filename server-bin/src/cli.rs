@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use throng_realm::Services;
 use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
@@ -32,9 +33,9 @@ enum Command {
     Bots(crate::bots::Args),
 }
 
-fn dispatch(command: Command, plugins: Plugins) -> anyhow::Result<()> {
+fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
     match command {
-        Command::Serve(args) => crate::serve::run(args, plugins),
+        Command::Serve(args) => crate::serve::run(args, plugins, services),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Map(args) => crate::map::run(args),
         Command::Bots(args) => crate::bots::run(args),
@@ -49,8 +50,14 @@ fn dispatch(command: Command, plugins: Plugins) -> anyhow::Result<()> {
 /// }
 /// ```
 pub fn run(plugins: Plugins) -> ExitCode {
+    run_with_services(plugins, Services::stock())
+}
+
+/// As [`run`], with a studio's own services and modules for roles to list.
+pub fn run_with_services(plugins: Plugins, services: Services) -> ExitCode {
     let cli = Cli::parse();
-    let outcome = Log::start(cli.log).map_err(Into::into).and_then(|_log| dispatch(cli.command, plugins));
+    let outcome =
+        Log::start(cli.log).map_err(Into::into).and_then(|_log| dispatch(cli.command, plugins, &services));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -8,5 +8,6 @@ mod log;
 mod map;
 mod serve;
 
-pub use cli::run;
+pub use cli::{run, run_with_services};
+pub use throng_realm::Services;
 pub use throng_sim::Plugins;

@@ -1,60 +1,70 @@
 //! Builds a role's services from what they are handed, which is all that differs between a server
 //! and a simulation.
 
-use std::sync::Arc;
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
-use rand_chacha::ChaCha20Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
-use throng_sim::Game;
-
-use crate::account::{Accounts, Hasher};
-use crate::balancer::Balancer;
+use crate::RealmError;
 use crate::bus::Address;
 use crate::clock::Clock;
-use crate::gateway::vocabulary::Vocabulary;
-use crate::gateway::{Gateway, Shards};
-use crate::map::{Host, Supplies, Terrains};
+use crate::current_game::CurrentGame;
+use crate::directory::{Directory, Fatal, Gossip, Supervisor};
+use crate::gateway::Shards;
 use crate::metrics::Metrics;
-use crate::role::Role;
+use crate::outside::Outside;
 use crate::service::{Runner, Service, Stage};
-use crate::store::{Store, StoreModule};
+use crate::startup::Plan;
+use crate::startup::gateway::GatewaySettings;
+use crate::startup::store::StoreSettings;
+use crate::store::Store;
+use crate::threads::lock;
 
-pub(crate) const GATEWAY: Address = Address::new("gateway", 0);
+type OpenStore = dyn Fn(&StoreSettings) -> Result<Box<dyn Store>, RealmError> + Send + Sync;
+/// It is given the gateway's address.
+type OpenShards = dyn Fn(&GatewaySettings, Address) -> Result<Box<dyn Shards>, RealmError> + Send + Sync;
 
+#[derive(Clone)]
 pub(crate) struct Parts {
-    pub(crate) game: Game,
+    pub(crate) game: Arc<CurrentGame>,
     pub(crate) runner: Arc<dyn Runner>,
     pub(crate) clock: Arc<dyn Clock>,
-    pub(crate) store: Box<dyn Store>,
-    pub(crate) shards: Box<dyn Shards>,
-    pub(crate) seed: [u8; 32],
-    pub(crate) terrains: Arc<Terrains>,
+    pub(crate) directory: Arc<Directory>,
+    /// The folder for this process's files. It may not exist yet.
+    pub(crate) data: PathBuf,
+    pub(crate) store: Arc<OpenStore>,
+    pub(crate) shards: Arc<OpenShards>,
     pub(crate) metrics: Arc<Metrics>,
+    pub(crate) shared: Arc<Shared>,
 }
 
-pub(crate) fn start(role: &Role, parts: Parts) -> std::io::Result<()> {
-    let Parts { game, runner, clock, store, shards, seed, terrains, metrics } = parts;
-    let switchboard = Vocabulary::stock().follow(game.schema()).map_err(std::io::Error::other)?;
-    let settings = role.services.clone();
-    let mut random = ChaCha20Rng::from_seed(seed);
-    let mut service = |address, stage| {
-        let mut seed = [0; 32];
-        random.fill_bytes(&mut seed);
-        Service::new(address, stage, seed)
-    };
+#[derive(Default)]
+pub(crate) struct Shared(Mutex<BTreeMap<TypeId, Arc<dyn Any + Send + Sync>>>);
 
-    runner.start(service(Address::STORE, Stage::Vault).with(StoreModule::new(
-        store,
-        clock.clone(),
-        metrics.clone(),
-    )))?;
-    for index in 0..settings.account.hashers {
-        runner.start(service(Hasher::address(index), Stage::Lobby).with(Hasher))?;
+impl Shared {
+    pub(crate) fn get<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let found = lock(&self.0).entry(TypeId::of::<T>()).or_insert_with(|| Arc::<T>::default()).clone();
+        found.downcast().expect("it is filed under its type")
     }
-    runner.start(service(Address::ACCOUNT, Stage::Lobby).with(Accounts::new(settings.account)))?;
-    let supplies =
-        Supplies { game: game.clone(), settings: settings.host, terrains, clock, metrics: metrics.clone() };
-    runner.start(service(Address::HOST, Stage::Lobby).with(Host { runner: runner.clone(), supplies }))?;
-    runner.start(service(Address::BALANCER, Stage::Lobby).with(Balancer::new(game, settings.balancer)))?;
-    runner.start(service(GATEWAY, Stage::Door).with(Gateway::new(shards, switchboard, metrics)))
+}
+
+impl Parts {
+    /// This process's one `T`, for what a service shares with HTTP.
+    pub(crate) fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.shared.get()
+    }
+}
+
+pub(crate) fn start(plan: Plan, parts: &Parts, seed: [u8; 32], fatal: Fatal) -> Result<(), RealmError> {
+    let Parts { runner, directory, metrics, .. } = parts;
+    let mut supervisor =
+        Supervisor::start(plan.charges(parts)?, directory, runner.clone(), metrics.clone(), seed, fatal)?;
+    let mut node = Service::new(directory.node_service(), Stage::Vault, supervisor.seed());
+    metrics.nodes.set(1);
+    if !directory.is_alone() {
+        node = node.with(Gossip::new(metrics.clone()));
+    }
+    let node = node.with(Outside(parts.shared())).with(supervisor);
+    runner.start(node).map_err(|error| RealmError(format!("cannot start a service: {error}")))
 }

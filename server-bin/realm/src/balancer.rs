@@ -16,8 +16,8 @@ use crate::bus::{Address, BusError};
 use crate::clock::Time;
 use crate::limits::{ADMIT_CALL, HEARTBEAT, OPEN_CALL, PLACING, RETRY, SILENCE};
 use crate::messages::{Admit, Census, Denied, Open, Place, Refusal, Retire, Vacated};
-use crate::role::BalancerSettings;
 use crate::service::{Caller, Context, Module, Routes};
+use crate::startup::balancer::BalancerSettings;
 use crate::store::CharacterId;
 
 struct Instance {

@@ -11,75 +11,122 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use throng_net::shard::InstanceId;
 
+use crate::directory::Directory;
+
 /// Names a service, and says nothing of where it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct Address {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Address {
     /// Inline and padded with zeros, so that an address is `Copy`.
-    service: [u8; 16],
+    kind: [u8; Address::KIND_BYTES],
     index: u64,
 }
 
 impl Address {
-    pub(crate) const STORE: Self = Self::new("store", 0);
-    pub(crate) const ACCOUNT: Self = Self::new("account", 0);
-    pub(crate) const BALANCER: Self = Self::new("balancer", 0);
-    pub(crate) const HOST: Self = Self::new("host", 0);
+    pub(crate) const KIND_BYTES: usize = 16;
+    pub(crate) const ANY: u64 = u64::MAX;
+    pub(crate) const ACCOUNT: Self = Self::any("account");
+    pub(crate) const BALANCER: Self = Self::single("balancer");
+    pub(crate) const HOST: Self = Self::any("host");
+    /// Reaches the `node` service of every other process.
+    pub(crate) const NODES: Self = Self::single("nodes");
+
+    /// This process's service of a kind, or else any live one. It is chosen anew for each message.
+    ///
+    /// Panics if `kind` has more than 16 bytes.
+    pub const fn any(kind: &str) -> Self {
+        Self::new(kind, Self::ANY)
+    }
+
+    /// The service of a kind that runs once in the realm, wherever that is.
+    ///
+    /// Panics if `kind` has more than 16 bytes.
+    pub const fn single(kind: &str) -> Self {
+        Self::new(kind, 0)
+    }
 
     pub(crate) fn map(instance: InstanceId) -> Self {
         Self::new("map", instance.0)
     }
 
-    pub(crate) const fn new(name: &'static str, index: u64) -> Self {
-        let mut service = [0; 16];
-        service.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
-        Self { service, index }
+    pub(crate) const fn new(name: &str, index: u64) -> Self {
+        let mut kind = [0; Self::KIND_BYTES];
+        kind.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+        Self { kind, index }
+    }
+
+    /// The name under which roles list the service.
+    pub fn kind(&self) -> &str {
+        str::from_utf8(&self.kind).unwrap_or_default().trim_end_matches('\0')
+    }
+
+    pub(crate) fn index(self) -> u64 {
+        self.index
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", String::from_utf8_lossy(&self.service).trim_end_matches('\0'), self.index)
+        match self.index {
+            Self::ANY => write!(f, "{}.any", self.kind()),
+            index => write!(f, "{}.{index}", self.kind()),
+        }
     }
 }
 
-/// What a message or an answer must be, to reach a service in any process.
-pub(crate) trait Value: Serialize + DeserializeOwned + Send + 'static {}
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// What a message or an answer must be, to reach a service in any process. It travels as postcard.
+pub trait Value: Serialize + DeserializeOwned + Send + 'static {}
 
 impl<T: Serialize + DeserializeOwned + Send + 'static> Value for T {}
 
-pub(crate) trait Message: Value {
+/// What one service says to another. [`message!`](crate::message) implements it.
+pub trait Message: Value {
     /// The name by which it is routed.
     const NAME: &'static str;
 }
 
 /// A message that gets an answer.
-pub(crate) trait Call: Message {
+pub trait Call: Message {
+    /// What comes back.
     type Answer: Value;
 }
 
 /// Makes a type a [`Message`], or with `=> Answer` a [`Call`].
+#[macro_export]
 macro_rules! message {
     ($name:literal: $message:ty $(=> $answer:ty)?) => {
-        impl $crate::bus::Message for $message {
+        impl $crate::Message for $message {
             const NAME: &'static str = $name;
         }
-        $(impl $crate::bus::Call for $message {
+        $(impl $crate::Call for $message {
             type Answer = $answer;
         })?
     };
 }
-pub(crate) use message;
+pub(crate) use crate::message;
 
 /// A value of any type. It is encoded only if a bus has to take it out of the process.
-pub(crate) struct Body(Box<dyn Any + Send>, #[cfg_attr(not(test), expect(dead_code))] Encode);
+pub(crate) struct Body(Box<dyn Any + Send>, Encode);
 
-type Encode = fn(&dyn Any) -> Option<Vec<u8>>;
+type Encode = fn(&dyn Any, Vec<u8>) -> Option<Vec<u8>>;
 
 struct Encoded(Vec<u8>);
 
 impl Body {
     pub(crate) fn new<T: Value>(value: T) -> Self {
-        Self(Box::new(value), |value| postcard::to_stdvec(value.downcast_ref::<T>()?).ok())
+        Self(Box::new(value), |value, out| postcard::to_extend(value.downcast_ref::<T>()?, out).ok())
+    }
+
+    /// The body as another process receives it.
+    pub(crate) fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self(Box::new(Encoded(bytes)), |value, out| {
+            Some([&out[..], &value.downcast_ref::<Encoded>()?.0].concat())
+        })
     }
 
     /// `None` if it is not a `T`.
@@ -90,14 +137,18 @@ impl Body {
         }
     }
 
-    /// The body as another process would receive it.
+    /// Appends its bytes to `out`. `None` if postcard cannot express it.
+    pub(crate) fn encode(&self, out: Vec<u8>) -> Option<Vec<u8>> {
+        self.1(&*self.0, out)
+    }
+
     #[cfg(test)]
     pub(crate) fn encoded(self) -> Self {
-        Self(Box::new(Encoded(self.1(&*self.0).expect("a message encodes"))), |_| None)
+        Self::from_bytes(self.encode(Vec::new()).expect("a message encodes"))
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Subject {
     Tell(Cow<'static, str>),
     Call(Cow<'static, str>, u64),
@@ -115,21 +166,41 @@ impl Envelope {
     pub(crate) fn new<M: Message>(from: Address, to: Address, message: M) -> Self {
         Self { from, to, subject: Subject::Tell(M::NAME.into()), body: Body::new(message) }
     }
+
+    /// Only makes a service run a frame: it is the answer to a call that nobody made.
+    pub(crate) fn nudge(to: Address) -> Self {
+        Self { from: to, to, subject: Subject::Answer(0), body: Body::new(()) }
+    }
 }
 
+/// Why a message was not sent, or a call has no answer. A call that fails may still have happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum BusError {
+#[non_exhaustive]
+pub enum BusError {
+    /// Nothing runs at that address, or its process has died.
     #[error("the service is not running")]
     Absent,
+    /// Its mailbox, or the queue out of this process, is at its limit.
     #[error("the service's mailbox is full")]
     Full,
+    /// No answer came.
     #[error("the service did not answer in time")]
     Deadline,
+    /// The answer is not of the expected type.
     #[error("the service's answer is of another version")]
     Unreadable,
+    /// This process has lost the bus. The service may well be alive.
+    #[error("the bus is down")]
+    Down,
+    /// The message is too large to leave the process, or postcard cannot express it.
+    #[error("the message is too large, or cannot be encoded")]
+    Unsendable,
 }
 
 pub(crate) trait Bus {
     /// Never blocks. An error means that it was not delivered; `Ok` does not mean that it was.
     fn send(&self, envelope: Envelope) -> Result<(), BusError>;
+
+    /// What this process knows of who can be reached.
+    fn directory(&self) -> &Directory;
 }

@@ -3,12 +3,15 @@
 use std::ops::{Add, Sub};
 use std::time::{Duration, Instant, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 /// A moment, counted from the Unix epoch so that processes can compare leases.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Time(pub(crate) Duration);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Time(pub(crate) Duration);
 
 impl Time {
-    pub(crate) fn millis(self) -> i64 {
+    /// Milliseconds since the Unix epoch.
+    pub fn millis(self) -> i64 {
         self.0.as_millis() as i64
     }
 }

@@ -1,25 +1,41 @@
 //! The services of a Throng realm and the bus between them.
 //!
-//! [`Realm::start`] runs the services that a [`Role`] lists. `docs/realm.md` describes them.
+//! [`Realm::start`] runs the services that a [`Role`] lists, and [`Services`] takes a studio's own.
+//! `docs/realm.md` describes them.
 
 mod account;
 mod assembly;
 mod balancer;
 mod bus;
 mod clock;
+mod current_game;
+#[cfg(unix)]
+#[doc(hidden)]
+pub mod daemons;
+mod directory;
 mod gateway;
 mod limits;
 mod map;
 mod messages;
 mod metrics;
+mod monitor;
+mod nats;
+mod outside;
 mod realm;
 mod role;
 mod service;
+mod shards;
+mod startup;
 mod store;
 #[cfg(test)]
 mod tests;
 mod threads;
 
+pub use bus::{Address, BusError, Call, Message, Value};
+pub use clock::Time;
 pub use gateway::vocabulary::schema;
-pub use realm::{Monitor, Realm, RealmError};
+pub use monitor::Monitor;
+pub use realm::{Realm, RealmError};
 pub use role::Role;
+pub use service::{Caller, Context, Module, Routes, Service, Stage};
+pub use startup::{Services, Setup};

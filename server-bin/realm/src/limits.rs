@@ -4,6 +4,10 @@ use std::time::Duration;
 
 /// Messages in one mailbox. A further one is refused, and its sender is told.
 pub(crate) const MAILBOX: usize = 1 << 17;
+/// Bytes in a message to another process. A larger one is refused.
+pub(crate) const MESSAGE_BYTES: usize = 64 << 20;
+/// Bytes that wait to go to other processes. A further message is refused.
+pub(crate) const UPLINK_BYTES: usize = 256 << 20;
 /// Clients that one gateway may be set to hold. A role that asks for more does not load.
 pub(crate) const CLIENTS: usize = 50_000;
 
@@ -18,6 +22,8 @@ pub(crate) const HASHERS: usize = 64;
 
 /// Requests in one store transaction. The rest go into the next.
 pub(crate) const GROUP: usize = 1024;
+/// Conflicts with other store services that a transaction may meet. It then runs alone.
+pub(crate) const CONFLICTS: usize = 2;
 /// Requests waiting for the store. A further one fails, and writes are then sent again.
 pub(crate) const WAITING_REQUESTS: usize = 1 << 17;
 /// How long a write-behind save waits for company, since every commit costs a flush of the disk.
@@ -35,7 +41,18 @@ pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
 /// After this long without a heartbeat, a gateway or a map instance counts as gone.
 pub(crate) const SILENCE: Duration = Duration::from_secs(20);
 /// How long a map instance holds its characters without renewing. Then others may take them.
-pub(crate) const LEASE: Duration = Duration::from_secs(8);
+pub(crate) const LEASE: Duration = Duration::from_secs(5);
+pub(crate) const RENEW: Duration = Duration::from_secs(1);
+/// How often a process tells the others that it lives, and how soon again if it has news.
+pub(crate) const BEAT: Duration = Duration::from_secs(1);
+pub(crate) const NEWS: Duration = Duration::from_millis(50);
+/// After this long without a beat, a process counts as dead.
+pub(crate) const DEATH: Duration = Duration::from_secs(3);
+/// Lost services that the directory remembers. A call to an older one waits for its deadline.
+pub(crate) const LOSSES: usize = 8192;
+/// Restarts of one service within [`RESTART_MEMORY`]. One more panic stops the process.
+pub(crate) const RESTARTS: usize = 5;
+pub(crate) const RESTART_MEMORY: Duration = Duration::from_secs(60);
 /// The pause before a failed write is sent again.
 pub(crate) const RETRY: Duration = Duration::from_millis(500);
 
@@ -54,7 +71,7 @@ pub(crate) const STOP: Duration = Duration::from_secs(30);
 const _: () = {
     // Every client can have a call and a departure waiting in one mailbox.
     assert!(MAILBOX >= 2 * CLIENTS && WAITING_REQUESTS >= 2 * CLIENTS);
-    assert!(LEASE.as_secs() >= 4 * HEARTBEAT.as_secs() && SILENCE.as_secs() > LEASE.as_secs());
+    assert!(LEASE.as_secs() >= 4 * RENEW.as_secs() && SILENCE.as_secs() > LEASE.as_secs());
     // A caller outlasts those whom it calls, so that the client hears the real cause.
     assert!(LOGIN_CALL.as_secs() > HASH_CALL.as_secs() + 2 * STORE_CALL.as_secs());
     assert!(OPEN_CALL.as_secs() > STORE_CALL.as_secs() && ADMIT_CALL.as_secs() > STORE_CALL.as_secs());

@@ -1,8 +1,12 @@
 //! What the services count, as Prometheus text. Nothing in the realm reads it back.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use crate::threads::lock;
 
 /// A counter or a gauge.
 #[derive(Default)]
@@ -15,6 +19,10 @@ impl Count {
 
     pub(crate) fn subtract(&self, amount: usize) {
         self.0.fetch_sub(amount as i64, Relaxed);
+    }
+
+    pub(crate) fn set(&self, value: usize) {
+        self.0.store(value as i64, Relaxed);
     }
 
     pub(crate) fn get(&self) -> i64 {
@@ -38,6 +46,16 @@ impl Histogram {
     }
 }
 
+/// A histogram for each kind of service.
+#[derive(Default)]
+pub(crate) struct ByService(Mutex<BTreeMap<String, Arc<Histogram>>>);
+
+impl ByService {
+    pub(crate) fn of(&self, kind: &str) -> Arc<Histogram> {
+        lock(&self.0).entry(kind.into()).or_default().clone()
+    }
+}
+
 trait Metric {
     fn write(&self, name: &str, out: &mut String) -> std::fmt::Result;
 }
@@ -49,16 +67,35 @@ impl Metric for Count {
     }
 }
 
-impl Metric for Histogram {
-    fn write(&self, name: &str, out: &mut String) -> std::fmt::Result {
-        writeln!(out, "# TYPE {name} histogram")?;
+impl Histogram {
+    /// `label` is empty, or like `name="value"`.
+    fn write_series(&self, name: &str, label: &str, out: &mut String) -> std::fmt::Result {
+        let (first, only) = match label {
+            "" => Default::default(),
+            label => (format!("{label},"), format!("{{{label}}}")),
+        };
         let mut count = 0;
         for (index, bucket) in self.buckets.iter().enumerate() {
             count += bucket.get();
             let bound = BOUNDS.get(index).map_or("+Inf".into(), f64::to_string);
-            writeln!(out, "{name}_bucket{{le=\"{bound}\"}} {count}")?;
+            writeln!(out, "{name}_bucket{{{first}le=\"{bound}\"}} {count}")?;
         }
-        writeln!(out, "{name}_sum {}\n{name}_count {count}", self.micros.get() as f64 / 1e6)
+        writeln!(out, "{name}_sum{only} {}\n{name}_count{only} {count}", self.micros.get() as f64 / 1e6)
+    }
+}
+
+impl Metric for Histogram {
+    fn write(&self, name: &str, out: &mut String) -> std::fmt::Result {
+        writeln!(out, "# TYPE {name} histogram")?;
+        self.write_series(name, "", out)
+    }
+}
+
+impl Metric for ByService {
+    fn write(&self, name: &str, out: &mut String) -> std::fmt::Result {
+        writeln!(out, "# TYPE {name} histogram")?;
+        let all = lock(&self.0).clone();
+        all.iter().try_for_each(|(kind, it)| it.write_series(name, &format!("service=\"{kind}\""), out))
     }
 }
 
@@ -84,6 +121,10 @@ macro_rules! metrics {
 
 metrics! {
     tick: Histogram = "tick_seconds", "Time that a map instance's tick took.";
+    frames: ByService = "service_frame_seconds", "Time that a service took over one batch of mail and its timers.";
+    panics: Count = "service_panics_total", "Panics that ended a service.";
+    restarts: Count = "service_restarts_total", "Services that were started again after a panic.";
+    nodes: Count = "nodes", "Processes of the realm that this one knows, itself included.";
     ticks_skipped: Count = "ticks_skipped_total", "Ticks by which late map instances slowed their time.";
     instances: Count = "instances", "Map instances that run.";
     players: Count = "players", "Characters that map instances hold.";
@@ -98,7 +139,16 @@ metrics! {
     store_failures: Count = "store_failures_total", "Requests that the store failed.";
     store_retries: Count = "store_retries_total", "Writes that were sent to the store again.";
     store_fenced: Count = "store_fenced_total", "Writes refused because the character has another owner.";
+    store_conflicts: Count = "store_conflicts_total", "Transactions that ran again because of another store service's.";
+    store_up: Count = "store_up", "1 while this process's store service reaches its database.";
+    cache_hits: Count = "store_cache_hits_total", "Saves that a claim took from the cache.";
+    cache_misses: Count = "store_cache_misses_total", "Saves that a claim read from the database.";
+    cache_bytes: Count = "store_cache_bytes", "Memory that the cache of saves accounts for.";
     saves: Count = "saves_total", "Characters written to the store.";
     transfers: Count = "ledger_operations_total", "Ledger operations that the store committed or refused.";
+    bus_up: Count = "bus_up", "1 while this process is connected to NATS, or needs no connection.";
+    bus_sent: Count = "bus_sent_bytes_total", "Bytes of messages sent to other processes.";
+    bus_received: Count = "bus_received_bytes_total", "Bytes of messages received from other processes.";
+    bus_dropped: Count = "bus_messages_dropped_total", "Messages between processes that were unreadable, or past a limit.";
     messages_refused: Count = "bus_messages_refused_total", "Messages that a full mailbox refused.";
 }

@@ -1,43 +1,75 @@
-//! Role files: which services a process runs, and their settings.
+//! Role files: which services a process runs, their modules and their settings.
+//!
+//! A role keeps its text, and each service reads its own table from it. So a mistake in any
+//! service's settings, a studio's too, is reported with its line, or with the flag that made it.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
 
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::RealmError;
-use crate::limits::{CLIENTS, HASHERS};
 
 /// The format of role files that this build reads.
 const VERSION: u64 = 1;
 const WHOLE: &str = "expected a whole number, without quotes";
+/// The tables that are the process's own.
+const OWN: [&str; 3] = ["node", "http", "bus"];
 
 /// The services that one process runs, and their settings.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone)]
 pub struct Role {
-    #[serde(rename = "version")]
-    _version: u64,
-    #[serde(default)]
-    http: HttpSettings,
-    pub(crate) services: Services,
+    file: String,
+    text: String,
+    overrides: Vec<Override>,
 }
 
-/// Each is required: the bus reaches no other process.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Services {
-    pub(crate) store: StoreSettings,
-    pub(crate) account: AccountSettings,
-    pub(crate) balancer: BalancerSettings,
-    pub(crate) host: HostSettings,
-    pub(crate) gateway: GatewaySettings,
+#[derive(Clone)]
+struct Override {
+    source: String,
+    path: Vec<String>,
+    value: String,
 }
 
+impl fmt::Debug for Role {
+    /// Only the name, since settings may be secret.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Role").field("file", &self.file).finish_non_exhaustive()
+    }
+}
+
+/// A setting that stays out of logs and errors.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Secret(String);
+
+impl Secret {
+    pub(crate) fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(Self).map_err(|_| D::Error::custom("expected text in quotes"))
+    }
+}
+
+/// Declares tables of settings, in which every key has a default and an unknown one is a mistake.
 macro_rules! settings {
     ($($name:ident { $($(#[$attribute:meta])* $field:ident: $kind:ty = $default:expr,)* })*) => {$(
-        #[derive(Clone, Debug, Deserialize)]
+        #[derive(Clone, Debug, serde::Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub(crate) struct $name {
             $($(#[$attribute])* pub(crate) $field: $kind,)*
@@ -50,42 +82,56 @@ macro_rules! settings {
         }
     )*};
 }
+pub(crate) use settings;
 
 settings! {
+    NodeSettings {
+        name: Option<String> = None,
+    }
     HttpSettings {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(),
+        public_url: Option<String> = None,
     }
-    StoreSettings {
-        url: Option<String> = None,
-    }
-    AccountSettings {
-        guests: bool = false,
-        registration: bool = true,
-        #[serde(deserialize_with = "within::<_, _, 1, HASHERS>")]
-        hashers: usize = 1,
-    }
-    BalancerSettings {
-        #[serde(deserialize_with = "within::<_, _, 1, 4096>")]
-        max_instances: usize = 256,
-        #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
-        max_players_per_instance: Option<usize> = None,
-        #[serde(deserialize_with = "within::<_, _, 1, 86_400>")]
-        retire_seconds: usize = 30,
-    }
-    HostSettings {
-        #[serde(deserialize_with = "within::<_, _, 1, 3600>")]
-        save_seconds: usize = 4,
-    }
-    GatewaySettings {
-        listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
-        #[serde(deserialize_with = "within::<_, _, 1, { *Role::SHELL_THREADS.end() }>")]
-        shell_threads: Option<usize> = None,
-        #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
-        max_clients: usize = 10_000,
+    BusSettings {
+        url: Option<Secret> = None,
+        realm: String = "throng".into(),
+        credentials: Option<PathBuf> = None,
+        ca: Option<PathBuf> = None,
+        certificate: Option<PathBuf> = None,
+        key: Option<PathBuf> = None,
     }
 }
 
-fn within<'de, D: Deserializer<'de>, T: From<usize>, const LEAST: usize, const MOST: usize>(
+/// A role, without the services' own settings.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Outline {
+    #[serde(rename = "version")]
+    _version: u64,
+    #[serde(default)]
+    pub(crate) node: NodeSettings,
+    #[serde(default)]
+    pub(crate) http: HttpSettings,
+    #[serde(default)]
+    pub(crate) bus: BusSettings,
+    pub(crate) services: BTreeMap<Spanned<String>, Listed>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a table")]
+pub(crate) struct Listed {
+    #[serde(default)]
+    pub(crate) modules: BTreeMap<Spanned<String>, IgnoredAny>,
+}
+
+impl BusSettings {
+    /// `None` if the realm is this process alone.
+    pub(crate) fn remote(&self) -> Option<&str> {
+        self.url.as_ref().map(Secret::expose).filter(|&url| url != "in-process")
+    }
+}
+
+pub(crate) fn within<'de, D: Deserializer<'de>, T: From<usize>, const LEAST: usize, const MOST: usize>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     let value = i64::deserialize(deserializer)?;
@@ -97,57 +143,157 @@ impl Role {
     /// How many threads the shell may have.
     pub const SHELL_THREADS: RangeInclusive<usize> = 1..=throng_net::limits::SHARDS;
 
-    /// Reads a role file. Errors name `file`, the line and the cause.
+    /// Reads a role file. Errors name `file`, the line and the cause. The services' settings are
+    /// read later, by [`Services::check`](crate::Services::check) or when the realm starts.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, RealmError> {
         #[derive(Deserialize)]
         struct Header {
-            version: toml::Spanned<u64>,
+            version: Spanned<u64>,
         }
 
         let text =
             decode(bytes).ok_or_else(|| RealmError(format!("{file}: not Unicode text; save it as UTF-8")))?;
-        let error = |offset: usize, cause: &str| {
-            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-            let cause = cause.replace("expected u64", WHOLE).replace("expected i64", WHOLE);
-            let hidden = text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
-            let hint = if hidden { " (this line has a no-break space; type a plain one)" } else { "" };
-            RealmError(format!("{file}:{line}: {cause}{hint}"))
-        };
-        let explain = |it: toml::de::Error| error(it.span().map_or(0, |span| span.start), it.message());
+        let role = Self { file: file.into(), text, overrides: Vec::new() };
         // The version first, or a newer file would be refused for some key that is new in it.
-        let Header { version } = toml::from_str(&text).map_err(explain)?;
+        let Header { version } = role.read(&[])?;
         if *version.get_ref() != VERSION {
             let cause =
                 format!("this is a role of version {}, and this build reads {VERSION}", version.get_ref());
-            return Err(error(version.span().start, &cause));
+            return Err(role.error(version.span(), &cause));
         }
-        toml::from_str(&text).map_err(explain)
+        role.outline()?;
+        Ok(role)
+    }
+
+    /// Overrides a setting such as `gateway.listen` or `bus.url`; the last one wins. `value` is TOML,
+    /// or bare text. An error in it will name `source`.
+    ///
+    /// A setting of a service that the role does not list is passed over, so that all of a realm's
+    /// processes can share one environment.
+    pub fn set(&mut self, source: &str, key: &str, value: &str) {
+        let mut path: Vec<String> = key.split('.').map(|part| part.trim().into()).collect();
+        if !OWN.contains(&&*path[0]) && (path[0] != "services" || path.len() == 1) {
+            path.insert(0, "services".into());
+        }
+        self.overrides.push(Override { source: source.into(), path, value: value.into() });
     }
 
     /// Where the role wants HTTP to listen.
-    pub fn http_address(&self) -> SocketAddr {
-        self.http.listen
+    pub fn http_address(&self) -> Result<SocketAddr, RealmError> {
+        Ok(self.outline()?.http.listen)
     }
 
-    /// Sets where the gateway listens.
-    pub fn set_quic_address(&mut self, address: SocketAddr) {
-        self.services.gateway.listen = address;
+    /// The file's name, without its folder and ending.
+    pub(crate) fn name(&self) -> &str {
+        std::path::Path::new(&self.file).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 
-    /// Sets the number of the shell's threads, clamped to [`Role::SHELL_THREADS`].
-    pub fn set_shell_threads(&mut self, threads: usize) {
-        let range = Self::SHELL_THREADS;
-        self.services.gateway.shell_threads = Some(threads.clamp(*range.start(), *range.end()));
+    pub(crate) fn outline(&self) -> Result<Outline, RealmError> {
+        self.read(&[])
     }
 
-    /// Sets the store's URL.
-    pub fn set_store_url(&mut self, url: impl Into<String>) {
-        self.services.store.url = Some(url.into());
+    /// The services that overrides name, each with a span for [`Role::error`].
+    pub(crate) fn overridden(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        let services = self.overrides.iter().enumerate().filter(|(_, it)| it.path[0] == "services");
+        services.map(|(index, it)| (&*it.path[1], self.span_of(index)))
+    }
+
+    /// The table at `path`, without its modules.
+    pub(crate) fn read<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, RealmError> {
+        let mut as_text = Vec::new();
+        let mut mistakes = BTreeMap::new();
+        loop {
+            let error = match self.try_read(path, &as_text) {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            };
+            let span = error.span().unwrap_or_default();
+            let error = self.error(span.clone(), error.message());
+            let Some(index) = self.override_at(&span) else { return Err(error) };
+            // `12345` may be a password, so an override that does not fit is tried as text too.
+            if let Some(first) = mistakes.insert(index, error) {
+                return Err(first);
+            }
+            as_text.push(index);
+        }
+    }
+
+    fn try_read<T: DeserializeOwned>(&self, path: &[&str], as_text: &[usize]) -> Result<T, toml::de::Error> {
+        let mut root = DeTable::parse(&self.text)?.into_inner();
+        for (index, Override { path, value, .. }) in self.overrides.iter().enumerate() {
+            let listed = root.get("services").and_then(|services| services.get_ref().get(&**path.get(1)?));
+            if path[0] != "services" || listed.is_some() {
+                let typed = DeValue::parse(value).ok().filter(|_| !as_text.contains(&index));
+                let value = typed.map_or(DeValue::String(value.into()), Spanned::into_inner);
+                insert(&mut root, path, value, &self.span_of(index));
+            }
+        }
+        let mut found = Spanned::new(0..0, DeValue::Table(root));
+        for &key in path {
+            let empty = Spanned::new(found.span(), DeValue::Table(DeTable::new()));
+            found = found.get_ref().get(key).cloned().unwrap_or(empty);
+        }
+        if let (DeValue::Table(table), ["services", _]) = (found.get_mut(), path) {
+            table.remove("modules");
+        }
+        T::deserialize(ValueDeserializer::from(found))
+    }
+
+    /// Overrides lie past the end of the text, a byte each.
+    fn span_of(&self, index: usize) -> Range<usize> {
+        let start = self.text.len() + 1 + index;
+        start..start + 1
+    }
+
+    fn override_at(&self, span: &Range<usize>) -> Option<usize> {
+        span.start.checked_sub(self.text.len() + 1)
+    }
+
+    pub(crate) fn error(&self, span: Range<usize>, cause: &str) -> RealmError {
+        if let Some(index) = self.override_at(&span) {
+            let cause = cause.replace("expected i64", "expected a whole number");
+            return RealmError(format!("{}: {cause}", self.overrides[index].source));
+        }
+        let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+        let cause = cause.replace("expected u64", WHOLE).replace("expected i64", WHOLE);
+        let hidden = self.text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
+        let hint = if hidden { " (this line has a no-break space; type a plain one)" } else { "" };
+        RealmError(format!("{}:{line}: {cause}{hint}", self.file))
     }
 }
 
+fn insert<'a>(table: &mut DeTable<'a>, path: &'a [String], value: DeValue<'a>, span: &Range<usize>) {
+    let [key, rest @ ..] = path else { return };
+    let value = if rest.is_empty() {
+        value
+    } else if let Some(DeValue::Table(inner)) = table.get_mut(&**key).map(Spanned::get_mut) {
+        return insert(inner, rest, value, span);
+    } else {
+        let mut inner = DeTable::new();
+        insert(&mut inner, rest, value, span);
+        DeValue::Table(inner)
+    };
+    table.insert(Spanned::new(span.clone(), key.into()), placed(value, span));
+}
+
+/// Gives a value and all inside it one span.
+fn placed<'a>(value: DeValue<'a>, span: &Range<usize>) -> Spanned<DeValue<'a>> {
+    let inner = |value: Spanned<DeValue<'a>>| placed(value.into_inner(), span);
+    let value = match value {
+        DeValue::Array(items) => DeValue::Array(items.into_iter().map(inner).collect()),
+        DeValue::Table(table) => DeValue::Table(
+            table
+                .into_iter()
+                .map(|(key, it)| (Spanned::new(span.clone(), key.into_inner()), inner(it)))
+                .collect(),
+        ),
+        plain => plain,
+    };
+    Spanned::new(span.clone(), value)
+}
+
 /// Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends.
-fn decode(bytes: &[u8]) -> Option<String> {
+pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     let wide = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, []) = units.as_chunks() else { return None };
         String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()

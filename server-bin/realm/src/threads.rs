@@ -1,12 +1,14 @@
-//! The in-process bus, and a thread for each service on it. Values move and are never encoded.
+//! The in-process bus, and a thread for each service on it. Values move and are never encoded, and
+//! only what is for another process goes to the [`Uplink`].
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use crate::bus::{Address, Bus, BusError, Envelope};
 use crate::clock::{Clock, Time};
+use crate::directory::Directory;
 use crate::limits::MAILBOX;
 use crate::metrics::Metrics;
 use crate::service::{Runner, Service, Stage};
@@ -40,32 +42,46 @@ impl Mailbox {
     }
 }
 
+/// The way to other processes.
+pub(crate) trait Uplink: Send + Sync {
+    fn send(&self, envelope: Envelope) -> Result<(), BusError>;
+    /// Begins or ceases to take what other processes send to an address.
+    fn listen(&self, address: Address, on: bool);
+    /// Sends what is still waiting, and hangs up.
+    fn close(&self);
+}
+
 struct Shared {
     mailboxes: RwLock<BTreeMap<Address, Arc<Mailbox>>>,
     clock: Arc<dyn Clock>,
     metrics: Arc<Metrics>,
-    on_death: Box<dyn Fn(String) + Send + Sync>,
+    directory: Arc<Directory>,
+    uplink: OnceLock<Box<dyn Uplink>>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Threads(Arc<Shared>);
 
 impl Threads {
-    /// `on_death` hears of each service that panics.
-    pub(crate) fn new(
-        clock: Arc<dyn Clock>,
-        metrics: Arc<Metrics>,
-        on_death: impl Fn(String) + Send + Sync + 'static,
-    ) -> Self {
-        Self(Arc::new(Shared { mailboxes: RwLock::default(), clock, metrics, on_death: Box::new(on_death) }))
+    pub(crate) fn new(clock: Arc<dyn Clock>, metrics: Arc<Metrics>, directory: Arc<Directory>) -> Self {
+        let (mailboxes, uplink) = Default::default();
+        Self(Arc::new(Shared { mailboxes, clock, metrics, directory, uplink }))
+    }
+
+    /// Before any service starts.
+    pub(crate) fn link(&self, uplink: impl Uplink + 'static) {
+        assert!(self.0.uplink.set(Box::new(uplink)).is_ok(), "a process has one bus");
     }
 
     /// Stops every service, stage by stage. Returns those that had not settled within `patience`.
     pub(crate) fn stop(&self, patience: Duration) -> Vec<Address> {
+        self.0.directory.wind_down();
+        let node = self.0.directory.node_service();
         let mut stuck = Vec::new();
-        for stage in [Stage::Door, Stage::Lobby, Stage::World, Stage::Vault] {
+        // The node service goes last, since other processes count this one as dead without it.
+        for stage in [Some(Stage::Door), Some(Stage::Lobby), Some(Stage::World), Some(Stage::Vault), None] {
             let mut mailboxes = self.0.mailboxes.read().unwrap_or_else(PoisonError::into_inner).clone();
-            mailboxes.retain(|_, mailbox| mailbox.stage == stage);
+            mailboxes.retain(|&address, mailbox| (address != node).then_some(mailbox.stage) == stage);
             mailboxes.values().for_each(|mailbox| mailbox.stop());
             let deadline = self.0.clock.now() + patience;
             for (address, mailbox) in mailboxes {
@@ -77,6 +93,7 @@ impl Threads {
                 }
             }
         }
+        self.0.uplink.get().inspect(|uplink| uplink.close());
         stuck
     }
 
@@ -86,11 +103,12 @@ impl Threads {
 
     fn forget(&self, address: Address) {
         self.0.mailboxes.write().unwrap_or_else(PoisonError::into_inner).remove(&address);
+        self.0.uplink.get().inspect(|uplink| uplink.listen(address, false));
     }
 
     fn supervise(&self, mut service: Service, mailbox: &Mailbox) {
         let address = service.address();
-        let mut mail = VecDeque::new();
+        let (mut mail, mut death) = (VecDeque::new(), None);
         // After a panic it runs once more, only to stop, so that it can write what it still holds.
         for _ in 0..2 {
             let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.run(&mut service, mailbox, &mut mail)))
@@ -99,17 +117,22 @@ impl Threads {
             };
             let cause = panic.downcast_ref::<String>().map(String::as_str);
             let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-            (self.0.on_death)(format!("the service {address} died: {cause}"));
+            tracing::error!(service = %address, cause, "a service has panicked");
+            self.0.metrics.panics.add(1);
+            death.get_or_insert_with(|| cause.to_owned());
             mailbox.stop();
         }
         self.forget(address);
         // Dropped first, because dropping a store is what closes its database.
         let _ = catch_unwind(AssertUnwindSafe(|| drop(service)));
+        self.0.directory.ended(address, death);
+        let _ = self.deliver(Envelope::nudge(self.0.directory.node_service()));
         lock(&mailbox.inbox).ended = true;
         mailbox.ended.notify_all();
     }
 
     fn run(&self, service: &mut Service, mailbox: &Mailbox, mail: &mut VecDeque<Envelope>) {
+        let frames = self.0.metrics.frames.of(service.address().kind());
         let mut stopping = false;
         let mut wanted = Some(Time::default());
         loop {
@@ -120,6 +143,7 @@ impl Threads {
                 service.stop(now, self);
             }
             wanted = service.frame(now, self, std::iter::from_fn(|| mail.pop_front()));
+            frames.record(self.0.clock.now() - now);
             if service.is_over() {
                 return;
             }
@@ -153,7 +177,25 @@ impl Threads {
 
 impl Bus for Threads {
     fn send(&self, envelope: Envelope) -> Result<(), BusError> {
-        let mailbox = self.mailbox(envelope.to).ok_or(BusError::Absent)?;
+        match (self.mailbox(envelope.to), self.0.uplink.get()) {
+            (Some(mailbox), _) => self.post(&mailbox, envelope),
+            (None, Some(uplink)) if envelope.to.index() != Address::ANY => uplink.send(envelope),
+            (None, _) => Err(BusError::Absent),
+        }
+    }
+
+    fn directory(&self) -> &Directory {
+        &self.0.directory
+    }
+}
+
+impl Threads {
+    /// To a service of this process only.
+    pub(crate) fn deliver(&self, envelope: Envelope) -> Result<(), BusError> {
+        self.post(&*self.mailbox(envelope.to).ok_or(BusError::Absent)?, envelope)
+    }
+
+    fn post(&self, mailbox: &Mailbox, envelope: Envelope) -> Result<(), BusError> {
         let mut inbox = lock(&mailbox.inbox);
         if inbox.mail.len() >= MAILBOX {
             self.0.metrics.messages_refused.add(1);
@@ -182,11 +224,19 @@ impl Runner for Threads {
             ended: Condvar::new(),
         });
         self.0.mailboxes.write().unwrap_or_else(PoisonError::into_inner).insert(address, mailbox.clone());
+        if !service.private {
+            self.0.uplink.get().inspect(|uplink| uplink.listen(address, true));
+            self.0.directory.started(address);
+        }
         let threads = self.clone();
         let thread = std::thread::Builder::new().name(address.to_string());
-        thread
-            .spawn(move || threads.supervise(service, &mailbox))
-            .map(drop)
-            .inspect_err(|_| self.forget(address))
+        thread.spawn(move || threads.supervise(service, &mailbox)).map(drop).inspect_err(|_| {
+            self.forget(address);
+            self.0.directory.ended(address, None);
+        })
+    }
+
+    fn retire(&self, address: Address) {
+        self.mailbox(address).inspect(|mailbox| mailbox.stop());
     }
 }

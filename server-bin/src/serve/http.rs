@@ -1,13 +1,11 @@
 //! The HTTP routes.
 
-use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use axum::body::Bytes;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -15,20 +13,24 @@ use throng_net::wire::{Discovery, unhex};
 use throng_realm::{Monitor, Realm};
 
 use super::connections::Limited;
+use super::terrains::Terrains;
 
 struct Site {
     monitor: Monitor,
-    /// Encoded once, however many clients fetch it.
-    terrains: Mutex<HashMap<[u8; 32], Bytes>>,
+    terrains: Terrains,
 }
+
+/// A game's page may come from anywhere, and these routes hold no secret.
+const ANY_ORIGIN: (HeaderName, &str) = (ACCESS_CONTROL_ALLOW_ORIGIN, "*");
 
 pub(super) fn serve(
     listener: std::net::TcpListener,
     realm: &Realm,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
-    let site = Site { monitor: realm.monitor(), terrains: Mutex::default() };
+    let site = Site { monitor: realm.monitor(), terrains: Terrains::default() };
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
         .route("/realm", get(discover))
         .route("/terrain/{hash}", get(terrain))
@@ -41,17 +43,27 @@ async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], site.monitor.prometheus())
 }
 
-/// Never cached, since certificates change.
+async fn readiness(State(site): State<Arc<Site>>) -> (StatusCode, String) {
+    match &site.monitor.troubles()[..] {
+        [] => (StatusCode::OK, "ok\n".into()),
+        troubles => (StatusCode::SERVICE_UNAVAILABLE, troubles.join("\n") + "\n"),
+    }
+}
+
+/// Never cached, since each start makes a new certificate.
 async fn discover(State(site): State<Arc<Site>>) -> Response {
-    ([(CACHE_CONTROL, "no-store")], Json(Discovery::new(&site.monitor.endpoint()))).into_response()
+    let headers = [(CACHE_CONTROL, "no-store"), ANY_ORIGIN];
+    match site.monitor.endpoint() {
+        Some(endpoint) => (headers, Json(Discovery::new(&endpoint))).into_response(),
+        None => (StatusCode::SERVICE_UNAVAILABLE, headers, "no gateway is running\n").into_response(),
+    }
 }
 
 async fn terrain(State(site): State<Arc<Site>>, Path(hash): Path<String>) -> Response {
-    let Some((hash, terrain)) = unhex(&hash).and_then(|hash| Some((hash, site.monitor.terrain(&hash)?)))
-    else {
-        return (StatusCode::NOT_FOUND, "no terrain has that hash\n").into_response();
-    };
-    let mut encoded = site.terrains.lock().unwrap_or_else(PoisonError::into_inner);
-    let bytes = encoded.entry(hash).or_insert_with(|| terrain.to_bytes().into()).clone();
-    ([(CACHE_CONTROL, "public, max-age=31536000, immutable")], bytes).into_response()
+    if let Some(hash) = unhex(&hash)
+        && let Some(bytes) = site.terrains.find(site.monitor.game(), hash).await
+    {
+        return ([(CACHE_CONTROL, "public, max-age=31536000, immutable"), ANY_ORIGIN], bytes).into_response();
+    }
+    (StatusCode::NOT_FOUND, [ANY_ORIGIN], "no terrain has that hash\n").into_response()
 }

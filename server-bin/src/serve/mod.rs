@@ -3,13 +3,14 @@
 mod connections;
 mod http;
 pub(crate) mod page;
+mod terrains;
 
 use std::io::Write;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use throng_realm::{Realm, Role};
+use throng_realm::{Realm, Role, Services};
 use throng_sim::Plugins;
 
 #[derive(clap::Args)]
@@ -31,12 +32,15 @@ pub(crate) struct Args {
     /// Where HTTP listens; port 0 picks a free port [default: the role's; 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
-    /// The bus between services; only `in-process` exists
-    #[arg(long, value_name = "URL", default_value = IN_PROCESS)]
-    bus: String,
-    /// The database, as sqlite:PATH [default: realm.db in the data folder]
+    /// The bus between processes: in-process, nats://HOST:PORT or tls://HOST:PORT [default: the role's; in-process]
+    #[arg(long, value_name = "URL")]
+    bus: Option<String>,
+    /// The database: sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE [default: realm.db in the data folder]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
+    /// Override any setting of the role, as in balancer.max_instances=64. So does THRONG_BALANCER__MAX_INSTANCES
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
     /// Threads that serve clients [default: the role's; half the cores]
     #[arg(long, value_name = "N", value_parser = shell_threads)]
     shell_threads: Option<usize>,
@@ -44,8 +48,6 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
 }
-
-const IN_PROCESS: &str = "in-process";
 
 fn address(text: &str) -> Result<SocketAddr, String> {
     let found =
@@ -60,32 +62,55 @@ fn shell_threads(text: &str) -> Result<usize, String> {
     threads.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
 }
 
-pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
-    if args.bus != IN_PROCESS {
-        // Only the scheme, since the rest of a URL may hold a password.
-        let scheme = args.bus.split(':').next().unwrap_or_default();
-        bail!("--bus: `{scheme}` is not supported; the only bus is `{IN_PROCESS}`");
+/// The environment overrides the role, `--set` overrides that, and a flag of its own wins.
+fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy();
+        if let Some(key) = name.strip_prefix("THRONG_").filter(|key| key.contains("__")) {
+            let value = value.to_str().with_context(|| format!("{name}: not Unicode text"))?;
+            role.set(&name, &key.to_lowercase().replace("__", "."), value);
+        }
     }
+    for setting in &args.set {
+        // It is not quoted, since it may be a secret that has lost its key.
+        let (key, value) =
+            setting.split_once('=').context("--set takes KEY=VALUE, as in account.guests=true")?;
+        role.set(&format!("--set {key}"), key, value);
+    }
+    for (flag, key, value) in [
+        ("--quic", "gateway.listen", args.quic.map(|it| it.to_string())),
+        ("--http", "http.listen", args.http.map(|it| it.to_string())),
+        ("--shell-threads", "gateway.shell_threads", args.shell_threads.map(|it| it.to_string())),
+        ("--bus", "bus.url", args.bus.clone()),
+        ("--store", "store.url", args.store.clone()),
+    ] {
+        value.inspect(|value| role.set(flag, key, value));
+    }
+    Ok(())
+}
+
+pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
     let mut role = find_role(&args.role, args.source.assets.as_deref())?;
-    args.quic.inspect(|&address| role.set_quic_address(address));
-    args.shell_threads.inspect(|&threads| role.set_shell_threads(threads));
-    args.store.inspect(|url| role.set_store_url(url));
+    override_role(&mut role, &args)?;
+    services.check(&role)?;
     let game = args.source.load(plugins, args.map.as_deref())?;
 
-    let http = args.http.unwrap_or(role.http_address());
+    let http = role.http_address()?;
     let listener = TcpListener::bind(http).map_err(|error| {
         anyhow::anyhow!("cannot listen for HTTP on {http}: {error}; choose another address with --http")
     })?;
     let http = listener.local_addr()?;
+    role.set("--http", "http.listen", &http.to_string());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     crate::log::take_panics();
-    let realm = Realm::start(game, &role, &args.data)?;
+    let realm = Realm::start_with(services, game, &role, &args.data)?;
 
     let served = runtime.block_on(async {
         // From here on a signal only asks, also a second one: nothing cuts the saving short.
         let interrupted = interruption()?;
         let serving = http::serve(listener, &realm)?;
-        let ready = format!(r#"{{"quic": "{}", "http": "{http}"}}"#, realm.quic_address());
+        let quic = serde_json::json!(realm.quic_address());
+        let ready = format!(r#"{{"quic": {quic}, "http": "{http}"}}"#);
         writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;
         if !args.json {
             let url = page::url(http);

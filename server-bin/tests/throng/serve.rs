@@ -92,16 +92,20 @@ fn a_database_that_cannot_be_used_is_named() {
 }
 
 #[test]
-fn other_buses_and_stores_are_refused_without_their_passwords() {
+fn a_bus_or_store_that_cannot_be_used_is_named_without_its_password() {
     let folder = Folder::new();
-    let bus =
-        assert_refuses(&folder, &["--bus", "nats://ann:sesame@example.invalid"], &["nats", "in-process"]);
-    let store = assert_refuses(
-        &folder,
-        &["--store", "postgres://ann:sesame@example.invalid"],
-        &["postgres", "sqlite:"],
-    );
-    assert!(!(bus + &store).contains("sesame"));
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    for (flag, url, words) in [
+        ("--bus", format!("nats://ann:sesame@{closed}"), &["NATS", &*closed][..]),
+        ("--bus", format!("amqp://ann:sesame@{closed}"), &["nats://", "in-process"]),
+        ("--bus", "nats://ann:sesame".into(), &["nats://"]),
+        ("--store", format!("postgres://ann:sesame@{closed}/x?pasword=sesame"), &["PostgreSQL", &*closed]),
+        ("--store", format!("postgres://ann:sesame#1@{closed}"), &["%23"]),
+        ("--store", format!("mysql://ann:sesame@{closed}"), &["mysql", "sqlite:"]),
+        ("--set", "sesame".into(), &["KEY=VALUE"]),
+    ] {
+        assert!(!assert_refuses(&folder, &[flag, &url, "--log", "trace"], words).contains("sesame"), "{url}");
+    }
     assert_refuses(&folder, &["--store", "sqlite::memory:"], &["must be a file"]);
 }
 

@@ -30,7 +30,7 @@ fn flawed(registry: &mut Registry) {
 fn start(folder: &Folder) -> Realm {
     let game = Game::load(Plugins::stock().with(flawed), Assets::from_files(throng_assets::files())).unwrap();
     let mut role = Role::parse("local.toml", local_role().as_bytes()).unwrap();
-    role.set_quic_address(([127, 0, 0, 1], 0).into());
+    role.set("a test", "gateway.listen", "127.0.0.1:0");
     Realm::start(game, &role, &folder.path("data")).unwrap()
 }
 
@@ -38,9 +38,13 @@ struct Player(Quic<Udp>, Session);
 
 impl Player {
     fn connect(realm: &Realm, map: &str) -> Self {
-        let mut quic = Quic::client(Udp::towards(realm.quic_address()).unwrap());
+        let mut quic = Quic::client(Udp::towards(realm.quic_address().unwrap()).unwrap());
         let link = quic
-            .connect(Instant::now(), realm.quic_address(), &realm.monitor().endpoint().certificates)
+            .connect(
+                Instant::now(),
+                realm.quic_address().unwrap(),
+                &realm.monitor().endpoint().unwrap().certificates,
+            )
             .unwrap();
         let mut login = Login::new(Credentials::Guest);
         login.map = Some(map.into());
@@ -78,16 +82,16 @@ fn a_rule_that_panics_gives_its_player_a_new_avatar_on_the_same_connection() {
 }
 
 #[test]
-fn a_service_that_dies_is_noticed_and_the_stop_reports_it() {
+fn a_map_that_panics_takes_no_other_with_it() {
     let folder = Folder::new();
     let realm = start(&folder);
     let mut bystander = Player::connect(&realm, "meadow");
     bystander.until(avatar);
     Player::connect(&realm, "plaza").until(|session| session.closed().cloned());
+    Player::connect(&realm, "meadow").until(avatar);
     let monitor = realm.monitor();
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(monitor.death());
-    let error = realm.stop().unwrap_err().to_string();
-    assert_eq!(error, "the service map.2 died: a flaw outside any rule");
+    assert!(!monitor.prometheus().contains("\nthrong_service_panics_total 0\n"));
+    realm.stop().unwrap();
     assert_eq!(bystander.until(|session| session.closed().cloned()).reason, Reason::Shutdown);
     assert!(monitor.prometheus().contains("\nthrong_players 0\n"), "everyone is saved and released");
 }

@@ -12,8 +12,8 @@ use hasher::{Hash, Verify};
 use crate::bus::Call;
 use crate::limits::{HASH_CALL, PASSWORD, WAITING_HASHES};
 use crate::messages::{Authenticate, Identity, Refusal};
-use crate::role::AccountSettings;
 use crate::service::{Caller, Context, Module, Routes};
+use crate::startup::account::AccountSettings;
 use crate::store::{Account, CreateAccount, FindAccount, ask};
 
 type Client = Caller<Authenticate>;

@@ -231,7 +231,9 @@ pub(crate) fn tell_each<E: Message, M: Module>(
 
 /// To every accepted client of the realm.
 pub(crate) fn tell_all<E: Message, M: Module>(cx: &mut Context<M>, event: &E) {
-    cx.send(crate::assembly::GATEWAY, Tell::new(None, event));
+    for gateway in cx.directory().all("gateway") {
+        cx.send(gateway, Tell::new(None, event));
+    }
 }
 
 /// Tells a player why the command `C` was refused.

@@ -10,14 +10,14 @@ use throng_schema::EntityId;
 use throng_sim::{Input, Notice, Sim};
 
 use super::Supplies;
+use super::listing::Listing;
 use super::residents::Resident;
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, SILENCE};
+use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, RENEW, SILENCE};
 use crate::messages::{Attend, Census, Commands, Keyframe, Open, Refusal, Retire, Ticked};
 use crate::service::{Context, Module, Routes};
 use crate::store::{CharacterId, Renew, ask};
-use crate::threads::lock;
 
 pub(super) struct Instance {
     pub(super) id: InstanceId,
@@ -41,6 +41,8 @@ pub(super) struct Instance {
     gateways: BTreeMap<Address, Time>,
     next_tick: Time,
     next_heartbeat: Time,
+    next_renewal: Time,
+    pub(super) listing: Listing,
 }
 
 impl Module for Instance {
@@ -76,10 +78,16 @@ impl Module for Instance {
         if cx.now >= self.next_heartbeat {
             self.heartbeat(cx);
         }
+        if cx.now >= self.next_renewal {
+            self.next_renewal = cx.now + RENEW;
+            // A lease that lapses stops no fight, and the next renewal mends it.
+            ask(cx, Renew(self.id), |_, _, _| ());
+        }
         if cx.now >= self.next_tick {
             self.tick(cx);
         }
-        Some(if self.sim.is_some() { self.next_tick.min(self.next_heartbeat) } else { self.next_heartbeat })
+        let next = self.next_heartbeat.min(self.next_renewal);
+        Some(if self.sim.is_some() { self.next_tick.min(next) } else { next })
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
@@ -120,18 +128,19 @@ impl Instance {
             gateways: BTreeMap::new(),
             next_tick: Time::default(),
             next_heartbeat: Time::default(),
+            next_renewal: Time::default(),
+            listing: Listing::default(),
         }
     }
 
     /// Here and not in the host, because the first instance of a map bakes its terrain.
     fn begin(&mut self, cx: &mut Context<Self>) {
         self.began = true;
-        let game = &self.supplies.game;
+        let game = self.supplies.game.get();
         let seed = u64::from_le_bytes(cx.random());
-        match game.terrain(&self.map).and_then(|terrain| Ok((terrain, Sim::new(game, &self.map, seed)?))) {
-            Ok((terrain, sim)) => {
+        match Sim::new(&game, &self.map, seed) {
+            Ok(sim) => {
                 tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
-                lock(&self.supplies.terrains).insert(sim.scene().terrain_hash, terrain);
                 self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(sim.scene().tick_hz);
                 self.sim = Some(Box::new(sim));
             }
@@ -149,8 +158,6 @@ impl Instance {
         self.drop_unattended(cx);
         let characters = self.residents.keys().copied().collect();
         cx.send(Address::BALANCER, Census { instance: self.id, map: self.map.clone(), characters });
-        // A lease that lapses stops no fight, and the next heartbeat renews it.
-        ask(cx, Renew(self.id), |_, _, _| ());
     }
 
     fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {
@@ -187,6 +194,7 @@ impl Instance {
             cx.send(gateway, Ticked(self.id, frames.clone()));
         }
         self.take_notices(cx, output.notices);
+        self.list(cx);
         let due =
             self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
         self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));

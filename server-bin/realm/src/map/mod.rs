@@ -1,33 +1,27 @@
 //! The map host, which starts a service for each map instance.
 
 mod instance;
+mod listing;
 mod residents;
 mod writes;
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-
-use throng_sim::Game;
-use throng_terrain::Terrain;
+use std::sync::Arc;
 
 use crate::bus::Address;
 use crate::clock::Clock;
+use crate::current_game::CurrentGame;
 use crate::messages::Open;
 use crate::metrics::Metrics;
-use crate::role::HostSettings;
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
+use crate::startup::host::HostSettings;
 use crate::store::{OpenInstance, ask};
 use instance::Instance;
-
-/// The terrain of every map that has run here, by hash, for clients to fetch.
-pub(crate) type Terrains = Mutex<BTreeMap<[u8; 32], Arc<Terrain>>>;
 
 /// What the host hands to each of its instances.
 #[derive(Clone)]
 pub(crate) struct Supplies {
-    pub(crate) game: Game,
+    pub(crate) game: Arc<CurrentGame>,
     pub(crate) settings: HostSettings,
-    pub(crate) terrains: Arc<Terrains>,
     /// Only to time ticks for the metrics.
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) metrics: Arc<Metrics>,

@@ -28,7 +28,7 @@ pub(super) enum Presence {
 }
 
 pub(super) struct Resident {
-    name: String,
+    pub(super) name: String,
     pub(super) presence: Presence,
     /// Without one, it is on its way out.
     pub(super) session: Option<Session>,

@@ -1,67 +1,101 @@
-//! What every store must do. A store's tests invoke [`conformance!`] with a way to make a [`Subject`].
+//! What every store must do. [`conformance!`] runs a case on each database.
 
 use std::time::Duration;
 
+use throng_net::shard::InstanceId;
+
 use super::*;
+use crate::clock::Time;
 use crate::limits::LEASE;
 
+/// Makes two tests of each `fn(&mut Subject)`.
 macro_rules! conformance {
-    ($subject:expr) => {
-        $crate::store::conformance::conformance! { $subject;
-            a_name_is_taken_once_and_stays_text,
-            accounts_are_found_by_name_or_token,
-            instance_ids_are_never_reused,
-            a_running_lease_keeps_others_out,
-            expiry_alone_stops_no_write,
-            a_takeover_fences_the_old_owner,
-            a_release_ends_the_right_to_write,
-            a_late_copy_of_a_save_changes_nothing,
-            a_repeated_operation_happens_once,
-            a_refused_operation_stays_refused,
-            a_transfer_happens_whole_or_not_at_all,
-            totals_are_conserved_at_the_largest_amounts,
-            what_is_not_committed_never_happened
-        }
-    };
-    ($subject:expr; $($test:ident),*) => {$(
-        #[test]
-        fn $test() {
-            $crate::store::conformance::$test(&mut $subject);
+    ($($case:ident),* $(,)?) => {$(
+        mod $case {
+            use $crate::store::conformance::Subject;
+
+            #[test]
+            fn on_sqlite() {
+                super::$case(&mut Subject::sqlite());
+            }
+
+            #[test]
+            #[ignore = "needs PostgreSQL"]
+            fn on_postgres() {
+                super::$case(&mut Subject::postgres());
+            }
         }
     )*};
 }
 pub(crate) use conformance;
 
+conformance!(
+    a_name_is_taken_once_and_stays_text,
+    accounts_are_found_by_name_or_token,
+    instance_ids_are_never_reused,
+    a_running_lease_keeps_others_out,
+    expiry_alone_stops_no_write,
+    a_takeover_fences_the_old_owner,
+    a_release_ends_the_right_to_write,
+    a_late_copy_of_a_save_changes_nothing,
+    a_repeated_operation_happens_once,
+    a_refused_operation_stays_refused,
+    a_transfer_happens_whole_or_not_at_all,
+    totals_are_conserved_at_the_largest_amounts,
+    what_is_not_committed_never_happened,
+);
+
 /// An empty database, and a store on it.
 pub(crate) struct Subject {
     store: Option<Box<dyn Store>>,
     open: Box<dyn Fn() -> Box<dyn Store>>,
-    now: Time,
+    pub(crate) cache: Cache,
+    pub(crate) now: Time,
 }
 
 impl Subject {
     /// `open` connects to the same database each time.
     pub(crate) fn new(open: impl Fn() -> Box<dyn Store> + 'static) -> Self {
-        Self { store: Some(open()), open: Box::new(open), now: Time(Duration::from_secs(1_000_000)) }
+        let (cache, now) = (Cache::new(1 << 20, Default::default()), Time(Duration::from_secs(1_000_000)));
+        Self { store: Some(open()), open: Box::new(open), cache, now }
     }
 
-    fn reopen(&mut self) {
+    pub(crate) fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self::new(move || Box::new(Sqlite::open(&folder.path().join("realm.db")).unwrap()))
+    }
+
+    pub(crate) fn postgres() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let both = (crate::daemons::Postgres::start(&folder.path().join("pg")).unwrap(), folder);
+        Self::new(move || {
+            let (server, _) = &both;
+            Box::new(Postgres::open(&server.url()).unwrap())
+        })
+    }
+
+    pub(crate) fn reopen(&mut self) {
         self.store = None;
         self.store = Some((self.open)());
     }
 
-    fn run<R: Request>(&mut self, request: R) -> R::Outcome {
-        let mut transaction = self.store.as_mut().unwrap().begin(self.now).unwrap();
-        let outcome = request.run(&mut *transaction).unwrap();
-        transaction.commit().unwrap();
+    /// Dropping it undoes all of it.
+    pub(crate) fn begin(&mut self) -> Db<'_> {
+        Db::begin(&mut **self.store.as_mut().unwrap(), &mut self.cache, self.now, false).unwrap()
+    }
+
+    pub(crate) fn run<R: Request>(&mut self, request: R) -> R::Outcome {
+        let mut db = self.begin();
+        let outcome = request.run(&mut db).unwrap();
+        db.commit().unwrap();
         outcome
     }
 
-    fn instance(&mut self) -> InstanceId {
+    pub(crate) fn instance(&mut self) -> InstanceId {
         self.run(OpenInstance { map: "meadow".into() })
     }
 
-    fn claim(
+    pub(crate) fn claim(
         &mut self,
         character: CharacterId,
         instance: InstanceId,
@@ -72,41 +106,41 @@ impl Subject {
         }
     }
 
-    fn player(&mut self, name: &str, instance: InstanceId) -> Fence {
+    pub(crate) fn player(&mut self, name: &str, instance: InstanceId) -> Fence {
         let character = self.run(account(name)).unwrap().id;
         self.claim(character, instance).0
     }
 
-    fn gold(&mut self, fence: Fence, instance: InstanceId) -> i64 {
+    pub(crate) fn gold(&mut self, fence: Fence, instance: InstanceId) -> i64 {
         self.claim(fence.character, instance).2.iter().find(|it| it.0 == "gold").map_or(0, |it| it.1)
     }
 }
 
-fn account(name: &str) -> CreateAccount {
+pub(crate) fn account(name: &str) -> CreateAccount {
     CreateAccount { name: name.into(), name_key: name.to_lowercase(), password_hash: None, token_hash: None }
 }
 
-fn save(fence: Fence, revision: i64, saved: &[u8]) -> Save {
+pub(crate) fn save(fence: Fence, revision: i64, saved: &[u8]) -> Save {
     Save { fence, revision, saved: Some(saved.into()), release: false }
 }
 
-fn pay(instance: InstanceId, tick: u64, legs: &[(Fence, i64)]) -> Transfer {
+pub(crate) fn pay(instance: InstanceId, tick: u64, legs: &[(Fence, i64)]) -> Transfer {
     let legs = legs.iter().map(|&(fence, amount)| Leg { fence, asset: "gold".into(), amount }).collect();
     Transfer { id: OperationId { instance, entity: u64::MAX, tick, seq: 0 }, reason: "a test".into(), legs }
 }
 
-fn left(fence: Fence, balance: i64) -> Settled {
+pub(crate) fn left(fence: Fence, balance: i64) -> Settled {
     Settled::Committed(vec![Balance { character: fence.character, asset: "gold".into(), balance }])
 }
 
-pub(crate) fn a_name_is_taken_once_and_stays_text(s: &mut Subject) {
+fn a_name_is_taken_once_and_stays_text(s: &mut Subject) {
     let odd = "Zoë'); DROP TABLE accounts; -- 007";
     assert_eq!(s.run(account(odd)).unwrap().name, odd);
     assert_eq!(s.run(account(&odd.to_uppercase())), None);
     assert_eq!(s.run(FindAccount::NameKey(odd.to_lowercase())).unwrap().characters[0].name, odd);
 }
 
-pub(crate) fn accounts_are_found_by_name_or_token(s: &mut Subject) {
+fn accounts_are_found_by_name_or_token(s: &mut Subject) {
     let ann = s.run(CreateAccount { password_hash: Some("hash".into()), ..account("Ann") }).unwrap();
     let guest = s.run(CreateAccount { token_hash: Some([7; 32]), ..account("Guest") }).unwrap();
     let instance = s.instance();
@@ -120,13 +154,13 @@ pub(crate) fn accounts_are_found_by_name_or_token(s: &mut Subject) {
     assert!(s.run(FindAccount::NameKey("a%".into())).is_none());
 }
 
-pub(crate) fn instance_ids_are_never_reused(s: &mut Subject) {
+fn instance_ids_are_never_reused(s: &mut Subject) {
     let (first, second) = (s.instance(), s.instance());
     s.reopen();
     assert!(first < second && second < s.instance());
 }
 
-pub(crate) fn a_running_lease_keeps_others_out(s: &mut Subject) {
+fn a_running_lease_keeps_others_out(s: &mut Subject) {
     let (holder, instance) = (s.instance(), s.instance());
     let fence = s.player("Ann", holder);
     for _ in 0..3 {
@@ -139,7 +173,7 @@ pub(crate) fn a_running_lease_keeps_others_out(s: &mut Subject) {
     assert_eq!(s.run(Claim { character: CharacterId(999), instance }), Claimed::Unknown);
 }
 
-pub(crate) fn expiry_alone_stops_no_write(s: &mut Subject) {
+fn expiry_alone_stops_no_write(s: &mut Subject) {
     let instance = s.instance();
     let fence = s.player("Ann", instance);
     s.now = s.now + LEASE * 10;
@@ -147,7 +181,7 @@ pub(crate) fn expiry_alone_stops_no_write(s: &mut Subject) {
     assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
 }
 
-pub(crate) fn a_takeover_fences_the_old_owner(s: &mut Subject) {
+fn a_takeover_fences_the_old_owner(s: &mut Subject) {
     let (frozen, heir) = (s.instance(), s.instance());
     let old = s.player("Ann", frozen);
     s.run(save(old, 40, b"old"));
@@ -165,7 +199,7 @@ pub(crate) fn a_takeover_fences_the_old_owner(s: &mut Subject) {
     assert_eq!(s.claim(old.character, heir), (new, Some(b"new".into()), vec![("gold".into(), 5)]));
 }
 
-pub(crate) fn a_release_ends_the_right_to_write(s: &mut Subject) {
+fn a_release_ends_the_right_to_write(s: &mut Subject) {
     let (first, second) = (s.instance(), s.instance());
     let fence = s.player("Ann", first);
     s.run(save(fence, 1, b"kept"));
@@ -180,7 +214,7 @@ pub(crate) fn a_release_ends_the_right_to_write(s: &mut Subject) {
     assert_eq!(s.run(save(next, 1, b"next")), Written::Done);
 }
 
-pub(crate) fn a_late_copy_of_a_save_changes_nothing(s: &mut Subject) {
+fn a_late_copy_of_a_save_changes_nothing(s: &mut Subject) {
     let instance = s.instance();
     let fence = s.player("Ann", instance);
     s.run(save(fence, 2, b"\0newer\xff"));
@@ -188,7 +222,7 @@ pub(crate) fn a_late_copy_of_a_save_changes_nothing(s: &mut Subject) {
     assert_eq!(s.claim(fence.character, instance).1.unwrap(), b"\0newer\xff");
 }
 
-pub(crate) fn a_repeated_operation_happens_once(s: &mut Subject) {
+fn a_repeated_operation_happens_once(s: &mut Subject) {
     let instance = s.instance();
     let fence = s.player("Ann", instance);
     assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));
@@ -200,7 +234,7 @@ pub(crate) fn a_repeated_operation_happens_once(s: &mut Subject) {
     assert_eq!(s.run(pay(other, 1, &[(fence, 5)])), left(fence, 12), "entity ids repeat across instances");
 }
 
-pub(crate) fn a_refused_operation_stays_refused(s: &mut Subject) {
+fn a_refused_operation_stays_refused(s: &mut Subject) {
     let instance = s.instance();
     let fence = s.player("Ann", instance);
     assert_eq!(s.run(pay(instance, 1, &[(fence, -1)])), Settled::Refused("not enough gold".into()));
@@ -209,7 +243,7 @@ pub(crate) fn a_refused_operation_stays_refused(s: &mut Subject) {
     assert_eq!(s.gold(fence, instance), 10);
 }
 
-pub(crate) fn a_transfer_happens_whole_or_not_at_all(s: &mut Subject) {
+fn a_transfer_happens_whole_or_not_at_all(s: &mut Subject) {
     let instance = s.instance();
     let (ann, bob) = (s.player("Ann", instance), s.player("Bob", instance));
     s.run(pay(instance, 1, &[(ann, 10), (bob, i64::MAX)]));
@@ -219,7 +253,7 @@ pub(crate) fn a_transfer_happens_whole_or_not_at_all(s: &mut Subject) {
     assert_eq!((s.gold(ann, instance), s.gold(bob, instance)), (10, i64::MAX));
 }
 
-pub(crate) fn totals_are_conserved_at_the_largest_amounts(s: &mut Subject) {
+fn totals_are_conserved_at_the_largest_amounts(s: &mut Subject) {
     let instance = s.instance();
     let players = ["Ann", "Bob", "Cyd"].map(|name| s.player(name, instance));
     let mut expected = [i64::MAX, i64::MAX, 0];
@@ -243,12 +277,12 @@ pub(crate) fn totals_are_conserved_at_the_largest_amounts(s: &mut Subject) {
     assert_eq!(players.map(|fence| s.gold(fence, instance)), expected);
 }
 
-pub(crate) fn what_is_not_committed_never_happened(s: &mut Subject) {
+fn what_is_not_committed_never_happened(s: &mut Subject) {
     let instance = s.instance();
     let fence = s.player("Ann", instance);
-    let mut transaction = s.store.as_mut().unwrap().begin(s.now).unwrap();
-    assert_eq!(transaction.transfer(&pay(instance, 1, &[(fence, 5)])).unwrap(), left(fence, 5));
-    transaction.save(&save(fence, 1, b"lost")).unwrap();
+    let mut transaction = s.begin();
+    assert_eq!(pay(instance, 1, &[(fence, 5)]).run(&mut transaction).unwrap(), left(fence, 5));
+    save(fence, 1, b"lost").run(&mut transaction).unwrap();
     drop(transaction);
     assert_eq!(s.claim(fence.character, instance), (fence, None, vec![]));
     assert_eq!(s.run(pay(instance, 1, &[(fence, 5)])), left(fence, 5));

@@ -4,13 +4,12 @@ use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, ConnectOptions, SqlSafeStr, SqliteConnection, query, query_scalar};
+use sqlx::{AssertSqlSafe, ConnectOptions, SqliteConnection, query, query_scalar};
 
+use super::migrations::{self, Dialect};
 use super::{Result, Sqlite, StoreError};
 
-const MIGRATIONS: [(&str, &str); 1] = [("realm", include_str!("../../migrations/sqlite/0001_realm.sql"))];
 /// "THRG", in the file's header.
 const APPLICATION: i64 = 0x5448_5247;
 
@@ -94,18 +93,7 @@ async fn prepare(db: &mut SqliteConnection) -> Result<()> {
     }
     query("PRAGMA journal_mode = WAL").execute(&mut *db).await?;
 
-    let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sql), version)| {
-        // A checkout with other line ends must give the same checksum.
-        let sql = AssertSqlSafe(sql.replace("\r\n", "\n")).into_sql_str();
-        Migration::new(version, (*name).into(), MigrationType::Simple, sql, false)
-    });
-    Migrator::with_migrations(migrations.collect()).run(&mut *db).await.map_err(|error| match error {
-        MigrateError::VersionMissing(version) => StoreError(format!(
-            "a newer Throng wrote it (format {version}; this build reads up to {}); use that release",
-            MIGRATIONS.len()
-        )),
-        other => StoreError(other.to_string()),
-    })?;
+    migrations::run(Dialect::Sqlite, &mut *db).await?;
 
     // We hold the lock, so these leases are a former run's. Ending one early is safe: epochs do the fencing.
     query("UPDATE instances SET lease_until = 0 WHERE lease_until > 0").execute(db).await?;

@@ -6,13 +6,12 @@ use throng_net::wire::Credentials::Guest;
 use throng_net::wire::Reason;
 
 use super::game::PLAZA;
-use super::world::World;
-use crate::assembly::GATEWAY;
+use super::world::{GATEWAY, World};
 use crate::bus::{Address, Subject};
 use crate::threads::lock;
 
 fn room_for_one() -> World {
-    World::with(|role| (role.balancer.max_instances, role.balancer.max_players_per_instance) = (1, Some(1)))
+    World::with(&["balancer.max_instances=1", "balancer.max_players_per_instance=1"])
 }
 
 #[test]
@@ -33,7 +32,7 @@ fn a_login_gets_the_map_it_asks_for_or_its_last_or_the_starting_one() {
 
 #[test]
 fn a_full_map_gets_another_instance() {
-    let mut world = World::with(|role| role.balancer.max_players_per_instance = Some(4));
+    let mut world = World::with(&["balancer.max_players_per_instance=4"]);
     let crowd: Vec<_> = (0..10).map(|_| world.connect(Guest, PLAZA)).collect();
     world.run(1.0);
     let mut counts = BTreeMap::new();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bus::{Address, Bus, BusError, Envelope, message};
 use crate::clock::RealClock;
+use crate::directory::{Directory, Node};
 use crate::limits::MAILBOX;
 use crate::service::{Context, Module, Routes, Runner, Service, Stage};
 use crate::threads::Threads;
@@ -81,9 +82,8 @@ struct Pair {
 impl Pair {
     fn start() -> Self {
         let (say, said) = channel();
-        let obituaries = say.clone();
-        let threads =
-            Threads::new(Arc::new(RealClock::new()), Arc::default(), move |it| _ = obituaries.send(it));
+        let directory = Arc::new(Directory::new(Node::new(0, "test", "test", Default::default())));
+        let threads = Threads::new(Arc::new(RealClock::new()), Arc::default(), directory);
         let gates = [(A, Stage::Vault), (B, Stage::Door)].map(|(address, stage)| {
             let (open, gate) = channel();
             threads
@@ -141,10 +141,9 @@ fn a_full_mailbox_refuses_and_then_recovers() {
 }
 
 #[test]
-fn a_service_that_panics_is_reported_and_still_winds_down() {
+fn a_service_that_panics_still_winds_down() {
     let pair = Pair::start();
-    assert_eq!(pair.ask(Do::Panic), "the service a.0 died: on purpose");
-    assert_eq!(pair.hear(), "a.0 stops");
+    assert_eq!(pair.ask(Do::Panic), "a.0 stops");
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn the_operations_that_wait_for_the_store_are_bounded() {
 fn an_operation_whose_answer_is_lost_happens_once() {
     let mut world = World::new();
     let client = world.enter(Guest, PLAZA);
-    world.lose(|mail| mail.from == Address::STORE);
+    world.lose(|mail| mail.from.kind() == "store");
     world.command(client, EARN, &5_i64);
     world.run(25.0);
     world.lose(|_| false);
@@ -212,7 +212,7 @@ fn an_unreadable_save_is_refused_and_left_as_it_is() {
 fn under_loss_and_outages_gold_adds_up_and_nobody_is_doubled() {
     for seed in 0..4 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut world = World::with(|role| role.balancer.max_players_per_instance = Some(2));
+        let mut world = World::with(&["balancer.max_players_per_instance=2"]);
         let mut clients: Vec<_> = (0..4).map(|_| world.enter(Guest, PLAZA)).collect();
         let tokens: Vec<_> = clients.iter().map(|&client| world.token(client)).collect();
         let (mut earned, mut confirmed) = ([0; 4], [0; 4]);

@@ -72,14 +72,14 @@ fn the_database_holds_no_password_and_no_token() {
 
 #[test]
 fn a_role_can_close_the_door_to_guests_and_to_new_accounts() {
-    let mut world = World::with(|role| (role.account.guests, role.account.registration) = (false, false));
+    let mut world = World::with(&["account.guests=false", "account.registration=false"]);
     assert!(world.refusal(Guest, None).1.contains("no guests"));
     assert!(world.refusal(register("Ann", "long enough"), None).1.contains("no new accounts"));
 }
 
 #[test]
 fn a_busy_hasher_holds_up_no_guest_and_its_queue_is_bounded() {
-    let mut world = World::with(|role| role.account.hashers = 1);
+    let mut world = World::with(&["account.hashers=1"]);
     world.frozen = Some(Hasher::address(0));
     for index in 0..WAITING_HASHES {
         world.connect(register(&format!("hero{index}"), "long enough"), None);

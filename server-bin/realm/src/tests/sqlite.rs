@@ -4,14 +4,8 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 use tempfile::TempDir;
 
-use crate::clock::Time;
-use crate::store::conformance::{Subject, conformance};
-use crate::store::{Claim, Claimed, CreateAccount, Leg, OpenInstance, OperationId, Sqlite, Store, Transfer};
-
-conformance!({
-    let folder = TempDir::new().unwrap();
-    Subject::new(move || Box::new(Sqlite::open(&folder.path().join("realm.db")).unwrap()))
-});
+use crate::store::conformance::{Subject, account};
+use crate::store::{CharacterId, Leg, OperationId, Sqlite, Transfer};
 
 pub(super) fn sql(path: &Path, sql: &'static str) -> Vec<String> {
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
@@ -25,22 +19,18 @@ pub(super) fn sql(path: &Path, sql: &'static str) -> Vec<String> {
 
 /// Claims the first character for a new instance, which then earns 5 gold and spends 2.
 fn play(path: &Path) {
-    let mut store = Sqlite::open(path).unwrap();
-    let mut transaction = store.begin(Time::default()).unwrap();
-    let ann =
-        CreateAccount { name: "Ann".into(), name_key: "ann".into(), password_hash: None, token_hash: None };
-    transaction.create_account(&ann).unwrap();
-    let instance = transaction.open_instance(&OpenInstance { map: "meadow".into() }).unwrap();
-    let claimed = transaction.claim(&Claim { character: crate::store::CharacterId(1), instance }).unwrap();
-    let Claimed::Granted { fence, .. } = claimed else { panic!("{claimed:?}") };
+    let path = path.to_owned();
+    let mut store = Subject::new(move || Box::new(Sqlite::open(&path).unwrap()));
+    store.run(account("Ann"));
+    let instance = store.instance();
+    let fence = store.claim(CharacterId(1), instance).0;
     for (seq, reason, amount) in [(0, "a kill", 5), (1, "a drink", -2)] {
         let (id, legs) = (
             OperationId { instance, entity: 1, tick: 1, seq },
             vec![Leg { fence, asset: "gold".into(), amount }],
         );
-        transaction.transfer(&Transfer { id, reason: reason.into(), legs }).unwrap();
+        store.run(Transfer { id, reason: reason.into(), legs });
     }
-    transaction.commit().unwrap();
 }
 
 fn played() -> (TempDir, PathBuf) {

@@ -14,14 +14,18 @@ use throng_schema::EntityId;
 
 use super::game::game;
 use super::shell::{Client, Shell};
-use crate::Role;
-use crate::assembly::{self, GATEWAY, Parts};
+use crate::assembly::{self, Parts};
 use crate::bus::{Address, Bus, BusError, Envelope};
 use crate::clock::{Clock, Time};
+use crate::current_game::CurrentGame;
+use crate::directory::{Directory, Node};
 use crate::metrics::Metrics;
 use crate::service::{Runner, Service, Stage};
-use crate::store::{self, Sqlite, Store, StoreError, Transaction};
+use crate::store::{Failure, Field, Sqlite, Store, StoreError, Trouble};
 use crate::threads::lock;
+use crate::{Role, Services};
+
+pub(super) const GATEWAY: Address = Address::new("gateway", 0);
 
 pub(super) fn local_role_text() -> String {
     let (_, bytes) = throng_assets::files().into_iter().find(|file| file.0 == "roles/local.toml").unwrap();
@@ -34,10 +38,17 @@ impl Clock for Mutex<Time> {
     }
 }
 
-impl Runner for Mutex<Vec<Service>> {
+#[derive(Default)]
+struct Starting(Mutex<Vec<Service>>);
+
+impl Runner for Starting {
     fn start(&self, service: Service) -> std::io::Result<()> {
-        lock(self).push(service);
+        lock(&self.0).push(service);
         Ok(())
+    }
+
+    fn retire(&self, address: Address) {
+        panic!("{address} has no rival in a realm of one process");
     }
 }
 
@@ -66,21 +77,29 @@ impl Disk {
 struct Mounted(Sqlite, Disk);
 
 impl Store for Mounted {
-    fn begin(&mut self, now: Time) -> store::Result<Box<dyn Transaction + '_>> {
+    fn begin(&mut self, alone: bool) -> Result<(), Failure> {
         if *lock(&self.1.broken) {
-            return Err(StoreError("the disk is broken".into()));
+            return Err(Failure(Trouble::Outage, StoreError("the disk is broken".into())));
         }
         *lock(&self.1.commits) += 1;
-        self.0.begin(now)
+        self.0.begin(alone)
+    }
+
+    fn execute(&mut self, sql: &'static str, values: Vec<Field>) -> Result<u64, Failure> {
+        self.0.execute(sql, values)
+    }
+
+    fn fetch(&mut self, sql: &'static str, values: Vec<Field>) -> Result<Vec<Vec<Field>>, Failure> {
+        self.0.fetch(sql, values)
     }
 }
 
 type Loses = Box<dyn FnMut(&Envelope) -> bool>;
 
-#[derive(Default)]
 struct Post {
     mail: RefCell<BTreeMap<Address, Vec<Envelope>>>,
     loses: RefCell<Option<Loses>>,
+    directory: Arc<Directory>,
 }
 
 impl Bus for Post {
@@ -92,12 +111,16 @@ impl Bus for Post {
         }
         Ok(())
     }
+
+    fn directory(&self) -> &Directory {
+        &self.directory
+    }
 }
 
 pub(super) struct World {
     role: Role,
     clock: Arc<Mutex<Time>>,
-    starting: Arc<Mutex<Vec<Service>>>,
+    starting: Arc<Starting>,
     /// Each with the time at which it wants to run.
     services: BTreeMap<Address, (Service, Option<Time>)>,
     post: Post,
@@ -111,22 +134,26 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new() -> Self {
-        Self::with(|_| ())
+        Self::with(&[])
     }
 
-    pub(super) fn with(edit: impl FnOnce(&mut crate::role::Services)) -> Self {
+    /// Each setting is as `--set` takes it.
+    pub(super) fn with(settings: &[&str]) -> Self {
         let mut role = Role::parse("local.toml", local_role_text().as_bytes()).unwrap();
-        edit(&mut role.services);
+        for (key, value) in settings.iter().map(|setting| setting.split_once('=').unwrap()) {
+            role.set("a test", key, value);
+        }
         Self::start(role, Time(Duration::from_secs(1_000_000)), Disk::new())
     }
 
     fn start(role: Role, now: Time, disk: Disk) -> Self {
+        let directory = Arc::new(Directory::new(Node::new(0, "test", "local", now)));
         let world = Self {
             role,
             clock: Arc::new(Mutex::new(now)),
             starting: Arc::default(),
             services: BTreeMap::new(),
-            post: Post::default(),
+            post: Post { mail: RefCell::default(), loses: RefCell::default(), directory: directory.clone() },
             shell: Arc::default(),
             frozen: None,
             deaths: Vec::new(),
@@ -135,17 +162,27 @@ impl World {
         };
         let mut seed = [0; 32];
         seed[..8].copy_from_slice(&now.millis().to_le_bytes());
+        let (disk, shell) = (world.disk.clone(), world.shell.clone());
         let parts = Parts {
-            game: game(),
+            game: Arc::new(CurrentGame::new(game())),
             runner: world.starting.clone(),
             clock: world.clock.clone(),
-            store: Box::new(Mounted(Sqlite::open(&world.disk.path()).unwrap(), world.disk.clone())),
-            shards: Box::new(world.shell.clone()),
-            seed,
-            terrains: Arc::default(),
+            directory,
+            data: disk.folder.path().into(),
+            store: Arc::new(move |_| {
+                Ok(Box::new(Mounted(Sqlite::open(&disk.path()).unwrap(), disk.clone())))
+            }),
+            shards: Arc::new(move |_, _| Ok(Box::new(shell.clone()))),
             metrics: world.metrics.clone(),
+            shared: Arc::default(),
         };
-        assembly::start(&world.role, parts).unwrap();
+        assembly::start(
+            Services::stock().read(&world.role).unwrap(),
+            &parts,
+            seed,
+            Box::new(|cause| panic!("{cause}")),
+        )
+        .unwrap();
         world
     }
 
@@ -156,7 +193,12 @@ impl World {
         Self::start(role, now + Duration::from_millis(1), disk)
     }
 
+    pub(super) fn directory(&self) -> &Directory {
+        &self.post.directory
+    }
+
     pub(super) fn stop(&mut self) {
+        self.post.directory.wind_down();
         for stage in [Stage::Door, Stage::Lobby, Stage::World, Stage::Vault] {
             let now = self.now();
             for (service, wanted) in self.services.values_mut().filter(|it| it.0.stage() == stage) {
@@ -170,6 +212,9 @@ impl World {
     pub(super) fn kill(&mut self, address: Address) {
         self.services.remove(&address).unwrap();
         self.post.mail.borrow_mut().remove(&address);
+        let death = self.deaths.contains(&address).then(|| "a panic".into());
+        self.post.directory.ended(address, death);
+        let _ = self.post.send(Envelope::nudge(self.post.directory.node_service()));
     }
 
     pub(super) fn lose(&self, loses: impl FnMut(&Envelope) -> bool + 'static) {
@@ -190,7 +235,10 @@ impl World {
         let now = self.now();
         let mut ran = false;
         for address in std::iter::once(GATEWAY).chain(self.services.keys().copied()).collect::<Vec<_>>() {
-            for service in lock(&self.starting).drain(..) {
+            for service in lock(&self.starting.0).drain(..) {
+                if !service.private {
+                    self.post.directory.started(service.address());
+                }
                 self.post.mail.borrow_mut().insert(service.address(), Vec::new());
                 self.services.insert(service.address(), (service, Some(now)));
             }
@@ -200,7 +248,7 @@ impl World {
                 continue;
             };
             let mail = std::mem::take(self.post.mail.borrow_mut().get_mut(&address).unwrap());
-            let stirred = address == GATEWAY && !lock(&self.shell).reports.is_empty();
+            let stirred = address.kind() == "gateway" && !lock(&self.shell).reports.is_empty();
             if mail.is_empty() && !stirred && wanted.is_none_or(|wanted| wanted > now) {
                 continue;
             }
@@ -215,7 +263,7 @@ impl World {
                 self.kill(address);
             }
         }
-        ran || !lock(&self.starting).is_empty()
+        ran || !lock(&self.starting.0).is_empty()
     }
 
     fn advance(&mut self, seconds: f64, done: impl Fn(&Self) -> bool) -> bool {

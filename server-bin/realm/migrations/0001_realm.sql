@@ -25,6 +25,7 @@ CREATE TABLE characters (
     epoch      INTEGER NOT NULL DEFAULT 0,
     revision   INTEGER NOT NULL DEFAULT 0,
     saved      BLOB,
+    saved_hash INTEGER, -- tells a cache whether its copy is current; clear it when editing `saved`
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX characters_by_account ON characters (account);
@@ -37,7 +38,7 @@ CREATE TABLE holdings (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE operations (
-    id       INTEGER PRIMARY KEY,
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
     instance INTEGER NOT NULL REFERENCES instances (id),
     entity   INTEGER NOT NULL,
     tick     INTEGER NOT NULL,

@@ -1,0 +1,93 @@
+//! The gateway's shards in a server: the shell's threads, on a real socket.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use throng_net::Certificates;
+use throng_net::shard::{Order, Report};
+use throng_net::shell::{Shell, ShellHandle, ShellOptions};
+use throng_sim::Game;
+
+use crate::RealmError;
+use crate::bus::{Address, Bus, Envelope};
+use crate::clock::Time;
+use crate::gateway::{Shards, Stir};
+use crate::limits::HEARTBEAT;
+use crate::service::{Context, Module, Routes};
+use crate::startup::gateway::GatewaySettings;
+use crate::threads::{Threads, lock};
+
+/// This process's latest shell, with its address.
+pub(crate) type CurrentShell = Mutex<Option<(SocketAddr, ShellHandle)>>;
+
+/// Keeps this process's door in the directory current, since certificates rotate.
+pub(crate) struct Doorplate(pub(crate) Arc<CurrentShell>, pub(crate) Time);
+
+impl Module for Doorplate {
+    fn routes(_: &mut Routes<Self>) {}
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        if cx.now >= self.1 {
+            self.1 = cx.now + HEARTBEAT;
+            let door = lock(&self.0).as_ref()?.1.endpoint();
+            cx.directory().edit(|me| me.door = Some(door));
+        }
+        (!cx.directory().is_alone()).then_some(self.1)
+    }
+}
+
+pub(crate) struct ThreadedShards {
+    shell: Option<Shell>,
+    handle: ShellHandle,
+    /// Never refused, and bounded by the sessions' rate limits: the gateway blocks on nothing.
+    reports: Arc<Mutex<Vec<Report>>>,
+}
+
+impl ThreadedShards {
+    pub(crate) fn start(
+        game: &Game,
+        settings: &GatewaySettings,
+        gateway: Address,
+        threads: &Threads,
+        current: &CurrentShell,
+    ) -> Result<Self, RealmError> {
+        let certificate = Certificates::generate().map_err(RealmError::new)?;
+        // A gateway that starts again keeps its port, also one that the system picked.
+        let mut options =
+            ShellOptions::new(lock(current).as_ref().map_or(settings.listen, |former| former.0));
+        options.shards = settings.shell_threads.unwrap_or(options.shards);
+        options.max_clients = settings.max_clients;
+        let reports = Arc::<Mutex<Vec<Report>>>::default();
+        let (sink, bus) = (reports.clone(), threads.clone());
+        let shell = Shell::start(&options, &certificate, crate::schema(game)?, move |batch: Vec<Report>| {
+            lock(&sink).extend(batch);
+            // If this is refused, the gateway has mail enough to wake it, or has yet to run its first frame.
+            let _ = bus.send(Envelope::new(gateway, gateway, Stir));
+        });
+        let shell = shell.map_err(|error| {
+            RealmError(format!(
+                "cannot listen for QUIC on {}: {error}; choose another address with --quic",
+                settings.listen
+            ))
+        })?;
+        *lock(current) = Some((shell.local_addr(), shell.handle()));
+        threads.directory().edit(|me| me.door = Some(shell.handle().endpoint()));
+        Ok(Self { handle: shell.handle(), shell: Some(shell), reports })
+    }
+}
+
+impl Shards for ThreadedShards {
+    fn order(&mut self, order: Order) {
+        self.handle.order(order);
+    }
+
+    fn take_reports(&mut self) -> Vec<Report> {
+        std::mem::take(&mut lock(&self.reports))
+    }
+
+    fn close(&mut self) {
+        if let Some(shell) = self.shell.take() {
+            shell.stop();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! `[services.host]`
+
+use throng_sim::Sim;
+
+use super::Setup;
+use crate::RealmError;
+use crate::assembly::Parts;
+use crate::map::{Host, Supplies};
+use crate::role::{settings, within};
+use crate::service::Stage;
+
+settings! {
+    HostSettings {
+        #[serde(deserialize_with = "within::<_, _, 1, 3600>")]
+        save_seconds: usize = 4,
+    }
+}
+
+pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), RealmError> {
+    // Baked now, so that a broken map stops the start, and the first player does not wait for it.
+    let loaded = setup.game();
+    Sim::new(&loaded, loaded.starting_map(), 0).map_err(|error| RealmError(error.to_string()))?;
+    let Parts { game, clock, metrics, runner, .. } = setup.parts.clone();
+    let supplies = Supplies { game, settings, clock, metrics };
+    setup.each(Stage::Lobby, move |service| {
+        Ok(service.with(Host { runner: runner.clone(), supplies: supplies.clone() }))
+    });
+    Ok(())
+}

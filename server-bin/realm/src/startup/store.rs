@@ -1,0 +1,73 @@
+//! `[services.store]`
+
+use std::path::{Path, PathBuf};
+
+use super::Setup;
+use crate::RealmError;
+use crate::role::{Secret, settings, within};
+use crate::service::Stage;
+use crate::store::{Cache, Postgres, Sqlite, Store, StoreModule};
+
+settings! {
+    StoreSettings {
+        url: Option<Secret> = None,
+        #[serde(deserialize_with = "within::<_, _, 0, 65_536>")]
+        cache_megabytes: usize = 64,
+    }
+}
+
+pub(super) fn start(setup: &mut Setup, settings: StoreSettings) -> Result<(), RealmError> {
+    let parts = setup.parts.clone();
+    setup.each(Stage::Vault, move |service| {
+        let cache = Cache::new(settings.cache_megabytes << 20, parts.metrics.clone());
+        Ok(service.with(StoreModule::new(
+            (parts.store)(&settings)?,
+            cache,
+            parts.clock.clone(),
+            parts.metrics.clone(),
+        )))
+    });
+    Ok(())
+}
+
+pub(crate) enum Location<'a> {
+    Sqlite(PathBuf),
+    Postgres(&'a str),
+}
+
+impl<'a> Location<'a> {
+    /// An error shows only the scheme, since the rest of a URL may hold a password.
+    pub(crate) fn parse(url: &'a str) -> Result<Self, RealmError> {
+        const FORMS: &str = "give the store as sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE";
+        match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url)),
+            Some(("sqlite", path)) => match path.strip_prefix("//").unwrap_or(path) {
+                path if matches!(path, "" | ":memory:") || path.contains('?') => Err(RealmError(
+                    "a SQLite store must be a file, given as sqlite:PATH with no options".into(),
+                )),
+                path => Ok(Self::Sqlite(path.into())),
+            },
+            Some((scheme, rest)) if rest.starts_with("//") => {
+                Err(RealmError(format!("`{scheme}:` is not supported; {FORMS}")))
+            }
+            _ => Err(RealmError(FORMS.into())),
+        }
+    }
+}
+
+/// Opens the database that the settings name, or else the one in the folder `data`.
+pub(crate) fn open(settings: &StoreSettings, data: &Path, alone: bool) -> Result<Box<dyn Store>, RealmError> {
+    let location = match &settings.url {
+        Some(url) => Location::parse(url.expose())?,
+        None if alone => Location::Sqlite(data.join("realm.db")),
+        // Each store process would make a database of its own, and each would hold half a realm.
+        None => return Err(RealmError("in a cluster, name the database: --store postgres://...".into())),
+    };
+    match location {
+        Location::Sqlite(path) => match Sqlite::open(&path) {
+            Ok(store) => Ok(Box::new(store)),
+            Err(error) => Err(RealmError(format!("{}: {error}", path.display()))),
+        },
+        Location::Postgres(url) => Ok(Box::new(Postgres::open(url).map_err(|error| RealmError(error.0))?)),
+    }
+}

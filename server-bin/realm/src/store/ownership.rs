@@ -1,0 +1,172 @@
+//! Who may write a character: leases, claims and saves.
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::InstanceId;
+
+use super::cache::Stamp;
+use super::{CharacterId, Db, Request, Requests, Result};
+use crate::bus::message;
+use crate::limits::LEASE;
+
+pub(super) fn requests(requests: &mut Requests) {
+    requests.add::<OpenInstance>();
+    requests.add::<Renew>();
+    requests.add::<Claim>();
+    requests.add::<Save>();
+}
+
+/// Issues an id that no instance has had, with a lease.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct OpenInstance {
+    pub(crate) map: String,
+}
+
+/// Extends an instance's lease, also one that has expired.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Renew(pub(crate) InstanceId);
+
+/// Makes an instance a character's owner. The owner's own claim keeps the epoch, so it can be repeated.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub(crate) character: CharacterId,
+    pub(crate) instance: InstanceId,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Claimed {
+    Granted {
+        fence: Fence,
+        saved: Option<Vec<u8>>,
+        holdings: Vec<(String, i64)>,
+    },
+    /// By an instance whose lease still runs.
+    Held {
+        instance: InstanceId,
+        map: String,
+    },
+    Unknown,
+}
+
+/// The right to write a character, until it is released or claimed by another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fence {
+    pub(crate) character: CharacterId,
+    pub(crate) epoch: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Save {
+    pub(crate) fence: Fence,
+    /// Rises with each save of an epoch, from 1, so that a late copy cannot undo a newer one.
+    pub(crate) revision: i64,
+    /// `None` keeps what is there.
+    pub(crate) saved: Option<Vec<u8>>,
+    /// Gives the character up too.
+    pub(crate) release: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Written {
+    /// Now or before.
+    Done,
+    Fenced,
+}
+
+message!("store.open_instance": OpenInstance => Result<InstanceId>);
+
+impl Request for OpenInstance {
+    type Outcome = InstanceId;
+
+    fn run(&self, db: &mut Db) -> Result<InstanceId> {
+        db.one(
+            "INSERT INTO instances (map, opened_at, lease_until) VALUES ($1, $2, $3) RETURNING id",
+            &[&self.map, &db.now.millis(), &(db.now + LEASE).millis()],
+        )
+    }
+}
+
+message!("store.renew": Renew => Result<()>);
+
+impl Request for Renew {
+    type Outcome = ();
+
+    fn run(&self, db: &mut Db) -> Result<()> {
+        let until = (db.now + LEASE).millis();
+        db.execute("UPDATE instances SET lease_until = $2 WHERE id = $1", &[&self.0, &until]).map(drop)
+    }
+
+    fn lingers(&self) -> bool {
+        true
+    }
+}
+
+message!("store.claim": Claim => Result<Claimed>);
+
+impl Request for Claim {
+    type Outcome = Claimed;
+
+    fn run(&self, db: &mut Db) -> Result<Claimed> {
+        let Self { character, instance } = *self;
+        let granted: Option<(i64, Option<i64>)> = db.optional(
+            "UPDATE characters
+             SET epoch = CASE WHEN owner = $2 THEN epoch ELSE epoch + 1 END,
+                 revision = CASE WHEN owner = $2 THEN revision ELSE 0 END,
+                 owner = $2, map = (SELECT map FROM instances WHERE id = $2)
+             WHERE id = $1
+               AND (owner IS NULL OR owner = $2 OR (SELECT lease_until FROM instances WHERE id = owner) <= $3)
+             RETURNING epoch, saved_hash",
+            &[&character, &instance, &db.now.millis()],
+        )?;
+        let Some((epoch, stamp)) = granted else {
+            let holder = db.optional("SELECT owner, map FROM characters WHERE id = $1", &[&character])?;
+            return Ok(holder.map_or(Claimed::Unknown, |(instance, map)| Claimed::Held { instance, map }));
+        };
+        let saved = match stamp.and_then(|stamp| db.cache.get(character, Stamp(stamp))) {
+            Some(saved) => Some(saved),
+            None => db
+                .one::<Option<Vec<u8>>>("SELECT saved FROM characters WHERE id = $1", &[&character])?
+                .inspect(|saved| _ = db.cache.put(character, saved)),
+        };
+        let holdings =
+            db.all("SELECT asset, balance FROM holdings WHERE character = $1 ORDER BY asset", &[&character])?;
+        Ok(Claimed::Granted { fence: Fence { character, epoch }, saved, holdings })
+    }
+
+    fn character(&self) -> Option<CharacterId> {
+        Some(self.character)
+    }
+}
+
+message!("store.save": Save => Result<Written>);
+
+impl Request for Save {
+    type Outcome = Written;
+
+    fn run(&self, db: &mut Db) -> Result<Written> {
+        let Fence { character, epoch } = self.fence;
+        let stamp = self.saved.as_ref().map(|saved| db.cache.put(character, saved).0);
+        let changed = db.execute(
+            "UPDATE characters
+             SET revision = $3, saved = coalesce($4, saved), saved_hash = coalesce($5, saved_hash),
+                 owner = CASE WHEN $6 = 1 THEN NULL ELSE owner END
+             WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL AND revision < $3",
+            &[&character, &epoch, &self.revision, &self.saved, &stamp, &self.release],
+        )?;
+        if changed == 1 {
+            return Ok(Written::Done);
+        }
+        let repeated: Option<i64> = db.optional(
+            "SELECT 1 FROM characters WHERE id = $1 AND epoch = $2 AND revision >= $3",
+            &[&character, &epoch, &self.revision],
+        )?;
+        Ok(repeated.map_or(Written::Fenced, |_| Written::Done))
+    }
+
+    fn character(&self) -> Option<CharacterId> {
+        Some(self.fence.character)
+    }
+
+    fn lingers(&self) -> bool {
+        !self.release
+    }
+}
