@@ -13,10 +13,13 @@ use super::{
     reader::Chunk,
     rules::{Translation, caveat},
 };
-use crate::{Game, Input, Notice, Output, Plugins, Sim, Snapshot, Split, kernel::Node};
+use crate::{Game, Input, Notice, Output, Plugins, Relay, Sim, Snapshot, Split, kernel::Node};
 
 /// The index of the first state among a recording's chunks.
 const FIRST_STATE: usize = 1;
+
+/// Sorted by [`Notice::order`].
+type Relays = Vec<((u8, u64, Tick, u32), Relay)>;
 
 enum World {
     One(Box<Sim>),
@@ -47,9 +50,9 @@ pub struct Playback {
     /// What is left of the chunk of ticks that is being run, and the last tick that it covers.
     rows: Range<usize>,
     through: Tick,
-    /// The last tick's own relays, for a run that cannot use the recorded ones. `None` at a checkpoint
+    /// The last tick's own relays. `None` at a checkpoint
     /// that was restored: those that were under way are then in the recording alone.
-    relays: Option<Vec<Input>>,
+    relays: Option<Relays>,
     agreed_until: Option<Tick>,
     divergence: Option<Divergence>,
 }
@@ -106,20 +109,18 @@ impl Playback {
         if let Some(translation) = &self.translation {
             inputs.retain_mut(|input| translation.input(input));
         }
-        let adapts = self.translation.is_some() || self.editions.change.is_some();
         if let Some(own) = self.relays.take() {
-            inputs.retain(|input| !matches!(input, Input::Relay(_)));
-            inputs.splice(..0, own);
+            self.use_own_relays(own, &mut inputs);
         }
         edit(&mut inputs);
 
         let output = either!(&mut self.world, it => it.tick(&inputs));
         self.now += 1;
         let relays = output.notices.iter().filter_map(|notice| match notice {
-            Notice::Relay(relay) => Some(Input::Relay(relay.clone())),
+            Notice::Relay(relay) => Some((notice.order(), relay.clone())),
             _ => None,
         });
-        self.relays = adapts.then(|| relays.collect());
+        self.relays = Some(relays.collect());
         if self.divergence.is_none() && self.verifies() && Digest::of(&output.frames) != digest {
             let mut divergence = Divergence::at(self.now, self.agreed_until);
             divergence.blame_frames(
@@ -134,6 +135,23 @@ impl Playback {
             self.read_on()?;
         }
         Ok(Some(output))
+    }
+
+    /// A recorded relay would carry the recorded state into the replay, and hide a difference.
+    fn use_own_relays(&self, own: Relays, inputs: &mut Vec<Input>) {
+        if self.translation.is_some() || !self.verifies() {
+            inputs.retain(|input| !matches!(input, Input::Relay(_)));
+            inputs.splice(..0, own.into_iter().map(|(_, relay)| Input::Relay(relay)));
+            return;
+        }
+        for input in inputs {
+            let Input::Relay(relay) = input else { continue };
+            let key = Notice::Relay(relay.clone()).order();
+            let twins = own[own.partition_point(|own| own.0 < key)..].iter().take_while(|own| own.0 == key);
+            if let [(_, twin)] = twins.collect::<Vec<_>>()[..] {
+                *relay = twin.clone();
+            }
+        }
     }
 
     /// Takes the checkpoints and reloads that come before the next tick.

@@ -7,5 +7,6 @@ mod host;
 mod kernel;
 mod mobs;
 mod movement;
+mod recording;
 mod saves;
 mod spells;
