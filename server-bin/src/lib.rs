@@ -6,6 +6,7 @@ mod cli;
 mod game;
 mod log;
 mod map;
+mod replay;
 mod serve;
 
 pub use cli::{run, run_with_services};

@@ -58,8 +58,9 @@ impl Parts {
 
 pub(crate) fn start(plan: Plan, parts: &Parts, seed: [u8; 32], fatal: Fatal) -> Result<(), RealmError> {
     let Parts { runner, directory, metrics, .. } = parts;
-    let mut supervisor =
-        Supervisor::start(plan.charges(parts)?, directory, runner.clone(), metrics.clone(), seed, fatal)?;
+    let mut charges = plan.charges(parts)?;
+    charges.extend(crate::library::exchange::charge(parts));
+    let mut supervisor = Supervisor::start(charges, directory, runner.clone(), metrics.clone(), seed, fatal)?;
     let mut node = Service::new(directory.node_service(), Stage::Vault, supervisor.seed());
     metrics.nodes.set(1);
     if !directory.is_alone() {

@@ -134,6 +134,10 @@ metrics! {
     inputs: Count = "inputs_received_total", "Commands that reached a map instance.";
     inputs_lost: Count = "inputs_lost_total", "Commands that a map instance's mailbox did not take.";
     faults: Count = "faults_total", "Entities removed because a rule failed.";
+    reloads: Count = "reloads_total", "Times that this process went on with other content.";
+    reloads_refused: Count = "reloads_refused_total", "Editions of the content that this process could not load.";
+    recording_failures: Count = "recording_failures_total", "Writes of recordings that failed.";
+    ticks_unrecorded: Count = "ticks_unrecorded_total", "Ticks that were not recorded because the disk was too slow.";
     commit: Histogram = "store_commit_seconds", "Time that a store transaction took.";
     store_requests: Count = "store_requests_total", "Requests that the store committed.";
     store_failures: Count = "store_failures_total", "Requests that the store failed.";

@@ -19,13 +19,13 @@ const CONNECTIONS: usize = 512;
 /// a request sent a byte at a time would never end.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) struct Limited {
+pub(crate) struct Limited {
     listener: TcpListener,
     room: Arc<Semaphore>,
 }
 
 impl Limited {
-    pub(super) fn new(listener: std::net::TcpListener) -> io::Result<Self> {
+    pub(crate) fn new(listener: std::net::TcpListener) -> io::Result<Self> {
         listener.set_nonblocking(true)?;
         Ok(Self { listener: TcpListener::from_std(listener)?, room: Arc::new(Semaphore::new(CONNECTIONS)) })
     }
@@ -46,7 +46,7 @@ impl Listener for Limited {
     }
 }
 
-pub(super) struct Connection {
+pub(crate) struct Connection {
     stream: TcpStream,
     deadline: Pin<Box<Sleep>>,
     _room: OwnedSemaphorePermit,

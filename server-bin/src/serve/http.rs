@@ -35,6 +35,7 @@ pub(super) fn serve(
         .route("/realm", get(discover))
         .route("/terrain/{hash}", get(terrain))
         .with_state(Arc::new(site))
+        .merge(super::content::routes(realm.monitor()))
         .merge(super::page::routes());
     Ok(axum::serve(Limited::new(listener)?, routes).into_future())
 }

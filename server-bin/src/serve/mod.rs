@@ -1,8 +1,10 @@
 //! `throng serve`: runs a role until it is told to stop.
 
-mod connections;
+pub(crate) mod connections;
+mod content;
 mod http;
 pub(crate) mod page;
+pub(crate) mod reload;
 mod terrains;
 
 use std::io::Write;
@@ -44,12 +46,18 @@ pub(crate) struct Args {
     /// Threads that serve clients [default: the role's; half the cores]
     #[arg(long, value_name = "N", value_parser = shell_threads)]
     shell_threads: Option<usize>,
+    /// Record every map instance into this folder, for `throng replay`
+    #[arg(long, value_name = "DIR")]
+    record: Option<String>,
+    /// Reload the content and scripts whenever the assets change
+    #[arg(long)]
+    watch: bool,
     /// Print the addresses as JSON, and no advice
     #[arg(long)]
     json: bool,
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
     let found =
         text.to_socket_addrs().map_err(|error| format!("{error}; give HOST:PORT, as in 127.0.0.1:4433"))?;
     // `localhost` may be both, and more clients can reach IPv4.
@@ -81,6 +89,7 @@ fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
         ("--quic", "gateway.listen", args.quic.map(|it| it.to_string())),
         ("--http", "http.listen", args.http.map(|it| it.to_string())),
         ("--shell-threads", "gateway.shell_threads", args.shell_threads.map(|it| it.to_string())),
+        ("--record", "host.record", args.record.clone()),
         ("--bus", "bus.url", args.bus.clone()),
         ("--store", "store.url", args.store.clone()),
     ] {
@@ -93,6 +102,7 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     let mut role = find_role(&args.role, args.source.assets.as_deref())?;
     override_role(&mut role, &args)?;
     services.check(&role)?;
+    let watcher = args.watch.then(|| reload::Watcher::new(&args.source)).transpose()?;
     let game = args.source.load(plugins, args.map.as_deref())?;
 
     let http = role.http_address()?;
@@ -104,6 +114,8 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     crate::log::take_panics();
     let realm = Realm::start_with(services, game, &role, &args.data)?;
+    let reloader = reload::Reloader::new(realm.monitor(), args.source.clone(), args.map.clone());
+    watcher.into_iter().try_for_each(|watcher| watcher.start(reloader.clone()))?;
 
     let served = runtime.block_on(async {
         // From here on a signal only asks, also a second one: nothing cuts the saving short.
@@ -157,7 +169,7 @@ fn find_role(role: &Path, assets: Option<&Path>) -> anyhow::Result<Role> {
 }
 
 #[cfg(unix)]
-fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+pub(crate) fn interruption() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -169,7 +181,7 @@ fn interruption() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+pub(crate) fn interruption() -> std::io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { _ = interrupt.recv().await })
 }

@@ -94,6 +94,7 @@ impl Vocabulary {
     pub(crate) fn stock() -> Self {
         let mut words = Self::default();
         words.event::<Denied>();
+        crate::library::courier::vocabulary(&mut words);
         words
     }
 

@@ -7,11 +7,12 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use throng_net::shard::InstanceId;
 use throng_schema::EntityId;
-use throng_sim::{Input, Notice, Sim};
+use throng_sim::{Input, Notice};
 
 use super::Supplies;
 use super::listing::Listing;
 use super::residents::Resident;
+use super::running::Running;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, RENEW, SILENCE};
@@ -25,7 +26,7 @@ pub(super) struct Instance {
     pub(super) player_limit: usize,
     pub(super) supplies: Supplies,
     /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
-    sim: Option<Box<Sim>>,
+    sim: Option<Box<Running>>,
     began: bool,
     /// Why it admits nobody any more.
     pub(super) closed: Option<Refusal>,
@@ -136,9 +137,8 @@ impl Instance {
     /// Here and not in the host, because the first instance of a map bakes its terrain.
     fn begin(&mut self, cx: &mut Context<Self>) {
         self.began = true;
-        let game = self.supplies.game.get();
         let seed = u64::from_le_bytes(cx.random());
-        match Sim::new(&game, &self.map, seed) {
+        match Running::new(&self.supplies, self.id, &self.map, seed) {
             Ok(sim) => {
                 tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
                 self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(sim.scene().tick_hz);

@@ -3,6 +3,7 @@
 mod instance;
 mod listing;
 mod residents;
+mod running;
 mod writes;
 
 use std::sync::Arc;
@@ -21,6 +22,8 @@ use instance::Instance;
 #[derive(Clone)]
 pub(crate) struct Supplies {
     pub(crate) game: Arc<CurrentGame>,
+    /// Where recordings go, if the host makes them.
+    pub(crate) spool: Option<Arc<crate::recorder::Spool>>,
     pub(crate) settings: HostSettings,
     /// Only to time ticks for the metrics.
     pub(crate) clock: Arc<dyn Clock>,

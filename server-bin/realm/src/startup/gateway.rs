@@ -28,6 +28,7 @@ pub(super) fn start(setup: &mut Setup, settings: GatewaySettings) -> Result<(), 
         let shards = (parts.shards)(&settings, service.address())?;
         Ok(service
             .with(Gateway::new(shards, switchboard, parts.metrics.clone()))
+            .with(crate::library::courier::Courier::new(parts.game.clone()))
             .with(Doorplate(parts.shared(), Default::default())))
     });
     Ok(())

@@ -13,6 +13,12 @@ settings! {
     HostSettings {
         #[serde(deserialize_with = "within::<_, _, 1, 3600>")]
         save_seconds: usize = 4,
+        record: Option<String> = None,
+        #[serde(deserialize_with = "within::<_, _, 1, 1024>")]
+        record_part_mb: usize = 64,
+        #[serde(deserialize_with = "within::<_, _, 2, { 1 << 30 }>")]
+        record_total_mb: usize = 4096,
+        record_every_tick: bool = false,
     }
 }
 
@@ -21,7 +27,8 @@ pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     let loaded = setup.game();
     Sim::new(&loaded, loaded.starting_map(), 0).map_err(|error| RealmError(error.to_string()))?;
     let Parts { game, clock, metrics, runner, .. } = setup.parts.clone();
-    let supplies = Supplies { game, settings, clock, metrics };
+    let spool = crate::recorder::start(setup, &settings)?;
+    let supplies = Supplies { game, spool, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service.with(Host { runner: runner.clone(), supplies: supplies.clone() }))
     });

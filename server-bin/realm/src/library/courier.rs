@@ -1,0 +1,83 @@
+//! A module of the gateway that tells its clients which content to fetch.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::ClientId;
+use throng_schema::record;
+
+use crate::bus::message;
+use crate::clock::Time;
+use crate::current_game::CurrentGame;
+use crate::gateway::vocabulary::{Presence, Recipient, Step, Vocabulary, tell, tell_each};
+use crate::messages::Session;
+use crate::service::{Context, Module, Routes};
+
+/// How soon a reload is noticed on a gateway that nothing else wakes.
+const POLL: Duration = Duration::from_millis(250);
+
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Content { hash: String }
+}
+message!("content": Content);
+
+#[derive(Serialize, Deserialize)]
+struct Reader(Presence);
+message!("library.reader": Reader);
+
+impl From<Presence> for Reader {
+    fn from(presence: Presence) -> Self {
+        Self(presence)
+    }
+}
+
+pub(crate) fn vocabulary(words: &mut Vocabulary) {
+    words.event::<Content>();
+    words.watch_as::<Reader>(Recipient::Gateway);
+}
+
+pub(crate) struct Courier {
+    game: Arc<CurrentGame>,
+    told: Content,
+    clients: BTreeSet<ClientId>,
+}
+
+impl Courier {
+    pub(crate) fn new(game: Arc<CurrentGame>) -> Self {
+        Self {
+            told: Content { hash: game.get().client_content().hash().into() },
+            game,
+            clients: BTreeSet::new(),
+        }
+    }
+
+    fn tell_news(&mut self, cx: &mut Context<Self>) {
+        let (game, gateway) = (self.game.get(), cx.address());
+        if game.client_content().hash() != self.told.hash {
+            self.told.hash = game.client_content().hash().into();
+            tell_each(cx, self.clients.iter().map(|&client| Session { gateway, client }), &self.told);
+        }
+    }
+}
+
+impl Module for Courier {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.on(|this, cx, _, Reader(Presence { player, step })| match step {
+            Step::Accepted => {
+                this.tell_news(cx);
+                this.clients.insert(player.session.client);
+                tell(cx, player.session, &this.told);
+            }
+            Step::Entered => {}
+            Step::Redirected | Step::Left => drop(this.clients.remove(&player.session.client)),
+        });
+    }
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        self.tell_news(cx);
+        (!self.clients.is_empty()).then(|| cx.now + POLL)
+    }
+}

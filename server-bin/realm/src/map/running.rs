@@ -1,0 +1,67 @@
+//! An instance's simulation, with what comes between its ticks: reloads, and the recording.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use throng_net::shard::InstanceId;
+use throng_sim::{ContentError, Game, Input, Output, Sim};
+
+use super::Supplies;
+use crate::current_game::CurrentGame;
+use crate::recorder::Tape;
+
+/// Only ticks can change it, so the recording misses nothing.
+pub(super) struct Running {
+    sim: Sim,
+    current: Arc<CurrentGame>,
+    /// The edition that it last saw, which is the simulation's unless that refused it.
+    seen: Game,
+    tape: Option<Tape>,
+}
+
+impl Running {
+    pub(super) fn new(
+        supplies: &Supplies,
+        id: InstanceId,
+        map: &str,
+        seed: u64,
+    ) -> Result<Self, ContentError> {
+        let seen = supplies.game.get();
+        let mut sim = Sim::new(&seen, map, seed)?;
+        let tape = supplies.spool.clone().map(|spool| Tape::new(spool, id, &mut sim));
+        Ok(Self { sim, current: supplies.game.clone(), seen, tape })
+    }
+
+    pub(super) fn tick(&mut self, inputs: &[Input]) -> Output {
+        let game = self.current.get();
+        if !std::ptr::eq(game.content(), self.seen.content()) {
+            match self.sim.reload(&game) {
+                Ok(()) => self.tape.iter_mut().for_each(|tape| tape.reloaded(&self.sim)),
+                // Only in a process that started with other terrain than its cluster has.
+                Err(error) => {
+                    tracing::error!(map = self.sim.scene().map, "an instance keeps its content: {error}")
+                }
+            }
+            self.seen = game;
+        }
+        let output = self.sim.tick(inputs);
+        self.tape.iter_mut().for_each(|tape| tape.record(&mut self.sim, inputs, &output));
+        output
+    }
+}
+
+impl Deref for Running {
+    type Target = Sim;
+
+    fn deref(&self) -> &Sim {
+        &self.sim
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(tape) = self.tape.take() {
+            tape.finish((!std::thread::panicking()).then_some(&mut self.sim));
+        }
+    }
+}
