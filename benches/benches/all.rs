@@ -86,8 +86,13 @@ fn build(folder: &str) -> Result<PathBuf> {
 
 fn ours(workload: Workload, avatars: usize, full_rate: bool) -> Result<Report> {
     eprintln!("{workload:?}, {avatars} avatars{}", if full_rate { ", full rate" } else { "" });
-    let options =
-        Options { workload, avatars, full_rate, ticks: if full_rate && avatars > 2000 { 60 } else { 600 } };
+    let options = Options {
+        workload,
+        avatars,
+        full_rate,
+        record: false,
+        ticks: if full_rate && avatars > 2000 { 60 } else { 600 },
+    };
     let report: Report =
         json(Command::new(std::env::current_exe()?).arg("--child").arg(serde_json::to_string(&options)?))?;
     ensure!(report.converged, "the replicas did not converge");

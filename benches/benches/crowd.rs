@@ -16,8 +16,11 @@ struct Args {
     /// Send every change to every client, with no budget
     #[arg(long)]
     full_rate: bool,
-    /// Ticks to time
-    #[arg(long, default_value_t = 600)]
+    /// Record the map too, and report what that costs
+    #[arg(long)]
+    record: bool,
+    /// Ticks to time; with --record, 3600 by default
+    #[arg(long, default_value_t = 600, default_value_if("record", "true", "3600"))]
     ticks: usize,
     /// Print one line of JSON
     #[arg(long)]
@@ -28,10 +31,10 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { workload, avatars, full_rate, ticks, json, .. } = Args::parse();
+    let Args { workload, avatars, full_rate, record, ticks, json, .. } = Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
-    let report = crowd::run(&Options { workload, avatars, full_rate, ticks }, progress)?;
+    let report = crowd::run(&Options { workload, avatars, full_rate, record, ticks }, progress)?;
     println!(
         "{}",
         if json { serde_json::to_string(&report)? } else { serde_json::to_string_pretty(&report)? }

@@ -2,6 +2,7 @@
 //! and writes every client's packet, on one thread, with the server's own code and defaults.
 
 mod observer;
+mod recording;
 mod runner;
 mod workload;
 
@@ -14,9 +15,10 @@ use throng_net::replication::{Ack, DEFAULT_BUDGET, Depth, Mirror, Receiver, Watc
 use throng_schema::Frames;
 use throng_sim::{Input, Notice, Sim};
 
-pub use self::{observer::Band, workload::Workload};
+pub use self::{observer::Band, recording::RecordingCost, workload::Workload};
 use self::{
     observer::{Observer, Staleness, Truth},
+    recording::{Recorder, Spent},
     runner::Runner,
     workload::{Setting, TICK_MS},
 };
@@ -39,6 +41,8 @@ pub struct Options {
     pub avatars: usize,
     /// Every change goes to every client, with no budget.
     pub full_rate: bool,
+    /// The map is recorded, as by `serve --record`. The ticks' times include that.
+    pub record: bool,
     /// Timed ticks.
     pub ticks: usize,
 }
@@ -79,6 +83,8 @@ pub struct Report {
     pub position_error_cm: f64,
     /// Once the players had stopped, each observer came to hold exactly what it should.
     pub converged: bool,
+    /// What recording cost, if it was asked for.
+    pub recording: Option<RecordingCost>,
 }
 
 struct Client {
@@ -93,6 +99,7 @@ struct Client {
 struct Crowd {
     setting: Setting,
     sim: Sim,
+    recorder: Option<Recorder>,
     mirror: Mirror,
     budget: usize,
     truth: Truth,
@@ -107,6 +114,7 @@ struct Tick {
     ms: f64,
     sim_ms: f64,
     events: usize,
+    recording: Spent,
 }
 
 impl Crowd {
@@ -120,13 +128,15 @@ impl Crowd {
         let start = ThreadTime::now();
         let output = self.sim.tick(&self.inputs);
         let sim_ms = start.elapsed().as_secs_f64() * 1e3;
+        let recording = self.recorder.as_mut().map(|it| it.record(&mut self.sim, &self.inputs, &output));
+        let (recording, start) = (recording.transpose()?.unwrap_or_default(), ThreadTime::now());
         acks.iter().for_each(|&(watcher, ack)| self.mirror.acknowledge(watcher, ack));
         self.mirror.apply(&output.frames)?;
         for client in &mut self.clients {
             self.mirror.write(client.watcher, self.budget, &mut self.packets);
             client.end = self.packets.len();
         }
-        let ms = start.elapsed().as_secs_f64() * 1e3;
+        let ms = sim_ms + recording.tap_ms + start.elapsed().as_secs_f64() * 1e3;
 
         self.inputs.clear();
         for notice in output.notices {
@@ -137,7 +147,7 @@ impl Crowd {
             }
         }
         self.deliver(&output.frames)?;
-        Ok(Tick { ms, sim_ms, events: output.frames.events().len() })
+        Ok(Tick { ms, sim_ms, events: output.frames.events().len(), recording })
     }
 
     fn deliver(&mut self, frames: &Frames) -> Result<()> {
@@ -202,11 +212,12 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     ensure!(options.ticks > 0, "there must be a tick to time");
     progress("baking the map");
     let setting = Setting::new(options.workload)?;
-    let sim = Sim::new(&setting.game, setting.map, 1)?;
+    let mut sim = Sim::new(&setting.game, setting.map, 1)?;
     let mut crowd = Crowd {
         mirror: Mirror::new(setting.game.schema().clone(), sim.scene(), &sim.keyframe())?,
         budget: if options.full_rate { usize::MAX } else { DEFAULT_BUDGET },
         truth: Truth::new(setting.game.schema()),
+        recorder: options.record.then(|| Recorder::new(&mut sim)).transpose()?,
         setting,
         sim,
         runners: Vec::new(),
@@ -238,6 +249,10 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     }
     // A peak from the bake would hide the clients' own.
     let after = memory("VmHWM:").filter(|&peak| Some(peak) > peak_before).or(memory("VmRSS:"));
+    let recording = crowd.recorder.take().map(|recorder| {
+        progress("replaying");
+        recorder.finish(&mut crowd.sim, crowd.setting.plugins.clone(), &ticks)
+    });
     let bands = staleness.bands();
     Ok(Report {
         avatars: options.avatars,
@@ -255,6 +270,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         stalest_ms: bands.iter().map(|band| band.max_ms).fold(0.0, f64::max),
         staleness: bands,
         position_error_cm: f64::from(staleness.position_error) * 100.0,
+        recording: recording.transpose()?,
         converged: crowd.converges()?,
     })
 }
@@ -274,7 +290,7 @@ mod tests {
     use super::*;
 
     fn small(workload: Workload, full_rate: bool) -> Report {
-        run(&Options { workload, avatars: 400, full_rate, ticks: 45 }, |_| ()).unwrap()
+        run(&Options { workload, avatars: 400, full_rate, record: false, ticks: 45 }, |_| ()).unwrap()
     }
 
     #[test]
@@ -287,6 +303,15 @@ mod tests {
         );
         assert_eq!((full.stalest_ms, budgeted.staleness[0].max_ms), (0.0, 0.0));
         assert!(budgeted.stalest_ms > 0.0);
+    }
+
+    #[test]
+    fn a_recorded_crowd_replays_and_its_cost_counts_a_checkpoint() {
+        let options =
+            Options { workload: Workload::Brawl, avatars: 50, full_rate: true, record: true, ticks: 150 };
+        let cost = run(&options, |_| ()).unwrap().recording.unwrap();
+        assert!(cost.checkpoints == 1 && cost.bytes_per_s > 50.0 * 30.0 * 8.0, "{cost:?}");
+        assert!(0.0 < cost.tick_percent && cost.tick_percent < cost.total_percent, "{cost:?}");
     }
 
     #[test]

@@ -35,6 +35,7 @@ impl Workload {
 
 pub(super) struct Setting {
     pub(super) workload: Workload,
+    pub(super) plugins: Plugins,
     pub(super) game: Game,
     pub(super) map: &'static str,
     /// Runners keep within this of the origin, on both axes.
@@ -99,9 +100,9 @@ impl Setting {
         }
         let (map, half_side) =
             if workload.is_open_country() { ("world", WORLD_SIDE / 2.0 - 5.0) } else { ("plaza", 30.0) };
-        let game = Game::load(plugins, assets)?;
+        let game = Game::load(plugins.clone(), assets)?;
         let command = |name| game.schema().command(name).context("the stock game lacks a command");
-        Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, game })
+        Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, plugins, game })
     }
 
     /// Avatars spread evenly. The first `observers` stand in a square grid that reaches the corners.
