@@ -41,7 +41,7 @@ pub struct Session {
     /// Why the link is to be closed at the next flush.
     hang_up: Option<Closed>,
     resume: Resume,
-    shallow: bool,
+    pub(crate) shallow: bool,
     schema: Option<Arc<Schema>>,
     stay: Option<Stay>,
     content: Option<Arc<Content>>,

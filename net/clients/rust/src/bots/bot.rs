@@ -11,6 +11,7 @@ use throng_schema::{
 use super::{
     Script,
     hunt::{DOG, Hunt},
+    mingle::{Circle, Dealings, Mingle},
     walk::{Route, Runner},
 };
 use crate::{CommandError, Event, Session};
@@ -45,6 +46,8 @@ pub struct Outcome {
     pub lost: Vec<Standing>,
     /// The dogs that it killed.
     pub kills: u32,
+    /// Its whispers and trades.
+    pub dealings: Dealings,
 }
 
 enum Mind {
@@ -60,6 +63,7 @@ pub struct Bot {
     random: Rng,
     /// With the field of its speed, from when it has entered.
     mind: Option<(Mind, FieldId)>,
+    mingle: Option<Mingle>,
     outcome: Outcome,
     /// The gold and the experience that its kills have promised, unless it cannot count on them.
     reward: Option<(i64, u64)>,
@@ -77,11 +81,19 @@ impl Bot {
             script,
             random,
             mind: None,
+            mingle: (script == Script::Social).then(Mingle::default),
             outcome,
             reward: Some((0, 0)),
             settled: None,
             failure: None,
         }
+    }
+
+    /// Gives a bot of [`Script::Social`] the others whom it approaches.
+    #[must_use]
+    pub fn among(mut self, circle: &Circle) -> Self {
+        self.mingle.iter_mut().for_each(|mingle| mingle.circle = circle.clone());
+        self
     }
 
     /// Its session, which needs its link's events, its terrain and flushing as any other does.
@@ -107,6 +119,11 @@ impl Bot {
     /// Takes in the session's events without acting. [`tick`](Self::tick) does so too.
     pub fn observe(&mut self) {
         while let Some(event) = self.session.next_event() {
+            if let Some(mingle) = &mut self.mingle
+                && let Err(cause) = mingle.observe(&self.session, &event, &mut self.outcome)
+            {
+                self.fail(cause);
+            }
             match event {
                 Event::Accepted { name, .. } => self.outcome.name = name,
                 Event::Reconnecting(_) => {
@@ -124,7 +141,9 @@ impl Bot {
                         self.reward.map(|it| (it.0.saturating_add(gold), it.1.saturating_add(experience)));
                     if victim == DOG {
                         self.outcome.kills += 1;
-                        self.finish();
+                        if self.mingle.is_none() {
+                            self.finish();
+                        }
                     }
                 }
                 _ => {}
@@ -151,6 +170,9 @@ impl Bot {
         self.observe();
         if !self.session.is_playing() {
             return;
+        }
+        if let Some(mingle) = &mut self.mingle {
+            mingle.act(&mut self.session, &self.outcome.name, self.settled.is_some(), &mut self.random);
         }
         if let Some(ticks) = self.settled {
             return self.settle(ticks);
@@ -180,7 +202,10 @@ impl Bot {
     fn wake(&self, schema: &Schema) -> Result<(Mind, FieldId), String> {
         let field = |name| schema.field(name).ok_or_else(|| format!("the game has no field `{name}`"));
         let mind = match self.script {
-            Script::Dog => Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?)),
+            Script::Social if self.session.shallow => Mind::Roam(Route::default()),
+            Script::Dog | Script::Social => {
+                Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?))
+            }
             Script::Plaza => Mind::Run(Runner::default()),
             Script::Roam => Mind::Roam(Route::default()),
         };
@@ -205,6 +230,8 @@ impl Bot {
             now.gold >= entered.gold.saturating_add(gold)
                 && now.experience >= entered.experience.saturating_add(experience)
         });
+        // What a trader has earned, it may have given away.
+        let paid = self.mingle.as_ref().map_or(paid, Mingle::is_at_rest);
         self.settled = Some(if still && paid { ticks + 1 } else { 0 });
         if still && paid && ticks >= SETTLE_TICKS {
             self.outcome.left = Some(now);

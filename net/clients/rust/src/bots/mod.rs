@@ -2,6 +2,7 @@
 
 mod bot;
 mod hunt;
+mod mingle;
 mod report;
 mod troop;
 mod walk;
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub use bot::{Bot, Outcome, Standing};
+pub use mingle::{Circle, Dealings};
 pub use report::Report;
 pub(crate) use walk::Route;
 
@@ -41,6 +43,9 @@ pub enum Script {
     Plaza,
     /// Walks from place to place on the starting map.
     Roam,
+    /// Whispers to the others of its [`Circle`], and trades gold and items with them. One whose
+    /// session decodes everything also hunts, which is where the gold comes from.
+    Social,
 }
 
 impl Script {
@@ -58,7 +63,8 @@ impl FromStr for Script {
             "dog" => Ok(Self::Dog),
             "plaza" => Ok(Self::Plaza),
             "roam" => Ok(Self::Roam),
-            _ => Err("the scripts are dog, plaza and roam"),
+            "social" => Ok(Self::Social),
+            _ => Err("the scripts are dog, plaza, roam and social"),
         }
     }
 }
@@ -127,6 +133,7 @@ struct Run<'a> {
     server: &'a Server,
     options: &'a Options,
     cache: Cache,
+    circle: Circle,
     entering: AtomicUsize,
     entered: AtomicUsize,
     failed: AtomicUsize,
@@ -144,10 +151,22 @@ pub fn run(
     mut watch: impl FnMut(Progress) -> bool,
 ) -> Result<Report, Error> {
     let [entering, entered, failed, ended] = Default::default();
+    let circle = Circle::default();
     let [measuring, stopping, abandoned] = Default::default();
     let cache = Cache::new(server.clone(), options.cache.clone());
-    let run =
-        Run { server, options, cache, entering, entered, failed, ended, measuring, stopping, abandoned };
+    let run = Run {
+        server,
+        options,
+        cache,
+        circle,
+        entering,
+        entered,
+        failed,
+        ended,
+        measuring,
+        stopping,
+        abandoned,
+    };
 
     let (began, count) = (Instant::now(), options.count);
     let sockets = count.div_ceil(BOTS_A_SOCKET);

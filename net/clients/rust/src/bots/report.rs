@@ -20,6 +20,12 @@ pub struct Report {
     pub error_causes: BTreeMap<String, usize>,
     /// Dogs killed.
     pub kills: u32,
+    /// Whispers that bots received.
+    pub whispers: u32,
+    /// Trades that the server confirmed, each counted by both its bots.
+    pub trades: u32,
+    /// Those of them between two channels.
+    pub distant_trades: u32,
     /// Bytes of UDP payload that a bot received a second, on average.
     pub bytes_per_client_s: f64,
     /// State packets that the median bot received a second.
@@ -40,7 +46,7 @@ pub struct Report {
     pub round_trip_ms: f64,
     /// The most by which 99 in a hundred state packets corrected a predicted avatar.
     pub correction_p99_cm: u16,
-    /// Each bot, if they hunted dogs or have accounts.
+    /// Each bot, if they hunted dogs, traded or have accounts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bots: Vec<Outcome>,
 }
@@ -66,7 +72,7 @@ impl Report {
         let rate = |count: fn(&Record) -> u64| {
             median(measured().map(|record| count(record) as f64 / record.seconds))
         };
-        let listed = options.script == Script::Dog || options.account.is_some();
+        let listed = matches!(options.script, Script::Dog | Script::Social) || options.account.is_some();
         let mut corrections = Corrections::default();
         records.iter().for_each(|record| corrections.add(&record.corrections));
         let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
@@ -75,6 +81,9 @@ impl Report {
             errors: failures().count(),
             error_causes,
             kills: records.iter().map(|record| record.outcome.kills).sum(),
+            whispers: records.iter().map(|record| record.outcome.dealings.whispers).sum(),
+            trades: records.iter().map(|record| record.outcome.dealings.trades).sum(),
+            distant_trades: records.iter().map(|record| record.outcome.dealings.distant_trades).sum(),
             bytes_per_client_s: if seconds > 0.0 { (bytes as f64 / seconds).round() } else { 0.0 },
             updates_hz: hundredths(rate(|record| record.counts.state_packets)),
             steps_hz: hundredths(rate(|record| record.counts.steps)),

@@ -26,6 +26,8 @@ const ENTERING_PERIOD: Duration = Duration::from_millis(4);
 const BACK_OFF: Duration = Duration::from_secs(1);
 /// How long a bot waits for its last steps and its gold to be confirmed.
 const LEAVING_TIMEOUT: Duration = Duration::from_secs(20);
+/// Social bots for each one that hunts. The others need not decode their surroundings.
+const BOTS_A_HUNTER: usize = 16;
 /// Ticks that a troop that is late makes up for. It lets further ones go.
 const CATCH_UP: u32 = 8;
 
@@ -266,7 +268,7 @@ impl<'a> Troop<'a> {
         login.avatar = run.options.class.clone();
         let session = Session::new(now, link, login).persistent(run.options.reconnect);
         let session = if run.decodes(member.number) { session } else { session.shallow() };
-        member.bot = Some(Bot::new(session, run.options.script, run.seed(member.number)));
+        member.bot = Some(Bot::new(session, run.options.script, run.seed(member.number)).among(&run.circle));
         member.stage = Stage::Entering(now + BOT_ENTRY_TIMEOUT);
         member.attempts += 1;
         run.entering.fetch_add(1, Relaxed);
@@ -316,6 +318,10 @@ impl Run<'_> {
     }
 
     fn decodes(&self, number: usize) -> bool {
-        self.options.script != Script::Plaza || number < BOTS_DECODING
+        match self.options.script {
+            Script::Plaza => number < BOTS_DECODING,
+            Script::Social => number < BOTS_DECODING || number.is_multiple_of(BOTS_A_HUNTER),
+            _ => true,
+        }
     }
 }
