@@ -25,6 +25,8 @@ use crate::store::{Failure, Field, Sqlite, Store, StoreError, Trouble};
 use crate::threads::lock;
 use crate::{Role, Services};
 
+/// Rounds of mail in one instant. More can only be a loop.
+const ROUNDS: usize = 20_000;
 pub(super) const GATEWAY: Address = Address::new("gateway", 0);
 
 pub(super) fn local_role_text() -> String {
@@ -268,10 +270,16 @@ impl World {
 
     fn advance(&mut self, seconds: f64, done: impl Fn(&Self) -> bool) -> bool {
         let end = self.now() + Duration::from_secs_f64(seconds);
+        let mut rounds = 0;
         while !done(self) {
             if self.round() {
+                rounds += 1;
+                let mail = self.post.mail.borrow();
+                let subjects = || mail.values().flatten().map(|it| (it.to, &it.subject)).collect::<Vec<_>>();
+                assert!(rounds < ROUNDS, "the services spin, and no time passes: {:?}", subjects());
                 continue;
             }
+            rounds = 0;
             if self.now() == end {
                 return false;
             }

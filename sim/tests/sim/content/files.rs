@@ -77,7 +77,8 @@ fn a_long_file_means_what_a_short_one_would() {
 #[test]
 fn input_past_a_limit_is_refused() {
     let first = |text: &str| problems(toml(text)).remove(0);
-    let nested = |levels| format!("[mob.a]\nname = {}{}\nextends = 'dog'", "[".repeat(levels), "]".repeat(levels));
+    let nested =
+        |levels| format!("[mob.a]\nname = {}{}\nextends = 'dog'", "[".repeat(levels), "]".repeat(levels));
     assert!(first(&nested(100_000)).starts_with("content/new.toml:2: it nests deeper than the limit of 32"));
     assert!(first(&nested(32)).contains("nest deeper than the limit of 32"));
     assert!(first(&nested(31)).contains("it is a list, and must be text"));
