@@ -11,7 +11,7 @@ use throng_sim::{Notice, Output};
 
 use super::roster::{Roster, plain};
 use super::time::clock;
-use super::values;
+use super::value_of;
 
 /// The owner's events that are news. The others repeat a whole bag or list.
 const OWNER_EVENTS: [&str; 4] = ["cast_refused", "refused", "killed", "looted"];
@@ -87,7 +87,7 @@ impl CombatLog {
             let spec = &self.schema.events[usize::from(event.kind.0)];
             (spec.audience == Audience::Everyone || OWNER_EVENTS.contains(&&*spec.name)).then(|| Line {
                 other: event.other,
-                ..Line::about(event.subject, &spec.name, values::json(&spec.ty, &event.payload))
+                ..Line::about(event.subject, &spec.name, value_of(&spec.ty, &event.payload))
             })
         });
         let mut lines: Vec<_> = notices.chain(events).collect();
@@ -106,9 +106,7 @@ impl CombatLog {
         };
         for mut entry in frames.entries() {
             let shown = match (entry.fields.find(|found| found.0 == field), entry.change) {
-                (Some((_, Some(bytes))), _) => {
-                    values::json(&self.schema.fields[usize::from(field.0)].ty, bytes)
-                }
+                (Some((_, Some(bytes))), _) => value_of(&self.schema.fields[usize::from(field.0)].ty, bytes),
                 (Some(_), _) | (None, Change::Arrived) => Value::Null,
                 (None, Change::Removed) => {
                     self.buffs.remove(&entry.id);

@@ -3,7 +3,6 @@
 mod combat_log;
 mod roster;
 mod time;
-mod values;
 mod watch;
 mod what_if;
 
@@ -203,4 +202,9 @@ fn explain(divergence: &Divergence, roster: &Roster, out: &mut impl Write) -> st
             format!("{}, {}: recorded {}, replayed {}", whose(it.entity), it.field, it.recorded, it.replayed);
         writeln!(out, "  {}", plain(&line))
     })
+}
+
+/// Null if a studio's rule has emitted what is not of its type.
+fn value_of(ty: &throng_schema::Type, bytes: &[u8]) -> Value {
+    throng_client::value::decode(ty, bytes).unwrap_or_default()
 }

@@ -13,7 +13,7 @@ use throng_sim::{Output, Plugins};
 use super::combat_log::CombatLog;
 use super::roster::{Roster, plain};
 use super::time::clock;
-use super::{Args, values};
+use super::{Args, value_of};
 use crate::game::Source;
 
 const WARNING: &str = "recorded players do not adapt: they give the same commands at the same ticks, \
@@ -121,7 +121,7 @@ impl Run {
         self.roster.apply(frames);
         for event in frames.events() {
             let spec = &schema.events[usize::from(event.kind.0)];
-            let amount = || values::json(&spec.ty, &event.payload)["amount"].as_u64().unwrap_or(0);
+            let amount = || value_of(&spec.ty, &event.payload)["amount"].as_u64().unwrap_or(0);
             match &*spec.name {
                 "damaged" => {
                     self.tally(event.subject).taken += amount();
@@ -170,14 +170,14 @@ fn differences(
         let mut see = |rank, id, field, value| seen.entry((rank, id, field)).or_default()[side].push(value);
         for event in outputs.iter().flat_map(|outputs| outputs[side].frames.events()) {
             let spec = &schema.events[usize::from(event.kind.0)];
-            see(0, event.subject, format!("event.{}", spec.name), values::json(&spec.ty, &event.payload));
+            see(0, event.subject, format!("event.{}", spec.name), value_of(&spec.ty, &event.payload));
         }
         for entry in playback.keyframe().entries() {
             see(1, entry.id, "exists".into(), true.into());
             see(3, entry.id, "pose".into(), json!(entry.pose));
             for (field, bytes) in entry.fields {
                 let spec = &schema.fields[usize::from(field.0)];
-                see(2, entry.id, spec.name.clone(), values::json(&spec.ty, bytes.unwrap_or_default()));
+                see(2, entry.id, spec.name.clone(), value_of(&spec.ty, bytes.unwrap_or_default()));
             }
         }
     }

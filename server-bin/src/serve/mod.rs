@@ -16,6 +16,8 @@ use throng_realm::{Realm, Role, Services};
 use throng_sim::Plugins;
 
 #[derive(clap::Args)]
+// Here `--set` is the role's.
+#[command(mut_arg("set", |content| content.long("set-content")))]
 pub(crate) struct Args {
     /// The services to run: the name of a role in the assets, or a role file
     #[arg(long, value_name = "NAME or FILE", default_value = "local")]
@@ -41,8 +43,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "URL")]
     store: Option<String>,
     /// Override any setting of the role, as in balancer.max_instances=64. So does THRONG_BALANCER__MAX_INSTANCES
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
     /// Threads that serve clients [default: the role's; half the cores]
     #[arg(long, value_name = "N", value_parser = shell_threads)]
     shell_threads: Option<usize>,
@@ -79,7 +81,7 @@ fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
             role.set(&name, &key.to_lowercase().replace("__", "."), value);
         }
     }
-    for setting in &args.set {
+    for setting in &args.settings {
         // It is not quoted, since it may be a secret that has lost its key.
         let (key, value) =
             setting.split_once('=').context("--set takes KEY=VALUE, as in account.guests=true")?;
