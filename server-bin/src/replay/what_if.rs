@@ -37,7 +37,8 @@ struct Tally {
     healing: u64,
     deaths: u64,
     first_death: Option<Tick>,
-    health: u64,
+    /// At the end, of those who are still on the map.
+    health: Option<u64>,
 }
 
 struct Run {
@@ -142,7 +143,7 @@ impl Run {
         let field = schema.field("health.current");
         for mut entry in keyframe.entries() {
             if let Some((_, Some(bytes))) = entry.fields.find(|found| Some(found.0) == field) {
-                self.tally(entry.id).health += decode::<u64>(bytes).unwrap_or(0);
+                *self.tally(entry.id).health.get_or_insert(0) += decode::<u64>(bytes).unwrap_or(0);
             }
         }
     }
@@ -218,7 +219,7 @@ fn print(
             cell(&|it| it.healing.to_string()),
             cell(&|it| it.deaths.to_string()),
             cell(&|it| it.first_death.map_or("never".into(), time)),
-            cell(&|it| it.health.to_string()),
+            cell(&|it| it.health.map_or("gone".into(), |health| health.to_string())),
             plain(name),
         ]);
     }

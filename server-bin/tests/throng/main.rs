@@ -8,5 +8,7 @@ mod check;
 mod crowds;
 mod play;
 mod process;
+mod reload;
+mod replay;
 mod serve;
 mod studio;

@@ -50,7 +50,7 @@ impl Folder {
         self
     }
 
-    fn throng(&self, args: &[&str]) -> Command {
+    pub(crate) fn throng(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
         command
             .args(args)
@@ -87,8 +87,14 @@ impl Folder {
 
     #[track_caller]
     pub(crate) fn serve(&self, args: &[&str]) -> Realm<'_> {
+        self.start(&[&["serve", "--json"], &ANY_PORTS[..], args].concat())
+    }
+
+    /// Any command that prints its addresses and then serves.
+    #[track_caller]
+    pub(crate) fn start(&self, args: &[&str]) -> Realm<'_> {
         let (_, log) = tempfile::NamedTempFile::new_in(&self.0).unwrap().keep().unwrap();
-        let mut command = self.throng(&[&["serve", "--json"], &ANY_PORTS[..], args].concat());
+        let mut command = self.throng(args);
         let mut child = Running(command.stderr(File::create(&log).unwrap()).spawn().unwrap());
         let mut line = String::new();
         BufReader::new(child.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -121,6 +127,10 @@ pub(crate) struct Realm<'a> {
 impl Realm<'_> {
     pub(crate) fn url(&self) -> String {
         format!("http://{}", self.http)
+    }
+
+    pub(crate) fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
     }
 
     pub(crate) fn get(&self, path: &str) -> (u16, Vec<u8>) {

@@ -1,0 +1,114 @@
+//! Content that changes under a running realm.
+
+use serde_json::Value;
+use throng_client::Credentials;
+use throng_net::wire::hex;
+use throng_realm::daemons::Nats;
+
+use crate::process::{Folder, Player, Realm, wait_for};
+use crate::replay::{tapes, verified};
+
+const EXTRA: &str = "game/content/extra.toml";
+const WATCH: [&str; 5] = ["--assets", "game", "--watch", "--record", "tapes"];
+
+fn annex(name: &str) -> String {
+    format!("# An addition.\n[map.annex]\nextends = 'plaza'\nname = '{name}'\n")
+}
+
+/// Waits until the client has been told of the content with this annex, and has fetched it. Returns its hash.
+#[track_caller]
+fn learns(player: &mut Player, name: &str) -> String {
+    player.until(|player| {
+        let session = player.0.session();
+        assert_eq!(session.closed(), None);
+        session
+            .content()
+            .filter(|it| it.get("map", "annex").is_some_and(|map| map["name"] == name))
+            .map(|it| hex(&it.hash()))
+    })
+}
+
+fn served(realm: &Realm) -> Value {
+    serde_json::from_slice::<Value>(&realm.get("/content").1).unwrap()["resources"]["map"]["annex"]["name"]
+        .take()
+}
+
+#[test]
+fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_content_running() {
+    let folder = Folder::new().with_game();
+    folder.write(EXTRA, annex("One"));
+    let realm = folder.serve(&WATCH);
+    let mut player = realm.enter(Credentials::Guest);
+    let (first, avatar) = (learns(&mut player, "One"), player.0.session().stay().unwrap().avatar());
+
+    for (text, complaint) in [
+        (annex("Bad") + "player_limt = 5\n", "extra.toml:5: "),
+        (annex("Bad") + "entry = [0, 900, 0]\n", "extra.toml:5: map.annex"),
+        (annex("Bad") + "cell_size = 99\n", "it cannot change while the map runs"),
+        (String::new(), "[map.annex] is gone"),
+        ("\n\n".to_owned() + &annex("One"), "the content is the same"),
+    ] {
+        folder.write(EXTRA, text);
+        player.until(|_| realm.log().contains(complaint).then_some(()));
+        assert_eq!((served(&realm), realm.metric("throng_reloads_total")), ("One".into(), 0.0));
+    }
+    assert_eq!(realm.metric("throng_reloads_refused_total"), 4.0);
+
+    folder.write(EXTRA, annex("Two"));
+    let second = learns(&mut player, "Two");
+    assert_eq!(served(&realm), "Two");
+    assert_eq!(
+        [first, second, "0".repeat(64)].map(|hash| realm.get(&format!("/content/{hash}")).0),
+        [200, 200, 404]
+    );
+    let tick = player.0.session().stay().unwrap().replica().tick();
+    player.until(|player| {
+        (player.0.session().stay()?.replica().tick() > tick.map(|tick| tick + 30)).then_some(())
+    });
+    assert_eq!(
+        (player.0.session().stay().unwrap().avatar(), player.0.session().counts().reconnects),
+        (avatar, 0)
+    );
+    realm.stop("TERM");
+    assert_eq!(verified(&folder, &tapes(&folder)[0])["reloads"], 1);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn every_process_of_a_cluster_ends_on_the_last_reload_also_one_that_starts_later() {
+    let folder = Folder::new().with_game();
+    folder.write(EXTRA, annex("One"));
+    let mut nats = Nats::start(&folder.path("")).unwrap();
+    let url = nats.url();
+    let start = |args: &[&str]| folder.serve(&[&["--bus", &url], args].concat());
+    let front = start(&["--assets", "game"]);
+    // These have only the built-in game, which has no annex.
+    let host = start(&["--role", "host"]);
+    wait_for(|| (served(&host) == "One").then_some(()));
+    let mut player = front.enter(Credentials::Guest);
+    learns(&mut player, "One");
+
+    // The edit is made where no client is, and that process then goes.
+    let editor = start(&["--role", "host", "--assets", "game", "--watch"]);
+    let padding: String = (0..9000)
+        .map(|n| format!("[school.s{n}]\nname = '{}'\n", hex(&[n as u8; 32]) + &n.to_string()))
+        .collect();
+    folder.write(EXTRA, annex("Two") + &padding);
+    learns(&mut player, "Two");
+    wait_for(|| (served(&host) == "Two").then_some(()));
+    drop(player);
+
+    // One that is made while the bus is away arrives once it is back.
+    nats.daemon.end(9);
+    folder.write(EXTRA, annex("Three"));
+    wait_for(|| (served(&editor) == "Three").then_some(()));
+    assert_eq!(served(&front), "Two");
+    nats.revive().unwrap();
+    wait_for(|| (served(&front) == "Three" && served(&host) == "Three").then_some(()));
+    drop(editor);
+
+    let hash = learns(&mut front.enter(Credentials::Guest), "Three");
+    let late = start(&["--role", "host"]);
+    wait_for(|| (late.get(&format!("/content/{hash}")).0 == 200).then_some(()));
+    assert_eq!([&front, &host, &late].map(served), ["Three"; 3]);
+}
