@@ -202,8 +202,7 @@ export class Session {
     const elapsed = (stamp(now) - reader.varint()) >>> 0;
     const [view, tick, micros] = [reader.u8(), reader.option(() => reader.big()), reader.varint()];
     // The time for which the server held the ping is no part of the way.
-    const roundTrip = Math.max(elapsed - reader.varint(), 0) / 1000;
-    this.stats.ping = roundTrip;
+    const roundTrip = (this.stats.ping = Math.max(elapsed - reader.varint(), 0) / 1000);
     if (tick !== null && view === this.stay?.view) this.stay.clock.sample(now, roundTrip, Number(tick), micros / 1000);
   }
 }

@@ -1,0 +1,141 @@
+// The keyboard and the mouse.
+import { distance } from '../client/src/index.js';
+import { byId, el, fill, quoted, show, watcher } from './dom.js';
+
+/** @import { Game } from './game.js' */
+
+/** By the place of the key, whatever is printed on it. */
+const DIRECTIONS = new Map(Object.entries({
+  KeyW: [0, -1], ArrowUp: [0, -1], KeyS: [0, 1], ArrowDown: [0, 1],
+  KeyA: [-1, 0], ArrowLeft: [-1, 0], KeyD: [1, 0], ArrowRight: [1, 0],
+}));
+/** Metres within which Tab finds enemies, and within which the use key walks to something. */
+const [TAB_METRES, USE_METRES] = [40, 8];
+/** Milliseconds between paths while the button is held, and between steps of zoom. */
+const [DRAG_MS, WHEEL_MS] = [150, 90];
+
+export class Controls {
+  /** @type {Set<string>} */
+  #held = new Set();
+  /** Where the pointer is on the canvas, and whether it is leading the avatar. @type {{x: number, y: number} | null} */
+  #pointer = null;
+  #leading = false;
+  #ledAt = 0;
+  #game;
+
+  /** @param {Game} game */
+  constructor(game) {
+    this.#game = game;
+    const [canvas, { signal }] = [byId('world'), game];
+    addEventListener('keydown', (event) => this.#key(event), { signal });
+    addEventListener('keyup', (event) => this.#held.delete(event.code) && this.#steer(), { signal });
+    addEventListener('blur', () => (this.#held.clear(), this.#steer()), { signal });
+    addEventListener('pointerup', () => (this.#leading = false), { signal });
+    // A clicked button must not keep the keys, or Enter would press it again.
+    game.element.addEventListener('click', (event) => event.detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur());
+
+    /** @param {PointerEvent} event */
+    const track = (event) => (this.#pointer = { x: event.clientX * game.world.camera.density, y: event.clientY * game.world.camera.density });
+    canvas.addEventListener('pointermove', track);
+    canvas.addEventListener('pointerleave', () => (this.#pointer = null));
+    canvas.addEventListener('pointerdown', (event) => this.#press(track(event), event.button === 2));
+    canvas.addEventListener('contextmenu', (event) => event.preventDefault());
+    let wheeledAt = 0;
+    canvas.addEventListener('wheel', (event) => {
+      if (event.timeStamp - wheeledAt < WHEEL_MS) return;
+      wheeledAt = event.timeStamp;
+      game.world.camera.zoom(Math.sign(event.deltaY));
+    }, { passive: true });
+
+    const [hint, changed] = [byId('hint'), watcher()];
+    game.every((now) => {
+      const hovered = (game.world.hovered = this.#pointer && game.world.figureAt(this.#pointer.x, this.#pointer.y));
+      canvas.style.cursor = hovered ? (hovered.attackable ? 'crosshair' : 'pointer') : '';
+      if (this.#leading && this.#pointer && now - this.#ledAt > DRAG_MS) this.#lead(this.#pointer);
+      const near = game.me?.dead || game.windows.isOpen('dialog') ? null : game.errands.nearest(game.reach);
+      const verb = near && game.errands.useOf(near)?.verb;
+      show(hint, near);
+      if (changed(near, verb) && near) fill(hint, el('kbd', '', 'F'), ` ${verb} `, quoted(near.name));
+    }, 50);
+  }
+
+  /** Whether a movement key is down. */
+  get steering() {
+    return this.#held.size > 0;
+  }
+
+  /** Targets the nearest enemy, or the one after the present target. Returns it. */
+  nextEnemy() {
+    const game = this.#game;
+    const enemies = game.figures().filter((figure) => figure.attackable && distance(figure.pose, game.pose) < TAB_METRES);
+    enemies.sort((a, b) => distance(a.pose, game.pose) - distance(b.pose, game.pose));
+    const next = enemies[(enemies.findIndex((figure) => figure === game.target) + 1) % enemies.length] ?? null;
+    if (next) game.target = next;
+    return next;
+  }
+
+  #steer() {
+    const [x, z] = [0, 1].map((axis) => Math.sign([...this.#held].reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0)));
+    this.#game.walker.hold(x, z);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #key(event) {
+    const [game, { code, target }] = [this.#game, event];
+    if (game.element.hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
+      if (code === 'Escape') target.blur();
+      return;
+    }
+    // Someone who has tabbed to a button goes on using the page by keyboard.
+    if ((target instanceof HTMLButtonElement && ['Tab', 'Enter', 'Space'].includes(code)) || (code === 'Tab' && event.shiftKey)) return;
+
+    if (DIRECTIONS.has(code)) {
+      this.#held.add(code);
+      game.errands.cancel();
+      this.#steer();
+    } else if (/^Digit\d$/.test(code)) {
+      game.actions.press((Number(code.slice(5)) + 9) % 10, event.repeat);
+    } else if (event.repeat) {
+      if (code !== 'Tab') return;
+    } else if (code === 'Tab') {
+      if (!this.nextEnemy()) game.notices.warn('No enemy is near');
+    } else if (code === 'KeyF') {
+      const near = game.errands.nearest(USE_METRES);
+      if (near) game.errands.use(near);
+    } else if (code === 'Escape') {
+      game.errands.cancel();
+      if (game.client.own('casting.bar')) game.send('stop_casting');
+      else if (!game.windows.closeLast()) game.target = null;
+    } else if (event.key === 'Enter' || event.key === '/') {
+      game.chat.begin(event.key === '/' ? '/' : '');
+    } else if (event.key === '+' || event.key === '=' || event.key === '-') {
+      game.world.camera.zoom(event.key === '-' ? 1 : -1);
+    } else if (!game.windows.press(code)) {
+      return;
+    }
+    event.preventDefault();
+  }
+
+  /** @param {{x: number, y: number}} at @param {boolean} secondary */
+  #press(at, secondary) {
+    const game = this.#game;
+    const figure = game.world.figureAt(at.x, at.y);
+    game.errands.cancel();
+    // In a crowd there is no bare ground to click, so the second button walks through players.
+    if (!figure || (secondary && figure.family === 'avatar' && !figure.attackable)) {
+      this.#leading = true;
+      this.#lead(at);
+      return;
+    }
+    const again = figure === game.target;
+    if (figure.relation !== 'thing') game.target = figure;
+    if (!game.errands.use(figure) && figure.attackable && (again || secondary)) game.actions.press(0, false);
+  }
+
+  /** @param {{x: number, y: number}} at */
+  #lead({ x, y }) {
+    this.#ledAt = performance.now();
+    if (!this.#game.watching) this.#game.walker.goTo(this.#game.world.pointAt(x, y));
+  }
+}

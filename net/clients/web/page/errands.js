@@ -1,0 +1,83 @@
+// "Go there and do that": the avatar walks into range of something, and then acts on it.
+import { distance } from '../client/src/index.js';
+
+/**
+ * @import { Game } from './game.js'
+ * @import { Figure } from './world/figures.js'
+ */
+
+/** Milliseconds between paths to something that may move. */
+const REPLAN_MS = 250;
+/** The share of a range that is walked into, since the server sees both a little elsewhere. */
+const INSIDE = 0.85;
+
+export class Errands {
+  /** @type {{id: bigint, range: number, act: () => unknown, plannedAt: number} | null} */
+  #errand = null;
+  #game;
+
+  /** @param {Game} game */
+  constructor(game) {
+    this.#game = game;
+    game.every((now) => this.#pursue(now));
+    game.client.on('entered', () => this.cancel());
+  }
+
+  cancel() {
+    this.#errand = null;
+  }
+
+  /** @param {Figure} figure @param {number} range @param {() => unknown} act */
+  run(figure, range, act) {
+    this.#errand = { id: figure.entity.id, range, act, plannedAt: -Infinity };
+    this.#pursue(performance.now());
+  }
+
+  /** What using a figure would do, if anything. @param {Figure} figure */
+  useOf(figure) {
+    const { family, entity: { id }, lootable, dead, relation } = figure;
+    /** @param {string} verb @param {string} command @param {object} value */
+    const use = (verb, command, value) => (this.#game.can(command) ? { verb, command, value } : null);
+    if (family === 'portal') return use('Enter', 'travel', { portal: id });
+    if (lootable) return use(family === 'mob' ? 'Loot' : family === 'item' ? 'Pick up' : 'Search', 'loot', { target: id });
+    return family === 'mob' && !dead && relation === 'friend' ? use('Talk to', 'talk', { target: id }) : null;
+  }
+
+  /** Walks to a figure and uses it. Returns false if it has no use. @param {Figure} figure */
+  use(figure) {
+    const use = this.useOf(figure);
+    if (use) this.run(figure, this.#game.reach, () => this.#game.send(use.command, use.value));
+    return use !== null;
+  }
+
+  /** The nearest thing on screen that can be used within some metres. @param {number} metres */
+  nearest(metres) {
+    const { pose, world } = this.#game;
+    const near = world.shown.filter((figure) => figure.family !== 'avatar' && distance(figure.pose, pose) <= metres && this.useOf(figure));
+    return near.sort((a, b) => distance(a.pose, pose) - distance(b.pose, pose)).at(0) ?? null;
+  }
+
+  /** @param {number} now */
+  #pursue(now) {
+    const [game, errand] = [this.#game, this.#errand];
+    if (!errand) return;
+    const [figure, prediction] = [game.figure(errand.id), game.client.stay?.prediction];
+    const at = prediction?.spot.position ?? game.pose;
+    if (!figure || game.me?.dead) {
+      this.cancel();
+    } else if (!prediction || game.controls.steering || distance(figure.entity.pose, at) <= errand.range * INSIDE) {
+      game.walker.path = [];
+      // A command could overtake the steps that bring the avatar into range.
+      const arrived = !prediction?.unconfirmed || distance(figure.entity.pose, prediction.footing.position) <= errand.range * INSIDE;
+      if (!arrived && !game.controls.steering) return;
+      this.cancel();
+      errand.act();
+    } else if (now - errand.plannedAt > REPLAN_MS) {
+      errand.plannedAt = now;
+      game.walker.goTo(figure.entity.pose);
+      if (!game.client.stay?.terrain || distance(game.walker.path.at(-1) ?? at, at) > 0.1) return;
+      this.cancel();
+      game.notices.warn('You cannot get there');
+    }
+  }
+}

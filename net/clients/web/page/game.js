@@ -1,0 +1,223 @@
+// One visit to the realm: what the parts of the page share, and the frame that runs them.
+import { Walker } from '../client/src/index.js';
+import { Controls } from './controls.js';
+import { byId, typed } from './dom.js';
+import { Errands } from './errands.js';
+import { Actions } from './hud/actions.js';
+import { Bags } from './hud/bags.js';
+import { channels } from './hud/channels.js';
+import { characters } from './hud/characters.js';
+import { Chat } from './hud/chat.js';
+import { dialog } from './hud/dialog.js';
+import { help } from './hud/help.js';
+import { minimap } from './hud/minimap.js';
+import { Notices } from './hud/notices.js';
+import { party } from './hud/party.js';
+import { Quests } from './hud/quests.js';
+import { replay } from './hud/replay.js';
+import { status } from './hud/status.js';
+import { Tooltip } from './hud/tooltip.js';
+import { trade } from './hud/trade.js';
+import { units } from './hud/units.js';
+import { Windows } from './hud/windows.js';
+import { titled } from './words.js';
+import { Figure } from './world/figures.js';
+import { World } from './world/world.js';
+
+/** @import { Client, Entity, Pose } from '../client/src/index.js' */
+
+export class Game {
+  /** Where the avatar is drawn. @type {Pose} */
+  pose = { x: 0, y: 0, z: 0, facing: 0 };
+  /** The map's time, for casts, buffs and cooldowns. */
+  tick = 0;
+  /** In a recording, the tick that is being watched. @type {number | null} */
+  playhead = null;
+  /** Milliseconds that the page's own code took in the last frame. */
+  workMs = 0;
+
+  #aborter = new AbortController();
+  /** Aborted when the visit ends. */
+  signal = this.#aborter.signal;
+  /** @type {((now: number) => void)[]} */
+  #parts = [];
+  /** @type {WeakMap<Entity, Figure>} */
+  #figures = new WeakMap();
+  /** Counts changes of what figures are described from, besides their own fields. */
+  #edition = 0;
+  #standing = '';
+  /** @type {bigint | null} */
+  #target = null;
+
+  /** @param {Client} client @param {(character: string, avatar?: string) => void} become Plays another character. */
+  constructor(client, become) {
+    document.body.append(typed('game-template', HTMLTemplateElement).content.cloneNode(true));
+    this.element = byId('game');
+    this.element.hidden = true;
+    this.client = client;
+    this.walker = new Walker(client);
+    this.world = new World(this, typed('world', HTMLCanvasElement));
+    this.tooltip = new Tooltip(this);
+    this.windows = new Windows(this);
+    this.chat = new Chat(this);
+    this.notices = new Notices(this);
+    this.errands = new Errands(this);
+    this.actions = new Actions(this);
+    this.bags = new Bags(this);
+    this.quests = new Quests(this);
+    this.controls = new Controls(this);
+    for (const part of [units, dialog, trade, party, channels, minimap, status, replay]) part(this);
+    characters(this, become);
+    help(this);
+
+    client.on('content', () => this.#edition++);
+    client.on('entered', () => {
+      this.element.hidden = false;
+      this.element.classList.toggle('watching', this.watching);
+      this.#target = null;
+      this.send('refresh');
+    });
+    /** @param {number} now */
+    const frame = (now) => {
+      if (this.signal.aborted) return;
+      requestAnimationFrame(frame);
+      const began = performance.now();
+      this.#frame(now);
+      this.workMs = performance.now() - began;
+    };
+    requestAnimationFrame(frame);
+  }
+
+  close() {
+    this.#aborter.abort();
+    this.element.remove();
+  }
+
+  /** Whether this is a recording. */
+  get watching() {
+    return this.client.schema?.command('replay_seek') !== undefined;
+  }
+
+  get tickHz() {
+    return this.client.stay?.scene.tickHz ?? 30;
+  }
+
+  get me() {
+    return this.figure(this.client.stay?.avatar ?? null);
+  }
+
+  get level() {
+    return Number(this.client.own('body.level') ?? 1);
+  }
+
+  get gold() {
+    return BigInt(this.client.own('purse.gold') ?? 0);
+  }
+
+  /** Metres within which things can be used. */
+  get reach() {
+    return Number(this.rules.reach ?? 4);
+  }
+
+  get rules() {
+    return this.client.content.all('rules')[0]?.[1] ?? {};
+  }
+
+  /** The avatar's mana in points, if it has any. */
+  get mana() {
+    const pool = this.client.own('mana.pool');
+    if (!pool?.max) return null;
+    const value = Number(pool.value) + Number(pool.rate) * Math.max(Math.floor(this.tick) - Number(pool.since), 0);
+    return { points: Math.floor(Math.min(value, Number(pool.max)) / 1000), most: Math.floor(Number(pool.max) / 1000) };
+  }
+
+  get target() {
+    return this.figure(this.#target);
+  }
+
+  set target(figure) {
+    const target = figure?.entity.id ?? null;
+    if (target !== this.#target) this.send('select', { target });
+    this.#target = target;
+  }
+
+  /** @param {bigint | null} id */
+  figure(id) {
+    const entity = id === null ? undefined : this.client.stay?.replica.entities.get(id);
+    return entity ? this.#figureOf(entity) : null;
+  }
+
+  /** Everything in view. */
+  figures() {
+    const figures = [];
+    for (const entity of this.client.stay?.replica.entities.values() ?? []) figures.push(this.#figureOf(entity));
+    return figures;
+  }
+
+  /** A resource of the content. One that is missing still has a name. @param {string} kind @param {string} key @returns {Record<string, any> & {name: string}} */
+  about(kind, key) {
+    return { name: titled(key), ...this.client.content.get(kind, key) };
+  }
+
+  /** Seconds until a tick. @param {bigint | number} tick */
+  until(tick) {
+    return (Number(tick) - this.tick) / this.tickHz;
+  }
+
+  /** How full a cast's bar is. A channel's empties. @param {{start: bigint, end: bigint, channel: boolean}} bar */
+  progress({ start, end, channel }) {
+    const share = (this.tick - Number(start)) / Number(end - start);
+    return channel ? 1 - share : share;
+  }
+
+  /** Whether the game has a command, and the player may give it. @param {string} command */
+  can(command) {
+    return this.client.schema?.command(command) !== undefined && this.watching === command.startsWith('replay_');
+  }
+
+  /** Gives a command, if the game has it. @param {string} command @param {object} [value] */
+  send(command, value = {}) {
+    try {
+      return this.can(command) && this.client.command(command, value);
+    } catch (error) {
+      // A studio's command may have a stock name and other members.
+      this.notices.warn(error instanceof Error ? error.message : String(error));
+      return false;
+    }
+  }
+
+  /** Runs something in every frame, or at intervals. @param {(now: number) => void} part */
+  every(part, ms = 0) {
+    let ranAt = -Infinity;
+    this.#parts.push((now) => {
+      if (now - ranAt < ms) return;
+      ranAt = now;
+      part(now);
+    });
+  }
+
+  /** @param {Entity} entity */
+  #figureOf(entity) {
+    let figure = this.#figures.get(entity);
+    if (!figure) this.#figures.set(entity, (figure = new Figure(entity)));
+    if (figure.revision !== entity.revision || figure.edition !== this.#edition) {
+      const { stay, content } = this.client;
+      [figure.revision, figure.edition] = [entity.revision, this.#edition];
+      figure.describe(content, stay?.replica.entities.get(stay.avatar));
+    }
+    return figure;
+  }
+
+  /** @param {number} now */
+  #frame(now) {
+    const { stay } = this.client;
+    if (!stay) return;
+    this.tick = this.playhead ?? stay.clock.tick(now);
+    const standing = `${this.client.own('identity.faction')} ${this.client.own('party.id')}`;
+    if (standing !== this.#standing) [this.#standing, this.#edition] = [standing, this.#edition + 1];
+    const pose = this.watching ? this.me?.entity.poseAt(stay.drawTick(now)) : this.walker.update(now);
+    if (pose) Object.assign(this.pose, pose);
+    this.world.draw(now);
+    for (const part of this.#parts) part(now);
+  }
+}

@@ -1,0 +1,26 @@
+// The controls, for a newcomer.
+import { el } from '../dom.js';
+
+/** @import { Game } from '../game.js' */
+
+const CONTROLS = [
+  ['W A S D', 'Walk. So do the arrows, and a click on the ground.'],
+  ['Click', 'Target, talk, loot, or enter a portal. A second click attacks.'],
+  ['Tab', 'Target the next enemy.'],
+  ['1 2 3', 'Cast a spell, walking into range first.'],
+  ['F', 'Use the nearest thing.'],
+  ['B L M C', 'Bags, quest log, map, characters.'],
+  ['Enter', 'Chat. Target a player to invite them or trade.'],
+  ['Esc', 'Stop casting, close a window, or drop the target.'],
+  ['Wheel', 'Zoom. So do + and -.'],
+];
+
+/** @param {Game} game */
+export function help(game) {
+  const rows = () => CONTROLS.map(([keys, what]) => el('tr', '', el('td', '', keys.split(' ').map((key) => el('kbd', '', key))), el('td', '', what)));
+  game.windows.add('help', 'Controls', () => [el('table', '', rows())], { icon: 'help', key: 'H', when: () => !game.watching });
+  const stop = game.client.on('entered', () => {
+    stop();
+    if (!game.watching) game.chat.note('Walk with W A S D or by clicking. Press H for all the controls.');
+  });
+}

@@ -1,0 +1,114 @@
+// Windows, and the menu that opens them.
+import { icon } from '../art/icons.js';
+import { button, byId, el, fill, show } from '../dom.js';
+
+/**
+ * @import { Child } from '../dom.js'
+ * @import { Game } from '../game.js'
+ * @typedef {{icon: string, key: string, when?: () => unknown}} Entry In the menu, if `when` holds once on a map.
+ */
+
+export class Window {
+  #heading = el('h2');
+  #body = el('div', 'body');
+  #windows;
+  #render;
+  /** Runs when the player closes it. */
+  dismissed = () => {};
+  /** Runs when it opens. */
+  opened = () => {};
+
+  /** @param {Windows} windows @param {string} id @param {string} title @param {() => (Child | Child[])[]} render */
+  constructor(windows, id, title, render) {
+    this.#windows = windows;
+    this.#render = render;
+    /** @type {Child | Child[]} */
+    this.title = title;
+    const close = button('×', () => this.dismiss(), { className: 'close', ariaLabel: 'Close' });
+    this.element = el('section', { id, className: 'window panel', role: 'dialog', ariaLabel: title, hidden: true }, el('header', '', this.#heading, close), this.#body);
+  }
+
+  get isOpen() {
+    return !this.element.hidden;
+  }
+
+  open() {
+    if (!this.isOpen) {
+      show(this.element, true);
+      this.#windows.order.push(this);
+      this.opened();
+    }
+    this.refresh();
+  }
+
+  close() {
+    show(this.element, false);
+    this.#windows.order = this.#windows.order.filter((other) => other !== this);
+  }
+
+  dismiss() {
+    this.close();
+    this.dismissed();
+  }
+
+  toggle() {
+    if (this.isOpen) this.dismiss();
+    else this.open();
+  }
+
+  /** Builds its contents anew, if it is open. */
+  refresh() {
+    if (!this.isOpen) return;
+    const typing = this.#body.querySelector('input:focus');
+    fill(this.#heading, this.title);
+    fill(this.#body, ...this.#render());
+    if (typing instanceof HTMLElement) typing.focus();
+  }
+}
+
+export class Windows {
+  /** Those that are open, oldest first. @type {Window[]} */
+  order = [];
+  /** @type {Map<string, HTMLButtonElement>} */
+  #keys = new Map();
+  #game;
+
+  /** @param {Game} game */
+  constructor(game) {
+    this.#game = game;
+    game.client.on('content', () => this.order.forEach((window) => window.refresh()));
+  }
+
+  /** @param {string} id @param {string} title @param {() => (Child | Child[])[]} render @param {Entry} [entry] */
+  add(id, title, render, entry) {
+    const window = new Window(this, id, title, render);
+    byId('windows').append(window.element);
+    if (entry) {
+      const opener = button([icon(entry.icon, title), el('kbd', '', entry.key)], () => window.toggle(), { className: 'slot', ariaLabel: title });
+      this.#game.tooltip.attach(opener, () => [el('b', '', title)]);
+      this.#game.client.on('entered', () => show(opener, entry.when?.() ?? true));
+      this.#keys.set(`Key${entry.key}`, opener);
+      byId('menu').append(opener);
+    }
+    return window;
+  }
+
+  /** @param {string} id */
+  isOpen(id) {
+    return this.order.some((window) => window.element.id === id);
+  }
+
+  /** Returns whether a window has this key. @param {string} code */
+  press(code) {
+    const opener = this.#keys.get(code);
+    if (opener && !opener.hidden) opener.click();
+    return opener !== undefined;
+  }
+
+  /** Returns whether one was open. */
+  closeLast() {
+    const last = this.order.at(-1);
+    last?.dismiss();
+    return last !== undefined;
+  }
+}

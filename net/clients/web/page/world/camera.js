@@ -1,0 +1,52 @@
+// Between the world and the canvas's pixels.
+import { EYE } from '../ground/raster.js';
+
+/** @import { Vec3 } from '../../client/src/index.js' */
+
+/** Metres of screen from top to bottom at each step of zoom. */
+const ZOOMS = [11, 14, 18, 24, 32, 43, 58];
+/** More pixels than this for each CSS pixel cost frames and show nothing. */
+const MOST_DENSITY = 2;
+
+export class Camera {
+  /** Pixels a metre, and for each CSS pixel. */
+  scale = 1;
+  density = 1;
+  /** The canvas's corner and size, in whole pixels, so that pictures are copied and not resampled. */
+  left = 0;
+  top = 0;
+  width = 1;
+  height = 1;
+  #zoom = 2;
+
+  /** @param {number} steps Positive is further away. */
+  zoom(steps) {
+    this.#zoom = Math.min(Math.max(this.#zoom + steps, 0), ZOOMS.length - 1);
+  }
+
+  /** Fits the canvas to the window, and centres it. @param {HTMLCanvasElement} canvas @param {Vec3} at */
+  follow(canvas, at) {
+    this.density = Math.min(devicePixelRatio, MOST_DENSITY);
+    [this.width, this.height] = [innerWidth, innerHeight].map((size) => Math.max(Math.round(size * this.density), 1));
+    if (canvas.width !== this.width) canvas.width = this.width;
+    if (canvas.height !== this.height) canvas.height = this.height;
+    this.scale = Math.max(Math.round(Math.min(this.height, this.width * 1.2) / ZOOMS[this.#zoom]), 4);
+    this.left += this.x(at) - (this.width >> 1);
+    this.top += this.y(at) - (this.height >> 1);
+  }
+
+  /** @param {Vec3} at */
+  x(at) {
+    return Math.round(at.x * this.scale) - this.left;
+  }
+
+  /** @param {Vec3} at */
+  y(at) {
+    return Math.round((at.z * EYE.squash - at.y * EYE.rise) * this.scale) - this.top;
+  }
+
+  /** The point of a height that a pixel shows. @param {number} x @param {number} y @param {number} height */
+  point(x, y, height) {
+    return { x: (x + this.left) / this.scale, y: height, z: ((y + this.top) / this.scale + height * EYE.rise) / EYE.squash };
+  }
+}

@@ -1,0 +1,142 @@
+// What events look like: floating numbers, blows, blasts and speech.
+import { headingOf } from '../../client/src/index.js';
+import { EYE } from '../ground/raster.js';
+import { label } from './labels.js';
+
+/**
+ * @import { Content, Vec3 } from '../../client/src/index.js'
+ * @import { Game } from '../game.js'
+ * @import { Camera } from './camera.js'
+ * @import { Figure } from './figures.js'
+ * @typedef {(context: CanvasRenderingContext2D, camera: Camera, age: number) => void} Draw `age` goes from 0 to 1.
+ */
+
+/** Effects at once. Those that do not concern the player get the first third. */
+const MOST = 120;
+const SCHOOLS = new Map(Object.entries({ fire: '#ff8a3c', frost: '#8fdcff', holy: '#ffe98a', shadow: '#b784ff' }));
+
+/** @param {Content} content @param {string} name Of a spell or a buff. @returns {string} */
+export function colourOf(content, name) {
+  const spell = content.get('spell', name) ?? content.get('buff', name);
+  if (spell?.heal) return '#8dffa0';
+  const school = spell?.damage?.school ?? spell?.icon ?? '';
+  return content.get('school', school)?.colour ?? SCHOOLS.get(school) ?? '#fff4dc';
+}
+
+export class Effects {
+  /** @type {{born: number, ms: number, draw: Draw}[]} */
+  #live = [];
+  #count = 0;
+  #game;
+
+  /** @param {Game} game */
+  constructor(game) {
+    this.#game = game;
+    const { client } = game;
+    /** @param {string} name @param {(value: any, subject: Figure, other: Figure | null, mine: boolean) => void} show */
+    const on = (name, show) => client.onEvent(name, (value, event) => {
+      const [subject, other, me] = [game.figure(event.subject), game.figure(event.other), game.me];
+      const mine = subject === me || other === me;
+      if (subject && (mine || this.#live.length < MOST / 3)) show(value, subject, other, mine);
+    });
+    on('damaged', ({ amount, absorbed, critical, cause }, subject, _, mine) => {
+      const colour = colourOf(client.content, cause);
+      const text = amount === 0 && absorbed > 0 ? 'Absorbed' : `${amount}${critical ? '!' : ''}`;
+      this.#spark(subject, colour);
+      this.float(subject, text, subject === game.me ? '#ff5548' : critical ? '#ffd83d' : mine ? colour : '#d9d9d9', critical ? 27 : mine ? 20 : 13);
+    });
+    on('healed', ({ amount, critical }, subject, _, mine) => {
+      if (amount > 0) this.float(subject, `+${amount}`, '#7dff95', critical ? 26 : mine ? 19 : 13);
+      this.ring(subject.pose, 0.9, '#7dff95');
+    });
+    on('cast', ({ spell }, subject, other) => this.#cast(spell, subject, other));
+    on('interrupted', (_, subject) => this.float(subject, 'Interrupted', '#ffb36b', 13));
+    on('levelled', ({ level }, subject) => {
+      this.ring(subject.pose, 3, '#ffd83d');
+      this.float(subject, `Level ${level}`, '#ffd83d', 24);
+    });
+    on('killed', ({ experience }, subject) => experience > 0 && this.float(subject, `+${experience} XP`, '#d7a8ff', 16));
+    on('said', ({ text }, subject) => this.speech(subject, text));
+    client.on('entered', () => (this.#live = []));
+  }
+
+  /** @param {number} ms @param {Draw} draw */
+  #add(ms, draw) {
+    const born = performance.now();
+    // A hidden page draws nothing, so it is here that old ones must go.
+    this.#live = [...this.#live.filter((effect) => born - effect.born < effect.ms).slice(1 - MOST), { born, ms, draw }];
+  }
+
+  /** @param {Figure} over @param {string} text @param {string} colour @param {number} size */
+  float(over, text, colour, size) {
+    const drift = [-0.7, 0.7, -0.25, 0.3][this.#count++ % 4];
+    this.#add(1300, (context, camera, age) => {
+      const rise = (over.look.height * over.size) / 100 + 0.7 + 1.3 * Math.sqrt(age);
+      context.globalAlpha = Math.min((1 - age) * 3, 1);
+      const x = camera.x(over.pose) + drift * (0.5 + age) * camera.scale;
+      label(context, text, x, camera.y(over.pose) - rise * camera.scale, colour, Math.round(size * camera.density));
+    });
+  }
+
+  /** @param {Figure} over @param {string} text */
+  speech(over, text) {
+    const turn = (over.speeches += 1);
+    this.#add(4500, (context, camera, age) => {
+      if (turn !== over.speeches) return;
+      const top = camera.y(over.pose) - ((over.look.height * over.size) / 100) * camera.scale - 34 * camera.density;
+      context.globalAlpha = Math.min((1 - age) * 8, 1);
+      label(context, `“${text}”`, camera.x(over.pose), top, '#fffbe8', Math.round(13 * camera.density));
+    });
+  }
+
+  /** A circle that spreads on the ground, or a part of one. @param {Vec3} at @param {number} metres @param {string} colour */
+  ring(at, metres, colour, facing = 0, spread = 2 * Math.PI) {
+    this.#add(450, (context, camera, age) => {
+      const [x, y, radius] = [camera.x(at), camera.y(at), metres * camera.scale * Math.min(0.3 + age * 1.2, 1)];
+      const middle = Math.PI / 2 - (facing / 32768) * Math.PI;
+      context.beginPath();
+      if (spread < 2 * Math.PI) context.moveTo(x, y);
+      context.ellipse(x, y, radius, radius * EYE.squash, 0, middle - spread / 2, middle + spread / 2);
+      context.closePath();
+      Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 2.5 * camera.density, globalAlpha: 1 - age });
+      context.stroke();
+      context.globalAlpha *= 0.3;
+      context.fill();
+    });
+  }
+
+  /** @param {Figure} on @param {string} colour */
+  #spark(on, colour) {
+    const turn = this.#count;
+    this.#add(240, (context, camera, age) => {
+      const [x, y] = [camera.x(on.pose), camera.y(on.pose) - ((on.look.height * on.size) / 180) * camera.scale];
+      context.beginPath();
+      for (let ray = 0; ray < 7; ray++) {
+        const [across, down] = [Math.cos(turn + ray * 0.9) * camera.scale, Math.sin(turn + ray * 0.9) * camera.scale];
+        context.moveTo(x + across * age * 0.6, y + down * age * 0.6);
+        context.lineTo(x + across * (0.3 + age * 0.45), y + down * (0.3 + age * 0.45));
+      }
+      Object.assign(context, { strokeStyle: colour, lineWidth: camera.scale * 0.09, lineCap: 'round', globalAlpha: 1 - age * age });
+      context.stroke();
+    });
+  }
+
+  /** @param {string} name @param {Figure} caster @param {Figure | null} target */
+  #cast(name, caster, target) {
+    const { content } = this.#game.client;
+    const area = content.get('spell', name)?.area;
+    const aimed = target && target !== caster;
+    caster.struckAt = performance.now();
+    caster.aim = aimed ? headingOf(target.pose.x - caster.pose.x, target.pose.z - caster.pose.z) : caster.pose.facing;
+    if (!area) return;
+    const centre = area.around === 'target' && target ? target : caster;
+    this.ring({ ...centre.pose }, area.radius, colourOf(content, name), caster.aim, ((area.angle ?? 360) * Math.PI) / 180);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number} now */
+  draw(context, camera, now) {
+    this.#live = this.#live.filter(({ born, ms }) => now - born < ms);
+    for (const { born, ms, draw } of this.#live) draw(context, camera, Math.max((now - born) / ms, 0));
+    context.globalAlpha = 1;
+  }
+}

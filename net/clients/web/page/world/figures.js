@@ -1,0 +1,93 @@
+// What the page makes of each entity. A game may lack any stock field, so each has a fallback.
+import { VARIANTS, lookOf } from '../art/looks.js';
+import { titled } from '../words.js';
+
+/**
+ * @import { Content, Entity, Resource } from '../../client/src/index.js'
+ * @import { Sprites } from '../art/looks.js'
+ * @typedef {'self' | 'party' | 'friend' | 'neutral' | 'enemy' | 'thing'} Relation
+ */
+
+/** @type {Record<Relation, string>} */
+export const COLOURS = {
+  self: '#ffffff', party: '#7cc4ff', friend: '#9be88a', neutral: '#ffdd66', enemy: '#ff7a6b', thing: '#f0dfb4',
+};
+
+export class Figure {
+  /** The two halves of `identity.kind`. */
+  family = '';
+  key = '';
+  name = '';
+  /** @type {Resource} */
+  resource = {};
+  /** @type {Relation} */
+  relation = 'thing';
+  look = lookOf('avatar', '');
+  /** @type {Sprites | null} */
+  sprites = null;
+  size = 1;
+  /** Its share of health, or null if it has none. @type {number | null} */
+  health = null;
+  dead = false;
+  lootable = false;
+  /** Where its feet are on the canvas, in the last frame that showed it. */
+  x = 0;
+  y = 0;
+  /** Metres walked without a stop, which time its legs. */
+  walked = 0;
+  movedAt = 0;
+  /** When it last cast a spell, and which way. */
+  struckAt = -Infinity;
+  aim = 0;
+  /** Counts what it has said, so that only the last is shown. */
+  speeches = 0;
+  /** The quarter turn that it is drawn in. */
+  quarter = 1;
+  /** What it was described from. */
+  revision = -1;
+  edition = -1;
+
+  /** @param {Entity} entity */
+  constructor(entity) {
+    this.entity = entity;
+    this.pose = { ...entity.pose };
+    this.variant = Number((entity.id % 1009n) % BigInt(VARIANTS));
+  }
+
+  get attackable() {
+    return !this.dead && (this.relation === 'enemy' || this.relation === 'neutral');
+  }
+
+  /** @param {Content} content @param {Entity | undefined} me */
+  describe(content, me) {
+    const { entity } = this;
+    const [family, ...rest] = String(entity.get('identity.kind') ?? (entity === me ? 'avatar' : '')).split('.');
+    [this.family, this.key] = [family, rest.join('.')];
+    this.resource = content.get(family, this.key) ?? {};
+    this.name = entity.get('identity.name') || this.resource.name || titled(this.key);
+    // A player keeps one face from map to map.
+    if (family === 'avatar') this.variant = [...this.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % VARIANTS;
+    const [look, size] = [lookOf(family, this.key, this.resource.icon), Math.min(Math.max(this.resource.size ?? 1, 0.5), 4)];
+    if (look !== this.look || size !== this.size) [this.look, this.size, this.sprites] = [look, size, null];
+
+    const [current, most] = [entity.get('health.current'), entity.get('health.max')];
+    this.health = current === undefined || !most ? null : Number(current) / Number(most);
+    this.dead = this.health === 0;
+    this.lootable = entity.get('loot.lootable') === true || family === 'item';
+    this.relation = this.#relation(content, me);
+  }
+
+  /** @param {Content} content @param {Entity | undefined} me @returns {Relation} */
+  #relation(content, me) {
+    const { entity } = this;
+    if (entity === me) return 'self';
+    if (['object', 'item', 'portal', 'spell'].includes(this.family)) return 'thing';
+    const party = entity.get('party.id');
+    if (party && party === me?.get('party.id')) return 'party';
+    const [mine, theirs] = [me?.get('identity.faction'), entity.get('identity.faction')];
+    if (mine === undefined || theirs === undefined) return this.family === 'avatar' ? 'friend' : 'neutral';
+    /** @param {string} list */
+    const listed = (list) => content.get('faction', mine)?.[list]?.includes(theirs) || content.get('faction', theirs)?.[list]?.includes(mine);
+    return mine === theirs || listed('friends') ? 'friend' : listed('neutral') ? 'neutral' : 'enemy';
+  }
+}

@@ -1,0 +1,49 @@
+// A real server for a test: `$THRONG`, on free loopback ports and in a folder of its own.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../../../../..', import.meta.url));
+export const BINARY = resolve(ROOT, process.env.THRONG ?? 'target/release/throng');
+
+const running = new Set();
+process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+
+/** Runs the binary. `line` is the first line that it prints. */
+export function throng(args, env = {}) {
+  const child = spawn(BINARY, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...env } });
+  running.add(child);
+  let log = '';
+  child.stderr.on('data', (chunk) => (log = (log + chunk).slice(-20_000)));
+  const ended = once(child, 'close').finally(() => running.delete(child));
+  const failed = ended.then(() => Promise.reject(new Error(`throng ${args.join(' ')} has ended:\n${log}`)));
+  const line = Promise.race([once(createInterface(child.stdout), 'line').then(([first]) => first), failed]);
+  line.catch(() => {});
+  return { line, log: () => log, stop: (signal = 'SIGTERM') => (child.kill(signal), ended) };
+}
+
+/** Starts a realm. `restart` kills it, and starts it again on the same ports and data. */
+export async function serve(args = [], env = {}) {
+  const data = mkdtempSync(join(tmpdir(), 'throng-web-'));
+  const start = (http, quic) => throng(['serve', '--json', '--data', data, '--http', http, '--quic', quic, ...args], env);
+  let server = start('127.0.0.1:0', '127.0.0.1:0');
+  const { http, quic } = JSON.parse(await server.line);
+  return {
+    url: `http://${http}`,
+    data,
+    log: () => server.log(),
+    async restart(signal) {
+      await server.stop(signal);
+      server = start(http, quic);
+      await server.line;
+    },
+    async stop() {
+      await server.stop();
+      rmSync(data, { recursive: true, force: true });
+    },
+  };
+}
