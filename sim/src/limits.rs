@@ -42,6 +42,8 @@ pub const PROBLEMS: usize = 1000;
 pub const RECORDING_BYTES: u64 = 2 << 30;
 /// Ticks in a recording, which is six days at 30 Hz. A longer one is refused; a writer begins a new part.
 pub const RECORDING_TICKS: u64 = 1 << 24;
+/// Inputs in one tick of a recording. One with more is refused.
+pub const RECORDED_INPUTS: u64 = 1 << 22;
 /// Ticks between a recording's checkpoints: more, the more entities were awake.
 pub const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 150..=1800;
 /// Bytes of ticks that a recording holds back before it hands them to its writer.

@@ -42,14 +42,15 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
     let (first, avatar) = (learns(&mut player, "One"), player.0.session().stay().unwrap().avatar());
 
     for (text, complaint) in [
-        (annex("Bad") + "player_limt = 5\n", "extra.toml:5: "),
-        (annex("Bad") + "entry = [0, 900, 0]\n", "extra.toml:5: map.annex"),
+        (annex("Bad") + "player_limt = 5\n", "extra.toml:5: map.annex.player_limt"),
+        (annex("Bad") + "entry = [0, 900, 0]\n", "extra.toml:5: map.annex.entry"),
         (annex("Bad") + "cell_size = 99\n", "it cannot change while the map runs"),
         (String::new(), "[map.annex] is gone"),
         ("\n\n".to_owned() + &annex("One"), "the content is the same"),
     ] {
+        let before = realm.log().len();
         folder.write(EXTRA, text);
-        player.until(|_| realm.log().contains(complaint).then_some(()));
+        player.until(|_| realm.log()[before..].contains(complaint).then_some(()));
         assert_eq!((served(&realm), realm.metric("throng_reloads_total")), ("One".into(), 0.0));
     }
     assert_eq!(realm.metric("throng_reloads_refused_total"), 4.0);

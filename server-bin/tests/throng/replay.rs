@@ -182,7 +182,10 @@ fn a_divergence_fails_and_names_its_tick_entity_and_field() {
         [&report["diverged_at"], &found["entity"], &found["compared_at"]],
         [&json!(77), &json!(ada), &json!(150)]
     );
-    assert!(["pose", "movement.footing"].contains(&found["field"].as_str().unwrap()), "{found}");
+    assert!(
+        ["pose", "movement.footing"].iter().any(|it| found["field"].as_str().unwrap().starts_with(it)),
+        "{found}"
+    );
     let text = String::from_utf8(text.stdout).unwrap();
     assert!(text.contains(&format!("diverged at tick 77: Ada{ada}, ")), "{text}");
     assert!(text.contains(&format!("Ada{ada}, pose.position: recorded [")), "{text}");

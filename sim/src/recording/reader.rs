@@ -2,7 +2,7 @@
 
 use std::{io::Read, ops::Range, sync::Arc};
 
-use throng_schema::{Tick, decode};
+use throng_schema::{Tick, decode, varint};
 
 use super::{
     RecordingError::{self, Malformed},
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     kernel::{Changes, Image},
-    limits::{RECORDING_BYTES, RECORDING_TICKS},
+    limits::{RECORDED_INPUTS, RECORDING_BYTES, RECORDING_TICKS},
 };
 
 /// How a recording ends.
@@ -93,8 +93,7 @@ impl Recording {
                     _ => return Err(Malformed("a checkpoint is out of place")),
                 },
                 Ok((TICKS, payload)) => {
-                    last = check_rows(&bytes[payload.clone()], last)
-                        .ok_or(Malformed("its ticks are out of order"))?;
+                    last = check_rows(&bytes[payload.clone()], last)?;
                     Chunk::Ticks { through: last, rows: payload.start + size_of::<Tick>()..payload.end }
                 }
                 Ok(_) => return Err(Malformed("a chunk is of no known kind")),
@@ -173,11 +172,19 @@ impl Recording {
 }
 
 /// Returns the last tick that a chunk covers, if its rows are whole, and rise from `last` to that.
-fn check_rows(payload: &[u8], mut last: Tick) -> Option<Tick> {
-    let (through, mut rows) = payload.split_first_chunk()?;
-    let through = Some(Tick::from_le_bytes(*through)).filter(|&through| through > last)?;
+fn check_rows(payload: &[u8], mut last: Tick) -> Result<Tick, RecordingError> {
+    let disorder = || Malformed("its ticks are out of order");
+    let (through, mut rows) = payload.split_first_chunk().ok_or_else(disorder)?;
+    let through =
+        Some(Tick::from_le_bytes(*through)).filter(|&through| through > last).ok_or_else(disorder)?;
     while !rows.is_empty() {
-        last = Row::take(&mut rows).map(|row| row.tick).filter(|&tick| last < tick && tick <= through)?;
+        let row = Row::take(&mut rows).filter(|row| last < row.tick && row.tick <= through);
+        let Row { tick, mut inputs, .. } = row.ok_or_else(disorder)?;
+        // An input takes many times its bytes once it is decoded.
+        if varint::read(&mut inputs) > Some(RECORDED_INPUTS) {
+            return Err(RecordingError::TooLarge(RECORDED_INPUTS, "inputs in a tick"));
+        }
+        last = tick;
     }
-    Some(through)
+    Ok(through)
 }
