@@ -31,6 +31,8 @@ enum Command {
     Map(crate::map::Args),
     /// Connect scripted clients to a realm, and report what they received
     Bots(crate::bots::Args),
+    /// Write typed client bindings for the game's components, commands and events
+    Codegen(crate::codegen::Args),
     /// Run a recording again: verify it, print its combat log, watch it, or try other content
     Replay(crate::replay::Args),
 }
@@ -41,6 +43,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Map(args) => crate::map::run(args),
         Command::Bots(args) => crate::bots::run(args),
+        Command::Codegen(args) => crate::codegen::run(args, plugins),
         Command::Replay(args) => crate::replay::run(args, plugins),
     }
 }

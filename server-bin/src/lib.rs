@@ -3,6 +3,7 @@
 mod bots;
 mod check;
 mod cli;
+mod codegen;
 mod game;
 mod log;
 mod map;

@@ -4,6 +4,7 @@
 //! inside has no socket and no clock, so any number can share a transport, or run in a simulation.
 
 mod background;
+pub mod binding;
 pub mod bots;
 mod cache;
 mod client;

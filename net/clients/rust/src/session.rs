@@ -358,7 +358,10 @@ impl Session {
                 self.events.push_back(Event::Entered);
             }
             (ToClient::Event { tick, kind, other, payload }, Some(schema)) => {
-                if schema.events.get(usize::from(kind.0)).is_some_and(|spec| spec.name == CONTENT) {
+                let spec = schema.events.get(usize::from(kind.0)).filter(|it| it.ty.check(&payload).is_ok());
+                let misfit =
+                    || Closed::new(Reason::Malformed, format!("event {} does not fit the schema", kind.0));
+                if spec.ok_or_else(misfit)?.name == CONTENT {
                     let hash = decode::<String>(&payload).ok().and_then(|hash| unhex(&hash));
                     self.wanted_content = hash.filter(|_| hash != self.content.as_ref().map(|it| it.hash()));
                 }
