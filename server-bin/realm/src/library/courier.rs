@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use throng_net::shard::ClientId;
 use throng_schema::record;
+use throng_sim::Game;
 
 use crate::bus::message;
 use crate::clock::Time;
@@ -40,25 +41,28 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
 }
 
 pub(crate) struct Courier {
-    game: Arc<CurrentGame>,
-    told: Content,
+    current: Arc<CurrentGame>,
+    told: Game,
     clients: BTreeSet<ClientId>,
 }
 
 impl Courier {
-    pub(crate) fn new(game: Arc<CurrentGame>) -> Self {
-        Self {
-            told: Content { hash: game.get().client_content().hash().into() },
-            game,
-            clients: BTreeSet::new(),
-        }
+    pub(crate) fn new(current: Arc<CurrentGame>) -> Self {
+        let courier = Self { told: current.get(), current, clients: BTreeSet::new() };
+        // Made now, and not in the first login.
+        courier.content();
+        courier
+    }
+
+    fn content(&self) -> Content {
+        Content { hash: self.told.client_content().hash().into() }
     }
 
     fn tell_news(&mut self, cx: &mut Context<Self>) {
-        let (game, gateway) = (self.game.get(), cx.address());
-        if game.client_content().hash() != self.told.hash {
-            self.told.hash = game.client_content().hash().into();
-            tell_each(cx, self.clients.iter().map(|&client| Session { gateway, client }), &self.told);
+        if let Some(game) = self.current.after(&self.told) {
+            let gateway = cx.address();
+            self.told = game;
+            tell_each(cx, self.clients.iter().map(|&client| Session { gateway, client }), &self.content());
         }
     }
 }
@@ -69,7 +73,7 @@ impl Module for Courier {
             Step::Accepted => {
                 this.tell_news(cx);
                 this.clients.insert(player.session.client);
-                tell(cx, player.session, &this.told);
+                tell(cx, player.session, &this.content());
             }
             Step::Entered => {}
             Step::Redirected | Step::Left => drop(this.clients.remove(&player.session.client)),

@@ -17,6 +17,7 @@ use throng_net::wire::hex;
 use throng_sim::{Assets, ContentError, Game, Sim};
 
 use crate::assembly::Parts;
+use crate::current_game::CurrentGame;
 use crate::threads::lock;
 use crate::{Monitor, RealmError};
 
@@ -74,6 +75,13 @@ fn hash_of(game: &Game) -> [u8; 32] {
 fn prepare(game: &Game) -> Result<(), ContentError> {
     game.client_content();
     ContentError::all(game.map_names().map(|map| Sim::new(game, map, 0).map(|mut sim| sim.hash()))).map(drop)
+}
+
+impl CurrentGame {
+    /// The current edition, unless it is this one.
+    pub(crate) fn after(&self, known: &Game) -> Option<Game> {
+        Some(self.get()).filter(|game| !std::ptr::eq(game.content(), known.content()))
+    }
 }
 
 impl Editions {

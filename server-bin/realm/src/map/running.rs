@@ -33,8 +33,7 @@ impl Running {
     }
 
     pub(super) fn tick(&mut self, inputs: &[Input]) -> Output {
-        let game = self.current.get();
-        if !std::ptr::eq(game.content(), self.seen.content()) {
+        if let Some(game) = self.current.after(&self.seen) {
             match self.sim.reload(&game) {
                 Ok(()) => self.tape.iter_mut().for_each(|tape| tape.reloaded(&self.sim)),
                 // Only in a process that started with other terrain than its cluster has.
