@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use anyhow::Context;
-use throng_sim::Plugins;
+use anyhow::{Context, anyhow};
+use throng_sim::{Game, Plugins};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,13 +18,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
-    let game = args.source.load(plugins, None)?;
+    let game = Game::load(plugins, args.source.open()?).and_then(|game| game.bake().map(|()| game));
+    // Each on a line of its own, where an editor finds `file:line`.
+    let game = game.map_err(|error| match error.problems().len() {
+        1 => anyhow!("1 problem\n{error}"),
+        count => anyhow!("{count} problems\n{error}"),
+    })?;
     let shown = args.show.as_deref().map(|name| {
         game.show(name)
             .with_context(|| format!("there is no resource {name:?}; give KIND.NAME, as in mob.dog"))
     });
     let shown = shown.transpose()?;
-    game.bake()?;
     let (resources, maps) = (game.resource_count(), game.map_names().count());
     let text = match (shown, args.json) {
         (Some(resource), true) => serde_json::to_string(&resource)?,

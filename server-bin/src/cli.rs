@@ -27,6 +27,10 @@ enum Command {
     Serve(crate::serve::Args),
     /// Load and validate a game's content, and bake its maps
     Check(crate::check::Args),
+    /// Make one file of a game, with its maps baked
+    Pack(crate::pack::Args),
+    /// Describe every kind of resource: as JSON Schema for editors, or as a reference
+    Schema(crate::schema::Args),
     /// Inspect a level's mesh: its navmesh, paths and sight
     Map(crate::map::Args),
     /// Connect scripted clients to a realm, and report what they received
@@ -41,7 +45,9 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
     match command {
         Command::Serve(args) => crate::serve::run(args, plugins, services),
         Command::Check(args) => crate::check::run(args, plugins),
-        Command::Map(args) => crate::map::run(args),
+        Command::Pack(args) => crate::pack::run(args, plugins),
+        Command::Schema(args) => crate::schema::run(args, plugins),
+        Command::Map(args) => crate::map::run(args, plugins),
         Command::Bots(args) => crate::bots::run(args),
         Command::Codegen(args) => crate::codegen::run(args, plugins),
         Command::Replay(args) => crate::replay::run(args, plugins),

@@ -7,7 +7,9 @@ mod codegen;
 mod game;
 mod log;
 mod map;
+mod pack;
 mod replay;
+mod schema;
 mod serve;
 
 pub use cli::{run, run_with_services};

@@ -1,16 +1,20 @@
 //! `throng map`: what the server makes of a level's mesh.
 
+mod picture;
 mod queries;
 #[cfg(test)]
 mod tests;
 
 use std::fmt::Write as _;
 use std::io::{ErrorKind, Write as _};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use glam::Vec3Swizzles;
+use throng_sim::{Game, Plugins};
 use throng_terrain::{BakeOptions, ImportOptions, Mesh, Reach, Sight, Spot, Terrain, TerrainError, UpAxis};
+
+use self::picture::{Marker, Picture};
 
 /// Partial paths followed for one row. Each crosses a tile or more, so no real route has as many.
 const MAX_LEGS: usize = 1 << 20;
@@ -32,6 +36,19 @@ enum Action {
         json: bool,
         #[command(flatten)]
         agent: Agent,
+    },
+    /// Draw a map from above as SVG: its navmesh, spawns, routes, portals and places
+    Draw {
+        /// A map of the game, or an OBJ, glTF or GLB file [default: the starting map]
+        map: Option<String>,
+        #[command(flatten)]
+        game: crate::game::Source,
+        /// Write to this file, and not to standard output
+        #[arg(long, short, value_name = "FILE.svg")]
+        out: Option<PathBuf>,
+        /// Leave out what is higher than this, to show a lower storey
+        #[arg(long, value_name = "METRES", allow_negative_numbers = true)]
+        below: Option<f32>,
     },
     /// Find a path for each row of a CSV file, as mobs do, and print `reachable,length`
     Path {
@@ -97,8 +114,8 @@ struct Agent {
     threads: u16,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let text = answer(args)?;
+pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
+    let text = answer(args, plugins)?;
     match std::io::stdout().write_all(text.as_bytes()) {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -107,9 +124,23 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// All that the command prints, so that a failure prints no half of a table.
-fn answer(args: Args) -> anyhow::Result<String> {
+fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
     match args.action {
         Action::Info { source, json, agent } => info(&source, &agent, json),
+        Action::Draw { map, game, out, below } => {
+            if out
+                .as_ref()
+                .and_then(|path| path.extension())
+                .is_some_and(|end| !end.eq_ignore_ascii_case("svg"))
+            {
+                bail!("the picture is SVG, so --out must end in .svg");
+            }
+            let picture = draw(map, &game, plugins, below.unwrap_or(f32::INFINITY))?;
+            match out {
+                Some(path) => crate::pack::replace(&path, picture.as_bytes()).map(|()| String::new()),
+                None => Ok(picture),
+            }
+        }
         Action::Path { source, queries, reach, agent } => {
             if reach.is_nan() || reach < 0.0 {
                 bail!("--reach is {reach}, but must be a distance of 0 or more");
@@ -132,6 +163,33 @@ fn answer(args: Args) -> anyhow::Result<String> {
             Ok(std::iter::once("visible\n").chain(lines).collect())
         }
     }
+}
+
+fn draw(
+    map: Option<String>,
+    source: &crate::game::Source,
+    plugins: Plugins,
+    ceiling: f32,
+) -> anyhow::Result<String> {
+    let mut assets = source.open()?;
+    let mesh = map.as_deref().map(Path::new).filter(|path| path.is_file() && path.extension().is_some());
+    mesh.into_iter().for_each(|mesh| assets.start_on(mesh));
+    let game = Game::load(plugins, assets)?;
+    let title = map.as_deref().unwrap_or(game.starting_map());
+    let name = if mesh.is_some() { game.starting_map() } else { title };
+    let names: Vec<_> = game.map_names().collect();
+    ensure!(
+        names.contains(&name),
+        "there is no file or map called {name:?}; the maps are {}",
+        names.join(", ")
+    );
+    let (terrain, resources) = game.layout(name)?;
+    // A bare mesh has only the dogs that `serve --map` would add.
+    let markers = Marker::all(&game, name, &terrain, if mesh.is_some() { Vec::new() } else { resources });
+    for marker in markers.iter().filter(|marker| marker.is_astray(&terrain)) {
+        tracing::warn!("{} is off the navmesh", marker.resource);
+    }
+    Ok(Picture::new(title, &terrain, markers, ceiling).to_string())
 }
 
 impl Source {

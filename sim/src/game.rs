@@ -143,6 +143,14 @@ impl Game {
         Ok(self.map(map)?.terrain.clone())
     }
 
+    /// For drawing a map: its terrain, even if something is placed off it, and each `KIND.NAME` placed there.
+    pub fn layout(&self, map: &str) -> Result<(Arc<Terrain>, Vec<String>), ContentError> {
+        let terrain = self.place(map)?.0.level.terrain();
+        let terrain =
+            terrain.map_err(|cause| self.content().error(Key::<MapDef>::new(map), "mesh", cause))?;
+        Ok((terrain, self.content().source.placed_on(map)))
+    }
+
     /// The number of resources, without the abstract ones.
     pub fn resource_count(&self) -> usize {
         self.content().source.count()
@@ -167,11 +175,13 @@ impl Game {
         &self.0.registry
     }
 
+    fn place(&self, name: &str) -> Result<(&Place, &MapDef), ContentError> {
+        let found = self.0.maps.get(name).zip(self.content().get(Key::new(name)));
+        found.ok_or_else(|| ContentError::in_file("", format!("there is no map called `{name}`")))
+    }
+
     pub(crate) fn map(&self, name: &str) -> Result<Arc<Map>, ContentError> {
-        let key = Key::new(name);
-        let (Some(place), Some(def)) = (self.0.maps.get(name), self.content().get(key)) else {
-            return Err(ContentError::in_file("", format!("there is no map called `{name}`")));
-        };
+        let (key, (place, def)) = (Key::new(name), self.place(name)?);
         let bake = || {
             let map = Map::bake(&self.0.content, key, def, &place.level, self.0.tick_hz)?;
             self.registry().populate(&map)?;

@@ -8,6 +8,8 @@ pub const OUTPUTS: u32 = 4096;
 pub const MESSAGE_BYTES: usize = 16 * 1024;
 /// Registered components. A game with more does not load.
 pub const COMPONENTS: usize = 128;
+/// Metres that a point in the content may be from the walkable surface.
+pub const SNAP: f32 = 3.0;
 /// Bytes in a content file. A larger one is refused unread.
 pub const CONTENT_FILE_BYTES: u64 = 64 << 20;
 /// Bytes in all content files, and in all resources with what they inherit.

@@ -6,10 +6,11 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_schema::{Cell, Scene, Tick, limits::CELLS_A_SIDE};
 use throng_terrain::{Spot, Terrain};
 
-use crate::{Content, ContentError, Key, MapDef, content::Level, limits::SPEED};
-
-/// How far from the walkable surface a point in the content may be.
-const SNAP: f32 = 3.0;
+use crate::{
+    Content, ContentError, Key, MapDef,
+    content::Level,
+    limits::{SNAP, SPEED},
+};
 
 /// What is the same for every entity on a map: the content, the terrain and the pace of time.
 pub struct Map {

@@ -151,8 +151,9 @@ impl Role {
             version: Spanned<u64>,
         }
 
-        let text =
-            decode(bytes).ok_or_else(|| RealmError(format!("{file}: not Unicode text; save it as UTF-8")))?;
+        let text = throng_text::decode(bytes)
+            .map_err(|it| RealmError(format!("{file}:{}: {it}", it.line)))?
+            .into_owned();
         let role = Self { file: file.into(), text, overrides: Vec::new() };
         // The version first, or a newer file would be refused for some key that is new in it.
         let Header { version } = role.read(&[])?;
@@ -290,18 +291,4 @@ fn placed<'a>(value: DeValue<'a>, span: &Range<usize>) -> Spanned<DeValue<'a>> {
         plain => plain,
     };
     Spanned::new(span.clone(), value)
-}
-
-/// Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends.
-pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
-    let wide = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, []) = units.as_chunks() else { return None };
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, units @ ..] => wide(units, u16::from_le_bytes)?,
-        [0xfe, 0xff, units @ ..] => wide(units, u16::from_be_bytes)?,
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok()?,
-    };
-    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -13,7 +13,7 @@ struct Line {
 
 fn map(words: &[&str]) -> Result<String, String> {
     let line = Line::try_parse_from(["map"].iter().chain(words)).map_err(|error| error.to_string())?;
-    super::answer(line.args).map_err(|error| format!("{error:#}"))
+    super::answer(line.args, throng_sim::Plugins::stock()).map_err(|error| format!("{error:#}"))
 }
 
 fn ask(words: &[&str], queries: impl AsRef<[u8]>) -> Result<String, String> {

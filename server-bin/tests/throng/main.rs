@@ -5,6 +5,7 @@
 
 mod bots;
 mod check;
+mod content;
 mod crowds;
 mod play;
 mod process;

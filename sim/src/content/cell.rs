@@ -130,7 +130,8 @@ impl Notation {
                 return Ok(Value::Truth(is(&YES)).into());
             }
         }
-        if form.text {
+        // A choice of words has no `=`, though another choice may be a table.
+        if form.text && !(form.table && !form.words.is_empty() && text.contains('=')) {
             // Spreadsheets capitalise what is typed.
             let word = form.words.iter().find(|word| word.eq_ignore_ascii_case(text));
             Ok(Value::Text(word.map_or(text, String::as_str).to_owned().into()).into())

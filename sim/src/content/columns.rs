@@ -45,7 +45,11 @@ fn leading<'n, 't>(text: &'t str, names: &[&'n str]) -> Option<(&'n str, &'t str
 
 impl Column {
     pub(super) fn new(kind: &Shape<'_>, heading: &str) -> Result<Self, String> {
-        let mut rest = without_unit(heading.trim());
+        // In a heading that is capitalised, so are the keys of the designer's choice.
+        let heading = heading.trim();
+        let heading =
+            if heading.starts_with(char::is_uppercase) { heading.to_lowercase() } else { heading.to_owned() };
+        let mut rest = without_unit(&heading);
         let mut column = Self { path: Vec::new(), indices: Vec::new(), form: Form::text(), misspelt: None };
         let mut shape = kind.clone();
         loop {

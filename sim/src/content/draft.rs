@@ -46,6 +46,12 @@ pub(super) fn whole(value: f64) -> Option<i64> {
     (value.fract() == 0.0 && value.abs() < 9e15).then_some(value as i64)
 }
 
+/// Undoes the widening of a 32-bit float, which makes 0.10000000149011612 of 0.1.
+pub(super) fn narrowed(number: f64) -> f64 {
+    let narrow = number as f32;
+    if f64::from(narrow) == number { narrow.to_string().parse().unwrap_or(number) } else { number }
+}
+
 impl<'a> Draft<'a> {
     pub(super) fn table() -> Self {
         Value::Table(Table::new()).into()

@@ -12,11 +12,12 @@ use super::{
     cell::{Form, Notation},
     columns::Column,
     decode::decode,
-    draft::{Draft, Value},
+    draft::{Draft, Value, narrowed},
     error::{excerpt, suggestion},
     file::{Reading, composed},
     report::{Finding, Report},
     source::Source,
+    tree::Node,
 };
 
 /// Properties that Blender and its bundled add-ons keep on objects. So do others, under a leading `_`.
@@ -51,7 +52,7 @@ impl Source {
         report: &mut Report,
     ) -> Result<(), ContentError> {
         let mut imported = BTreeMap::new();
-        let mut readings = Vec::new();
+        let (mut readings, mut owners) = (Vec::new(), BTreeMap::new());
         let mut lost = false;
         let entries = &self.kinds[maps].entries;
         for (index, entry) in entries.iter().enumerate().filter(|entry| !entry.1.is_abstract) {
@@ -81,7 +82,17 @@ impl Source {
                     // A map that extends another gets none of its spawns, wherever they are written.
                     let writer = self.locate(maps, index, &["mesh".to_owned()]).0;
                     if import.markers.unwrap_or(true) && (writer == index || entries[writer].is_abstract) {
-                        readings.push((assets.shown(&import.mesh), self.read_markers(&entry.name, nodes)));
+                        let reading = self.read_markers(&entry.name, nodes);
+                        let owner = *owners.entry(import.mesh.clone()).or_insert(index);
+                        if owner == index {
+                            readings.push((assets.shown(&import.mesh), reading));
+                        } else if !reading.resources.is_empty() {
+                            let cause = format!(
+                                "its markers are those of map.{}; give one of the two `markers = false`",
+                                entries[owner].name
+                            );
+                            report.blame(self, maps, index, &Finding::in_field("mesh", cause));
+                        }
                     }
                 }
                 Some(Err(error)) => {
@@ -107,8 +118,25 @@ impl Source {
         self.shape(kind).field_names().contains(&field)
     }
 
-    pub(super) fn is_placeable(&self, kind: usize) -> bool {
-        self.has_field(kind, "map") && (self.has_field(kind, "at") || self.has_field(kind, "points"))
+    fn is_placeable(&self, kind: usize) -> bool {
+        self.shape(kind).is_placeable()
+    }
+
+    /// Each `KIND.NAME` that has a place on a map, sorted.
+    pub(crate) fn placed_on(&self, map: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        for stock in
+            (0..self.kinds.len()).filter(|&kind| self.is_placeable(kind)).map(|kind| &self.kinds[kind])
+        {
+            for entry in stock.entries.iter().filter(|entry| !entry.is_abstract) {
+                let named = self.whole(entry).and_then(|tree| tree.field("map"));
+                if named.is_some_and(|named| matches!(named.node(), Node::Text(name) if name == map)) {
+                    found.push(format!("{}.{}", stock.kind.name, entry.name));
+                }
+            }
+        }
+        found.sort();
+        found
     }
 
     /// The kind that a node's name starts with, the mark after it, and the rest.
@@ -231,7 +259,10 @@ fn convert(json: Json, form: Option<&Form>) -> Result<Draft<'static>, String> {
         (Json::String(text), None) => Value::Text(composed(text.into())),
         (Json::Bool(truth), _) => Value::Truth(truth),
         (Json::Number(number), _) => {
-            match number.as_i64().map_or(decimal(number.as_f64().unwrap_or(f64::NAN)), Value::Integer) {
+            match number
+                .as_i64()
+                .map_or(Value::number(narrowed(number.as_f64().unwrap_or(f64::NAN))), Value::Integer)
+            {
                 Value::Integer(bit @ (0 | 1)) if form.is_some_and(Form::is_truth) => Value::Truth(bit == 1),
                 number => number,
             }
@@ -246,16 +277,6 @@ fn convert(json: Json, form: Option<&Form>) -> Result<Draft<'static>, String> {
         }
         (Json::Null, _) => return Err("it holds a null".into()),
     }))
-}
-
-/// Editors keep 32 bits, and export 0.1 as 0.10000000149011612.
-fn decimal(number: f64) -> Value<'static> {
-    let narrow = number as f32;
-    Value::number(if f64::from(narrow) == number {
-        narrow.to_string().parse().unwrap_or(number)
-    } else {
-        number
-    })
 }
 
 /// To the millimetre, which hides what transforms leave in the last digits.

@@ -22,6 +22,7 @@ mod markers;
 mod mend;
 mod overrides;
 mod pack;
+mod reference;
 mod report;
 mod schema;
 mod shape;

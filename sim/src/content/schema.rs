@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{
     ContentError, Kind,
+    draft::{narrowed, whole},
     inherit::{ABSTRACT, EXTENDS},
 };
 use crate::Plugins;
@@ -24,7 +25,14 @@ impl Schemas {
             generator.transforms_mut().for_each(|transform| transform.transform(&mut schema));
             (kind, schema.to_value())
         });
-        Self { kinds: kinds.collect(), definitions: generator.take_definitions(true) }
+        let mut schemas = Self { kinds: kinds.collect(), definitions: generator.take_definitions(true) };
+        schemas
+            .kinds
+            .iter_mut()
+            .map(|kind| &mut kind.1)
+            .chain(schemas.definitions.values_mut())
+            .for_each(tidy_numbers);
+        schemas
     }
 
     pub(super) fn of(plugins: &Plugins) -> Result<Self, ContentError> {
@@ -59,6 +67,19 @@ impl Plugins {
             "definitions": definitions,
         });
         Ok(format!("{schema:#}\n"))
+    }
+}
+
+/// Defaults as a designer would write them.
+fn tidy_numbers(json: &mut Json) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(tidy_numbers),
+        Json::Object(fields) => fields.values_mut().for_each(tidy_numbers),
+        Json::Number(number) if number.is_f64() => {
+            let number = narrowed(number.as_f64().unwrap_or_default());
+            *json = whole(number).map_or(number.into(), Json::from);
+        }
+        _ => {}
     }
 }
 

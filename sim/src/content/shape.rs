@@ -66,6 +66,12 @@ impl<'a> Shape<'a> {
         names
     }
 
+    /// Whether a kind's resources have a place on a map.
+    pub(super) fn is_placeable(&self) -> bool {
+        let has = |name| self.options.iter().any(|option| option["properties"].get(name).is_some());
+        has("map") && (has("at") || has("points"))
+    }
+
     pub(super) fn field(&self, name: &str) -> Self {
         self.of(self.options.iter().filter_map(|option| option["properties"].get(name)))
     }

@@ -18,7 +18,9 @@ use crate::limits::COLUMNS;
 /// Headings of the column that names each resource, the likeliest first.
 const ID_HEADINGS: [&str; 3] = ["id", "key", "resource"];
 /// Headings of columns that are for people, unless the kind has such a field.
-const NOTE_HEADINGS: [&str; 5] = ["note", "notes", "comment", "comments", "unnamed0"];
+const NOTE_HEADINGS: [&str; 7] = ["note", "notes", "comment", "comments", "remark", "remarks", "unnamed0"];
+/// What spreadsheets call the row that adds up the others.
+const TOTALS: [&str; 5] = ["Total", "Totals", "TOTAL", "Grand Total", "Sum"];
 
 struct Sheet<'a> {
     source: &'a Source,
@@ -151,6 +153,11 @@ impl<'a> Sheet<'a> {
             return Err(format!(
                 "this row has nothing under `{}`",
                 excerpt(cell(&self.header, self.id_column))
+            ));
+        }
+        if TOTALS.contains(&id) {
+            return Err(format!(
+                "`{id}` looks like a sum of the other rows; write `#{id}` to have it skipped"
             ));
         }
         let stated = self.kind_column.map(|column| cell(row, column)).filter(|word| !word.is_empty());

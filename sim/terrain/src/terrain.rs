@@ -97,10 +97,10 @@ impl Terrain {
     }
 
     /// The navmesh's polygons, for drawing. Each corner says whether the edge from it to the next is a wall.
-    pub fn polygons(&self) -> impl Iterator<Item = Vec<(Vec3, bool)>> {
+    pub fn polygons(&self) -> impl Iterator<Item = Vec<(Spot, bool)>> {
         self.surface.ids().map(|polygon| {
             let edges = self.surface.edges(polygon).iter();
-            edges.map(|edge| (self.spot(polygon, edge.start).position, edge.is_wall())).collect()
+            edges.map(|edge| (self.spot(polygon, edge.start), edge.is_wall())).collect()
         })
     }
 

@@ -50,7 +50,9 @@ pub(super) fn read(settings: &BusSettings) -> Result<(Vec<ServerAddr>, ConnectOp
         std::fs::File::open(path).map_err(|cause| error(format_args!("{}: {cause}", path.display())))?;
     }
     if let Some(path) = &settings.credentials {
-        let text = std::fs::read(path).ok().and_then(|bytes| crate::role::decode(&bytes)).unwrap_or_default();
+        let text = std::fs::read(path)
+            .map(|bytes| throng_text::decode_lossy(&bytes).into_owned())
+            .unwrap_or_default();
         options = match text.trim() {
             seed if seed.starts_with("SU") && !seed.contains('\n') => options.nkey(seed.into()),
             _ => options.credentials(&text).map_err(|_| {

@@ -3,8 +3,10 @@
 
 mod errors;
 mod files;
+mod markers;
 mod overrides;
 mod packs;
+mod sheets;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,129 @@
+//! Resources from the nodes of a glTF file.
+
+use serde_json::{Value, json};
+use throng_sim::Assets;
+
+use super::{assert_problems, assert_shows, game, toml};
+
+/// A floor of 40 m square under these nodes. Mesh 0 is a square of 2 m.
+fn level(nodes: Value, content: &str) -> Assets {
+    let corners = [[-1.0_f32, 0.0, -1.0], [-1.0, 0.0, 1.0], [1.0, 0.0, -1.0], [1.0, 0.0, 1.0]];
+    let mut nodes = nodes.as_array().unwrap().clone();
+    nodes.push(json!({ "name": "floor", "mesh": 0, "scale": [20, 1, 20] }));
+    let document = json!({
+        "asset": { "version": "2.0" },
+        "nodes": nodes,
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 5 }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 48 }],
+        "buffers": [{ "uri": "cave.bin", "byteLength": 48 }],
+    });
+    let mut assets = toml(&format!("[map.cave]\nmesh = 'maps/cave.gltf'\n{content}"));
+    assets.insert("maps/cave.gltf", document.to_string());
+    assets.insert(
+        "maps/cave.bin",
+        corners.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>(),
+    );
+    assets
+}
+
+#[test]
+fn a_scene_that_blender_exported_gives_its_resources() {
+    let mut assets = toml("[map.cave]\nmesh = 'maps/cave.glb'");
+    assets.insert("maps/cave.glb", include_bytes!("blender.glb"));
+    let loaded = game(assets);
+    let pack = "map = 'cave'\nmob = 'dog'\ncount = 3\nradius = 2.1\nonce = false\nroute = 'wall'";
+    assert_shows(&loaded, "spawn.pack", &format!("{pack}\nat = [4, 0, -5]"));
+    assert_shows(&loaded, "spawn.pack.001", &format!("{pack}\nat = [-4, 0, -5]"));
+    assert_shows(&loaded, "route.wall", "map = 'cave'\npoints = [[1, 0, 9], [9, 0, 9], [9, 0, 1]]");
+    // The second spawn is a cube, which is no part of the terrain.
+    assert_eq!(loaded.terrain("cave").unwrap().bounds()[1].y, 0.0);
+}
+
+#[test]
+fn nodes_as_godot_names_them_count_unless_they_are_scenery() {
+    let loaded = game(level(
+        json!([
+            { "name": "spawn_north_pack", "translation": [1, 0, 2], "extras": { "mob": "dog", "count": 1.0, "once": true } },
+            { "name": "route_wall_2", "translation": [2, 0, 0] },
+            { "name": "route_wall_10", "translation": [10, 0, 0] },
+            { "name": "route_wall_1", "translation": [1, 0, 0] },
+            { "name": "spawn_platform", "children": [5] },
+            { "name": "spawn_platform_top", "mesh": 0, "translation": [0, 5, 0] },
+            { "name": "Plane.001", "extras": { "anything": 1 } },
+        ]),
+        "",
+    ));
+    assert_shows(
+        &loaded,
+        "spawn.north_pack",
+        "map = 'cave'\nmob = 'dog'\ncount = 1\nonce = true\nat = [1, 0, 2]",
+    );
+    assert_shows(&loaded, "route.wall", "map = 'cave'\npoints = [[1, 0, 0], [2, 0, 0], [10, 0, 0]]");
+    let (terrain, placed) = loaded.layout("cave").unwrap();
+    assert_eq!(
+        (terrain.bounds()[1].y, placed),
+        (5.0, vec!["route.wall".to_owned(), "spawn.north_pack".to_owned()])
+    );
+}
+
+#[test]
+fn a_marker_follows_its_parents_and_the_maps_scale_and_inherits_like_any_resource() {
+    let nodes = json!([
+        { "name": "room", "translation": [4, 0, 0], "rotation": [0, 1, 0, 0], "children": [1] },
+        { "name": "spawn.a", "translation": [1, 0, 3], "extras": { "extends": "pack", "radius": "1,5", "once": 0, "route": "", "_RNA_UI": {} } },
+    ]);
+    let mut assets =
+        level(nodes, "scale = 2\n[spawn.pack]\nabstract = true\nmob = 'dog'\n[spawn.b]\nextends = 'a'");
+    assets.set("spawn.a.count=4");
+    let expected = "map = 'cave'\nmob = 'dog'\ncount = 4\nradius = 1.5\nonce = false\nat = [6, 0, -6]";
+    let packed = game(Assets::from_pack("game.pack", game(assets.clone()).pack().unwrap()));
+    [game(assets), packed].iter().for_each(|loaded| assert_shows(loaded, "spawn.b", expected));
+}
+
+#[test]
+fn markers_belong_to_one_of_the_maps_that_share_a_mesh() {
+    let nodes = || json!([{ "name": "spawn.a", "extras": { "mob": "dog" } }]);
+    for other in ["extends = 'cave'", "mesh = 'maps/cave.gltf'\nmarkers = false"] {
+        assert_eq!(
+            game(level(nodes(), &format!("[map.other]\n{other}"))).show("spawn.a").unwrap()["map"].as_str(),
+            Some("cave")
+        );
+    }
+    let twice = level(nodes(), "[map.other]\nmesh = 'maps/cave.gltf'");
+    assert_problems(twice, &["content/new.toml:4: map.other.mesh: its markers are those of map.cave"]);
+}
+
+#[test]
+fn a_wrong_marker_is_named_with_its_file() {
+    let nodes = json!([
+        { "name": "spawn.a", "extras": { "mob": "dgo", "cuont": 3, "radius": "wide" } },
+        { "name": "spawn.b" },
+        { "name": "spawn.c", "extras": { "mob": "dog" } },
+        { "name": "spwan.d", "extras": { "mob": "dog" } },
+        { "name": "mob.dog", "extras": { "count": 2 } },
+    ]);
+    let expected = [
+        "spawn.a.cuont: there is no field `cuont`; did you mean `count`?",
+        "spawn.a.mob: there is no mob called `dgo`; did you mean `dog`?",
+        "spawn.a.radius: \"wide\" is not a number",
+        "spawn.b: the field `mob` is missing",
+        "spawn.c: it is also defined at content/new.toml:3",
+        "the node `mob.dog`: `mob` is no kind that has a place",
+        "the node `spwan.d`: `spwan` is no kind that has a place; did you mean `spawn`?",
+    ];
+    assert_problems(
+        level(nodes, "[spawn.c]\nmap = 'cave'\nmob = 'dog'"),
+        &expected.map(|it| format!("maps/cave.gltf: {it}")),
+    );
+    let astray = json!([{ "name": "spawn.a", "translation": [0, 9, 0], "extras": { "mob": "dog" } }]);
+    assert_problems(level(astray, ""), &["maps/cave.gltf: spawn.a.at: [0, 9, 0] is not within 3 m"]);
+}
+
+#[test]
+fn a_mesh_that_cannot_be_read_does_not_make_references_to_its_markers_wrong() {
+    let mut assets = level(json!([]), "[spawn.a]\nmap = 'cave'\nmob = 'dog'\nroute = 'wall'");
+    assert_problems(assets.clone(), &["content/new.toml:6: spawn.a.route: there is no route called `wall`"]);
+    assets.insert("maps/cave.gltf", "{");
+    assert_problems(assets, &["maps/cave.gltf: its JSON is broken"]);
+}
