@@ -1,11 +1,15 @@
 -- A released migration never changes: the database holds its checksum. Times are Unix milliseconds.
 
 CREATE TABLE accounts (
-    id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    name_key   TEXT NOT NULL UNIQUE,
-    password   TEXT,        -- an argon2id hash in PHC form
-    token_hash BLOB UNIQUE, -- SHA-256 of a guest's token
-    created_at INTEGER NOT NULL
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    name_key     TEXT UNIQUE,
+    password     TEXT,        -- an argon2id hash in PHC form
+    token_hash   BLOB UNIQUE, -- SHA-256 of a guest's token
+    subject      TEXT UNIQUE, -- an identity provider's issuer, a space, and its subject
+    chosen       INTEGER,     -- the character that it last chose, if not its first
+    ban_reason   TEXT,        -- set if it is or was banned
+    banned_until INTEGER,
+    created_at   INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE instances (
@@ -19,7 +23,10 @@ CREATE TABLE characters (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     account    INTEGER NOT NULL REFERENCES accounts (id),
     name       TEXT NOT NULL,
-    name_key   TEXT NOT NULL UNIQUE,
+    name_key   TEXT UNIQUE, -- this and the next are cleared when it is deleted
+    name_look  TEXT UNIQUE,
+    avatar     TEXT,
+    deleted_at INTEGER,
     map        TEXT,
     owner      INTEGER REFERENCES instances (id),
     epoch      INTEGER NOT NULL DEFAULT 0,

@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+mod entry;
+
+pub(crate) use entry::*;
+
 /// Messages in one mailbox. A further one is refused, and its sender is told.
 pub(crate) const MAILBOX: usize = 1 << 17;
 /// Bytes in a message to another process. A larger one is refused.
@@ -61,10 +65,6 @@ pub(crate) const STORE_CALL: Duration = Duration::from_secs(10);
 pub(crate) const HASH_CALL: Duration = Duration::from_secs(30);
 pub(crate) const LOGIN_CALL: Duration = Duration::from_secs(55);
 pub(crate) const OPEN_CALL: Duration = Duration::from_secs(12);
-pub(crate) const ADMIT_CALL: Duration = Duration::from_secs(12);
-/// How long the balancer begins new attempts for one login. Then it is refused.
-pub(crate) const PLACING: Duration = Duration::from_secs(35);
-pub(crate) const PLACE_CALL: Duration = Duration::from_secs(60);
 /// How long a stopping realm waits for each stage of its services. Then it gives up, and says so.
 pub(crate) const STOP: Duration = Duration::from_secs(30);
 
@@ -74,9 +74,9 @@ const _: () = {
     assert!(LEASE.as_secs() >= 4 * RENEW.as_secs() && SILENCE.as_secs() > LEASE.as_secs());
     // A caller outlasts those whom it calls, so that the client hears the real cause.
     assert!(LOGIN_CALL.as_secs() > HASH_CALL.as_secs() + 2 * STORE_CALL.as_secs());
-    assert!(OPEN_CALL.as_secs() > STORE_CALL.as_secs() && ADMIT_CALL.as_secs() > STORE_CALL.as_secs());
-    assert!(PLACE_CALL.as_secs() > PLACING.as_secs() + OPEN_CALL.as_secs() + ADMIT_CALL.as_secs());
+    assert!(OPEN_CALL.as_secs() > STORE_CALL.as_secs());
+    assert!(ENTRY.as_secs() > PLACING.as_secs() + OPEN_CALL.as_secs());
     // The shell waits 120 s for an answer to a login.
-    assert!(LOGIN_CALL.as_secs() + PLACE_CALL.as_secs() < 120);
+    assert!(LOGIN_CALL.as_secs() + ENTRY.as_secs() < 120);
     assert!(STOP.as_secs() > 2 * STORE_CALL.as_secs());
 };

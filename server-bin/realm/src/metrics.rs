@@ -131,6 +131,13 @@ metrics! {
     sessions: Count = "sessions", "Clients that are logging in or playing.";
     logins: Count = "logins_total", "Logins that reached a map.";
     logins_refused: Count = "logins_refused_total", "Logins that were refused.";
+    logins_throttled: Count = "logins_throttled_total", "Logins that were refused after too many attempts.";
+    redirects: Count = "redirects_total", "Clients that were sent to another gateway.";
+    queue_waiting: Count = "queue_waiting", "Clients in the login queue.";
+    queue_inside: Count = "queue_inside", "Accounts that count against the realm's capacity.";
+    queue_shut: Count = "queue_shut", "1 while the queue is closed because frames are slow.";
+    suspicions: Count = "suspicions_total", "Impossible inputs that rules reported.";
+    suspicion_kicks: Count = "suspicion_kicks_total", "Kicks for impossible inputs.";
     inputs: Count = "inputs_received_total", "Commands that reached a map instance.";
     inputs_lost: Count = "inputs_lost_total", "Commands that a map instance's mailbox did not take.";
     faults: Count = "faults_total", "Entities removed because a rule failed.";

@@ -70,6 +70,12 @@ pub struct Caller<C> {
     of: PhantomData<fn(C)>,
 }
 
+impl<C> Caller<C> {
+    pub(crate) fn address(&self) -> Address {
+        self.address
+    }
+}
+
 /// A call in flight, or a timer.
 struct Pending<M> {
     deadline: Time,

@@ -1,32 +1,102 @@
-//! What a name may be.
+//! What a name may be, and which names count as one. The rules are those of Unicode's UTS #39.
 
-use crate::limits::NAME;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+use unicode_security::{GeneralSecurityProfile, RestrictionLevel, RestrictionLevelDetection, skeleton};
 
-const GUEST: &str = "guest-";
+use crate::limits::{MARKS, NAME};
+use crate::store::Name;
 
-/// Names with the same key count as one.
-pub(super) fn key(name: &str) -> String {
-    name.to_ascii_lowercase()
+const GUEST: &str = "Guest-";
+
+/// The same for every case of a name, so a name is looked up by this.
+pub(crate) fn key(name: &str) -> String {
+    // Through capitals, so that `ß` meets `ss`, and both small sigmas meet.
+    look(&name.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>())
 }
 
-/// ASCII alone, so that no name can pass for another through look-alikes from other scripts.
-pub(super) fn check(name: &str) -> Result<(), String> {
-    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')) {
-        Err("a name may hold only the letters a to z, digits, `_` and `-`".into())
-    } else if !NAME.contains(&name.len()) {
-        Err(format!("a name has {} to {} characters", NAME.start(), NAME.end()))
-    } else if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
-        Err("a name starts with a letter".into())
-    } else if key(name).starts_with(GUEST) {
-        Err(format!("names that start with `{GUEST}` are for guests"))
-    } else {
-        Ok(())
+/// The same for names that look alike as they are written. One key cannot do both jobs: `I` is a
+/// case of `i` and looks like `l`, and Greek would join `n` to `v` in the same way.
+fn look(name: &str) -> String {
+    skeleton(&skeleton(name).flat_map(char::to_lowercase).collect::<String>()).collect()
+}
+
+fn reserve(shown: String) -> Name {
+    Name { key: key(&shown), look: look(&shown), shown }
+}
+
+/// A name that a player chose, or the rule that it breaks.
+pub(crate) fn check(typed: &str) -> Result<Name, String> {
+    let name: String = typed.nfkc().collect();
+    let allowed = |it: char| {
+        matches!(it, '_' | '-') || it.identifier_allowed() && (it.is_alphanumeric() || is_combining_mark(it))
+    };
+    let stacked = name.split(|it| !is_combining_mark(it)).any(|marks| marks.chars().count() > MARKS);
+    if !name.chars().all(allowed) || stacked {
+        return Err("a name may hold only letters, digits, `_` and `-`".into());
     }
+    if !NAME.contains(&name.chars().count()) || name.len() > throng_net::limits::NAME_BYTES {
+        let (least, most, bytes) = (NAME.start(), NAME.end(), throng_net::limits::NAME_BYTES);
+        return Err(format!("a name has {least} to {most} characters, in at most {bytes} bytes"));
+    }
+    if !name.starts_with(|first: char| first.is_alphabetic() && !is_combining_mark(first)) {
+        return Err("a name starts with a letter".into());
+    }
+    if !name.as_str().check_restriction_level(RestrictionLevel::HighlyRestrictive) {
+        return Err("a name may not mix alphabets".into());
+    }
+    let name = reserve(name);
+    if name.key.starts_with(&key(GUEST)) || name.look.starts_with(&look(GUEST)) {
+        return Err(format!("names that start with `{GUEST}` are for guests"));
+    }
+    Ok(name)
 }
 
-pub(super) fn guest(random: [u8; 7]) -> String {
+/// For a player who chose none.
+pub(super) fn invent(is_guest: bool, random: [u8; 7]) -> Name {
     // No vowels, so that it spells no word.
     const LETTERS: &[u8] = b"bcdfghjkmnpqrstvwxz23456789";
     let letters = random.map(|byte| char::from(LETTERS[usize::from(byte) % LETTERS.len()]));
-    format!("Guest-{}", String::from_iter(letters))
+    reserve(format!("{}{}", if is_guest { GUEST } else { "Player-" }, String::from_iter(letters)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn clash(one: &str, other: &str) -> bool {
+        let (one, other) = (check(one).expect(one), check(other).expect(other));
+        one.key == other.key || one.look == other.look
+    }
+
+    #[test]
+    fn a_name_reserves_its_other_cases_and_its_look_alikes() {
+        for (one, other) in [
+            ("Ann", "aNN"),
+            ("Ian", "ian"),
+            ("Bill", "BiII"),
+            ("Bill", "Bi11"),
+            ("Bob", "B0b"),
+            ("Mary", "rnary"),
+            ("Ann", "Ａｎｎ"),
+            ("Zoë", "Zoe\u{308}"),
+            ("Straße", "STRASSE"),
+            ("Οδυσσεύς", "ΟΔΥΣΣΕΎΣ"),
+            ("Bepa", "\u{412}\u{435}\u{440}\u{430}"),
+            ("Novo", "\u{39d}\u{3bf}\u{3bd}\u{3bf}"),
+            ("タロ", "夕口"),
+        ] {
+            assert!(clash(one, other), "{one} and {other}");
+        }
+    }
+
+    #[test]
+    fn names_of_any_script_stand_side_by_side() {
+        let names =
+            ["Nina", "Vina", "Lila", "Lili", "Zoe", "Zoë", "Иван", "李明", "山田たろう", "민준", "محمد"];
+        let names = [&names[..], &["דוד", "प्रिया", "สมศักดิ์", "Nguyễn", "Işık", "Ann-2", "Ann_2"]].concat();
+        for (index, one) in names.iter().enumerate() {
+            names[..index].iter().for_each(|other| assert!(!clash(one, other), "{one} and {other}"));
+        }
+    }
 }

@@ -94,6 +94,9 @@ impl Vocabulary {
     pub(crate) fn stock() -> Self {
         let mut words = Self::default();
         words.event::<Denied>();
+        super::entry::vocabulary(&mut words);
+        crate::account::vocabulary(&mut words);
+        crate::balancer::vocabulary(&mut words);
         crate::library::courier::vocabulary(&mut words);
         words
     }

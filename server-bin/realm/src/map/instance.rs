@@ -13,10 +13,11 @@ use super::Supplies;
 use super::listing::Listing;
 use super::residents::Resident;
 use super::running::Running;
+use super::watch::Watch;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, RENEW, SILENCE};
-use crate::messages::{Attend, Census, Commands, Keyframe, Open, Refusal, Retire, Ticked};
+use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retire, RollCall, Ticked};
 use crate::service::{Context, Module, Routes};
 use crate::store::{CharacterId, Renew, ask};
 
@@ -44,11 +45,15 @@ pub(super) struct Instance {
     next_heartbeat: Time,
     next_renewal: Time,
     pub(super) listing: Listing,
+    pub(super) watch: Watch,
 }
 
 impl Module for Instance {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(Self::admit);
+        routes.serve(Self::fetch);
+        routes.serve(Self::evict);
+        routes.on(|this, cx, _, RollCall| this.send_census(cx));
         routes.on(Self::depart);
         routes.on(Self::attend);
         routes.on(|this, _, _, Commands(commands)| {
@@ -109,12 +114,13 @@ impl Drop for Instance {
 }
 
 impl Instance {
-    pub(super) fn new(id: InstanceId, open: Open, supplies: Supplies) -> Self {
+    pub(super) fn new(id: InstanceId, charter: Charter, supplies: Supplies) -> Self {
         supplies.metrics.instances.add(1);
         Self {
             id,
-            map: open.map,
-            player_limit: open.player_limit,
+            map: charter.map.clone(),
+            player_limit: charter.player_limit,
+            watch: Watch::new(charter, supplies.game.get().schema()),
             supplies,
             sim: None,
             began: false,
@@ -156,8 +162,8 @@ impl Instance {
         self.next_heartbeat = cx.now + HEARTBEAT;
         self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
         self.drop_unattended(cx);
-        let characters = self.residents.keys().copied().collect();
-        cx.send(Address::BALANCER, Census { instance: self.id, map: self.map.clone(), characters });
+        self.drain(cx);
+        self.send_census(cx);
     }
 
     fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {
@@ -189,6 +195,7 @@ impl Instance {
         self.sim = Some(sim);
         self.inputs.clear();
         let turn = output.frames.tick() % self.save_round;
+        self.note_fights(cx.now, &output.frames);
         let frames = Arc::new(output.frames);
         for &gateway in self.gateways.keys() {
             cx.send(gateway, Ticked(self.id, frames.clone()));
@@ -198,7 +205,9 @@ impl Instance {
         let due =
             self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
         self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));
-        self.supplies.metrics.tick.record(self.supplies.clock.now() - began);
+        let took = self.supplies.clock.now() - began;
+        self.supplies.metrics.tick.record(took);
+        self.watch.time(took);
     }
 
     fn take_notices(&mut self, cx: &mut Context<Self>, notices: Vec<Notice>) {
@@ -214,6 +223,10 @@ impl Instance {
                     tracing::error!(map = self.map, instance = self.id.0, %entity, character, rule, cause, "a rule failed");
                     self.faulted(cx, entity);
                 }
+                Notice::Travel { avatar, map, at } => {
+                    self.send_away(cx, avatar, Cause::Portal, map, at.map(Into::into))
+                }
+                Notice::Suspicion { avatar, cause } => self.suspect(avatar, cause),
                 Notice::Relay(relay) => self.inputs.push(Input::Relay(relay)),
                 _ => {}
             }

@@ -4,6 +4,7 @@ mod instance;
 mod listing;
 mod residents;
 mod running;
+mod watch;
 mod writes;
 
 use std::sync::Arc;
@@ -42,10 +43,10 @@ impl Module for Host {
 }
 
 impl Host {
-    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, open: Open) {
-        ask(cx, OpenInstance { map: open.map.clone() }, |this, cx, issued| {
+    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, Open(charter): Open) {
+        ask(cx, OpenInstance { map: charter.map.clone() }, |this, cx, issued| {
             let started = issued.map_err(|error| error.to_string()).and_then(|id| {
-                let instance = Instance::new(id, open, this.supplies.clone());
+                let instance = Instance::new(id, charter, this.supplies.clone());
                 let service = Service::new(Address::map(id), Stage::World, cx.random()).with(instance);
                 this.runner.start(service).map(|()| id).map_err(|error| error.to_string())
             });

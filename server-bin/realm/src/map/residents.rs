@@ -3,6 +3,8 @@
 //! Events only change a resident's fields. [`Instance::advance`] then does whatever is next, so no
 //! order of events can skip a step.
 
+use std::time::Duration;
+
 use throng_net::shard::ClientId;
 use throng_net::wire::Reason;
 use throng_schema::EntityId;
@@ -12,10 +14,12 @@ use super::instance::Instance;
 use super::writes::Writes;
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{FAULT_MEMORY, FAULTS, RETRY, SILENCE};
-use crate::messages::{Admit, Denied, Depart, Dismiss, Refusal, Reseat, Session, Vacated};
+use crate::limits::{FAULT_MEMORY, FAULTS, FIGHT, FIGHT_STAY, RETRY, SILENCE};
+use crate::messages::{
+    Admit, Denied, Depart, Dismiss, Evict, Fetch, Missing, Refusal, Reseat, Session, Vacated,
+};
 use crate::service::{Caller, Context};
-use crate::store::{self, CharacterId, Claim, Claimed, ask};
+use crate::store::{self, AccountId, CharacterId, Claim, Claimed, ask};
 
 /// Where its avatar is.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +32,11 @@ pub(super) enum Presence {
 }
 
 pub(super) struct Resident {
+    pub(super) account: AccountId,
+    /// What it plays if it has no save yet.
+    class: Option<String>,
+    /// Where it is to enter.
+    at: Option<[f32; 3]>,
     pub(super) name: String,
     pub(super) presence: Presence,
     /// Without one, it is on its way out.
@@ -36,13 +45,32 @@ pub(super) struct Resident {
     /// With a session, this waits for the avatar. Without one, it waits for the stay to end.
     admission: Option<Caller<Admit>>,
     pub(super) writes: Writes,
+    /// Waits for the stay to end, to take the character to another instance.
+    fetch: Option<Caller<Fetch>>,
+    /// When its session ended, and how long its avatar then waits for another.
+    parted: (Time, Duration),
+    pub(super) fought: Time,
+    /// Impossible inputs that the balancer has not been told of, and the latest one's cause.
+    pub(super) suspicion: Option<(u64, String)>,
     faults: u32,
     last_fault: Time,
 }
 
 impl Resident {
+    pub(super) fn is_fighting(&self, now: Time) -> bool {
+        now - self.fought < FIGHT
+    }
+
+    /// Whether its avatar stays in the world without a session. Hanging up must not be a way out of a fight.
+    fn stands(&self, now: Time) -> bool {
+        let (alone, grace) = (now - self.parted.0, self.parted.1);
+        let waits = alone < grace || alone < FIGHT_STAY && self.is_fighting(now);
+        waits && self.fetch.is_none() && self.writes.fence.is_some()
+    }
+
     pub(super) fn dismiss(&mut self, cx: &mut Context<Instance>, refusal: Refusal) {
         let Some(session) = self.session.take() else { return };
+        self.parted = (cx.now, Duration::ZERO);
         match self.admission.take() {
             Some(caller) => cx.answer(caller, Err(Denied::Refused(refusal))),
             None => cx.send(session.gateway, Dismiss(session.client, refusal)),
@@ -51,11 +79,16 @@ impl Resident {
 }
 
 impl Instance {
+    pub(super) fn is_stopping(&self) -> bool {
+        self.closed.as_ref().is_some_and(|refusal| refusal.reason == Reason::Shutdown)
+    }
+
     pub(super) fn advance(&mut self, cx: &mut Context<Self>, character: CharacterId) {
         self.write(cx, character);
+        let returning = self.is_stopping();
         let Some(resident) = self.residents.get_mut(&character) else { return };
         match (resident.presence, resident.session) {
-            (Presence::Playing(avatar), None) => {
+            (Presence::Playing(avatar), None) if self.closed.is_some() || !resident.stands(cx.now) => {
                 resident.presence = Presence::Leaving(avatar);
                 self.save_turns.remove(&(character.0 as u64 % self.save_round, avatar));
                 self.inputs.push(Input::Leave { avatar });
@@ -67,7 +100,10 @@ impl Instance {
                 ask(cx, claim, move |this, cx, claimed| this.claimed(cx, character, claimed));
             }
             (Presence::Outside, None) if resident.writes.is_over() => {
-                cx.send(Address::BALANCER, Vacated(self.id, character));
+                cx.send(Address::BALANCER, Vacated { instance: self.id, character, returning });
+                if let Some(caller) = resident.fetch.take() {
+                    cx.answer(caller, Ok(()));
+                }
                 if let Some(caller) = resident.admission.take() {
                     cx.answer(caller, Err(Denied::Left));
                 }
@@ -79,12 +115,16 @@ impl Instance {
     }
 
     pub(super) fn admit(&mut self, cx: &mut Context<Self>, caller: Caller<Admit>, admit: Admit) {
-        let character = admit.character.id;
+        let character = admit.identity.character.id;
         if let Some(refusal) = &self.closed {
-            return cx.answer(caller, Err(Denied::Refused(refusal.clone())));
+            let denied = if self.is_stopping() { Denied::Full } else { Denied::Refused(refusal.clone()) };
+            return cx.answer(caller, Err(denied));
         }
         if let Some(resident) = self.residents.get_mut(&character) {
-            if resident.session.is_some_and(|session| session != admit.session) {
+            let is_going = resident.session.is_none()
+                && (resident.fetch.is_some()
+                    || matches!(resident.presence, Presence::Outside | Presence::Leaving(_)));
+            if !is_going && resident.session != Some(admit.session) {
                 resident.dismiss(cx, Refusal::replaced());
                 (resident.session, resident.heard) = (Some(admit.session), cx.now);
             }
@@ -99,13 +139,21 @@ impl Instance {
         if self.residents.len() >= self.player_limit {
             return cx.answer(caller, Err(Denied::Full));
         }
+        self.watch.charter.owner = admit.owner;
         let resident = Resident {
-            name: admit.character.name,
+            account: admit.identity.account,
+            class: admit.identity.character.avatar,
+            at: admit.at,
+            name: admit.identity.character.name,
             presence: Presence::Outside,
             session: Some(admit.session),
             heard: cx.now,
             admission: Some(caller),
             writes: Writes::default(),
+            fetch: None,
+            parted: Default::default(),
+            fought: Time::default(),
+            suspicion: None,
             faults: 0,
             last_fault: cx.now,
         };
@@ -122,16 +170,18 @@ impl Instance {
                 resident.writes.fence = Some(fence);
                 if resident.session.is_some() {
                     let mut join = Join::new(character.0 as u64, &resident.name);
+                    join.avatar = resident.class.clone().filter(|_| saved.is_none());
+                    join.at = resident.at.take().map(Into::into);
                     (join.saved, join.holdings) = (saved, holdings);
                     resident.presence = Presence::Joining;
                     self.inputs.push(Input::Join(Box::new(join)));
                 }
             }
-            Ok(Claimed::Held { instance, map }) => {
+            Ok(Claimed::Held { instance, .. }) => {
                 resident.writes.fence = None;
                 if let Some(caller) = resident.admission.take() {
                     resident.session = None;
-                    cx.answer(caller, Err(Denied::Elsewhere { instance, map }));
+                    cx.answer(caller, Err(Denied::Elsewhere(instance)));
                 }
                 resident.dismiss(cx, Refusal::replaced());
             }
@@ -199,13 +249,46 @@ impl Instance {
         &mut self,
         cx: &mut Context<Self>,
         gateway: Address,
-        Depart(client, character): Depart,
+        Depart { client, character, lost }: Depart,
     ) {
+        let grace = if lost { self.grace() } else { Duration::ZERO };
         let resident = self.residents.get_mut(&character);
         if let Some(resident) = resident.filter(|it| it.session == Some(Session { gateway, client })) {
-            resident.session = None;
+            (resident.session, resident.parted) = (None, (cx.now, grace));
             self.advance(cx, character);
         }
+    }
+
+    fn grace(&self) -> Duration {
+        Duration::from_secs(self.supplies.settings.grace_seconds as u64)
+    }
+
+    pub(super) fn fetch(&mut self, cx: &mut Context<Self>, caller: Caller<Fetch>, fetch: Fetch) {
+        let Some(resident) = self.residents.get_mut(&fetch.character) else {
+            return cx.answer(caller, Ok(()));
+        };
+        if resident.session.is_some_and(|session| session != fetch.session) {
+            return cx.answer(caller, Err(Refusal::replaced()));
+        }
+        if !fetch.even_in_a_fight && resident.fetch.is_none() && resident.is_fighting(cx.now) {
+            return cx.answer(caller, Err(Refusal::new(Reason::Refused, "you are in a fight")));
+        }
+        (resident.session, resident.fetch) = (None, Some(caller));
+        self.advance(cx, fetch.character);
+    }
+
+    pub(super) fn evict(
+        &mut self,
+        cx: &mut Context<Self>,
+        caller: Caller<Evict>,
+        Evict(character, refusal): Evict,
+    ) {
+        if let Some(resident) = self.residents.get_mut(&character) {
+            resident.dismiss(cx, refusal);
+            resident.parted.1 = Duration::ZERO;
+            self.advance(cx, character);
+        }
+        cx.answer(caller, ());
     }
 
     /// Says again whatever the gateway seems to have missed.
@@ -229,27 +312,21 @@ impl Instance {
                 Some(Resident { session: Some(_), .. }) => {
                     cx.send(gateway, Dismiss(client, Refusal::replaced()))
                 }
-                _ => {
-                    let refusal = Refusal::new(Reason::Unavailable, "the character is no longer on this map");
-                    cx.send(gateway, Dismiss(client, refusal));
-                }
+                _ => cx.send(gateway, Missing(self.id, client)),
             }
         }
     }
 
-    /// Ends the stays whose gateway has died, or whose departure was lost.
+    /// Ends the sessions whose gateway has died or whose departure was lost, and the stays whose time is up.
     pub(super) fn drop_unattended(&mut self, cx: &mut Context<Self>) {
-        let unattended =
-            self.residents.iter_mut().filter(|(_, it)| it.session.is_some() && cx.now - it.heard > SILENCE);
-        for character in unattended.map(|(&character, _)| character).collect::<Vec<_>>() {
-            self.residents.entry(character).and_modify(|resident| {
-                resident.dismiss(
-                    cx,
-                    Refusal::new(Reason::Unavailable, "the map lost touch with this connection"),
-                );
-            });
-            self.advance(cx, character);
+        let (grace, mut alone) = (self.grace(), Vec::new());
+        for (&character, resident) in &mut self.residents {
+            if resident.session.is_some() && cx.now - resident.heard > SILENCE {
+                (resident.session, resident.parted) = (None, (resident.heard, grace));
+            }
+            alone.extend(resident.session.is_none().then_some(character));
         }
+        alone.into_iter().for_each(|character| self.advance(cx, character));
     }
 
     /// Sends everyone away. If the simulation is `lost`, they keep their last saves and their ledger operations.

@@ -3,7 +3,7 @@
 use super::Setup;
 use crate::RealmError;
 use crate::balancer::Balancer;
-use crate::limits::CLIENTS;
+use crate::limits::{ACCOUNTS, CLIENTS};
 use crate::role::{settings, within};
 use crate::service::Stage;
 
@@ -15,11 +15,33 @@ settings! {
         max_players_per_instance: Option<usize> = None,
         #[serde(deserialize_with = "within::<_, _, 1, 86_400>")]
         retire_seconds: usize = 30,
+        #[serde(deserialize_with = "within::<_, _, 1, 86_400>")]
+        retire_private_seconds: usize = 300,
+        #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
+        group_limit: usize = 40,
+        #[serde(deserialize_with = "within::<_, _, 0, ACCOUNTS>")]
+        capacity: Option<usize> = None,
+        #[serde(deserialize_with = "within::<_, _, 0, ACCOUNTS>")]
+        max_waiting: usize = 200_000,
+        #[serde(deserialize_with = "within::<_, _, 1, 60_000>")]
+        close_frame_ms: usize = 30,
+        #[serde(deserialize_with = "within::<_, _, 1, 60_000>")]
+        reopen_frame_ms: usize = 20,
+        #[serde(deserialize_with = "within::<_, _, 1, 1_000_000>")]
+        kick_suspicions: Option<usize> = None,
     }
 }
 
 pub(super) fn start(setup: &mut Setup, settings: BalancerSettings) -> Result<(), RealmError> {
-    let game = setup.parts.game.clone();
-    setup.single(Stage::Lobby, move |service| Ok(service.with(Balancer::new(game.get(), settings.clone()))));
+    if settings.reopen_frame_ms > settings.close_frame_ms {
+        let BalancerSettings { reopen_frame_ms: reopen, close_frame_ms: close, .. } = settings;
+        return Err(RealmError(format!(
+            "balancer.reopen_frame_ms ({reopen}) is above close_frame_ms ({close})"
+        )));
+    }
+    let (game, metrics) = (setup.parts.game.clone(), setup.parts.metrics.clone());
+    setup.single(Stage::Lobby, move |service| {
+        Ok(service.with(Balancer::new(game.clone(), settings.clone(), metrics.clone())))
+    });
     Ok(())
 }

@@ -13,6 +13,10 @@ settings! {
     HostSettings {
         #[serde(deserialize_with = "within::<_, _, 1, 3600>")]
         save_seconds: usize = 4,
+        #[serde(deserialize_with = "within::<_, _, 0, 3600>")]
+        grace_seconds: usize = 30,
+        #[serde(deserialize_with = "within::<_, _, 0, 86_400>")]
+        drain_seconds: usize = 120,
         record: Option<String> = None,
         #[serde(deserialize_with = "within::<_, _, 1, 1024>")]
         record_part_mb: usize = 64,
@@ -30,7 +34,9 @@ pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     let spool = crate::recorder::start(setup, &settings)?;
     let supplies = Supplies { game, spool, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
-        Ok(service.with(Host { runner: runner.clone(), supplies: supplies.clone() }))
+        Ok(service
+            .with(Host { runner: runner.clone(), supplies: supplies.clone() })
+            .with(crate::balancer::operations::Agent))
     });
     Ok(())
 }

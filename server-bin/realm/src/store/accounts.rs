@@ -1,14 +1,21 @@
-//! Accounts and their characters.
+//! Accounts, their characters and their bans.
 
 use serde::{Deserialize, Serialize};
 
-use super::{CharacterId, Db, Request, Requests, Result};
+use super::{CharacterId, Db, Request, Requests, Result, StoreError};
 use crate::bus::message;
 
 pub(super) fn requests(requests: &mut Requests) {
     requests.add::<CreateAccount>();
     requests.add::<FindAccount>();
+    requests.add::<Choose>();
+    requests.add::<Delete>();
+    requests.add::<FindCharacter>();
+    requests.add::<SetBan>();
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct AccountId(pub(crate) i64);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Character {
@@ -16,71 +23,255 @@ pub(crate) struct Character {
     pub(crate) name: String,
     /// The map that it last entered.
     pub(crate) map: Option<String>,
+    /// The class that it was made with, if not the realm's default.
+    pub(crate) avatar: Option<String>,
 }
 
-/// Makes an account and its first character. `None` if the name is taken.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct CreateAccount {
-    pub(crate) name: String,
-    /// Names with the same key count as one.
-    pub(crate) name_key: String,
-    pub(crate) password_hash: Option<String>,
-    pub(crate) token_hash: Option<[u8; 32]>,
+/// A character's name. No two have the same `key`, or the same `look`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Name {
+    pub(crate) shown: String,
+    pub(crate) key: String,
+    pub(crate) look: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum FindAccount {
-    NameKey(String),
+pub(crate) enum AccountKey {
+    /// The key of the name that goes with a password.
+    Name(String),
     TokenHash([u8; 32]),
+    /// What an identity provider calls it.
+    Subject(String),
+    Id(AccountId),
+    Character(CharacterId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ban {
+    pub(crate) reason: String,
+    /// Unix milliseconds. `None` is for ever.
+    pub(crate) until: Option<i64>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Account {
+    pub(crate) id: AccountId,
     pub(crate) password_hash: Option<String>,
+    /// Only one that is in force.
+    pub(crate) ban: Option<Ban>,
     /// Oldest first.
     pub(crate) characters: Vec<Character>,
+    /// The one that it last chose.
+    pub(crate) current: CharacterId,
 }
 
-message!("store.create_account": CreateAccount => Result<Option<Character>>);
+/// Makes an account and its first character. `None` if either's name is taken.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CreateAccount {
+    pub(crate) key: AccountKey,
+    pub(crate) password_hash: Option<String>,
+    pub(crate) name: Name,
+    pub(crate) avatar: Option<String>,
+}
+message!("store.create_account": CreateAccount => Result<Option<Account>>);
 
 impl Request for CreateAccount {
-    type Outcome = Option<Character>;
+    type Outcome = Option<Account>;
 
-    fn run(&self, db: &mut Db) -> Result<Option<Character>> {
-        let now = db.now.millis();
-        let account: Option<i64> = db.optional(
-            "INSERT INTO accounts (name_key, password, token_hash, created_at) SELECT $1, $2, $3, $4
-             WHERE NOT EXISTS (SELECT 1 FROM accounts WHERE name_key = $1)
-               AND NOT EXISTS (SELECT 1 FROM characters WHERE name_key = $1)
-             RETURNING id",
-            &[&self.name_key, &self.password_hash, &self.token_hash, &now],
-        )?;
-        let Some(account) = account else { return Ok(None) };
-        let id = db.one(
-            "INSERT INTO characters (account, name, name_key, created_at) VALUES ($1, $2, $3, $4) RETURNING id",
-            &[&account, &self.name, &self.name_key, &now],
-        )?;
-        Ok(Some(Character { id, name: self.name.clone(), map: None }))
+    fn run(&self, db: &mut Db) -> Result<Option<Account>> {
+        if let Some(account) = find(db, &self.key)? {
+            // A hash is salted, so an equal one means that this request is being repeated.
+            return Ok(Some(account).filter(|account| account.password_hash == self.password_hash));
+        }
+        if is_taken(db, &self.name)? {
+            return Ok(None);
+        }
+        let (name_key, token_hash, subject) = match self.key.clone() {
+            AccountKey::Name(key) => (Some(key), None, None),
+            AccountKey::TokenHash(hash) => (None, Some(hash.to_vec()), None),
+            AccountKey::Subject(subject) => (None, None, Some(subject)),
+            _ => return Err(StoreError("a new account needs a name, a token or a subject".into())),
+        };
+        let id = AccountId(db.one(
+            "INSERT INTO accounts (name_key, password, token_hash, subject, created_at)
+             VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            &[&name_key, &self.password_hash, &token_hash, &subject, &db.now.millis()],
+        )?);
+        let current = insert_character(db, id, &self.name, &self.avatar)?;
+        let first =
+            Character { id: current, name: self.name.shown.clone(), map: None, avatar: self.avatar.clone() };
+        let password_hash = self.password_hash.clone();
+        Ok(Some(Account { id, password_hash, ban: None, characters: vec![first], current }))
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FindAccount(pub(crate) AccountKey);
 message!("store.find_account": FindAccount => Result<Option<Account>>);
 
 impl Request for FindAccount {
     type Outcome = Option<Account>;
 
     fn run(&self, db: &mut Db) -> Result<Option<Account>> {
-        let account: Option<(i64, _)> = match self {
-            Self::NameKey(key) => {
-                db.optional("SELECT id, password FROM accounts WHERE name_key = $1", &[key])?
-            }
-            Self::TokenHash(hash) => {
-                db.optional("SELECT id, password FROM accounts WHERE token_hash = $1", &[hash])?
-            }
-        };
-        let Some((id, password_hash)) = account else { return Ok(None) };
-        let rows = db.all("SELECT id, name, map FROM characters WHERE account = $1 ORDER BY id", &[&id])?;
-        let characters = rows.into_iter().map(|(id, name, map)| Character { id, name, map }).collect();
-        Ok(Some(Account { password_hash, characters }))
+        find(db, &self.0)
     }
+}
+
+/// Makes a character the account's current one.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Choose(pub(crate) AccountId, pub(crate) Choice);
+message!("store.choose_character": Choose => Result<std::result::Result<Account, Unchosen>>);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Choice {
+    Known(CharacterId),
+    New { name: Name, avatar: Option<String>, most: usize },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Unchosen {
+    Taken,
+    TooMany,
+    Gone,
+}
+
+impl Request for Choose {
+    type Outcome = std::result::Result<Account, Unchosen>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let Choose(account, choice) = self;
+        let owned: Vec<(CharacterId, String)> = db.all(
+            "SELECT id, name_key FROM characters WHERE account = $1 AND deleted_at IS NULL",
+            &[&account.0],
+        )?;
+        let known = owned.iter().find(|(id, key)| match choice {
+            Choice::Known(wanted) => id == wanted,
+            Choice::New { name, .. } => *key == name.key,
+        });
+        let chosen = match (known, choice) {
+            (Some((id, _)), _) => *id,
+            (None, Choice::Known(_)) => return Ok(Err(Unchosen::Gone)),
+            (None, Choice::New { most, .. }) if owned.len() >= *most => return Ok(Err(Unchosen::TooMany)),
+            (None, Choice::New { name, .. }) if is_taken(db, name)? => return Ok(Err(Unchosen::Taken)),
+            (None, Choice::New { name, avatar, .. }) => insert_character(db, *account, name, avatar)?,
+        };
+        db.execute("UPDATE accounts SET chosen = $2 WHERE id = $1", &[&account.0, &chosen])?;
+        Ok(find(db, &AccountKey::Id(*account))?.ok_or(Unchosen::Gone))
+    }
+}
+
+/// Frees a character's name and its place in the account; its row stays, for the audit trail.
+/// `None` if it is the current one, or still on a map.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Delete(pub(crate) AccountId, pub(crate) CharacterId);
+message!("store.delete_character": Delete => Result<Option<Account>>);
+
+impl Request for Delete {
+    type Outcome = Option<Account>;
+
+    fn run(&self, db: &mut Db) -> Result<Option<Account>> {
+        let Delete(account, character) = *self;
+        if find(db, &AccountKey::Id(account))?.is_none_or(|account| account.current == character) {
+            return Ok(None);
+        }
+        let deleted = db.execute(
+            "UPDATE characters SET deleted_at = coalesce(deleted_at, $3), name_key = NULL, name_look = NULL
+             WHERE id = $1 AND account = $2
+               AND NOT EXISTS (SELECT 1 FROM instances WHERE instances.id = owner AND lease_until > $3)",
+            &[&character, &account.0, &db.now.millis()],
+        )?;
+        if deleted == 0 { Ok(None) } else { find(db, &AccountKey::Id(account)) }
+    }
+}
+
+/// By the key of its name.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FindCharacter(pub(crate) String);
+message!("store.find_character": FindCharacter => Result<Option<Named>>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Named {
+    pub(crate) account: AccountId,
+    pub(crate) character: Character,
+    pub(crate) ban: Option<Ban>,
+}
+
+impl Request for FindCharacter {
+    type Outcome = Option<Named>;
+
+    fn run(&self, db: &mut Db) -> Result<Option<Named>> {
+        let Some(id) = db.optional("SELECT id FROM characters WHERE name_key = $1", &[&self.0])? else {
+            return Ok(None);
+        };
+        Ok(find(db, &AccountKey::Character(id))?.and_then(|account| {
+            let character = account.characters.into_iter().find(|character| character.id == id)?;
+            Some(Named { account: account.id, character, ban: account.ban })
+        }))
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SetBan(pub(crate) AccountId, pub(crate) Option<Ban>);
+message!("store.set_ban": SetBan => Result<()>);
+
+impl Request for SetBan {
+    type Outcome = ();
+
+    fn run(&self, db: &mut Db) -> Result<()> {
+        let (reason, until) = self.1.clone().map_or((None, None), |ban| (Some(ban.reason), ban.until));
+        let update = "UPDATE accounts SET ban_reason = $2, banned_until = $3 WHERE id = $1";
+        db.execute(update, &[&self.0.0, &reason, &until]).map(drop)
+    }
+}
+
+fn is_taken(db: &mut Db, name: &Name) -> Result<bool> {
+    let rivals = "SELECT id FROM characters WHERE name_key = $1 OR name_look = $2 LIMIT 1";
+    Ok(db.optional::<CharacterId>(rivals, &[&name.key, &name.look])?.is_some())
+}
+
+fn insert_character(
+    db: &mut Db,
+    account: AccountId,
+    name: &Name,
+    avatar: &Option<String>,
+) -> Result<CharacterId> {
+    db.one(
+        "INSERT INTO characters (account, name, name_key, name_look, avatar, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+        &[&account.0, &name.shown, &name.key, &name.look, avatar, &db.now.millis()],
+    )
+}
+
+fn find(db: &mut Db, key: &AccountKey) -> Result<Option<Account>> {
+    macro_rules! by {
+        ($condition:literal, $value:expr) => {
+            db.optional(
+                concat!(
+                    "SELECT id, password, ban_reason, banned_until, chosen FROM accounts WHERE ",
+                    $condition
+                ),
+                &[$value],
+            )
+        };
+    }
+    type Row = (i64, Option<String>, Option<String>, Option<i64>, Option<CharacterId>);
+    let row: Option<Row> = match key {
+        AccountKey::Name(key) => by!("name_key = $1", key),
+        AccountKey::TokenHash(hash) => by!("token_hash = $1", hash),
+        AccountKey::Subject(subject) => by!("subject = $1", subject),
+        AccountKey::Id(id) => by!("id = $1", &id.0),
+        AccountKey::Character(id) => by!("id = (SELECT account FROM characters WHERE id = $1)", id),
+    }?;
+    let Some((id, password_hash, reason, until, chosen)) = row else { return Ok(None) };
+    let rows: Vec<(CharacterId, String, Option<String>, Option<String>)> = db.all(
+        "SELECT id, name, map, avatar FROM characters WHERE account = $1 AND deleted_at IS NULL ORDER BY id",
+        &[&id],
+    )?;
+    let characters: Vec<_> =
+        rows.into_iter().map(|(id, name, map, avatar)| Character { id, name, map, avatar }).collect();
+    let current = chosen.or(characters.first().map(|first| first.id));
+    let current = current.ok_or_else(|| StoreError(format!("account {id} has no character")))?;
+    let in_force = until.is_none_or(|until| until > db.now.millis());
+    let ban = reason.filter(|_| in_force).map(|reason| Ban { reason, until });
+    Ok(Some(Account { id: AccountId(id), password_hash, ban, characters, current }))
 }

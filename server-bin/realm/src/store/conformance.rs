@@ -107,7 +107,7 @@ impl Subject {
     }
 
     pub(crate) fn player(&mut self, name: &str, instance: InstanceId) -> Fence {
-        let character = self.run(account(name)).unwrap().id;
+        let character = self.run(account(name)).unwrap().current;
         self.claim(character, instance).0
     }
 
@@ -117,7 +117,10 @@ impl Subject {
 }
 
 pub(crate) fn account(name: &str) -> CreateAccount {
-    CreateAccount { name: name.into(), name_key: name.to_lowercase(), password_hash: None, token_hash: None }
+    let key = name.to_lowercase();
+    let (password_hash, name) =
+        (Some(format!("hash of {name}")), Name { shown: name.into(), look: key.clone(), key });
+    CreateAccount { key: AccountKey::Name(name.key.clone()), password_hash, name, avatar: None }
 }
 
 pub(crate) fn save(fence: Fence, revision: i64, saved: &[u8]) -> Save {
@@ -135,23 +138,24 @@ pub(crate) fn left(fence: Fence, balance: i64) -> Settled {
 
 fn a_name_is_taken_once_and_stays_text(s: &mut Subject) {
     let odd = "Zoë'); DROP TABLE accounts; -- 007";
-    assert_eq!(s.run(account(odd)).unwrap().name, odd);
-    assert_eq!(s.run(account(&odd.to_uppercase())), None);
-    assert_eq!(s.run(FindAccount::NameKey(odd.to_lowercase())).unwrap().characters[0].name, odd);
+    let made = s.run(account(odd)).unwrap();
+    assert_eq!(s.run(account(odd)).unwrap().id, made.id, "the same request can be repeated");
+    assert!(s.run(account(&odd.to_uppercase())).is_none());
+    assert_eq!(s.run(FindAccount(AccountKey::Name(odd.to_lowercase()))).unwrap().characters[0].name, odd);
 }
 
 fn accounts_are_found_by_name_or_token(s: &mut Subject) {
-    let ann = s.run(CreateAccount { password_hash: Some("hash".into()), ..account("Ann") }).unwrap();
-    let guest = s.run(CreateAccount { token_hash: Some([7; 32]), ..account("Guest") }).unwrap();
+    let ann = s.run(account("Ann")).unwrap().characters.remove(0);
+    let guest = s.run(CreateAccount { key: AccountKey::TokenHash([7; 32]), ..account("Guest") }).unwrap();
     let instance = s.instance();
     s.claim(ann.id, instance);
     s.reopen();
-    let found = s.run(FindAccount::NameKey("ann".into())).unwrap();
-    assert_eq!(found.password_hash.as_deref(), Some("hash"));
+    let found = s.run(FindAccount(AccountKey::Name("ann".into()))).unwrap();
+    assert_eq!(found.password_hash.as_deref(), Some("hash of Ann"));
     assert_eq!(found.characters, [Character { map: Some("meadow".into()), ..ann }]);
-    assert_eq!(s.run(FindAccount::TokenHash([7; 32])).unwrap().characters, [guest]);
-    assert!(s.run(FindAccount::TokenHash([8; 32])).is_none());
-    assert!(s.run(FindAccount::NameKey("a%".into())).is_none());
+    assert_eq!(s.run(FindAccount(AccountKey::TokenHash([7; 32]))).unwrap().characters, guest.characters);
+    assert!(s.run(FindAccount(AccountKey::TokenHash([8; 32]))).is_none());
+    assert!(s.run(FindAccount(AccountKey::Name("a%".into()))).is_none());
 }
 
 fn instance_ids_are_never_reused(s: &mut Subject) {

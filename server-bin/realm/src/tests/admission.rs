@@ -125,7 +125,9 @@ fn the_players_of_a_dead_gateway_are_saved_and_leave() {
     let mut world = World::new();
     world.enter(Guest, None);
     world.kill(GATEWAY);
-    world.until(30.0, |world| world.metrics.players.get() == 0);
+    world.run(25.0);
+    assert_eq!(world.metrics.players.get(), 1, "it waits for its player");
+    world.until(10.0, |world| world.metrics.players.get() == 0);
 }
 
 #[test]

@@ -36,9 +36,9 @@ fn a_bad_name_or_a_short_password_is_refused_with_the_rule() {
         ("A", "long enough", "2 to 24"),
         ("A234567890123456789012345", "long enough", "2 to 24"),
         ("007", "long enough", "starts with a letter"),
-        ("\u{410}nn", "long enough", "only the letters"),
-        ("Ann\n", "long enough", "only the letters"),
-        ("<b>Ann</b>", "long enough", "only the letters"),
+        ("\u{410}nn", "long enough", "mix alphabets"),
+        ("Ann\n", "long enough", "only letters"),
+        ("<b>Ann</b>", "long enough", "only letters"),
         ("GUEST-bcd", "long enough", "for guests"),
         ("Ann", "ääääää", "at least 8"),
     ] {

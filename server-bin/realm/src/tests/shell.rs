@@ -117,6 +117,7 @@ impl Shards for Arc<Mutex<Shell>> {
                     shell.clients.values_mut().filter(|it| it.name.is_some() && it.closed.is_none());
                 accepted.for_each(|client| client.events.push((event, payload.clone())));
             }
+            Order::Hold { .. } => {}
             Order::Kick { client, reason, detail } => shell.close(client, reason, &detail),
             other => panic!("an unknown order: {other:?}"),
         }

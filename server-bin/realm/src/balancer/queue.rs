@@ -1,0 +1,234 @@
+//! The login queue: who is inside the realm, and who waits for a turn.
+//!
+//! It counts accounts, so changing hosts or characters needs no second turn. A place in line is a
+//! stamp that the client's gateway also keeps, which is how a new queue learns the old one's order.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Time;
+use crate::limits::{CALLED, EASING, KEPT_PLACE, PACE_WINDOW, QUEUE_SILENCE};
+use crate::messages::Session;
+use crate::store::AccountId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    /// When it joined, in microseconds. No two are equal.
+    stamp: u64,
+    pub(crate) position: u32,
+    pub(crate) wait_seconds: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Verdict {
+    Go,
+    Wait(Standing),
+    /// A newer connection of the account has its place.
+    Replaced,
+    Full,
+}
+
+struct Waiter {
+    stamp: u64,
+    position: u32,
+    session: Session,
+    heard: Time,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gate {
+    Open,
+    Shut,
+    /// Letting in all who gathered would shut it again, so for a time only a few enter in each sweep.
+    Easing {
+        left: usize,
+        until: Time,
+    },
+}
+
+pub(crate) struct Queue {
+    pub(super) capacity: Option<usize>,
+    /// No host can take anyone.
+    pub(super) hostless: bool,
+    longest: usize,
+    gate: Gate,
+    /// Until when each holds its slot, unless that is renewed.
+    inside: FxHashMap<AccountId, Time>,
+    /// Also those who have lost their connection, or were called and have not entered yet.
+    waiters: FxHashMap<AccountId, Waiter>,
+    /// Only those who can be called now.
+    line: BTreeMap<(u64, AccountId), Session>,
+    last_stamp: u64,
+    called: u64,
+    /// `called` at recent sweeps.
+    pace: VecDeque<(Time, u64)>,
+}
+
+impl Queue {
+    pub(super) fn new(capacity: Option<usize>, longest: usize) -> Self {
+        let (inside, waiters, line, pace) = Default::default();
+        Self {
+            capacity,
+            hostless: false,
+            longest,
+            gate: Gate::Open,
+            inside,
+            waiters,
+            line,
+            last_stamp: 0,
+            called: 0,
+            pace,
+        }
+    }
+
+    pub(super) fn inside(&self) -> usize {
+        self.inside.len()
+    }
+
+    pub(super) fn waiting(&self) -> usize {
+        self.line.len()
+    }
+
+    pub(super) fn is_shut(&self) -> bool {
+        self.gate == Gate::Shut
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.inside.is_empty() && self.waiters.is_empty()
+    }
+
+    /// Whether it is inside or in line.
+    pub(super) fn knows(&self, account: AccountId) -> bool {
+        let waits = |waiter: &Waiter| self.line.contains_key(&(waiter.stamp, account));
+        self.inside.contains_key(&account) || self.waiters.get(&account).is_some_and(waits)
+    }
+
+    /// A login asks for its turn.
+    pub(super) fn join(&mut self, now: Time, account: AccountId, session: Session) -> Verdict {
+        if self.inside.contains_key(&account) || self.line.is_empty() && self.take_slot() {
+            self.hold(account, now + CALLED);
+            if let Some(waiter) = self.waiters.get_mut(&account) {
+                waiter.session = session;
+            }
+            return Verdict::Go;
+        }
+        let last = self.line.len() as u32 + 1;
+        let (stamp, position) = match self.waiters.get(&account) {
+            Some(waiter) => (waiter.stamp, waiter.position.min(last)),
+            None if self.waiters.len() >= self.longest => return Verdict::Full,
+            None => ((self.last_stamp + 1).max(now.0.as_micros() as u64), last),
+        };
+        self.stand(account, Waiter { stamp, position, session, heard: now })
+    }
+
+    /// A gateway says that its client still waits.
+    pub(super) fn attend(
+        &mut self,
+        now: Time,
+        account: AccountId,
+        session: Session,
+        known: Standing,
+    ) -> Verdict {
+        let (stamp, position) = match self.waiters.get(&account) {
+            Some(waiter) if waiter.session != session => return Verdict::Replaced,
+            _ if self.inside.contains_key(&account) => return Verdict::Go,
+            Some(waiter) => (waiter.stamp, waiter.position),
+            None => (known.stamp, known.position),
+        };
+        self.stand(account, Waiter { stamp, position, session, heard: now })
+    }
+
+    fn stand(&mut self, account: AccountId, waiter: Waiter) -> Verdict {
+        let Waiter { stamp, position, session, .. } = waiter;
+        self.last_stamp = self.last_stamp.max(stamp);
+        self.line.insert((stamp, account), session);
+        self.waiters.insert(account, waiter);
+        Verdict::Wait(Standing { stamp, position, wait_seconds: self.estimate(position) })
+    }
+
+    /// From how fast the line has moved of late. `None` while it has not moved, or is shut.
+    fn estimate(&self, position: u32) -> Option<u32> {
+        let (&(from, before), &(to, after)) = self.pace.front().zip(self.pace.back())?;
+        let seconds = || (to - from).as_secs_f64() * f64::from(position) / (after - before) as f64;
+        (after > before && !self.is_shut()).then(|| seconds().ceil() as u32)
+    }
+
+    /// A waiting client is gone. Its place is kept for a while, and the line moves past it.
+    pub(super) fn step_out(&mut self, account: AccountId, session: Session) {
+        if let Some(waiter) = self.waiters.get(&account).filter(|waiter| waiter.session == session) {
+            self.line.remove(&(waiter.stamp, account));
+            self.inside.remove(&account);
+        }
+    }
+
+    /// Keeps the account's slot until then at least, or gives it one whatever the capacity.
+    pub(super) fn hold(&mut self, account: AccountId, until: Time) {
+        let held = self.inside.entry(account).or_insert(until);
+        *held = until.max(*held);
+    }
+
+    /// The account is on a map, so its place in line is spent.
+    pub(super) fn entered(&mut self, account: AccountId, until: Time) {
+        self.hold(account, until);
+        if let Some(waiter) = self.waiters.remove(&account) {
+            self.line.remove(&(waiter.stamp, account));
+        }
+    }
+
+    pub(super) fn release(&mut self, account: AccountId) {
+        self.inside.remove(&account);
+    }
+
+    fn take_slot(&mut self) -> bool {
+        match &mut self.gate {
+            _ if self.hostless => false,
+            _ if self.capacity.is_some_and(|capacity| self.inside.len() >= capacity) => false,
+            Gate::Open => true,
+            Gate::Shut | Gate::Easing { left: 0, .. } => false,
+            Gate::Easing { left, .. } => {
+                *left -= 1;
+                true
+            }
+        }
+    }
+
+    /// The next whose turn has come. Its slot waits for it.
+    pub(super) fn call(&mut self, now: Time) -> Option<Session> {
+        while !self.line.is_empty() && self.take_slot() {
+            let ((_, account), session) = self.line.pop_first()?;
+            if self.inside.insert(account, now + CALLED).is_none() {
+                self.called += 1;
+                return Some(session);
+            }
+        }
+        None
+    }
+
+    pub(super) fn sweep(&mut self, now: Time, strained: bool) {
+        self.inside.retain(|_, until| *until > now);
+        self.waiters.retain(|&account, waiter| {
+            if now - waiter.heard > QUEUE_SILENCE {
+                self.line.remove(&(waiter.stamp, account));
+            }
+            now - waiter.heard <= KEPT_PLACE
+        });
+        for (position, (_, account)) in (1..).zip(self.line.keys()) {
+            self.waiters.entry(*account).and_modify(|waiter| waiter.position = position);
+        }
+        let left = (self.inside.len() / 50).max(10);
+        self.gate = match self.gate {
+            _ if strained => Gate::Shut,
+            Gate::Shut => Gate::Easing { left, until: now + EASING },
+            Gate::Easing { until, .. } if now < until && !self.line.is_empty() => {
+                Gate::Easing { left, until }
+            }
+            _ => Gate::Open,
+        };
+        while self.pace.front().is_some_and(|first| self.line.is_empty() || now - first.0 > PACE_WINDOW) {
+            self.pace.pop_front();
+        }
+        self.pace.push_back((now, self.called));
+    }
+}

@@ -1,0 +1,204 @@
+//! The gateway: carries logins, commands and frames between the shell's shards and the other services.
+//!
+//! It knows map instances only by address, so a client keeps its connection wherever its avatar is,
+//! unless the balancer names a gateway that is nearer to it.
+
+mod entry;
+mod feeds;
+mod tickets;
+#[allow(dead_code, reason = "services that use it come next")]
+pub(crate) mod vocabulary;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::{ClientId, InstanceId, Order, Report};
+use throng_net::wire::Reason;
+use throng_schema::CommandId;
+
+#[cfg(test)]
+pub(crate) use entry::{InChannel, InQueue, SwitchChannel};
+
+use self::feeds::Feed;
+use self::tickets::Tickets;
+use self::vocabulary::{Denied, Player, Step, Switchboard, Tell};
+use crate::balancer::Standing;
+use crate::bus::{Address, Message, message};
+use crate::clock::Time;
+use crate::limits::{HEARTBEAT, REQUEST_BURST, REQUEST_PAUSE};
+use crate::messages::{Banish, Commands, Decree, Dismiss, Goal, Identity, Refusal, StepOut};
+use crate::metrics::Metrics;
+use crate::service::{Caller, Context, Module, Routes};
+
+/// The shell: threads on a socket in a server, and in memory in a simulation.
+pub(crate) trait Shards: Send {
+    fn order(&mut self, order: Order);
+    fn take_reports(&mut self) -> Vec<Report>;
+    /// Tells every client that the realm is shutting down, and reports each as gone.
+    fn close(&mut self);
+}
+
+/// The shards have reports. Those wait beside the mailbox, which could refuse them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stir;
+message!("gateway.stir": Stir);
+
+/// A client whose login has been accepted.
+struct Client {
+    identity: Identity,
+    player: Player,
+    /// The balancer is being asked about it. Its seat, if it has one, may be stale meanwhile.
+    is_moving: bool,
+    /// When it will have earned back all the commands that it may send at once.
+    requests_clear: Time,
+    next_switch: Time,
+}
+
+pub(crate) struct Gateway {
+    shards: Box<dyn Shards>,
+    switchboard: Switchboard,
+    /// Every client that has logged in. `None` before it is accepted, and after it is redirected.
+    clients: BTreeMap<ClientId, Option<Client>>,
+    /// Those in the login queue, with the map that each asked for.
+    waiting: BTreeMap<ClientId, (Standing, Option<String>)>,
+    feeds: BTreeMap<InstanceId, Feed>,
+    /// Made with the first of them.
+    tickets: Option<Tickets<(Identity, Goal)>>,
+    decree: Option<Decree>,
+    next_heartbeat: Time,
+    metrics: Arc<Metrics>,
+}
+
+impl Module for Gateway {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.on(|_, _, _, Stir| ());
+        routes.on(|this, _, _, tell| this.pass_on(tell));
+        routes.on(|this, _, _, decree: Decree| this.decree = this.decree.max(Some(decree)));
+        routes.on(Self::dismiss);
+        routes.serve(Self::banish);
+        Self::entry_routes(routes);
+        Self::feed_routes(routes);
+    }
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        for report in self.shards.take_reports() {
+            self.report(cx, report);
+        }
+        if cx.now >= self.next_heartbeat {
+            self.next_heartbeat = cx.now + HEARTBEAT;
+            self.attend_feeds(cx);
+            if !self.waiting.is_empty() {
+                self.attend_queue(cx);
+            }
+        }
+        (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat)
+    }
+
+    fn stop(&mut self, _: &mut Context<Self>) {
+        self.shards.close();
+    }
+}
+
+impl Gateway {
+    pub(crate) fn new(shards: Box<dyn Shards>, switchboard: Switchboard, metrics: Arc<Metrics>) -> Self {
+        let (clients, waiting, feeds, tickets, decree, next_heartbeat) = Default::default();
+        Self { shards, switchboard, clients, waiting, feeds, tickets, decree, next_heartbeat, metrics }
+    }
+
+    fn client(&mut self, client: ClientId) -> Option<&mut Client> {
+        self.clients.get_mut(&client)?.as_mut()
+    }
+
+    fn report(&mut self, cx: &mut Context<Self>, report: Report) {
+        match report {
+            Report::Login { client, address, login } => {
+                self.clients.insert(client, None);
+                self.metrics.sessions.add(1);
+                self.log_in(cx, client, address.ip(), login);
+            }
+            Report::Commands { instance, commands } => {
+                let count = commands.len();
+                if cx.try_send(Address::map(instance), Commands(commands)).is_err() {
+                    self.metrics.inputs_lost.add(count);
+                }
+            }
+            Report::Request { client, command, payload } => self.request(cx, client, command, &payload),
+            Report::Gone { client, reason } => {
+                self.part(cx, client, Step::Left, reason.is_lost() || reason == Reason::Shutdown);
+                if self.clients.remove(&client).is_some() {
+                    self.metrics.sessions.subtract(1);
+                }
+            }
+            Report::Stale { instance } => self.ask_for_keyframe(cx, instance),
+            // The shell is part of this service, so its death is the gateway's.
+            Report::Died { cause } => panic!("a thread of the shell has panicked: {cause}"),
+            _ => {}
+        }
+    }
+
+    /// Tells all who knew of the client that it is no longer here.
+    fn part(&mut self, cx: &mut Context<Self>, id: ClientId, step: Step, lost: bool) {
+        let Some(client) = self.clients.get_mut(&id).and_then(Option::take) else { return };
+        self.switchboard.notify(cx, &client.player, step);
+        if self.waiting.remove(&id).is_some() {
+            cx.send(Address::BALANCER, StepOut(id, client.identity.account));
+        }
+        if let Some(seat) = client.player.seat {
+            self.leave_feed(cx, id, seat.instance, lost);
+        }
+    }
+
+    fn request(&mut self, cx: &mut Context<Self>, id: ClientId, command: CommandId, payload: &[u8]) {
+        let Some(Some(client)) = self.clients.get_mut(&id) else { return };
+        let routed = if client.requests_clear - cx.now >= REQUEST_PAUSE * REQUEST_BURST {
+            Err("too many commands; slow down")
+        } else {
+            client.requests_clear = client.requests_clear.max(cx.now) + REQUEST_PAUSE;
+            self.switchboard.route(cx, &client.player, command, payload)
+        };
+        if let Err(reason) = routed {
+            let command = self.switchboard.schema.commands[usize::from(command.0)].name.clone();
+            self.tell(id, &Denied { command, reason: reason.into() });
+        }
+    }
+
+    fn tell(&mut self, client: ClientId, event: &impl Message) {
+        self.pass_on(Tell::new(Some(vec![client]), event));
+    }
+
+    fn pass_on(&mut self, Tell { clients, event, payload }: Tell) {
+        let Some(event) = self.switchboard.event(&event, &payload) else { return };
+        let Some(clients) = clients else { return self.shards.order(Order::TellAll { event, payload }) };
+        for client in clients {
+            self.shards.order(Order::Tell { client, event, payload: payload.clone() });
+        }
+    }
+
+    /// An instance that the client has since left, such as one that was frozen, has no say.
+    fn dismiss(&mut self, _: &mut Context<Self>, map: Address, Dismiss(id, refusal): Dismiss) {
+        let is_current = |client: &mut Client| match client.player.seat {
+            Some(seat) => Address::map(seat.instance) == map,
+            None => false,
+        };
+        if self.client(id).is_some_and(is_current) {
+            self.kick(id, refusal);
+        }
+    }
+
+    fn banish(&mut self, cx: &mut Context<Self>, caller: Caller<Banish>, Banish(account, refusal): Banish) {
+        self.tickets
+            .iter_mut()
+            .for_each(|tickets| tickets.revoke(|(identity, _)| identity.account == account));
+        let clients = self.clients.values().flatten().filter(|client| client.identity.account == account);
+        for client in clients.map(|client| client.player.session.client).collect::<Vec<_>>() {
+            self.kick(client, refusal.clone());
+            self.part(cx, client, Step::Left, false);
+        }
+        cx.answer(caller, ());
+    }
+
+    fn kick(&mut self, client: ClientId, Refusal { reason, detail }: Refusal) {
+        self.shards.order(Order::Kick { client, reason, detail });
+    }
+}
