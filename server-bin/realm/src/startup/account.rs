@@ -7,7 +7,7 @@ use super::Setup;
 use crate::RealmError;
 use crate::account::{Accounts, Hasher, Provider, ReadProvider};
 use crate::limits::{CHARACTERS, HASHERS, PROVIDER_BYTES};
-use crate::role::{decode, settings, within};
+use crate::role::{settings, within};
 use crate::service::Stage;
 
 settings! {
@@ -75,5 +75,5 @@ fn read_text(path: &str) -> Result<String, String> {
     if read.map_err(|error| error.to_string())? as u64 > PROVIDER_BYTES {
         return Err(format!("it is longer than {PROVIDER_BYTES} bytes"));
     }
-    decode(&bytes).ok_or_else(|| "not Unicode text; save it as UTF-8".into())
+    throng_text::decode(&bytes).map(Into::into).map_err(|error| format!("line {}: {error}", error.line))
 }
