@@ -75,6 +75,26 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
 }
 
 #[test]
+fn newcomers_start_on_a_map_that_a_reload_added() {
+    let folder = Folder::new().with_game();
+    let realm = folder.serve(&WATCH[..3]);
+    let path = "game/content/realm.toml";
+    let settings = std::fs::read_to_string(folder.path(path)).unwrap();
+    folder.write(EXTRA, annex("New"));
+    folder.write(path, settings.replace(r#"starting_map = "meadow""#, r#"starting_map = "annex""#));
+    wait_for(|| {
+        String::from_utf8(realm.get("/content").1)
+            .unwrap()
+            .contains(r#""starting_map":"annex""#)
+            .then_some(())
+    });
+    let mut player = realm.enter(Credentials::Guest);
+    assert_eq!(player.0.session().stay().unwrap().scene().map, "annex");
+    learns(&mut player, "New");
+    assert!(folder.failure(&["serve", "--watch"]).contains("--watch needs --assets"));
+}
+
+#[test]
 #[ignore = "needs nats-server"]
 fn every_process_of_a_cluster_ends_on_the_last_reload_also_one_that_starts_later() {
     let folder = Folder::new().with_game();
