@@ -8,7 +8,7 @@ use throng_realm::Services;
 use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
-use crate::log::Log;
+use crate::log::{Format, Log};
 
 /// An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 #[derive(Parser)]
@@ -19,12 +19,20 @@ struct Cli {
     /// How much to log on standard error: off, error, warn, info, debug or trace
     #[arg(long, global = true, env = "THRONG_LOG", default_value = "info", value_name = "LEVEL")]
     log: LevelFilter,
+    /// How to write the log
+    #[arg(long, global = true, env = "THRONG_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    log_format: Format,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run a realm
     Serve(crate::serve::Args),
+    /// Run a whole cluster on this machine, with NATS and PostgreSQL of its own
+    #[cfg(unix)]
+    Cluster(crate::cluster::Args),
+    /// Copy a SQLite realm into PostgreSQL
+    MoveStore(crate::move_store::Args),
     /// Load and validate a game's content, and bake its maps
     Check(crate::check::Args),
     /// Make one file of a game, with its maps baked
@@ -44,6 +52,9 @@ enum Command {
 fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
     match command {
         Command::Serve(args) => crate::serve::run(args, plugins, services),
+        #[cfg(unix)]
+        Command::Cluster(args) => crate::cluster::run(args),
+        Command::MoveStore(args) => crate::move_store::run(args),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
         Command::Schema(args) => crate::schema::run(args, plugins),
@@ -68,12 +79,13 @@ pub fn run(plugins: Plugins) -> ExitCode {
 /// As [`run`], with a studio's own services and modules for roles to list.
 pub fn run_with_services(plugins: Plugins, services: Services) -> ExitCode {
     let cli = Cli::parse();
-    let outcome =
-        Log::start(cli.log).map_err(Into::into).and_then(|_log| dispatch(cli.command, plugins, &services));
+    let outcome = Log::start(cli.log, cli.log_format)
+        .map_err(Into::into)
+        .and_then(|_log| dispatch(cli.command, plugins, &services));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            let _ = writeln!(std::io::stderr(), "{}", cli.log_format.error(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

@@ -3,10 +3,13 @@
 mod bots;
 mod check;
 mod cli;
+#[cfg(unix)]
+mod cluster;
 mod codegen;
 mod game;
 mod log;
 mod map;
+mod move_store;
 mod pack;
 mod replay;
 mod schema;

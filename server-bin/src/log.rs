@@ -7,11 +7,31 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
 
 /// Lines waiting to be written. Further ones are dropped, and the log then says how many.
 const LINES: usize = 4096;
 /// How long an ending process waits for them.
 const FLUSH: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    /// One object a line
+    Json,
+}
+
+impl Format {
+    /// A line that does not go through the log's queue.
+    pub(crate) fn error(self, message: &str) -> String {
+        match self {
+            Self::Text => format!("error: {message}"),
+            Self::Json => serde_json::json!({"level": "ERROR", "message": message}).to_string(),
+        }
+    }
+}
 
 struct Queue {
     lines: SyncSender<Vec<u8>>,
@@ -44,7 +64,7 @@ impl Write for &Queue {
 }
 
 impl Queue {
-    fn new(mut out: impl Write + Send + 'static) -> io::Result<Self> {
+    fn new(mut out: impl Write + Send + 'static, format: Format) -> io::Result<Self> {
         let (lines, received) = sync_channel::<Vec<u8>>(LINES);
         let counts = Arc::<Counts>::default();
         let queue = Self { lines, counts: counts.clone() };
@@ -52,7 +72,11 @@ impl Queue {
             for line in received {
                 let _ = out.write_all(&line);
                 if let dropped @ 1.. = counts.dropped.swap(0, Relaxed) {
-                    let _ = writeln!(out, "the log fell behind, and dropped {dropped} lines");
+                    let _ = writeln!(
+                        out,
+                        "{}",
+                        format.error(&format!("the log fell behind, and dropped {dropped} lines"))
+                    );
                 }
                 counts.waiting.fetch_sub(1, Relaxed);
             }
@@ -65,14 +89,18 @@ impl Queue {
 pub(crate) struct Log(Arc<Queue>);
 
 impl Log {
-    pub(crate) fn start(level: LevelFilter) -> io::Result<Self> {
-        let queue = Arc::new(Queue::new(io::stderr())?);
+    pub(crate) fn start(level: LevelFilter, format: Format) -> io::Result<Self> {
+        let queue = Arc::new(Queue::new(io::stderr(), format)?);
+        // These quote what they send, passwords included. The realm logs their failures in its own words.
+        let silenced = [("async_nats", LevelFilter::OFF), ("sqlx", LevelFilter::OFF)];
+        let logged =
+            tracing_subscriber::registry().with(Targets::new().with_default(level).with_targets(silenced));
+        let lines = tracing_subscriber::fmt::layer().with_writer(queue.clone()).with_target(false);
         // A studio's binary may have set its own subscriber, which then stays.
-        let _ = tracing_subscriber::fmt()
-            .with_writer(queue.clone())
-            .with_max_level(level)
-            .with_target(false)
-            .try_init();
+        let _ = match format {
+            Format::Text => logged.with(lines).try_init(),
+            Format::Json => logged.with(lines.json().flatten_event(true).with_thread_names(true)).try_init(),
+        };
         Ok(Self(queue))
     }
 }
@@ -101,7 +129,7 @@ mod tests {
     #[test]
     fn an_unread_pipe_blocks_nobody_and_the_loss_is_told() {
         let (reader, writer) = io::pipe().unwrap();
-        let queue = Queue::new(writer).unwrap();
+        let queue = Queue::new(writer, Format::Text).unwrap();
         let line = format!("{}\n", "x".repeat(999));
         (0..3 * LINES).for_each(|_| (&queue).write_all(line.as_bytes()).unwrap());
         drop(queue);

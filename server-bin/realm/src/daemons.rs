@@ -4,11 +4,14 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
+
+pub use libc::{SIGCONT, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
 
 /// For a program to start or to stop.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -27,7 +30,8 @@ pub fn free_port() -> io::Result<u16> {
     Err(io::Error::other("no port is free"))
 }
 
-fn secret() -> io::Result<String> {
+/// 256 random bits, in hex.
+pub fn secret() -> io::Result<String> {
     Ok(throng_net::wire::hex(&crate::realm::random().map_err(io::Error::other)?))
 }
 
@@ -195,6 +199,7 @@ pub struct Postgres {
     port: u16,
     password: String,
     data: PathBuf,
+    _folder: File,
 }
 
 impl Postgres {
@@ -208,10 +213,24 @@ impl Postgres {
         }
         let user = unprivileged(folder, &password_file)?;
         let folder = folder.canonicalize()?;
+        // The other user may not be let through root's folders, so it is handed this one open.
+        let opened = File::open(&folder)?;
+        let handed = user.filter(|_| cfg!(target_os = "linux")).map(|_| opened.as_raw_fd());
+        let seen = handed.map_or(folder.clone(), |handed| format!("/proc/self/fd/{handed}").into());
         let command = |program: &Path| {
             let mut command = Command::new(program);
             command.current_dir("/").env_remove("PGDATA").env("LC_ALL", "C");
             user.inspect(|&(user, group)| _ = command.uid(user).gid(group));
+            if let Some(handed) = handed {
+                #[expect(unsafe_code)]
+                // SAFETY: fcntl is async-signal-safe, and the descriptor stays open as long as the command.
+                unsafe {
+                    command.pre_exec(move || {
+                        libc::fcntl(handed, libc::F_SETFD, 0);
+                        Ok(())
+                    });
+                }
+            }
             command
         };
         let (data, log) = (folder.join("data"), folder.join("postgres.log"));
@@ -227,22 +246,19 @@ impl Postgres {
                     "--no-sync",
                     "--pwfile",
                 ])
-                .args([folder.join("password"), fresh.clone()])
+                .args([seen.join("password"), seen.join("fresh")])
                 .output()?;
             if !output.status.success() {
-                let hint = "\nAs root, PostgreSQL runs as another user, who must be able to reach that folder. \
-                            Choose one under /var/tmp with --data.";
-                let said = String::from_utf8_lossy(&output.stderr);
-                return Err(io::Error::other(said.trim().to_owned() + user.map_or("", |_| hint)));
+                return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
             }
             fs::rename(fresh, &data)?;
         }
         let port = free_port()?;
         let mut server = command(&initdb.canonicalize()?.with_file_name("postgres"));
-        server.arg("-D").arg(&data).args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", ""]);
+        server.arg("-D").arg(seen.join("data")).args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", ""]);
         let (daemon, password) =
             (Daemon::new(server, &log, libc::SIGINT)?, fs::read_to_string(password_file)?);
-        let mut postgres = Self { daemon, port, password, data };
+        let mut postgres = Self { daemon, port, password, data, _folder: opened };
         postgres.revive().map(|()| postgres)
     }
 
@@ -280,10 +296,6 @@ fn unprivileged(folder: &Path, file: &Path) -> io::Result<Option<(u32, u32)>> {
         found.ok_or_else(|| io::Error::other("there is no user postgres or nobody to run as"))?;
     for path in [folder, file] {
         std::os::unix::fs::chown(path, Some(user), Some(group))?;
-    }
-    // The folder that holds it is the caller's own. Others may pass through it, but not list it.
-    if let Some(parent) = folder.canonicalize()?.parent() {
-        fs::set_permissions(parent, fs::Permissions::from_mode(parent.metadata()?.mode() | 0o001))?;
     }
     Ok(Some((user, group)))
 }

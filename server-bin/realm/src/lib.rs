@@ -42,3 +42,4 @@ pub use realm::{Realm, RealmError};
 pub use role::Role;
 pub use service::{Caller, Context, Module, Routes, Service, Stage};
 pub use startup::{Services, Setup};
+pub use store::move_to_postgres;

@@ -11,7 +11,7 @@ use super::{Cache, CharacterId, Result, StoreError};
 use crate::clock::Time;
 
 /// A parameter or a column's value. A null keeps its type, since PostgreSQL asks for it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) enum Field {
     Integer(Option<i64>),
     Text(Option<String>),

@@ -11,6 +11,7 @@ pub(crate) mod conformance;
 mod db;
 mod ledger;
 mod migrations;
+mod moving;
 mod ownership;
 mod postgres;
 mod service;
@@ -25,6 +26,7 @@ pub(crate) use db::{Db, Store};
 #[cfg(test)]
 pub(crate) use db::{Failure, Field, Trouble};
 pub(crate) use ledger::*;
+pub use moving::move_to_postgres;
 pub(crate) use ownership::*;
 pub(crate) use postgres::Postgres;
 pub(crate) use service::{Requests, StoreModule, ask};

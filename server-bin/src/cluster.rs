@@ -1,0 +1,184 @@
+//! `throng cluster`: a whole cluster on this machine, with NATS and PostgreSQL of its own.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Context;
+use serde_json::json;
+use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret};
+
+use crate::serve::{address, interruption};
+
+/// How soon a process that has ended is started again.
+const WATCH: Duration = Duration::from_secs(1);
+
+fn count() -> clap::builder::RangedI64ValueParser<u8> {
+    clap::value_parser!(u8).range(1..=32)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The folder that holds the database and every process's log
+    #[arg(long, value_name = "DIR", default_value = "throng-cluster")]
+    data: PathBuf,
+    /// A folder with content/ and maps/, or a pack of one, in place of the stock game
+    #[arg(long, value_name = "DIR")]
+    assets: Option<PathBuf>,
+    /// Where the first front process serves HTTP; port 0 picks a free port
+    #[arg(long, value_name = "ADDR", value_parser = address, default_value = "127.0.0.1:8080")]
+    http: SocketAddr,
+    /// Processes that take logins
+    #[arg(long, value_name = "N", value_parser = count(), default_value_t = 2)]
+    fronts: u8,
+    /// Processes that run maps
+    #[arg(long, value_name = "N", value_parser = count(), default_value_t = 3)]
+    hosts: u8,
+    /// Processes that write to the database
+    #[arg(long, value_name = "N", value_parser = count(), default_value_t = 2)]
+    stores: u8,
+    /// Override a setting in every role, as in balancer.max_players_per_instance=50
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Print the addresses as JSON, and no advice
+    #[arg(long)]
+    json: bool,
+}
+
+struct Process {
+    name: String,
+    http: SocketAddr,
+    quic: SocketAddr,
+    daemon: Daemon,
+}
+
+/// Dropping it stops the processes from the last to the first, so that each can still save, and
+/// then the servers.
+struct Cluster {
+    processes: Vec<Process>,
+    nats: Nats,
+    postgres: Postgres,
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        while self.processes.pop().is_some() {}
+    }
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let folder = || args.data.display().to_string();
+    fs::create_dir_all(&args.data).with_context(folder)?;
+    let lock = File::create(args.data.join("lock")).with_context(folder)?;
+    lock.try_lock().ok().with_context(|| format!("{}: another cluster is using it", folder()))?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // Before anything starts, so that an early Ctrl-C is also a clean stop.
+    let mut interrupted = Box::pin(runtime.block_on(async { interruption() })?);
+
+    let mut cluster = Cluster::start(&args)?;
+    let front = cluster.processes.iter().find(|it| it.name == "front-1").context("there is no front")?;
+    let processes = cluster.processes.iter();
+    let processes = processes.map(|it| json!({"name": it.name, "pid": it.daemon.id(), "http": it.http}));
+    let ready = json!({"quic": front.quic, "http": front.http, "processes": processes.collect::<Vec<_>>()});
+    writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;
+    if !args.json {
+        tracing::info!("ready: play at http://{}; the logs are in {}", front.http, folder());
+    }
+    while runtime.block_on(async { tokio::time::timeout(WATCH, &mut interrupted).await }).is_err() {
+        if let Err(error) = cluster.revive() {
+            tracing::error!("{error}");
+        }
+    }
+    tracing::info!("stopping: saving everyone");
+    drop(cluster);
+    tracing::info!("stopped");
+    Ok(())
+}
+
+impl Cluster {
+    fn start(args: &Args) -> anyhow::Result<Self> {
+        let nats = Nats::start(&args.data.join("nats"))?;
+        let postgres = Postgres::start(&args.data.join("postgres"))?;
+        // In the environment, where other users cannot read them.
+        let token = std::env::var("THRONG_CONSOLE__TOKEN").or_else(|_| secret())?;
+        let secrets = [
+            ("THRONG_BUS__URL", nats.url()),
+            ("THRONG_STORE__URL", postgres.url()),
+            ("THRONG_CONSOLE__TOKEN", token),
+        ];
+        write_environment(&args.data.join("cluster.env"), &secrets)?;
+        let mut cluster = Self { processes: Vec::new(), nats, postgres };
+
+        let loopback = || free_port().map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+        for (role, count) in
+            [("store", args.stores), ("hub", 2), ("host", args.hosts), ("front", args.fronts)]
+        {
+            for number in 1..=count {
+                let name = format!("{role}-{number}");
+                let http = match name == "front-1" {
+                    true if args.http.port() != 0 => args.http,
+                    true => SocketAddr::new(args.http.ip(), free_port()?),
+                    false => loopback()?,
+                };
+                let quic = loopback()?;
+                let mut command = Command::new(std::env::current_exe()?);
+                command.args(["serve", "--json", "--role", role, "--data"]).arg(&args.data);
+                command.args(["--http", &http.to_string(), "--quic", &quic.to_string()]);
+                for setting in [&format!("node.name={name}"), "account.guests=true"] {
+                    command.args(["--set", setting]);
+                }
+                args.set.iter().for_each(|setting| _ = command.args(["--set", setting]));
+                args.assets.iter().for_each(|assets| _ = command.arg("--assets").arg(assets));
+                command.envs(secrets.clone());
+                let mut daemon = Daemon::new(command, &args.data.join(format!("{name}.log")), SIGTERM)?;
+                // Another realm at this address would answer in its place.
+                std::net::TcpListener::bind(http).with_context(|| {
+                    format!("cannot listen for HTTP on {http}; choose another address with --http")
+                })?;
+                daemon.spawn()?;
+                cluster.processes.push(Process { name, http, quic, daemon });
+            }
+        }
+        // First that each is up, since none is ready while another has failed.
+        for route in ["/healthz", "/readyz"] {
+            for Process { http, daemon, .. } in &mut cluster.processes {
+                daemon.wait_until(|| is_ok(*http, route).unwrap_or(false))?;
+            }
+        }
+        Ok(cluster)
+    }
+
+    /// Does what a service manager would.
+    fn revive(&mut self) -> std::io::Result<()> {
+        let servers = [("nats", &mut self.nats.daemon), ("postgres", &mut self.postgres.daemon)];
+        let processes = self.processes.iter_mut().map(|it| (&*it.name, &mut it.daemon));
+        for (name, daemon) in servers.into_iter().chain(processes) {
+            if !daemon.is_running() {
+                daemon.spawn()?;
+                tracing::warn!(process = name, pid = daemon.id(), "a process ended, and was started again");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// For a process that is started by hand to join.
+fn write_environment(path: &Path, variables: &[(&str, String)]) -> std::io::Result<()> {
+    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    variables
+        .iter()
+        .try_for_each(|(name, value)| writeln!(file, "export {name}='{}'", value.replace('\'', r"'\''")))
+}
+
+fn is_ok(http: SocketAddr, route: &str) -> std::io::Result<bool> {
+    let mut stream = TcpStream::connect(http)?;
+    stream.set_read_timeout(Some(WATCH))?;
+    stream.write_all(format!("GET {route} HTTP/1.0\r\n\r\n").as_bytes())?;
+    let mut status = [0; 12];
+    stream.read_exact(&mut status)?;
+    Ok(status.ends_with(b" 200"))
+}
