@@ -124,7 +124,8 @@ impl Steering {
         let told = || Some(stay.smooth_pose(stay.replica().entity(stay.avatar())?, now).facing);
         Some(Pose {
             position: prediction.spot().position + walk.behind * left - walk.unshown(now),
-            facing: walk.facing.filter(|_| steering).or_else(told)?,
+            // The footing can come before the avatar is among the entities.
+            facing: walk.facing.filter(|_| steering).or_else(told).or(walk.facing).unwrap_or(0),
         })
     }
 }
