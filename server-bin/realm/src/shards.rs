@@ -51,11 +51,17 @@ impl ThreadedShards {
         threads: &Threads,
         current: &CurrentShell,
     ) -> Result<Self, RealmError> {
-        let certificate = Certificates::generate().map_err(RealmError::new)?;
+        let certificate = match (&settings.certificate, &settings.key) {
+            (None, None) => Certificates::generate(),
+            (Some(chain), Some(key)) => Certificates::open(chain, key),
+            _ => return Err(RealmError::new("give the gateway's `certificate` and `key` together")),
+        };
+        let certificate = certificate.map_err(RealmError::new)?;
         // A gateway that starts again keeps its port, also one that the system picked.
         let mut options =
             ShellOptions::new(lock(current).as_ref().map_or(settings.listen, |former| former.0));
         options.shards = settings.shell_threads.unwrap_or(options.shards);
+        options.public_address = settings.public_address.clone();
         options.max_clients = settings.max_clients;
         let reports = Arc::<Mutex<Vec<Report>>>::default();
         let (sink, bus) = (reports.clone(), threads.clone());

@@ -33,6 +33,15 @@ pub(crate) struct Args {
     /// Where clients connect; port 0 picks a free port [default: the role's; 127.0.0.1:4433]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     quic: Option<SocketAddr>,
+    /// Where clients are told to connect, if that is not where QUIC listens
+    #[arg(long, value_name = "HOST:PORT")]
+    public_address: Option<String>,
+    /// A PEM chain for QUIC, which is read again when it changes [default: a self-made one, pinned by its hash]
+    #[arg(long, value_name = "FILE")]
+    certificate: Option<String>,
+    /// That certificate's PEM key
+    #[arg(long, value_name = "FILE")]
+    key: Option<String>,
     /// Where HTTP listens; port 0 picks a free port [default: the role's; 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
@@ -89,6 +98,9 @@ fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
     }
     for (flag, key, value) in [
         ("--quic", "gateway.listen", args.quic.map(|it| it.to_string())),
+        ("--public-address", "gateway.public_address", args.public_address.clone()),
+        ("--certificate", "gateway.certificate", args.certificate.clone()),
+        ("--key", "gateway.key", args.key.clone()),
         ("--http", "http.listen", args.http.map(|it| it.to_string())),
         ("--shell-threads", "gateway.shell_threads", args.shell_threads.map(|it| it.to_string())),
         ("--record", "host.record", args.record.clone()),

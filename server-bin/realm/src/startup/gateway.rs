@@ -1,6 +1,9 @@
 //! `[services.gateway]`
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Deserializer, de::Error};
 
 use super::Setup;
 use crate::gateway::Gateway;
@@ -14,10 +17,29 @@ use crate::{RealmError, Role};
 settings! {
     GatewaySettings {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
+        #[serde(deserialize_with = "host_and_port")]
+        public_address: Option<String> = None,
+        certificate: Option<PathBuf> = None,
+        key: Option<PathBuf> = None,
         #[serde(deserialize_with = "within::<_, _, 1, { *Role::SHELL_THREADS.end() }>")]
         shell_threads: Option<usize> = None,
         #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
         max_clients: usize = 10_000,
+    }
+}
+
+/// It is not looked up, since only clients may be able to.
+fn host_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let plain = |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    let fits = text.rsplit_once(':').is_some_and(|(host, port)| {
+        let named = (1..=253).contains(&host.len()) && plain(host);
+        (named || text.parse::<SocketAddr>().is_ok()) && port.parse::<std::num::NonZeroU16>().is_ok()
+    });
+    if fits {
+        Ok(Some(text))
+    } else {
+        Err(D::Error::custom("expected HOST:PORT, as in play.example.com:4433"))
     }
 }
 
