@@ -80,10 +80,11 @@ function person(outfit) {
     /** @param {number} sign */
     const arm = (sign) => {
       const raised = strike && sign > 0;
-      const [x, y] = raised ? [side ? 26 : 28, -74] : side ? [6 + sign * (8 - swing * 12), -50] : [sign * 31, -50 + sign * swing * 5];
-      pen.limb(`M${side ? 0 : sign * 20} -76L${x} ${y}`, bare ? BONE : cloth, bare ? 6 : 12);
       const long = tool === 'staff' || tool === 'sun' || tool === 'cane' || tool === 'bow';
-      const lean = long ? (raised ? 16 : side ? 14 : 5) : raised ? (side ? 52 : 30) : side ? 34 : 16;
+      const ahead = long && sign > 0 ? 27 - swing * 3 : 6 + sign * (8 - swing * 12);
+      const [x, y] = raised ? [32, -74] : side ? [ahead, -50] : [sign * 31, -50 + sign * swing * 5];
+      pen.limb(`M${side ? 0 : sign * 20} -76L${x} ${y}`, bare ? BONE : cloth, bare ? 6 : 12);
+      const lean = long ? (raised ? 18 : 7) : raised ? (side ? 52 : 30) : side ? 34 : 16;
       if (tool && sign > 0) pen.at(x, y, lean, () => TOOLS[tool](pen, outfit));
       pen.shape(oval(x, y, 6), skin);
       if (outfit.shield && sign < 0) pen.at(x, y - 6, 0, () => pen.shape('M-15-18H15V2Q13 16 0 23Q-13 16-15 2z', cloth).mark('M0-15V18M-12-3H12', GOLD, 4));

@@ -15,7 +15,7 @@ export function drawVista(canvas) {
   context.fillRect(0, 0, width, height);
   const pen = new Pen(context, 2.5);
   for (let star = 0; star < 120; star++) pen.flat(oval(hash(star, 1) * width, hash(star, 2) ** 2 * height * 0.45, 0.4 + hash(star, 3)), '#ffffffa0');
-  pen.flat(oval(width * 0.84, height * 0.56, height * 0.09), '#ffe2a8');
+  pen.flat(oval(width * 0.84, height * 0.6, height * 0.09), '#ffd98c');
 
   const folk = [PEOPLE.warrior, PEOPLE.mage, PEOPLE.adventurer, PEOPLE.priest, PEOPLE.archer];
   for (const [ridge, colour] of RIDGES.entries()) {
@@ -29,6 +29,6 @@ export function drawVista(canvas) {
       context.resetTransform();
     }
     const points = Array.from({ length: Math.ceil(width / 12) + 1 }, (_, step) => `L${step * 12} ${crest(step * 12)}`);
-    pen.flat(`M0 ${height}${points.join('')}V${height}z`, colour).flat(`M0 0H${width}V${height}H0z`, '#1a183318');
+    pen.flat(`M0 ${height}${points.join('')}V${height}z`, colour).flat(`M0 0H${width}V${height}H0z`, '#1a18330c');
   }
 }

@@ -16,7 +16,10 @@ const ORDERS = 3;
 /** Pixels along the longer side of the picture of the whole map. */
 const OVERVIEW = 720;
 /** Metres above the feet at which a covering storey is cut away. */
-const HEAD = 2;
+const HEAD = 2.2;
+/** Metres round the player that are looked at for cover. */
+const NEAR = 6;
+const AROUND = [[NEAR, 0], [NEAR / 2, 0], [0, NEAR / 2], [0, NEAR]].flatMap(([x, z]) => [[x, z], [-x, -z]]);
 
 /** The page's policy allows a script's address only from here. */
 const workerAddress = (() => {
@@ -63,22 +66,27 @@ export class Ground {
     for (const { image } of this.#pieces.values()) image.close();
   }
 
-  /** Cuts away what is over the player's head. @param {Vec3} at */
+  /** Cuts away what is over the player's head, or over ground close by: a door in a side wall shows no other way. @param {Vec3} at */
   uncover(at) {
-    this.cut = this.#covers(at) ? Math.round((at.y + HEAD) * 2) / 2 : Infinity;
+    const around = AROUND.map(([x, z]) => ({ x: at.x + x, z: at.z + z }));
+    const places = [at, ...around.filter((place) => this.terrain.storeys(place).some((y) => Math.abs(y - at.y) < 0.7))];
+    this.cut = this.#covers(places, at.y + HEAD) ? Math.round((at.y + HEAD) * 2) / 2 : Infinity;
   }
 
-  /** @param {Vec3} at */
-  #covers({ x, y, z }) {
+  /** Whether anything is above a height at any of some places. @param {{x: number, z: number}[]} places @param {number} height */
+  #covers(places, height) {
     const { vertices: v, triangles } = this.terrain.mesh;
+    const middle = places[0].x;
     for (let corner = 0; corner < triangles.length; corner += 3) {
       const a = triangles[corner] * 3, b = triangles[corner + 1] * 3, c = triangles[corner + 2] * 3;
-      if (Math.max(v[a + 1], v[b + 1], v[c + 1]) < y + HEAD) continue;
+      if (Math.min(v[a], v[b], v[c]) > middle + NEAR || Math.max(v[a], v[b], v[c]) < middle - NEAR) continue;
       const bx = v[b] - v[a], bz = v[b + 2] - v[a + 2], cx = v[c] - v[a], cz = v[c + 2] - v[a + 2];
-      const toB = ((x - v[a]) * cz - (z - v[a + 2]) * cx) / (bx * cz - bz * cx);
-      const toC = (bx * (z - v[a + 2]) - bz * (x - v[a])) / (bx * cz - bz * cx);
-      const height = v[a + 1] + toB * (v[b + 1] - v[a + 1]) + toC * (v[c + 1] - v[a + 1]);
-      if (toB >= 0 && toC >= 0 && toB + toC <= 1 && height > y + HEAD * 0.8) return true;
+      for (const { x, z } of places) {
+        const toB = ((x - v[a]) * cz - (z - v[a + 2]) * cx) / (bx * cz - bz * cx);
+        const toC = (bx * (z - v[a + 2]) - bz * (x - v[a])) / (bx * cz - bz * cx);
+        const y = v[a + 1] + toB * (v[b + 1] - v[a + 1]) + toC * (v[c + 1] - v[a + 1]);
+        if (toB >= 0 && toC >= 0 && toB + toC <= 1 && y > height) return true;
+      }
     }
     return false;
   }

@@ -1,10 +1,10 @@
 // A worker that paints pieces of the map, so that walking into new ground costs the page no frame.
-import { EYE, SUN, rasterise } from './raster.js';
+import { EYE, SUN, ZENITH, rasterise } from './raster.js';
 import { CAP, FLOOR, LAND, UNDERSIDE, WALL, classify } from './surfaces.js';
 import { bareness, blend, colour, hash, themeOf } from './textures.js';
 
 /**
- * @import { Layer, Mesh, Pane } from './raster.js'
+ * @import { Layer, Lens, Mesh, Pane } from './raster.js'
  * @typedef {{mesh: Mesh, walkable: Uint8Array, map: string}} Level The first message.
  * @typedef {{key: string, pane: Pane, cut: number}} Order Each later one. What is above `cut` is left out.
  * @typedef {Order & {image: ImageBitmap, heights: Float32Array}} Painting The height of what each pixel shows.
@@ -35,7 +35,8 @@ function paint(subject, order) {
   const [width, height] = [wanted.width + 2 * MARGIN, wanted.height + 2 * MARGIN];
   const pane = { u: wanted.u - MARGIN / scale, v: wanted.v - MARGIN / scale, scale, width, height };
   const { seen, kinds } = look(subject, pane, cut);
-  const shadow = shadows(subject, pane, seen, cut);
+  const shadow = shadows(subject, SUN, pane, seen, cut);
+  const roof = shadows(subject, ZENITH, pane, seen, Infinity);
   const theme = themeOf(subject.map);
   const textures = { [LAND]: theme.land, [FLOOR]: theme.floor, [CAP]: theme.cap, [WALL]: theme.wall };
 
@@ -50,9 +51,9 @@ function paint(subject, order) {
       const x = wanted.u + (column + 0.5) / scale, z = (wanted.v + (row + 0.5) / scale + y * EYE.rise) / EYE.squash;
       let light = 1;
       if (kind === UNDERSIDE) {
-        blend((row + column) % 8 < 2 ? 0x3d3a46 : 0x2b2933);
+        blend(0x3a3744);
       } else {
-        textures[kind](x, y, z);
+        (kind === LAND && roof(x, y + 2, z) > 0.5 ? theme.indoors : textures[kind])(x, y, z);
         light = seen.light[pixel];
         if (kind === WALL) light *= 0.72 + 0.28 * Math.min((y - subject.lows[seen.triangle[pixel]]) / 2, 1);
         else blend(0x131a33, 0.4 * shadow(x, y, z));
@@ -68,7 +69,7 @@ function paint(subject, order) {
   const canvas = new OffscreenCanvas(wanted.width, wanted.height);
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext('2d'));
   context.putImageData(image, 0, 0);
-  if (theme.plants && scale >= 12) plant(context, pane, seen, kinds, shadow);
+  if (theme.plants && scale >= 12) plant(context, pane, seen, kinds, shadow, roof);
   return { ...order, image: canvas.transferToImageBitmap(), heights };
 }
 
@@ -77,10 +78,10 @@ function look(subject, pane, cut) {
   const { below: seen, above } = rasterise(subject.mesh, subject.lights, EYE, pane, cut);
   const kinds = Int8Array.from(seen.triangle, (triangle) => subject.kinds[triangle] ?? -1);
   for (let pixel = 0; pixel < above.y.length; pixel++) {
-    const over = subject.kinds[above.triangle[pixel]];
-    if (over === WALL || (over === CAP && above.light[pixel] > 0.99 && above.light[pixel] < 1.01)) {
+    const over = above.triangle[pixel];
+    if (subject.solids[over] || kinds[pixel] === UNDERSIDE) {
       [kinds[pixel], seen.y[pixel]] = [UNDERSIDE, cut];
-    } else if (over === LAND && kinds[pixel] < 0) {
+    } else if (subject.kinds[over] === LAND && kinds[pixel] < 0) {
       // A hill is not cut, or there would be a hole in the world.
       [kinds[pixel], seen.y[pixel], seen.light[pixel]] = [LAND, above.y[pixel], above.light[pixel]];
     }
@@ -89,11 +90,11 @@ function look(subject, pane, cut) {
 }
 
 /**
- * Gives a function that says how much of a point's sun is blocked.
- * @param {Subject} subject @param {Pane} pane @param {Layer} seen @param {number} cut
+ * Gives a function that says how much of a point is hidden from a lens.
+ * @param {Subject} subject @param {Lens} lens @param {Pane} pane @param {Layer} seen @param {number} cut
  * @returns {(x: number, y: number, z: number) => number}
  */
-function shadows({ mesh, lights }, pane, seen, cut) {
+function shadows({ mesh, lights }, lens, pane, seen, cut) {
   let [low, high] = [Infinity, -Infinity];
   for (const y of seen.y) {
     if (y > -Infinity) {
@@ -102,17 +103,17 @@ function shadows({ mesh, lights }, pane, seen, cut) {
     }
   }
   if (low > high) return () => 0;
-  const perY = EYE.rise / EYE.squash - SUN.rise;
-  const width = pane.width / pane.scale + (high - low) * SUN.lean + 1;
+  const perY = EYE.rise / EYE.squash - lens.rise;
+  const width = pane.width / pane.scale + (high - low) * lens.lean + 1;
   const depth = pane.height / pane.scale / EYE.squash + (high - low) * perY + 1;
   const scale = Math.min(SHADOW.perMetre, SHADOW.most / Math.max(width, depth));
   // On a grid that all pieces share, so that shadows meet at their seams.
-  const [u, v] = [pane.u + low * SUN.lean, pane.v / EYE.squash + low * perY].map((at) => Math.floor(at * scale - 2) / scale);
+  const [u, v] = [pane.u + low * lens.lean, pane.v / EYE.squash + low * perY].map((at) => Math.floor(at * scale - 2) / scale);
   const columns = Math.ceil(width * scale) + 4;
-  const tops = rasterise(mesh, lights, SUN, { u, v, scale, width: columns, height: Math.ceil(depth * scale) + 4 }, cut).below.y;
+  const tops = rasterise(mesh, lights, lens, { u, v, scale, width: columns, height: Math.ceil(depth * scale) + 4 }, cut).below.y;
   const bias = 0.1 + 1.5 / scale;
   return (x, y, z) => {
-    const across = (x + y * SUN.lean - u) * scale - 0.5, down = (z - y * SUN.rise - v) * scale - 0.5;
+    const across = (x + y * lens.lean - u) * scale - 0.5, down = (z - y * lens.rise - v) * scale - 0.5;
     const at = Math.floor(down) * columns + Math.floor(across), right = across % 1, lower = down % 1, lit = y + bias;
     const upperRow = (tops[at] > lit ? 1 - right : 0) + (tops[at + 1] > lit ? right : 0);
     const lowerRow = (tops[at + columns] > lit ? 1 - right : 0) + (tops[at + columns + 1] > lit ? right : 0);
@@ -123,9 +124,9 @@ function shadows({ mesh, lights }, pane, seen, cut) {
 /**
  * Scatters tufts, flowers and pebbles. None is tall enough to be taken for an obstacle.
  * @param {OffscreenCanvasRenderingContext2D} context @param {Pane} pane @param {Layer} seen @param {Int8Array} kinds
- * @param {ReturnType<typeof shadows>} shadow
+ * @param {ReturnType<typeof shadows>} shadow @param {ReturnType<typeof shadows>} roof
  */
-function plant(context, pane, seen, kinds, shadow) {
+function plant(context, pane, seen, kinds, shadow, roof) {
   const { scale, width, height } = pane;
   const tuft = new Path2D('M-3 0L-11-15M0 0L1-22M3 0L12-13');
   for (let row = Math.floor(pane.v); row < pane.v + height / scale; row++) {
@@ -135,6 +136,7 @@ function plant(context, pane, seen, kinds, shadow) {
       const pixel = down * width + across;
       if (across < 0 || across >= width || kinds[pixel] !== LAND || roll > 0.62) continue;
       const z = (v + seen.y[pixel] * EYE.rise) / EYE.squash;
+      if (roof(u, seen.y[pixel] + 2, z) > 0) continue;
       context.setTransform(scale / 100, 0, 0, scale / 100, across - MARGIN, down - MARGIN);
       context.globalAlpha = 1 - 0.5 * shadow(u, seen.y[pixel], z);
       context.beginPath();

@@ -14,6 +14,9 @@ export const EYE = { lean: 0, squash: 0.85, rise: 0.6 };
 /** The sun stands in the west, a little to the north. @type {Lens} */
 export const SUN = { lean: 0.45, squash: 1, rise: -0.22 };
 
+/** @type {Lens} */
+export const ZENITH = { lean: 0, squash: 1, rise: 0 };
+
 /** For each pixel: a height, the triangle at it (-1 for none), and that triangle's light there. */
 export class Layer {
   /** @param {number} pixels @param {number} y */

@@ -7,6 +7,8 @@ export const [LAND, FLOOR, CAP, WALL, UNDERSIDE] = [0, 1, 2, 3, 4];
 
 /** Faces whose normals rise less than this are walls. */
 const STEEP = 0.35;
+/** Square metres up to which a floor with no underside is taken for the top of a block. */
+const PLATFORM = 50;
 const LIGHT = [-0.52, 0.8, -0.3];
 
 /** @param {number[]} normal */
@@ -74,7 +76,12 @@ export function classify({ vertices, triangles }, walkable) {
     const [from, at] = kinds[triangle] === LAND ? [smooth, welded[vertex] * 3] : [normals, triangle * 3];
     return kinds[triangle] >= WALL ? 0.8 + 0.25 * lightOf([...from.subarray(at, at + 3)]) : lightOf([...from.subarray(at, at + 3)]);
   });
-  return { kinds, lights, lows };
+  // Where the cut passes under a wall's cap or a small platform, it opens a solid. Under a wide floor is a room.
+  const solids = kinds.map((kind, triangle) => {
+    const level = normals[triangle * 3] === 0 && normals[triangle * 3 + 2] === 0;
+    return Number(kind === WALL || (kind === CAP && level) || (kind === FLOOR && areas[sheetOf(triangle)] / 2 < PLATFORM));
+  });
+  return { kinds, lights, lows, solids };
 }
 
 /** For each vertex, the first that is at the same place. @param {Float32Array} vertices */

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {(x: number, y: number, z: number) => void} Texture
- * @typedef {{land: Texture, floor: Texture, cap: Texture, wall: Texture, plants: boolean}} Theme
+ * @typedef {{land: Texture, indoors: Texture, floor: Texture, cap: Texture, wall: Texture, plants: boolean}} Theme
  */
 
 export const colour = new Float32Array(3);
@@ -85,6 +85,7 @@ function slabs(x, _, z) {
 
 /** @type {Omit<Theme, 'land' | 'plants'>} */
 const TOWN = {
+  indoors: (x, _, z) => masonry(x, z, 1.2, 1, 0x8f8372, 0xb0a48e),
   floor: (x, _, z) => masonry(x, z, 2.6, 0.42, 0x94653a, 0xb98952),
   cap: (x, _, z) => masonry(x, z + 0.02, 1.1, 1.04, 0xb3ad9d, 0xcfc9b8),
   wall: (x, y, z) => masonry(x + z, -y, 0.95, 0.62, 0x76726b, 0x9d978a),
@@ -96,6 +97,7 @@ export const THEMES = {
   town: { ...TOWN, land: paving, plants: false },
   vault: {
     land: slabs,
+    indoors: slabs,
     floor: (x, _, z) => masonry(x, z, 1, 1, 0x504a66, 0x6b6484),
     cap: (x, _, z) => masonry(x, z + 0.02, 1.1, 1.04, 0x6c6b80, 0x84839a),
     wall: (x, y, z) => masonry(x + z, -y, 0.95, 0.62, 0x2f2d40, 0x4b485f),

@@ -1,0 +1,130 @@
+// A page, used as a player uses it. Tests read `throng`, the page's game, and act only by keys and clicks.
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+/** The machine may be very busy. */
+const PATIENCE_MS = 90_000;
+
+export class Player {
+  /** Uncaught errors, and what the console called one, which includes breaches of the page's policy. */
+  errors = [];
+
+  static async open(browser, url, { viewport = { width: 1280, height: 720 }, prepare } = {}) {
+    const player = new Player();
+    const context = await browser.newContext({ viewport });
+    context.setDefaultTimeout(PATIENCE_MS);
+    // Spares rebuilding the server while the page is being worked on.
+    if (process.env.THRONG_PAGE === 'source') await context.route('**/web/**', fromSource);
+    player.page = await context.newPage();
+    player.page.on('pageerror', (error) => player.errors.push(error.stack));
+    player.page.on('console', (message) => message.type() === 'error' && player.errors.push(message.text()));
+    await prepare?.(player.page);
+    await player.page.goto(url);
+    return player;
+  }
+
+  close() {
+    return this.page.context().close();
+  }
+
+  /** Fills in the first screen and submits it. */
+  async knock({ way = 'Guest', name = '', password, kind, map } = {}) {
+    const { page } = this;
+    await page.locator('#ways').getByText(way).click();
+    if (kind) await page.locator(`#classes .card:has([value=${kind}])`).click();
+    if (map) await page.locator('#map').selectOption(map);
+    await page.locator('#name').fill(name);
+    if (password) await page.locator('#password').fill(password);
+    await page.locator('#play').click();
+  }
+
+  async enter(login) {
+    await this.knock(login);
+    await this.ready();
+    return this;
+  }
+
+  /** Waits until there is a map to play on. */
+  async ready() {
+    await this.until(() => globalThis.throng?.me && globalThis.throng.world.ground?.overview);
+    await this.page.locator('#veil').waitFor({ state: 'hidden' });
+  }
+
+  read(question, argument) {
+    return this.page.evaluate(question, argument);
+  }
+
+  /** Waits until a function of the page gives something true, and gives that. */
+  async until(question, argument) {
+    const answer = await this.page.waitForFunction(question, argument, { polling: 50 });
+    return answer.jsonValue();
+  }
+
+  /** Waits until an element holds a text. */
+  sees(selector, text) {
+    return this.page.locator(selector).filter({ hasText: text }).first().waitFor();
+  }
+
+  press(name, within = 'body') {
+    return this.page.locator(within).getByRole('button', { name }).first().click();
+  }
+
+  /** Where the server last said that the avatar is. */
+  place() {
+    return this.read(() => globalThis.throng.client.own('movement.footing').position);
+  }
+
+  async say(line) {
+    await this.page.keyboard.press('Enter');
+    await this.page.locator('#chat-input:focus').fill(line);
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** Walks to a point by a click on the map in its window. */
+  async travel(x, z) {
+    await this.page.keyboard.press('m');
+    const position = await this.read(([x, z]) => {
+      const [{ pose, world }, canvas] = [globalThis.throng, document.querySelector('#atlas canvas')];
+      const { pane } = world.ground.overview;
+      const scale = Math.min(canvas.clientWidth / pane.width, canvas.clientHeight / pane.height);
+      const v = (world.camera.y({ x, y: pose.y, z }) + world.camera.top) / world.camera.scale;
+      return {
+        x: canvas.clientWidth / 2 + ((x - pane.u) * pane.scale - pane.width / 2) * scale,
+        y: canvas.clientHeight / 2 + ((v - pane.v) * pane.scale - pane.height / 2) * scale,
+      };
+    }, [x, z]);
+    await this.page.locator('#atlas canvas').click({ position });
+    await this.page.keyboard.press('m');
+    await this.stands();
+  }
+
+  /** Waits until the avatar has arrived, and the server knows. */
+  stands() {
+    return this.until(() => !globalThis.throng.walker.path.length && !globalThis.throng.client.stay.prediction.unconfirmed);
+  }
+
+  /** Clicks a figure on screen, by its name. */
+  async click(name) {
+    const { x, y } = await this.until((name) => {
+      const { world } = globalThis.throng;
+      for (const figure of world.shown.filter((figure) => figure.name === name)) {
+        for (const [across, up] of [[0, 0.4], [-0.4, 0.1], [0.4, 0.1], [0, 1.4]]) {
+          const [x, y] = [figure.x + across * world.camera.scale, figure.y - up * world.camera.scale];
+          if (world.figureAt(x, y) === figure && document.elementFromPoint(x, y)?.id === 'world') return { x, y };
+        }
+      }
+      return null;
+    }, name);
+    await this.page.mouse.click(x, y);
+  }
+
+  async screenshot(path) {
+    await this.until(() => globalThis.throng?.world.ground?.settled ?? true);
+    await this.page.screenshot({ path });
+  }
+}
+
+async function fromSource(route) {
+  const path = fileURLToPath(new URL(`../..${new URL(route.request().url()).pathname.slice(4)}`, import.meta.url));
+  await (existsSync(path) ? route.fulfill({ path }) : route.continue());
+}
