@@ -103,11 +103,11 @@ export class Player {
     return this.until(() => !globalThis.throng.walker.path.length && !globalThis.throng.client.stay.prediction.unconfirmed);
   }
 
-  /** Clicks a figure on screen, by its name. */
+  /** Clicks a figure on screen, by its name or its id. */
   async click(name) {
     const { x, y } = await this.until((name) => {
       const { world } = globalThis.throng;
-      for (const figure of world.shown.filter((figure) => figure.name === name)) {
+      for (const figure of world.shown.filter((figure) => figure.name === name || figure.entity.id === name)) {
         for (const [across, up] of [[0, 0.4], [-0.4, 0.1], [0.4, 0.1], [0, 1.4]]) {
           const [x, y] = [figure.x + across * world.camera.scale, figure.y - up * world.camera.scale];
           if (world.figureAt(x, y) === figure && document.elementFromPoint(x, y)?.id === 'world') return { x, y };
@@ -116,6 +116,34 @@ export class Player {
       return null;
     }, name);
     await this.page.mouse.click(x, y);
+  }
+
+  /** Presses the first keys of the action bar until the target is dead. */
+  async kill() {
+    const id = await this.until(() => globalThis.throng.target?.entity.id);
+    const deadline = Date.now() + PATIENCE_MS;
+    while (!(await this.read((id) => globalThis.throng.figure(id).dead, id))) {
+      if (Date.now() > deadline) throw new Error('the target does not die');
+      for (const key of '21') await this.page.keyboard.press(key, { delay: 100 });
+    }
+    return id;
+  }
+
+  /** Clicks the corpse that is the target, and waits until it is empty. */
+  async loot() {
+    const id = await this.until(() => globalThis.throng.target.lootable && globalThis.throng.target.entity.id);
+    await this.click(id);
+    await this.until((id) => !globalThis.throng.figure(id)?.lootable, id);
+  }
+
+  /** How many of an item are in the bags, once that is at least `least`. */
+  async carries(item, least = 1) {
+    await this.until(([item, least]) => globalThis.throng.bags.count(item) >= least, [item, least]);
+    return this.read((item) => globalThis.throng.bags.count(item), item);
+  }
+
+  gold() {
+    return this.read(() => Number(globalThis.throng.gold));
   }
 
   async screenshot(path) {

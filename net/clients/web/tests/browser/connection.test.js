@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import test from 'node:test';
+import { scene } from './scene.js';
+
+/** Puts a relay that can be cut between a page and the realm's UDP port. */
+async function line(t, realm) {
+  const answer = await (await fetch(`${realm.url}/realm`)).json();
+  const [front, backs] = [createSocket('udp4'), new Map()];
+  await once(front.bind(0, '127.0.0.1'), 'listening');
+  const relay = { cut: false, address: `127.0.0.1:${front.address().port}` };
+  front.on('message', (packet, from) => {
+    if (!backs.has(from.port)) {
+      const back = createSocket('udp4').on('message', (reply) => relay.cut || front.send(reply, from.port, from.address));
+      backs.set(from.port, back.bind(0, '127.0.0.1'));
+    }
+    if (!relay.cut) backs.get(from.port).send(packet, Number(answer.quic.split(':')[1]), '127.0.0.1');
+  });
+  t.after(() => [front, ...backs.values()].forEach((socket) => socket.close()));
+  relay.prepare = (page) => page.route('**/realm', (route) => route.fulfill({ json: { ...answer, quic: relay.address } }));
+  return relay;
+}
+
+/** Chromium reports a connection that fails. */
+const expected = /Failed to establish a connection|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE/;
+const avatar = () => globalThis.throng.client.stay.avatar;
+
+test('after a cut line the page reconnects to the same avatar, and after a restart to the same character', async (t) => {
+  const { realm, open } = await scene(t, [], { expected });
+  const relay = await line(t, realm);
+  const player = await (await open({ prepare: relay.prepare })).enter({ name: 'Ada' });
+  await player.travel(8, 3);
+  const before = [await player.read(avatar), await player.place()];
+
+  relay.cut = true;
+  await player.sees('#veil', 'Reconnecting');
+  relay.cut = false;
+  await player.ready();
+  assert.deepEqual([await player.read(avatar), await player.place()], before);
+  await player.travel(8, -3);
+  const { x, z } = await player.place();
+  assert.ok(z < -2);
+
+  await player.page.unroute('**/realm');
+  await Promise.all([player.sees('#veil', 'Reconnecting'), realm.restart('SIGTERM')]);
+  await player.ready();
+  await player.sees('#me', 'Ada');
+  const after = await player.place();
+  assert.ok(Math.hypot(after.x - x, after.z - z) < 0.1);
+});
+
+test('a blocked UDP port gets a message that says so', async (t) => {
+  const { realm, open } = await scene(t, [], { expected });
+  const relay = Object.assign(await line(t, realm), { cut: true });
+  const player = await open({ prepare: relay.prepare });
+  await player.knock();
+  await player.sees('#problem', "The game's UDP port cannot be reached");
+  await player.sees('#problem', relay.address);
+});
+
+test('a browser without WebTransport, and an insecure origin, each get a message that says so', async (t) => {
+  const { realm, open } = await scene(t);
+  const old = await open({ prepare: (page) => page.addInitScript(() => delete globalThis.WebTransport) });
+  await old.sees('#problem', 'This browser has no WebTransport');
+  const remote = await open({ url: realm.url.replace('127.0.0.1', 'game.test') });
+  await remote.sees('#problem', 'This address is not secure');
+  assert.ok(await remote.page.locator('#login').isHidden());
+});
+
+test("the page's policy turns no string into markup", async (t) => {
+  const player = await (await scene(t, [], { expected: /TrustedHTML/ })).open();
+  await assert.rejects(player.read(() => document.write('<b>x</b>')), /TrustedHTML/);
+});

@@ -1,0 +1,38 @@
+// What every browser test file begins with.
+import assert from 'node:assert/strict';
+import { after } from 'node:test';
+import { launch } from '../../tools/chromium.js';
+import { Player } from './player.js';
+import { serve } from './realm.js';
+
+/** `game.test` is this machine, under a name that is no secure origin. */
+const browser = await launch(['--host-resolver-rules=MAP game.test 127.0.0.1']);
+after(() => browser.close());
+
+/** A realm for one test, and a way to open pages on it. The test fails if a page has reported an error. */
+export async function scene(t, args = [], { expected = /^$/ } = {}) {
+  const [realm, players] = [await serve(args), []];
+  t.after(async () => {
+    await Promise.all(players.map((player) => player.close()));
+    await realm.stop();
+    assert.deepEqual(players.flatMap((player) => player.errors).filter((error) => !expected.test(error)), []);
+  });
+  const open = async ({ url = realm.url, ...options } = {}) => {
+    const player = await Player.open(browser, url, options);
+    players.push(player);
+    return player;
+  };
+  return { realm, open };
+}
+
+/** Arguments that change the stock content. */
+export const content = (...settings) => settings.flatMap((setting) => ['--set-content', setting]);
+
+/** Runs a part of a story. Once one has failed, the rest would only wait in vain. */
+export function chapters(t) {
+  let failure = null;
+  return async (name, body) => {
+    await t.test(name, () => body().catch((error) => Promise.reject((failure = error))));
+    if (failure) throw failure;
+  };
+}
