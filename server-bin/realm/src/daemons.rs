@@ -196,7 +196,8 @@ impl Nats {
 pub struct Postgres {
     /// Its process.
     pub daemon: Daemon,
-    port: u16,
+    /// Its port.
+    pub port: u16,
     password: String,
     data: PathBuf,
     _folder: File,

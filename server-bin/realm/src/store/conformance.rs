@@ -20,6 +20,7 @@ macro_rules! conformance {
             }
 
             #[test]
+            #[cfg(unix)]
             #[ignore = "needs PostgreSQL"]
             fn on_postgres() {
                 super::$case(&mut Subject::postgres());
@@ -65,6 +66,7 @@ impl Subject {
         Self::new(move || Box::new(Sqlite::open(&folder.path().join("realm.db")).unwrap()))
     }
 
+    #[cfg(unix)]
     pub(crate) fn postgres() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let both = (crate::daemons::Postgres::start(&folder.path().join("pg")).unwrap(), folder);

@@ -2,9 +2,15 @@
 
 mod admission;
 mod bus;
+mod cache;
+mod directory;
 mod durability;
 mod game;
 mod logins;
+#[cfg(unix)]
+mod nats;
+#[cfg(unix)]
+mod postgres;
 mod roles;
 mod shell;
 mod sqlite;
