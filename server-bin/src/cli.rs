@@ -28,6 +28,8 @@ struct Cli {
 enum Command {
     /// Run a realm
     Serve(crate::serve::Args),
+    /// Inspect and steer a running realm
+    Admin(crate::admin::Args),
     /// Run a whole cluster on this machine, with NATS and PostgreSQL of its own
     #[cfg(unix)]
     Cluster(crate::cluster::Args),
@@ -55,6 +57,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         #[cfg(unix)]
         Command::Cluster(args) => crate::cluster::run(args),
         Command::MoveStore(args) => crate::move_store::run(args),
+        Command::Admin(args) => crate::admin::run(args),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
         Command::Schema(args) => crate::schema::run(args, plugins),

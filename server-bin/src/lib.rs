@@ -1,5 +1,6 @@
 //! An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 
+mod admin;
 mod bots;
 mod check;
 mod cli;

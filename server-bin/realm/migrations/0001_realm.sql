@@ -64,3 +64,24 @@ CREATE TABLE audit (
     balance   INTEGER NOT NULL,
     PRIMARY KEY (operation, character, asset)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX audit_by_character ON audit (character, operation);
+
+CREATE TABLE ignores (
+    character INTEGER NOT NULL REFERENCES characters (id),
+    other     INTEGER NOT NULL REFERENCES characters (id),
+    PRIMARY KEY (character, other)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE mutes (
+    account INTEGER NOT NULL PRIMARY KEY REFERENCES accounts (id),
+    until   INTEGER, -- none is for good
+    reason  TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The row of one who has left a party stays, since its revision is what stops a late write.
+CREATE TABLE party_members (
+    character INTEGER NOT NULL PRIMARY KEY REFERENCES characters (id),
+    party     INTEGER,
+    place     INTEGER NOT NULL, -- 0 leads
+    revision  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

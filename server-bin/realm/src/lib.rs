@@ -4,9 +4,11 @@
 //! `docs/realm.md` describes them.
 
 mod account;
+mod admin;
 mod assembly;
 mod balancer;
 mod bus;
+mod chat;
 mod clock;
 mod current_game;
 #[cfg(unix)]
@@ -22,6 +24,8 @@ mod metrics;
 mod monitor;
 mod nats;
 mod outside;
+mod pace;
+mod party;
 mod realm;
 mod recorder;
 mod role;
@@ -32,7 +36,9 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod trade;
 
+pub use admin::Console;
 pub use bus::{Address, BusError, Call, Message, Value};
 pub use clock::Time;
 pub use gateway::vocabulary::schema;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::pace::Rate;
+
 mod entry;
 
 pub(crate) use entry::*;
@@ -67,6 +69,57 @@ pub(crate) const LOGIN_CALL: Duration = Duration::from_secs(55);
 pub(crate) const OPEN_CALL: Duration = Duration::from_secs(12);
 /// How long a stopping realm waits for each stage of its services. Then it gives up, and says so.
 pub(crate) const STOP: Duration = Duration::from_secs(30);
+
+/// Characters in a line of chat, an announcement or an operator's reason. A longer one is refused.
+pub(crate) const LINE: usize = 240;
+/// Combining marks on one letter. Further ones, which would cover other lines, are dropped.
+pub(crate) const STACKED_MARKS: usize = 4;
+/// Metres within which `say` is heard.
+pub(crate) const EARSHOT: f32 = 30.0;
+/// Players whom one character ignores. A further one is refused.
+pub(crate) const IGNORED: usize = 100;
+/// How long a speaker's mute is believed. Then it is read again, in case its news was lost.
+pub(crate) const STANDING_AGE: Duration = Duration::from_secs(30);
+pub(crate) const WHISPER_CALL: Duration = Duration::from_secs(5);
+
+// Past one of these rates, a player's command is refused.
+/// An account's lines, on all channels together.
+pub(crate) const LINES: Rate = Rate { every: Duration::from_secs(1), burst: 8 };
+pub(crate) const WORLD_LINES: Rate = Rate { every: Duration::from_secs(10), burst: 2 };
+/// The whole realm's world lines, since each goes to every client.
+pub(crate) const WORLD_TRAFFIC: Rate = Rate { every: Duration::from_millis(200), burst: 20 };
+/// A map instance's `say` and `map` lines, each counted once for every player on it.
+pub(crate) const MAP_TRAFFIC: Rate = Rate { every: Duration::from_micros(20), burst: 50_000 };
+/// A character's invitations to a party, and again its requests to trade.
+pub(crate) const INVITATIONS: Rate = Rate { every: Duration::from_secs(2), burst: 6 };
+
+/// How long an invitation to a party, or a request to trade, stands.
+pub(crate) const INVITATION: Duration = Duration::from_secs(60);
+/// Members of a party. A further one is refused.
+pub(crate) const PARTY_SIZE: usize = 5;
+/// How long a leader may be offline before another leads, and a member before it is dropped.
+pub(crate) const LEADER_AWAY: Duration = Duration::from_secs(60);
+pub(crate) const MEMBER_AWAY: Duration = Duration::from_secs(600);
+/// How often the balancer is told of all parties, and of how many in one message.
+pub(crate) const ROSTERS_EVERY: Duration = Duration::from_secs(10);
+pub(crate) const ROSTERS: usize = 2000;
+
+/// Kinds of item in one offer. A further one is refused.
+pub(crate) const TRADE_LINES: usize = 12;
+/// How often each side of a trade says its state again.
+pub(crate) const TRADE_BEAT: Duration = Duration::from_secs(1);
+/// How long a trade waits for a silent side, and for both reservations. Then it ends with no change.
+pub(crate) const TRADE_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Characters in the console's token. A role with a shorter or a longer one does not start.
+pub(crate) const TOKEN: std::ops::RangeInclusive<usize> = 16..=512;
+/// Entities on the live map. Further ones are left out, players last.
+pub(crate) const SIGHTED: usize = 5000;
+/// Samples along the longer side of the live map's ground.
+pub(crate) const GROUND_SAMPLES: f32 = 200.0;
+/// Lines of the audit trail that the console shows for a character.
+pub(crate) const STATEMENT_LINES: i64 = 12;
+pub(crate) const CONSOLE_CALL: Duration = Duration::from_secs(30);
 
 const _: () = {
     // Every client can have a call and a departure waiting in one mailbox.

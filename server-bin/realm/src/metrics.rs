@@ -156,6 +156,7 @@ metrics! {
     cache_misses: Count = "store_cache_misses_total", "Saves that a claim read from the database.";
     cache_bytes: Count = "store_cache_bytes", "Memory that the cache of saves accounts for.";
     saves: Count = "saves_total", "Characters written to the store.";
+    trades: Count = "trades_total", "Trades between players that the store committed.";
     transfers: Count = "ledger_operations_total", "Ledger operations that the store committed or refused.";
     bus_up: Count = "bus_up", "1 while this process is connected to NATS, or needs no connection.";
     bus_sent: Count = "bus_sent_bytes_total", "Bytes of messages sent to other processes.";

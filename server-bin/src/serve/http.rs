@@ -26,6 +26,7 @@ const ANY_ORIGIN: (HeaderName, &str) = (ACCESS_CONTROL_ALLOW_ORIGIN, "*");
 pub(super) fn serve(
     listener: std::net::TcpListener,
     realm: &Realm,
+    reloader: super::reload::Reloader,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
     let site = Site { monitor: realm.monitor(), terrains: Terrains::default() };
     let routes = Router::new()
@@ -36,6 +37,7 @@ pub(super) fn serve(
         .route("/terrain/{hash}", get(terrain))
         .with_state(Arc::new(site))
         .merge(super::content::routes(realm.monitor()))
+        .merge(crate::admin::http::routes(realm.monitor(), reloader))
         .merge(super::page::routes());
     Ok(axum::serve(Limited::new(listener)?, routes).into_future())
 }

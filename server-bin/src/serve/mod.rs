@@ -134,7 +134,7 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     let served = runtime.block_on(async {
         // From here on a signal only asks, also a second one: nothing cuts the saving short.
         let interrupted = interruption()?;
-        let serving = http::serve(listener, &realm)?;
+        let serving = http::serve(listener, &realm, reloader)?;
         let quic = serde_json::json!(realm.quic_address());
         let ready = format!(r#"{{"quic": {quic}, "http": "{http}"}}"#);
         writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;

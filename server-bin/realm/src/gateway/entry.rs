@@ -101,8 +101,13 @@ impl Gateway {
     ) {
         let (character, name) = (identity.character.id, identity.character.name.clone());
         self.shards.order(Order::Accept { client, name: name.clone(), token });
-        let player =
-            Player { character, name, session: Session { gateway: cx.address(), client }, seat: None };
+        let player = Player {
+            account: identity.account,
+            character,
+            name,
+            session: Session { gateway: cx.address(), client },
+            seat: None,
+        };
         self.switchboard.notify(cx, &player, Step::Accepted);
         let accepted =
             Client { identity, player, is_moving: false, requests_clear: cx.now, next_switch: cx.now };

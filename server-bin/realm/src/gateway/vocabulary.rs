@@ -19,7 +19,7 @@ use crate::RealmError;
 use crate::bus::{Address, Message, message};
 use crate::messages::Session;
 use crate::service::{Context, Module};
-use crate::store::CharacterId;
+use crate::store::{AccountId, CharacterId};
 
 /// Everything that a realm's clients can see and say: the game's schema, and then the realm's own
 /// commands and events. It fails if the game uses one of the realm's names.
@@ -30,6 +30,7 @@ pub fn schema(game: &Game) -> Result<Arc<Schema>, RealmError> {
 /// A client whose login has been accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Player {
+    pub(crate) account: AccountId,
     pub(crate) character: CharacterId,
     /// The character's.
     pub(crate) name: String,
@@ -97,6 +98,9 @@ impl Vocabulary {
         super::entry::vocabulary(&mut words);
         crate::account::vocabulary(&mut words);
         crate::balancer::vocabulary(&mut words);
+        crate::chat::vocabulary(&mut words);
+        crate::party::vocabulary(&mut words);
+        crate::trade::vocabulary(&mut words);
         crate::library::courier::vocabulary(&mut words);
         words
     }

@@ -10,9 +10,12 @@ use throng_schema::EntityId;
 use throng_sim::{Input, Notice};
 
 use super::Supplies;
+use super::fellows::Fellows;
+use super::inspection::Grants;
 use super::listing::Listing;
 use super::residents::Resident;
 use super::running::Running;
+use super::trading::Trading;
 use super::watch::Watch;
 use crate::bus::Address;
 use crate::clock::Time;
@@ -27,7 +30,7 @@ pub(super) struct Instance {
     pub(super) player_limit: usize,
     pub(super) supplies: Supplies,
     /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
-    sim: Option<Box<Running>>,
+    pub(super) sim: Option<Box<Running>>,
     began: bool,
     /// Why it admits nobody any more.
     pub(super) closed: Option<Refusal>,
@@ -46,10 +49,16 @@ pub(super) struct Instance {
     next_renewal: Time,
     pub(super) listing: Listing,
     pub(super) watch: Watch,
+    pub(super) fellows: Fellows,
+    pub(super) trading: Trading,
+    pub(super) grants: Grants,
 }
 
 impl Module for Instance {
     fn routes(routes: &mut Routes<Self>) {
+        Fellows::routes(routes);
+        Trading::routes(routes);
+        super::inspection::routes(routes);
         routes.serve(Self::admit);
         routes.serve(Self::fetch);
         routes.serve(Self::evict);
@@ -137,6 +146,9 @@ impl Instance {
             next_heartbeat: Time::default(),
             next_renewal: Time::default(),
             listing: Listing::default(),
+            fellows: Fellows::default(),
+            trading: Trading::default(),
+            grants: Grants::default(),
         }
     }
 
@@ -162,6 +174,8 @@ impl Instance {
         self.next_heartbeat = cx.now + HEARTBEAT;
         self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
         self.drop_unattended(cx);
+        self.call_the_roll(cx);
+        self.forget_requests(cx.now);
         self.drain(cx);
         self.send_census(cx);
     }
@@ -216,6 +230,7 @@ impl Instance {
                 Notice::Joined { ticket, avatar } => self.joined(cx, CharacterId(ticket as i64), avatar),
                 Notice::Refused { ticket, reason } => self.refused(cx, CharacterId(ticket as i64), &reason),
                 Notice::Intent(intent) => self.intend(cx, intent),
+                Notice::Declined { avatar, deal, reason } => self.declined(cx, avatar, deal, &reason),
                 Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),
                 Notice::Fault { entity, rule, cause } => {
                     self.supplies.metrics.faults.add(1);

@@ -1,9 +1,12 @@
 //! The map host, which starts a service for each map instance.
 
+mod fellows;
+pub(crate) mod inspection;
 mod instance;
 mod listing;
 mod residents;
 mod running;
+mod trading;
 mod watch;
 mod writes;
 

@@ -84,6 +84,7 @@ impl Instance {
     }
 
     pub(super) fn advance(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        self.advance_trade(cx, character);
         self.write(cx, character);
         let returning = self.is_stopping();
         let Some(resident) = self.residents.get_mut(&character) else { return };
@@ -168,6 +169,7 @@ impl Instance {
         match claimed {
             Ok(Claimed::Granted { fence, saved, holdings }) => {
                 resident.writes.fence = Some(fence);
+                resident.writes.balances = holdings.iter().cloned().collect();
                 if resident.session.is_some() {
                     let mut join = Join::new(character.0 as u64, &resident.name);
                     join.avatar = resident.class.clone().filter(|_| saved.is_none());

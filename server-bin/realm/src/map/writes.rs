@@ -1,16 +1,18 @@
 //! What a map instance owes the store for each character: ledger operations, saves, and the release.
 //!
 //! Each is sent until it is answered. Operations go one at a time, because their answers are
-//! balances and must reach the simulation in order.
+//! balances and must reach the simulation in order. A trade's reservation takes its turn like any
+//! other, and holds up the rest until the trade ends.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use throng_schema::EntityId;
 use throng_sim::{Input, Intent, OpId};
 
+use super::inspection::granted;
 use super::instance::Instance;
-use super::residents::Presence;
+use super::residents::{Presence, Resident};
 use crate::limits::{RETRY, WAITING_TRANSFERS};
 use crate::messages::Refusal;
 use crate::service::Context;
@@ -20,6 +22,8 @@ use crate::store::{CharacterId, Fence, Leg, OperationId, Request, Save, Settled,
 pub(super) struct Writes {
     /// Held from the claim until the release.
     pub(super) fence: Option<Fence>,
+    /// As the store last said.
+    pub(super) balances: BTreeMap<String, i64>,
     intents: VecDeque<Intent>,
     transferring: bool,
     /// The newest save. It replaces one that has not been sent, so a slow store costs no memory.
@@ -46,19 +50,15 @@ impl Writes {
 impl Instance {
     /// Sends whatever can be sent now.
     pub(super) fn write(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        while let Some(Resident { writes, .. }) = self.residents.get_mut(&character)
+            && let Some(fence) = writes.fence.filter(|_| !writes.transferring)
+            && let Some(intent) = writes.intents.pop_front()
+        {
+            self.transfer(cx, fence, intent);
+        }
         let Some(resident) = self.residents.get_mut(&character) else { return };
         let writes = &mut resident.writes;
         let Some(fence) = writes.fence else { return };
-        if !writes.transferring
-            && let Some(Intent { avatar, op, changes, reason, .. }) = writes.intents.pop_front()
-        {
-            writes.transferring = true;
-            let id = OperationId { instance: self.id, entity: avatar.to_bits(), tick: op.tick, seq: op.seq };
-            let legs = changes.into_iter().map(|(asset, amount)| Leg { fence, asset, amount }).collect();
-            insist(cx, Transfer { id, reason, legs }, move |this, cx, settled| {
-                this.settled(cx, character, avatar, op, settled);
-            });
-        }
         // The release comes last, since it ends the right to write.
         let release =
             resident.presence == Presence::Outside && resident.session.is_none() && !writes.transferring;
@@ -69,6 +69,34 @@ impl Instance {
             insist(cx, Save { fence, revision: self.revision, saved, release }, move |this, cx, written| {
                 this.written(cx, character, release, written);
             });
+        }
+    }
+
+    fn transfer(&mut self, cx: &mut Context<Self>, fence: Fence, intent: Intent) {
+        let (Intent { avatar, op, changes, reason, deal, .. }, character) = (intent, fence.character);
+        let grant = deal.and_then(|deal| self.grants.remove(&deal));
+        let is_trade = deal.is_some_and(|deal| self.trading.hold(fence, deal, op));
+        if deal.is_some() && grant.is_none() && !is_trade {
+            return self.inputs.push(Input::Ledger { avatar, op, outcome: Err("the deal is off".into()) });
+        }
+        self.residents.entry(character).and_modify(|resident| resident.writes.transferring = true);
+        if is_trade {
+            return self.advance_trade(cx, character);
+        }
+        let id = OperationId { instance: self.id, entity: avatar.to_bits(), tick: op.tick, seq: op.seq };
+        let legs = changes.into_iter().map(|(asset, amount)| Leg { fence, asset, amount }).collect();
+        insist(cx, Transfer { id, reason, legs }, move |this, cx, settled| {
+            if let Some(caller) = grant {
+                cx.answer(caller, granted(&settled));
+            }
+            this.settled(cx, character, avatar, op, settled);
+        });
+    }
+
+    pub(super) fn declined(&mut self, cx: &mut Context<Self>, avatar: EntityId, deal: u64, reason: &str) {
+        self.decline_grant(cx, deal, reason);
+        if let Some(&character) = self.avatars.get(&avatar) {
+            self.decline_trade(cx, character, deal, reason);
         }
     }
 
@@ -90,7 +118,7 @@ impl Instance {
         });
     }
 
-    fn settled(
+    pub(super) fn settled(
         &mut self,
         cx: &mut Context<Self>,
         character: CharacterId,
@@ -102,7 +130,10 @@ impl Instance {
         resident.writes.transferring = false;
         let outcome = match settled {
             Settled::Committed(balances) => {
-                Ok(balances.into_iter().map(|it| (it.asset, it.balance)).collect())
+                let own = balances.into_iter().filter(|it| it.character == character);
+                let own: Vec<_> = own.map(|it| (it.asset, it.balance)).collect();
+                resident.writes.balances.extend(own.iter().cloned());
+                Ok(own)
             }
             Settled::Refused(refusal) => Err(refusal),
             Settled::Fenced => return self.fenced(cx, character),
@@ -151,7 +182,7 @@ impl Instance {
     }
 }
 
-fn insist<R: Request + Clone>(
+pub(super) fn insist<R: Request + Clone>(
     cx: &mut Context<Instance>,
     request: R,
     then: impl FnOnce(&mut Instance, &mut Context<Instance>, R::Outcome) + Send + 'static,

@@ -51,6 +51,7 @@ pub(super) fn start(setup: &mut Setup, settings: GatewaySettings) -> Result<(), 
         Ok(service
             .with(Gateway::new(shards, switchboard, parts.metrics.clone()))
             .with(crate::library::courier::Courier::new(parts.game.clone()))
+            .with(crate::chat::Chat::new())
             .with(Doorplate(parts.shared(), Default::default())))
     });
     Ok(())

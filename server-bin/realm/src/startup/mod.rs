@@ -74,7 +74,9 @@ impl Services {
             .service("account", account::start)
             .service("host", host::start)
             .service("balancer", balancer::start)
+            .service("party", crate::party::start)
             .service("gateway", gateway::start)
+            .service("console", crate::admin::token::start)
     }
 
     /// Adds a service. If a process's role has `[services.KIND]`, `start` runs once with that table.

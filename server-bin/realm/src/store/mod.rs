@@ -15,6 +15,7 @@ mod moving;
 mod ownership;
 mod postgres;
 mod service;
+pub(crate) mod social;
 mod sqlite;
 mod sqlite_open;
 
@@ -39,6 +40,7 @@ fn requests(requests: &mut Requests) {
     accounts::requests(requests);
     ownership::requests(requests);
     ledger::requests(requests);
+    social::requests(requests);
 }
 
 /// The store could not do it, or cannot say whether it did.

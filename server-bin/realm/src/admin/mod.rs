@@ -1,0 +1,213 @@
+//! The console: turns an operator's orders into calls to the services. `docs/operations.md` lists them.
+
+pub(crate) mod token;
+mod views;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use throng_net::shard::InstanceId;
+
+use crate::account::names;
+use crate::balancer::operations::{
+    BanAccount, Drain, Find, Found, Kick, SetCapacity, Suspects, Teleport, Unban,
+};
+use crate::bus::{Address, BusError, Call};
+use crate::chat::{Announce, Remuted, clean};
+use crate::limits::{BAN_SECONDS, CONSOLE_CALL};
+use crate::map::inspection::{Grant, Look};
+use crate::store::Request;
+use crate::store::social::{Mute, SetMute};
+use crate::{Monitor, RealmError};
+
+type Outcome<T = Value> = Result<T, String>;
+
+/// Named as in `throng admin`.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+enum Order {
+    Nodes {},
+    Maps {},
+    Look { instance: u64 },
+    Ground { map: String },
+    Players { matching: Option<String>, limit: Option<usize> },
+    Find { name: String },
+    Suspects {},
+    Kick { name: String, reason: Option<String> },
+    Ban { name: String, reason: Option<String>, seconds: Option<u64> },
+    Unban { name: String },
+    Mute { name: String, reason: Option<String>, seconds: Option<u64> },
+    Unmute { name: String },
+    Teleport { name: String, map: String, channel: Option<u32>, at: Option<[f32; 3]> },
+    Grant { name: String, asset: String, amount: Value, reason: Option<String> },
+    Announce { text: String },
+    Drain { host: String, undo: Option<bool> },
+    Capacity { players: Value },
+}
+
+/// What operators can ask of a realm, through one of its processes.
+#[derive(Clone)]
+pub struct Console {
+    monitor: Monitor,
+    lock: Arc<token::Lock>,
+}
+
+impl Console {
+    /// `None` if the process's role has no `[services.console]`.
+    pub fn of(monitor: Monitor) -> Option<Self> {
+        let lock = monitor.shared::<token::Lock>();
+        lock.exists().then_some(Self { monitor, lock })
+    }
+
+    /// Reads a file that holds a token, as the server does.
+    pub fn read_token(file: &Path) -> Result<String, RealmError> {
+        token::read(file)
+    }
+
+    /// Whether this is the token, in constant time.
+    pub fn admits(&self, token: &[u8]) -> bool {
+        self.lock.admits(token)
+    }
+
+    /// Carries out an order such as `{"command": "kick", "name": "Brannoc"}`. The caller has checked the token.
+    pub async fn obey(&self, order: Value) -> Result<Value, RealmError> {
+        let order =
+            Order::deserialize(order).map_err(|error| RealmError(format!("a malformed order: {error}")))?;
+        let account = format!("{order:?}");
+        let answer = self.run(order).await.map_err(RealmError)?;
+        // Only what changes something answers with a message.
+        if answer.get("message").is_some() {
+            tracing::info!(order = %account, "the console has carried out an order");
+        }
+        Ok(answer)
+    }
+
+    async fn run(&self, order: Order) -> Outcome {
+        let message = match order {
+            Order::Nodes {} => return Ok(self.nodes().await),
+            Order::Maps {} => return self.maps().await,
+            Order::Look { instance } => {
+                return Ok(json!(self.call(Address::map(InstanceId(instance)), Look).await?));
+            }
+            Order::Ground { map } => return self.ground(map).await,
+            Order::Players { matching, limit } => {
+                return Ok(self.players(&matching.unwrap_or_default(), limit));
+            }
+            Order::Find { name } => return self.dossier(name).await,
+            Order::Suspects {} => return Ok(json!({ "suspects": self.balancer(Suspects).await? })),
+            Order::Kick { name, reason } => {
+                self.balancer(Kick { name: name.clone(), reason: explain(reason)? }).await?;
+                format!("kicked {name}")
+            }
+            Order::Ban { name, reason, seconds } => {
+                self.balancer(BanAccount { name: name.clone(), reason: explain(reason)?, seconds }).await?;
+                format!("banned the account of {name}")
+            }
+            Order::Unban { name } => {
+                self.balancer(Unban { name: name.clone() }).await?;
+                format!("the account of {name} is not banned")
+            }
+            Order::Mute { name, reason, seconds } => {
+                if seconds.is_some_and(|seconds| !(1..=BAN_SECONDS).contains(&seconds)) {
+                    return Err(format!("a mute lasts from 1 to {BAN_SECONDS} seconds, or for good"));
+                }
+                let until =
+                    seconds.map(|seconds| self.monitor.parts.clock.now().millis() + seconds as i64 * 1000);
+                self.mute(&name, Some(Mute { until, reason: explain(reason)? })).await?;
+                format!("muted the account of {name}")
+            }
+            Order::Unmute { name } => {
+                self.mute(&name, None).await?;
+                format!("the account of {name} is not muted")
+            }
+            Order::Teleport { name, map, channel, at } => {
+                self.balancer(Teleport { name: name.clone(), map: map.clone(), channel, at }).await?;
+                format!("moved {name} to {map}")
+            }
+            Order::Grant { name, asset, amount, reason } => self.grant(name, asset, &amount, reason).await?,
+            Order::Announce { text } => self.announce(&clean(&text)?).await?,
+            Order::Drain { host, undo } => {
+                let drain = undo != Some(true);
+                self.balancer(Drain { host: host.clone(), drain }).await?;
+                if drain { format!("{host} is draining") } else { format!("{host} takes players again") }
+            }
+            // A `Value`, so that an order which leaves it out does not lift the limit.
+            Order::Capacity { players } => {
+                let players =
+                    Option::<u32>::deserialize(players).map_err(|_| "`players` is a number, or null")?;
+                self.balancer(SetCapacity(players)).await?;
+                players.map_or("the realm has no capacity limit".into(), |it| {
+                    format!("the realm's capacity is {it}")
+                })
+            }
+        };
+        Ok(json!({ "message": message }))
+    }
+
+    async fn call<C: Call>(&self, to: Address, call: C) -> Outcome<C::Answer> {
+        self.monitor.call(to, call, CONSOLE_CALL).await.map_err(|error| format!("{}: {error}", to.kind()))
+    }
+
+    async fn balancer<T, C: Call<Answer = Outcome<T>>>(&self, call: C) -> Outcome<T> {
+        self.call(Address::BALANCER, call).await?
+    }
+
+    async fn store<R: Request>(&self, request: R) -> Outcome<R::Outcome> {
+        self.call(Address::any("store"), request).await?.map_err(|error| format!("store: {error}"))
+    }
+
+    async fn mute(&self, name: &str, mute: Option<Mute>) -> Outcome<()> {
+        let account = self.store(SetMute { name_key: names::key(name), mute }).await??;
+        // A gateway that misses this reads the mute again by itself.
+        let gateways = self.monitor.directory().all("gateway");
+        join_all(gateways.into_iter().map(|gateway| self.call(gateway, Remuted(account)))).await;
+        Ok(())
+    }
+
+    async fn announce(&self, text: &str) -> Outcome<String> {
+        let gateways = self.monitor.directory().all("gateway");
+        let answers =
+            join_all(gateways.into_iter().map(|gateway| self.call(gateway, Announce(text.into())))).await;
+        let told = format!("told {} players", answers.iter().flatten().sum::<usize>());
+        answers
+            .into_iter()
+            .find_map(Result::err)
+            .map_or(Ok(told.clone()), |error| Err(format!("{told}, but not all: {error}")))
+    }
+
+    async fn grant(
+        &self,
+        name: String,
+        asset: String,
+        amount: &Value,
+        reason: Option<String>,
+    ) -> Outcome<String> {
+        // Text too, since JavaScript's numbers end at 2^53.
+        let amount = amount
+            .as_i64()
+            .or_else(|| amount.as_str()?.trim().parse().ok())
+            .filter(|&it| it != 0 && it != i64::MIN);
+        let amount = amount.ok_or("an amount is a whole number other than 0, of at most 63 bits")?;
+        let reason = format!("grant: {}", explain(reason)?);
+        let Found { character, name, online, .. } = self.balancer(Find { name }).await?;
+        let online = online
+            .ok_or(format!("{name} is not online; a grant needs its avatar, whose bag must have room"))?;
+        let grant = Grant { character, asset: asset.clone(), amount, reason };
+        match self.monitor.call(Address::map(online.instance), grant, CONSOLE_CALL).await {
+            Ok(Ok(balance)) => Ok(format!("{name} now has {balance} {asset}")),
+            Ok(Err(reason)) => Err(format!("nothing was granted: {reason}")),
+            Err(error @ BusError::Full) => Err(format!("nothing was granted: map: {error}")),
+            Err(error) => {
+                Err(format!("map: {error}; it may yet be granted, so look with `find` before you repeat it"))
+            }
+        }
+    }
+}
+
+/// An operator's reason, fit to be shown.
+fn explain(reason: Option<String>) -> Outcome<String> {
+    reason.filter(|it| !it.trim().is_empty()).map_or(Ok("no reason was given".into()), |it| clean(&it))
+}

@@ -1,0 +1,93 @@
+//! `[services.console]`: the token without which the console does nothing.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use ring::hmac;
+
+use crate::RealmError;
+use crate::limits::TOKEN;
+use crate::realm::random;
+use crate::role::{Secret, settings};
+use crate::startup::Setup;
+
+const FILE: &str = "admin.token";
+
+settings! {
+    ConsoleSettings {
+        token: Option<Secret> = None,
+    }
+}
+
+/// Only the token's MAC is kept. Comparing those takes the same time whatever a guess has right, its length too.
+#[derive(Default)]
+pub(super) struct Lock(OnceLock<(hmac::Key, hmac::Tag)>);
+
+impl Lock {
+    pub(super) fn exists(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    pub(super) fn admits(&self, token: &[u8]) -> bool {
+        self.0.get().is_some_and(|(key, tag)| hmac::verify(key, token, tag.as_ref()).is_ok())
+    }
+}
+
+pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), RealmError> {
+    let token = match settings.token {
+        Some(token) => check("console.token", token.expose())?,
+        None => {
+            let file = setup.parts.data.join(FILE);
+            if !file.exists() {
+                let token = random::<32>()?.map(|byte| format!("{byte:02x}")).concat();
+                write(&setup.parts.data, &token).map_err(|error| {
+                    RealmError(format!("{}: cannot write it: {error}; or set console.token", file.display()))
+                })?;
+            }
+            tracing::info!(file = %file.display(), "the console at /admin takes the token in this file");
+            read(&file)?
+        }
+    };
+    let key = hmac::Key::new(hmac::HMAC_SHA256, &random::<32>()?);
+    let tag = hmac::sign(&key, token.as_bytes());
+    setup.parts.shared::<Lock>().0.get_or_init(|| (key, tag));
+    Ok(())
+}
+
+/// Whole or not at all, so that a crash cannot leave an empty one.
+fn write(folder: &Path, token: &str) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let draft = folder.join(format!("{FILE}.{}", std::process::id()));
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
+    writeln!(file, "{token}")?;
+    file.sync_all()?;
+    fs::rename(draft, folder.join(FILE))
+}
+
+pub(super) fn read(file: &Path) -> Result<String, RealmError> {
+    let mut bytes = Vec::new();
+    let read = fs::File::open(file).and_then(|it| it.take(8 * *TOKEN.end() as u64).read_to_end(&mut bytes));
+    read.map_err(|error| RealmError(format!("{}: cannot read the token: {error}", file.display())))?;
+    // A token is ASCII, so this reads UTF-8 and UTF-16, with or without their marks.
+    let text =
+        [&b"\xEF\xBB\xBF"[..], b"\xFF\xFE", b"\xFE\xFF"].iter().find_map(|mark| bytes.strip_prefix(*mark));
+    let text: String =
+        text.unwrap_or(&bytes).iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect();
+    check(&file.display().to_string(), &text)
+}
+
+fn check(source: &str, token: &str) -> Result<String, RealmError> {
+    let token = token.trim_ascii();
+    if TOKEN.contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Ok(token.to_owned());
+    }
+    let (least, most) = (TOKEN.start(), TOKEN.end());
+    Err(RealmError(format!(
+        "{source}: a token is {least} to {most} printable ASCII characters, with no spaces"
+    )))
+}

@@ -1,0 +1,377 @@
+//! Chat: a module of each gateway, which checks what its own clients say and filters what they hear.
+//!
+//! No service sees every line. A whisper goes straight to its receiver's gateway, and the speaker's
+//! map instance chooses who hears `say`, `map` and `party`.
+
+mod text;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::ClientId;
+
+pub(crate) use text::clean;
+
+use crate::account::names;
+use crate::bus::{Address, Message, message};
+use crate::clock::Time;
+use crate::gateway::vocabulary::{
+    Asked, Player, Presence, Recipient, Step, Vocabulary, deny, tell, tell_each,
+};
+use crate::limits::{LINES, RETRY, STANDING_AGE, WHISPER_CALL, WORLD_LINES, WORLD_TRAFFIC};
+use crate::messages::Session;
+use crate::pace::{Pace, Paces};
+use crate::party::PartyInvited;
+use crate::service::{Context, Module, Routes};
+use crate::store::social::{LoadStanding, Mute, SetIgnored, Standing};
+use crate::store::{AccountId, CharacterId, ask};
+use crate::trade::TradeRequested;
+
+/// Declares commands or events, each a record that is routed by its name in the schema.
+macro_rules! words {
+    ($($name:literal: $(#[$meta:meta])* $word:ident { $($member:ident: $ty:ty),* })*) => {$(
+        throng_schema::record! {
+            #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+            $(#[$meta])*
+            pub(crate) struct $word { $(pub(crate) $member: $ty),* }
+        }
+        $crate::bus::message!($name: $word);
+    )*};
+}
+pub(crate) use words;
+
+words! {
+    "chat": Say { channel: String, text: String }
+    "whisper": Whisper { to: String, text: String }
+    "ignore": Ignore { name: String }
+    "unignore": Unignore { name: String }
+
+    "chat": Line { channel: String, from: String, to: String, text: String }
+    "ignored": Ignored { names: Vec<String> }
+}
+
+pub(crate) fn vocabulary(words: &mut Vocabulary) {
+    words.command::<Say>(Recipient::Gateway);
+    words.command::<Whisper>(Recipient::Gateway);
+    words.command::<Ignore>(Recipient::Gateway);
+    words.command::<Unignore>(Recipient::Gateway);
+    words.event::<Line>();
+    words.event::<Ignored>();
+    words.watch_as::<Seen>(Recipient::Gateway);
+}
+
+impl Line {
+    pub(crate) fn system(text: String) -> Self {
+        Self { channel: "system".into(), from: String::new(), to: String::new(), text }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Seen(Presence);
+message!("chat.seen": Seen);
+
+impl From<Presence> for Seen {
+    fn from(presence: Presence) -> Self {
+        Self(presence)
+    }
+}
+
+/// The channels whose listeners a map instance knows.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    Near,
+    Map,
+    Party,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Speak {
+    pub(crate) from: CharacterId,
+    pub(crate) session: Session,
+    pub(crate) reach: Reach,
+    pub(crate) line: Line,
+}
+message!("map.speak": Speak);
+
+/// Whatever a player can put on another's screen.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Word {
+    Line(Line),
+    Invited(PartyInvited),
+    Requested(TradeRequested),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Relay {
+    from: CharacterId,
+    to: Vec<ClientId>,
+    word: Word,
+}
+message!("chat.relay": Relay);
+
+/// Sends a word to those who do not ignore its sender.
+pub(crate) fn relay<M: Module>(
+    cx: &mut Context<M>,
+    from: CharacterId,
+    to: impl IntoIterator<Item = Session>,
+    word: &Word,
+) {
+    let mut gateways = BTreeMap::<_, Vec<_>>::new();
+    to.into_iter().for_each(|session| gateways.entry(session.gateway).or_default().push(session.client));
+    for (gateway, to) in gateways {
+        cx.send(gateway, Relay { from, to, word: word.clone() });
+    }
+}
+
+/// Answers whether the receiver is connected, and not whether it ignores the sender.
+#[derive(Serialize, Deserialize)]
+struct Whispered(Relay);
+message!("chat.whispered": Whispered => bool);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Shouted(CharacterId, Line);
+message!("chat.shouted": Shouted);
+
+/// An operator has changed this account's mute in the store.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Remuted(pub(crate) AccountId);
+message!("chat.remuted": Remuted => ());
+
+/// Answers how many clients were told.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Announce(pub(crate) String);
+message!("chat.announce": Announce => usize);
+
+struct Talker {
+    account: AccountId,
+    character: CharacterId,
+    /// Until the store has answered, it neither speaks nor hears.
+    standing: Option<Standing>,
+    asked: Time,
+}
+
+pub(crate) struct Chat {
+    talkers: BTreeMap<ClientId, Talker>,
+    lines: Paces<AccountId>,
+    world_lines: Paces<AccountId>,
+    /// Every gateway hears every world line, so each knows the whole channel's traffic.
+    world_traffic: Pace,
+}
+
+impl Module for Chat {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.on(Self::seen);
+        routes.on(|this, cx, _, Asked { player, command }: Asked<Say>| {
+            if let Err(reason) = this.say(cx, &player, command) {
+                deny::<Say, _>(cx, player.session, reason);
+            }
+        });
+        routes.on(|this, cx, _, Asked { player, command }: Asked<Whisper>| {
+            if let Err(reason) = this.whisper(cx, &player, command) {
+                deny::<Whisper, _>(cx, player.session, reason);
+            }
+        });
+        routes.on(|this, cx, _, Asked { player, command }: Asked<Ignore>| {
+            this.ignore::<Ignore>(cx, player, &command.name, true);
+        });
+        routes.on(|this, cx, _, Asked { player, command }: Asked<Unignore>| {
+            this.ignore::<Unignore>(cx, player, &command.name, false);
+        });
+        routes.on(|this, cx, _, relay: Relay| this.deliver(cx, relay));
+        routes.serve(|this, cx, caller, Whispered(relay)| {
+            let connected = relay.to.iter().all(|client| this.talkers.contains_key(client));
+            this.deliver(cx, relay);
+            cx.answer(caller, connected);
+        });
+        routes.on(|this, cx, gateway, Shouted(from, line)| {
+            if gateway != cx.address() {
+                this.world_traffic.charge(cx.now, WORLD_TRAFFIC.every);
+            }
+            let to = this.talkers.keys().copied().collect();
+            this.deliver(cx, Relay { from, to, word: Word::Line(line) });
+        });
+        routes.serve(|this, cx, caller, Remuted(account)| {
+            let affected = this.talkers.iter().filter(|(_, talker)| talker.account == account);
+            for client in affected.map(|(&client, _)| client).collect::<Vec<_>>() {
+                this.load(cx, client);
+            }
+            cx.answer(caller, ());
+        });
+        routes.serve(|this, cx, caller, Announce(text)| {
+            let gateway = cx.address();
+            tell_each(
+                cx,
+                this.talkers.keys().map(|&client| Session { gateway, client }),
+                &Line::system(text),
+            );
+            cx.answer(caller, this.talkers.len());
+        });
+    }
+}
+
+impl Chat {
+    pub(crate) fn new() -> Self {
+        Self {
+            talkers: BTreeMap::new(),
+            lines: Paces::new(LINES),
+            world_lines: Paces::new(WORLD_LINES),
+            world_traffic: Pace::default(),
+        }
+    }
+
+    fn seen(&mut self, cx: &mut Context<Self>, _: Address, Seen(Presence { player, step }): Seen) {
+        let Player { account, character, session, .. } = player;
+        match step {
+            Step::Accepted => {
+                self.talkers
+                    .insert(session.client, Talker { account, character, standing: None, asked: cx.now });
+                self.load(cx, session.client);
+            }
+            Step::Entered => {
+                if let Some(standing) = self.talkers.get(&session.client).and_then(|it| it.standing.as_ref())
+                {
+                    tell(cx, session, &Ignored { names: standing.ignored.values().cloned().collect() });
+                }
+            }
+            Step::Redirected | Step::Left => _ = self.talkers.remove(&session.client),
+        }
+    }
+
+    fn load(&mut self, cx: &mut Context<Self>, client: ClientId) {
+        let Some(talker) = self.talkers.get_mut(&client) else { return };
+        talker.asked = cx.now;
+        ask(cx, LoadStanding(talker.character), move |this, cx, loaded| match loaded {
+            Ok(standing) => this.loaded(cx, client, standing),
+            Err(_) if this.talkers.get(&client).is_some_and(|talker| talker.standing.is_none()) => {
+                cx.after(RETRY * 4, move |this, cx| this.load(cx, client));
+            }
+            // What it knows serves until the next refresh.
+            Err(_) => {}
+        });
+    }
+
+    fn loaded(&mut self, cx: &mut Context<Self>, client: ClientId, standing: Standing) {
+        let Some(talker) = self.talkers.get_mut(&client) else { return };
+        let session = Session { gateway: cx.address(), client };
+        let before = talker.standing.take().unwrap_or_default();
+        if standing.ignored != before.ignored {
+            tell(cx, session, &Ignored { names: standing.ignored.values().cloned().collect() });
+        }
+        if let Some(mute) = standing.mute.as_ref().filter(|_| standing.mute != before.mute) {
+            tell(cx, session, &Line::system(muted(mute, cx.now)));
+        }
+        talker.standing = Some(standing);
+    }
+
+    /// The line that this player may send now.
+    fn permit(&mut self, cx: &mut Context<Self>, player: &Player, text: &str) -> Result<String, String> {
+        let client = player.session.client;
+        // The news of a mute can be lost.
+        if self
+            .talkers
+            .get(&client)
+            .is_some_and(|it| it.standing.is_some() && cx.now - it.asked > STANDING_AGE)
+        {
+            self.load(cx, client);
+        }
+        let standing = self.talkers.get(&client).and_then(|talker| talker.standing.as_ref());
+        let standing = standing.ok_or("chat is waiting for the store; try again shortly")?;
+        if let Some(mute) =
+            standing.mute.as_ref().filter(|it| it.until.is_none_or(|end| end > cx.now.millis()))
+        {
+            return Err(muted(mute, cx.now));
+        }
+        player.seat.as_ref().ok_or("you are on no map")?;
+        let text = clean(text)?;
+        if self.lines.take(cx.now, player.account) { Ok(text) } else { Err(TOO_FAST.into()) }
+    }
+
+    fn say(&mut self, cx: &mut Context<Self>, player: &Player, say: Say) -> Result<(), String> {
+        let reach = match say.channel.as_str() {
+            "say" => Some(Reach::Near),
+            "map" => Some(Reach::Map),
+            "party" => Some(Reach::Party),
+            "world" => None,
+            _ => return Err("the channels are say, map, party and world".into()),
+        };
+        let text = self.permit(cx, player, &say.text)?;
+        let line = Line { channel: say.channel, from: player.name.clone(), to: String::new(), text };
+        if let Some((reach, seat)) = reach.zip(player.seat.as_ref()) {
+            let speak = Speak { from: player.character, session: player.session, reach, line };
+            return cx
+                .try_send(Address::map(seat.instance), speak)
+                .map_err(|_| "the map cannot be reached".into());
+        }
+        if !self.world_traffic.allows(cx.now, WORLD_TRAFFIC) {
+            return Err("the world channel is busy; try again shortly".into());
+        }
+        if !self.world_lines.take(cx.now, player.account) {
+            return Err(TOO_FAST.into());
+        }
+        self.world_traffic.charge(cx.now, WORLD_TRAFFIC.every);
+        cx.broadcast("gateway", Shouted(player.character, line));
+        Ok(())
+    }
+
+    fn whisper(&mut self, cx: &mut Context<Self>, player: &Player, whisper: Whisper) -> Result<(), String> {
+        let text = self.permit(cx, player, &whisper.text)?;
+        let (other, theirs) = other_player(cx, player, &whisper.to)?;
+        let line =
+            Line { channel: "whisper".into(), from: player.name.clone(), to: other.name.clone(), text };
+        let relay = Relay { from: player.character, to: vec![theirs.client], word: Word::Line(line.clone()) };
+        let session = player.session;
+        cx.call(theirs.gateway, Whispered(relay), WHISPER_CALL, move |_, cx, answer| match answer {
+            Ok(true) => tell(cx, session, &line),
+            Ok(false) => deny::<Whisper, _>(cx, session, NOT_ONLINE),
+            Err(_) => deny::<Whisper, _>(cx, session, "that player cannot be reached just now"),
+        });
+        Ok(())
+    }
+
+    fn ignore<C: Message>(&mut self, cx: &mut Context<Self>, player: Player, name: &str, ignored: bool) {
+        let session = player.session;
+        if !self.lines.take(cx.now, player.account) {
+            return deny::<C, _>(cx, session, TOO_FAST);
+        }
+        let request = SetIgnored { character: player.character, name_key: names::key(name), ignored };
+        ask(cx, request, move |this, cx, answer| match answer {
+            Ok(Ok(standing)) => this.loaded(cx, session.client, standing),
+            Ok(Err(reason)) => deny::<C, _>(cx, session, reason),
+            Err(_) => deny::<C, _>(cx, session, "the store cannot be reached; try again shortly"),
+        });
+    }
+
+    fn deliver(&self, cx: &mut Context<Self>, Relay { from, to, word }: Relay) {
+        let gateway = cx.address();
+        let listens = |client: &ClientId| {
+            let standing = self.talkers.get(client).and_then(|talker| talker.standing.as_ref());
+            standing.is_some_and(|standing| !standing.ignored.contains_key(&from))
+        };
+        let sessions = to.into_iter().filter(listens).map(|client| Session { gateway, client });
+        match word {
+            Word::Line(line) => tell_each(cx, sessions, &line),
+            Word::Invited(invited) => tell_each(cx, sessions, &invited),
+            Word::Requested(requested) => tell_each(cx, sessions, &requested),
+        }
+    }
+}
+
+pub(crate) const TOO_FAST: &str = "you are doing that too often; wait a moment";
+const NOT_ONLINE: &str = "nobody of that name is online";
+
+/// The connected player whom `player` means by `name`.
+pub(crate) fn other_player<M: Module>(
+    cx: &Context<M>,
+    player: &Player,
+    name: &str,
+) -> Result<(crate::directory::Whereabouts, Session), &'static str> {
+    let other = cx.directory().avatar_named(name.trim()).ok_or(NOT_ONLINE)?;
+    let session = other.session.ok_or(NOT_ONLINE)?;
+    if other.character == player.character { Err("that is you") } else { Ok((other, session)) }
+}
+
+fn muted(mute: &Mute, now: Time) -> String {
+    let minutes = mute.until.map(|until| (until - now.millis()).unsigned_abs().div_ceil(60_000));
+    let span = minutes.map(|minutes| format!(" for {minutes} min")).unwrap_or_default();
+    format!("you are muted{span}: {}", mute.reason)
+}

@@ -1,0 +1,311 @@
+//! The party service: one in a realm, with its members in the store.
+//!
+//! A change is shown only once it is stored, so what players saw survives this service. Map instances
+//! keep their own players' parties, and call the roll each heartbeat, which mends whatever was lost.
+
+mod groups;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+
+use serde::{Deserialize, Serialize};
+use throng_schema::EntityId;
+
+use self::groups::{Groups, Member, Verdict};
+use crate::RealmError;
+use crate::bus::{Address, Message, message};
+use crate::chat::{Line, TOO_FAST, Word, other_player, relay, words};
+use crate::clock::Time;
+use crate::gateway::vocabulary::{Asked, Player, Presence, Recipient, Vocabulary, deny, tell};
+use crate::limits::{HEARTBEAT, INVITATION, INVITATIONS, RETRY, ROSTERS, ROSTERS_EVERY};
+use crate::messages::{Roster, Rosters};
+use crate::pace::Paces;
+use crate::role::settings;
+use crate::service::{Context, Module, Routes, Stage};
+use crate::startup::Setup;
+use crate::store::social::{LoadParties, SaveMembers};
+use crate::store::{CharacterId, ask};
+
+pub(crate) const PARTY: Address = Address::single("party");
+
+settings! { PartySettings {} }
+
+pub(crate) fn start(setup: &mut Setup, _: PartySettings) -> Result<(), RealmError> {
+    setup.single(Stage::Lobby, |service| Ok(service.with(Parties::new())));
+    Ok(())
+}
+
+words! {
+    "party_invite": Invite { name: String }
+    "party_accept": Accept { name: String }
+    "party_decline": Decline { name: String }
+    "party_leave": Leave {}
+    "party_kick": Kick { name: String }
+    "party_promote": Promote { name: String }
+
+    "party_invited": PartyInvited { from: String, seconds: u32 }
+    "party": Party { id: u64, leader: String, members: Vec<Shown> }
+}
+
+throng_schema::record! {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub(crate) struct Shown {
+        pub(crate) name: String,
+        pub(crate) online: bool,
+        pub(crate) map: String,
+        pub(crate) avatar: Option<EntityId>,
+    }
+}
+
+pub(crate) fn vocabulary(words: &mut Vocabulary) {
+    words.command::<Invite>(Recipient::Service(PARTY));
+    words.command::<Accept>(Recipient::Service(PARTY));
+    words.command::<Decline>(Recipient::Service(PARTY));
+    words.command::<Leave>(Recipient::Service(PARTY));
+    words.command::<Kick>(Recipient::Service(PARTY));
+    words.command::<Promote>(Recipient::Service(PARTY));
+    words.event::<PartyInvited>();
+    words.event::<Party>();
+    words.watch_as::<Arrived>(Recipient::Map);
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Arrived(pub(crate) Presence);
+message!("map.arrived": Arrived);
+
+impl From<Presence> for Arrived {
+    fn from(presence: Presence) -> Self {
+        Self(presence)
+    }
+}
+
+/// A party as a map instance keeps it. The default is no party.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Membership {
+    pub(crate) id: u64,
+    /// The leader is first.
+    pub(crate) members: Vec<(CharacterId, String)>,
+    /// Of the rest.
+    pub(crate) digest: u64,
+}
+
+/// A map instance's characters, each with the digest of its [`Membership`] if it has one.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Roll(pub(crate) Vec<(CharacterId, Option<u64>)>);
+message!("party.roll": Roll);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Memberships(pub(crate) Vec<(CharacterId, Membership)>);
+message!("map.memberships": Memberships);
+
+#[derive(PartialEq)]
+enum Books {
+    Unread,
+    Reading,
+    Open,
+    /// The last save failed, so no more changes are taken.
+    Stuck,
+}
+
+struct Parties {
+    groups: Groups,
+    books: Books,
+    saving: BTreeSet<CharacterId>,
+    revision: i64,
+    invitations: Paces<CharacterId>,
+    next_sweep: Time,
+    next_rosters: Time,
+}
+
+impl Module for Parties {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.on(|this, cx, _, asked: Asked<Invite>| this.obey(cx, asked, Self::invite));
+        routes.on(|this, cx, _, asked: Asked<Accept>| {
+            this.obey(cx, asked, |this, cx, player, Accept { name }| {
+                // It fits the store's integers and JavaScript's, and is not 0.
+                let fresh = u64::from_le_bytes(cx.random()) >> 12 | 1;
+                this.groups.accept(member(player, cx.now), &name, fresh)
+            });
+        });
+        routes.on(|this, cx, _, asked: Asked<Decline>| {
+            this.obey(cx, asked, |this, cx, player, Decline { name }| {
+                let host = this.groups.take_invitation(&member(player, cx.now), &name)?;
+                notify(cx, host.character, format!("{} has declined your invitation", player.name));
+                Ok(())
+            });
+        });
+        routes.on(|this, cx, _, asked: Asked<Leave>| {
+            this.obey(cx, asked, |this, _, player, _| this.groups.leave(player.character));
+        });
+        routes.on(|this, cx, _, asked: Asked<Kick>| {
+            this.obey(cx, asked, |this, cx, player, Kick { name }| {
+                let kicked = this.groups.kick(player.character, &name)?;
+                notify(cx, kicked, format!("{} has removed you from the party", player.name));
+                Ok(())
+            });
+        });
+        routes.on(|this, cx, _, asked: Asked<Promote>| {
+            this.obey(cx, asked, |this, _, player, Promote { name }| {
+                this.groups.promote(player.character, &name)
+            });
+        });
+        routes.on(|this, cx, map, Roll(roll)| {
+            let wrong = roll.into_iter().filter_map(|(character, believed)| {
+                this.membership(character).filter(|it| Some(it.digest) != believed).map(|it| (character, it))
+            });
+            let wrong: Vec<_> = wrong.collect();
+            if !wrong.is_empty() {
+                cx.send(map, Memberships(wrong));
+            }
+        });
+    }
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        match self.books {
+            Books::Unread => return self.read(cx),
+            Books::Reading => return None,
+            Books::Open | Books::Stuck => {}
+        }
+        if cx.now >= self.next_sweep {
+            self.next_sweep = cx.now + HEARTBEAT;
+            // Without the bus, nobody can be known to be away.
+            let directory = cx.directory();
+            let is_online =
+                |id| !directory.is_connected() || directory.avatar(id).is_some_and(|it| it.session.is_some());
+            self.groups.sweep(cx.now, is_online);
+        }
+        if cx.now >= self.next_rosters {
+            self.next_rosters = cx.now + ROSTERS_EVERY;
+            self.send_rosters(cx, self.groups.parties.keys().copied());
+        }
+        if self.saving.is_empty() && !self.groups.changed.is_empty() {
+            self.save(cx);
+        }
+        (!self.groups.is_idle()).then_some(self.next_sweep)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.saving.is_empty() || self.books == Books::Stuck
+    }
+}
+
+impl Parties {
+    fn new() -> Self {
+        Self {
+            groups: Groups::default(),
+            books: Books::Unread,
+            saving: BTreeSet::new(),
+            revision: 0,
+            invitations: Paces::new(INVITATIONS),
+            next_sweep: Time::default(),
+            next_rosters: Time::default(),
+        }
+    }
+
+    fn read(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        self.books = Books::Reading;
+        ask(cx, LoadParties, |this, cx, loaded| {
+            let Ok((revision, members)) = loaded else {
+                return cx.after(RETRY, |this, _| this.books = Books::Unread);
+            };
+            (this.books, this.revision) = (Books::Open, revision);
+            for (party, character, name) in members {
+                this.groups.restore(party as u64, Member { character, name, seen: cx.now });
+            }
+        });
+        None
+    }
+
+    fn obey<C: Message>(
+        &mut self,
+        cx: &mut Context<Self>,
+        Asked { player, command }: Asked<C>,
+        act: fn(&mut Self, &mut Context<Self>, &Player, C) -> Verdict,
+    ) {
+        let verdict = match self.books {
+            Books::Open if player.seat.is_none() => Err("you are on no map"),
+            Books::Open => act(self, cx, &player, command),
+            _ => Err("parties are waiting for the store; try again shortly"),
+        };
+        if let Err(reason) = verdict {
+            deny::<C, _>(cx, player.session, reason);
+        }
+    }
+
+    fn invite(&mut self, cx: &mut Context<Self>, player: &Player, Invite { name }: Invite) -> Verdict {
+        let (guest, session) = other_player(cx, player, &name)?;
+        if !self.invitations.take(cx.now, player.character) {
+            return Err(TOO_FAST);
+        }
+        self.groups.invite(member(player, cx.now), guest.character)?;
+        let invited = PartyInvited { from: player.name.clone(), seconds: INVITATION.as_secs() as u32 };
+        relay(cx, player.character, [session], &Word::Invited(invited));
+        Ok(())
+    }
+
+    /// `None` while the store does not agree.
+    fn membership(&self, character: CharacterId) -> Option<Membership> {
+        let unsaved = self.saving.contains(&character) || self.groups.changed.contains(&character);
+        if unsaved || matches!(self.books, Books::Unread | Books::Reading) {
+            return None;
+        }
+        let Some((id, members)) = self.groups.party(character) else { return Some(Membership::default()) };
+        let members: Vec<_> = members.iter().map(|it| (it.character, it.name.clone())).collect();
+        Some(Membership { id, digest: rustc_hash::FxBuildHasher.hash_one((id, &members)), members })
+    }
+
+    fn save(&mut self, cx: &mut Context<Self>) {
+        self.saving.append(&mut self.groups.changed);
+        // The clock orders the saves of this service after those of one that it replaced.
+        self.revision = cx.now.millis().max(self.revision + 1);
+        let seat = |character| {
+            let (id, members) = self.groups.party(character)?;
+            Some((id as i64, members.iter().position(|member| member.character == character)? as i64))
+        };
+        let members = self.saving.iter().map(|&character| (character, seat(character))).collect();
+        ask(cx, SaveMembers { revision: self.revision, members }, |this, cx, saved| match saved {
+            Ok(()) => this.publish(cx),
+            Err(error) => {
+                if std::mem::replace(&mut this.books, Books::Stuck) != Books::Stuck {
+                    tracing::error!(%error, "cannot save parties, and will try again");
+                }
+                cx.after(RETRY, Self::save);
+            }
+        });
+    }
+
+    fn publish(&mut self, cx: &mut Context<Self>) {
+        self.books = Books::Open;
+        let mut parties = BTreeSet::from_iter(self.groups.disbanded.drain(..));
+        let mut maps = BTreeMap::<_, Vec<_>>::new();
+        for character in std::mem::take(&mut self.saving) {
+            parties.extend(self.groups.party(character).map(|(id, _)| id));
+            if let Some((at, membership)) = cx.directory().avatar(character).zip(self.membership(character)) {
+                maps.entry(at.instance).or_default().push((character, membership));
+            }
+        }
+        // The balancer first, since a party that has just formed may take a portal at once.
+        self.send_rosters(cx, parties.into_iter());
+        for (instance, memberships) in maps {
+            cx.send(Address::map(instance), Memberships(memberships));
+        }
+    }
+
+    fn send_rosters(&self, cx: &mut Context<Self>, parties: impl Iterator<Item = u64>) {
+        let members = |party| self.groups.parties.get(&party).into_iter().flatten().map(|it| it.character);
+        let mut rosters = parties.map(|party| Roster { party, members: members(party).collect() }).peekable();
+        while rosters.peek().is_some() {
+            cx.send(Address::BALANCER, Rosters(rosters.by_ref().take(ROSTERS).collect()));
+        }
+    }
+}
+
+fn member(player: &Player, now: Time) -> Member {
+    Member { character: player.character, name: player.name.clone(), seen: now }
+}
+
+fn notify(cx: &mut Context<Parties>, character: CharacterId, text: String) {
+    if let Some(session) = cx.directory().avatar(character).and_then(|at| at.session) {
+        tell(cx, session, &Line::system(text));
+    }
+}

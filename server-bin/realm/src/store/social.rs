@@ -1,0 +1,204 @@
+//! Whom a character ignores, who is muted, and who is in which party.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AccountId, CharacterId, Db, Request, Requests, Result};
+use crate::bus::message;
+use crate::limits::{IGNORED, STATEMENT_LINES};
+
+pub(super) fn requests(requests: &mut Requests) {
+    requests.add::<LoadStanding>();
+    requests.add::<SetIgnored>();
+    requests.add::<SetMute>();
+    requests.add::<LoadParties>();
+    requests.add::<SaveMembers>();
+    requests.add::<ReadStatement>();
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mute {
+    /// Unix milliseconds; `None` is for good.
+    pub(crate) until: Option<i64>,
+    pub(crate) reason: String,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub(crate) ignored: BTreeMap<CharacterId, String>,
+    /// Its account's, so that another character is no way round it.
+    pub(crate) mute: Option<Mute>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct LoadStanding(pub(crate) CharacterId);
+message!("store.load_standing": LoadStanding => Result<Standing>);
+
+impl Request for LoadStanding {
+    type Outcome = Standing;
+
+    fn run(&self, db: &mut Db) -> Result<Standing> {
+        let ignored: Vec<(CharacterId, String)> = db.all(
+            "SELECT other, name FROM ignores JOIN characters ON id = other
+             WHERE ignores.character = $1 AND deleted_at IS NULL",
+            &[&self.0],
+        )?;
+        let now = db.now.millis();
+        let mute: Option<(Option<i64>, String)> = db.optional(
+            "SELECT mutes.until, mutes.reason FROM mutes JOIN characters ON characters.account = mutes.account
+             WHERE characters.id = $1 AND (mutes.until IS NULL OR mutes.until > $2)",
+            &[&self.0, &now],
+        )?;
+        let mute = mute.map(|(until, reason)| Mute { until, reason });
+        Ok(Standing { ignored: ignored.into_iter().collect(), mute })
+    }
+
+    fn character(&self) -> Option<CharacterId> {
+        Some(self.0)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SetIgnored {
+    pub(crate) character: CharacterId,
+    pub(crate) name_key: String,
+    pub(crate) ignored: bool,
+}
+message!("store.set_ignored": SetIgnored => Result<std::result::Result<Standing, String>>);
+
+impl Request for SetIgnored {
+    type Outcome = std::result::Result<Standing, String>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let Some((other, _)) = named(db, &self.name_key)? else { return Ok(Err(NOBODY.into())) };
+        if other == self.character {
+            return Ok(Err("that is you".into()));
+        }
+        let pair = [&self.character as _, &other as _];
+        if self.ignored {
+            let others: i64 = db.one(
+                "SELECT count(*) FROM ignores JOIN characters ON id = other
+                 WHERE character = $1 AND other <> $2 AND deleted_at IS NULL",
+                &pair,
+            )?;
+            if others >= IGNORED as i64 {
+                return Ok(Err(format!("you can ignore at most {IGNORED} players")));
+            }
+            db.execute(
+                "INSERT INTO ignores VALUES ($1, $2) ON CONFLICT (character, other) DO NOTHING",
+                &pair,
+            )?;
+        } else {
+            db.execute("DELETE FROM ignores WHERE character = $1 AND other = $2", &pair)?;
+        }
+        LoadStanding(self.character).run(db).map(Ok)
+    }
+
+    fn character(&self) -> Option<CharacterId> {
+        Some(self.character)
+    }
+}
+
+const NOBODY: &str = "no character has that name";
+
+fn named(db: &mut Db, name_key: &str) -> Result<Option<(CharacterId, AccountId)>> {
+    // No name holds one, and the store would call it an error.
+    if name_key.contains('\0') {
+        return Ok(None);
+    }
+    let row = db.optional("SELECT id, account FROM characters WHERE name_key = $1", &[&name_key])?;
+    Ok(row.map(|(character, account)| (character, AccountId(account))))
+}
+
+/// Mutes the account of a character, or with `None` lifts that.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SetMute {
+    pub(crate) name_key: String,
+    pub(crate) mute: Option<Mute>,
+}
+message!("store.set_mute": SetMute => Result<std::result::Result<AccountId, String>>);
+
+impl Request for SetMute {
+    type Outcome = std::result::Result<AccountId, String>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let Some((_, account)) = named(db, &self.name_key)? else { return Ok(Err(NOBODY.into())) };
+        db.execute("DELETE FROM mutes WHERE account = $1", &[&account.0])?;
+        if let Some(Mute { until, reason }) = &self.mute {
+            db.execute("INSERT INTO mutes VALUES ($1, $2, $3)", &[&account.0, until, reason])?;
+        }
+        Ok(Ok(account))
+    }
+}
+
+/// Answers the highest revision, and each member with its party and name, leaders first.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct LoadParties;
+message!("store.load_parties": LoadParties => Result<(i64, Vec<(i64, CharacterId, String)>)>);
+
+impl Request for LoadParties {
+    type Outcome = (i64, Vec<(i64, CharacterId, String)>);
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let revision = db.one("SELECT coalesce(max(revision), 0) FROM party_members", &[])?;
+        let members = db.all(
+            "SELECT party, id, name FROM party_members JOIN characters ON id = party_members.character
+             WHERE party IS NOT NULL ORDER BY party, place",
+            &[],
+        )?;
+        Ok((revision, members))
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SaveMembers {
+    /// Rises with each save, so that a late copy cannot undo a newer one.
+    pub(crate) revision: i64,
+    /// Each with its party and its place in it.
+    pub(crate) members: Vec<(CharacterId, Option<(i64, i64)>)>,
+}
+message!("store.save_members": SaveMembers => Result<()>);
+
+impl Request for SaveMembers {
+    type Outcome = ();
+
+    fn run(&self, db: &mut Db) -> Result<()> {
+        for (character, seat) in &self.members {
+            let (party, place) = (seat.map(|seat| seat.0), seat.map_or(0, |seat| seat.1));
+            db.execute(
+                "INSERT INTO party_members VALUES ($1, $2, $3, $4) ON CONFLICT (character)
+                 DO UPDATE SET party = $2, place = $3, revision = $4 WHERE party_members.revision < $4",
+                &[character, &party, &place, &self.revision],
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// What a character holds, and its newest lines of the audit trail.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ReadStatement(pub(crate) CharacterId);
+message!("store.read_statement": ReadStatement => Result<Statement>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Statement {
+    pub(crate) holdings: Vec<(String, i64)>,
+    /// Time, reason, asset, amount and balance; the newest first.
+    pub(crate) lines: Vec<(i64, String, String, i64, i64)>,
+}
+
+impl Request for ReadStatement {
+    type Outcome = Statement;
+
+    fn run(&self, db: &mut Db) -> Result<Statement> {
+        let holdings =
+            db.all("SELECT asset, balance FROM holdings WHERE character = $1 AND balance > 0", &[&self.0])?;
+        let lines = db.all(
+            "SELECT made_at, reason, asset, amount, balance FROM audit JOIN operations ON id = operation
+             WHERE character = $1 ORDER BY operation DESC, asset LIMIT $2",
+            &[&self.0, &STATEMENT_LINES],
+        )?;
+        Ok(Statement { holdings, lines })
+    }
+}

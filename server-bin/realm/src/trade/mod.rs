@@ -1,0 +1,81 @@
+//! Trade between two players: what clients and map instances say of it.
+//!
+//! There is no trade service. Each player's map instance holds one [`Trade`], and tells the other its
+//! whole [`Side`] on each change and every second, so a lost message only delays.
+
+mod deal;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::InstanceId;
+use throng_schema::record;
+
+pub(crate) use self::deal::{Next, Side, Trade};
+use crate::bus::message;
+use crate::chat::words;
+use crate::gateway::vocabulary::{Recipient, Vocabulary};
+use crate::store::CharacterId;
+
+pub(crate) const GOLD: &str = "gold";
+/// Before an item's name, in the ledger. No other asset can be offered.
+pub(crate) const ITEM: &str = "item.";
+
+words! {
+    "trade_request": Request { name: String }
+    "trade_cancel": Cancel {}
+    "trade_item": OfferItem { item: String, count: u32 }
+    "trade_gold": OfferGold { gold: i64 }
+    "trade_accept": Accept { revision: u32 }
+
+    "trade_requested": TradeRequested { from: String, seconds: u32 }
+    "trade": Table { with: String, revision: u32, mine: Offer, theirs: Offer }
+    "trade_closed": Closed { with: String, done: bool, reason: String }
+}
+
+record! {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub(crate) struct Offer { pub(crate) gold: i64, pub(crate) items: Vec<Stack>, pub(crate) accepted: bool }
+}
+
+record! {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub(crate) struct Stack { pub(crate) item: String, pub(crate) count: u32 }
+}
+
+pub(crate) fn vocabulary(words: &mut Vocabulary) {
+    words.command::<Request>(Recipient::Map);
+    words.command::<Cancel>(Recipient::Map);
+    words.command::<OfferItem>(Recipient::Map);
+    words.command::<OfferGold>(Recipient::Map);
+    words.command::<Accept>(Recipient::Map);
+    words.event::<TradeRequested>();
+    words.event::<Table>();
+    words.event::<Closed>();
+}
+
+/// One who wants to trade.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Trader {
+    pub(crate) character: CharacterId,
+    pub(crate) name: String,
+    pub(crate) instance: InstanceId,
+    /// Drawn for one request, and used up by one trade. The two together name its ledger operation,
+    /// so no late message can make a trade share an operation with an earlier one.
+    pub(crate) nonce: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Parley {
+    pub(crate) from: Trader,
+    pub(crate) to: CharacterId,
+    pub(crate) says: Says,
+}
+message!("map.parley": Parley);
+
+/// The numbers are the receiver's nonce.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Says {
+    Request,
+    Side(u64, Side),
+    /// The sender has withdrawn or declined, or its trade has ended. If there was a transfer, it is settled.
+    Over(u64, String),
+}

@@ -1,0 +1,107 @@
+//! The console's page, and the one route through which it and `throng admin` give orders.
+
+use axum::body::to_bytes;
+use axum::extract::{Request, State};
+use axum::http::header::{
+    AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, WWW_AUTHENTICATE,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use throng_realm::{Console, Monitor};
+
+use crate::serve::reload::Reloader;
+
+/// Bytes in an order. A longer one is refused.
+const ORDER_BYTES: usize = 8 << 10;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'";
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// They hold no secret, so they need no token.
+const FILES: [(&str, &str, &str); 7] = [
+    ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
+    ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
+    ("/admin/console.js", SCRIPT, include_str!("page/console.js")),
+    ("/admin/map.js", SCRIPT, include_str!("page/map.js")),
+    ("/admin/player.js", SCRIPT, include_str!("page/player.js")),
+    ("/admin/view.js", SCRIPT, include_str!("page/view.js")),
+];
+
+pub(crate) fn routes(monitor: Monitor, reloader: Reloader) -> Router {
+    let Some(console) = Console::of(monitor) else {
+        let absent = async || refuse(StatusCode::NOT_FOUND, "this node's role has no [services.console]");
+        return Router::new().route("/admin", get(absent)).route("/admin/api", post(absent));
+    };
+    let api = Router::new().route("/admin/api", post(api)).route("/admin/", get(Redirect::to("/admin")));
+    FILES.into_iter().fold(api.with_state((console, reloader)), |router, (path, media_type, text)| {
+        let headers = [
+            (CONTENT_TYPE, media_type),
+            (CONTENT_SECURITY_POLICY, POLICY),
+            (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (CACHE_CONTROL, "no-cache"),
+        ];
+        router.route(path, get((headers, text)))
+    })
+}
+
+/// A browser says where a request came from. Other programs say nothing, and need only the token.
+fn is_from_elsewhere(headers: &HeaderMap) -> bool {
+    // Unlike `Host`, a proxy leaves this as it is.
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin";
+    }
+    headers.get(ORIGIN).is_some_and(|origin| {
+        let authority = origin.to_str().ok().and_then(|origin| origin.split_once("://"));
+        authority.zip(headers.get(HOST)).is_none_or(|((_, authority), host)| authority != host)
+    })
+}
+
+async fn api(State((console, reloader)): State<(Console, Reloader)>, request: Request) -> Response {
+    if is_from_elsewhere(request.headers()) {
+        return refuse(StatusCode::FORBIDDEN, "the console takes no orders from pages of other origins");
+    }
+    let token = request.headers().get(AUTHORIZATION).and_then(|it| it.as_bytes().strip_prefix(b"Bearer "));
+    if !token.is_some_and(|token| console.admits(token)) {
+        let refusal = refuse(StatusCode::UNAUTHORIZED, "that is not the token");
+        return ([(WWW_AUTHENTICATE, "Bearer")], refusal).into_response();
+    }
+    let Ok(body) = to_bytes(request.into_body(), ORDER_BYTES).await else {
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE, &format!("an order has at most {ORDER_BYTES} bytes"));
+    };
+    let order = match serde_json::from_slice::<Value>(&body) {
+        Ok(order) => order,
+        Err(error) => return refuse(StatusCode::BAD_REQUEST, &format!("the order is not JSON: {error}")),
+    };
+    // A task of its own, so that an operator who hangs up leaves nothing half done.
+    match tokio::spawn(obey(console, reloader, order)).await {
+        Ok(Ok(answer)) => ([(CACHE_CONTROL, "no-store")], Json(answer)).into_response(),
+        Ok(Err(error)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &format!("{error:#}")),
+        Err(_) => refuse(StatusCode::INTERNAL_SERVER_ERROR, "the order failed; see the server's log"),
+    }
+}
+
+async fn obey(console: Console, reloader: Reloader, order: Value) -> anyhow::Result<Value> {
+    // Only this side knows where the assets came from.
+    if order["command"] != "reload" {
+        return Ok(console.obey(order).await?);
+    }
+    let reloaded = tokio::task::spawn_blocking(move || reloader.reload()).await??;
+    let mut answer = json!(reloaded);
+    answer["message"] = match reloaded.changed {
+        true => format!("reloaded {} resources; every node is following", reloaded.resources).into(),
+        false => "the content has not changed".into(),
+    };
+    Ok(answer)
+}
+
+fn refuse(status: StatusCode, error: &str) -> Response {
+    (status, Json(json!({ "error": error }))).into_response()
+}

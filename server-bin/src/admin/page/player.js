@@ -1,0 +1,108 @@
+// One character: what is known of it, and what can be done to it.
+import { call } from './api.js';
+import { button, byId, element, onSubmit, report, table, update, valuesOf } from './view.js';
+
+/** @import {Channel, Found, Sanction} from './api.js' */
+
+const CHIPS = 24;
+
+/** @type {string | undefined} */
+let name;
+
+export const chosen = () => name;
+
+/** @param {string} id */
+const form = (id) => /** @type {HTMLFormElement} */ (byId(id));
+
+/** @type {(id: string, name: string) => HTMLInputElement} */
+const input = (id, name) => /** @type {HTMLInputElement} */ (form(id).elements.namedItem(name));
+
+/** @param {number} time */
+const date = (time) => new Date(time).toLocaleString([], { dateStyle: 'short', timeStyle: 'medium' });
+
+/** @param {Sanction} sanction */
+const describe = ({ reason, until }) => `${until === null ? 'for good' : `until ${date(until)}`}: ${reason}`;
+
+/** @param {string} wanted */
+export async function find(wanted) {
+  /** @type {Found} */
+  const found = await call('find', { name: wanted });
+  name = found.name;
+  show(found);
+}
+
+export async function refresh() {
+  /** @type {{total: number, names: string[]}} */
+  const { total, names } = await call('players', { matching: input('find', 'name').value.trim(), limit: CHIPS });
+  const more = total > names.length ? [element('small', `and ${total - names.length} more`)] : [];
+  update(byId('online'), [...names.map((name) => button(name, () => report(() => find(name)))), ...more]);
+  if (name === undefined) return;
+  /** @type {Found} */
+  const found = await call('find', { name });
+  if (found.name === name) show(found);
+}
+
+/** @param {Found} found */
+function show({ name, account, character, map, online, ban, mute, holdings, ledger }) {
+  byId('player').hidden = false;
+  byId('player-name').textContent = name;
+  const facts = {
+    Where: online ? `${online.map}, channel ${online.channel}, on ${online.host}` : `offline${map ? `, last on ${map}` : ''}`,
+    Ids: `account ${account}, character ${character}`,
+    Holds: Object.entries(holdings).map(([asset, balance]) => `${balance} ${asset}`).join(', ') || 'nothing',
+    ...(ban && { Banned: describe(ban) }),
+    ...(mute && { Muted: describe(mute) }),
+  };
+  update(byId('facts'), Object.entries(facts).flatMap(([term, text]) => [element('dt', term), element('dd', text)]));
+  for (const [id, possible] of Object.entries({ kick: online, unmute: mute, unban: ban })) {
+    byId(id).toggleAttribute('disabled', !possible);
+  }
+  table('ledger', ledger, (entry) => entry.time, {
+    When: (entry) => date(entry.time),
+    Change: (entry) => `${entry.amount.startsWith('-') ? '' : '+'}${entry.amount} ${entry.asset}`,
+    Balance: (entry) => entry.balance,
+    Why: (entry) => entry.reason,
+  }, 'The ledger has no entries.');
+}
+
+/**
+ * @param {Channel} channel
+ * @param {number[]} at
+ */
+export function aim({ map, channel }, at) {
+  const values = { map, channel: channel ? `${channel}` : '', at: at.map((metres) => metres.toFixed(1)).join(', ') };
+  Object.entries(values).forEach(([name, value]) => (input('teleport', name).value = value));
+}
+
+/**
+ * @param {string} command
+ * @param {object} values
+ * @returns {Promise<string>}
+ */
+async function order(command, values) {
+  const { message } = await call(command, { name, ...values });
+  refresh().catch(() => {});
+  return message;
+}
+
+onSubmit('find', (values) => find(values.name));
+onSubmit('sanction', async () => {});
+onSubmit('teleport', async ({ map, channel, at }) => {
+  const point = at ? at.split(/[\s,]+/).map(Number) : null;
+  if (point && (point.length !== 3 || !point.every(Number.isFinite))) throw new Error('a point is three numbers: x, y, z');
+  return order('teleport', { map, channel: channel ? Number(channel) : null, at: point });
+});
+onSubmit('grant', async (values, form) => {
+  const message = await order('grant', values);
+  form.reset();
+  return message;
+});
+
+for (const command of ['kick', 'mute', 'unmute', 'ban', 'unban']) {
+  byId(command).addEventListener('click', () => {
+    const { reason, seconds } = valuesOf(form('sanction'));
+    if (command === 'ban' && !confirm(`Ban the account of ${name}?`)) return;
+    const timed = { reason, seconds: seconds ? Number(seconds) : null };
+    report(() => order(command, { kick: { reason }, mute: timed, ban: timed }[command] ?? {}));
+  });
+}

@@ -1,0 +1,82 @@
+//! The console's answers, as text for a terminal.
+
+use std::io::{Result, Write};
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::Order;
+
+pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Result<()> {
+    match order {
+        Order::Nodes => table(
+            out,
+            &answer["nodes"],
+            "name role uptime_seconds players frame_ms strained draining store_down services",
+        ),
+        Order::Maps => {
+            let [playing, waiting, capacity] =
+                ["playing", "waiting", "capacity"].map(|key| cell(&answer[key]));
+            let strain = if answer["strained"] == true { "; closed by load" } else { "" };
+            writeln!(out, "{playing} playing, {waiting} in the queue, capacity {capacity}{strain}")?;
+            table(out, &answer["channels"], "instance map channel host players limit frame_ms")
+        }
+        Order::Look { .. } => table(out, &answer["entities"], "kind name at"),
+        Order::Suspects => table(out, &answer["suspects"], "name account count cause"),
+        Order::Players { .. } => {
+            writeln!(out, "{} online", answer["total"])?;
+            rows(&answer["names"]).try_for_each(|name| writeln!(out, "{}", cell(name)))
+        }
+        Order::Find { .. } => character(out, answer),
+        _ => writeln!(out, "{}", cell(&answer["message"])),
+    }
+}
+
+fn character(out: &mut impl Write, found: &Value) -> Result<()> {
+    let [name, account, character, last] =
+        ["name", "account", "character", "map"].map(|key| cell(&found[key]));
+    writeln!(out, "{name}: account {account}, character {character}")?;
+    match ["map", "channel", "host"].map(|key| cell(&found["online"][key])) {
+        _ if found["online"].is_null() => writeln!(out, "offline, last on {last}")?,
+        [map, channel, host] => writeln!(out, "online on {map}, channel {channel}, host {host}")?,
+    }
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    for (state, sanction) in [("banned", &found["ban"]), ("muted", &found["mute"])] {
+        if !sanction.is_null() {
+            let minutes = sanction["until"].as_u64().map(|until| until.saturating_sub(now).div_ceil(60_000));
+            let span = minutes.map_or("good".into(), |minutes| format!("{minutes} min more"));
+            writeln!(out, "{state} for {span}: {}", cell(&sanction["reason"]))?;
+        }
+    }
+    for (asset, balance) in found["holdings"].as_object().into_iter().flatten() {
+        writeln!(out, "holds {} {}", cell(balance), asset.escape_debug())?;
+    }
+    table(out, &found["ledger"], "asset amount balance reason")
+}
+
+fn rows(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "-".into(),
+        Value::Bool(truth) => if *truth { "yes" } else { "no" }.into(),
+        Value::Number(number) if number.is_f64() => format!("{:.1}", number.as_f64().unwrap_or_default()),
+        // No text can send the terminal a command.
+        Value::String(text) => text.replace(char::is_control, "\u{FFFD}"),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}
+
+fn table(out: &mut impl Write, list: &Value, columns: &str) -> Result<()> {
+    let mut lines = vec![columns.split(' ').map(str::to_uppercase).collect::<Vec<_>>()];
+    lines.extend(rows(list).map(|row| columns.split(' ').map(|column| cell(&row[column])).collect()));
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
+    lines.iter().try_for_each(|line| {
+        let padded = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
+        writeln!(out, "{}", padded.collect::<String>().trim_end())
+    })
+}
