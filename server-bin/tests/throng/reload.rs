@@ -102,18 +102,17 @@ fn every_process_of_a_cluster_ends_on_the_last_reload_also_one_that_starts_later
     let mut nats = Nats::start(&folder.path("")).unwrap();
     let url = nats.url();
     let start = |args: &[&str]| folder.serve(&[&["--bus", &url], args].concat());
-    let front = start(&["--assets", "game"]);
+    let front = start(&["--assets", "game", "--store", "sqlite:realm.db"]);
     // These have only the built-in game, which has no annex.
     let host = start(&["--role", "host"]);
     wait_for(|| (served(&host) == "One").then_some(()));
     let mut player = front.enter(Credentials::Guest);
-    learns(&mut player, "One");
+    let first = learns(&mut player, "One");
 
     // The edit is made where no client is, and that process then goes.
     let editor = start(&["--role", "host", "--assets", "game", "--watch"]);
-    let padding: String = (0..9000)
-        .map(|n| format!("[school.s{n}]\nname = '{}'\n", hex(&[n as u8; 32]) + &n.to_string()))
-        .collect();
+    // So that the pack travels in several pieces.
+    let padding: String = (0..12_000).map(|number| format!("[school.s{number:060}]\n")).collect();
     folder.write(EXTRA, annex("Two") + &padding);
     learns(&mut player, "Two");
     wait_for(|| (served(&host) == "Two").then_some(()));
@@ -132,4 +131,9 @@ fn every_process_of_a_cluster_ends_on_the_last_reload_also_one_that_starts_later
     let late = start(&["--role", "host"]);
     wait_for(|| (late.get(&format!("/content/{hash}")).0 == 200).then_some(()));
     assert_eq!([&front, &host, &late].map(served), ["Three"; 3]);
+
+    // A client may ask one process for what only another has yet.
+    let _editor = start(&["--role", "host", "--assets", "game", "--watch"]);
+    folder.write(EXTRA, annex("One"));
+    assert_eq!(late.get(&format!("/content/{first}")).0, 200);
 }
