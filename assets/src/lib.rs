@@ -1,11 +1,12 @@
-//! Throng's stock game: its content, maps and roles, built into the binary.
+//! Throng's stock game: its content, scripts, maps and roles, built into the binary.
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-static FOLDERS: [(&str, Dir<'_>); 3] = [
+static FOLDERS: [(&str, Dir<'_>); 4] = [
     ("content", include_dir!("$CARGO_MANIFEST_DIR/content")),
     ("maps", include_dir!("$CARGO_MANIFEST_DIR/maps")),
     ("roles", include_dir!("$CARGO_MANIFEST_DIR/roles")),
+    ("scripts", include_dir!("$CARGO_MANIFEST_DIR/scripts")),
 ];
 
 /// Every file, with its path from the assets folder, such as `content/mobs.toml`.

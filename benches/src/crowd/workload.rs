@@ -46,6 +46,8 @@ pub(super) struct Setting {
 
 /// The dead would neither run nor cast, so nobody has little enough health to die.
 const BRAWL: &str = r#"
+    [faction.red]
+    [faction.blue]
     [avatar.red]
     extends = "adventurer"
     faction = "red"

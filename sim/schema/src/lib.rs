@@ -6,6 +6,7 @@ mod frame;
 mod id;
 pub mod limits;
 pub mod movement;
+pub mod priority;
 mod scene;
 mod schema;
 mod types;

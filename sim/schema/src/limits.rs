@@ -21,3 +21,7 @@ pub const CELLS_A_SIDE: u16 = 1024;
 pub const MAP_METRES: [f32; 3] = [16_380.0, 1_020.0, 16_380.0];
 /// The largest inner radius of interest. The outer one may be twice this.
 pub const RADIUS_METRES: f32 = 1_000.0;
+/// Bytes in a priority list's condition. A longer one is refused.
+pub const CONDITION_BYTES: usize = 512;
+/// Levels of brackets and `not` in a condition. A deeper one is refused.
+pub const CONDITION_DEPTH: usize = 16;

@@ -37,6 +37,12 @@ impl Blueprint {
         self
     }
 
+    /// Takes a component out again.
+    pub fn without<C: State>(mut self) -> Self {
+        self.parts.retain(|part| part.0 != TypeId::of::<C>());
+        self
+    }
+
     /// No client and no neighbour sees it. It still gets mail.
     pub fn hidden(mut self) -> Self {
         self.hidden = true;

@@ -130,9 +130,11 @@ impl Node {
         avatar: &str,
         mut saved: BTreeMap<String, Value>,
     ) -> Result<(), Fault> {
-        let mut entity = self.world.entity_mut(entity);
+        let (now, mut entity) = (self.now(), self.world.entity_mut(entity));
         for column in &self.stage.scope.view.columns {
-            if let Some(loaded) = saved.get(column.name()).and_then(|value| column.load(&mut entity, value)) {
+            if let Some(loaded) =
+                saved.get(column.name()).and_then(|value| column.load(&mut entity, value, now))
+            {
                 loaded.map_err(|error| format!("the saved `{}` cannot be read: {error}", column.name()))?;
                 saved.remove(column.name());
             }
@@ -166,7 +168,7 @@ impl Node {
             components: serde_json::from_str(&character.unclaimed)?,
         };
         for column in &view.columns {
-            if let Some(value) = column.save(&self.world, entity) {
+            if let Some(value) = column.save(&self.world, entity, self.now()) {
                 let value = value.map_err(|error| format!("`{}` cannot be saved: {error}", column.name()))?;
                 save.components.insert(column.name().to_owned(), value);
             }

@@ -11,7 +11,8 @@ use bevy_ecs::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use throng_schema::{
-    Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Type, ValueError, decode, encode, encode_into,
+    Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Tick, Type, ValueError, decode, encode,
+    encode_into,
 };
 
 use super::{Slot, view::View};
@@ -75,8 +76,8 @@ fn longest(ty: &Type) -> Option<usize> {
 
 /// Writes a field to the sink, unless it is the same in the old component.
 type Field<C> = Box<dyn Fn(Option<&C>, Option<&C>, &mut Sink) + Send + Sync>;
-type Saver<C> = Box<dyn Fn(&C) -> serde_json::Result<Value> + Send + Sync>;
-type Loader<C> = Box<dyn Fn(&mut C, &Value) -> serde_json::Result<()> + Send + Sync>;
+type Saver<C> = Box<dyn Fn(&C, Tick) -> serde_json::Result<Value> + Send + Sync>;
+type Loader<C> = Box<dyn Fn(&mut C, &Value, Tick) -> serde_json::Result<()> + Send + Sync>;
 
 struct Spec<C> {
     name: String,
@@ -156,18 +157,29 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
     /// Saves part of the component with a character, and loads it into the one that a new avatar has.
     /// It is stored as JSON, so a member added later needs only `#[serde(default)]`.
     pub fn saved<S: Serialize + DeserializeOwned>(
-        mut self,
+        self,
         save: impl Fn(&C) -> S + Send + Sync + 'static,
         load: impl Fn(&mut C, S) + Send + Sync + 'static,
     ) -> Self {
+        self.saved_at(move |component, _| save(component), move |component, saved, _| load(component, saved))
+    }
+
+    /// As [`saved`](Self::saved), with the tick: each map instance counts its own, so save what time is left.
+    pub fn saved_at<S: Serialize + DeserializeOwned>(
+        mut self,
+        save: impl Fn(&C, Tick) -> S + Send + Sync + 'static,
+        load: impl Fn(&mut C, S, Tick) + Send + Sync + 'static,
+    ) -> Self {
         self.spec().saved = Some((
-            Box::new(move |component| {
+            Box::new(move |component, now| {
                 // JSON writes NaN as null, which would lock the character out. Failing now keeps the last good save.
-                let value = serde_json::to_value(save(component))?;
+                let value = serde_json::to_value(save(component, now))?;
                 S::deserialize(&value).map(|_| ())?;
                 Ok(value)
             }),
-            Box::new(move |component, value| S::deserialize(value).map(|saved| load(component, saved))),
+            Box::new(move |component, value, now| {
+                S::deserialize(value).map(|saved| load(component, saved, now))
+            }),
         ));
         self
     }
@@ -206,9 +218,14 @@ pub(crate) trait Column: Any + Send + Sync {
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError>;
     fn encode(&self, world: &World, entity: Entity) -> Option<Payload>;
     fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError>;
-    fn save(&self, world: &World, entity: Entity) -> Option<serde_json::Result<Value>>;
+    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>>;
     /// `None` if the entity has nothing to load it into.
-    fn load(&self, entity: &mut EntityWorldMut<'_>, value: &Value) -> Option<serde_json::Result<()>>;
+    fn load(
+        &self,
+        entity: &mut EntityWorldMut<'_>,
+        value: &Value,
+        now: Tick,
+    ) -> Option<serde_json::Result<()>>;
 }
 
 struct Typed<C: State> {
@@ -301,11 +318,16 @@ impl<C: State> Column for Typed<C> {
         Ok(())
     }
 
-    fn save(&self, world: &World, entity: Entity) -> Option<serde_json::Result<Value>> {
-        Some(self.spec.saved.as_ref()?.0(world.get::<C>(entity)?))
+    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>> {
+        Some(self.spec.saved.as_ref()?.0(world.get::<C>(entity)?, now))
     }
 
-    fn load(&self, entity: &mut EntityWorldMut<'_>, value: &Value) -> Option<serde_json::Result<()>> {
-        Some(self.spec.saved.as_ref()?.1(&mut *entity.get_mut::<C>()?, value))
+    fn load(
+        &self,
+        entity: &mut EntityWorldMut<'_>,
+        value: &Value,
+        now: Tick,
+    ) -> Option<serde_json::Result<()>> {
+        Some(self.spec.saved.as_ref()?.1(&mut *entity.get_mut::<C>()?, value, now))
     }
 }

@@ -79,6 +79,8 @@ pub(crate) struct Stage {
     /// Each with a bit for every component that it has, so that a rule passes over those that it is
     /// not for without touching their memory.
     pub(super) awake: Vec<(Slot, u128)>,
+    /// A bit for each component that any of them has had in this tick.
+    pub(super) present: u128,
     pub(super) inbox: Inbox,
     pub(super) outbox: Outbox,
 }
@@ -120,6 +122,7 @@ impl Node {
                 scope: Scope { game: game.clone(), map, seed, tick: 0, view },
                 actors: Vec::new(),
                 awake: Vec::new(),
+                present: 0,
                 inbox: Inbox::new(registry.messages, registry.schema.commands.len()),
                 outbox: Outbox::default(),
             },
@@ -149,6 +152,7 @@ impl Node {
         self.stage.scope.tick += 1;
         self.frames = Frames::with_room(self.now(), self.frames_size);
         self.stage.awake.clear();
+        self.stage.present = 0;
         self.deliver(inputs);
         // For the caches and for look-ups alone: turns commute.
         self.stage.awake.sort_unstable_by_key(|awake| awake.0);
@@ -259,6 +263,7 @@ impl Node {
             self.timers.cancel(slot, actor.wake_at, self.stage.scope.tick);
             (actor.awake, actor.wake_at, actor.watch, actor.hash) = (true, NEVER, 0.0, None);
             self.stage.awake.push((slot, actor.has));
+            self.stage.present |= actor.has;
         }
     }
 

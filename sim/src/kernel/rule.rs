@@ -15,7 +15,7 @@ use throng_schema::EntityId;
 
 use super::{
     Slot, Turn,
-    component::{Column, components_of, mask},
+    component::{Column, mask},
     node::{Fate, Stage},
 };
 
@@ -52,7 +52,7 @@ pub(crate) enum Trigger {
 }
 
 type RuleSystem = Box<dyn System<In = InMut<'static, Stage>, Out = ()>>;
-type Make = dyn Fn(&mut World, &[Box<dyn Column>]) -> RuleSystem + Send + Sync;
+type Make = dyn Fn(&mut World, &[Box<dyn Column>]) -> (RuleSystem, u128) + Send + Sync;
 
 /// A registered rule, from which each node makes a system of its own.
 pub(crate) struct RuleKind {
@@ -77,7 +77,7 @@ impl RuleKind {
             });
             let shared = shared.clone();
             let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
-                let Stage { scope, actors, outbox, awake, inbox } = stage;
+                let Stage { scope, actors, outbox, awake, inbox, .. } = stage;
                 let mut run = |slot: Slot, from: Option<EntityId>, bytes: &[u8]| {
                     let actor = &mut actors[slot as usize];
                     let (Some(entity), Fate::Alive) = (actor.entity, &actor.fate) else { return };
@@ -106,7 +106,7 @@ impl RuleKind {
             };
             let mut system: RuleSystem = Box::new(IntoSystem::into_system(system));
             system.initialize(world);
-            system
+            (system, needs)
         };
         Self { trigger, make: Box::new(make) }
     }
@@ -115,18 +115,20 @@ impl RuleKind {
 pub(super) struct Rule {
     trigger: Trigger,
     system: RuleSystem,
+    needs: u128,
 }
 
 impl Rule {
     pub(super) fn new(kind: &RuleKind, world: &mut World, columns: &[Box<dyn Column>]) -> Self {
-        Self { trigger: kind.trigger, system: (kind.make)(world, columns) }
+        let (system, needs) = (kind.make)(world, columns);
+        Self { trigger: kind.trigger, system, needs }
     }
 
     /// The kernel runs systems itself, and not in a schedule: their order is total anyway, and most
     /// have nothing to do in most ticks.
     pub(super) fn run(&mut self, stage: &mut Stage, world: &mut World) {
         let idle = match self.trigger {
-            Trigger::Awake => stage.awake.is_empty(),
+            Trigger::Awake => stage.awake.is_empty() || stage.present & self.needs != self.needs,
             Trigger::Message(kind) => stage.inbox.letters[usize::from(kind)].is_empty(),
             Trigger::Command(kind) => stage.inbox.commands[usize::from(kind)].is_empty(),
         };
@@ -134,11 +136,13 @@ impl Rule {
             return;
         }
         self.system.run(stage, world).expect("a system whose only parameter is a query always runs");
-        for (slot, edit) in stage.outbox.edits.drain(..) {
+        for (slot, component, edit) in stage.outbox.edits.drain(..) {
             let actor = &mut stage.actors[slot as usize];
             let Some(entity) = actor.entity else { continue };
             edit(&mut world.entity_mut(entity));
-            actor.has = components_of(world.entity(entity), &stage.scope.view);
+            let has = world.entity(entity).contains_id(stage.scope.view.columns[component].id());
+            actor.has = actor.has & !(1 << component) | u128::from(has) << component;
+            stage.present |= actor.has;
             if let Ok(index) = stage.awake.binary_search_by_key(&slot, |awake| awake.0) {
                 stage.awake[index].1 = actor.has;
             }

@@ -38,7 +38,8 @@ pub(super) enum Out {
 pub(super) struct Outbox {
     pub(super) sent: Vec<(Slot, Out)>,
     pub(super) births: Vec<(Slot, Blueprint)>,
-    pub(super) edits: Vec<(Slot, Edit)>,
+    /// Each with its component's place in the registry.
+    pub(super) edits: Vec<(Slot, usize, Edit)>,
 }
 
 /// Another entity, as it was at the end of the last tick.
@@ -335,8 +336,9 @@ impl<'a> Turn<'a> {
     }
 
     fn edit<C: State>(&mut self, edit: Edit) {
-        self.actor.written |= 1 << index::<C>(self.scope, Role::Component);
-        self.outbox.edits.push((self.slot, edit));
+        let component = index::<C>(self.scope, Role::Component);
+        self.actor.written |= 1 << component;
+        self.outbox.edits.push((self.slot, component, edit));
     }
 
     /// Asks for a turn at `tick`, or in the next one if that has come. Every turn forgets what the last

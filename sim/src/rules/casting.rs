@@ -1,66 +1,43 @@
-//! Casting: the checks that every blow passes, whether a player or a mob asks for it.
+//! Casting: requests wait in a short queue, take their time, and go off. Players and mobs pass the same checks.
+//!
+//! A spell is paid for when it goes off, and a channel when it starts. So a cast that is interrupted, or
+//! whose target dies or gets away, costs only the global cooldown.
 
-use bevy_ecs::component::Component;
+use std::sync::Arc;
+
+use bevy_ecs::{
+    component::Component,
+    query::{Has, QueryData},
+};
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use smallvec::smallvec;
 use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
 use throng_terrain::heading_of;
 
-use super::{Damage, Health, Identity, LONGEST, School, missile};
-use crate::{
-    Check, Definition, Key, MapDef, Neighbour, Registry, Turn,
-    limits::{OUTPUTS, SPEED},
+use super::{
+    Combat, Health, Identity, Mana, SpellDef, Stat, Stats,
+    buffs::Buffs,
+    conduct::{self, Refreshed},
+    cooldowns::Cooldowns,
+    creature::Body,
+    effects::{self, Blow, Cause, Impact, Potency},
+    limits::REQUESTS,
+    missile,
+    procs::{self, Trigger},
+    stats::ONE,
+    targeting,
+    threat::Threaten,
+    tuning::Tuning,
 };
+use crate::{Key, Outcome, Registry, Turn};
 
-/// Sight runs from chest to chest.
-pub(super) const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
-
-/// `[spell.NAME]`: a blow at one target, a missile, or a blast around the caster.
-#[derive(Debug, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SpellDef {
-    pub(super) range: f32,
-    cooldown: f32,
-    damage: DamageDef,
-    missile_speed: Option<f32>,
-    /// It takes no target, and hits this many of the nearest enemies in range.
-    area_targets: Option<u32>,
-}
-
-#[derive(Debug, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct DamageDef {
-    school: Key<School>,
-    min: u32,
-    max: u32,
-}
-
-impl Definition for SpellDef {
-    const KIND: &'static str = "spell";
-
-    fn check(&self, check: &mut Check<'_>) {
-        check.range("range", self.range, 0.0..=1000.0);
-        let content = check.content();
-        if let Some((map, def)) =
-            content.all::<MapDef>().find(|(_, map)| self.range > map.interaction_range())
-        {
-            let (map, range) = (content.name(map).unwrap_or_default(), def.interaction_range());
-            check.fail("range", format!("it passes the interaction_range of map.{map}, which is {range}"));
-        }
-        check.range("cooldown", self.cooldown, 0.0..=LONGEST);
-        check.refers("damage.school", self.damage.school);
-        check.range("damage.min", self.damage.min, 0..=self.damage.max);
-        match (self.missile_speed, self.area_targets) {
-            (Some(_), Some(_)) => {
-                check.fail("area_targets", "a spell has this or missile_speed, and not both")
-            }
-            (Some(speed), None) => check.range("missile_speed", speed, 1.0..=SPEED),
-            (None, Some(targets)) => check.range("area_targets", targets, 1..=OUTPUTS / 16),
-            (None, None) => {}
-        }
-    }
-}
+/// A request this soon before its spell is ready waits, so that lag leaves no gap between casts.
+const QUEUE_SECONDS: f32 = 0.4;
+/// Steps that were in flight when a cast began do not stop it.
+const SETTLE_SECONDS: f32 = 0.3;
+/// How often a channel looks whether its target lives.
+const WATCH_TICKS: Tick = 8;
 
 record! {
     /// The command `cast`.
@@ -68,14 +45,29 @@ record! {
     pub struct Cast {
         /// The `NAME` of a `[spell.NAME]`.
         pub spell: String,
-        /// Whom to hit. An area spell needs none.
+        /// Whom to cast it on, if it needs anyone.
         pub target: Option<EntityId>,
     }
 }
 
 record! {
+    #[derive(Deserialize)]
+    struct Stop {}
+}
+
+record! {
+    #[derive(Deserialize)]
+    struct Select { target: Option<EntityId> }
+}
+
+record! {
     #[derive(Serialize)]
-    struct WasCast { spell: String }
+    struct WasCast { spell: Arc<str> }
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Interrupted { spell: Arc<str> }
 }
 
 record! {
@@ -83,99 +75,372 @@ record! {
     struct Refused { spell: String, reason: String }
 }
 
-#[derive(Component, Clone, Serialize, Deserialize)]
-pub(super) struct Caster {
-    /// Each with the tick from which it is ready.
-    spells: SmallVec<[(Key<SpellDef>, Tick); 3]>,
+record! {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Bar { spell: Arc<str>, start: u64, end: u64, channel: bool }
+}
+
+/// The message "stop your cast, and do not cast that spell for this many ticks".
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Interrupt(pub(super) Tick);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Request {
+    spell: Key<SpellDef>,
     target: Option<EntityId>,
+    expires: Tick,
 }
 
-/// Whether an entity is a living enemy.
-pub(super) fn is_foe(me: &Identity, other: &Neighbour<'_>) -> bool {
-    other.get::<Health>().is_some_and(Health::is_alive)
-        && other.get().is_some_and(|other| me.is_hostile_to(other))
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Underway {
+    bar: Bar,
+    request: Request,
+    /// When it next goes off.
+    due: Tick,
+    place: Vec3,
 }
 
-/// Whether an entity is within a distance, heights counted, with nothing in between. `Err` says which fails.
-pub(super) fn reach(turn: &Turn<'_>, other: &Neighbour<'_>, range: f32) -> Result<(), &'static str> {
-    let (from, to) = (turn.pose().position, other.position());
-    if from.distance(to) > range {
-        return Err("out of range");
-    }
-    if turn.map().terrain().visible(from + CHEST, to + CHEST) { Ok(()) } else { Err("not in sight") }
+/// An entity's casts and cooldowns. Neighbours can observe it.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Caster {
+    pub(super) cooldowns: Cooldowns,
+    target: Option<EntityId>,
+    underway: Option<Box<Underway>>,
+    queue: Vec<Request>,
 }
 
 impl Caster {
-    pub(super) fn new(spells: &[Key<SpellDef>]) -> Self {
-        Self { spells: spells.iter().map(|&spell| (spell, 0)).collect(), target: None }
+    /// Whether it is in a cast time or a channel.
+    pub fn is_casting(&self) -> bool {
+        self.underway.is_some()
     }
 
-    pub(super) fn is_ready(&self, key: Key<SpellDef>, now: Tick) -> bool {
-        self.spells.iter().any(|&(known, ready)| known == key && ready <= now)
+    /// Whether it has nothing under way, and nothing waiting.
+    pub fn is_idle(&self) -> bool {
+        self.underway.is_none() && self.queue.is_empty()
     }
 
-    /// Casts, or says why not. A refused cast costs nothing.
-    pub(super) fn cast(
+    /// The first tick at which a spell can begin, as far as cooldowns and the cast under way go.
+    pub fn ready_at(&self, key: Key<SpellDef>, spell: &SpellDef) -> Tick {
+        let global = if spell.ignores_global_cooldown { 0 } else { self.cooldowns.global };
+        self.cooldowns.until(key).max(global).max(self.underway.as_ref().map_or(0, |it| it.bar.end))
+    }
+
+    /// Asks for a cast, which is dropped if it cannot begin by `expires`. `false` if the queue is full.
+    pub(super) fn request(&mut self, spell: Key<SpellDef>, target: Option<EntityId>, expires: Tick) -> bool {
+        let room = self.queue.len() < REQUESTS && self.queue.iter().all(|waiting| waiting.spell != spell);
+        self.queue.extend(room.then_some(Request { spell, target, expires }));
+        room
+    }
+
+    /// Drops the cast under way and those that wait.
+    pub(super) fn stop(&mut self, turn: &mut Turn<'_>) {
+        self.queue.clear();
+        if let Some(underway) = self.underway.take() {
+            turn.emit(&Interrupted { spell: underway.bar.spell }, None);
+        }
+    }
+}
+
+/// Only those with a cast under way or waiting cost anything.
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+pub(super) struct Busy;
+
+/// All that a cast reads and changes.
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Wielder {
+    pub(super) caster: &'static mut Caster,
+    pub(super) me: &'static Identity,
+    pub(super) body: &'static Body,
+    pub(super) health: &'static Health,
+    pub(super) stats: &'static Stats,
+    pub(super) mana: Option<&'static mut Mana>,
+    buffs: &'static mut Buffs,
+    combat: &'static mut Combat,
+    busy: Has<Busy>,
+}
+
+/// A refusal, or a fault of a script.
+type Attempt = Result<Result<(), &'static str>, crate::Fault>;
+
+macro_rules! refuse {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(reason) => return Ok(Err(reason)),
+        }
+    };
+}
+
+impl WielderItem<'_, '_> {
+    fn is_able(&self) -> Result<(), &'static str> {
+        match (self.health.is_alive(), self.stats.stunned) {
+            (false, _) => Err("dead"),
+            (_, true) => Err("stunned"),
+            _ => Ok(()),
+        }
+    }
+
+    fn affords(&self, spell: &SpellDef, now: Tick) -> Result<(), &'static str> {
+        let has = self.mana.as_ref().map_or(0, |mana| mana.points(now));
+        if has >= spell.cost.into() { Ok(()) } else { Err("not enough mana") }
+    }
+
+    /// Finds the target, and turns to it.
+    fn aim(
+        &self,
+        turn: &mut Turn<'_>,
+        spell: &SpellDef,
+        asked: Option<EntityId>,
+    ) -> Result<(EntityId, Vec3), &'static str> {
+        let slack = if self.body.is_avatar() { Tuning::of(turn.map().content()).lag_allowance } else { 0.0 };
+        let (aimed, position) = (targeting::aim(turn, self.me, spell, asked, slack)?, turn.pose().position);
+        let is_cone = spell.area.as_ref().is_some_and(|area| area.angle.is_some());
+        let mark = asked.filter(|_| is_cone).and_then(|id| turn.see(id)).map_or(aimed.1, |it| it.position());
+        if mark.xz() != position.xz() {
+            turn.set_pose(Pose { position, facing: heading_of((mark - position).xz()) });
+        }
+        Ok(aimed)
+    }
+
+    fn hastened(&self, turn: &Turn<'_>, seconds: f32) -> Tick {
+        let haste = self.stats.thousandths(Stat::Haste) as f32 / ONE as f32;
+        turn.map().ticks(seconds * 100.0 / (100.0 + haste))
+    }
+
+    fn pay(&mut self, turn: &mut Turn<'_>, key: Key<SpellDef>, spell: &SpellDef) {
+        let now = turn.tick();
+        self.mana
+            .iter_mut()
+            .filter(|_| spell.cost > 0)
+            .for_each(|mana| mana.change(-i64::from(spell.cost), now));
+        // At least a tick, or a flood of commands would all land at once.
+        self.caster.cooldowns.start(key, now + turn.map().ticks(spell.cooldown).max(1), now);
+    }
+
+    fn show_cooldowns(&self, turn: &mut Turn<'_>) {
+        if self.body.is_avatar() {
+            self.caster.cooldowns.show(turn);
+        }
+    }
+
+    fn begin(&mut self, turn: &mut Turn<'_>, request: Request, spell: &SpellDef) -> Attempt {
+        let (map, now) = (turn.map(), turn.tick());
+        refuse!(self.is_able().and(self.affords(spell, now)));
+        let aimed = refuse!(self.aim(turn, spell, request.target));
+        if !spell.ignores_global_cooldown {
+            self.caster.cooldowns.global =
+                now + self.hastened(turn, Tuning::of(map.content()).global_cooldown);
+        }
+        let (due, end) = match &spell.channel {
+            Some(channel) => (map.ticks(channel.period), map.ticks(channel.duration)),
+            None => (self.hastened(turn, spell.cast_time), self.hastened(turn, spell.cast_time)),
+        };
+        if end == 0 || spell.channel.is_some() {
+            self.pay(turn, request.spell, spell);
+        }
+        self.show_cooldowns(turn);
+        if end == 0 {
+            return self.go_off(turn, request.spell, spell, aimed).map(Ok);
+        }
+        let name = map.content().name(request.spell).unwrap_or_default();
+        let bar = Bar { spell: name.into(), start: now, end: now + end, channel: spell.channel.is_some() };
+        let request =
+            Request { target: Some(aimed.0).filter(|&id| id != turn.id()).or(request.target), ..request };
+        self.caster.underway =
+            Some(Box::new(Underway { bar, request, due: now + due, place: turn.pose().position }));
+        Ok(Ok(()))
+    }
+
+    /// Takes the cast under way further. `Err` ends it.
+    fn continue_with(&mut self, turn: &mut Turn<'_>, underway: &mut Underway) -> Attempt {
+        let (map, now, Request { spell: key, target, .. }) = (turn.map(), turn.tick(), underway.request);
+        let spell = refuse!(self.is_able().and(map.content().get(key).ok_or("unknown spell")));
+        if now <= underway.bar.start + map.ticks(SETTLE_SECONDS) {
+            underway.place = turn.pose().position;
+        } else if turn.pose().position.distance(underway.place) > 0.1 {
+            return Ok(Err("moved"));
+        }
+        let target_health = target.and_then(|id| turn.see(id)?.get::<Health>());
+        if spell.target != super::spell::Aim::Myself && target_health.is_some_and(|health| !health.is_alive())
+        {
+            return Ok(Err("the target is dead"));
+        }
+        if now >= underway.due {
+            let aimed = refuse!(self.aim(turn, spell, target));
+            if !underway.bar.channel {
+                refuse!(self.affords(spell, now));
+                self.pay(turn, key, spell);
+                self.show_cooldowns(turn);
+            }
+            underway.due =
+                now + spell.channel.as_ref().map_or(underway.bar.end, |channel| map.ticks(channel.period));
+            self.go_off(turn, key, spell, aimed)?;
+        }
+        Ok(Ok(()))
+    }
+
+    fn go_off(
         &mut self,
         turn: &mut Turn<'_>,
-        me: &Identity,
         key: Key<SpellDef>,
-        target: Option<EntityId>,
-    ) -> Result<(), &'static str> {
-        let map = turn.map();
-        let known = self.spells.iter_mut().find(|known| known.0 == key);
-        let ((_, ready), spell) = known.zip(map.content().get(key)).ok_or("unknown spell")?;
-        if turn.tick() < *ready {
-            return Err("not ready");
-        }
-        let victims = if let Some(most) = spell.area_targets {
-            let foes = turn.within(spell.range).into_iter().filter(|other| is_foe(me, other));
-            foes.filter(|foe| reach(turn, foe, spell.range).is_ok()).take(most as usize).collect()
-        } else {
-            let victim = target.and_then(|target| turn.see(target)).ok_or("no such target")?;
-            if !is_foe(me, &victim) {
-                return Err("not a living enemy");
-            }
-            self.target = target;
-            reach(turn, &victim, spell.range)?;
-            let position = turn.pose().position;
-            turn.set_pose(Pose { position, facing: heading_of((victim.position() - position).xz()) });
-            vec![victim]
+        spell: &SpellDef,
+        aimed: (EntityId, Vec3),
+    ) -> Outcome {
+        let (myself, name) = (turn.id(), turn.map().content().name(key).unwrap_or_default());
+        turn.emit(&WasCast { spell: name.into() }, Some(aimed.0).filter(|&id| id != myself));
+        let targets = match &spell.area {
+            Some(area) => targeting::sweep(turn, self.me, area, aimed.1),
+            None => smallvec![aimed.0],
         };
-        // At least a tick, or a flood of commands would all land at once.
-        *ready = turn.tick() + map.ticks(spell.cooldown).max(1);
-        let name = map.content().name(key).unwrap_or_default();
-        turn.emit(&WasCast { spell: name.to_owned() }, target.filter(|_| spell.area_targets.is_none()));
-        let mut dice = turn.dice("damage");
-        for victim in victims {
-            let damage =
-                Damage::new(turn.id(), spell.damage.school, dice.roll(spell.damage.min..=spell.damage.max));
-            match spell.missile_speed {
-                Some(speed) => missile::launch(turn, me, name, speed, victim.id(), damage),
-                None => turn.send(victim.id(), &damage),
+        if spell.is_hostile() && !targets.is_empty() {
+            self.combat.enter(turn);
+        }
+        let (potency, mut hit, mut critical) = (Potency::of(myself, self.stats), None, None);
+        for target in targets {
+            let mut blow = Blow::new(potency, Cause::Spell(key), target);
+            spell.damage.iter().for_each(|damage| blow.damage(turn, damage));
+            spell.heal.iter().for_each(|heal| blow.heal(turn, heal));
+            blow.resolve(turn, &spell.effects)?;
+            let damage = blow.impacts.iter().filter_map(|impact| match impact {
+                Impact::Damage(damage) => Some(damage.critical),
+                _ => None,
+            });
+            match damage.max() {
+                Some(was_critical) => {
+                    (hit, critical) = (hit.or(Some(target)), critical.or(was_critical.then_some(target)))
+                }
+                // A mob must not stand by while it is rooted or thrown about.
+                None if spell.is_hostile() => {
+                    blow.impacts.push(Impact::Threat(Threaten::directly(myself, 1)))
+                }
+                None => {}
             }
+            match spell.missile_speed.filter(|_| target != myself) {
+                Some(speed) => missile::launch(turn, self.me, name, speed, target, blow.impacts),
+                None => effects::deliver(turn, target, &blow.impacts),
+            }
+        }
+        Blow::new(potency, Cause::Spell(key), myself).land(turn, &spell.caster_effects)?;
+        for (trigger, other) in [(Trigger::Hit, hit), (Trigger::Critical, critical)] {
+            other.map_or(Ok(()), |other| procs::fire(turn, &mut self.buffs, self.stats, trigger, other))?;
         }
         Ok(())
+    }
+
+    fn refuse(&self, turn: &mut Turn<'_>, spell: &str, reason: &str) {
+        if self.body.is_avatar() {
+            turn.emit(&Refused { spell: spell.to_owned(), reason: reason.to_owned() }, None);
+        }
+    }
+
+    /// Does all that is due in this tick. It may be called again in the same one.
+    pub(super) fn advance(&mut self, turn: &mut Turn<'_>) -> Outcome {
+        let (content, now) = (turn.map().content(), turn.tick());
+        if let Some(mut underway) = self.caster.underway.take() {
+            match self.continue_with(turn, &mut underway)? {
+                Ok(()) => self.caster.underway = Some(underway).filter(|it| now < it.bar.end),
+                Err(reason) => {
+                    self.refuse(turn, &underway.bar.spell, reason);
+                    turn.emit(&Interrupted { spell: underway.bar.spell }, None);
+                }
+            }
+        }
+        while let Some(&request) = self.caster.queue.first() {
+            let spell = content.get(request.spell);
+            let ready = spell.map_or(0, |spell| self.caster.ready_at(request.spell, spell));
+            if (now + 1..=request.expires).contains(&ready) {
+                turn.wake_at(ready);
+                break;
+            }
+            self.caster.queue.remove(0);
+            let begun = match spell {
+                Some(spell) if ready <= now => self.begin(turn, request, spell)?,
+                _ => Err("not ready"),
+            };
+            begun.unwrap_or_else(|reason| {
+                self.refuse(turn, content.name(request.spell).unwrap_or_default(), reason)
+            });
+        }
+        if let Some(underway) = &self.caster.underway {
+            let watch = if underway.bar.channel { now + WATCH_TICKS } else { Tick::MAX };
+            turn.wake_at(underway.due.min(underway.bar.end).min(watch));
+        }
+        if !self.busy && !self.caster.is_idle() {
+            turn.insert(Busy);
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, turn: &mut Turn<'_>, cast: &Cast) -> Result<(), &'static str> {
+        let (map, now, key) = (turn.map(), turn.tick(), Key::new(&cast.spell));
+        let known = self.body.kit(map.content()).is_some_and(|kit| kit.spells.contains(&key));
+        let Some(spell) = map.content().get(key).filter(|_| known) else {
+            conduct::report(turn, "cast a spell that its class lacks");
+            return Err("unknown spell");
+        };
+        self.is_able()?;
+        if self.body.level() < spell.level {
+            return Err("your level is too low");
+        }
+        self.caster.target = cast.target.filter(|&id| turn.see(id).is_some()).or(self.caster.target);
+        let (soon, later) = (now + map.ticks(QUEUE_SECONDS), now + map.ticks(2.0 * QUEUE_SECONDS));
+        let taken = self.caster.ready_at(key, spell) <= soon && self.caster.request(key, cast.target, later);
+        if taken { Ok(()) } else { Err("not ready") }
     }
 }
 
 pub(super) fn register(registry: &mut Registry) {
     registry.content::<SpellDef>();
-    registry.component::<Caster>("casting").target_field("target", |caster| caster.target);
+    registry
+        .component::<Caster>("casting")
+        .target_field("target", |caster| caster.target)
+        .field("bar", Audience::Everyone, |caster| caster.underway.as_ref().map(|it| it.bar.clone()))
+        .observed()
+        .saved_at(
+            |caster, now| caster.cooldowns.save(now),
+            |caster, saved, now| caster.cooldowns.load(saved, now),
+        );
+    registry.component::<Busy>("busy");
+    registry.message::<Interrupt>("interrupt");
     registry.command::<Cast>("cast", Delivery::Stream);
+    registry.command::<Stop>("stop_casting", Delivery::Stream);
+    registry.command::<Select>("select", Delivery::Stream);
     registry.event::<WasCast>("cast", Audience::Everyone);
+    registry.event::<Interrupted>("interrupted", Audience::Everyone);
     registry.event::<Refused>("cast_refused", Audience::Owner);
 
-    registry.on_command::<Cast, (&mut Caster, &Identity, &Health)>(
-        "cast",
-        |turn, cast, (mut caster, me, health)| {
-            let alive = if health.is_alive() { Ok(()) } else { Err("dead") };
-            if let Err(reason) =
-                alive.and_then(|()| caster.cast(turn, me, Key::new(&cast.spell), cast.target))
-            {
-                turn.emit(&Refused { spell: cast.spell, reason: reason.to_owned() }, None);
-            }
-            Ok(())
-        },
-    );
+    registry.on_message::<Interrupt, Wielder>("be_interrupted", |turn, _, Interrupt(lock), mut wielder| {
+        if let Some(spell) = wielder.caster.underway.as_ref().map(|it| it.request.spell) {
+            wielder.caster.cooldowns.start(spell, turn.tick() + lock, turn.tick());
+            wielder.caster.stop(turn);
+            wielder.show_cooldowns(turn);
+        }
+        Ok(())
+    });
+    registry.on_command::<Stop, &mut Caster>("stop_casting", |turn, _, mut caster| {
+        caster.stop(turn);
+        Ok(())
+    });
+    registry.on_command::<Select, &mut Caster>("select", |turn, select, mut caster| {
+        caster.target = select.target.filter(|&id| turn.see(id).is_some());
+        Ok(())
+    });
+    registry.on_command::<Cast, Wielder>("cast", |turn, cast, mut wielder| {
+        wielder.command(turn, &cast).unwrap_or_else(|reason| wielder.refuse(turn, &cast.spell, reason));
+        wielder.advance(turn)
+    });
+    registry.rule::<(&Busy, Wielder)>("go_on_casting", |turn, (_, mut wielder)| {
+        wielder.advance(turn)?;
+        if wielder.caster.is_idle() {
+            turn.remove::<Busy>();
+        }
+        Ok(())
+    });
+    registry.on_message::<Refreshed, &Caster>("show_cooldowns", |turn, _, _, caster| {
+        caster.cooldowns.show(turn);
+        Ok(())
+    });
 }

@@ -1,137 +1,218 @@
-//! A mob in a fight: it chases and attacks one enemy, and goes home when that is hopeless.
+//! A mob in a fight: it follows its enemy, casts, keeps apart from other mobs, and may run away.
 
 use bevy_ecs::{component::Component, query::Has};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, Tick};
 
 use super::{
-    Damage, Health, Identity,
-    casting::{Caster, is_foe, reach},
-    creature::Mob,
+    Health, MobDef,
+    casting::{Wielder, WielderItem},
+    leash::{self, Homing},
+    mob::Mob,
+    outlook::Outlook,
     pathing::Legs,
+    targeting::{is_foe, reach},
+    threat::{self, Threat},
 };
-use crate::{Outcome, Registry, Turn};
+use crate::{Neighbour, Outcome, Registry, Turn};
 
 /// The work of a search is bounded, and so is how often one mob searches.
 const REPLAN_TICKS: Tick = 10;
+/// How often it looks at its threat list and its spells, and, when it stands, at anything.
+const THINK_TICKS: Tick = 3;
 /// How long it waits for an enemy that no path leads to.
 const PATIENCE_SECONDS: f32 = 5.0;
-/// One that has not walked home by then is put there.
-const HOMING_SECONDS: f32 = 30.0;
 /// It closes in to this share of its shortest range, so that a step back does not spoil its blow.
 const CLOSE: f32 = 0.8;
+/// It steps aside from another mob that is nearer than this.
+const ELBOW_ROOM: f32 = 0.9;
 
 /// The states of a mob are stored sparsely, so that a change does not move all its other components.
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(storage = "SparseSet")]
 pub(super) struct Chase {
-    target: EntityId,
+    pub(super) target: EntityId,
+    pub(super) began: Tick,
+    thought: Option<Tick>,
     replan: Tick,
     /// When it could last reach its target, or walk there.
     hopeful: Tick,
-}
-
-/// It is immune on the way, or a player out of its reach could kill it at leisure.
-#[derive(Component, Clone, Serialize, Deserialize)]
-#[component(storage = "SparseSet")]
-pub(super) struct Homing {
-    deadline: Tick,
-    replan: Tick,
+    calls: bool,
+    flees_until: Option<Tick>,
+    aside: Option<Vec2>,
 }
 
 /// Whether a mob is chasing, and whether it is going home.
-pub(super) type Busy = (Has<Chase>, Has<Homing>);
+pub(super) type Occupied = (Has<Chase>, Has<Homing>);
 
-pub(super) fn begin(turn: &mut Turn<'_>, target: EntityId) {
-    turn.insert(Chase { target, replan: 0, hopeful: turn.tick() });
-    turn.wake_at(0);
-}
-
-fn chase(
-    turn: &mut Turn<'_>,
-    mob: &Mob,
-    me: &Identity,
-    chase: &mut Chase,
-    legs: &mut Legs,
-    caster: &mut Caster,
-) -> Outcome {
-    let (map, now) = (turn.map(), turn.tick());
-    let def = mob.def(map)?;
-    turn.wake_at(0);
-    let leashed = turn.pose().position.distance(mob.home.position) > def.leash_radius;
-    let hopeless = now > chase.hopeful + map.ticks(PATIENCE_SECONDS);
-    let Some(target) = turn.see(chase.target).filter(|target| is_foe(me, target) && !leashed && !hopeless)
-    else {
-        turn.remove::<Chase>();
-        turn.insert(Homing { deadline: now + map.ticks(HOMING_SECONDS), replan: 0 });
-        return Ok(());
-    };
-    // An area spell would succeed with nobody in reach, and keep it hopeful for ever.
-    let usable = def.spells.iter().copied().filter(|&spell| caster.is_ready(spell, now)).find(|&spell| {
-        map.content().get(spell).is_some_and(|spell| reach(turn, &target, spell.range).is_ok())
-    });
-    if usable.is_some_and(|spell| caster.cast(turn, me, spell, Some(chase.target)).is_ok()) {
-        chase.hopeful = now;
-    }
-    let range = def.spells.iter().filter_map(|&spell| Some(map.content().get(spell)?.range)).reduce(f32::min);
-    if reach(turn, &target, range.unwrap_or(2.0) * CLOSE).is_ok() {
-        chase.hopeful = now;
-        return Ok(());
-    }
-    if now >= chase.replan {
-        chase.replan = now + REPLAN_TICKS;
-        if legs.plan(turn, target.position())? {
-            chase.hopeful = now;
+impl Chase {
+    pub(super) fn after(target: EntityId, now: Tick, calls: bool) -> Self {
+        Self {
+            target,
+            began: now,
+            thought: None,
+            replan: 0,
+            hopeful: now,
+            calls,
+            flees_until: None,
+            aside: None,
         }
     }
-    Ok(legs.follow(turn, def.speed)?)
+
+    fn fight(
+        &mut self,
+        turn: &mut Turn<'_>,
+        (mob, threat, legs): (&Mob, &mut Threat, &mut Legs),
+        me: &mut WielderItem<'_, '_>,
+    ) -> Outcome {
+        let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+        let def = mob.def(map)?;
+        if self.thought.is_none() {
+            threat.add(self.target, 0, now);
+            legs.stop();
+        }
+        let enemy = |id| turn.see(id).filter(|other| is_foe(map, me.me, other));
+        let thinks = self.thought.is_none_or(|last| now >= last + THINK_TICKS);
+        if thinks {
+            let chosen =
+                threat.choose(turn, me.me, self.target, me.stats.taunter, self.thought.unwrap_or(now));
+            let leashed = here.distance(mob.home.position) > def.leash_radius;
+            let hopeless = now > self.hopeful + map.ticks(PATIENCE_SECONDS);
+            let Some(chosen) = chosen.filter(|_| !leashed && !hopeless && !def.passive) else {
+                threat.clear();
+                me.caster.stop(turn);
+                leash::give_up(turn);
+                return Ok(());
+            };
+            (self.target, self.thought) = (chosen, Some(now));
+        }
+        let target = enemy(self.target);
+        turn.wake_at(self.thought.unwrap_or(now) + THINK_TICKS);
+        let Some(target) = target else { return Ok(()) };
+        if self.flee(turn, (mob, def, legs), me, target.position())? {
+            return Ok(());
+        }
+        if std::mem::take(&mut self.calls) && !me.stats.stunned {
+            threat::call_for_help(turn, me.me, def.assist_radius, self.target);
+        }
+        if thinks && me.caster.is_idle() && !me.stats.stunned {
+            self.cast(turn, def, me, target)?;
+        }
+        if me.caster.is_casting() || me.stats.stunned || me.stats.rooted {
+            self.hopeful = now;
+            return Ok(());
+        }
+        self.close_in(turn, def, legs, me.stats.speed(), target)
+    }
+
+    /// Returns whether it is running away.
+    fn flee(
+        &mut self,
+        turn: &mut Turn<'_>,
+        (mob, def, legs): (&Mob, &MobDef, &mut Legs),
+        me: &mut WielderItem<'_, '_>,
+        from: Vec3,
+    ) -> Result<bool, &'static str> {
+        let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+        if let Some(flee) =
+            def.flee.as_ref().filter(|flee| self.flees_until.is_none() && me.health.percent() < flee.below)
+        {
+            (self.flees_until, self.calls) = (Some(now + map.ticks(flee.seconds)), true);
+            me.caster.stop(turn);
+        }
+        if self.flees_until.is_none_or(|until| now >= until) {
+            return Ok(false);
+        }
+        let goal = here.xz() + (here - from).xz().try_normalize().unwrap_or(Vec2::X) * map.longest_step();
+        // Running past its leash would heal it.
+        if goal.distance(mob.home.position.xz()) < def.leash_radius * CLOSE && me.stats.speed() > 0.0 {
+            legs.stride(turn, goal, me.stats.speed() / f32::from(map.tick_hz()))?;
+        }
+        (self.hopeful, self.replan) = (now, 0);
+        turn.wake_at(0);
+        Ok(true)
+    }
+
+    fn cast(
+        &mut self,
+        turn: &mut Turn<'_>,
+        def: &MobDef,
+        me: &mut WielderItem<'_, '_>,
+        target: Neighbour<'_>,
+    ) -> Outcome {
+        let Some((spell, on)) = Outlook::new(turn, me, target, self.began).choose(def) else { return Ok(()) };
+        me.caster.request(spell, Some(on), turn.tick());
+        // Healing itself at the foot of a cliff must not keep it hopeful for ever.
+        if on == target.id() {
+            self.hopeful = turn.tick();
+        }
+        me.advance(turn)
+    }
+
+    fn close_in(
+        &mut self,
+        turn: &mut Turn<'_>,
+        def: &MobDef,
+        legs: &mut Legs,
+        speed: f32,
+        target: Neighbour<'_>,
+    ) -> Outcome {
+        let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+        let range =
+            def.spells.iter().filter_map(|&spell| map.content().get(spell)?.attack_range()).reduce(f32::min);
+        let range = range.unwrap_or(2.0) * if self.aside.is_some() { 1.0 } else { CLOSE };
+        let replans = now >= self.replan;
+        if replans {
+            self.replan = now + REPLAN_TICKS;
+        }
+        if reach(map, here, target.position(), range).is_ok() {
+            self.hopeful = now;
+            legs.stop();
+            if replans {
+                self.aside = room(turn, target.position());
+            }
+            if let Some(aside) = self.aside {
+                let stride = speed / 2.0 / f32::from(map.tick_hz());
+                self.aside = self
+                    .aside
+                    .filter(|_| legs.stride(turn, aside, stride).is_ok_and(|went| went > stride / 2.0));
+                turn.wake_at(0);
+            }
+            return Ok(());
+        }
+        // One that stood in reach a moment ago has no path, and should not wait for its next search.
+        if (replans || self.hopeful + THINK_TICKS >= now && !legs.has_path())
+            && speed > 0.0
+            && legs.plan(turn, target.position())?
+        {
+            self.hopeful = now;
+        }
+        self.aside = None;
+        turn.wake_at(0);
+        Ok(legs.follow(turn, speed)?)
+    }
 }
 
-fn go_home(
-    turn: &mut Turn<'_>,
-    mob: &Mob,
-    homing: &mut Homing,
-    legs: &mut Legs,
-    health: &mut Health,
-) -> Outcome {
-    let home = mob.home.position;
-    turn.wake_at(0);
-    health.immune = turn.pose().position.distance(home) > 0.5;
-    if !health.immune {
-        health.set(health.max());
-        turn.remove::<Homing>();
-    } else if turn.tick() >= homing.deadline {
-        turn.teleport(throng_schema::Pose { position: home, ..turn.pose() });
-    } else {
-        if homing.replan == 0 || !legs.has_path() && turn.tick() >= homing.replan {
-            homing.replan = turn.tick() + REPLAN_TICKS;
-            legs.plan(turn, home)?;
-        }
-        legs.follow(turn, mob.def(turn.map())?.speed)?;
-    }
-    Ok(())
+/// A place a little way round its enemy, if another mob is too near.
+fn room(turn: &mut Turn<'_>, enemy: Vec3) -> Option<Vec2> {
+    let here = turn.pose().position.xz();
+    let is_mob = |other: &Neighbour<'_>| !other.is_player() && other.get().is_some_and(Health::is_alive);
+    let other = turn.within(ELBOW_ROOM).into_iter().find(is_mob)?;
+    let (out, away) = (here - enemy.xz(), here - other.position().xz());
+    let round = out.try_normalize().unwrap_or(Vec2::X).perp();
+    let side = if away.dot(round).abs() > 0.05 { away.dot(round) } else { turn.dice("aside").unit() - 0.5 };
+    let beside = out + round * side.signum() * ELBOW_ROOM / 2.0;
+    Some(enemy.xz() + beside.clamp_length_max(out.length().max(ELBOW_ROOM)))
 }
 
 pub(super) fn register(registry: &mut Registry) {
     registry.component::<Chase>("chase");
-    registry.component::<Homing>("homing");
 
-    registry.on_message::<Damage, (&Mob, Busy)>("retaliate", |turn, _, damage, (_, busy)| {
-        if busy == (false, false) {
-            begin(turn, damage.attacker);
-        }
-        Ok(())
-    });
-    registry.rule::<(&Mob, &Identity, &mut Chase, &mut Legs, &mut Caster)>(
+    registry.rule::<(&mut Chase, &Mob, &mut Threat, &mut Legs, Wielder)>(
         "chase",
-        |turn, (mob, me, mut state, mut legs, mut caster)| {
-            chase(turn, mob, me, &mut state, &mut legs, &mut caster)
-        },
-    );
-    registry.rule::<(&Mob, &mut Homing, &mut Legs, &mut Health)>(
-        "go_home",
-        |turn, (mob, mut homing, mut legs, mut health)| {
-            go_home(turn, mob, &mut homing, &mut legs, &mut health)
+        |turn, (mut chase, mob, mut threat, mut legs, mut me)| {
+            chase.fight(turn, (mob, &mut threat, &mut legs), &mut me)
         },
     );
 }

@@ -1,178 +1,136 @@
-//! Avatars and mobs: their content, and the components that they are made of.
-
-use std::collections::BTreeMap;
+//! What avatars and mobs have in common.
 
 use bevy_ecs::component::Component;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_schema::Pose;
-use throng_terrain::Spot;
+use throng_schema::{
+    Audience,
+    priority::{Fact, Priorities},
+};
 
 use super::{
-    Experience, Health, Identity, LONGEST, Purse, School, SpellDef, casting::Caster, health::Resistances,
-    movement, pathing::Legs, respawn::Revival, wander::Wander,
+    AvatarDef, Caster, Combat, MobDef, SpellDef,
+    buffs::Buffs,
+    checks,
+    faction::{self, FactionDef},
+    limits::SPELLS,
+    stats::{self, Amounts, Resistances, Restat},
 };
-use crate::{
-    Blueprint, Check, Definition, Key, Map, RealmDef, Registry,
-    limits::{NAME_BYTES, SPEED},
-};
+use crate::{Blueprint, Check, Content, Key, Registry, Reloaded, limits::SPEED};
 
-/// `[avatar.NAME]`: what a player can play.
-#[derive(Debug, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AvatarDef {
-    faction: String,
-    health: u32,
-    speed: f32,
-    #[serde(default)]
-    resistances: BTreeMap<Key<School>, i32>,
-    #[serde(default)]
-    spells: Vec<Key<SpellDef>>,
-    respawn: f32,
-}
-
-/// `[mob.NAME]`: a creature that the server plays.
-#[derive(Debug, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct MobDef {
-    name: Option<String>,
-    faction: String,
-    health: u32,
+/// The fields that both kinds have. Serde cannot flatten them into each and still refuse unknown fields.
+pub(super) struct Kit<'a> {
+    pub(super) faction: Key<FactionDef>,
+    pub(super) health: u32,
+    pub(super) mana: u32,
     pub(super) speed: f32,
-    #[serde(default)]
-    resistances: BTreeMap<Key<School>, i32>,
-    #[serde(default)]
-    pub(super) spells: Vec<Key<SpellDef>>,
-    pub(super) stroll_speed: f32,
-    pub(super) wander_radius: f32,
-    pub(super) wake_radius: f32,
-    pub(super) notice_radius: f32,
-    pub(super) leash_radius: f32,
-    pub(super) corpse: f32,
-    #[serde(default)]
-    pub(super) gold: u32,
-    #[serde(default)]
-    pub(super) experience: u32,
+    pub(super) stats: &'a Amounts,
+    pub(super) per_level: Option<&'a Amounts>,
+    pub(super) resistances: &'a Resistances,
+    pub(super) spells: &'a [Key<SpellDef>],
+    pub(super) priorities: &'a Priorities,
 }
 
-/// What avatars and mobs have in common. Serde cannot flatten it into both and still refuse unknown fields.
-struct Body<'a> {
-    faction: &'a str,
-    health: u32,
-    speed: f32,
-    resistances: &'a BTreeMap<Key<School>, i32>,
-    spells: &'a [Key<SpellDef>],
+/// A line of a priority list.
+#[derive(JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "it describes a type of the schema crate, which clients link")]
+pub(super) struct Priority {
+    /// The spell to cast.
+    spell: String,
+    /// Whom to cast it on: `target`, `self` or `ally`, who is the most hurt friend nearby.
+    on: Option<String>,
+    /// A condition, such as `target.health < 30 and not target.buff.burning`.
+    when: Option<String>,
 }
 
-impl Body<'_> {
-    fn check(&self, check: &mut Check<'_>) {
-        check_name(check, "faction", self.faction);
+impl Kit<'_> {
+    pub(super) fn check(&self, check: &mut Check<'_>) {
+        faction::check(check, self.faction);
         check.range("health", self.health, 1..=u32::MAX);
         check.range("speed", self.speed, 0.0..=SPEED);
-        for (&school, &percent) in self.resistances {
-            check.refers("resistances", school);
-            check.range("resistances", percent, -1000..=100);
-        }
+        self.stats.check(check, "stats");
+        self.per_level.iter().for_each(|growth| growth.check(check, "per_level"));
+        stats::check_resistances(check, self.resistances);
+        checks::count(check, "spells", self.spells.len(), SPELLS);
         self.spells.iter().for_each(|&spell| check.refers("spells", spell));
-    }
-
-    fn add_to(&self, blueprint: Blueprint, kind: &str, name: &str) -> Blueprint {
-        blueprint
-            .with(Identity::new(kind, name, self.faction))
-            .with(Health::new(self.health))
-            .with(Resistances(self.resistances.clone()))
-            .with(Caster::new(self.spells))
-    }
-}
-
-fn check_name(check: &mut Check<'_>, field: &str, name: &str) {
-    if name.len() > NAME_BYTES {
-        check.fail(field, format!("it has {} bytes, and the limit is {NAME_BYTES}", name.len()));
-    }
-}
-
-impl AvatarDef {
-    fn body(&self) -> Body<'_> {
-        let Self { faction, health, speed, resistances, spells, .. } = self;
-        Body { faction, health: *health, speed: *speed, resistances, spells }
+        checks::count(check, "priorities", self.priorities.lines().len(), SPELLS);
+        for (index, line) in self.priorities.lines().iter().enumerate() {
+            let (spell, when) = (format!("priorities.{index}.spell"), format!("priorities.{index}.when"));
+            check.refers(&spell, Key::<SpellDef>::new(&line.spell));
+            if check.content().contains("spell", &line.spell) && !self.spells.contains(&Key::new(&line.spell))
+            {
+                check.fail(&spell, format!("`{}` is not among its spells", line.spell));
+            }
+            for fact in line.facts() {
+                match fact {
+                    Fact::Stacks(_, name) | Fact::Remaining(_, name) => {
+                        checks::mentions(check, &when, "buff", name)
+                    }
+                    Fact::Cooldown(name) => checks::mentions(check, &when, "spell", name),
+                    _ => {}
+                }
+            }
+        }
     }
 }
 
-impl Definition for AvatarDef {
-    const KIND: &'static str = "avatar";
-
-    fn check(&self, check: &mut Check<'_>) {
-        self.body().check(check);
-        check.range("respawn", self.respawn, 0.0..=LONGEST);
-    }
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Origin {
+    Avatar(Key<AvatarDef>),
+    Mob(Key<MobDef>),
 }
 
-impl MobDef {
-    fn body(&self) -> Body<'_> {
-        let Self { faction, health, speed, resistances, spells, .. } = self;
-        Body { faction, health: *health, speed: *speed, resistances, spells }
-    }
+/// An avatar's or a mob's kind and level. All else about its kind is read from the content when it is
+/// needed, so a reload reaches the living.
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+pub struct Body {
+    pub(super) origin: Origin,
+    pub(super) level: u16,
 }
 
-impl Definition for MobDef {
-    const KIND: &'static str = "mob";
-
-    fn check(&self, check: &mut Check<'_>) {
-        self.body().check(check);
-        check_name(check, "name", self.name.as_deref().unwrap_or_default());
-        check.range("stroll_speed", self.stroll_speed, 0.0..=SPEED / super::wander::STRIDE as f32);
-        check.range("wander_radius", self.wander_radius, 0.0..=1000.0);
-        check.range("wake_radius", self.wake_radius, 0.0..=1000.0);
-        check.range("notice_radius", self.notice_radius, 0.0..=self.wake_radius);
-        check.range("leash_radius", self.leash_radius, self.wander_radius..=16_384.0);
-        check.range("corpse", self.corpse, 0.0..=LONGEST);
-    }
-}
-
-/// A living mob.
-#[derive(Component, Clone, Serialize, Deserialize)]
-pub(super) struct Mob {
-    key: Key<MobDef>,
-    pub(super) home: Spot,
-}
-
-impl Mob {
-    pub(super) fn def<'a>(&self, map: &'a Map) -> Result<&'a MobDef, &'static str> {
-        map.content().get(self.key).ok_or("its kind of mob is not in the content")
+impl Body {
+    /// Its level, from 1.
+    pub fn level(&self) -> u16 {
+        self.level
     }
 
-    pub(super) fn blueprint(
-        map: &Map,
-        key: Key<MobDef>,
-        home: Spot,
-        facing: u16,
-    ) -> Result<Blueprint, &'static str> {
-        let mob = Self { key, home };
-        let (def, kind) = (mob.def(map)?, map.content().name(key).unwrap_or_default());
-        let bare = Blueprint::at(Pose { position: home.position, facing });
-        let body = def.body().add_to(bare, &format!("mob.{kind}"), def.name.as_deref().unwrap_or(kind));
-        Ok(body.with(mob).with(Legs::at(home)).with(Wander::default()))
+    pub(super) fn is_avatar(&self) -> bool {
+        matches!(self.origin, Origin::Avatar(_))
+    }
+
+    pub(super) fn class<'a>(&self, content: &'a Content) -> Option<&'a AvatarDef> {
+        if let Origin::Avatar(key) = self.origin { content.get(key) } else { None }
+    }
+
+    pub(super) fn breed<'a>(&self, content: &'a Content) -> Option<&'a MobDef> {
+        if let Origin::Mob(key) = self.origin { content.get(key) } else { None }
+    }
+
+    pub(super) fn is_boss(&self, content: &Content) -> bool {
+        self.breed(content).is_some_and(|def| def.boss)
+    }
+
+    pub(super) fn kit<'a>(&self, content: &'a Content) -> Option<Kit<'a>> {
+        self.class(content).map(AvatarDef::kit).or_else(|| self.breed(content).map(MobDef::kit))
+    }
+
+    pub(super) fn add_to(self, blueprint: Blueprint) -> Blueprint {
+        blueprint.with(self).with(Buffs::default()).with(Caster::default()).with(Combat::default())
     }
 }
 
 pub(super) fn register(registry: &mut Registry) {
-    registry.content::<AvatarDef>();
-    registry.content::<MobDef>();
-    registry.component::<Mob>("mob");
+    registry.component::<Body>("body").field("level", Audience::Everyone, Body::level);
 
-    registry.on_load(|content| {
-        let name = content.get(RealmDef::key()).map_or("", RealmDef::avatar);
-        let missing =
-            || content.error(RealmDef::key(), "avatar", format!("there is no avatar called `{name}`"));
-        content.get(Key::<AvatarDef>::new(name)).map(drop).ok_or_else(missing)
+    registry.on_message::<Reloaded, &Body>("follow_kind", |turn, _, _, body| {
+        // An avatar whose class is gone plays on with the stats that it has.
+        if body.is_avatar() || body.kit(turn.map().content()).is_some() {
+            turn.insert(Restat)
+        } else {
+            turn.despawn()
+        }
+        Ok(())
     });
-
-    registry.on_join(|joining, bare| {
-        let def = joining.map.content().get(Key::<AvatarDef>::new(joining.avatar));
-        let def = def.ok_or_else(|| format!("there is no avatar called `{}`", joining.avatar))?;
-        let body = def.body().add_to(bare, &format!("avatar.{}", joining.avatar), joining.name);
-        Ok(movement::add_to(body, joining.spot, def.speed)
-            .with(Revival::after(joining.map.ticks(def.respawn)))
-            .with(Purse::holding(joining.holdings))
-            .with(Experience::default()))
-    });
+    super::mob::register(registry);
 }

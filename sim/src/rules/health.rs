@@ -1,22 +1,10 @@
-//! Health, and damage that its victim resolves against its own resistances.
-
-use std::collections::BTreeMap;
+//! Hit points.
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
-use throng_schema::{Audience, EntityId, record};
+use throng_schema::{Audience, EntityId};
 
-use crate::{Definition, Key, Registry};
-
-/// `[school.NAME]`: a kind of damage, which can be resisted.
-#[derive(Debug, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct School {}
-
-impl Definition for School {
-    const KIND: &'static str = "school";
-}
+use crate::Registry;
 
 /// Hit points. At zero the entity is dead. Neighbours can observe it.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
@@ -44,48 +32,31 @@ impl Health {
         self.max
     }
 
+    /// The share that is left, in percent.
+    pub fn percent(&self) -> f32 {
+        (100.0 * f64::from(self.current) / f64::from(self.max.max(1))) as f32
+    }
+
     /// Whether any points are left.
     pub fn is_alive(&self) -> bool {
         self.current > 0
     }
 
-    /// Sets the points, up to the most. Nobody gets the credit for a death by this.
+    /// Sets the points, up to the most. Nobody gets the credit for a death by this, and it starts no regeneration.
     pub fn set(&mut self, points: u32) {
         (self.current, self.killer) = (points.min(self.max), None);
     }
-}
 
-/// Percent of each school's damage that is not taken. Below zero, more is.
-#[derive(Component, Clone, Serialize, Deserialize)]
-pub(super) struct Resistances(pub(super) BTreeMap<Key<School>, i32>);
-
-/// The message "take this damage".
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Damage {
-    /// Who gets the credit. For a missile that is its caster, and not the sender.
-    pub attacker: EntityId,
-    /// What resists it.
-    pub school: Key<School>,
-    /// Points, before resistance.
-    pub amount: u32,
-}
-
-impl Damage {
-    /// A blow.
-    pub fn new(attacker: EntityId, school: Key<School>, amount: u32) -> Self {
-        Self { attacker, school, amount }
+    /// Whether blows and harmful buffs reach it.
+    pub(super) fn is_vulnerable(&self) -> bool {
+        self.is_alive() && !self.immune
     }
-}
 
-record! {
-    #[derive(Serialize)]
-    struct Damaged { amount: u32 }
-}
-
-record! {
-    #[derive(Serialize)]
-    struct Died {}
+    /// Changes the most. One that was whole stays so.
+    pub(super) fn resize(&mut self, max: u32) {
+        self.current = if self.current == self.max { max } else { self.current.min(max) };
+        self.max = max;
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,34 +65,10 @@ struct Saved {
 }
 
 pub(super) fn register(registry: &mut Registry) {
-    registry.content::<School>();
     registry
         .component::<Health>("health")
         .field("current", Audience::Everyone, Health::current)
         .field("max", Audience::Everyone, Health::max)
         .observed()
         .saved(|health| Saved { current: health.current }, |health, saved| health.set(saved.current));
-    registry.component::<Resistances>("resistances");
-    registry.message::<Damage>("damage");
-    registry.attack_event::<Damaged>("damaged");
-    registry.event::<Died>("died", Audience::Everyone);
-
-    registry.on_message::<Damage, (&mut Health, Option<&Resistances>)>(
-        "take_damage",
-        |turn, _, damage, (mut health, resistances)| {
-            if !health.is_alive() || health.immune {
-                return Ok(());
-            }
-            let resisted = resistances.and_then(|all| all.0.get(&damage.school)).copied().unwrap_or(0);
-            let taken = i64::from(damage.amount) * (100 - i64::from(resisted)) / 100;
-            let amount = taken.clamp(0, health.current.into()) as u32;
-            health.current -= amount;
-            turn.emit(&Damaged { amount }, Some(damage.attacker));
-            if !health.is_alive() {
-                health.killer = Some(damage.attacker);
-                turn.emit(&Died {}, health.killer);
-            }
-            Ok(())
-        },
-    );
 }

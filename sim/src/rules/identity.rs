@@ -6,7 +6,8 @@ use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
 use throng_schema::Audience;
 
-use crate::{Key, Registry};
+use super::faction::{self, FactionDef, Stance};
+use crate::{Content, Definition, Key, Registry};
 
 /// What an entity is called. Neighbours can observe it.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
@@ -15,7 +16,7 @@ pub struct Identity {
     name: Arc<str>,
     faction: Arc<str>,
     /// Compared in place of the text, which is elsewhere in memory.
-    side: Key<()>,
+    side: Key<FactionDef>,
 }
 
 impl Identity {
@@ -39,12 +40,31 @@ impl Identity {
         &self.faction
     }
 
-    pub(super) fn is_hostile_to(&self, other: &Self) -> bool {
-        self.side != other.side
+    /// How it stands to another.
+    #[inline]
+    pub fn stance(&self, other: &Self, content: &Content) -> Stance {
+        faction::stance(content, self.side, other.side)
+    }
+
+    /// The key of the resource that it was made from, if that is of kind `D`.
+    pub fn key<D: Definition>(&self) -> Option<Key<D>> {
+        self.kind.strip_prefix(D::KIND)?.strip_prefix('.').map(Key::new)
+    }
+
+    /// Of a resource, which may have a name for players.
+    pub(super) fn of<D: Definition>(
+        content: &Content,
+        key: Key<D>,
+        name: Option<&str>,
+        faction: &str,
+    ) -> Self {
+        let own = content.name(key).unwrap_or_default();
+        Self::new(&format!("{}.{own}", D::KIND), name.unwrap_or(own), faction)
     }
 }
 
 pub(super) fn register(registry: &mut Registry) {
+    registry.content::<FactionDef>();
     registry
         .component::<Identity>("identity")
         .field("kind", Audience::Everyone, |identity| identity.kind.clone())

@@ -1,4 +1,4 @@
-//! A missile is an entity that homes in on its target. It carries its damage, so it lands even if
+//! A missile is an entity that homes in on its target. It carries its impacts, so it lands even if
 //! its caster has died or left.
 
 use bevy_ecs::component::Component;
@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, Pose, Tick};
 use throng_terrain::heading_of;
 
-use super::{Damage, Identity, casting::CHEST};
+use super::{
+    Identity,
+    effects::{self, Impacts},
+    targeting::CHEST,
+};
 use crate::{Blueprint, Registry, Turn};
 
 /// One that has not caught its target by then goes out.
@@ -18,7 +22,9 @@ struct Missile {
     target: EntityId,
     step: f32,
     until: Tick,
-    damage: Damage,
+    /// When it last saw its target.
+    seen: Tick,
+    impacts: Impacts,
 }
 
 pub(super) fn launch(
@@ -27,14 +33,15 @@ pub(super) fn launch(
     spell: &str,
     speed: f32,
     target: EntityId,
-    damage: Damage,
+    impacts: Impacts,
 ) {
     let (map, pose) = (turn.map(), turn.pose());
     let missile = Missile {
         target,
         step: speed / f32::from(map.tick_hz()),
         until: turn.tick() + map.ticks(LIFE_SECONDS),
-        damage,
+        seen: turn.tick(),
+        impacts,
     };
     let identity = Identity::new(&format!("spell.{spell}"), spell, me.faction());
     turn.spawn(Blueprint::at(Pose { position: pose.position + CHEST, ..pose }).with(identity).with(missile));
@@ -43,15 +50,20 @@ pub(super) fn launch(
 pub(super) fn register(registry: &mut Registry) {
     registry.component::<Missile>("missile");
 
-    registry.rule::<&Missile>("fly", |turn, missile| {
+    registry.rule::<&mut Missile>("fly", |turn, mut missile| {
         let Some(target) = turn.see(missile.target).filter(|_| turn.tick() < missile.until) else {
-            turn.despawn();
+            if turn.tick() > missile.seen + super::shove::ABSENCE_TICKS {
+                turn.despawn()
+            } else {
+                turn.wake_at(0)
+            }
             return Ok(());
         };
+        missile.seen = turn.tick();
         let from = turn.pose().position;
         let way = target.position() + CHEST - from;
         if way.length() <= missile.step {
-            turn.send(missile.target, &missile.damage);
+            effects::deliver(turn, missile.target, &missile.impacts);
             turn.despawn();
         } else {
             turn.set_pose(Pose {

@@ -9,13 +9,13 @@ use throng_schema::{
 };
 use throng_terrain::Spot;
 
-use super::Health;
+use super::{Health, conduct};
 use crate::{Blueprint, Registry};
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-struct Movement {
+pub(super) struct Movement {
     footing: Footing,
-    speed: f32,
+    pub(super) speed: f32,
 }
 
 /// Steps that wait for their tick. Letting a late burst catch up would let a cheat sprint.
@@ -25,9 +25,9 @@ struct Steps {
     newest: u16,
 }
 
-pub(super) fn add_to(blueprint: Blueprint, spot: Spot, speed: f32) -> Blueprint {
+pub(super) fn add_to(blueprint: Blueprint, spot: Spot) -> Blueprint {
     let footing = Footing { position: spot.position, polygon: spot.polygon, seq: 0, epoch: 0, queued: 0 };
-    blueprint.with(Movement { footing, speed }).with(Steps::default())
+    blueprint.with(Movement { footing, speed: 0.0 }).with(Steps::default())
 }
 
 pub(super) fn register(registry: &mut Registry) {
@@ -38,10 +38,16 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Steps>("steps");
     registry.command::<Move>(MOVE, Delivery::Datagram);
 
-    registry.on_command::<Move, &mut Steps>("queue_step", |_, step, mut steps| {
-        if is_newer(step.seq, steps.newest) && steps.queue.len() < QUEUE {
+    registry.on_command::<Move, &mut Steps>("queue_step", |turn, step, mut steps| {
+        if !is_newer(step.seq, steps.newest) {
+            return Ok(());
+        }
+        if steps.queue.len() < QUEUE {
             steps.newest = step.seq;
             steps.queue.push(step);
+        } else {
+            // However it lags, an honest client keeps no more unconfirmed than the queue holds.
+            conduct::report(turn, "sent steps faster than time passes");
         }
         Ok(())
     });

@@ -22,7 +22,7 @@ impl Legs {
     }
 
     /// Where it stands, also if another rule has moved it.
-    fn spot(&mut self, turn: &Turn<'_>) -> Result<Spot, &'static str> {
+    pub(super) fn spot(&mut self, turn: &Turn<'_>) -> Result<Spot, &'static str> {
         if turn.pose().position != self.spot.position {
             self.spot =
                 turn.map().terrain().locate(turn.pose().position, 2.0).ok_or("the mob is off the ground")?;
@@ -32,6 +32,10 @@ impl Legs {
 
     pub(super) fn has_path(&self) -> bool {
         !self.corners.is_empty()
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.corners.clear();
     }
 
     /// Finds a path, or the first part of a long one. `false` if none leads there.

@@ -4,37 +4,31 @@ use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
 use throng_schema::{Pose, Tick};
 
-use super::Health;
+use super::{Health, creature::Body, stats::Refill};
 use crate::Registry;
 
-#[derive(Component, Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Revival {
-    delay: Tick,
     due: Option<Tick>,
-}
-
-impl Revival {
-    pub(super) fn after(delay: Tick) -> Self {
-        Self { delay, due: None }
-    }
 }
 
 pub(super) fn register(registry: &mut Registry) {
     registry.component::<Revival>("revival");
 
-    registry.rule::<(&mut Revival, &Health)>("revive", |turn, (mut revival, health)| {
+    registry.rule::<(&mut Revival, &Health, &Body)>("revive", |turn, (mut revival, health, body)| {
         if health.is_alive() {
             revival.due = None;
             return Ok(());
         }
-        let due = revival.due.unwrap_or(turn.tick() + revival.delay);
+        let delay = body.class(turn.map().content()).map_or(0.0, |class| class.respawn);
+        let due = revival.due.unwrap_or(turn.tick() + turn.map().ticks(delay));
         revival.due = Some(due);
         if turn.tick() < due {
             turn.wake_at(due);
         } else {
             let spot = turn.map().entry(turn.dice("respawn").pair());
             turn.teleport(Pose { position: spot.position, ..turn.pose() });
-            turn.insert(Health::new(health.max()));
+            turn.insert(Refill);
         }
         Ok(())
     });

@@ -1,106 +1,115 @@
-//! A mob's death, and what its killer gets: experience at once, and gold through the ledger.
+//! A mob's death, and who has the credit: the first player in the fight who is still there, with their
+//! party; or, for a boss, all who fought it.
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
-use throng_schema::{Audience, Tick, record};
+use throng_schema::{Audience, EntityId, Tick, record};
 
-use super::{Health, Identity, creature::Mob};
-use crate::{Registry, Settled};
-
-/// The ledger's name for it.
-const GOLD: &str = "gold";
-
-/// A copy of what the ledger holds. It changes only when the store says so, and is never saved.
-#[derive(Component, Clone, Debug, Serialize, Deserialize)]
-pub struct Purse {
-    gold: i64,
-}
-
-impl Purse {
-    pub(super) fn holding(balances: &[(String, i64)]) -> Self {
-        Self { gold: gold_in(balances).unwrap_or(0) }
-    }
-
-    /// The committed balance.
-    pub fn gold(&self) -> i64 {
-        self.gold
-    }
-}
-
-fn gold_in(balances: &[(String, i64)]) -> Option<i64> {
-    balances.iter().find(|(asset, _)| asset == GOLD).map(|(_, balance)| *balance)
-}
-
-/// What an avatar has earned by killing.
-#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Experience {
-    points: u64,
-}
-
-impl Experience {
-    /// The points so far.
-    pub fn points(&self) -> u64 {
-        self.points
-    }
-}
+use super::{
+    Experience, Health, Identity, Stats,
+    buffs::Buffs,
+    holdings::{GOLD, Purpose, Trader},
+    limits::SHARERS,
+    loot::Loot,
+    mob::Mob,
+    party::Party,
+    procs::{self, Trigger},
+    threat::Threat,
+    tuning::Tuning,
+};
+use crate::{Neighbour, Outcome, Registry, Turn};
 
 record! {
-    /// The message to a killer, and the event for its client.
+    /// The message to each who has the credit, and the event for their client.
     #[derive(Serialize, Deserialize)]
-    struct Killed { kind: String, gold: i64, experience: u64 }
+    pub(super) struct Killed { pub(super) kind: String, gold: i64, experience: u64 }
 }
 
+/// A corpse or a dropped item.
 #[derive(Component, Clone, Serialize, Deserialize)]
-struct Corpse {
-    until: Tick,
+pub(super) struct Remains {
+    pub(super) until: Tick,
+}
+
+fn credited(turn: &Turn<'_>, threat: &Threat, killer: Option<EntityId>, boss: bool) -> Vec<EntityId> {
+    let players = threat.everyone().chain(killer).filter_map(|id| turn.see(id)).filter(Neighbour::is_player);
+    let claimants: Vec<_> = players.take(if boss { usize::MAX } else { 1 }).collect();
+    let parties: Vec<&Party> = claimants.iter().filter_map(Neighbour::get).collect();
+    let mut all: Vec<_> = claimants.iter().map(Neighbour::id).collect();
+    if !parties.is_empty() {
+        let near = turn.players_within(Tuning::of(turn.map().content()).share_radius).into_iter();
+        all.extend(
+            near.filter(|it| it.get().is_some_and(|party| parties.contains(&party)))
+                .take(SHARERS)
+                .map(|it| it.id()),
+        );
+    }
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+fn fall(turn: &mut Turn<'_>, mob: &Mob, health: &Health, identity: &Identity, threat: &Threat) -> Outcome {
+    let (map, now) = (turn.map(), turn.tick());
+    let (def, content) = (mob.def(map)?, map.content());
+    // A death that no blow caused pays nobody.
+    let all =
+        if health.killer.is_some() { credited(turn, threat, health.killer, def.boss) } else { Vec::new() };
+    let (sharers, lucky) =
+        (if def.boss { 1 } else { all.len().max(1) as u32 }, turn.dice("share").bits() as u32 / 2);
+    for (index, &player) in (0..).zip(&all) {
+        // The remainder goes to some of them, so that the shares add up.
+        let share = |total: u32| total / sharers + u32::from((index + lucky) % sharers < total % sharers);
+        let (gold, experience) = (share(def.gold).into(), share(def.experience).into());
+        turn.send(player, &Killed { kind: identity.kind().to_owned(), gold, experience });
+    }
+    let table = def.loot.and_then(|table| content.get(table)).filter(|_| !all.is_empty());
+    if let Some(goods) =
+        table.map(|table| table.roll(content, &mut turn.dice("loot"))).filter(|goods| !goods.is_empty())
+    {
+        turn.insert(Loot::new(goods, Some((all, now + map.ticks(Tuning::of(content).loot_rights)))));
+    }
+    // Its spawner counts from now, however long the corpse lies.
+    turn.disown();
+    turn.remove::<Mob>();
+    turn.insert(Threat::default());
+    turn.insert(Remains { until: now + map.ticks(def.corpse) });
+    Ok(())
 }
 
 pub(super) fn register(registry: &mut Registry) {
-    registry.component::<Purse>("purse").field("gold", Audience::Owner, Purse::gold);
-    registry
-        .component::<Experience>("experience")
-        .field("points", Audience::Owner, Experience::points)
-        .saved(Experience::clone, |experience, saved| *experience = saved);
-    registry.component::<Corpse>("corpse");
+    registry.component::<Remains>("remains");
     registry.message::<Killed>("killed");
     registry.event::<Killed>("killed", Audience::Owner);
 
-    registry.rule::<(&Mob, &Health, &Identity)>("fall", |turn, (mob, health, identity)| {
-        if health.is_alive() {
-            return Ok(());
-        }
-        let def = mob.def(turn.map())?;
-        if let Some(killer) = health.killer {
-            let (gold, experience) = (def.gold.into(), def.experience.into());
-            turn.send(killer, &Killed { kind: identity.kind().to_owned(), gold, experience });
-        }
-        // Its spawner counts from now, however long the corpse lies.
-        turn.disown();
-        turn.remove::<Mob>();
-        turn.insert(Corpse { until: turn.tick() + turn.map().ticks(def.corpse) });
-        Ok(())
+    registry.rule::<(&Mob, &Health, &Identity, &Threat)>("fall", |turn, (mob, health, identity, threat)| {
+        if health.is_alive() { Ok(()) } else { fall(turn, mob, health, identity, threat) }
     });
 
-    registry.rule::<&Corpse>("rot", |turn, corpse| {
-        if turn.tick() < corpse.until {
-            turn.wake_at(corpse.until)
+    registry.rule::<&Remains>("rot", |turn, remains| {
+        if turn.tick() < remains.until {
+            turn.wake_at(remains.until)
         } else {
             turn.despawn()
         }
         Ok(())
     });
 
-    registry.on_message::<Killed, &mut Experience>("earn", |turn, victim, killed, mut experience| {
-        experience.points = experience.points.saturating_add(killed.experience);
-        if killed.gold > 0 {
-            turn.transact(vec![(GOLD.to_owned(), killed.gold)], &format!("killed {}", killed.kind));
-        }
-        turn.emit(&killed, Some(victim));
-        Ok(())
-    });
-
-    registry.on_message::<Settled, &mut Purse>("count_gold", |_, _, settled, mut purse| {
-        purse.gold = settled.outcome.ok().and_then(|balances| gold_in(&balances)).unwrap_or(purse.gold);
-        Ok(())
-    });
+    registry.on_message::<Killed, (&mut Experience, Trader, &mut Buffs, &Stats)>(
+        "earn",
+        |turn, victim, mut killed, (mut experience, mut trader, mut buffs, stats)| {
+            experience.earn(turn, killed.experience);
+            killed.gold = killed.gold.min(trader.room_for_gold(turn.map().content()));
+            if killed.gold > 0 {
+                trader.reserve(
+                    turn,
+                    Purpose::Kill,
+                    vec![(GOLD.to_owned(), killed.gold)],
+                    &format!("killed {}", killed.kind),
+                );
+            }
+            turn.emit(&killed, Some(victim));
+            procs::fire(turn, &mut buffs, stats, Trigger::Kill, victim)
+        },
+    );
 }

@@ -1,89 +1,162 @@
-//! Spawners: hidden entities that keep a number of mobs alive around a point.
+//! Spawners: hidden entities that keep a number of mobs or objects around a point.
 
 use bevy_ecs::component::Component;
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_schema::{Pose, Tick};
 use throng_terrain::Spot;
 
-use super::{LONGEST, MobDef, creature::Mob};
-use crate::{Blueprint, Check, ChildGone, Definition, Key, MapDef, Registry, limits::OUTPUTS};
+use super::{
+    MobDef,
+    limits::LONGEST,
+    loot::{self, ObjectDef},
+    mob::Mob,
+    patrol::{Patrol, RouteDef},
+    wander::Wander,
+};
+use crate::{
+    Blueprint, Check, ChildGone, ContentError, Definition, Key, Map, MapDef, Registry, Reloaded,
+    limits::OUTPUTS,
+};
 
-/// `[spawn.NAME]`.
-#[derive(Deserialize, schemars::JsonSchema)]
+/// Where mobs, chests or plants appear, and appear again.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SpawnDef {
+    /// Its map.
     map: Key<MapDef>,
-    mob: Key<MobDef>,
+    /// The mob that it makes.
+    mob: Option<Key<MobDef>>,
+    /// Or the object.
+    object: Option<Key<ObjectDef>>,
+    /// Its centre. Without one, the map's entry.
     #[schemars(with = "Option<[f32; 3]>")]
     at: Option<Vec3>,
+    /// Each appears at a random spot within this, which is a mob's home.
+    #[serde(default)]
     radius: f32,
+    /// How many there are at once.
+    #[serde(default = "one")]
     count: u32,
-    #[serde(default = "SpawnDef::respawn")]
+    /// Seconds from a death, or from an object being emptied, to the next one.
+    #[serde(default = "five")]
     respawn: f32,
+    /// Its mobs walk this, and do not wander.
+    route: Option<Key<RouteDef>>,
 }
 
-impl SpawnDef {
-    fn respawn() -> f32 {
-        5.0
-    }
+fn one() -> u32 {
+    1
+}
+
+fn five() -> f32 {
+    5.0
 }
 
 impl Definition for SpawnDef {
     const KIND: &'static str = "spawn";
+    const PUBLIC: &'static [&'static str] = &["map", "mob", "object", "at", "radius"];
 
     fn check(&self, check: &mut Check<'_>) {
         check.refers("map", self.map);
-        check.refers("mob", self.mob);
+        match (self.mob, self.object) {
+            (Some(mob), None) => check.refers("mob", mob),
+            (None, Some(object)) => check.refers("object", object),
+            _ => check.fail("", "a spawn has either a mob or an object"),
+        }
         let range = check.content().get(self.map).map_or(f32::MAX, MapDef::interaction_range);
         check.range("radius", self.radius, 0.0..=range);
         check.range("count", self.count, 0..=OUTPUTS / 4);
         check.range("respawn", self.respawn, 0.0..=LONGEST);
+        if let Some(route) = self.route {
+            check.refers("route", route);
+            if check.content().get(route).is_some_and(|route| route.map != self.map) {
+                check.fail("route", "it is on another map");
+            }
+        }
+    }
+}
+
+/// On a spawner and on all that it makes. When a reload removes or moves the spawn, they go.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Placed {
+    spawn: Key<SpawnDef>,
+    at: Option<Vec3>,
+}
+
+impl Placed {
+    fn def<'a>(&self, map: &'a Map) -> Option<&'a SpawnDef> {
+        map.content().get(self.spawn).filter(|def| def.map == map.key() && def.at == self.at)
     }
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Spawner {
-    mob: Key<MobDef>,
     centre: Spot,
-    radius: f32,
-    delay: Tick,
-    /// When each missing mob is due, soonest first.
+    alive: u32,
+    /// When each that has gone is due again.
     due: Vec<Tick>,
 }
 
 pub(super) fn register(registry: &mut Registry) {
     registry.content::<SpawnDef>();
+    registry.component::<Placed>("placed");
     registry.component::<Spawner>("spawner");
 
     registry.on_start(|map| {
         let spawns = map.content().all::<SpawnDef>().filter(|(_, def)| def.map == map.key());
-        let blueprints = spawns.map(|(key, &SpawnDef { mob, at, radius, count, respawn, .. })| {
-            let centre = map.locate(at).map_err(|cause| map.content().error(key, "at", cause))?;
-            let spawner =
-                Spawner { mob, centre, radius, delay: map.ticks(respawn), due: vec![0; count as usize] };
-            Ok(Blueprint::at(Pose { position: centre.position, facing: 0 }).hidden().with(spawner))
+        let blueprints = spawns.map(|(spawn, &SpawnDef { at, .. })| {
+            let centre = map.locate(at).map_err(|cause| map.content().error(spawn, "at", cause))?;
+            let (bare, placed) =
+                (Blueprint::at(Pose { position: centre.position, facing: 0 }), Placed { spawn, at });
+            Ok(bare.hidden().labelled(&("spawn", placed)).with(placed).with(Spawner {
+                centre,
+                alive: 0,
+                due: Vec::new(),
+            }))
         });
-        blueprints.collect()
+        ContentError::all(blueprints)
     });
 
-    registry.on_message::<ChildGone, &mut Spawner>("miss_mob", |turn, _, _, mut spawner| {
-        let due = turn.tick() + spawner.delay;
-        spawner.due.push(due);
+    registry.on_message::<Reloaded, &Placed>("follow_spawn", |turn, _, _, placed| {
+        if placed.def(turn.map()).is_none() {
+            turn.despawn();
+        }
         Ok(())
     });
 
-    registry.rule::<&mut Spawner>("spawn", |turn, mut spawner| {
-        let (map, ripe) = (turn.map(), spawner.due.partition_point(|&due| due <= turn.tick()));
-        for _ in 0..ripe {
+    registry.on_message::<ChildGone, (&mut Spawner, &Placed)>(
+        "miss_child",
+        |turn, _, _, (mut spawner, placed)| {
+            let due = turn.tick() + turn.map().ticks(placed.def(turn.map()).map_or(0.0, |def| def.respawn));
+            spawner.alive = spawner.alive.saturating_sub(1);
+            spawner.due.push(due);
+            Ok(())
+        },
+    );
+
+    registry.rule::<(&mut Spawner, &Placed)>("spawn", |turn, (mut spawner, placed)| {
+        let (map, now) = (turn.map(), turn.tick());
+        let def = placed.def(map).ok_or("its spawn is not in the content")?;
+        spawner.due.retain(|&due| due > now);
+        for _ in spawner.alive + spawner.due.len() as u32..def.count {
             let mut dice = turn.dice("spawn");
-            let home = map.terrain().scatter(spawner.centre, spawner.radius, dice.pair());
-            turn.spawn_child(Mob::blueprint(map, spawner.mob, home, dice.bits() as u16)?);
+            let (home, facing) =
+                (map.terrain().scatter(spawner.centre, def.radius, dice.pair()), dice.bits() as u16);
+            let blueprint = match (def.mob, def.route, def.object) {
+                (Some(mob), None, _) => Mob::blueprint(map, mob, home, facing)?,
+                (Some(mob), Some(route), _) => {
+                    Mob::blueprint(map, mob, home, facing)?.without::<Wander>().with(Patrol::along(route))
+                }
+                (None, _, object) => {
+                    loot::object(map, object, Pose { position: home.position, facing }, &mut dice)?
+                }
+            };
+            turn.spawn_child(blueprint.with(*placed));
+            spawner.alive += 1;
         }
-        spawner.due.drain(..ripe);
-        if let Some(&next) = spawner.due.first() {
-            turn.wake_at(next);
-        }
+        spawner.due.iter().for_each(|&due| turn.wake_at(due));
         Ok(())
     });
 }

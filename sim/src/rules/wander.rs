@@ -3,14 +3,14 @@
 use bevy_ecs::component::Component;
 use glam::{Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use throng_schema::{EntityId, Tick};
+use throng_schema::Tick;
 
 use super::{
-    Identity, MobDef,
-    casting::{is_foe, reach},
-    chase::{self, Busy},
-    creature::Mob,
+    Identity, MobDef, Stance,
+    chase::{Chase, Occupied},
+    mob::Mob,
     pathing::Legs,
+    targeting::{living_stance, reach},
 };
 use crate::{Outcome, Registry, Turn};
 
@@ -28,16 +28,30 @@ pub(super) struct Wander {
     goal: Option<Vec2>,
 }
 
-fn noticed(turn: &Turn<'_>, def: &MobDef, me: &Identity) -> Option<EntityId> {
-    let foes = turn.players_within(def.notice_radius).into_iter().filter(|player| is_foe(me, player));
-    foes.take(GLANCES).find(|foe| reach(turn, foe, def.notice_radius).is_ok()).map(|foe| foe.id())
+/// Begins a fight with the nearest hostile player in sight, if there is one.
+#[inline]
+pub(super) fn notices(turn: &mut Turn<'_>, def: &MobDef, me: &Identity) -> bool {
+    if def.passive || def.notice_radius == 0.0 {
+        return false;
+    }
+    let (map, here, players) = (turn.map(), turn.pose().position, turn.players_within(def.notice_radius));
+    let foes = players.iter().filter(|player| living_stance(map, me, player) == Some(Stance::Hostile));
+    let foe = foes.take(GLANCES).find(|foe| reach(map, here, foe.position(), def.notice_radius).is_ok());
+    if let Some(foe) = foe {
+        turn.insert(Chase::after(foe.id(), turn.tick(), true));
+        turn.wake_at(0);
+    }
+    foe.is_some()
 }
 
 fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, legs: &mut Legs) -> Outcome {
     let (map, now, birthplace) = (turn.map(), turn.tick(), turn.id().birthplace());
     let def = mob.def(map)?;
-    if let Some(foe) = noticed(turn, def, me) {
-        chase::begin(turn, foe);
+    if notices(turn, def, me) {
+        return Ok(());
+    }
+    if def.wander_radius == 0.0 || def.stroll_speed == 0.0 {
+        turn.wake_near_player(def.notice_radius);
         return Ok(());
     }
     // Mobs of one birthplace lie together in memory, so they stride in the same ticks.
@@ -72,10 +86,10 @@ fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, le
 
 pub(super) fn register(registry: &mut Registry) {
     registry.component::<Wander>("wander");
-    registry.rule::<(Busy, &Mob, &Identity, &mut Wander, &mut Legs)>(
+    registry.rule::<(Occupied, &Mob, &Identity, &mut Wander, &mut Legs)>(
         "wander",
-        |turn, (busy, mob, me, mut state, mut legs)| {
-            if busy == (false, false) { wander(turn, mob, me, &mut state, &mut legs) } else { Ok(()) }
+        |turn, (occupied, mob, me, mut state, mut legs)| {
+            if occupied == (false, false) { wander(turn, mob, me, &mut state, &mut legs) } else { Ok(()) }
         },
     );
 }

@@ -116,7 +116,7 @@ static RECORDINGS: LazyLock<[Recording; 2]> = LazyLock::new(|| {
     // A run in which nothing happens would replay well too.
     assert_eq!(calm_host.faults(), []);
     for host in [&calm_host, &wild_host] {
-        assert!(host.seen::<()>("died").len() > 30 && host.gold.len() > 5);
+        assert!(host.seen::<()>("died").len() > 30 && host.ledger.len() > 5);
         assert!(host.notices.iter().filter(|notice| matches!(notice, Notice::Relay(_))).count() > 20);
     }
     for cause in ["an injected panic", "an injected error"] {

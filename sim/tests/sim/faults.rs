@@ -113,7 +113,7 @@ fn a_faulted_avatar_goes_unsaved_with_all_that_it_sent() {
 
         assert!(host.position(before).z > 0.1 && host.position(after).z > 0.1, "{how}");
         let saves = host.notices.iter().filter(|notice| matches!(notice, Notice::Saved { .. })).count();
-        let traces = (host.health(before), host.seen::<f32>("sparkle").len(), host.gold.len(), saves);
+        let traces = (host.health(before), host.seen::<f32>("sparkle").len(), host.ledger.len(), saves);
         let Some(cause) = cause else {
             assert_eq!((traces, host.sim.entities().len(), host.faults()), ((150, 1, 1, 1), 4, vec![]));
             continue;
@@ -142,7 +142,8 @@ fn a_mob_that_faults_is_replaced() {
         registry
             .rule::<&Health>("doom", |turn, _| if turn.tick() == 2 { Err("doomed".into()) } else { Ok(()) });
     });
-    let mut host = Host::on(game(plugins, ""), "meadow", 1);
+    let mut host =
+        Host::on(game(plugins, "[spawn.pack]\nmap = 'test'\nmob = 'dog'\ncount = 8\nrespawn = 3"), "test", 1);
     host.run(2);
     assert_eq!((host.faults().len(), host.of_kind("mob.dog").len()), (8, 0));
     host.until(100, |host| host.of_kind("mob.dog").len() == 8);

@@ -9,8 +9,8 @@ use throng_schema::{
     movement::{FOOTING, Footing, MOVE, Move},
 };
 use throng_sim::{
-    Assets, Game, Input, Join, Notice, Plugins, Sim,
-    rules::{Cast, Health, Identity},
+    Assets, Game, Input, Intent, Join, Notice, Plugins, Sim,
+    rules::{Buffed, Cast, Health, Identity},
 };
 
 pub(crate) fn stock() -> Assets {
@@ -19,17 +19,49 @@ pub(crate) fn stock() -> Assets {
 
 /// The stock game and more content. `map.test` is the meadow with nobody on it.
 pub(crate) fn game(plugins: Plugins, content: &str) -> Game {
+    Game::load(plugins, assets(content)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub(crate) fn assets(content: &str) -> Assets {
     let mut assets = stock();
     let fixtures = r#"
         [map.test]
         extends = "meadow"
+        [faction.rivals]
         [avatar.rival]
         extends = "adventurer"
         faction = "rivals"
     "#;
     assets.insert("content/fixtures.toml", fixtures);
     assets.insert("content/test.toml", content);
-    Game::load(plugins, assets).unwrap_or_else(|error| panic!("{error}"))
+    assets
+}
+
+/// The amount, what was absorbed, whether it was critical, and its cause.
+pub(crate) type Damaged = (u32, u32, bool, String);
+
+/// A spell with no cooldown of any kind.
+pub(crate) fn quick(name: &str, fields: &str) -> String {
+    format!("[spell.{name}]\nrange = 25\nignores_global_cooldown = true\n{fields}\n")
+}
+
+pub(crate) fn hurts(points: u32) -> String {
+    format!("damage = {{ school = 'fire', min = {points}, max = {points} }}")
+}
+
+/// `hero` and `villain`, two enemies who know these spells and have 1,000 health.
+pub(crate) fn duellists(spells: &str, fields: &str) -> String {
+    format!(
+        "[avatar.hero]\nfaction = 'people'\nhealth = 1000\nspeed = 6\nrespawn = 60\nspells = [{spells}]\n{fields}\n\
+         [avatar.villain]\nextends = 'hero'\nfaction = 'rivals'\n"
+    )
+}
+
+/// A hero at the origin, and a villain 2 m from it along x.
+pub(crate) fn duel(content: &[String]) -> (Host, EntityId, EntityId) {
+    let mut host = Host::new(&content.concat());
+    let (hero, villain) = (host.join_as("hero", [0.0; 3]), host.join_as("villain", [2.0, 0.0, 0.0]));
+    (host, hero, villain)
 }
 
 pub(crate) struct Host {
@@ -40,7 +72,10 @@ pub(crate) struct Host {
     pub(crate) frames: Frames,
     pub(crate) notices: Vec<Notice>,
     pub(crate) events: Vec<Event>,
-    pub(crate) gold: BTreeMap<EntityId, i64>,
+    pub(crate) ledger: BTreeMap<(EntityId, String), i64>,
+    /// While it is `Some`, intents wait in it.
+    pub(crate) stalled: Option<Vec<Intent>>,
+    holdings: BTreeMap<u64, Vec<(String, i64)>>,
     seqs: BTreeMap<EntityId, u16>,
     tickets: u64,
 }
@@ -58,7 +93,9 @@ impl Host {
             frames: Frames::default(),
             notices: Vec::new(),
             events: Vec::new(),
-            gold: BTreeMap::new(),
+            ledger: BTreeMap::new(),
+            stalled: None,
+            holdings: BTreeMap::new(),
             seqs: BTreeMap::new(),
             tickets: 0,
         }
@@ -71,11 +108,13 @@ impl Host {
         for notice in &output.notices {
             match notice {
                 Notice::Relay(relay) => self.inputs.push(Input::Relay(relay.clone())),
-                Notice::Intent(intent) => {
-                    let gold = self.gold.entry(intent.avatar).or_default();
-                    *gold += intent.changes[0].1;
-                    let outcome = Ok(vec![(intent.changes[0].0.clone(), *gold)]);
-                    self.inputs.push(Input::Ledger { avatar: intent.avatar, op: intent.op, outcome });
+                Notice::Intent(intent) => match &mut self.stalled {
+                    Some(waiting) => waiting.push(intent.clone()),
+                    None => self.commit(intent.clone()),
+                },
+                Notice::Joined { ticket, avatar } => {
+                    let holdings = self.holdings.remove(ticket).into_iter().flatten();
+                    self.ledger.extend(holdings.map(|(asset, balance)| ((*avatar, asset), balance)));
                 }
                 _ => {}
             }
@@ -84,6 +123,69 @@ impl Host {
         self.events.extend_from_slice(output.frames.events());
         self.frames = output.frames;
         inputs
+    }
+
+    /// As the store does: whole or not at all.
+    pub(crate) fn commit(&mut self, Intent { avatar, op, changes, .. }: Intent) {
+        let mut balances = BTreeMap::new();
+        for (asset, amount) in changes {
+            *balances.entry(asset.clone()).or_insert(self.holds(avatar, &asset)) += amount;
+        }
+        assert!(
+            balances.values().all(|&balance| balance >= 0),
+            "the rules spent what they lack: {balances:?}"
+        );
+        self.ledger.extend(balances.iter().map(|(asset, balance)| ((avatar, asset.clone()), *balance)));
+        self.inputs.push(Input::Ledger { avatar, op, outcome: Ok(balances.into_iter().collect()) });
+    }
+
+    pub(crate) fn holds(&self, avatar: EntityId, asset: &str) -> i64 {
+        self.ledger.get(&(avatar, asset.to_owned())).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn tell<M: Serialize + 'static>(&mut self, to: EntityId, message: &M) {
+        self.inputs.push(self.game.message(to, message));
+    }
+
+    /// Reloads with other content in place of the test's own.
+    pub(crate) fn reload(&mut self, content: &str) {
+        self.reload_with(assets(content));
+    }
+
+    pub(crate) fn reload_with(&mut self, assets: Assets) {
+        self.game = self.game.reload(assets).unwrap_or_else(|error| panic!("{error}"));
+        self.sim.reload(&self.game).unwrap();
+    }
+
+    /// The points of every blow so far that this one took.
+    pub(crate) fn blows(&self, victim: EntityId) -> Vec<u32> {
+        let all = self.seen::<Damaged>("damaged").into_iter();
+        all.filter(|blow| blow.0 == victim).map(|blow| blow.1.0).collect()
+    }
+
+    /// Why casts and other commands have been refused so far.
+    pub(crate) fn refusals(&self) -> Vec<String> {
+        let all =
+            ["cast_refused", "refused"].into_iter().flat_map(|name| self.seen::<(String, String)>(name));
+        all.map(|(_, (_, reason))| reason).collect()
+    }
+
+    pub(crate) fn suspicions(&self) -> Vec<&str> {
+        let causes = self.notices.iter().filter_map(|notice| match notice {
+            Notice::Suspicion { cause, .. } => Some(cause.as_str()),
+            _ => None,
+        });
+        causes.collect()
+    }
+
+    pub(crate) fn buffs(&self, id: EntityId) -> Vec<(&str, u8)> {
+        self.sim.get::<Buffed>(id).iter().flat_map(|all| all.iter()).map(|buff| (buff.0, buff.1)).collect()
+    }
+
+    /// Casts, and waits for it to land.
+    pub(crate) fn zap(&mut self, avatar: EntityId, spell: &str, target: EntityId) {
+        self.cast(avatar, spell, Some(target));
+        self.run(2);
     }
 
     pub(crate) fn run(&mut self, ticks: usize) {
@@ -106,6 +208,7 @@ impl Host {
         self.tickets += 1;
         let mut join = Join::new(self.tickets, &format!("Player{}", self.tickets));
         edit(&mut join);
+        self.holdings.insert(self.tickets, join.holdings.clone());
         self.inputs.push(Input::Join(Box::new(join)));
     }
 

@@ -1,12 +1,19 @@
 //! The simulation, driven as a host drives it.
 
+mod buffs;
+mod casting;
 mod content;
 mod determinism;
 mod faults;
 mod host;
+mod items;
 mod kernel;
 mod mobs;
 mod movement;
+mod quests;
 mod recording;
+mod reload;
 mod saves;
+mod scripts;
 mod spells;
+mod threat;

@@ -9,7 +9,7 @@ use throng_sim::{
 use crate::host::Host;
 
 /// A dog that stays where it is put until something happens.
-fn kennel(at: [f32; 3], more: &str) -> (Host, EntityId) {
+pub(crate) fn kennel(at: [f32; 3], more: &str) -> (Host, EntityId) {
     let mut host = Host::new(&format!(
         "[spawn.one]\nmap = 'test'\nmob = 'still'\nat = {at:?}\nradius = 0\ncount = 1\nrespawn = 3\n\
          [mob.still]\nextends = 'dog'\nwander_radius = 0\n{more}"
@@ -37,7 +37,7 @@ fn a_dog_notices_chases_bites_dies_pays_and_is_replaced() {
     assert_eq!(host.sim.get::<Experience>(me).unwrap().points(), 20);
     assert_eq!(host.sim.get::<Purse>(me).unwrap().gold(), 0, "the purse does not wait for the ledger");
     host.tick();
-    assert_eq!((host.field(me, "purse.gold"), host.gold[&me]), (Some(5i64), 5));
+    assert_eq!((host.field(me, "purse.gold"), host.holds(me, "gold")), (Some(5i64), 5));
     assert_eq!(host.seen("killed"), [(me, ("mob.still".to_owned(), 5i64, 20u64))]);
 
     // The new dog has a new id, and does not wait for the corpse to go.
@@ -116,7 +116,7 @@ fn a_dog_past_its_leash_takes_no_damage_on_the_way_home() {
         host.health(dog) == 1000
     });
     assert!(wounded < 1000 && host.position(dog).distance(home) <= 0.5);
-    assert_eq!((host.seen::<String>("cast").len(), host.seen::<u32>("damaged").len()), (2, 1));
+    assert_eq!((host.seen::<String>("cast").len(), host.blows(dog).len()), (2, 1));
 }
 
 #[test]

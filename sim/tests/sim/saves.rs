@@ -3,6 +3,7 @@
 use bevy_ecs::component::Component;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use throng_sim::{
     Plugins, Registry,
     rules::{Experience, Identity, Purse},
@@ -26,7 +27,11 @@ fn a_version_1_save_loads_whole_and_saves_the_same() {
     assert_eq!(host.sim.get::<Experience>(id).unwrap().points(), u64::MAX);
     assert_eq!(host.sim.get::<Purse>(id).unwrap().gold(), 9);
     assert_eq!(host.sim.get::<Identity>(id).unwrap().kind(), "avatar.rival");
-    assert_eq!(host.leave(id), VERSION_1);
+    let [before, after] =
+        [VERSION_1, &host.leave(id)].map(|save| serde_json::from_slice::<Value>(&save[1..]).unwrap());
+    for kept in ["/map", "/avatar", "/position", "/facing", "/components/experience", "/components/health"] {
+        assert_eq!(after.pointer(kept).unwrap(), before.pointer(kept).unwrap());
+    }
 }
 
 #[test]

@@ -4,16 +4,12 @@ use throng_schema::EntityId;
 
 use crate::host::Host;
 
-fn refusals(host: &Host) -> Vec<String> {
-    host.seen::<(String, String)>("cast_refused").into_iter().map(|(_, (_, reason))| reason).collect()
-}
-
 #[test]
 fn a_cast_is_checked_for_the_spell_the_target_range_and_sight() {
     let mut host = Host::new("");
     let me = host.join([0.0, 0.0, 33.0]);
     let friend = host.join([1.0, 0.0, 33.0]);
-    let distant = host.join_as("rival", [3.1, 0.0, 33.0]);
+    let distant = host.join_as("rival", [4.6, 0.0, 33.0]);
     let behind_the_wall = host.join_as("rival", [0.0, 0.0, 38.0]);
     for (spell, target, reason) in [
         ("bite", Some(distant), "unknown spell"),
@@ -27,7 +23,7 @@ fn a_cast_is_checked_for_the_spell_the_target_range_and_sight() {
     ] {
         host.cast(me, spell, target);
         host.tick();
-        assert_eq!(refusals(&host).pop().unwrap(), reason, "{spell}");
+        assert_eq!(host.refusals().pop().unwrap(), reason, "{spell}");
         host.events.clear();
     }
     // None of those began a cooldown.
@@ -46,8 +42,8 @@ fn a_flood_of_casts_lands_once_a_cooldown() {
         (0..5).for_each(|_| host.cast(me, "strike", Some(rival)));
         host.tick();
     }
-    assert_eq!(host.seen::<u32>("damaged").len(), 3);
-    assert_eq!(refusals(&host), vec!["not ready"; 447]);
+    assert_eq!(host.blows(rival).len(), 3);
+    assert_eq!(host.refusals(), vec!["not ready"; 446], "one more waits in the queue");
 }
 
 #[test]
@@ -55,13 +51,13 @@ fn the_victim_resolves_damage_against_its_own_resistances() {
     for (percent, taken) in [(0, 40), (25, 30), (100, 0), (-50, 60), (-1000, 200)] {
         let mut host = Host::new(&format!(
             "[spell.zap]\nextends = 'strike'\ndamage = {{ school = 'fire', min = 40, max = 40 }}\n\
-             [avatar.mage]\nextends = 'adventurer'\nspells = ['zap']\n\
+             [avatar.zapper]\nextends = 'adventurer'\nspells = ['zap']\n\
              [avatar.victim]\nextends = 'rival'\nresistances = {{ fire = {percent}, frost = 100 }}"
         ));
-        let (mage, victim) = (host.join_as("mage", [0.0; 3]), host.join_as("victim", [2.0, 0.0, 0.0]));
+        let (mage, victim) = (host.join_as("zapper", [0.0; 3]), host.join_as("victim", [2.0, 0.0, 0.0]));
         host.cast(mage, "zap", Some(victim));
         host.run(2);
-        assert_eq!((host.health(victim), host.seen("damaged")), (200 - taken, vec![(victim, taken)]));
+        assert_eq!((host.health(victim), host.blows(victim)), (200 - taken, vec![taken]));
     }
 }
 
@@ -76,8 +72,8 @@ fn damage_covers_its_range_evenly() {
         host.cast(boxer, "jab", Some(ox));
         host.tick();
     }
-    let blows = host.seen::<u32>("damaged");
-    let counts = [1, 2, 3, 4].map(|amount| blows.iter().filter(|blow| blow.1 == amount).count());
+    let blows = host.blows(ox);
+    let counts = [1, 2, 3, 4].map(|amount| blows.iter().filter(|blow| **blow == amount).count());
     assert!(
         counts.iter().sum::<usize>() == 2000 && counts.iter().all(|count| (430..570).contains(count)),
         "{counts:?}"
@@ -102,7 +98,7 @@ fn a_missile_whose_target_has_left_goes_out() {
     let (me, rival) = (host.join([0.0; 3]), host.join_as("rival", [20.0, 0.0, 0.0]));
     host.cast(me, "fireball", Some(rival));
     host.leave(rival);
-    host.tick();
+    host.run(3);
     assert_eq!(host.sim.entities(), [me]);
 }
 
@@ -129,5 +125,5 @@ fn the_dead_neither_cast_nor_die_twice() {
     host.tick();
     host.cast(frail, "strike", Some(a));
     host.run(2);
-    assert_eq!((host.seen("died"), refusals(&host)), (vec![(frail, ())], vec!["dead".to_owned()]));
+    assert_eq!((host.seen("died"), host.refusals()), (vec![(frail, ())], vec!["dead".to_owned()]));
 }

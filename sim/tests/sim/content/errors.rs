@@ -185,8 +185,8 @@ fn problems_of_files_meshes_and_scripts_come_together() {
 fn every_point_off_the_terrain_of_every_map_is_named() {
     let spawn =
         |name: &str, map: &str| format!("[spawn.{name}]\nmap = '{map}'\nmob = 'dog'\nat = [99, 0, 0]\n");
-    let text =
-        spawn("a", "yard") + &spawn("b", "yard") + &spawn("c", "other") + "[map.other]\nextends = 'yard'";
+    let text = [spawn("a", "yard"), spawn("b", "yard"), spawn("c", "other")].concat()
+        + "[map.other]\nextends = 'yard'";
     says(&text, &["4: spawn.a.at: ", "8: spawn.b.at: ", "12: spawn.c.at: "]);
     assert_eq!(problems(base()), [""; 0]);
 }

@@ -1,0 +1,247 @@
+//! Buffs on their bearer: applying, stacking, pulsing, dispelling and ending.
+
+use std::sync::Arc;
+
+use bevy_ecs::{component::Component, query::Has};
+use serde::{Deserialize, Serialize};
+use throng_schema::{Audience, Tick, record};
+
+use super::{
+    Health,
+    buff::{BuffDef, Refresh},
+    creature::Body,
+    effects::{Blow, Cause, Potency},
+    limits::{BUFFS, PROCS, SHOWN_BUFF_BYTES},
+    stats::Restat,
+};
+use crate::{Content, Key, Map, Outcome, Registry, Turn};
+
+/// The message "take this buff".
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Afflict {
+    pub(super) buff: Key<BuffDef>,
+    pub(super) potency: Potency,
+}
+
+/// The message "lose some buffs".
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Dispel {
+    pub(super) harmful: bool,
+    pub(super) count: u8,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Buff {
+    pub(super) key: Key<BuffDef>,
+    pub(super) potency: Potency,
+    pub(super) stacks: u8,
+    /// Zero once something has ended it early.
+    until: Tick,
+    /// Its last pulse, or its start.
+    beat: Tick,
+    shield: u32,
+    /// When each of its procs can next happen.
+    pub(super) procs_ready: [Tick; PROCS],
+}
+
+/// Oldest first.
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Buffs {
+    all: Vec<Buff>,
+    /// In this tick.
+    changed: bool,
+}
+
+impl Buffs {
+    pub(super) fn defs<'a>(&'a self, content: &'a Content) -> impl Iterator<Item = (&'a Buff, &'a BuffDef)> {
+        self.all.iter().filter_map(|buff| Some((buff, content.get(buff.key)?)))
+    }
+
+    pub(super) fn running(&mut self, now: Tick) -> impl Iterator<Item = &mut Buff> {
+        self.all.iter_mut().filter(move |buff| buff.until > now)
+    }
+
+    /// Takes damage on shields, oldest first, and returns how much they took.
+    pub(super) fn absorb(&mut self, amount: u32) -> u32 {
+        let mut left = amount;
+        for buff in self.all.iter_mut().filter(|buff| buff.shield > 0 && buff.until > 0) {
+            let taken = buff.shield.min(left);
+            (buff.shield, left) = (buff.shield - taken, left - taken);
+            if buff.shield == 0 {
+                buff.until = 0;
+            }
+        }
+        amount - left
+    }
+
+    /// Returns whether it pushed another out.
+    fn apply(
+        &mut self,
+        map: &Map,
+        now: Tick,
+        Afflict { buff: key, potency }: Afflict,
+        def: &BuffDef,
+    ) -> bool {
+        let duration = map.ticks(def.duration);
+        let shield = def
+            .shield
+            .as_ref()
+            .map_or(0, |it| potency.boost(it.amount, it.power).min(u32::MAX.into()) as u32);
+        let is_same =
+            |buff: &Buff| buff.key == key && (!def.per_source || buff.potency.source == potency.source);
+        self.changed = true;
+        if let Some(buff) = self.all.iter_mut().find(|buff| is_same(buff) && buff.until >= now) {
+            (buff.potency, buff.stacks, buff.shield) =
+                (potency, (buff.stacks + 1).min(def.stacks), shield.max(buff.shield));
+            match def.refresh {
+                Refresh::Renew => buff.until = now + duration,
+                Refresh::Restart => (buff.until, buff.beat) = (now + duration, now),
+                Refresh::Extend => buff.until = (buff.until + duration).min(now + 3 * duration),
+                Refresh::Keep => {}
+            }
+            return false;
+        }
+        let soonest = (0..self.all.len())
+            .min_by_key(|&index| self.all[index].until)
+            .filter(|_| self.all.len() >= BUFFS);
+        soonest.into_iter().for_each(|index| drop(self.all.remove(index)));
+        self.all.push(Buff {
+            key,
+            potency,
+            stacks: 1,
+            until: now + duration,
+            beat: now,
+            shield,
+            procs_ready: [0; _],
+        });
+        soonest.is_some()
+    }
+
+    /// Pulses what is due, and ends what is over.
+    fn pass(&mut self, turn: &mut Turn<'_>, health: &Health) -> Outcome {
+        let (map, now, mut restat) = (turn.map(), turn.tick(), false);
+        for buff in &mut self.all {
+            let def = map.content().get(buff.key);
+            if def.is_none() || !health.is_vulnerable() {
+                buff.until = 0;
+            }
+            if let Some((def, period)) = def.and_then(|def| Some((def, map.ticks(def.period?)))) {
+                if now >= buff.beat + period && now <= buff.until {
+                    buff.beat = now;
+                    let blow = Blow::new(buff.potency, Cause::Buff(buff.key), turn.id());
+                    Blow { stacks: buff.stacks, ..blow }.land(turn, &def.effects)?;
+                }
+                if buff.beat + period <= buff.until {
+                    turn.wake_at(buff.beat + period);
+                }
+            }
+            if now < buff.until {
+                turn.wake_at(buff.until);
+            } else {
+                (self.changed, restat) = (true, restat || def.is_none_or(BuffDef::changes_stats));
+            }
+        }
+        self.all.retain(|buff| now < buff.until);
+        if restat {
+            turn.insert(Restat);
+        }
+        Ok(())
+    }
+}
+
+record! {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Shown { buff: Arc<str>, stacks: u8, until: u64 }
+}
+
+/// The buffs that an entity has, if it has any. Neighbours can observe it.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+pub struct Buffed(Vec<Shown>);
+
+impl Buffed {
+    /// Each buff's `NAME`, stacks and last tick. Of those from several sources it has the most and the latest.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, u8, Tick)> {
+        self.0.iter().map(|shown| (&*shown.buff, shown.stacks, shown.until))
+    }
+
+    fn of(content: &Content, buffs: &Buffs) -> Self {
+        let mut all: Vec<Shown> = Vec::new();
+        for buff in buffs.all.iter().rev() {
+            let name = content.name(buff.key).unwrap_or_default();
+            match all.iter_mut().find(|shown| *shown.buff == *name) {
+                Some(shown) => {
+                    (shown.stacks, shown.until) = (shown.stacks.max(buff.stacks), shown.until.max(buff.until))
+                }
+                None => all.push(Shown { buff: name.into(), stacks: buff.stacks, until: buff.until }),
+            }
+        }
+        Self(all)
+    }
+
+    /// The newest that fit, oldest first.
+    fn fitting(&self) -> Vec<Shown> {
+        let mut room = SHOWN_BUFF_BYTES;
+        let fits = |shown: &&Shown| {
+            let tick_bytes = (shown.until | 1).ilog2() as usize / 7 + 1;
+            room.checked_sub(shown.buff.len() + 2 + tick_bytes).map(|left| room = left).is_some()
+        };
+        let mut fitting: Vec<_> = self.0.iter().filter(fits).cloned().collect();
+        fitting.reverse();
+        fitting
+    }
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.content::<BuffDef>();
+    registry.component::<Buffs>("buff_list");
+    registry.component::<Buffed>("buffs").field("shown", Audience::Everyone, Buffed::fitting).observed();
+    registry.message::<Afflict>("afflict");
+    registry.message::<Dispel>("dispel");
+
+    registry.on_message::<Dispel, &mut Buffs>("be_dispelled", |turn, _, dispel, mut buffs| {
+        let content = turn.map().content();
+        let goes = |buff: &&mut Buff| {
+            buff.until > 0
+                && content
+                    .get(buff.key)
+                    .is_some_and(|def| def.harmful == dispel.harmful && !def.undispellable)
+        };
+        buffs.all.iter_mut().rev().filter(goes).take(dispel.count.into()).for_each(|buff| buff.until = 0);
+        Ok(())
+    });
+
+    registry.on_message::<Afflict, (&mut Buffs, &Health, &Body, Has<Buffed>)>(
+        "take_buff",
+        |turn, _, afflict, (mut buffs, health, body, buffed)| {
+            let map = turn.map();
+            let Some(def) = map.content().get(afflict.buff).filter(|_| health.is_vulnerable()) else {
+                return Ok(());
+            };
+            if (def.root || def.stun) && body.is_boss(map.content()) {
+                return Ok(());
+            }
+            if buffs.apply(map, turn.tick(), afflict, def) || def.changes_stats() {
+                turn.insert(Restat);
+            }
+            if !buffed {
+                turn.insert(Buffed::default());
+            }
+            Ok(())
+        },
+    );
+
+    registry.rule::<(&mut Buffed, &mut Buffs, &Health)>(
+        "pass_buffs",
+        |turn, (mut buffed, mut buffs, health)| {
+            buffs.pass(turn, health)?;
+            if std::mem::take(&mut buffs.changed) {
+                *buffed = Buffed::of(turn.map().content(), &buffs);
+            }
+            if buffs.all.is_empty() {
+                turn.remove::<Buffed>();
+            }
+            Ok(())
+        },
+    );
+}

@@ -1,0 +1,119 @@
+//! How an avatar's commands are answered: refusals, how often the dear ones may come, and reports of
+//! those that no honest client sends.
+
+use bevy_ecs::component::Component;
+use serde::{Deserialize, Serialize};
+use throng_schema::{Audience, Delivery, EntityId, Tick, record};
+
+use super::{Health, targeting, tuning::Tuning};
+use crate::{Neighbour, Outcome, Registry, Reloaded, Turn};
+
+/// After a reload, clients act on the old content until they have fetched the new.
+const EXCUSE_SECONDS: f32 = 60.0;
+
+/// What an avatar may do only so often.
+#[derive(Clone, Copy)]
+pub(super) enum Chore {
+    Report,
+    Refresh,
+    Talk,
+    Drop,
+    Use,
+}
+
+/// The tick from which each chore is allowed.
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Conduct([Tick; 5]);
+
+impl Conduct {
+    pub(super) fn allows(&self, turn: &Turn<'_>, chore: Chore) -> Result<(), &'static str> {
+        if turn.tick() >= self.0[chore as usize] { Ok(()) } else { Err("not ready") }
+    }
+
+    pub(super) fn rest(&mut self, turn: &Turn<'_>, chore: Chore, seconds: f32) {
+        self.0[chore as usize] = turn.tick() + turn.map().ticks(seconds);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Misconduct(String);
+
+/// Counts an impossible input, at most one a second.
+pub(super) fn report(turn: &mut Turn<'_>, cause: &str) {
+    turn.send(turn.id(), &Misconduct(cause.to_owned()));
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Refused { command: String, reason: String }
+}
+
+/// Tells the player why a command failed, if it did.
+pub(super) fn answer(turn: &mut Turn<'_>, command: &str, result: Result<(), &str>) -> Outcome {
+    if let Err(reason) = result {
+        turn.emit(&Refused { command: command.to_owned(), reason: reason.to_owned() }, None);
+    }
+    Ok(())
+}
+
+/// Something that a living avatar can handle or speak to.
+pub(super) fn at_hand<'a>(
+    turn: &Turn<'a>,
+    health: &Health,
+    id: EntityId,
+) -> Result<Neighbour<'a>, &'static str> {
+    let (map, other) = (turn.map(), turn.see(id).filter(|_| health.is_alive()));
+    let other = other.ok_or(if health.is_alive() { "no such target" } else { "dead" })?;
+    let tuning = Tuning::of(map.content());
+    targeting::reach(map, turn.pose().position, other.position(), tuning.reach + tuning.lag_allowance)?;
+    Ok(other)
+}
+
+record! {
+    #[derive(Deserialize)]
+    struct Refresh {}
+}
+
+/// An avatar's message to itself: tell the client all that it learns only from events.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Refreshed;
+
+/// A refresh that came too soon after the last. It waits, since a new connection depends on it.
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+struct Stale;
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.component::<Conduct>("conduct");
+    registry.component::<Stale>("stale");
+    registry.message::<Misconduct>("misconduct");
+    registry.message::<Refreshed>("refreshed");
+    registry.command::<Refresh>("refresh", Delivery::Stream);
+    registry.event::<Refused>("refused", Audience::Owner);
+
+    registry.on_message::<Reloaded, &mut Conduct>("excuse", |turn, _, _, mut conduct| {
+        conduct.rest(turn, Chore::Report, EXCUSE_SECONDS);
+        Ok(())
+    });
+    registry.on_message::<Misconduct, &mut Conduct>("report", |turn, _, Misconduct(cause), mut conduct| {
+        if conduct.allows(turn, Chore::Report).is_ok() {
+            conduct.rest(turn, Chore::Report, 1.0);
+            turn.suspect(&cause);
+        }
+        Ok(())
+    });
+    registry.on_command::<Refresh, &Conduct>("ask_to_refresh", |turn, _, _| {
+        turn.insert(Stale);
+        Ok(())
+    });
+    registry.rule::<(&Stale, &mut Conduct)>("refresh", |turn, (_, mut conduct)| {
+        if conduct.allows(turn, Chore::Refresh).is_ok() {
+            conduct.rest(turn, Chore::Refresh, 1.0);
+            turn.send(turn.id(), &Refreshed);
+            turn.remove::<Stale>();
+        } else {
+            turn.wake_at(conduct.0[Chore::Refresh as usize]);
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,50 @@
+//! The limits of the stock rules. Content past one is refused when it loads.
+
+/// The longest time that content may ask for, in seconds: a week.
+pub(super) const LONGEST: f32 = 7.0 * 24.0 * 3600.0;
+/// Bytes in a faction's name, so that an avatar's fields fit with the longest names.
+pub(super) const FACTION_BYTES: usize = 24;
+/// Bytes in what a mob says, which is a public event.
+pub(super) const SPEECH_BYTES: usize = 120;
+/// Bytes in a greeting, which goes to one player.
+pub(super) const TEXT_BYTES: usize = 1000;
+/// Spells of one avatar or mob, and lines of its priority list.
+pub(super) const SPELLS: usize = 64;
+/// Effects in one list, with those nested in it.
+pub(super) const EFFECTS: usize = 12;
+/// Targets of one area spell. With the most effects it stays under a rule's outputs.
+pub(super) const AREA_TARGETS: u32 = 128;
+/// Mobs from one effect.
+pub(super) const SUMMONS: u32 = 16;
+/// Casts that wait for their turn. A further one is refused.
+pub(super) const REQUESTS: usize = 2;
+/// Buffs on one entity. A further one replaces the one that ends soonest.
+pub(super) const BUFFS: usize = 32;
+/// Procs of one buff.
+pub(super) const PROCS: usize = 4;
+/// Bytes of buffs that clients see of one entity. Those past it still work.
+pub(super) const SHOWN_BUFF_BYTES: usize = 88;
+/// Entries of a threat list. A further one replaces the least, if it brings more threat.
+pub(super) const FOES: usize = 256;
+/// Party members who share one kill.
+pub(super) const SHARERS: usize = 40;
+/// Bag slots, so that the bags fit in one event.
+pub(super) const BAG_SLOTS: u32 = 96;
+/// Items worn at once. A further one is refused.
+pub(super) const WORN: usize = 12;
+/// Different items in a loot table, a reward or a vendor's stock.
+pub(super) const WARES: usize = 48;
+/// Items in one stack.
+pub(super) const STACK: u32 = 1_000_000;
+/// An avatar's ledger operations that wait for the store. A further command is refused.
+pub(super) const PENDING: usize = 32;
+/// Quests in the log. A further one is refused.
+pub(super) const QUESTS: usize = 20;
+/// Objectives of one quest.
+pub(super) const OBJECTIVES: usize = 8;
+/// Operations in one call of a script. Its entity faults past this.
+pub(super) const SCRIPT_OPERATIONS: u64 = 10_000;
+/// Actions from one call of a script, and numbers that it remembers. Its entity faults past this.
+pub(super) const SCRIPT_ACTIONS: usize = 16;
+
+const _: () = assert!(AREA_TARGETS as usize * (EFFECTS + 4) <= crate::limits::OUTPUTS as usize);

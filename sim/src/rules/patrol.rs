@@ -1,0 +1,117 @@
+//! A mob that walks a route in place of wandering.
+
+use bevy_ecs::component::Component;
+use glam::Vec3;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use throng_schema::Tick;
+
+use super::{
+    Identity,
+    chase::Occupied,
+    limits::LONGEST,
+    mob::Mob,
+    pathing::Legs,
+    wander::{self, STRIDE, Wander},
+};
+use crate::{Check, Definition, Key, MapDef, Outcome, Registry, Turn};
+
+/// A round that mobs walk: from each point to the next, and from the last to the first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RouteDef {
+    /// Its map.
+    pub(super) map: Key<MapDef>,
+    /// Two or more points.
+    #[schemars(with = "Vec<[f32; 3]>")]
+    points: Vec<Vec3>,
+    /// Seconds that a mob waits at each.
+    #[serde(default)]
+    pause: f32,
+}
+
+impl Definition for RouteDef {
+    const KIND: &'static str = "route";
+
+    fn check(&self, check: &mut Check<'_>) {
+        check.refers("map", self.map);
+        if self.points.len() < 2 {
+            check.fail("points", "a route has two or more");
+        }
+        check.range("pause", self.pause, 0.0..=LONGEST);
+    }
+}
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub(super) struct Patrol {
+    route: Key<RouteDef>,
+    next: u32,
+    due: Tick,
+    /// The path in its legs is to the next point, and not one left from a fight.
+    planned: bool,
+}
+
+impl Patrol {
+    pub(super) fn along(route: Key<RouteDef>) -> Self {
+        Self { route, next: 0, due: 0, planned: false }
+    }
+
+    fn walk(&mut self, turn: &mut Turn<'_>, mob: &mut Mob, me: &Identity, legs: &mut Legs) -> Outcome {
+        let (map, now) = (turn.map(), turn.tick());
+        let (def, Some(route)) = (mob.def(map)?, map.content().get(self.route)) else {
+            turn.remove::<Patrol>();
+            turn.insert(Wander::default());
+            turn.wake_at(0);
+            return Ok(());
+        };
+        if wander::notices(turn, def, me) {
+            return Ok(());
+        }
+        if now >= self.due {
+            if !turn.is_player_within(def.wake_radius) {
+                turn.wake_near_player(def.wake_radius);
+                return Ok(());
+            }
+            let goal = route.points[self.next as usize % route.points.len()];
+            if !std::mem::replace(&mut self.planned, true) || !legs.has_path() {
+                legs.plan(turn, map.locate(Some(goal))?.position)?;
+            }
+            legs.follow(turn, def.stroll_speed * STRIDE as f32)?;
+            // Its leash runs from where a fight begins.
+            (mob.home, self.due) = (legs.spot(turn)?, now + STRIDE);
+            if !legs.has_path() {
+                (self.next, self.due) = (self.next.wrapping_add(1), self.due + map.ticks(route.pause));
+            }
+        }
+        turn.wake_at(self.due);
+        turn.wake_near_player(def.notice_radius);
+        Ok(())
+    }
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.content::<RouteDef>();
+    registry.component::<Patrol>("patrol");
+
+    registry.on_start(|map| {
+        for (key, route) in map.content().all::<RouteDef>().filter(|(_, route)| route.map == map.key()) {
+            let error = |index, cause| map.content().error(key, &format!("points.{index}"), cause);
+            let first = map.locate(route.points.first().copied()).map_err(|cause| error(0, cause))?;
+            for (index, &point) in route.points.iter().enumerate() {
+                let spot = map.locate(Some(point)).map_err(|cause| error(index, cause))?;
+                if !map.terrain().connected(first, spot) {
+                    return Err(error(index, format!("no path leads to {point} from the first point")));
+                }
+            }
+        }
+        Ok(Vec::new())
+    });
+
+    registry.rule::<(&mut Patrol, Occupied, &mut Mob, &Identity, &mut Legs)>(
+        "patrol",
+        |turn, (mut patrol, occupied, mut mob, me, mut legs)| {
+            patrol.planned &= occupied == (false, false);
+            if occupied == (false, false) { patrol.walk(turn, &mut mob, me, &mut legs) } else { Ok(()) }
+        },
+    );
+}

@@ -1,0 +1,21 @@
+//! What mobs and scripts say aloud.
+
+use serde::Serialize;
+use throng_schema::{Audience, record};
+
+use super::limits::SPEECH_BYTES;
+use crate::{Registry, Turn};
+
+record! {
+    #[derive(Serialize)]
+    struct Said { text: String }
+}
+
+/// Words past the limit are cut off.
+pub(super) fn say(turn: &mut Turn<'_>, words: &str) {
+    turn.emit(&Said { text: words[..words.floor_char_boundary(SPEECH_BYTES)].to_owned() }, None);
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.event::<Said>("said", Audience::Everyone);
+}

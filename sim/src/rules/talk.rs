@@ -1,0 +1,84 @@
+//! Talking to a mob, which answers with its greeting, its quests and its wares.
+
+use serde::{Deserialize, Serialize};
+use throng_schema::{Audience, Delivery, EntityId, record};
+
+use super::{
+    Health, Identity, MobDef, Stance,
+    conduct::{self, Chore, Conduct},
+    limits::QUESTS,
+    quest::{Goal, QuestDef},
+    quests::{Quester, QuesterItem},
+    targeting::living_stance,
+};
+use crate::{Fault, Key, Registry, Turn};
+
+/// Each talk looks through all quests.
+const REST_SECONDS: f32 = 0.2;
+
+record! {
+    #[derive(Deserialize)]
+    struct Talk { target: EntityId }
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Dialog { text: String, offers: Vec<String>, completes: Vec<String>, sells: Vec<String> }
+}
+
+/// A living mob at hand that is not hostile.
+pub(super) fn partner<'a>(
+    turn: &Turn<'a>,
+    health: &Health,
+    me: &Identity,
+    id: EntityId,
+) -> Result<(Key<MobDef>, &'a MobDef), &'static str> {
+    let (map, other) = (turn.map(), conduct::at_hand(turn, health, id)?);
+    let willing = living_stance(map, me, &other).is_some_and(|stance| stance != Stance::Hostile);
+    let key = other.get().and_then(Identity::key).filter(|_| willing);
+    key.and_then(|key| Some((key, map.content().get(key)?))).ok_or("they will not talk")
+}
+
+fn converse(
+    turn: &mut Turn<'_>,
+    quester: &mut QuesterItem<'_, '_>,
+    key: Key<MobDef>,
+    mob: &MobDef,
+) -> Result<Dialog, Fault> {
+    let content = turn.map().content();
+    quester.advance(turn, Goal::Talk(key));
+    let (mut offers, mut completes) = (Vec::new(), Vec::new());
+    for (quest, def) in content.all::<QuestDef>() {
+        if def.giver == key && offers.len() < QUESTS && quester.may_accept(turn, quest, def)?.is_ok() {
+            offers.extend(content.name(quest).map(str::to_owned));
+        } else if def.receiver() == key
+            && completes.len() < QUESTS
+            && quester.is_fulfilled(content, quest, def)
+        {
+            completes.extend(content.name(quest).map(str::to_owned));
+        }
+    }
+    let sells = mob.sells.iter().filter_map(|&item| content.name(item).map(str::to_owned)).collect();
+    Ok(Dialog { text: mob.greeting.clone(), offers, completes, sells })
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.command::<Talk>("talk", Delivery::Stream);
+    registry.event::<Dialog>("dialog", Audience::Owner);
+
+    registry.on_command::<Talk, (Quester, &mut Conduct)>(
+        "talk",
+        |turn, Talk { target }, (mut quester, mut conduct)| match conduct
+            .allows(turn, Chore::Talk)
+            .and_then(|()| partner(turn, quester.trader.health, quester.me, target))
+        {
+            Ok((key, mob)) => {
+                conduct.rest(turn, Chore::Talk, REST_SECONDS);
+                let dialog = converse(turn, &mut quester, key, mob)?;
+                turn.emit(&dialog, Some(target));
+                Ok(())
+            }
+            Err(reason) => conduct::answer(turn, "talk", Err(reason)),
+        },
+    );
+}

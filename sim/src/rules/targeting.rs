@@ -1,0 +1,84 @@
+//! Whom a spell can be cast on, and whom it hits.
+
+use glam::{Vec3, Vec3Swizzles};
+use smallvec::{SmallVec, smallvec};
+use throng_schema::EntityId;
+use throng_terrain::direction_of;
+
+use super::{
+    Health, Identity, SpellDef, Stance,
+    spell::{Aim, Area, Centre, Side},
+};
+use crate::{Map, Neighbour, Turn};
+
+/// Sight runs from chest to chest.
+pub(super) const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
+
+/// How a neighbour stands to us, if it is alive.
+#[inline]
+pub(super) fn living_stance(map: &Map, me: &Identity, other: &Neighbour<'_>) -> Option<Stance> {
+    other.get::<Health>().filter(|health| health.is_alive())?;
+    Some(me.stance(other.get()?, map.content()))
+}
+
+/// Whether a neighbour is alive and can be attacked.
+pub(super) fn is_foe(map: &Map, me: &Identity, other: &Neighbour<'_>) -> bool {
+    living_stance(map, me, other).is_some_and(|stance| stance != Stance::Friendly)
+}
+
+/// Whether two places are within a distance, heights counted, with nothing in between. `Err` says which fails.
+pub(super) fn reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
+    if from.distance(to) > range {
+        return Err("out of range");
+    }
+    if map.terrain().visible(from + CHEST, to + CHEST) { Ok(()) } else { Err("not in sight") }
+}
+
+/// The target that a request means, and where it stands. `slack` is added to the range.
+pub(super) fn aim(
+    turn: &Turn<'_>,
+    me: &Identity,
+    spell: &SpellDef,
+    asked: Option<EntityId>,
+    slack: f32,
+) -> Result<(EntityId, Vec3), &'static str> {
+    let (map, here) = (turn.map(), turn.pose().position);
+    let other = asked.and_then(|id| turn.see(id));
+    let target = match spell.target {
+        Aim::Enemy => other
+            .ok_or("no such target")
+            .and_then(|other| is_foe(map, me, &other).then_some(other).ok_or("not a living enemy"))?,
+        Aim::Friend => match other.filter(|other| other.id() != turn.id() && !is_foe(map, me, other)) {
+            Some(other) => living_stance(map, me, &other).map(|_| other).ok_or("not a living friend")?,
+            None if asked.is_some_and(|id| id != turn.id()) && other.is_none() => {
+                return Err("no such target");
+            }
+            None => return Ok((turn.id(), here)),
+        },
+        Aim::Myself => return Ok((turn.id(), here)),
+    };
+    reach(map, here, target.position(), spell.range + slack)?;
+    Ok((target.id(), target.position()))
+}
+
+/// Those in an area, nearest to its centre first.
+pub(super) fn sweep(turn: &Turn<'_>, me: &Identity, area: &Area, aimed: Vec3) -> SmallVec<[EntityId; 8]> {
+    let (map, pose) = (turn.map(), turn.pose());
+    let centre = if area.around == Centre::Target { aimed } else { pose.position };
+    let mut near = turn.within(centre.distance(pose.position) + area.radius);
+    if area.around == Centre::Target {
+        near.sort_by_key(|other| other.position().distance_squared(centre).to_bits());
+    }
+    let cone = area.angle.map(|angle| (direction_of(pose.facing), libm::cosf(angle.to_radians() / 2.0)));
+    let friends = area.affects == Side::Friends;
+    let hit = near.iter().filter(|other| {
+        let way = (other.position() - centre).xz();
+        cone.is_none_or(|(ahead, least)| way.dot(ahead) >= least * way.length())
+            && living_stance(map, me, other).is_some_and(|stance| (stance == Stance::Friendly) == friends)
+            && reach(map, centre, other.position(), area.radius).is_ok()
+    });
+    let myself = friends && reach(map, centre, pose.position, area.radius).is_ok();
+    let mut all = if myself { smallvec![turn.id()] } else { SmallVec::new() };
+    all.extend(hit.map(Neighbour::id).take(area.targets as usize - all.len()));
+    all
+}

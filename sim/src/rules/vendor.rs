@@ -1,0 +1,65 @@
+//! Buying and selling. A vendor has no state, so the buyer's own turn does it all.
+
+use serde::Deserialize;
+use throng_schema::{Delivery, EntityId, record};
+
+use super::{
+    Identity, conduct,
+    dropping::named,
+    holdings::{GOLD, Purpose, Trader, TraderItem, item_of},
+    talk,
+    tuning::Tuning,
+};
+use crate::{Registry, Turn};
+
+record! {
+    #[derive(Deserialize)]
+    struct Buy { vendor: EntityId, item: String, count: u32 }
+}
+
+record! {
+    #[derive(Deserialize)]
+    struct Sell { vendor: EntityId, item: String, count: u32 }
+}
+
+fn deal(
+    turn: &mut Turn<'_>,
+    (trader, me): (&mut TraderItem<'_, '_>, &Identity),
+    purpose: Purpose,
+    (vendor, item, count): (EntityId, &str, u32),
+) -> Result<(), &'static str> {
+    let content = turn.map().content();
+    let ((asset, count), (key, vendor)) =
+        (named(turn, item, count)?, talk::partner(turn, trader.health, me, vendor)?);
+    let (_, item, def) = item_of(content, &asset).ok_or("there is no such item")?;
+    if vendor.sells.is_empty() || purpose == Purpose::Buy && !vendor.sells.contains(&item) {
+        conduct::report(turn, "dealt in what a mob does not deal in");
+        return Err("they do not deal in that");
+    }
+    let (vendor, price) = (content.name(key).unwrap_or_default(), i64::from(def.price));
+    let (count, each, reason) = match purpose {
+        Purpose::Buy => (count, price, format!("bought from mob.{vendor}")),
+        _ if price == 0 => return Err("nobody will buy that"),
+        _ => (
+            -count,
+            price * i64::from(Tuning::of(content).sale_percent) / 100,
+            format!("sold to mob.{vendor}"),
+        ),
+    };
+    let gold = each.checked_mul(-count).ok_or("that is more gold than there is")?;
+    trader.exchange(turn, purpose, vec![(asset, count), (GOLD.to_owned(), gold)], &reason)
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.command::<Buy>("buy", Delivery::Stream);
+    registry.command::<Sell>("sell", Delivery::Stream);
+
+    registry.on_command::<Buy, (Trader, &Identity)>("buy", |turn, buy, (mut trader, me)| {
+        let result = deal(turn, (&mut trader, me), Purpose::Buy, (buy.vendor, &buy.item, buy.count));
+        conduct::answer(turn, "buy", result)
+    });
+    registry.on_command::<Sell, (Trader, &Identity)>("sell", |turn, sell, (mut trader, me)| {
+        let result = deal(turn, (&mut trader, me), Purpose::Sell, (sell.vendor, &sell.item, sell.count));
+        conduct::answer(turn, "sell", result)
+    });
+}
