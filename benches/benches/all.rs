@@ -171,7 +171,7 @@ fn plaza(chart: &Path) -> Result<()> {
     let shown = budgeted.iter().filter(|run| [1000, 5000, 10_000].contains(&run.avatars));
     let rows = shown.map(|run| {
         let bands = run.staleness.iter().map(|band| format!(" | {:.0} / {:.0}", band.p95_ms, band.max_ms));
-        run.avatars.to_string() + &bands.collect::<String>()
+        run.avatars.to_string() + bands.collect::<String>().as_str()
     });
     let bands: String = budgeted[0].staleness.iter().map(|band| format!(" | {}", band.of)).collect();
     table("Staleness in ms, p95 / worst", &format!("avatars{bands}"), rows);

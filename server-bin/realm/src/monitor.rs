@@ -28,7 +28,7 @@ impl Monitor {
     /// The metrics of this process's services and shell, as Prometheus text.
     pub fn prometheus(&self) -> String {
         let shell = lock(&self.shell).as_ref().map(|shell| shell.1.metrics().prometheus());
-        self.parts.metrics.prometheus() + &shell.unwrap_or_default()
+        self.parts.metrics.prometheus() + shell.unwrap_or_default().as_str()
     }
 
     /// The game, as it was last loaded.

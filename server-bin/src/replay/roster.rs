@@ -38,7 +38,7 @@ impl Roster {
 
     /// For a terminal.
     pub(super) fn label(&self, id: EntityId) -> String {
-        plain(self.name(id).unwrap_or_default()) + &id.to_string()
+        plain(self.name(id).unwrap_or_default()) + id.to_string().as_str()
     }
 }
 

@@ -46,7 +46,7 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
         (annex("Bad") + "entry = [0, 900, 0]\n", "extra.toml:5: map.annex.entry"),
         (annex("Bad") + "cell_size = 99\n", "it cannot change while the map runs"),
         (String::new(), "[map.annex] is gone"),
-        ("\n\n".to_owned() + &annex("One"), "the content is the same"),
+        ("\n\n".to_owned() + annex("One").as_str(), "the content is the same"),
     ] {
         let before = realm.log().len();
         folder.write(EXTRA, text);
@@ -113,7 +113,7 @@ fn every_process_of_a_cluster_ends_on_the_last_reload_also_one_that_starts_later
     let editor = start(&["--role", "host", "--assets", "game", "--watch"]);
     // So that the pack travels in several pieces.
     let padding: String = (0..12_000).map(|number| format!("[school.s{number:060}]\n")).collect();
-    folder.write(EXTRA, annex("Two") + &padding);
+    folder.write(EXTRA, annex("Two") + padding.as_str());
     learns(&mut player, "Two");
     wait_for(|| (served(&host) == "Two").then_some(()));
     drop(player);

@@ -106,7 +106,7 @@ fn a_creds_file_is_taken_by_a_server_with_an_operator() {
     let token =
         jwt(&account, &user, json!({"type": "user", "version": 2, "subs": -1, "data": -1, "payload": -1}));
     let block = |name, text| format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n\n");
-    let creds = block("NATS USER JWT", token) + &block("USER NKEY SEED", user.seed().unwrap());
+    let creds = block("NATS USER JWT", token) + block("USER NKEY SEED", user.seed().unwrap()).as_str();
     std::fs::write(server.folder.path().join("user.creds"), creds).unwrap();
     server.assert_admits("credentials = 'DIR/user.creds'");
     server.assert_refuses("", "authorization");
