@@ -32,15 +32,21 @@ pub(super) struct Mirror {
     /// `None` after a gap.
     tick: Option<Tick>,
     pub(super) entities: BTreeMap<EntityId, Entity>,
+    /// The latest of each kind that each entity has emitted.
+    pub(super) events: BTreeMap<(EntityId, EventId), Payload>,
 }
 
 impl Mirror {
     fn apply(&mut self, frames: &Frames) {
         self.tick = Some(frames.tick());
+        self.events.extend(frames.events().iter().map(|it| ((it.subject, it.kind), it.payload.clone())));
         for entry in frames.entries().filter(|entry| entry.change != Change::Left) {
             let entity = self.entities.entry(entry.id).or_default();
             entity.position = entry.pose.position;
-            entity.fields.extend(entry.fields.filter_map(|(field, value)| Some((field, value?.to_vec()))));
+            for (field, value) in entry.fields {
+                entity.fields.remove(&field);
+                entity.fields.extend(value.map(|value| (field, value.to_vec())));
+            }
             if entry.change == Change::Removed {
                 self.entities.remove(&entry.id);
             }

@@ -15,7 +15,7 @@ use throng_schema::EntityId;
 use super::game::game;
 use super::shell::{Client, Shell};
 use crate::assembly::{self, Parts};
-use crate::bus::{Address, Bus, BusError, Envelope};
+use crate::bus::{Address, Body, Bus, BusError, Call, Envelope, Subject};
 use crate::clock::{Clock, Time};
 use crate::current_game::CurrentGame;
 use crate::directory::{Directory, Node};
@@ -101,6 +101,7 @@ type Loses = Box<dyn FnMut(&Envelope) -> bool>;
 struct Post {
     mail: RefCell<BTreeMap<Address, Vec<Envelope>>>,
     loses: RefCell<Option<Loses>>,
+    lost: RefCell<Vec<Envelope>>,
     directory: Arc<Directory>,
 }
 
@@ -108,7 +109,9 @@ impl Bus for Post {
     fn send(&self, envelope: Envelope) -> Result<(), BusError> {
         let mut mail = self.mail.borrow_mut();
         let mailbox = mail.get_mut(&envelope.to).ok_or(BusError::Absent)?;
-        if !self.loses.borrow_mut().as_mut().is_some_and(|loses| loses(&envelope)) {
+        if self.loses.borrow_mut().as_mut().is_some_and(|loses| loses(&envelope)) {
+            self.lost.borrow_mut().push(envelope);
+        } else {
             mailbox.push(Envelope { body: envelope.body.encoded(), ..envelope });
         }
         Ok(())
@@ -126,7 +129,7 @@ pub(super) struct World {
     /// Each with the time at which it wants to run.
     services: BTreeMap<Address, (Service, Option<Time>)>,
     post: Post,
-    shell: Arc<Mutex<Shell>>,
+    pub(super) shell: Arc<Mutex<Shell>>,
     /// A service that gets no turn, as if its process were suspended.
     pub(super) frozen: Option<Address>,
     pub(super) deaths: Vec<Address>,
@@ -155,7 +158,12 @@ impl World {
             clock: Arc::new(Mutex::new(now)),
             starting: Arc::default(),
             services: BTreeMap::new(),
-            post: Post { mail: RefCell::default(), loses: RefCell::default(), directory: directory.clone() },
+            post: Post {
+                mail: RefCell::default(),
+                loses: RefCell::default(),
+                lost: RefCell::default(),
+                directory: directory.clone(),
+            },
             shell: Arc::default(),
             frozen: None,
             deaths: Vec::new(),
@@ -221,6 +229,25 @@ impl World {
 
     pub(super) fn lose(&self, loses: impl FnMut(&Envelope) -> bool + 'static) {
         *self.post.loses.borrow_mut() = Some(Box::new(loses));
+    }
+
+    /// One of the lost messages turns up after all. Returns whether there was one.
+    pub(super) fn deliver_late(&self, which: usize) -> bool {
+        let mut lost = self.post.lost.borrow_mut();
+        let Some(index) = which.checked_rem(lost.len()) else { return false };
+        let envelope = lost.remove(index);
+        self.post.mail.borrow_mut().entry(envelope.to).and_modify(|mailbox| mailbox.push(envelope));
+        true
+    }
+
+    /// Calls a service as the console does, and runs until it answers.
+    #[track_caller]
+    pub(super) fn call<C: Call>(&mut self, to: Address, call: C) -> C::Answer {
+        let (from, subject) = (Address::new("test", 0), Subject::Call(C::NAME.into(), 0));
+        self.post.mail.borrow_mut().insert(from, Vec::new());
+        self.post.send(Envelope { from, to, subject, body: Body::new(call) }).unwrap();
+        self.until(60.0, |world| !world.post.mail.borrow()[&from].is_empty());
+        self.post.mail.borrow_mut().remove(&from).unwrap().remove(0).body.open().unwrap()
     }
 
     pub(super) fn now(&self) -> Time {
