@@ -9,7 +9,7 @@ export class Player {
   /** Uncaught errors, and what the console called one, which includes breaches of the page's policy. */
   errors = [];
 
-  static async open(browser, url, { viewport = { width: 1280, height: 720 }, prepare } = {}) {
+  static async open(browser, url, { viewport = { width: 1280, height: 720 }, prepare, frameMs } = {}) {
     const player = new Player();
     const context = await browser.newContext({ viewport });
     context.setDefaultTimeout(PATIENCE_MS);
@@ -18,6 +18,12 @@ export class Player {
     player.page = await context.newPage();
     player.page.on('pageerror', (error) => player.errors.push(error.stack));
     player.page.on('console', (message) => message.type() === 'error' && player.errors.push(message.text()));
+    if (frameMs) {
+      await player.page.addInitScript((ms) => {
+        const request = requestAnimationFrame;
+        globalThis.requestAnimationFrame = (frame) => setTimeout(() => request(frame), ms);
+      }, frameMs);
+    }
     await prepare?.(player.page);
     await player.page.goto(url);
     return player;

@@ -18,7 +18,8 @@ export async function scene(t, args = [], { expected = /^$/ } = {}) {
     assert.deepEqual(players.flatMap((player) => player.errors).filter((error) => !expected.test(error)), []);
   });
   const open = async ({ url = realm.url, ...options } = {}) => {
-    const player = await Player.open(browser, url, options);
+    // Without a GPU, several pages at 60 frames a second would starve the server.
+    const player = await Player.open(browser, url, { frameMs: 70, ...options });
     players.push(player);
     return player;
   };
