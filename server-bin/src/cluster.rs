@@ -1,16 +1,15 @@
 //! `throng cluster`: a whole cluster on this machine, with NATS and PostgreSQL of its own.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::json;
-use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret};
+use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret, write_private};
 
 use crate::serve::{address, interruption};
 
@@ -104,7 +103,10 @@ impl Cluster {
         let nats = Nats::start(&args.data.join("nats"))?;
         let postgres = Postgres::start(&args.data.join("postgres"))?;
         // In the environment, where other users cannot read them.
-        let token = std::env::var("THRONG_CONSOLE__TOKEN").or_else(|_| secret())?;
+        let token_file = args.data.join("admin.token");
+        let kept = || fs::read_to_string(&token_file).map(|token| token.trim().to_owned());
+        let token = std::env::var("THRONG_CONSOLE__TOKEN").or_else(|_| kept()).or_else(|_| secret())?;
+        write_private(&token_file, &format!("{token}\n"))?;
         let secrets = [
             ("THRONG_BUS__URL", nats.url()),
             ("THRONG_STORE__URL", postgres.url()),
@@ -168,10 +170,8 @@ impl Cluster {
 
 /// For a process that is started by hand to join.
 fn write_environment(path: &Path, variables: &[(&str, String)]) -> std::io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
-    variables
-        .iter()
-        .try_for_each(|(name, value)| writeln!(file, "export {name}='{}'", value.replace('\'', r"'\''")))
+    let line = |(name, value): &(&str, String)| format!("export {name}='{}'\n", value.replace('\'', r"'\''"));
+    write_private(path, &variables.iter().map(line).collect::<String>())
 }
 
 fn is_ok(http: SocketAddr, route: &str) -> std::io::Result<bool> {

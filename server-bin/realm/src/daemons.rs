@@ -35,7 +35,8 @@ pub fn secret() -> io::Result<String> {
     Ok(throng_net::wire::hex(&crate::realm::random().map_err(io::Error::other)?))
 }
 
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
+/// A new file can be read by its owner alone.
+pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
     let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
     io::Write::write_all(&mut file, text.as_bytes())
 }

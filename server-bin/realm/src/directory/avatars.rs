@@ -8,6 +8,7 @@ use throng_net::shard::InstanceId;
 use throng_schema::EntityId;
 
 use super::Directory;
+use crate::account::names::key;
 use crate::messages::Session;
 use crate::store::CharacterId;
 
@@ -33,10 +34,6 @@ pub(super) struct Avatars {
     names: BTreeMap<String, CharacterId>,
     /// What this process has yet to tell the others.
     pub(super) untold: BTreeMap<Seat, Option<Whereabouts>>,
-}
-
-fn key(name: &str) -> String {
-    name.to_lowercase()
 }
 
 impl Avatars {
@@ -81,6 +78,11 @@ impl Avatars {
 impl Directory {
     pub(crate) fn avatar(&self, character: CharacterId) -> Option<Whereabouts> {
         self.read().avatars.get(character).cloned()
+    }
+
+    /// The highest at which any instance lists a character.
+    pub(crate) fn epoch(&self, character: CharacterId) -> Option<i64> {
+        self.read().avatars.get(character).map(|it| it.epoch)
     }
 
     pub(crate) fn avatar_named(&self, name: &str) -> Option<Whereabouts> {

@@ -75,15 +75,17 @@ impl Module for Gossip {
         let news = self.told.as_ref().is_none_or(|told| !Arc::ptr_eq(told, &me))
             || !directory.read().avatars.untold.is_empty();
         let due = self.last_beat + if news { NEWS } else { BEAT };
+        let verdict = self.peers.values().map(|peer| peer.heard + DEATH).filter(|&at| at > cx.now).min();
+        let wake = |due: Time| Some(verdict.map_or(due, |verdict| verdict.min(due)));
         if cx.now < due {
-            return Some(due);
+            return wake(due);
         }
         let changes = Vec::from_iter(std::mem::take(&mut directory.write().avatars.untold));
         let count = self.count;
         self.count += changes.len() as u64;
         cx.send(Address::NODES, Beat { node: Node::clone(&me), count, changes });
         (self.told, self.last_beat) = (Some(me), cx.now);
-        Some(cx.now + BEAT)
+        wake(cx.now + BEAT)
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
@@ -116,7 +118,7 @@ impl Gossip {
             }
         }
         drop(state);
-        let silent = self.peers.iter().filter(|(_, peer)| cx.now - peer.heard > DEATH);
+        let silent = self.peers.iter().filter(|(_, peer)| cx.now - peer.heard >= DEATH);
         for id in silent.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.forget(cx, id, "a process has gone silent");
         }
@@ -125,7 +127,7 @@ impl Gossip {
     fn forget(&mut self, cx: &mut Context<Self>, id: u64, why: &str) {
         if self.peers.remove(&id).is_some() {
             let mut state = cx.directory().write();
-            tracing::warn!(node = state.nodes[&id].name, "{why}");
+            tracing::info!(node = state.nodes[&id].name, "{why}");
             cx.directory().replace(&mut state, id, None);
         }
     }

@@ -97,6 +97,7 @@ impl Module for Instance {
             self.next_renewal = cx.now + RENEW;
             // A lease that lapses stops no fight, and the next renewal mends it.
             ask(cx, Renew(self.id), |_, _, _| ());
+            self.yield_to_heirs(cx);
         }
         if cx.now >= self.next_tick {
             self.tick(cx);

@@ -7,7 +7,7 @@ use throng_schema::EntityId;
 use super::instance::Instance;
 use super::residents::{Presence, Resident};
 use crate::directory::Whereabouts;
-use crate::messages::Session;
+use crate::messages::{Refusal, Session};
 use crate::service::Context;
 use crate::store::CharacterId;
 
@@ -23,6 +23,19 @@ fn entry((&character, resident): (&CharacterId, &Resident)) -> Option<(Character
 }
 
 impl Instance {
+    /// Sends away the avatars that another instance has taken over, as happens while a host is frozen.
+    /// One that stands still writes nothing, so no fence would tell of it.
+    pub(super) fn yield_to_heirs(&mut self, cx: &mut Context<Self>) {
+        let stale = self.listing.0.iter().filter(|(character, (.., epoch))| cx.directory().epoch(*character) > Some(*epoch));
+        for (character, listed) in stale.copied().collect::<Vec<_>>() {
+            let Some(resident) = self.residents.get_mut(&character) else { continue };
+            if entry((&character, resident)) == Some((character, listed)) {
+                resident.dismiss(cx, Refusal::replaced());
+                self.advance(cx, character);
+            }
+        }
+    }
+
     /// Compares, so that no change to a resident can forget to tell.
     pub(super) fn list(&mut self, cx: &mut Context<Self>) {
         let entries = self.residents.iter().filter_map(entry);
