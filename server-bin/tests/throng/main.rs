@@ -5,6 +5,8 @@
 
 mod bots;
 mod check;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod content;
 mod crowds;
 mod play;
@@ -12,4 +14,5 @@ mod process;
 mod reload;
 mod replay;
 mod serve;
+mod services;
 mod studio;

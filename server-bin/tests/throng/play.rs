@@ -12,8 +12,8 @@ use throng_schema::movement::{FOOTING, Footing};
 use crate::process::{Folder, Player, Realm, local_role, wait_for};
 
 const PASSWORD: &str = "correct-horse";
-const HUNT: &str = "--script dog --seconds 120 --name hero --password correct-horse";
-const LOOK: &str = "--script roam --seconds 0 --name hero --password correct-horse";
+pub(crate) const HUNT: &str = "--script dog --seconds 120 --name hero --password correct-horse";
+pub(crate) const LOOK: &str = "--script roam --seconds 0 --name hero --password correct-horse";
 
 fn register(name: &str) -> Credentials {
     Credentials::Register { name: name.into(), password: PASSWORD.into() }
@@ -40,11 +40,8 @@ fn walk(player: &mut Player) -> Vec3 {
     end
 }
 
-#[test]
-fn the_dog_dies_and_the_hero_keeps_gold_experience_and_position_over_a_restart() {
-    let folder = Folder::new();
-    let realm = folder.serve(&[]);
-    let hunt = realm.bots(HUNT);
+#[track_caller]
+pub(crate) fn assert_a_dog_died(hunt: &Value) {
     assert_eq!((&hunt["kills"], &hunt["errors"]), (&1.into(), &0.into()), "{hunt}");
     let (new, left) = (&hunt["bots"][0]["entered"], &hunt["bots"][0]["left"]);
     assert!(
@@ -52,11 +49,24 @@ fn the_dog_dies_and_the_hero_keeps_gold_experience_and_position_over_a_restart()
         "{hunt}"
     );
     assert!(position(new).distance(position(left)) > 1.0, "{hunt}");
-    realm.stop("TERM");
+}
 
-    let back = &folder.serve(&[]).bots(LOOK)["bots"][0]["entered"];
+#[track_caller]
+pub(crate) fn assert_back_as_it_left(hunt: &Value, look: &Value) {
+    let (left, back) = (&hunt["bots"][0]["left"], &look["bots"][0]["entered"]);
     assert_eq!((&back["gold"], &back["experience"]), (&left["gold"], &left["experience"]));
     assert!(position(back).distance(position(left)) < 0.05, "{back} is not {left}");
+}
+
+#[test]
+fn the_dog_dies_and_the_hero_keeps_gold_experience_and_position_over_a_restart() {
+    let folder = Folder::new();
+    let realm = folder.serve(&[]);
+    let hunt = realm.bots(HUNT);
+    assert_a_dog_died(&hunt);
+    realm.stop("TERM");
+
+    assert_back_as_it_left(&hunt, &folder.serve(&[]).bots(LOOK));
 }
 
 #[test]

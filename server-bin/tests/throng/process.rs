@@ -125,6 +125,10 @@ pub(crate) struct Realm<'a> {
 }
 
 impl Realm<'_> {
+    pub(crate) fn id(&self) -> u32 {
+        self.child.0.id()
+    }
+
     pub(crate) fn url(&self) -> String {
         format!("http://{}", self.http)
     }
@@ -205,6 +209,16 @@ impl Player {
         let session = self.0.session();
         session.stay()?.replica().own(session.schema()?.field(name).unwrap())
     }
+}
+
+/// What a process's living threads have used.
+#[cfg(target_os = "linux")]
+pub(crate) fn cpu_time(process: u32) -> Duration {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
+    let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+    let nanos = stats.map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap()).sum();
+    assert!(nanos > 0, "this kernel keeps no such figures");
+    Duration::from_nanos(nanos)
 }
 
 pub(crate) fn local_role() -> String {

@@ -26,7 +26,11 @@ impl Instance {
     /// Sends away the avatars that another instance has taken over, as happens while a host is frozen.
     /// One that stands still writes nothing, so no fence would tell of it.
     pub(super) fn yield_to_heirs(&mut self, cx: &mut Context<Self>) {
-        let stale = self.listing.0.iter().filter(|(character, (.., epoch))| cx.directory().epoch(*character) > Some(*epoch));
+        let stale = self
+            .listing
+            .0
+            .iter()
+            .filter(|(character, (.., epoch))| cx.directory().epoch(*character) > Some(*epoch));
         for (character, listed) in stale.copied().collect::<Vec<_>>() {
             let Some(resident) = self.residents.get_mut(&character) else { continue };
             if entry((&character, resident)) == Some((character, listed)) {

@@ -1,0 +1,77 @@
+//! Checks the database against itself, and against what the bots were shown.
+
+use std::collections::BTreeMap;
+
+use throng_client::bots::Report;
+
+use super::harness::Cluster;
+
+/// What the audit trail says of one character.
+#[derive(Default)]
+struct History {
+    /// Its gold after each change.
+    balances: Vec<i64>,
+    traded_gold: i64,
+}
+
+#[track_caller]
+pub(super) fn assert_nothing_is_lost_or_doubled(cluster: &Cluster, report: &Report) {
+    for (flaw, query) in [
+        (
+            "holdings that are not the sum of their audit trail",
+            "SELECT * FROM holdings
+             FULL JOIN (SELECT character, asset, sum(amount) FROM audit GROUP BY 1, 2) AS trail USING (character, asset)
+             WHERE balance IS DISTINCT FROM sum",
+        ),
+        (
+            "trades that made or destroyed something",
+            "SELECT id, asset FROM operations JOIN audit ON operation = id WHERE reason = 'trade'
+             GROUP BY 1, 2 HAVING sum(amount) != 0",
+        ),
+        (
+            "grants that happened twice",
+            "SELECT character, asset FROM operations JOIN audit ON operation = id WHERE reason LIKE 'grant%'
+             GROUP BY 1, 2 HAVING count(*) != 1",
+        ),
+    ] {
+        assert_eq!(cluster.sql(query), Vec::<Vec<String>>::new(), "there are {flaw}");
+    }
+    let bots = report.bots.len() as i64;
+    assert_eq!(cluster.number("SELECT sum(balance) FROM holdings WHERE asset = 'item.fang'"), 2 * bots);
+    let trades_of = |asset| {
+        cluster.number(&format!(
+            "SELECT count(*) FROM operations JOIN audit ON operation = id WHERE reason = 'trade' AND asset = '{asset}'"
+        ))
+    };
+    assert!(trades_of("item.fang") > 0 && trades_of("gold") > 0);
+
+    let mut histories = BTreeMap::<String, History>::new();
+    let rows = "SELECT name, reason, amount, balance FROM audit JOIN operations ON operation = operations.id
+                JOIN characters ON character = characters.id WHERE asset = 'gold' ORDER BY operation";
+    for row in cluster.sql(rows) {
+        let history = histories.entry(row[0].clone()).or_default();
+        history.balances.push(row[3].parse().unwrap());
+        history.traded_gold += if row[1] == "trade" { row[2].parse().unwrap() } else { 0 };
+    }
+    let trades =
+        "SELECT name, count(DISTINCT operation) FROM audit JOIN operations ON operation = operations.id
+                  JOIN characters ON character = characters.id WHERE reason = 'trade' GROUP BY 1";
+    let trades: BTreeMap<_, u32> =
+        cluster.sql(trades).into_iter().map(|it| (it[0].clone(), it[1].parse().unwrap())).collect();
+    for bot in &report.bots {
+        let History { balances, traded_gold } = &histories[&bot.name];
+        let recorded = trades.get(&bot.name).copied().unwrap_or(0);
+        let shown = bot.lost.iter().chain(&bot.left).map(|standing| standing.gold);
+        assert!(
+            shown.into_iter().all(|gold| balances.contains(&gold)),
+            "{bot:?} was shown gold not in {balances:?}"
+        );
+        // A trade that commits as a connection is lost is not confirmed, and that is the only such case.
+        let unconfirmed = recorded.checked_sub(bot.dealings.trades);
+        assert!(unconfirmed.is_some_and(|it| it as usize <= bot.lost.len()), "{bot:?} has {recorded} trades");
+        assert!(
+            unconfirmed > Some(0) || bot.dealings.traded_gold == *traded_gold,
+            "{bot:?} traded {traded_gold}"
+        );
+    }
+}

@@ -1,0 +1,270 @@
+//! Starts a cluster from the stock roles, puts bots on it, and does things to its processes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use throng_client::bots::Report;
+use throng_realm::daemons::{Daemon, Nats, Postgres, SIGKILL, SIGTERM, free_port, secret};
+
+use crate::process::{Folder, wait_for};
+
+const ROLES: [(&str, usize); 4] = [("store", 2), ("hub", 2), ("host", 3), ("front", 2)];
+
+pub(crate) fn bot_count() -> usize {
+    std::env::var("THRONG_TEST_BOTS")
+        .map_or(1000, |count| count.parse::<usize>().unwrap().next_multiple_of(4))
+}
+
+fn agent() -> ureq::Agent {
+    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+    config.timeout_global(Some(std::time::Duration::from_secs(60))).build().new_agent()
+}
+
+/// `None` if nothing answers.
+pub(crate) fn get(url: &str) -> Option<(u16, String)> {
+    let mut response = agent().get(url).call().ok()?;
+    let body = response.body_mut().read_to_vec().ok()?;
+    Some((response.status().as_u16(), String::from_utf8_lossy(&body).into()))
+}
+
+pub(crate) struct Node {
+    pub(crate) daemon: Daemon,
+    pub(crate) url: String,
+}
+
+/// Its processes are named `front-1`, `host-3` and so on. Dropping it kills them all.
+pub(crate) struct Cluster {
+    pub(crate) nodes: BTreeMap<String, Node>,
+    pub(crate) nats: Nats,
+    pub(crate) postgres: Postgres,
+    token: String,
+    pub(crate) folder: Folder,
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.nodes.values_mut().for_each(|node| node.daemon.end(SIGKILL));
+        if std::thread::panicking() {
+            for name in self.nodes.keys().map(String::as_str).chain(["bots"]) {
+                let log = self.log(name);
+                log.lines()
+                    .skip(log.lines().count().saturating_sub(25))
+                    .for_each(|line| eprintln!("{name}: {line}"));
+            }
+        }
+    }
+}
+
+impl Cluster {
+    /// Each setting is as `--set` takes it, and goes to every process.
+    pub(crate) fn start(settings: &[&str]) -> Self {
+        let folder = Folder::new();
+        let (nats, postgres) = (Nats::start(&folder.path("nats")), Postgres::start(&folder.path("postgres")));
+        let (nodes, token) = (BTreeMap::new(), secret().unwrap());
+        let mut cluster = Self { nodes, nats: nats.unwrap(), postgres: postgres.unwrap(), token, folder };
+        for (role, count) in ROLES {
+            (1..=count).for_each(|number| cluster.add(role, number, settings));
+        }
+        cluster.wait_until_ready();
+        cluster
+    }
+
+    fn add(&mut self, role: &str, number: usize, settings: &[&str]) {
+        let name = format!("{role}-{number}");
+        let [http, quic] = [(); 2].map(|()| format!("127.0.0.1:{}", free_port().unwrap()));
+        let mut command = self.folder.throng(&["serve", "--role", role, "--http", &http, "--quic", &quic]);
+        command.args(["--log", "debug", "--log-format", "json", "--json", "--set", "account.guests=true"]);
+        command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+        command.envs([
+            ("THRONG_NODE__NAME", &name),
+            ("THRONG_BUS__URL", &self.nats.url()),
+            ("THRONG_STORE__URL", &self.postgres.url()),
+            ("THRONG_CONSOLE__TOKEN", &self.token),
+        ]);
+        let mut daemon = Daemon::new(command, &self.folder.path(&format!("{name}.log")), SIGKILL).unwrap();
+        daemon.spawn().unwrap();
+        self.nodes.insert(name, Node { daemon, url: format!("http://{http}") });
+    }
+
+    /// Until every process is ready, and knows all the others.
+    #[track_caller]
+    pub(crate) fn wait_until_ready(&self) {
+        for name in self.nodes.keys() {
+            let knows_all = || self.metric(name, "throng_nodes") == self.nodes.len() as f64;
+            wait_for(|| self.get(name, "/readyz").filter(|answer| answer.0 == 200 && knows_all()));
+        }
+    }
+
+    pub(crate) fn daemon(&mut self, name: &str) -> &mut Daemon {
+        &mut self.nodes.get_mut(name).unwrap().daemon
+    }
+
+    pub(crate) fn named(&self, role: &str) -> Vec<String> {
+        self.nodes.keys().filter(|name| name.starts_with(role)).cloned().collect()
+    }
+
+    /// What clients are given: the fronts' addresses.
+    pub(crate) fn servers(&self) -> String {
+        self.named("front").iter().map(|name| &*self.nodes[name].url).collect::<Vec<_>>().join(",")
+    }
+
+    pub(crate) fn get(&self, name: &str, route: &str) -> Option<(u16, String)> {
+        get(&format!("{}{route}", self.nodes[name].url))
+    }
+
+    #[track_caller]
+    pub(crate) fn metric(&self, name: &str, metric: &str) -> f64 {
+        let text = self.get(name, "/metrics").unwrap().1;
+        let value = text.lines().find_map(|line| line.strip_prefix(metric)?.strip_prefix(' '));
+        value.unwrap_or_else(|| panic!("no {metric} in {text}")).parse().unwrap()
+    }
+
+    /// Over the processes of a role, which must all be running.
+    #[track_caller]
+    pub(crate) fn total(&self, role: &str, metric: &str) -> f64 {
+        self.named(role).iter().map(|name| self.metric(name, metric)).sum()
+    }
+
+    pub(crate) fn log(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path(&format!("{name}.log"))).unwrap_or_default()
+    }
+
+    /// The console's answer, if it carried the order out.
+    pub(crate) fn order(&self, name: &str, order: &Value) -> Result<Value, String> {
+        let request = agent().post(format!("{}/admin/api", self.nodes[name].url));
+        let mut response = request
+            .header("Authorization", format!("Bearer {}", self.token))
+            .send(order.to_string())
+            .unwrap();
+        let body = response.body_mut().read_to_string().unwrap();
+        if response.status() == 200 { Ok(serde_json::from_str(&body).unwrap()) } else { Err(body) }
+    }
+
+    /// The rows, each split into its columns.
+    #[track_caller]
+    pub(crate) fn sql(&self, sql: &str) -> Vec<Vec<String>> {
+        let output = Command::new("psql")
+            .args(["-XAtc", sql, &self.postgres.url()])
+            .output()
+            .expect("psql is missing");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let text = String::from_utf8(output.stdout).unwrap();
+        text.lines().map(|row| row.split('|').map(String::from).collect()).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn number(&self, sql: &str) -> i64 {
+        self.sql(sql)[0][0].parse().unwrap()
+    }
+
+    /// The ids of the map instances that a host has opened.
+    pub(crate) fn instances(&self, host: &str) -> BTreeSet<u64> {
+        let log = self.log(host);
+        let lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        lines
+            .filter(|line| line["message"] == "opened a map instance")
+            .filter_map(|it| it["instance"].as_u64())
+            .collect()
+    }
+
+    /// The characters that the store says a host holds.
+    pub(crate) fn residents(&self, host: &str) -> BTreeSet<String> {
+        let instances = self.instances(host);
+        let rows = self.sql("SELECT name, owner FROM characters WHERE owner IS NOT NULL").into_iter();
+        rows.filter(|row| instances.contains(&row[1].parse().unwrap())).map(|row| row[0].clone()).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn host_of(&self, character: &str) -> String {
+        self.named("host").into_iter().find(|host| self.residents(host).contains(character)).unwrap()
+    }
+
+    /// Runs `throng bots` to its end. `args` are split at spaces.
+    #[track_caller]
+    pub(crate) fn bots(&self, args: &str) -> Value {
+        let servers = self.servers();
+        self.folder
+            .json(&["bots", "--server", &servers].into_iter().chain(args.split(' ')).collect::<Vec<_>>())
+    }
+
+    /// A cluster whose maps take a quarter of the bots each, and the bots on it, whispering and trading.
+    pub(crate) fn under_load() -> (Self, Load) {
+        let count = bot_count();
+        let cluster = Self::start(&[&format!("balancer.max_players_per_instance={}", count / 4)]);
+        let args =
+            ["bots", "--json", "--script", "social", "--seconds", "900", "--count", &count.to_string()];
+        let mut command = cluster.folder.throng(&args);
+        command.args(["--server", &cluster.servers()]);
+        let mut daemon = Daemon::new(command, &cluster.folder.path("bots.log"), SIGKILL).unwrap();
+        daemon.spawn().unwrap();
+        wait_for(|| {
+            cluster.log("bots").contains(&format!("{count} of {count} bots have entered")).then_some(())
+        });
+
+        let names = cluster.sql("SELECT name FROM characters").concat();
+        std::thread::scope(|scope| {
+            for share in names.chunks(count.div_ceil(32)) {
+                scope.spawn(|| share.iter().for_each(|name| cluster.endow(name)));
+            }
+        });
+        cluster.wait_for_trades();
+        (cluster, Load(daemon))
+    }
+
+    fn endow(&self, name: &str) {
+        for (asset, amount) in [("gold", 1000), ("item.fang", 2)] {
+            let grant = json!({"command": "grant", "name": name, "asset": asset, "amount": amount});
+            self.order("hub-1", &grant).unwrap();
+        }
+    }
+
+    /// Until there have been as many further trades as a tenth of the bots.
+    #[track_caller]
+    pub(crate) fn wait_for_trades(&self) {
+        let trades =
+            || self.number("SELECT count(*) FROM operations WHERE reason = 'trade' AND refusal IS NULL");
+        let goal = trades() + bot_count().div_ceil(10) as i64;
+        wait_for(|| {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            (trades() >= goal).then_some(())
+        });
+    }
+
+    /// Every line is JSON, none holds a secret, and nothing has panicked.
+    #[track_caller]
+    pub(crate) fn assert_clean_logs(&self) {
+        let password = |url: String| url.split([':', '@']).nth(2).unwrap().to_owned();
+        let forbidden =
+            [password(self.nats.url()), password(self.postgres.url()), self.token.clone(), "panic".into()];
+        for name in self.nodes.keys() {
+            for line in self.log(name).lines() {
+                assert!(serde_json::from_str::<Value>(line).is_ok(), "{name}: {line}");
+                assert!(forbidden.iter().all(|word| !line.contains(word)), "{name}: {line}");
+            }
+        }
+    }
+}
+
+/// A running `throng bots`.
+pub(crate) struct Load(Daemon);
+
+impl Load {
+    /// Has them leave. None may have had an error.
+    #[track_caller]
+    pub(crate) fn finish(mut self, cluster: &Cluster) -> Report {
+        self.0.end(SIGTERM);
+        let log = cluster.log("bots");
+        let report: Report =
+            serde_json::from_str(log.lines().rfind(|line| line.starts_with('{')).unwrap()).unwrap();
+        let Report {
+            connected, errors, error_causes, trades, whispers, longest_outage_seconds: outage, ..
+        } = &report;
+        println!(
+            "{connected} bots: {trades} sides of trades, {whispers} whispers, longest outage {outage} s"
+        );
+        assert_eq!((*connected, *errors), (bot_count(), 0), "{error_causes:?}");
+        report
+    }
+}

@@ -1,0 +1,9 @@
+//! A realm of many processes on NATS and PostgreSQL. `THRONG_TEST_BOTS` lowers the load from 1,000
+//! bots, for a machine that is busy with other things.
+
+mod books;
+mod commands;
+mod failures;
+pub(crate) mod harness;
+mod play;
+mod scout;
