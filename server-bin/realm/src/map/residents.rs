@@ -69,6 +69,8 @@ impl Resident {
     }
 
     pub(super) fn dismiss(&mut self, cx: &mut Context<Instance>, refusal: Refusal) {
+        // Also one that stands without a connection.
+        self.parted.1 = Duration::ZERO;
         let Some(session) = self.session.take() else { return };
         self.parted = (cx.now, Duration::ZERO);
         match self.admission.take() {
@@ -287,7 +289,6 @@ impl Instance {
     ) {
         if let Some(resident) = self.residents.get_mut(&character) {
             resident.dismiss(cx, refusal);
-            resident.parted.1 = Duration::ZERO;
             self.advance(cx, character);
         }
         cx.answer(caller, ());
