@@ -1,12 +1,12 @@
 //! Content that changes under a running realm.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use throng_client::Credentials;
 use throng_net::wire::hex;
 use throng_realm::daemons::Nats;
 
 use crate::process::{Folder, Player, Realm, wait_for};
-use crate::replay::{tapes, verified};
+use crate::replay::{events, tapes, verified};
 
 const EXTRA: &str = "game/content/extra.toml";
 const WATCH: [&str; 5] = ["--assets", "game", "--watch", "--record", "tapes"];
@@ -92,6 +92,88 @@ fn newcomers_start_on_a_map_that_a_reload_added() {
     assert_eq!(player.0.session().stay().unwrap().scene().map, "annex");
     learns(&mut player, "New");
     assert!(folder.failure(&["serve", "--watch"]).contains("--watch needs --assets"));
+}
+
+/// Throws fireballs at the lich until it has had one of these events.
+#[track_caller]
+fn fight_until(players: &mut [Player], event: &str, wanted: impl Fn(&Value) -> bool) {
+    wait_for(|| {
+        let mut happened = false;
+        for Player(client) in &mut *players {
+            client.poll().unwrap();
+            let session = client.session();
+            assert_eq!(session.closed(), None);
+            while let Some(seen) = session.next_event() {
+                happened |=
+                    session.event_value(&seen).is_some_and(|(name, value)| name == event && wanted(&value));
+            }
+            let (kind, replica) = (session.schema()?.field("identity.kind")?, session.stay()?.replica());
+            let lich =
+                replica.entities().find(|it| it.get::<String>(kind).is_some_and(|kind| kind == "mob.lich"));
+            let cast = json!({ "spell": "fireball", "target": lich.map(|lich| lich.id()) });
+            // Most come too early, and are refused here or there.
+            let _ = session.command_value("cast", &cast);
+            client.flush();
+        }
+        happened.then_some(())
+    });
+}
+
+#[test]
+fn a_spell_and_the_bosss_script_change_in_mid_fight_and_the_recording_replays_on_one_node_and_on_four() {
+    let folder = Folder::new().with_game();
+    let edit = |path: &str, from: &str, to: &str| {
+        let text = std::fs::read_to_string(folder.path(path)).unwrap();
+        assert!(text.contains(from), "{path} no longer has {from}");
+        folder.write(path, text.replacen(from, to, 1));
+    };
+    // Two adventurers who begin at the lich's feet, and cannot lose.
+    let shortcut = [
+        "realm.default.starting_map=crypt",
+        "map.crypt.open=true",
+        "map.crypt.entry=[0,-2,52]",
+        "avatar.adventurer.health=100000",
+    ];
+    let shortcut = shortcut.map(|it| ["--set-content", it]);
+    let realm =
+        folder.serve(&[&["--assets", "game", "--record", "tapes"][..], shortcut.as_flattened()].concat());
+    let reload = ["admin", "--server", &realm.url(), "reload"];
+    let mut players = [realm.enter(Credentials::Guest), realm.enter(Credentials::Guest)];
+    fight_until(&mut players, "damaged", |blow| blow["cause"] == "fireball");
+    assert_eq!(folder.json(&reload)["changed"], false);
+
+    edit("game/scripts/lich.rhai", "fn on_think() {", "fn on_think() {\n    let = 1;");
+    let refusal = folder.failure(&reload);
+    assert!(refusal.contains("lich.rhai:9"), "{refusal}");
+    edit(
+        "game/scripts/lich.rhai",
+        "let = 1;",
+        r#"if this.recall("new") != 1 { this.remember("new", 1); this.say("I feel different."); }"#,
+    );
+    assert_eq!(folder.json(&reload)["changed"], true);
+    fight_until(&mut players, "said", |words| words["text"] == "I feel different.");
+
+    edit("game/content/adventurer.toml", "min = 16, max = 24", "min = 1100, max = 1200");
+    assert_eq!(folder.json(&reload)["changed"], true);
+    fight_until(&mut players, "killed", |kill| kill["kind"] == "mob.lich");
+    assert_eq!(players.each_mut().map(|player| player.0.session().counts().reconnects), [0, 0]);
+    realm.stop("TERM");
+
+    let [tape] = &tapes(&folder)[..] else { panic!("one instance makes one file") };
+    let report = verified(&folder, tape);
+    assert!(report["reloads"] == 2 && report["migrations"].as_u64() > Some(0), "{report}");
+    let log = folder.json(&["replay", tape, "--combat-log", "--nodes", "4"]);
+    let reloads: Vec<_> = events(&log, "reloaded").map(|event| event["tick"].as_u64()).collect();
+    let words = events(&log, "said").find(|event| event["value"]["text"] == "I feel different.").unwrap();
+    assert!(words["tick"].as_u64() > reloads[0] && events(&log, "buff_gained").count() > 0);
+    let fireballs = events(&log, "damaged").filter(|event| event["value"]["cause"] == "fireball");
+    let (strong, weak): (Vec<_>, Vec<_>) =
+        fireballs.partition(|event| event["value"]["amount"].as_u64() > Some(500));
+    assert!(
+        !weak.is_empty()
+            && strong.len() > 2
+            && strong.iter().all(|event| event["tick"].as_u64() > reloads[1])
+    );
 }
 
 #[test]

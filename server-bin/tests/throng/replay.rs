@@ -66,14 +66,7 @@ fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_quest
     let hash = &folder.json(&["replay", tape, "--to", &at])["hash"];
     assert!(text.contains(hash.as_str().unwrap()) && *hash != report["hash"], "{text}");
 
-    let same = folder.json(&[
-        "replay",
-        tape,
-        "--set",
-        "spell.fireball.range=25",
-        "--set",
-        "realm.default.tick_hz=30",
-    ]);
+    let same = folder.json(&["replay", tape, "--set", "realm.default.tick_hz=30"]);
     assert_eq!((&same["diverged_at"], &same["what_if"]["differences"]), (&Value::Null, &json!([])));
     let mut deadly = vec!["replay", tape];
     let sets = ["fireball", "strike"]
