@@ -90,8 +90,15 @@ impl Certificates {
                 }
             }
         }
+        let expired = expiry(&state.shown.cert[0]).filter(|end| state.next.is_none() && *end < digits(now));
         *self.0.state() = state;
-        Ok(())
+        match (&self.0.files, expired) {
+            (Some((chain, _)), Some(end)) => {
+                let day = format!("{}-{}-{}", &end[..4], &end[4..6], &end[6..8]);
+                Err(blame(chain, format!("it expired on {day}, so browsers refuse it")))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -133,6 +140,33 @@ fn generate(now: SystemTime) -> io::Result<Arc<CertifiedKey>> {
         Ok(CertifiedKey::from_der(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into(), &provider())?)
     };
     make().map(Arc::new).map_err(|error| io::Error::other(format!("cannot make a certificate: {error}")))
+}
+
+/// The end of a certificate's validity, as [`digits`].
+fn expiry(der: &[u8]) -> Option<String> {
+    /// The contents of the element at `index`, among those that `der` lists.
+    fn element(mut der: &[u8], index: usize) -> Option<&[u8]> {
+        let mut next = || {
+            let short = usize::from(der.split_off(..2)?[1]);
+            let long = der.split_off(..short.saturating_sub(0x80))?;
+            let length = long.iter().fold(0, |length, &byte| length << 8 | usize::from(byte));
+            der.split_off(..if long.is_empty() { short } else { length })
+        };
+        std::iter::from_fn(&mut next).nth(index)
+    }
+    // The certificate, its signed part, the validity after version, serial, algorithm and issuer, and its end.
+    let time = [0, 0, 4, 1].into_iter().try_fold(der, element)?.strip_suffix(b"Z")?;
+    let time = str::from_utf8(time).ok().filter(|time| time.is_ascii())?;
+    // Until 2050, a year has two digits.
+    Some(if time.len() == 12 { format!("20{time}") } else { time.into() }).filter(|time| time.len() == 14)
+}
+
+/// `YYYYMMDDhhmmss`.
+fn digits(time: SystemTime) -> String {
+    let time =
+        rcgen::date_time_ymd(1970, 1, 1) + time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let ((hour, minute, second), month) = (time.to_hms(), u8::from(time.month()));
+    format!("{:04}{month:02}{:02}{hour:02}{minute:02}{second:02}", time.year(), time.day())
 }
 
 fn load(chain_file: &Path, key_file: &Path) -> io::Result<Arc<CertifiedKey>> {

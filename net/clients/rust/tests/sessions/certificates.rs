@@ -29,7 +29,14 @@ pub(crate) struct Own {
 
 impl Own {
     pub(crate) fn new() -> Self {
-        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+        Self::until(2400)
+    }
+
+    fn until(year: i32) -> Self {
+        let mut params = rcgen::CertificateParams::new(["localhost".to_owned()]).unwrap();
+        params.not_after = rcgen::date_time_ymd(year, 2, 3);
+        let signing_key = rcgen::KeyPair::generate().unwrap();
+        let made = rcgen::CertifiedKey { cert: params.self_signed(&signing_key).unwrap(), signing_key };
         let pem = |label: &str, der: &[u8]| {
             let lines = Vec::from_iter(der.chunks(48).map(|line| BASE64_STANDARD.encode(line))).join("\n");
             format!("-----BEGIN {label}-----\n{lines}\n-----END {label}-----\n")
@@ -149,4 +156,20 @@ fn a_bad_certificate_or_key_is_named_with_its_cause() {
     }
     let missing = folder.path().join("missing.pem");
     assert!(Certificates::open(&missing, &missing).unwrap_err().to_string().contains("missing.pem: "));
+}
+
+#[test]
+fn a_certificate_that_has_expired_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    for year in [2040, 2060] {
+        let certificates = Own::until(year).open(folder.path());
+        let during =
+            |year: i32| SystemTime::UNIX_EPOCH + Duration::from_secs(31_556_952) * (year - 1970) as u32;
+        certificates.renew(during(year)).unwrap();
+        let error = certificates.renew(during(year + 1)).unwrap_err().to_string();
+        assert!(
+            error.ends_with(&format!("chain.pem: it expired on {year}-02-03, so browsers refuse it")),
+            "{error}"
+        );
+    }
 }
