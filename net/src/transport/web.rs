@@ -163,3 +163,61 @@ fn write(connection: &mut Connection, stream: StreamId, bytes: &[u8]) -> bool {
 fn malformed(detail: impl AsRef<str>) -> Closed {
     Closed::new(Reason::Malformed, detail)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// HEADERS with CONNECT, https, a path of `/`, an authority of `a`, and the protocol.
+    const REQUEST: &[u8] = b"\x01\x20\0\0\xcf\xd7\xc1\x50\x01a\x27\x02:protocol\x0cwebtransport";
+
+    fn takes(bytes: &[u8]) -> (bool, Result<(), Closed>) {
+        let mut web = Web::default();
+        let outcome = bytes.chunks(1).try_for_each(|byte| web.take(byte));
+        (web.granted, outcome)
+    }
+
+    #[test]
+    fn a_session_opens_and_closes_however_its_bytes_are_cut() {
+        let unknown_frame = b"\x21\x02ab";
+        assert_eq!(takes(&[unknown_frame, REQUEST].concat()), (true, Ok(())));
+        let capsules_across_frames = b"\0\x06\x17\x01x\x68\x43\x06\0\x06\0\0\0\x08hi";
+        let closed = takes(&[REQUEST, capsules_across_frames].concat()).1;
+        assert_eq!(closed, Err(Closed::new(Reason::Idle, "hi")));
+
+        let mut web = Web { mark: Some(Vec::new()), ..Web::default() };
+        let rest = [&b"\x40"[..], b"\x41", b"\0TH", b"RG"].map(|part| {
+            let mut part = Bytes::from_static(part);
+            web.strip(&mut part).map(|()| part).unwrap()
+        });
+        assert_eq!(rest.concat(), b"THRG");
+    }
+
+    #[test]
+    fn what_is_not_this_one_session_is_refused() {
+        let reason = |bytes: &[u8]| takes(bytes).1.unwrap_err().reason;
+        let get = b"\x01\x08\0\0\xd1\xd7\xc1\x50\x01a";
+        assert_eq!(reason(get), Reason::Malformed);
+        assert_eq!(
+            reason(&[&b"\x01\xbf\xff\xff\xff"[..], &[0; WEB_REQUEST_BYTES]].concat()),
+            Reason::Oversized
+        );
+        let endless_capsule =
+            [REQUEST, b"\0\x05\x17\xbf\xff\xff\xff", &b"\0\x01x".repeat(WEB_REQUEST_BYTES)].concat();
+        assert_eq!(reason(&endless_capsule), Reason::Oversized);
+        let mut web = Web { mark: Some(Vec::new()), ..Web::default() };
+        assert!(web.strip(&mut Bytes::from_static(b"\x40\x41\x04")).is_err());
+        assert_eq!([&b"\0x"[..], b"\x01x", b""].map(|it| unwrap(it.into())), [Some("x".into()), None, None]);
+    }
+
+    #[test]
+    fn a_damaged_request_never_panics() {
+        let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..5000 {
+            let mut bytes = REQUEST.to_vec();
+            (0..random.usize(1..4)).for_each(|_| bytes[random.usize(2..REQUEST.len())] = random.u8(..));
+            refused += usize::from(takes(&bytes).1.is_err());
+        }
+        assert!(refused > 4000, "{refused}");
+    }
+}
