@@ -26,8 +26,8 @@ pub(crate) struct Args {
     /// How many bots
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     count: u32,
-    /// dog (each ends on its first kill), plaza (all run about the plaza), roam (the starting map) or social
-    /// (they whisper and trade)
+    /// dog (each ends on its first kill), plaza (all run about the plaza), roam (the starting map), social
+    /// (they whisper and trade) or quest (parties of five do every quest, and end)
     #[arg(long, value_name = "NAME", default_value = "roam")]
     script: Script,
     /// How long they play, from when all have entered
@@ -117,6 +117,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "connected  {} in {} s", report.connected, report.entering_seconds)?;
     writeln!(out, "kills      {}", report.kills)?;
+    if report.quests > 0 {
+        writeln!(out, "quests     {}", report.quests)?;
+    }
     if report.whispers > 0 {
         writeln!(out, "whispers   {}", report.whispers)?;
         writeln!(out, "trades     {}, of which {} across channels", report.trades, report.distant_trades)?;

@@ -1,4 +1,4 @@
-//! Runs that need a release build and the machine to themselves, or meshes from outside the repository.
+//! Runs that take minutes, or need a release build and the machine to themselves, or meshes from outside the repository.
 
 use crate::process::{Folder, shared_mesh};
 
@@ -36,5 +36,39 @@ fn five_hundred_bots_see_one_another_at_the_full_rate() {
         "{report}"
     );
     assert_eq!(realm.metric("throng_inputs_lost_total"), 0.0);
+    realm.stop("TERM");
+}
+
+#[test]
+#[ignore = "takes minutes of real time"]
+fn five_bots_finish_the_quest_chain_and_kill_the_boss_and_their_recordings_replay() {
+    let folder = Folder::new();
+    let realm = folder.serve(&["--record", "tapes"]);
+    let report = realm.bots("--count 5 --script quest --seconds 900 --name hero --password swordfish");
+    assert_eq!((&report["quests"], &report["errors"]), (&20.into(), &0.into()), "{report}");
+    assert_eq!([realm.metric("throng_faults_total"), realm.metric("throng_suspicions_total")], [0.0; 2]);
+    realm.stop("TERM");
+
+    let mut log = String::new();
+    for tape in std::fs::read_dir(folder.path("tapes")).unwrap() {
+        let tape = tape.unwrap().path().display().to_string();
+        let [one, four] = ["1", "4"].map(|nodes| folder.json(&["replay", &tape, "--nodes", nodes, "--json"]));
+        assert!(one["diverged_at"].is_null() && four["diverged_at"].is_null() && one["hash"] == four["hash"]);
+        log += &folder.output(&["replay", &tape, "--combat-log"]);
+    }
+    for phase in ["Who wakes me?", "Rise, and hold them!", "soul_storm", "At last... quiet."] {
+        assert!(log.contains(phase), "{phase}");
+    }
+
+    // All of it has been stored: they come back, and find nothing left to do.
+    let realm = folder.serve(&[]);
+    let again = realm.bots("--count 5 --script quest --seconds 60 --name hero --password swordfish");
+    assert_eq!(again["quests"], 20);
+    for (before, after) in report["bots"].as_array().unwrap().iter().zip(again["bots"].as_array().unwrap()) {
+        assert!(
+            before["left"]["gold"].as_i64() > Some(300) && after["entered"]["gold"] == before["left"]["gold"]
+        );
+        assert_eq!(after["entered"]["experience"], before["left"]["experience"]);
+    }
     realm.stop("TERM");
 }

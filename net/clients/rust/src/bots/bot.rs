@@ -10,8 +10,10 @@ use throng_schema::{
 
 use super::{
     Script,
+    band::{Band, Membership},
     hunt::{DOG, Hunt},
     mingle::{Circle, Dealings, Mingle},
+    quest::Questing,
     walk::{Route, Runner},
 };
 use crate::{CommandError, Event, Session};
@@ -46,6 +48,8 @@ pub struct Outcome {
     pub lost: Vec<Standing>,
     /// The dogs that it killed.
     pub kills: u32,
+    /// The quests that it has done, in this run or before.
+    pub quests: u32,
     /// Its whispers and trades.
     pub dealings: Dealings,
 }
@@ -54,6 +58,7 @@ enum Mind {
     Hunt(Hunt),
     Run(Runner),
     Roam(Route),
+    Quest,
 }
 
 /// A script that plays a [`Session`] of the stock game.
@@ -64,6 +69,7 @@ pub struct Bot {
     /// With the field of its speed, from when it has entered.
     mind: Option<(Mind, FieldId)>,
     mingle: Option<Mingle>,
+    questing: Option<Box<Questing>>,
     outcome: Outcome,
     /// The gold and the experience that its kills have promised, unless it cannot count on them.
     reward: Option<(i64, u64)>,
@@ -82,6 +88,8 @@ impl Bot {
             random,
             mind: None,
             mingle: (script == Script::Social).then(Mingle::default),
+            questing: (script == Script::Quest)
+                .then(|| Box::new(Questing::new(Membership::new(Band::of(1), 0)))),
             outcome,
             reward: Some((0, 0)),
             settled: None,
@@ -93,6 +101,11 @@ impl Bot {
     #[must_use]
     pub fn among(mut self, circle: &Circle) -> Self {
         self.mingle.iter_mut().for_each(|mingle| mingle.circle = circle.clone());
+        self
+    }
+
+    pub(super) fn in_band(mut self, band: Option<&Band>, place: usize) -> Self {
+        self.questing = band.map(|band| Box::new(Questing::new(Membership::new(band.clone(), place))));
         self
     }
 
@@ -124,6 +137,11 @@ impl Bot {
             {
                 self.fail(cause);
             }
+            if let Some(questing) = &mut self.questing {
+                let observed = questing.observe(&mut self.session, &event);
+                self.outcome.quests = questing.done().unwrap_or(self.outcome.quests);
+                observed.unwrap_or_else(|cause| self.fail(cause));
+            }
             match event {
                 Event::Accepted { name, .. } => self.outcome.name = name,
                 Event::Reconnecting(_) => {
@@ -141,7 +159,7 @@ impl Bot {
                         self.reward.map(|it| (it.0.saturating_add(gold), it.1.saturating_add(experience)));
                     if victim == DOG {
                         self.outcome.kills += 1;
-                        if self.mingle.is_none() {
+                        if self.script == Script::Dog {
                             self.finish();
                         }
                     }
@@ -177,6 +195,10 @@ impl Bot {
         if let Some(ticks) = self.settled {
             return self.settle(ticks);
         }
+        if self.questing.as_mut().is_some_and(|questing| questing.act(&mut self.session, &self.outcome.name))
+        {
+            self.finish();
+        }
         let (Some((mind, speed)), Some(stay)) = (&mut self.mind, self.session.stay()) else { return };
         let (Some(prediction), Some(terrain)) = (stay.prediction(), stay.terrain()) else { return };
         let (here, random) = (prediction.spot(), &mut self.random);
@@ -184,6 +206,7 @@ impl Bot {
         let (step, cast) = match mind {
             Mind::Run(runner) => (Some(runner.run(here.position, stride, random)), None),
             Mind::Roam(route) => (route.roam(terrain, here, stride, random), None),
+            Mind::Quest => return,
             Mind::Hunt(hunt) => {
                 let intent = hunt.think(stay.replica(), terrain, here, stride, random);
                 (intent.step, intent.cast)
@@ -206,6 +229,7 @@ impl Bot {
             Script::Dog | Script::Social => {
                 Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?))
             }
+            Script::Quest => Mind::Quest,
             Script::Plaza => Mind::Run(Runner::default()),
             Script::Roam => Mind::Roam(Route::default()),
         };

@@ -1,8 +1,12 @@
 //! Scripted clients. A [`Bot`] needs no socket and no clock; [`run`] drives thousands over real QUIC.
 
+mod atlas;
+mod band;
 mod bot;
+mod fight;
 mod hunt;
 mod mingle;
+mod quest;
 mod report;
 mod troop;
 mod walk;
@@ -46,6 +50,9 @@ pub enum Script {
     /// Whispers to the others of its [`Circle`], and trades gold and items with them. One whose
     /// session decodes everything also hunts, which is where the gold comes from.
     Social,
+    /// Does every quest of the game, and then leaves. Each five of a run form a party: a warrior, a
+    /// priest and three mages.
+    Quest,
 }
 
 impl Script {
@@ -64,7 +71,8 @@ impl FromStr for Script {
             "plaza" => Ok(Self::Plaza),
             "roam" => Ok(Self::Roam),
             "social" => Ok(Self::Social),
-            _ => Err("the scripts are dog, plaza, roam and social"),
+            "quest" => Ok(Self::Quest),
+            _ => Err("the scripts are dog, plaza, roam, social and quest"),
         }
     }
 }
@@ -134,6 +142,7 @@ struct Run<'a> {
     options: &'a Options,
     cache: Cache,
     circle: Circle,
+    bands: Vec<band::Band>,
     entering: AtomicUsize,
     entered: AtomicUsize,
     failed: AtomicUsize,
@@ -152,6 +161,7 @@ pub fn run(
 ) -> Result<Report, Error> {
     let [entering, entered, failed, ended] = Default::default();
     let circle = Circle::default();
+    let bands = (0..options.count).step_by(band::CLASSES.len()).filter(|_| options.script == Script::Quest);
     let [measuring, stopping, abandoned] = Default::default();
     let cache = Cache::new(server.clone(), options.cache.clone());
     let run = Run {
@@ -159,6 +169,7 @@ pub fn run(
         options,
         cache,
         circle,
+        bands: bands.map(|first| band::Band::of((options.count - first).min(band::CLASSES.len()))).collect(),
         entering,
         entered,
         failed,

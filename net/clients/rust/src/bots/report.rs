@@ -20,6 +20,8 @@ pub struct Report {
     pub error_causes: BTreeMap<String, usize>,
     /// Dogs killed.
     pub kills: u32,
+    /// Quests that the bots have done, in this run or before.
+    pub quests: u32,
     /// Whispers that bots received.
     pub whispers: u32,
     /// Trades that the server confirmed, each counted by both its bots.
@@ -46,7 +48,7 @@ pub struct Report {
     pub round_trip_ms: f64,
     /// The most by which 99 in a hundred state packets corrected a predicted avatar.
     pub correction_p99_cm: u16,
-    /// Each bot, if they hunted dogs, traded or have accounts.
+    /// Each bot, if they hunted dogs, quested, traded or have accounts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bots: Vec<Outcome>,
 }
@@ -72,7 +74,8 @@ impl Report {
         let rate = |count: fn(&Record) -> u64| {
             median(measured().map(|record| count(record) as f64 / record.seconds))
         };
-        let listed = matches!(options.script, Script::Dog | Script::Social) || options.account.is_some();
+        let listed = matches!(options.script, Script::Dog | Script::Social | Script::Quest)
+            || options.account.is_some();
         let mut corrections = Corrections::default();
         records.iter().for_each(|record| corrections.add(&record.corrections));
         let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
@@ -81,6 +84,7 @@ impl Report {
             errors: failures().count(),
             error_causes,
             kills: records.iter().map(|record| record.outcome.kills).sum(),
+            quests: records.iter().map(|record| record.outcome.quests).sum(),
             whispers: records.iter().map(|record| record.outcome.dealings.whispers).sum(),
             trades: records.iter().map(|record| record.outcome.dealings.trades).sum(),
             distant_trades: records.iter().map(|record| record.outcome.dealings.distant_trades).sum(),

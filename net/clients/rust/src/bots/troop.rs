@@ -11,7 +11,7 @@ use throng_net::{
     wire::{Closed, Credentials, Login, Reason},
 };
 
-use super::{Bot, Outcome, Run, Script};
+use super::{Bot, Outcome, Run, Script, band::CLASSES};
 use crate::{
     Counts, Error, Session,
     limits::{BOT_ATTEMPTS, BOT_ENTRY_TIMEOUT, BOTS_DECODING, BOTS_ENTERING},
@@ -265,10 +265,15 @@ impl<'a> Troop<'a> {
             }
         });
         login.map = run.options.script.map().map(str::to_owned);
-        login.avatar = run.options.class.clone();
+        let (band, place) = (run.bands.get(member.number / CLASSES.len()), member.number % CLASSES.len());
+        login.avatar = run.options.class.clone().or(band.map(|_| CLASSES[place].to_owned()));
         let session = Session::new(now, link, login).persistent(run.options.reconnect);
         let session = if run.decodes(member.number) { session } else { session.shallow() };
-        member.bot = Some(Bot::new(session, run.options.script, run.seed(member.number)).among(&run.circle));
+        member.bot = Some(
+            Bot::new(session, run.options.script, run.seed(member.number))
+                .among(&run.circle)
+                .in_band(band, place),
+        );
         member.stage = Stage::Entering(now + BOT_ENTRY_TIMEOUT);
         member.attempts += 1;
         run.entering.fetch_add(1, Relaxed);
