@@ -124,6 +124,10 @@ impl Console {
                 format!("the account of {name} is not muted")
             }
             Order::Teleport { name, map, channel, at } => {
+                // Within a map, the balancer would be free to choose another channel.
+                let online = self.balancer(Find { name: name.clone() }).await?.online;
+                let channel =
+                    channel.or(online.filter(|it| it.map == map && it.channel > 0).map(|it| it.channel));
                 self.balancer(Teleport { name: name.clone(), map: map.clone(), channel, at }).await?;
                 format!("moved {name} to {map}")
             }

@@ -33,12 +33,23 @@ fn cheats(registry: &mut Registry) {
     registry.on_command::<Fail, &Purse>("fail_at_will", |_, _, _| Err("on purpose".into()));
 }
 
+/// Goods to trade, and a map where everyone enters beside something that dies at one blow.
+const LARDER: &str = r#"
+item.anvil = { stack = 1 }
+item.pebble = { stack = 10 }
+map.larder = { extends = "plaza", entry_radius = 0.5 }
+mob.ham = { extends = "dog", health = 1, passive = true, wander_radius = 0, gold = 8, experience = 30, loot = "ham" }
+loot.ham = { items = [{ item = "pebble" }] }
+spawn.ham = { map = "larder", mob = "ham", at = [1, 0, 0] }
+"#;
+
 pub(super) fn game() -> Game {
     static GAME: LazyLock<Game> = LazyLock::new(|| {
         let mut assets = Assets::from_files(throng_assets::files());
         assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
         let maps = "[map.vault]\nextends = 'plaza'\nopen = false\n[map.ruin]\nmesh = 'maps/wall.obj'\n";
         assets.insert("content/more.toml", maps);
+        assets.insert("content/larder.toml", LARDER);
         Game::load(Plugins::stock().with(cheats), assets).unwrap()
     });
     GAME.clone()

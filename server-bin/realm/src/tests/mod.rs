@@ -3,15 +3,20 @@
 mod admission;
 mod bus;
 mod cache;
+mod chat;
+mod company;
 mod directory;
 mod durability;
 mod game;
 mod logins;
 #[cfg(unix)]
 mod nats;
+mod parties;
 #[cfg(unix)]
 mod postgres;
 mod roles;
 mod shell;
 mod sqlite;
+mod trade;
+mod trade_faults;
 mod world;
