@@ -216,7 +216,8 @@ pub(crate) trait Column: Any + Send + Sync {
     fn observed(&self, slot: Slot) -> Option<Payload>;
     /// Takes what another node sent of a neighbour; it may be the whole component, of an unobserved one.
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError>;
-    fn encode(&self, world: &World, entity: Entity) -> Option<Payload>;
+    /// Appends nothing if the entity lacks it.
+    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>);
     fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError>;
     fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>>;
     /// `None` if the entity has nothing to load it into.
@@ -309,8 +310,8 @@ impl<C: State> Column for Typed<C> {
         Ok(())
     }
 
-    fn encode(&self, world: &World, entity: Entity) -> Option<Payload> {
-        world.get::<C>(entity).map(encode)
+    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>) {
+        world.get::<C>(entity).into_iter().for_each(|component| encode_into(component, out));
     }
 
     fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError> {

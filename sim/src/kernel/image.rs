@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map as Members, Value, json};
 use throng_schema::{EntityId, Tick, decode, encode_into, varint};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Node, Slot, Snapshot, SnapshotError,
-    snapshot::{Parts, RECORD_TAG, Record},
+    snapshot::{Parts, Record},
 };
 use crate::Game;
 
@@ -94,7 +93,7 @@ impl Node {
     pub(crate) fn changes(&mut self, marks: &mut Marks) -> Changes {
         let mut changes = Changes { tick: self.now(), whole: marks.0.is_empty(), ..Changes::default() };
         marks.0.resize(self.stage.actors.len(), None);
-        let mut bytes = Vec::new();
+        let mut buffers = Default::default();
         for (slot, mark) in marks.0.iter_mut().enumerate() {
             let actor = &self.stage.actors[slot];
             let id = actor.entity.map(|_| self.stage.scope.view.figures[slot].id);
@@ -106,13 +105,12 @@ impl Node {
             if actor.hash.is_some_and(|hash| *mark == Some((id, hash))) {
                 continue;
             }
-            bytes.clear();
-            encode_into(&(RECORD_TAG, self.record(slot as Slot)), &mut bytes);
-            let hash = xxh3_64(&bytes);
+            let hash = self.hash_record(slot as Slot, &mut buffers);
             self.stage.actors[slot].hash = Some(hash);
             if mark.replace((id, hash)) != Some((id, hash)) {
-                changes.changed.push((id, bytes.len() as u32 - 1));
-                changes.records.extend_from_slice(&bytes[1..]);
+                let record = &buffers[0][1..];
+                changes.changed.push((id, record.len() as u32));
+                changes.records.extend_from_slice(record);
             }
         }
         changes.hash = self.hash();

@@ -4,15 +4,13 @@ use std::sync::Arc;
 
 use glam::Vec3Swizzles;
 use serde::{Deserialize, Serialize};
-use throng_schema::{Cell, EntityId, Payload, Pose, Tick, ValueError, decode, encode, encode_into};
+use throng_schema::{Cell, EntityId, Payload, Pose, Tick, ValueError, decode, encode, encode_into, varint};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Dice, Node, Notice, Partition, Slot, mail::Letter, node::Actor, view::Figure};
 use crate::{ContentError, Game, Map};
 
 const SNAPSHOT_VERSION: u8 = 1;
-/// What an entity is hashed behind.
-pub(super) const RECORD_TAG: u8 = 0;
 
 /// A whole entity between two ticks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +24,7 @@ pub(super) struct Record {
     known: bool,
     pub(super) player: bool,
     pub(super) hidden: bool,
-    /// By their place in the registry.
+    /// By their place in the registry. It must stay the last member, for `hash_record`.
     pub(super) components: Vec<(u8, Payload)>,
 }
 
@@ -121,25 +119,46 @@ impl Snapshot {
 }
 
 impl Node {
-    pub(super) fn record(&self, slot: Slot) -> Record {
-        let (actor, view) = (&self.stage.actors[slot as usize], &self.stage.scope.view);
-        let &Figure { id, player, hidden, .. } = &view.figures[slot as usize];
-        let &Actor { pose, cell, wake_at, watch, parent, known, .. } = actor;
-        let components = (0..).zip(&view.columns).filter(|(index, _)| actor.has >> index & 1 == 1);
-        let components = components
-            .filter_map(|(index, column)| Some((index, column.encode(&self.world, actor.entity?)?)));
-        Record {
-            id,
-            pose,
-            cell,
-            wake_at,
-            watch,
-            parent,
-            known,
-            player,
-            hidden,
-            components: components.collect(),
+    /// A record with no components yet.
+    fn outline(&self, slot: Slot) -> Record {
+        let &Figure { id, player, hidden, .. } = &self.stage.scope.view.figures[slot as usize];
+        let &Actor { pose, cell, wake_at, watch, parent, known, .. } = &self.stage.actors[slot as usize];
+        Record { id, pose, cell, wake_at, watch, parent, known, player, hidden, components: Vec::new() }
+    }
+
+    /// Encodes each of an entity's components in turn.
+    fn each_component(&self, slot: Slot, scratch: &mut Vec<u8>, mut take: impl FnMut(u8, &[u8])) {
+        let Actor { entity: Some(entity), mut has, .. } = self.stage.actors[slot as usize] else { return };
+        while has != 0 {
+            let index = has.trailing_zeros() as u8;
+            scratch.clear();
+            self.stage.scope.view.columns[usize::from(index)].encode(&self.world, entity, scratch);
+            take(index, scratch);
+            has &= has - 1;
         }
+    }
+
+    pub(super) fn record(&self, slot: Slot) -> Record {
+        let mut record = self.outline(slot);
+        self.each_component(slot, &mut Vec::new(), |index, bytes| {
+            record.components.push((index, Payload::from_slice(bytes)))
+        });
+        record
+    }
+
+    /// Leaves in `out` a tag and the encoded [`record`](Self::record), which it does not build, and
+    /// returns their hash.
+    pub(super) fn hash_record(&self, slot: Slot, [out, scratch]: &mut [Vec<u8>; 2]) -> u64 {
+        out.clear();
+        encode_into(&(0u8, self.outline(slot)), out);
+        out.pop();
+        varint::write(out, self.stage.actors[slot as usize].has.count_ones().into());
+        self.each_component(slot, scratch, |index, bytes| {
+            out.push(index);
+            varint::write(out, bytes.len() as u64);
+            out.extend_from_slice(bytes);
+        });
+        xxh3_64(out)
     }
 
     /// Makes a record an entity of this node, in nobody's view yet.
@@ -272,11 +291,11 @@ impl Node {
         fn hash_of(tag: u8, value: &impl Serialize) -> u64 {
             xxh3_64(&encode(&(tag, value)))
         }
-        let mut sum = 0u64;
+        let (mut sum, mut buffers) = (0u64, Default::default());
         for slot in 0..self.stage.actors.len() {
             let actor = &self.stage.actors[slot];
             if actor.entity.is_some() {
-                let hash = actor.hash.unwrap_or_else(|| hash_of(RECORD_TAG, &self.record(slot as Slot)));
+                let hash = actor.hash.unwrap_or_else(|| self.hash_record(slot as Slot, &mut buffers));
                 self.stage.actors[slot].hash = Some(hash);
                 sum = sum.wrapping_add(hash);
             }
