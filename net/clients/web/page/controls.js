@@ -65,9 +65,9 @@ export class Controls {
   }
 
   /** Targets the nearest enemy, or the one after the present target. Returns it. */
-  nextEnemy() {
+  nextEnemy(metres = TAB_METRES) {
     const game = this.#game;
-    const enemies = game.figures().filter((figure) => figure.attackable && distance(figure.pose, game.pose) < TAB_METRES);
+    const enemies = game.figures().filter((figure) => figure.attackable && distance(figure.pose, game.pose) < metres);
     enemies.sort((a, b) => distance(a.pose, game.pose) - distance(b.pose, game.pose));
     const next = enemies[(enemies.findIndex((figure) => figure === game.target) + 1) % enemies.length] ?? null;
     if (next) game.target = next;

@@ -8,6 +8,9 @@ import { brief } from '../words.js';
 /** A cast asked for this soon before it is ready waits at the server. */
 const QUEUE_SECONDS = 0.35;
 
+/** Metres within which a spell finds a target. Just after a kill it is less, or one press too many would start a fight. */
+const [SEEK, CLOSE] = [12, 5];
+
 export class Actions {
   /** @type {{key: string, element: HTMLElement, update: () => void}[]} */
   #slots = [];
@@ -57,9 +60,9 @@ export class Actions {
     }
 
     let { target } = game;
-    const aimless = spell.target === 'self' || (spell.area && spell.area.around !== 'target');
+    const aimless = spell.target === 'self';
     if (spell.target === 'friend') target = target && !target.dead && !target.attackable ? target : game.me;
-    else if (!target?.attackable) target = aimless ? null : game.controls.nextEnemy();
+    else if (!target?.attackable) target = aimless ? null : game.controls.nextEnemy(target?.dead ? CLOSE : Math.max(spell.range ?? 0, SEEK));
     const cast = () => game.send('cast', { spell: key, target: target?.entity.id ?? null });
     if (aimless || target === game.me || game.level < spell.level) {
       if (spell.cast_time || spell.channel) game.walker.path = [];
@@ -67,7 +70,7 @@ export class Actions {
     } else if (target) {
       game.errands.run(target, spell.range ?? game.reach, cast);
     } else if (!repeated) {
-      game.notices.warn('No enemy is near');
+      game.notices.warn('You have no target');
     }
   }
 

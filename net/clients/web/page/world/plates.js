@@ -20,10 +20,12 @@ export function drawPlates(context, game, now, stature) {
   const players = shown.filter((figure) => figure.family === 'avatar');
   const others = shown.filter((figure) => figure.family !== 'avatar' && figure.family !== 'spell');
   const named = new Set([
+    ...[hovered, target, me].filter((figure) => figure !== null).filter((figure) => shown.includes(figure)),
     ...others.sort((a, b) => away(a) - away(b)).slice(0, MOST.others),
     ...(players.length <= MOST.players ? players : players.filter((figure) => figure.relation === 'party')),
-    ...[hovered, target, me].filter((figure) => figure !== null).filter((figure) => shown.includes(figure)),
   ]);
+  /** Names that would overlap give way to those before them. @type {{x: number, y: number, half: number}[]} */
+  const taken = [];
 
   /** @param {number} x @param {number} y @param {number} share @param {string} colour */
   const bar = (x, y, share, colour) => {
@@ -48,7 +50,10 @@ export function drawPlates(context, game, now, stature) {
       y -= bar(x, y, health, relation === 'enemy' ? '#e2483d' : relation === 'neutral' ? '#e0bb3c' : '#5ecb5a');
     }
     const size = Math.round(12 * density);
-    if (figure.name) label(context, figure.name, x, y, dead ? '#b9b9c2' : COLOURS[relation], size);
+    const half = figure.name.length * size * 0.33;
+    const free = taken.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > size);
+    if (free) taken.push({ x, y, half });
+    if (free && figure.name) label(context, figure.name, x, y, dead ? '#b9b9c2' : COLOURS[relation], size);
     const marker = figure.family === 'mob' && !dead ? game.quests.markerOf(figure.key) : null;
     if (marker) {
       const bounce = marker.large ? Math.sin(now / 260) * 3 * density : 0;

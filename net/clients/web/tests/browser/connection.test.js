@@ -24,7 +24,7 @@ async function line(t, realm) {
 
 /** Chromium reports a connection that fails. */
 const expected = /Failed to establish a connection|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE/;
-const avatar = () => globalThis.throng.client.stay.avatar;
+const avatar = () => globalThis.throng.client.stay.avatar.toString();
 
 test('after a cut line the page reconnects to the same avatar, and after a restart to the same character', async (t) => {
   const { realm, open } = await scene(t, [], { expected });

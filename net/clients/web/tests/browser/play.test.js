@@ -11,7 +11,8 @@ function greenness() {
 }
 
 test('a newcomer plays the stock game', async (t) => {
-  const { realm, open } = await scene(t);
+  // A busy machine may need more than the stock 10 s to reach a corpse.
+  const { realm, open } = await scene(t, content('mob.dog.corpse=90'));
   const [player, chapter] = [await open(), chapters(t)];
   const { page } = player;
 
@@ -72,24 +73,21 @@ test('a newcomer plays the stock game', async (t) => {
   });
 
   await chapter('kills the dog, and loots it', async () => {
-    await player.travel(0, 8);
-    await page.keyboard.press('Tab');
-    await player.sees('#target', /Dog.*60 \/ 60/);
+    await player.travel(0, 4);
+    await player.aim('Dog');
+    await player.sees('#target', /Dog.*\/ 60/);
     // What is brief is waited for from before it begins.
     const shown = [page.locator('#cast .meter'), page.locator('#actions .cooling').first(), page.locator('#target .buff.harmful')].map((part) => part.waitFor());
     await page.keyboard.press('1');
     await Promise.all(shown);
-    await player.kill();
-    await player.sees('#target', 'Dead');
-    await player.loot();
+    await player.loot(await player.kill());
     await player.sees('#chat-log', 'You receive Fang');
     await player.sees('#tracker', /Dogs killed [12]\/3/);
   });
 
   await chapter('finishes the quest, and is rewarded', async () => {
     while (!(await page.locator('#tracker .ready').count())) {
-      await player.until(() => globalThis.throng.figures().some((figure) => figure.key === 'dog' && figure.attackable));
-      await player.read(() => globalThis.throng.target?.attackable).then((fighting) => fighting || page.keyboard.press('Tab'));
+      await player.aim('Dog');
       await player.kill();
     }
     await player.travel(-3, 1);
@@ -145,9 +143,10 @@ test('the house shows the storey that the player is on', async (t) => {
 });
 
 test('a player wears a sword, takes a portal, dies and rises', async (t) => {
-  const settings = ['portal.crypt_gate.at=[6, 0, 0]', 'item.iron_sword.price=0', 'spawn.crypt_guards.at=[0, 0, 3]'];
+  const settings = ['portal.crypt_gate.at=[6, 0, 0]', 'item.iron_sword.price=1', 'mob.dog.health=1', 'spawn.crypt_guards.at=[0, 0, 3]'];
   const deadly = content(...settings, 'spell.stab.damage.min=900', 'spell.stab.damage.max=900');
-  const player = await (await (await scene(t, deadly)).open()).enter({ kind: 'warrior' });
+  const player = await (await (await scene(t, deadly)).open()).enter({ kind: 'mage' });
+  await player.earn();
   await player.click('The Merchant');
   await player.press('Buy Iron Sword', '#dialog');
   await player.press('Iron Sword', '#carried');

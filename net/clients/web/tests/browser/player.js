@@ -113,7 +113,7 @@ export class Player {
   async click(name) {
     const { x, y } = await this.until((name) => {
       const { world } = globalThis.throng;
-      for (const figure of world.shown.filter((figure) => figure.name === name || figure.entity.id === name)) {
+      for (const figure of world.shown.filter((figure) => figure.name === name || String(figure.entity.id) === name)) {
         for (const [across, up] of [[0, 0.4], [-0.4, 0.1], [0.4, 0.1], [0, 1.4]]) {
           const [x, y] = [figure.x + across * world.camera.scale, figure.y - up * world.camera.scale];
           if (world.figureAt(x, y) === figure && document.elementFromPoint(x, y)?.id === 'world') return { x, y };
@@ -124,22 +124,44 @@ export class Player {
     await this.page.mouse.click(x, y);
   }
 
-  /** Presses the first keys of the action bar until the target is dead. */
+  /** Presses Tab until the target is a living enemy of this name. */
+  async aim(name) {
+    const aimed = (name) => globalThis.throng.target?.attackable && globalThis.throng.target.name === name;
+    for (let presses = 0; !(await this.read(aimed, name)); presses++) {
+      if (presses > 200) throw new Error(`Tab finds no ${name}`);
+      await this.page.keyboard.press('Tab', { delay: 50 });
+    }
+  }
+
+  /** Presses the first keys of the action bar until the target is dead, and gives its id. */
   async kill() {
-    const id = await this.until(() => globalThis.throng.target?.entity.id);
+    const id = await this.until(() => globalThis.throng.target?.entity.id.toString());
     const deadline = Date.now() + PATIENCE_MS;
-    while (!(await this.read((id) => globalThis.throng.figure(id).dead, id))) {
+    while (!(await this.read((id) => globalThis.throng.figure(BigInt(id)).dead, id))) {
       if (Date.now() > deadline) throw new Error('the target does not die');
       for (const key of '21') await this.page.keyboard.press(key, { delay: 100 });
     }
     return id;
   }
 
-  /** Clicks the corpse that is the target, and waits until it is empty. */
-  async loot() {
-    const id = await this.until(() => globalThis.throng.target.lootable && globalThis.throng.target.entity.id);
+  /** Kills a dog for its gold, and goes back to the camp. */
+  async earn() {
+    await this.aim('Dog');
+    await this.kill();
+    await this.until(() => globalThis.throng.gold > 0n);
+    await this.travel(0, 0);
+  }
+
+  /** Clicks a corpse, after walking up to it, and waits until it is empty. */
+  async loot(id) {
+    const { x, z } = await this.until((id) => {
+      const corpse = globalThis.throng.figure(BigInt(id));
+      return corpse.lootable && corpse.pose;
+    }, id);
+    const here = await this.place();
+    if (Math.hypot(x - here.x, z - here.z) > 4) await this.travel(x, z - 3);
     await this.click(id);
-    await this.until((id) => !globalThis.throng.figure(id)?.lootable, id);
+    await this.until((id) => !globalThis.throng.figure(BigInt(id))?.lootable, id);
   }
 
   /** How many of an item are in the bags, once that is at least `least`. */

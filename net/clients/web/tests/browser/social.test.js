@@ -5,7 +5,7 @@ import { chapters, content, scene } from './scene.js';
 const HOSTILE = `<img src=x onerror="globalThis.harmed=1"><b>bold</b> &lt; '</bdi><script>globalThis.harmed=1</script>`;
 
 test('two players meet', async (t) => {
-  const { open } = await scene(t, content('item.healing_potion.price=0', 'mob.dog.health=1', `mob.elder.name=${JSON.stringify('<i>Elder</i>')}`));
+  const { open } = await scene(t, content('item.healing_potion.price=1', 'mob.dog.health=1', `mob.elder.name=${JSON.stringify('<i>Elder</i>')}`));
   const [ada, bo, chapter] = [await open(), await open(), chapters(t)];
   await Promise.all([ada.enter({ name: 'Ada', kind: 'mage' }), bo.enter({ name: 'Bodil', kind: 'priest' })]);
 
@@ -52,12 +52,12 @@ test('two players meet', async (t) => {
   });
 
   await chapter('they trade a potion for gold', async () => {
+    await ada.earn();
+    await bo.earn();
     await bo.click('The Merchant');
     await bo.press('Buy Healing Potion', '#dialog');
     await bo.carries('healing_potion');
     for (const key of ['Escape', 'Escape']) await bo.page.keyboard.press(key);
-    await ada.page.keyboard.press('2');
-    await ada.until(() => globalThis.throng.gold > 0n);
 
     await bo.say('/trade Ada');
     await ada.press('Accept', '#prompts');
