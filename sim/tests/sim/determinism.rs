@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use serde::{Deserialize, Serialize};
 use throng_schema::{Cell, Change, EntityId, Frames, Payload, Pose, decode, encode};
 use throng_sim::{
-    Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError, Split,
-    rules::{Damage, Health},
+    Enlist, Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError, Split,
+    rules::{AvatarDef, Damage, Health, Identity, Purse},
 };
 
 use crate::host::{Host, game};
@@ -22,6 +22,7 @@ const ARENA: &str = r#"
     entry_radius = 45
     [mob.cur]
     extends = "dog"
+    health = 25
     wander_radius = 12
     corpse = 1
     [avatar.frail]
@@ -42,7 +43,38 @@ const ARENA: &str = r#"
     extends = "a"
     at = [45, 0, 0]
     count = 10
+    [spawn.arena_wolves]
+    extends = "a"
+    mob = "wolf"
+    count = 4
+    [spawn.arena_bandits]
+    extends = "arena_wolves"
+    mob = "bandit"
+    route = "arena"
+    [route.arena]
+    map = "arena"
+    points = [[15, 0, 15], [0, 0, 0]]
+    [spawn.arena_boars]
+    extends = "arena_wolves"
+    mob = "boar"
+    [mob.lichling]
+    extends = "lich"
+    health = 300
+    [spawn.lichling]
+    extends = "arena_wolves"
+    mob = "lichling"
+    count = 2
+    [spawn.herbs]
+    map = "arena"
+    object = "sunleaf"
+    radius = 25
+    count = 30
+    [avatar.witch]
+    extends = "mage"
+    faction = "rivals"
 "#;
+
+const CLASSES: [&str; 7] = ["adventurer", "frail", "frail", "warrior", "mage", "priest", "witch"];
 
 /// Entities that have already changed themselves and sent mail go on to panic, or to fail.
 fn chaos(registry: &mut Registry) {
@@ -78,11 +110,13 @@ fn record(plugins: Plugins) -> (Recording, Host) {
     let (mut rng, mut ticks, mut saves) = (fastrand::Rng::with_seed(9), Vec::new(), Vec::<Vec<u8>>::new());
     let mut headings = BTreeMap::new();
     for _ in 0..TICKS {
-        let avatars = [host.of_kind("avatar.adventurer"), host.of_kind("avatar.frail")].concat();
+        let avatars =
+            Vec::from_iter(host.sim.entities().into_iter().filter(|&id| host.sim.get::<Purse>(id).is_some()));
         let everyone = host.sim.entities();
         for _ in avatars.len()..40 {
-            let (saved, frail) = (saves.pop(), rng.bool());
-            host.ask_to_join(|join| (join.saved, join.avatar) = (saved, frail.then(|| "frail".into())));
+            let (saved, class) = (saves.pop(), rng.choice(CLASSES).map(String::from));
+            let holdings = vec![("item.healing_potion".into(), 9), ("item.iron_sword".into(), 1)];
+            host.ask_to_join(|join| (join.saved, join.avatar, join.holdings) = (saved, class, holdings));
         }
         for &avatar in &avatars {
             let heading = headings.entry(avatar).or_insert_with(|| rng.u16(..));
@@ -91,10 +125,24 @@ fn record(plugins: Plugins) -> (Recording, Host) {
             let here = host.position(avatar);
             let near = everyone.iter().filter(|&&id| host.position(id).distance(here) < 20.0);
             let target = rng.choice(near.copied().collect::<Vec<_>>());
+            let (content, class) =
+                (host.game.content(), host.sim.get::<Identity>(avatar).unwrap().key::<AvatarDef>());
+            let spell = content
+                .name(*rng.choice(content.get(class.unwrap()).unwrap().spells()).unwrap())
+                .unwrap()
+                .to_owned();
+            let at_hand =
+                everyone.iter().filter(|&&id| id != avatar && host.position(id).distance(here) < 5.0);
+            let thing = rng.choice(Vec::from_iter(at_hand.copied())).unwrap_or(avatar);
             match rng.u16(..600) {
                 0 => host.inputs.push(Input::Leave { avatar }),
                 1..=3 => host.inputs.push(Input::Save { avatar }),
-                4..=150 => host.cast(avatar, rng.choice(["strike", "fireball", "blast"]).unwrap(), target),
+                4..=150 => host.cast(avatar, &spell, target),
+                151..=200 => host.command(avatar, "loot", &thing),
+                201..=203 => host.command(avatar, "drop", &("healing_potion", 1u32)),
+                204 => host.command(avatar, "use_item", &"healing_potion"),
+                205 => host.command(avatar, "equip", &"iron_sword"),
+                206..=208 => host.tell(avatar, &Enlist { party: Some(rng.u64(..3)) }),
                 _ => {}
             }
         }
@@ -116,7 +164,13 @@ static RECORDINGS: LazyLock<[Recording; 2]> = LazyLock::new(|| {
     // A run in which nothing happens would replay well too.
     assert_eq!(calm_host.faults(), []);
     for host in [&calm_host, &wild_host] {
-        assert!(host.seen::<()>("died").len() > 30 && host.ledger.len() > 5);
+        let (deaths, paid) =
+            (host.seen::<()>("died").len(), host.ledger.keys().filter(|it| it.1 == "gold").count());
+        assert!(deaths > 30 && paid > 5, "{deaths} deaths, {paid} paid");
+        for event in ["looted", "said", "healed", "interrupted"] {
+            let kind = host.game.schema().event(event).unwrap();
+            assert!(host.events.iter().any(|event| event.kind == kind), "{event}");
+        }
         assert!(host.notices.iter().filter(|notice| matches!(notice, Notice::Relay(_))).count() > 20);
     }
     for cause in ["an injected panic", "an injected error"] {

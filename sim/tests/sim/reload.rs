@@ -1,6 +1,6 @@
 //! Changing the content under a running map.
 
-use throng_sim::{Sim, Snapshot};
+use throng_sim::{Sim, Snapshot, Split};
 
 use crate::{
     host::{Host, assets, duel, duellists, hurts, quick},
@@ -70,6 +70,23 @@ fn spawns_and_portals_come_move_and_go() {
     host.reload("");
     host.run(4);
     assert_eq!((host.sim.entities(), host.faults()), (vec![], vec![]));
+}
+
+#[test]
+fn a_split_map_follows_reloads_to_the_same_hashes() {
+    let mut host = Host::new("");
+    let owner = |cell: throng_schema::Cell| usize::from(cell.x + 2 * cell.z);
+    let mut split = Split::restore(&host.game, &host.sim.snapshot(), owner).unwrap();
+    host.ask_to_join(|join| join.at = Some([-16.0, 0.0, -16.0].into()));
+    for x in [-18, -14, -17] {
+        host.reload(&pack("wolf", &format!("at = [{x}, 0, -15]\nradius = 5\ncount = 6")));
+        split.reload(&host.game).unwrap();
+        for _ in 0..40 {
+            split.tick(&host.tick());
+            assert_eq!(split.hash(), host.sim.hash());
+        }
+    }
+    assert!(split.migrations() > 10 && host.of_kind("mob.wolf").len() == 6);
 }
 
 #[test]

@@ -177,6 +177,16 @@ impl Questing {
     }
 
     fn decide(&mut self, senses: Senses<'_>) -> Act {
+        let errand = self.pursue(senses);
+        // It does not stop for a fight on its way, or mobs that respawn quickly would hold it for ever.
+        if let Some(Act::Walk(to)) = errand
+            && to.distance(senses.here.position) > TOGETHER
+            && senses.health(senses.me) > RESTED / 2.0
+            && !self.foes.is_empty()
+            && !self.is_dungeon(senses.map)
+        {
+            return Act::Walk(to);
+        }
         let foes = self.foes.iter().filter_map(|foe| senses.replica.entity(foe.0));
         if let Some(weakest) = foes.min_by_key(|foe| (senses.get::<u32>(foe, "health.current"), foe.id())) {
             return self.fight(senses, weakest);
@@ -186,7 +196,7 @@ impl Questing {
                 && senses.get(it, "loot.lootable") == Some(true)
         };
         if let Some(corpse) = senses
-            .nearest(|it| senses.distance(it) < 25.0 && !self.searched.contains(&it.id()) && is_loot(it))
+            .nearest(|it| senses.distance(it) < TOGETHER && !self.searched.contains(&it.id()) && is_loot(it))
         {
             let act = approach(senses, corpse, "loot", encode(&corpse.id()));
             self.searched.extend(matches!(act, Act::Command(..)).then(|| corpse.id()));
@@ -207,7 +217,7 @@ impl Questing {
             self.tried.insert(item.clone());
             return Act::Command("equip", encode(item));
         }
-        self.pursue(senses).unwrap_or(Act::Wait)
+        errand.unwrap_or(Act::Wait)
     }
 
     fn fight(&self, senses: Senses<'_>, target: &Entity) -> Act {
