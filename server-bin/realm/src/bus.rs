@@ -26,7 +26,6 @@ impl Address {
     pub(crate) const ANY: u64 = u64::MAX;
     pub(crate) const ACCOUNT: Self = Self::any("account");
     pub(crate) const BALANCER: Self = Self::single("balancer");
-    pub(crate) const HOST: Self = Self::any("host");
     /// Reaches the `node` service of every other process.
     pub(crate) const NODES: Self = Self::single("nodes");
 

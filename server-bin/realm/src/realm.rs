@@ -81,6 +81,11 @@ impl Realm {
             shards: {
                 let (game, threads, shell) = (game.clone(), threads.clone(), shell.clone());
                 Arc::new(move |settings, gateway| {
+                    if !alone && settings.listen.ip().is_unspecified() && settings.public_address.is_none() {
+                        tracing::warn!(
+                            "set gateway.public_address, or clients sent from other machines will be lost"
+                        );
+                    }
                     Ok(Box::new(ThreadedShards::start(&game.get(), settings, gateway, &threads, &shell)?))
                 })
             },

@@ -17,7 +17,7 @@ use super::terrains::Terrains;
 
 struct Site {
     monitor: Monitor,
-    terrains: Terrains,
+    terrains: Arc<Terrains>,
 }
 
 /// A game's page may come from anywhere, and these routes hold no secret.
@@ -28,7 +28,7 @@ pub(super) fn serve(
     realm: &Realm,
     reloader: super::reload::Reloader,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
-    let site = Site { monitor: realm.monitor(), terrains: Terrains::default() };
+    let site = Site { monitor: realm.monitor(), terrains: Arc::default() };
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
@@ -64,7 +64,7 @@ async fn discover(State(site): State<Arc<Site>>) -> Response {
 
 async fn terrain(State(site): State<Arc<Site>>, Path(hash): Path<String>) -> Response {
     if let Some(hash) = unhex(&hash)
-        && let Some(bytes) = site.terrains.find(site.monitor.game(), hash).await
+        && let Some(bytes) = site.terrains.clone().find(site.monitor.game(), hash).await
     {
         return ([(CACHE_CONTROL, "public, max-age=31536000, immutable"), ANY_ORIGIN], bytes).into_response();
     }

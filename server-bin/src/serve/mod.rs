@@ -151,7 +151,8 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
             ended = serving => ended.context("HTTP has failed"),
         }
     });
-    drop(runtime);
+    // Not a drop, which would wait for a bake that a request has begun.
+    runtime.shutdown_background();
     tracing::info!("stopping: saving everyone");
     realm.stop()?;
     tracing::info!("stopped");

@@ -1,19 +1,19 @@
 //! Terrain by its hash, from any process: baking gives the same bytes everywhere, so a process that
 //! runs no map bakes one when a client first asks for it.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
 use throng_sim::Game;
+use throng_terrain::Terrain;
 
 #[derive(Default)]
 pub(super) struct Terrains {
     /// Encoded once, however many clients fetch it.
     encoded: Mutex<HashMap<[u8; 32], Bytes>>,
-    /// The maps that have been looked at, so that unknown hashes cost one bake of each at most.
-    /// Whoever holds it is the only one who bakes.
-    seen: tokio::sync::Mutex<HashSet<String>>,
+    /// Each map's terrain when it was last encoded. Whoever holds this is the only one who bakes.
+    seen: Arc<tokio::sync::Mutex<HashMap<String, Arc<Terrain>>>>,
 }
 
 impl Terrains {
@@ -21,22 +21,24 @@ impl Terrains {
         self.encoded.lock().unwrap_or_else(PoisonError::into_inner).get(hash).cloned()
     }
 
-    pub(super) async fn find(&self, game: Game, hash: [u8; 32]) -> Option<Bytes> {
+    /// Unknown hashes cost at most one bake of each map, since the game keeps what it bakes.
+    pub(super) async fn find(self: Arc<Self>, game: Game, hash: [u8; 32]) -> Option<Bytes> {
         if let Some(bytes) = self.get(&hash) {
             return Some(bytes);
         }
-        let mut seen = self.seen.lock().await;
-        for map in std::iter::once(game.starting_map()).chain(game.map_names()) {
-            if self.get(&hash).is_some() || seen.contains(map) {
-                continue;
+        let mut seen = self.seen.clone().lock_owned().await;
+        let search = move || {
+            for map in std::iter::once(game.starting_map()).chain(game.map_names()) {
+                if self.get(&hash).is_none()
+                    && let Ok(terrain) = game.terrain(map)
+                    && seen.insert(map.into(), terrain.clone()).is_none_or(|old| !Arc::ptr_eq(&old, &terrain))
+                {
+                    let (hash, bytes) = (terrain.hash(), terrain.to_bytes().into());
+                    self.encoded.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, bytes);
+                }
             }
-            let (game, name) = (game.clone(), map.to_owned());
-            let bake = move || game.terrain(&name).map(|terrain| (terrain.hash(), terrain.to_bytes().into()));
-            if let Ok(Ok((hash, bytes))) = tokio::task::spawn_blocking(bake).await {
-                self.encoded.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, bytes);
-            }
-            seen.insert(map.into());
-        }
-        self.get(&hash)
+            self.get(&hash)
+        };
+        tokio::task::spawn_blocking(search).await.ok()?
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! There is no vote. Every process applies one rule to its replica: a singleton stays where it
 //! runs, and the oldest process that offers it takes a vacancy. If two run it after a partition,
-//! the younger gives way. That is safe because singletons hold only soft state.
+//! both give way, since either may have missed things. That is safe because they hold only soft state.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -107,15 +107,14 @@ impl Module for Supervisor {
 /// Whether this process should run a singleton.
 fn is_ours(directory: &Directory, single: Address) -> bool {
     let state = directory.read();
-    let oldest = |among: fn(&Node) -> &_| {
-        let nodes =
-            state.nodes.values().filter(|node| std::collections::BTreeSet::contains(among(node), &single));
-        nodes.min_by_key(|node| (node.started, node.id)).map(|node| node.id)
-    };
-    match oldest(|node| &node.services) {
-        Some(runner) => runner == directory.me,
-        None if directory.is_alone() => true,
-        None => state.link == Link::Up && oldest(|node| &node.offers) == Some(directory.me),
+    let mut runners = state.nodes.values().filter(|node| node.services.contains(&single));
+    match (runners.next(), runners.next()) {
+        (Some(runner), rival) => runner.id == directory.me && rival.is_none(),
+        (None, _) => {
+            let offering = state.nodes.values().filter(|node| node.offers.contains(&single));
+            let oldest = offering.min_by_key(|node| (node.started, node.id));
+            state.link == Link::Up && oldest.is_some_and(|node| node.id == directory.me)
+        }
     }
 }
 

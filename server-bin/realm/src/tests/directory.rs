@@ -268,7 +268,7 @@ fn a_bus_outage_makes_no_second_singleton_and_no_dead() {
 }
 
 #[test]
-fn after_a_partition_one_singleton_gives_way() {
+fn after_a_partition_one_singleton_is_left() {
     let mut cluster = Cluster::new();
     cluster.at(1).side = 1;
     cluster.run(5.0);
@@ -291,6 +291,19 @@ fn a_process_that_was_frozen_counts_nobody_as_dead_and_is_found_again() {
         assert_eq!((cluster.leaders(), cluster.directory(3).nodes().len()), (vec![1], 3));
     }
     assert!(cluster.directory(1).avatar(CharacterId(7)).is_some());
+}
+
+#[test]
+fn a_singleton_that_was_frozen_does_not_go_on_with_what_it_knew() {
+    let mut cluster = Cluster::new();
+    cluster.at(1).frozen = true;
+    cluster.run(20.0);
+    let losses = cluster.directory(1).losses();
+    cluster.at(1).frozen = false;
+    cluster.run(4.0);
+    assert_eq!(cluster.directory(1).lost(ONE, losses), Some(BusError::Absent));
+    assert_eq!(cluster.leaders().len(), 1);
+    assert_eq!(cluster.poke(3, ONE, Poke::Answer, 0.2), Ok(cluster.leaders()[0]));
 }
 
 #[test]

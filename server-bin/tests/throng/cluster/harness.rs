@@ -49,9 +49,11 @@ impl Drop for Cluster {
         if std::thread::panicking() {
             for name in self.nodes.keys().map(String::as_str).chain(["bots"]) {
                 let log = self.log(name);
-                log.lines()
-                    .skip(log.lines().count().saturating_sub(25))
-                    .for_each(|line| eprintln!("{name}: {line}"));
+                let lines: Vec<_> =
+                    log.lines().filter(|it| !it.contains("DEBUG") && !it.contains("found a")).collect();
+                lines[lines.len().saturating_sub(12)..]
+                    .iter()
+                    .for_each(|line| eprintln!("{name}: {line:.300}"));
             }
         }
     }

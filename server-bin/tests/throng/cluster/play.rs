@@ -43,12 +43,16 @@ fn any_process_leads_a_client_in_and_all_idle_once_it_has_left() {
         assert_eq!(cluster.get(name, &format!("/terrain/{}", hex(&terrain))).unwrap().0, 200);
     }
     wait_for(|| (cluster.total("host", "throng_instances") == 0.0).then_some(()));
-    let used = || cluster.nodes.values().map(|node| cpu_time(node.daemon.id().unwrap())).sum::<Duration>();
-    let (before, span) = (used(), Duration::from_secs(5));
-    std::thread::sleep(span);
-    let share = (used() - before).div_duration_f64(span) / cluster.nodes.len() as f64;
-    println!("an idle process of a cluster takes {:.2}% of a core", share * 100.0);
-    assert!(share < 0.02);
+    let used = || cluster.nodes.values().map(|node| cpu_time(node.daemon.id().unwrap())).collect::<Vec<_>>();
+    // Again if a thread has ended meanwhile, and taken its time with it.
+    let busiest = wait_for(|| {
+        let (before, span) = (used(), Duration::from_secs(5));
+        std::thread::sleep(span);
+        let spent = used().into_iter().zip(before).map(|(after, before)| after.checked_sub(before));
+        Some(spent.collect::<Option<Vec<_>>>()?.iter().max()?.div_duration_f64(span))
+    });
+    println!("the busiest process of an idle cluster takes {:.2}% of a core", busiest * 100.0);
+    assert!(busiest < 0.02);
 }
 
 #[test]
