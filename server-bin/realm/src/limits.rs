@@ -28,8 +28,10 @@ pub(crate) const HASHERS: usize = 64;
 
 /// Requests in one store transaction. The rest go into the next.
 pub(crate) const GROUP: usize = 1024;
-/// Conflicts with other store services that a transaction may meet. It then runs alone.
+/// Conflicts with other store services that a transaction may meet. One more fails its requests.
 pub(crate) const CONFLICTS: usize = 2;
+/// How long after a conflict a store's transactions run alone.
+pub(crate) const TAKING_TURNS: Duration = Duration::from_secs(1);
 /// Requests waiting for the store. A further one fails, and writes are then sent again.
 pub(crate) const WAITING_REQUESTS: usize = 1 << 17;
 /// How long a write-behind save waits for company, since every commit costs a flush of the disk.

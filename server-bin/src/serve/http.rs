@@ -12,7 +12,6 @@ use axum::{Json, Router};
 use throng_net::wire::{Discovery, unhex};
 use throng_realm::{Monitor, Realm};
 
-use super::connections::Limited;
 use super::terrains::Terrains;
 
 struct Site {
@@ -39,7 +38,7 @@ pub(super) fn serve(
         .merge(super::content::routes(realm.monitor()))
         .merge(crate::admin::http::routes(realm.monitor(), reloader))
         .merge(super::page::routes());
-    Ok(axum::serve(Limited::new(listener)?, routes).into_future())
+    super::connections::serve(listener, routes)
 }
 
 async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {

@@ -88,7 +88,7 @@ fn a_database_that_cannot_be_used_is_named() {
     let folder = Folder::new();
     folder.write("old/realm.db", "This file is no database, though it has the name of one.");
     assert_refuses(&folder, &["--data", "old"], &["old/realm.db", "not a database"]);
-    assert_refuses(&folder, &["--data", "old/realm.db"], &["old/realm.db", "cannot make its folder"]);
+    assert_refuses(&folder, &["--data", "old/realm.db"], &["old/realm.db", "File exists"]);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn a_broken_mesh_or_content_file_stops_the_server_before_it_is_ready() {
     folder.write("wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
     assert_refuses(&folder, &["--map", "wall.obj"], &["wall.obj", "walkable"]);
     assert_refuses(&folder, &["--map", "absent.glb"], &["absent.glb", "No such file"]);
-    folder.write("game/content/wolf.toml", "[mob.wolf]\nextends = \"dgo\"\n");
-    assert_refuses(&folder, &["--assets", "game"], &["wolf.toml:2", "dgo"]);
+    folder.write("game/content/hound.toml", "[mob.hound]\nextends = \"dgo\"\n");
+    assert_refuses(&folder, &["--assets", "game"], &["hound.toml:2", "dgo"]);
     assert!(!folder.path("throng-data").exists());
 }

@@ -12,7 +12,7 @@ use super::{Cache, CharacterId, Db, Request, Result, Store, StoreError};
 use crate::bus::Address;
 use crate::clock::{Clock, Time};
 use crate::directory::Directory;
-use crate::limits::{CONFLICTS, GROUP, HEARTBEAT, LINGER, STORE_CALL, WAITING_REQUESTS};
+use crate::limits::{CONFLICTS, GROUP, HEARTBEAT, LINGER, STORE_CALL, TAKING_TURNS, WAITING_REQUESTS};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
 
@@ -79,6 +79,8 @@ pub(crate) struct StoreModule {
     due: Option<Time>,
     /// When to see whether a remote database is there, if no request has shown it.
     next_probe: Time,
+    /// After a conflict more are likely, and waiting for the other stores costs less than working twice.
+    alone_until: Time,
     clock: Arc<dyn Clock>,
     metrics: Arc<Metrics>,
 }
@@ -91,7 +93,16 @@ impl StoreModule {
         metrics: Arc<Metrics>,
     ) -> Self {
         metrics.store_up.set(1);
-        Self { store, cache, jobs: VecDeque::new(), due: None, next_probe: Time::default(), clock, metrics }
+        Self {
+            store,
+            cache,
+            jobs: VecDeque::new(),
+            due: None,
+            next_probe: Time::default(),
+            alone_until: Time::default(),
+            clock,
+            metrics,
+        }
     }
 
     fn queue<R: Request>(&mut self, cx: &mut Context<Self>, caller: Caller<R>, request: R) {
@@ -119,11 +130,12 @@ impl StoreModule {
         let count = self.jobs.len().min(GROUP);
         let mut conflicts = 0;
         loop {
-            match self.transact(count, conflicts == CONFLICTS) {
+            let now = self.clock.now();
+            match self.transact(count, now < self.alone_until || conflicts > 0) {
                 Ok(()) => return (0..count, Ok(())),
                 Err((_, Failure(Trouble::Conflict, _))) if conflicts < CONFLICTS => {
                     self.metrics.store_conflicts.add(1);
-                    conflicts += 1;
+                    (conflicts, self.alone_until) = (conflicts + 1, now + TAKING_TURNS);
                 }
                 // All of them, or each further group would wait for the database in its turn.
                 Err((_, failure @ Failure(Trouble::Outage, _))) => return (0..self.jobs.len(), Err(failure)),
