@@ -24,7 +24,9 @@ export function units(game) {
   });
   game.client.onEvent('damaged', (_, { subject, other }) => {
     const attacker = game.figure(other);
-    if (subject === game.me?.entity.id && attacker?.attackable && (!game.target || game.target.dead)) game.target = attacker;
+    // A healer keeps the player that it has chosen.
+    const engaged = game.target?.attackable || game.target?.family === 'avatar';
+    if (subject === game.me?.entity.id && attacker?.attackable && !engaged) game.target = attacker;
   });
   game.client.onEvent('levelled', ({ level }, { subject }) => {
     if (subject === game.me?.entity.id) game.notices.tell('title', `Level ${level}`);

@@ -155,9 +155,15 @@ test('a player wears a sword, takes a portal, dies and rises', async (t) => {
   await player.sees('#bags .details', 'Take off');
   for (const key of ['Escape', 'Escape']) await player.page.keyboard.press(key);
 
-  await player.click('The Crypt');
+  await player.travel(4, 0);
+  await player.sees('#hint', 'Enter The Crypt');
+  // A portal refuses one who has just fought.
+  const died = player.page.locator('#death').waitFor();
+  for (let tries = 0; tries < 200 && (await player.read(() => globalThis.throng.client.stay.scene.map)) === 'meadow'; tries++) {
+    await player.page.keyboard.press('f', { delay: 300 });
+  }
+  await died;
   await player.sees('#map-name', 'The Crypt');
-  await player.page.locator('#death').waitFor();
   await player.page.locator('#death').waitFor({ state: 'hidden' });
 });
 

@@ -152,16 +152,18 @@ export class Player {
     await this.travel(0, 0);
   }
 
-  /** Clicks a corpse, after walking up to it, and waits until it is empty. */
+  /** Walks up to a corpse, and uses it until it is empty. Others may lie nearer, and living mobs may stand on it. */
   async loot(id) {
     const { x, z } = await this.until((id) => {
       const corpse = globalThis.throng.figure(BigInt(id));
       return corpse.lootable && corpse.pose;
     }, id);
     const here = await this.place();
-    if (Math.hypot(x - here.x, z - here.z) > 4) await this.travel(x, z - 3);
-    await this.click(id);
-    await this.until((id) => !globalThis.throng.figure(BigInt(id))?.lootable, id);
+    if (Math.hypot(x - here.x, z - here.z) > 6) await this.travel(x, z - 4 * Math.sign(z));
+    for (let presses = 0; await this.read((id) => globalThis.throng.figure(BigInt(id))?.lootable, id); presses++) {
+      if (presses > 200) throw new Error('the corpse cannot be looted');
+      await this.page.keyboard.press('f', { delay: 300 });
+    }
   }
 
   /** How many of an item are in the bags, once that is at least `least`. */
