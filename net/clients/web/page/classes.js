@@ -7,13 +7,19 @@ import { titled } from './words.js';
 
 /** A card for each class that is offered, to put in a form. @param {Content} content */
 export function classPicker(content) {
-  const cards = content.all('avatar').filter(([, avatar]) => avatar.listed !== false).map(([key, avatar], index) =>
-    el('label', 'card',
-      el('input', { type: 'radio', name: 'class', value: key, checked: index === 0 }),
-      portrait(lookOf('avatar', key, avatar.icon), 200, 0, true),
-      el('b', '', avatar.name ?? titled(key)),
-      el('small', '', avatar.description),
-    ));
+  const cards = content
+    .all('avatar')
+    .filter(([, avatar]) => avatar.listed !== false)
+    .map(([key, avatar], index) =>
+      el(
+        'label',
+        'card',
+        el('input', { type: 'radio', name: 'class', value: key, checked: index === 0 }),
+        portrait(lookOf('avatar', key, avatar.icon), 200, 0, true),
+        el('b', '', avatar.name ?? titled(key)),
+        el('small', '', avatar.description),
+      ),
+    );
   return el('div', { className: 'cards', role: 'radiogroup', ariaLabel: 'Class' }, cards);
 }
 

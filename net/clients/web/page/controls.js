@@ -5,10 +5,18 @@ import { byId, el, fill, quoted, show, watcher } from './dom.js';
 /** @import { Game } from './game.js' */
 
 /** By the place of the key, whatever is printed on it. */
-const DIRECTIONS = new Map(Object.entries({
-  KeyW: [0, -1], ArrowUp: [0, -1], KeyS: [0, 1], ArrowDown: [0, 1],
-  KeyA: [-1, 0], ArrowLeft: [-1, 0], KeyD: [1, 0], ArrowRight: [1, 0],
-}));
+const DIRECTIONS = new Map(
+  Object.entries({
+    KeyW: [0, -1],
+    ArrowUp: [0, -1],
+    KeyS: [0, 1],
+    ArrowDown: [0, 1],
+    KeyA: [-1, 0],
+    ArrowLeft: [-1, 0],
+    KeyD: [1, 0],
+    ArrowRight: [1, 0],
+  }),
+);
 /** Metres within which Tab finds enemies, and within which the use key walks to something. */
 const [TAB_METRES, USE_METRES] = [40, 8];
 /** Milliseconds between paths while the button is held, and between steps of zoom. */
@@ -32,20 +40,29 @@ export class Controls {
     addEventListener('blur', () => (this.#held.clear(), this.#steer()), { signal });
     addEventListener('pointerup', () => (this.#leading = false), { signal });
     // A clicked button must not keep the keys, or Enter would press it again.
-    game.element.addEventListener('click', (event) => event.detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur());
+    game.element.addEventListener(
+      'click',
+      (event) =>
+        event.detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur(),
+    );
 
     /** @param {PointerEvent} event */
-    const track = (event) => (this.#pointer = { x: event.clientX * game.world.camera.density, y: event.clientY * game.world.camera.density });
+    const track = (event) =>
+      (this.#pointer = { x: event.clientX * game.world.camera.density, y: event.clientY * game.world.camera.density });
     canvas.addEventListener('pointermove', track);
     canvas.addEventListener('pointerleave', () => (this.#pointer = null));
     canvas.addEventListener('pointerdown', (event) => this.#press(track(event), event.button === 2));
     canvas.addEventListener('contextmenu', (event) => event.preventDefault());
     let wheeledAt = 0;
-    canvas.addEventListener('wheel', (event) => {
-      if (event.timeStamp - wheeledAt < WHEEL_MS) return;
-      wheeledAt = event.timeStamp;
-      game.world.camera.zoom(Math.sign(event.deltaY));
-    }, { passive: true });
+    canvas.addEventListener(
+      'wheel',
+      (event) => {
+        if (event.timeStamp - wheeledAt < WHEEL_MS) return;
+        wheeledAt = event.timeStamp;
+        game.world.camera.zoom(Math.sign(event.deltaY));
+      },
+      { passive: true },
+    );
 
     const [hint, changed] = [byId('hint'), watcher()];
     game.every((now) => {
@@ -75,7 +92,9 @@ export class Controls {
   }
 
   #steer() {
-    const [x, z] = [0, 1].map((axis) => Math.sign([...this.#held].reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0)));
+    const [x, z] = [0, 1].map((axis) =>
+      Math.sign([...this.#held].reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0)),
+    );
     this.#game.walker.hold(x, z);
   }
 
@@ -88,7 +107,11 @@ export class Controls {
       return;
     }
     // Someone who has tabbed to a button goes on using the page by keyboard.
-    if ((target instanceof HTMLButtonElement && ['Tab', 'Enter', 'Space'].includes(code)) || (code === 'Tab' && event.shiftKey)) return;
+    if (
+      (target instanceof HTMLButtonElement && ['Tab', 'Enter', 'Space'].includes(code)) ||
+      (code === 'Tab' && event.shiftKey)
+    )
+      return;
 
     if (DIRECTIONS.has(code)) {
       this.#held.add(code);

@@ -18,7 +18,9 @@ const GUESTS = 12;
 function guests() {
   try {
     const stored = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? '[]');
-    return stored.filter((/** @type {any} */ guest) => typeof guest?.name === 'string' && typeof guest.token === 'string');
+    return stored.filter(
+      (/** @type {any} */ guest) => typeof guest?.name === 'string' && typeof guest.token === 'string',
+    );
   } catch {
     return [];
   }
@@ -72,7 +74,9 @@ export class Door {
   /** Shows the form, with why the last visit ended. @param {Closed} [closed] */
   open(closed) {
     this.#present('login', closed?.reason === 'left' ? undefined : closed);
-    const returning = guests().map(({ name, token }) => button(['Continue as ', quoted(name)], () => this.#play({ credentials: { token } })));
+    const returning = guests().map(({ name, token }) =>
+      button(['Continue as ', quoted(name)], () => this.#play({ credentials: { token } })),
+    );
     fill(byId('returning'), returning);
     this.#arrange();
     if (!this.#offered) void this.#offer();
@@ -118,7 +122,12 @@ export class Door {
     show(byId('problem'), problem);
     if (!problem) return;
     const { title, advice, detail } = explain(problem);
-    fill(byId('problem'), el('h2', '', title), advice && el('p', '', advice), detail && el('p', 'detail', quoted(sentence(detail))));
+    fill(
+      byId('problem'),
+      el('h2', '', title),
+      advice && el('p', '', advice),
+      detail && el('p', 'detail', quoted(sentence(detail))),
+    );
   }
 
   #arrange() {
@@ -127,7 +136,10 @@ export class Door {
     show(byId('password-field'), way !== 'guest');
     show(byId('map-field'), way !== 'password' && this.#map.length > 1);
     Object.assign(this.#name, { required: way !== 'guest', placeholder: way === 'guest' ? 'Optional' : '' });
-    Object.assign(this.#password, { required: way !== 'guest', autocomplete: way === 'register' ? 'new-password' : 'current-password' });
+    Object.assign(this.#password, {
+      required: way !== 'guest',
+      autocomplete: way === 'register' ? 'new-password' : 'current-password',
+    });
     fill(byId('play'), { guest: 'Play as a guest', password: 'Log in', register: 'Register and play' }[String(way)]);
   }
 
@@ -140,7 +152,12 @@ export class Door {
     const asked = new URLSearchParams(location.search).get('map');
     const maps = new Map(content.all('map').filter(([key, map]) => map.open !== false || key === start));
     if (asked && !maps.has(asked)) maps.set(asked, {});
-    fill(this.#map, [...maps].map(([key, map]) => el('option', { value: key === start ? '' : key, selected: key === (asked ?? start) }, map.name ?? titled(key))));
+    fill(
+      this.#map,
+      [...maps].map(([key, map]) =>
+        el('option', { value: key === start ? '' : key, selected: key === (asked ?? start) }, map.name ?? titled(key)),
+      ),
+    );
     this.#arrange();
   }
 }

@@ -35,11 +35,18 @@ export class Errands {
 
   /** What using a figure would do, if anything. @param {Figure} figure */
   useOf(figure) {
-    const { family, entity: { id }, lootable, dead, relation } = figure;
+    const {
+      family,
+      entity: { id },
+      lootable,
+      dead,
+      relation,
+    } = figure;
     /** @param {string} verb @param {string} command @param {object} value */
     const use = (verb, command, value) => (this.#game.can(command) ? { verb, command, value } : null);
     if (family === 'portal') return use('Enter', 'travel', { portal: id });
-    if (lootable) return use(family === 'mob' ? 'Loot' : family === 'item' ? 'Pick up' : 'Search', 'loot', { target: id });
+    if (lootable)
+      return use(family === 'mob' ? 'Loot' : family === 'item' ? 'Pick up' : 'Search', 'loot', { target: id });
     return family === 'mob' && !dead && relation === 'friend' ? use('Talk to', 'talk', { target: id }) : null;
   }
 
@@ -53,7 +60,9 @@ export class Errands {
   /** The nearest thing on screen that can be used within some metres. @param {number} metres */
   nearest(metres) {
     const { pose, world } = this.#game;
-    const near = world.shown.filter((figure) => figure.family !== 'avatar' && distance(figure.pose, pose) <= metres && this.useOf(figure));
+    const near = world.shown.filter(
+      (figure) => figure.family !== 'avatar' && distance(figure.pose, pose) <= metres && this.useOf(figure),
+    );
     return near.sort((a, b) => distance(a.pose, pose) - distance(b.pose, pose)).at(0) ?? null;
   }
 
@@ -68,7 +77,8 @@ export class Errands {
     } else if (!prediction || game.controls.steering || distance(figure.entity.pose, at) <= errand.range * INSIDE) {
       game.walker.path = [];
       // A command could overtake the steps that bring the avatar into range.
-      const arrived = !prediction?.unconfirmed || distance(figure.entity.pose, prediction.footing.position) <= errand.range * INSIDE;
+      const arrived =
+        !prediction?.unconfirmed || distance(figure.entity.pose, prediction.footing.position) <= errand.range * INSIDE;
       if (!arrived && !game.controls.steering) return;
       this.cancel();
       errand.act();

@@ -33,7 +33,8 @@ function play(login, fallback, notice) {
   client.on('closed', (closed) => {
     game.close();
     if (closed.reason === 'bad_credentials' && 'token' in credentials) door.forget(credentials.token);
-    if (fallback && client.name === null && closed.reason !== 'left') play(fallback, undefined, closed.detail || explain(closed).title);
+    if (fallback && client.name === null && closed.reason !== 'left')
+      play(fallback, undefined, closed.detail || explain(closed).title);
     else door.open(closed);
   });
 }
@@ -42,7 +43,9 @@ const obstacle = unsupported();
 if (obstacle) {
   door.bar(obstacle);
 } else {
-  const realm = await fetch(`${server}realm`).then((response) => response.json()).catch(() => null);
+  const realm = await fetch(`${server}realm`)
+    .then((response) => response.json())
+    .catch(() => null);
   if (realm?.replay) play({ credentials: { guest: true } });
   else door.open();
 }

@@ -19,16 +19,28 @@ export function brief(seconds) {
 
 /** A heading and advice for each reason. @type {Record<Reason, [string, string]>} */
 const ENDINGS = {
-  unsupported: ['This browser has no WebTransport', 'The game needs it to reach the server. Use a current Chrome, Edge or Firefox.'],
-  insecure: ['This address is not secure', 'Browsers allow WebTransport only on pages from https:// or localhost. Open the game at such an address, or ask its operator to serve it over HTTPS.'],
-  unreachable: ["The game's UDP port cannot be reached", 'The page loaded, but no connection could be made to the address below. A firewall, a VPN or a proxy may be blocking UDP. It can also mean that this device has the wrong date, or does not trust the certificate.'],
+  unsupported: [
+    'This browser has no WebTransport',
+    'The game needs it to reach the server. Use a current Chrome, Edge or Firefox.',
+  ],
+  insecure: [
+    'This address is not secure',
+    'Browsers allow WebTransport only on pages from https:// or localhost. Open the game at such an address, or ask its operator to serve it over HTTPS.',
+  ],
+  unreachable: [
+    "The game's UDP port cannot be reached",
+    'The page loaded, but no connection could be made to the address below. A firewall, a VPN or a proxy may be blocking UDP. It can also mean that this device has the wrong date, or does not trust the certificate.',
+  ],
   no_realm: ['The realm does not answer', 'The server may be down, or you may be offline.'],
   terrain: ['The map could not be loaded', 'Check your connection, and try again.'],
   left: ['You have left', ''],
   version: ['The game has been updated', 'Reload this page to get the version that the server speaks.'],
   unknown: ['The server ended the connection', 'It gave a reason that this page does not know. Reloading may help.'],
   shutdown: ['The server has stopped', 'Try again when it is back.'],
-  malformed: ['The page and the server do not understand each other', 'Reload this page. If it happens again, tell the operator.'],
+  malformed: [
+    'The page and the server do not understand each other',
+    'Reload this page. If it happens again, tell the operator.',
+  ],
   oversized: ['Something was too long to send', ''],
   flood: ['Too many commands', 'The server took them for a flood.'],
   timeout: ['The login took too long', 'Check your connection, and try again.'],

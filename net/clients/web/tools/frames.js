@@ -38,13 +38,26 @@ function measure(ms) {
 
 const [realm, browser] = [await serve(), await launch()];
 const lasting = String(2 * seconds + 120);
-const crowd = throng(['bots', '--server', realm.url, '--count', String(bots), '--script', 'plaza', '--seconds', lasting]);
+const crowd = throng([
+  'bots',
+  '--server',
+  realm.url,
+  '--count',
+  String(bots),
+  '--script',
+  'plaza',
+  '--seconds',
+  lasting,
+]);
 try {
   const player = await Player.open(browser, `${realm.url}/?map=plaza`);
   await player.enter({ map: 'plaza' });
   await player.until((count) => globalThis.throng.client.stay.replica.entities.size > count, bots);
   await player.travel(0, 0);
-  for (const [zoom, presses] of [['default', 0], ['furthest', 4]]) {
+  for (const [zoom, presses] of [
+    ['default', 0],
+    ['furthest', 4],
+  ]) {
     for (let press = 0; press < presses; press++) await player.page.keyboard.press('-');
     await player.read(measure, 3000);
     console.log(JSON.stringify({ zoom, ...(await player.read(measure, seconds * 1000)) }));

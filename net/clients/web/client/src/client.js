@@ -206,23 +206,26 @@ export class Client {
     const link = await this.#open(endpoint);
     let timer;
     try {
-      return this.closed ?? await new Promise((closed) => {
-        const session = new Session(performance.now(), link, login, {
-          accepted: (name, token) => this.#accepted(name, token),
-          entered: (stay) => this.#entered(stay),
-          event: (event) => this.#event(event),
-          closed,
-        });
-        this.#session = session;
-        const flush = () => session.flush(performance.now());
-        timer = setInterval(flush, FLUSH_MS);
-        // Arrivals flush too, since a hidden page's timers are slowed.
-        link.listen({
-          stream: (bytes) => (session.takeStream(performance.now(), bytes), flush()),
-          datagram: (bytes) => (session.takeDatagram(performance.now(), bytes), flush()),
-          closed: (why) => session.end(why),
-        });
-      });
+      return (
+        this.closed ??
+        (await new Promise((closed) => {
+          const session = new Session(performance.now(), link, login, {
+            accepted: (name, token) => this.#accepted(name, token),
+            entered: (stay) => this.#entered(stay),
+            event: (event) => this.#event(event),
+            closed,
+          });
+          this.#session = session;
+          const flush = () => session.flush(performance.now());
+          timer = setInterval(flush, FLUSH_MS);
+          // Arrivals flush too, since a hidden page's timers are slowed.
+          link.listen({
+            stream: (bytes) => (session.takeStream(performance.now(), bytes), flush()),
+            datagram: (bytes) => (session.takeDatagram(performance.now(), bytes), flush()),
+            closed: (why) => session.end(why),
+          });
+        }))
+      );
     } finally {
       clearInterval(timer);
       link.close(0, '');
@@ -244,7 +247,8 @@ export class Client {
     this.#login = { credentials: this.#login.credentials, character: this.#login.character };
     [this.#outage, this.#redirects] = [null, 0];
     const hash = stay.scene.terrainHash;
-    if (this.#terrain?.hash !== hash) this.#terrain = { hash, loading: this.#fetch((server) => fetchTerrain(server, hash)) };
+    if (this.#terrain?.hash !== hash)
+      this.#terrain = { hash, loading: this.#fetch((server) => fetchTerrain(server, hash)) };
     this.#terrain.loading.then(
       (terrain) => {
         if (this.stay !== stay) return;

@@ -2,9 +2,31 @@
 
 /** The protocol's reasons, by their close codes. */
 export const REASONS = /** @type {const} */ ([
-  'left', 'version', 'unknown', 'shutdown', 'malformed', 'oversized', 'flood', 'timeout', 'idle', 'slow_reader',
-  'transport', 'certificate', 'bad_credentials', 'name_taken', 'bad_name', 'no_such_map', 'full', 'replaced',
-  'kicked', 'unavailable', 'throttled', 'banned', 'redirected', 'no_such_avatar', 'refused',
+  'left',
+  'version',
+  'unknown',
+  'shutdown',
+  'malformed',
+  'oversized',
+  'flood',
+  'timeout',
+  'idle',
+  'slow_reader',
+  'transport',
+  'certificate',
+  'bad_credentials',
+  'name_taken',
+  'bad_name',
+  'no_such_map',
+  'full',
+  'replaced',
+  'kicked',
+  'unavailable',
+  'throttled',
+  'banned',
+  'redirected',
+  'no_such_avatar',
+  'refused',
 ]);
 
 /**

@@ -125,7 +125,8 @@ export class Replica {
     /** @param {number} handle */
     const id = (handle) => (this.#handles.get(handle) ?? this.#departed.get(handle))?.id ?? null;
     for (const { name, subject, other, value } of this.#unnamed.splice(0)) {
-      if (id(subject) !== null) this.events.push({ name, value, tick: this.tick, subject: id(subject), other: id(other) });
+      if (id(subject) !== null)
+        this.events.push({ name, value, tick: this.tick, subject: id(subject), other: id(other) });
     }
     this.#departed.clear();
     this.#lastArrival = UNCHANGED;

@@ -86,7 +86,8 @@ export class Session {
     const spec = this.schema.command(name);
     if (!spec) throw new TypeError(`this realm has no command ${name}`);
     const [payload, limit] = [encode(spec.type, value, name), COMMAND_BYTES[spec.delivery]];
-    if (payload.length > limit) throw new RangeError(`${name} takes ${payload.length} bytes, and the limit is ${limit}`);
+    if (payload.length > limit)
+      throw new RangeError(`${name} takes ${payload.length} bytes, and the limit is ${limit}`);
     if ((!this.stay && spec.delivery !== 'realm') || !this.#commands.take(now)) return false;
     if (spec.delivery === 'datagram') this.stay?.inputs.push(spec.id, payload);
     else this.#write(commandMessage(this.stay?.view ?? 0, spec.id, payload));
@@ -179,7 +180,10 @@ export class Session {
     } else if (tag === 0 && !schema) {
       this.schema = readSchema(reader);
     } else if (tag === 1 && schema) {
-      this.#observer.accepted(reader.text(), reader.option(() => reader.text()));
+      this.#observer.accepted(
+        reader.text(),
+        reader.option(() => reader.text()),
+      );
     } else if (tag === 2 && schema) {
       this.stay = new Stay(schema, reader.big(), readScene(reader), reader.u8(), Number(reader.big()), now);
       this.#enteredAt = now;

@@ -72,7 +72,8 @@ export class Walker {
     const { stay } = this.#client;
     const elapsed = Math.min(Math.max(now - this.#updatedAt, 0), CATCH_UP_MS);
     this.#updatedAt = now;
-    if (!stay?.prediction) return stay?.replica.entities.get(stay.avatar)?.poseAt(stay.drawTick(now), this.pose) ?? null;
+    if (!stay?.prediction)
+      return stay?.replica.entities.get(stay.avatar)?.poseAt(stay.drawTick(now), this.pose) ?? null;
 
     const { prediction } = stay;
     const corrected = prediction.spot.position;
@@ -84,7 +85,8 @@ export class Walker {
 
     for (this.#due += (elapsed * stay.scene.tickHz) / 1000; this.#due >= 1; this.#due--) {
       const from = prediction.spot.position;
-      const wanted = stay.terrain && prediction.speed > 0 && this.#steer(from, stride(prediction.speed, 255, stay.scene.tickHz));
+      const wanted =
+        stay.terrain && prediction.speed > 0 && this.#steer(from, stride(prediction.speed, 255, stay.scene.tickHz));
       const stepped = wanted && this.#client.step(wanted.heading, wanted.pace);
       const to = prediction.spot.position;
       for (const axis of AXES) this.#lastStep[axis] = to[axis] - from[axis];

@@ -55,7 +55,10 @@ export async function openWebTransport({ quic, certificates, pinned }) {
     transport.datagrams
   );
   datagrams.incomingHighWaterMark = WAITING_DATAGRAMS;
-  const [reliable, unreliable] = [stream.writable.getWriter(), (datagrams.createWritable?.() ?? datagrams.writable).getWriter()];
+  const [reliable, unreliable] = [
+    stream.writable.getWriter(),
+    (datagrams.createWritable?.() ?? datagrams.writable).getWriter(),
+  ];
   // A read or a write fails only with the connection, whose end is reported once, with its reason.
   const ignore = () => {};
   return {

@@ -15,10 +15,19 @@ export const [STRIKING, DEAD] = [4, 5];
 /** @type {Map<string, Look>} */
 const LOOKS = new Map(Object.entries({ ...PEOPLE, ...THINGS, plant: THINGS.herb, lich: PEOPLE.boss }));
 /** A class's icon is its weapon or its school. @type {Map<string, Look>} */
-const CLASSES = new Map(Object.entries({
-  sword: PEOPLE.warrior, shield: PEOPLE.warrior, staff: PEOPLE.mage, fire: PEOPLE.mage, frost: PEOPLE.mage,
-  holy: PEOPLE.priest, heal: PEOPLE.priest, arrow: PEOPLE.archer, shadow: PEOPLE.bandit,
-}));
+const CLASSES = new Map(
+  Object.entries({
+    sword: PEOPLE.warrior,
+    shield: PEOPLE.warrior,
+    staff: PEOPLE.mage,
+    fire: PEOPLE.mage,
+    frost: PEOPLE.mage,
+    holy: PEOPLE.priest,
+    heal: PEOPLE.priest,
+    arrow: PEOPLE.archer,
+    shadow: PEOPLE.bandit,
+  }),
+);
 /** @type {Map<string, Look>} */
 const strangers = new Map();
 
@@ -35,8 +44,14 @@ export function lookOf(family, key, icon = '') {
 
 /** A square picture of a look's face, or of all of it. @param {Look} look @param {number} pixels */
 export function portrait(look, pixels, variant = 0, whole = false) {
-  const canvas = Object.assign(document.createElement('canvas'), { width: pixels, height: pixels, className: 'portrait' });
-  const [x, y, radius] = whole ? [0, -84, 96] : (look.face ?? [0, -look.height / 2, Math.max(look.width, look.height) * 0.6]);
+  const canvas = Object.assign(document.createElement('canvas'), {
+    width: pixels,
+    height: pixels,
+    className: 'portrait',
+  });
+  const [x, y, radius] = whole
+    ? [0, -84, 96]
+    : (look.face ?? [0, -look.height / 2, Math.max(look.width, look.height) * 0.6]);
   const context = contextOf(canvas);
   context.scale(pixels / radius / 2, pixels / radius / 2);
   context.translate(radius - x, radius - y);
@@ -67,7 +82,8 @@ export class Sprites {
   /** @param {number} quarter @param {number} frame @param {number} variant @returns {Sprite} */
   #draw(quarter, frame, variant) {
     const [look, unit] = [this.#look, this.scale / 100];
-    const reach = frame === DEAD ? Math.max(look.width, look.height) / 2 + 24 : look.width / 2 + (frame === STRIKING ? 46 : 22);
+    const reach =
+      frame === DEAD ? Math.max(look.width, look.height) / 2 + 24 : look.width / 2 + (frame === STRIKING ? 46 : 22);
     const [x, y] = [Math.ceil(reach * unit), Math.ceil((look.height + 26) * unit)];
     const canvas = new OffscreenCanvas(2 * x, y + Math.ceil((frame === DEAD ? 50 : 18) * unit));
     const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext('2d'));

@@ -75,7 +75,10 @@ export function oval(x, y, rx, ry = rx) {
 
 /** What stands for a thing that has no picture. @param {string} name */
 export function initials(name) {
-  const words = name.split(/[\s_.-]+/).filter(Boolean).map((word) => [...word]);
+  const words = name
+    .split(/[\s_.-]+/)
+    .filter(Boolean)
+    .map((word) => [...word]);
   return (words.length > 1 ? words[0][0] + words[1][0] : (words[0] ?? ['?']).slice(0, 2).join('')).toUpperCase();
 }
 

@@ -23,7 +23,11 @@ const TOOLS = {
   sword: (pen) => pen.shape('M-5-10V-58L0-68L5-58V-10z', '#e8eef4').limb('M-11-9H11', GOLD, 5),
   dagger: (pen) => pen.shape('M-4-8V-30L3-42L5-8z', '#e8eef4').limb('M-7-7H8', WOOD, 4),
   staff: (pen, { eyes }) => pen.limb('M0 46V-68', WOOD, 6).shape('M0-98L10-80L0-64L-10-80z', eyes ?? '#6fd8ff'),
-  sun: (pen) => pen.limb('M0 46V-62', '#e6d6ae', 6).limb('M0-94V-60M-16-77H16', GOLD, 4).shape(oval(0, -77, 9), '#fff3b8'),
+  sun: (pen) =>
+    pen
+      .limb('M0 46V-62', '#e6d6ae', 6)
+      .limb('M0-94V-60M-16-77H16', GOLD, 4)
+      .shape(oval(0, -77, 9), '#fff3b8'),
   cane: (pen) => pen.limb('M0 46V-40q0-16-12-12', WOOD, 6),
   bow: (pen) => pen.mark('M-6-44V40', '#eee', 2).limb('M-6-44Q22-2-6 40', WOOD, 5),
 };
@@ -49,7 +53,8 @@ const HATS = {
     HATS.hood(pen, view, cloth, cloth);
   },
   crown: (pen) => pen.shape('M-24-14L-29-48L-14-32L0-54L14-32L29-48L24-14z', GOLD).flat(oval(0, -25, 5), '#b13ee0'),
-  cap: (pen, _, cloth, trim) => pen.limb('M12-28q16-20 26-14', trim, 6).shape('M-33-10Q-36-36 0-35Q36-36 33-10Q0-19-33-10z', cloth),
+  cap: (pen, _, cloth, trim) =>
+    pen.limb('M12-28q16-20 26-14', trim, 6).shape('M-33-10Q-36-36 0-35Q36-36 33-10Q0-19-33-10z', cloth),
 };
 
 /** @param {Pen} pen @param {Outfit} outfit @param {Stance} stance */
@@ -57,14 +62,19 @@ function head(pen, { hat, beard, eyes, trim, cloth }, { view, variant }) {
   pen.shape(oval(0, 0, 27, 26), eyes ? BONE : SKIN[variant]);
   const places = { front: [-10, 10], side: [15], back: [] }[view];
   for (const x of places) pen.flat(eyes ? oval(x, 2, 7, 8) : oval(x, 4, 3.4, 4.6), '#1d1722');
-  for (const x of eyes ? places : []) pen.flat(oval(x, 3, 3), eyes ?? '').mark(`M${x / 2} 17v7M${x / 2 + 5} 17v6`, '#1d1722', 2);
+  for (const x of eyes ? places : [])
+    pen.flat(oval(x, 3, 3), eyes ?? '').mark(`M${x / 2} 17v7M${x / 2 + 5} 17v6`, '#1d1722', 2);
   const hair = {
     front: 'M-28 6Q-32-29 0-28Q32-29 28 6Q22-8 10-12Q-6-2-20-8z',
     back: 'M-28 6Q-32-29 0-28Q32-29 28 6Q24 22 0 22Q-24 22-28 6z',
     side: 'M-22 18Q-40-26 0-28Q26-28 28-8Q10-12 0-4Q-4 14-22 18z',
   }[view];
   if (!eyes) pen.shape(hair, beard ?? HAIR[variant]);
-  if (beard && view !== 'back') pen.shape(view === 'front' ? 'M-21 11Q0 19 21 11Q18 40 0 52Q-18 40-21 11z' : 'M0 12H27Q28 36 18 50Q2 34 0 12z', beard);
+  if (beard && view !== 'back')
+    pen.shape(
+      view === 'front' ? 'M-21 11Q0 19 21 11Q18 40 0 52Q-18 40-21 11z' : 'M0 12H27Q28 36 18 50Q2 34 0 12z',
+      beard,
+    );
   if (hat) HATS[hat](pen, view, cloth[variant % cloth.length], trim);
 }
 
@@ -87,7 +97,10 @@ function person(outfit) {
       const lean = long ? (raised ? 18 : 7) : raised ? (side ? 52 : 30) : side ? 34 : 16;
       if (tool && sign > 0) pen.at(x, y, lean, () => TOOLS[tool](pen, outfit));
       pen.shape(oval(x, y, 6), skin);
-      if (outfit.shield && sign < 0) pen.at(x, y - 6, 0, () => pen.shape('M-15-18H15V2Q13 16 0 23Q-13 16-15 2z', cloth).mark('M0-15V18M-12-3H12', GOLD, 4));
+      if (outfit.shield && sign < 0)
+        pen.at(x, y - 6, 0, () =>
+          pen.shape('M-15-18H15V2Q13 16 0 23Q-13 16-15 2z', cloth).mark('M0-15V18M-12-3H12', GOLD, 4),
+        );
     };
 
     for (const sign of [-1, 1]) {
@@ -102,7 +115,9 @@ function person(outfit) {
         pen.limb('M0-84V-38M-11-38H11', BONE, 6).limb('M-15-74H15M-13-63H13M-10-52H10', BONE, 5);
       } else {
         pen.shape(`M${-waist} -76Q0-98 ${waist} -76L${flare} ${hem}Q0 ${hem + 8} ${-flare} ${hem}z`, cloth);
-        pen.flat(`M7-84L${waist} -76L${flare} ${hem}L9 ${hem + 3}z`, '#00000024').mark(`M${1 - waist} -47H${waist - 1}`, trim, 6);
+        pen
+          .flat(`M7-84L${waist} -76L${flare} ${hem}L9 ${hem + 3}z`, '#00000024')
+          .mark(`M${1 - waist} -47H${waist - 1}`, trim, 6);
         if (robe) pen.mark(`M${3 - flare} -14Q0-7 ${flare - 3} -14${view === 'front' ? 'M0-80V-12' : ''}`, trim, 5);
         if (outfit.hat === 'helm') for (const x of side ? [-2] : [-22, 22]) pen.shape(oval(x, -78, 11, 8), STEEL);
       }
@@ -111,12 +126,28 @@ function person(outfit) {
       arm(1);
     });
   };
-  return { width: 84, height: outfit.hat === 'wizard' || outfit.hat === 'crown' ? 172 : 150, turns: true, face: [0, -108, 50], draw };
+  return {
+    width: 84,
+    height: outfit.hat === 'wizard' || outfit.hat === 'crown' ? 172 : 150,
+    turns: true,
+    face: [0, -108, 50],
+    draw,
+  };
 }
 
 export const PEOPLE = {
-  adventurer: person({ cloth: ['#3f8f86', '#c9772f', '#4d6fc0', '#a8455c', '#7d9a3b', '#8460b5'], trim: '#5b3a21', tool: 'sword' }),
-  warrior: person({ cloth: ['#b8372f', '#a32f45', '#c2542b'], trim: '#4a2f1c', hat: 'helm', tool: 'sword', shield: true }),
+  adventurer: person({
+    cloth: ['#3f8f86', '#c9772f', '#4d6fc0', '#a8455c', '#7d9a3b', '#8460b5'],
+    trim: '#5b3a21',
+    tool: 'sword',
+  }),
+  warrior: person({
+    cloth: ['#b8372f', '#a32f45', '#c2542b'],
+    trim: '#4a2f1c',
+    hat: 'helm',
+    tool: 'sword',
+    shield: true,
+  }),
   mage: person({ cloth: ['#3f5fc9', '#6a48c2', '#2f7fb5'], trim: GOLD, hat: 'wizard', tool: 'staff', robe: true }),
   priest: person({ cloth: ['#f3efe2', '#e4ecf2', '#f2e6c8'], trim: '#dba93a', hat: 'hood', tool: 'sun', robe: true }),
   archer: person({ cloth: ['#46703a', '#5c6b33'], trim: '#7a5230', hat: 'hood', tool: 'bow' }),

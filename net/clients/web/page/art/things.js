@@ -10,19 +10,28 @@ function beast(coat, dark, pale, breed) {
   const draw = (pen, { swing, strike }) => {
     /** @param {string} colour @param {number} by @param {number} phase */
     const legs = (colour, by, phase) => {
-      for (const [x, sign] of [[-28, 1], [20, -1]]) pen.limb(`M${x + by} -36L${x + by + sign * phase * 13} -6h4`, colour, 10);
+      for (const [x, sign] of [
+        [-28, 1],
+        [20, -1],
+      ])
+        pen.limb(`M${x + by} -36L${x + by + sign * phase * 13} -6h4`, colour, 10);
     };
     legs(dark, 8, -swing);
     const tail = { dog: 'M-38-56q-20-6-18-28', wolf: 'M-38-54q-20 2-26 22', boar: 'M-44-52q-14-4-10 8' }[breed];
     pen.limb(tail, coat, { dog: 8, wolf: 14, boar: 4 }[breed]);
     legs(coat, 0, swing);
     if (boar) pen.shape('M-30-66l6-16l8 8l8-14l8 10l10-12l6 12l12-6l2 20z', dark);
-    pen.shape(oval(-4, -48, boar ? 44 : 39, boar ? 27 : 19), coat).flat(oval(-8, -57, 24, 8), dark).flat(oval(4, -35, 20, 5), pale);
+    pen
+      .shape(oval(-4, -48, boar ? 44 : 39, boar ? 27 : 19), coat)
+      .flat(oval(-8, -57, 24, 8), dark)
+      .flat(oval(4, -35, 20, 5), pale);
     pen.at(strike ? 42 : 34, boar ? -50 : strike ? -56 : -66, strike ? 14 : 0, () => {
       if (breed !== 'dog') pen.shape('M-14-10L-10-34L4-14z', dark);
       if (strike) pen.shape('M4 8L28 22L2 18z', pale);
       pen.shape(`${oval(0, 0, 19, 17)}M8-7L4 13L30 11Q36 4 31-1z`, coat).flat('M10 5L31 4L29 11L8 13z', pale);
-      pen.flat(oval(31, 2, boar ? 5 : 4.5, boar ? 8 : 4), boar ? '#d99a92' : '#1d1722').flat(oval(7, -4, 3.2), breed === 'wolf' ? '#ffd24a' : '#1d1722');
+      pen
+        .flat(oval(31, 2, boar ? 5 : 4.5, boar ? 8 : 4), boar ? '#d99a92' : '#1d1722')
+        .flat(oval(7, -4, 3.2), breed === 'wolf' ? '#ffd24a' : '#1d1722');
       if (breed === 'dog') pen.shape('M-14-13Q-2-18-2-6Q-4 12-14 10Q-20 0-14-13z', dark);
       if (boar) pen.shape('M14 13Q26 10 24-8Q20 4 11 6z', '#fffbe8');
     });
@@ -56,21 +65,36 @@ export const THINGS = {
     pen.mark('M-24-66V-2M24-66V-2', '#eec255', 7).shape('M-7-44H7V-24H-7z', '#eec255');
   }),
   herb: still(70, 70, (pen) => {
-    for (const turn of [-62, 62, -28, 28]) pen.at(0, -2, turn, () => pen.shape('M0 0Q-14-24 0-44Q14-24 0 0z', '#35b07a'));
-    pen.limb('M0-4V-52', '#2c8f62', 3).shape(oval(-8, -56, 7) + oval(8, -56, 7) + oval(0, -66, 7), '#c9a2ff').flat(oval(0, -59, 4), '#fff3b8');
+    for (const turn of [-62, 62, -28, 28])
+      pen.at(0, -2, turn, () => pen.shape('M0 0Q-14-24 0-44Q14-24 0 0z', '#35b07a'));
+    pen
+      .limb('M0-4V-52', '#2c8f62', 3)
+      .shape(oval(-8, -56, 7) + oval(8, -56, 7) + oval(0, -66, 7), '#c9a2ff')
+      .flat(oval(0, -59, 4), '#fff3b8');
   }),
   sack: still(56, 52, (pen) => {
     pen.shape('M-8-36Q-30-20-22-4Q0 4 22-4Q30-20 8-36L14-48H-14z', '#c9a56b').mark('M-9-35H9', '#7a3b26', 5);
   }),
   dummy: still(100, 150, (pen) => {
-    pen.limb('M0-4V-110M-44-88H44', '#7a5230', 9).shape(oval(0, -72, 24, 32), '#d9bd72').shape(oval(0, -124, 20), '#e3cf9a');
-    pen.mark(oval(0, -74, 13), '#b8372f', 5).flat(oval(0, -74, 4), '#b8372f').mark('M-11-129l7 7m0-7l-7 7M4-129l7 7m0-7l-7 7', '#1d1722', 2);
+    pen
+      .limb('M0-4V-110M-44-88H44', '#7a5230', 9)
+      .shape(oval(0, -72, 24, 32), '#d9bd72')
+      .shape(oval(0, -124, 20), '#e3cf9a');
+    pen
+      .mark(oval(0, -74, 13), '#b8372f', 5)
+      .flat(oval(0, -74, 4), '#b8372f')
+      .mark('M-11-129l7 7m0-7l-7 7M4-129l7 7m0-7l-7 7', '#1d1722', 2);
   }),
   portal: still(230, 270, (pen) => {
     pen.shape('M-76 0V-170a76 76 0 0 1 152 0V0z', '#35207a');
-    for (const [ring, fill] of ['#5635b8', '#7f5ce6', '#b39bff', '#efe8ff'].entries()) pen.flat(oval(0, -112, 64 - ring * 16, 100 - ring * 25), fill);
+    for (const [ring, fill] of ['#5635b8', '#7f5ce6', '#b39bff', '#efe8ff'].entries())
+      pen.flat(oval(0, -112, 64 - ring * 16, 100 - ring * 25), fill);
     pen.shape('M-108 0V-170a108 100 0 0 1 216 0V0H74V-170a74 68 0 0 0-148 0V0z', '#8c8a99');
-    pen.mark('M-106-56h30M-106-114h30M-106-170h30M76-56h30M76-114h30M76-170h30M-72-242l20 22M72-242l-20 22', '#4d4a5c', 4);
+    pen.mark(
+      'M-106-56h30M-106-114h30M-106-170h30M76-56h30M76-114h30M76-170h30M-72-242l20 22M72-242l-20 22',
+      '#4d4a5c',
+      4,
+    );
     pen.shape('M-16-278H16L11-232H-11z', '#b4b1c2').flat(oval(0, -256, 6, 9), '#7f5ce6');
   }),
 };
@@ -78,7 +102,10 @@ export const THINGS = {
 /** A stand-in for what has no picture: a creature, or a standing stone, with its initials. @param {string} name @param {boolean} alive @returns {Look} */
 export function unknown(name, alive) {
   const fill = `hsl(${hueOf(name)} 42% 46%)`;
-  if (!alive) return still(80, 90, (pen) => pen.shape('M-34 0L-30-66L0-88L30-66L34 0z', fill).letters(initials(name), 0, -38, 30));
+  if (!alive)
+    return still(80, 90, (pen) =>
+      pen.shape('M-34 0L-30-66L0-88L30-66L34 0z', fill).letters(initials(name), 0, -38, 30),
+    );
   return {
     width: 90,
     height: 96,

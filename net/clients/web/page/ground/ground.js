@@ -19,7 +19,15 @@ const OVERVIEW = 720;
 const HEAD = 2.2;
 /** Metres round the player that are looked at for cover. */
 const NEAR = 6;
-const AROUND = [[NEAR, 0], [NEAR / 2, 0], [0, NEAR / 2], [0, NEAR]].flatMap(([x, z]) => [[x, z], [-x, -z]]);
+const AROUND = [
+  [NEAR, 0],
+  [NEAR / 2, 0],
+  [0, NEAR / 2],
+  [0, NEAR],
+].flatMap(([x, z]) => [
+  [x, z],
+  [-x, -z],
+]);
 
 /** The page's policy allows a script's address only from here. */
 const workerAddress = (() => {
@@ -78,9 +86,14 @@ export class Ground {
     const { vertices: v, triangles } = this.terrain.mesh;
     const middle = places[0].x;
     for (let corner = 0; corner < triangles.length; corner += 3) {
-      const a = triangles[corner] * 3, b = triangles[corner + 1] * 3, c = triangles[corner + 2] * 3;
+      const a = triangles[corner] * 3,
+        b = triangles[corner + 1] * 3,
+        c = triangles[corner + 2] * 3;
       if (Math.min(v[a], v[b], v[c]) > middle + NEAR || Math.max(v[a], v[b], v[c]) < middle - NEAR) continue;
-      const bx = v[b] - v[a], bz = v[b + 2] - v[a + 2], cx = v[c] - v[a], cz = v[c + 2] - v[a + 2];
+      const bx = v[b] - v[a],
+        bz = v[b + 2] - v[a + 2],
+        cx = v[c] - v[a],
+        cz = v[c + 2] - v[a + 2];
       for (const { x, z } of places) {
         const toB = ((x - v[a]) * cz - (z - v[a + 2]) * cx) / (bx * cz - bz * cx);
         const toC = (bx * (z - v[a + 2]) - bz * (x - v[a])) / (bx * cz - bz * cx);
@@ -118,7 +131,17 @@ export class Ground {
         } else if (this.overview) {
           const { image, pane: whole } = this.overview;
           const side = (PIECE * whole.scale) / scale;
-          context.drawImage(image, (pane.u - whole.u) * whole.scale, (pane.v - whole.v) * whole.scale, side, side, x, y, PIECE, PIECE);
+          context.drawImage(
+            image,
+            (pane.u - whole.u) * whole.scale,
+            (pane.v - whole.v) * whole.scale,
+            side,
+            side,
+            x,
+            y,
+            PIECE,
+            PIECE,
+          );
         }
       }
     }

@@ -45,10 +45,13 @@ function paint(subject, order) {
   const step = Math.max(0.35, 4 / scale);
   for (let row = 0; row < wanted.height; row++) {
     for (let column = 0; column < wanted.width; column++) {
-      const pixel = (row + MARGIN) * width + column + MARGIN, out = row * wanted.width + column;
-      const y = (heights[out] = seen.y[pixel]), kind = kinds[pixel];
+      const pixel = (row + MARGIN) * width + column + MARGIN,
+        out = row * wanted.width + column;
+      const y = (heights[out] = seen.y[pixel]),
+        kind = kinds[pixel];
       if (kind < 0) continue;
-      const x = wanted.u + (column + 0.5) / scale, z = (wanted.v + (row + 0.5) / scale + y * EYE.rise) / EYE.squash;
+      const x = wanted.u + (column + 0.5) / scale,
+        z = (wanted.v + (row + 0.5) / scale + y * EYE.rise) / EYE.squash;
       let light = 1;
       if (kind === UNDERSIDE) {
         blend(0x3a3744);
@@ -108,13 +111,20 @@ function shadows({ mesh, lights }, lens, pane, seen, cut) {
   const depth = pane.height / pane.scale / EYE.squash + (high - low) * perY + 1;
   const scale = Math.min(SHADOW.perMetre, SHADOW.most / Math.max(width, depth));
   // On a grid that all pieces share, so that shadows meet at their seams.
-  const [u, v] = [pane.u + low * lens.lean, pane.v / EYE.squash + low * perY].map((at) => Math.floor(at * scale - 2) / scale);
+  const [u, v] = [pane.u + low * lens.lean, pane.v / EYE.squash + low * perY].map(
+    (at) => Math.floor(at * scale - 2) / scale,
+  );
   const columns = Math.ceil(width * scale) + 4;
-  const tops = rasterise(mesh, lights, lens, { u, v, scale, width: columns, height: Math.ceil(depth * scale) + 4 }, cut).below.y;
+  const tops = rasterise(mesh, lights, lens, { u, v, scale, width: columns, height: Math.ceil(depth * scale) + 4 }, cut)
+    .below.y;
   const bias = 0.1 + 1.5 / scale;
   return (x, y, z) => {
-    const across = (x + y * lens.lean - u) * scale - 0.5, down = (z - y * lens.rise - v) * scale - 0.5;
-    const at = Math.floor(down) * columns + Math.floor(across), right = across % 1, lower = down % 1, lit = y + bias;
+    const across = (x + y * lens.lean - u) * scale - 0.5,
+      down = (z - y * lens.rise - v) * scale - 0.5;
+    const at = Math.floor(down) * columns + Math.floor(across),
+      right = across % 1,
+      lower = down % 1,
+      lit = y + bias;
     const upperRow = (tops[at] > lit ? 1 - right : 0) + (tops[at + 1] > lit ? right : 0);
     const lowerRow = (tops[at + columns] > lit ? 1 - right : 0) + (tops[at + columns + 1] > lit ? right : 0);
     return upperRow * (1 - lower) + lowerRow * lower;
@@ -147,7 +157,13 @@ function plant(context, pane, seen, kinds, shadow, roof) {
         Object.assign(context, { strokeStyle: roll > 0.35 ? '#3c7433' : '#8fc25a', lineWidth: 4, lineCap: 'round' });
         context.stroke(tuft);
         context.fillStyle = PETALS[Math.floor(hash(column >> 3, row >> 3) * PETALS.length)];
-        for (const [x, y] of roll < 0.09 ? [[-12, -16], [1, -24], [13, -13]] : []) {
+        for (const [x, y] of roll < 0.09
+          ? [
+              [-12, -16],
+              [1, -24],
+              [13, -13],
+            ]
+          : []) {
           context.moveTo(x, y);
           context.arc(x, y, 5.5, 0, 7);
         }

@@ -42,23 +42,36 @@ export function rasterise({ vertices, triangles }, lights, lens, pane, cut) {
   const row = (at) => (vertices[at + 2] * lens.squash - vertices[at + 1] * lens.rise - pane.v) * scale - 0.5;
 
   for (let corner = 0; corner < triangles.length; corner += 3) {
-    const a = triangles[corner] * 3, b = triangles[corner + 1] * 3, c = triangles[corner + 2] * 3;
-    const ax = column(a), bx = column(b), cx = column(c);
-    const left = Math.max(Math.ceil(Math.min(ax, bx, cx)), 0), right = Math.min(Math.max(ax, bx, cx), width - 1);
+    const a = triangles[corner] * 3,
+      b = triangles[corner + 1] * 3,
+      c = triangles[corner + 2] * 3;
+    const ax = column(a),
+      bx = column(b),
+      cx = column(c);
+    const left = Math.max(Math.ceil(Math.min(ax, bx, cx)), 0),
+      right = Math.min(Math.max(ax, bx, cx), width - 1);
     if (left > right) continue;
-    const ay = row(a), by = row(b), cy = row(c);
-    const top = Math.max(Math.ceil(Math.min(ay, by, cy)), 0), bottom = Math.min(Math.max(ay, by, cy), height - 1);
+    const ay = row(a),
+      by = row(b),
+      cy = row(c);
+    const top = Math.max(Math.ceil(Math.min(ay, by, cy)), 0),
+      bottom = Math.min(Math.max(ay, by, cy), height - 1);
     const area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax);
     if (Math.abs(area) < 1e-6) continue;
 
-    const floor = vertices[a + 1], toB = vertices[b + 1] - floor, toC = vertices[c + 1] - floor;
-    const light = lights[corner], lightB = lights[corner + 1] - light, lightC = lights[corner + 2] - light;
+    const floor = vertices[a + 1],
+      toB = vertices[b + 1] - floor,
+      toC = vertices[c + 1] - floor;
+    const light = lights[corner],
+      lightB = lights[corner + 1] - light,
+      lightC = lights[corner + 2] - light;
     for (let y = top; y <= bottom; y++) {
       for (let x = left; x <= right; x++) {
         const u = ((x - ax) * (cy - ay) - (y - ay) * (cx - ax)) / area;
         const v = ((bx - ax) * (y - ay) - (by - ay) * (x - ax)) / area;
         if (u < -1e-6 || v < -1e-6 || u + v > 1 + 1e-6) continue;
-        const pixel = y * width + x, level = floor + u * toB + v * toC;
+        const pixel = y * width + x,
+          level = floor + u * toB + v * toC;
         const layer = level <= cut ? below : above;
         // Of two faces in one plane the later wins everywhere, so that they do not speckle.
         if (level <= cut ? level < below.y[pixel] - 1e-3 : level > above.y[pixel]) continue;

@@ -67,19 +67,24 @@ export function classify({ vertices, triangles }, walkable) {
     const sheet = sheetOf(triangle);
     if (kinds[triangle] < WALL) kinds[triangle] = areas[sheet] > largest / 3 ? LAND : stood[sheet] ? FLOOR : CAP;
     for (let part = 0; part < 9 && kinds[triangle] === LAND; part++) {
-      smooth[welded[triangles[triangle * 3 + Math.floor(part / 3)]] * 3 + (part % 3)] += normals[triangle * 3 + (part % 3)];
+      smooth[welded[triangles[triangle * 3 + Math.floor(part / 3)]] * 3 + (part % 3)] +=
+        normals[triangle * 3 + (part % 3)];
     }
   }
 
   const lights = Float32Array.from(triangles, (vertex, corner) => {
     const triangle = Math.floor(corner / 3);
     const [from, at] = kinds[triangle] === LAND ? [smooth, welded[vertex] * 3] : [normals, triangle * 3];
-    return kinds[triangle] >= WALL ? 0.8 + 0.25 * lightOf([...from.subarray(at, at + 3)]) : lightOf([...from.subarray(at, at + 3)]);
+    return kinds[triangle] >= WALL
+      ? 0.8 + 0.25 * lightOf([...from.subarray(at, at + 3)])
+      : lightOf([...from.subarray(at, at + 3)]);
   });
   // Where the cut passes under a wall's cap or a small platform, it opens a solid. Under a wide floor is a room.
   const solids = kinds.map((kind, triangle) => {
     const level = normals[triangle * 3] === 0 && normals[triangle * 3 + 2] === 0;
-    return Number(kind === WALL || (kind === CAP && level) || (kind === FLOOR && areas[sheetOf(triangle)] / 2 < PLATFORM));
+    return Number(
+      kind === WALL || (kind === CAP && level) || (kind === FLOOR && areas[sheetOf(triangle)] / 2 < PLATFORM),
+    );
   });
   return { kinds, lights, lows, solids };
 }

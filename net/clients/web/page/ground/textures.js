@@ -16,8 +16,10 @@ export function hash(a, b) {
 
 /** @param {number} x @param {number} z */
 export function noise(x, z) {
-  const column = Math.floor(x), row = Math.floor(z);
-  const u = ease(x - column), v = ease(z - row);
+  const column = Math.floor(x),
+    row = Math.floor(z);
+  const u = ease(x - column),
+    v = ease(z - row);
   const near = hash(column, row) * (1 - u) + hash(column + 1, row) * u;
   return near * (1 - v) + (hash(column, row + 1) * (1 - u) + hash(column + 1, row + 1) * u) * v;
 }
@@ -36,7 +38,9 @@ export function blend(rgb, share = 1) {
 
 /** How bare the grass is worn, from 0 to 1. @param {number} x @param {number} z */
 export function bareness(x, z) {
-  return ease((noise(x / 9 + 3.3, z / 9 + 7.1) + 0.16 * noise(x * 1.1, z * 1.1) + 0.05 * noise(x * 5, z * 5) - 0.91) * 14);
+  return ease(
+    (noise(x / 9 + 3.3, z / 9 + 7.1) + 0.16 * noise(x * 1.1, z * 1.1) + 0.05 * noise(x * 5, z * 5) - 0.91) * 14,
+  );
 }
 
 /** @type {Texture} */
@@ -61,7 +65,8 @@ function masonry(along, across, length, depth, dark, pale) {
   const row = Math.floor(across / depth);
   const shifted = along / length + hash(row, 7);
   const column = Math.floor(shifted);
-  const u = (shifted - column) * length, v = across - row * depth;
+  const u = (shifted - column) * length,
+    v = across - row * depth;
   blend(dark);
   blend(pale, hash(column, row) * 0.7 + noise(along * 3, across * 3) * 0.3);
   if (v < 0.12) blend(0xffffff, 0.09);

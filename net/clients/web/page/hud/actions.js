@@ -25,10 +25,12 @@ export class Actions {
     client.on('entered', () => this.#cooldowns.clear());
     client.onEvent('cooldowns', ({ global, spells }) => {
       const old = this.#cooldowns;
-      this.#cooldowns = new Map([{ spell: '', until: global }, ...spells].map(({ spell, until }) => {
-        const known = old.get(spell);
-        return [spell, known?.until === Number(until) ? known : { from: game.tick, until: Number(until) }];
-      }));
+      this.#cooldowns = new Map(
+        [{ spell: '', until: global }, ...spells].map(({ spell, until }) => {
+          const known = old.get(spell);
+          return [spell, known?.until === Number(until) ? known : { from: game.tick, until: Number(until) }];
+        }),
+      );
     });
 
     const [bar, cast, experience, changed] = [byId('actions'), new Meter('cast'), new Meter('experience'), watcher()];
@@ -37,8 +39,16 @@ export class Actions {
     game.every(() => {
       const spells = client.schema?.command('cast') ? game.me?.resource.spells : null;
       if (changed(spells, client.content)) {
-        this.#slots = (spells ?? []).map((/** @type {string} */ key, /** @type {number} */ index) => this.#slot(key, index));
-        show(fill(bar, this.#slots.map((slot) => slot.element)), this.#slots.length);
+        this.#slots = (spells ?? []).map((/** @type {string} */ key, /** @type {number} */ index) =>
+          this.#slot(key, index),
+        );
+        show(
+          fill(
+            bar,
+            this.#slots.map((slot) => slot.element),
+          ),
+          this.#slots.length,
+        );
       }
       for (const slot of this.#slots) slot.update();
       const casting = client.own('casting.bar');
@@ -62,7 +72,8 @@ export class Actions {
     let { target } = game;
     const aimless = spell.target === 'self';
     if (spell.target === 'friend') target = target && !target.dead && !target.attackable ? target : game.me;
-    else if (!target?.attackable) target = aimless ? null : game.controls.nextEnemy(target?.dead ? CLOSE : Math.max(spell.range ?? 0, SEEK));
+    else if (!target?.attackable)
+      target = aimless ? null : game.controls.nextEnemy(target?.dead ? CLOSE : Math.max(spell.range ?? 0, SEEK));
     const cast = () => game.send('cast', { spell: key, target: target?.entity.id ?? null });
     if (aimless || target === game.me || game.level < spell.level) {
       if (spell.cast_time || spell.channel) game.walker.path = [];
@@ -88,7 +99,10 @@ export class Actions {
       const left = until > game.tick ? Math.min((until - game.tick) / Math.max(until - from, 1), 1) : 0;
       const seconds = game.until(own?.until ?? 0);
       const locked = game.level < (spell.level ?? 1);
-      setText(count, locked ? `Lv ${spell.level}` : seconds > 1 ? brief(seconds).replace(' s', '').replace(' min', 'm') : '');
+      setText(
+        count,
+        locked ? `Lv ${spell.level}` : seconds > 1 ? brief(seconds).replace(' s', '').replace(' min', 'm') : '',
+      );
       const poor = (spell.cost ?? 0) > (game.mana?.points ?? 0);
       if (!changed(Math.ceil(left * 60), locked, poor)) return;
       sweep.style.setProperty('--left', `${left}turn`);

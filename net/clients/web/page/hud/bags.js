@@ -24,7 +24,11 @@ export class Bags {
   constructor(game) {
     this.#game = game;
     const { client } = game;
-    this.window = game.windows.add('bags', 'Bags', () => this.#render(), { icon: 'bag', key: 'B', when: () => Boolean(client.schema?.event('bags')) });
+    this.window = game.windows.add('bags', 'Bags', () => this.#render(), {
+      icon: 'bag',
+      key: 'B',
+      when: () => Boolean(client.schema?.event('bags')),
+    });
     client.onEvent('bags', (held) => {
       this.held = held;
       this.window.refresh();
@@ -32,13 +36,22 @@ export class Bags {
     const changed = watcher();
     game.every(() => changed(game.gold) && this.window.refresh(), 100);
     client.onEvent('looted', (/** @type {{gold: bigint, items: Stack[]}} */ { gold, items }) => {
-      const gains = () => [...(gold > 0 ? [coins(gold)] : []), ...items.map(({ item, count }) => itemName(game, item, count))];
+      const gains = () => [
+        ...(gold > 0 ? [coins(gold)] : []),
+        ...items.map(({ item, count }) => itemName(game, item, count)),
+      ];
       for (const gain of gains()) game.chat.note('You receive ', gain, '.');
       for (const gain of gains()) game.notices.tell('gain', '+ ', gain);
     });
     client.onEvent('killed', ({ kind, gold, experience }) => {
       const [family, key] = kind.split('.');
-      game.chat.note(`${game.about(family, key ?? family).name} is slain`, experience > 0 && `: ${experience} XP`, gold > 0 && ', ', gold > 0 && coins(gold), '.');
+      game.chat.note(
+        `${game.about(family, key ?? family).name} is slain`,
+        experience > 0 && `: ${experience} XP`,
+        gold > 0 && ', ',
+        gold > 0 && coins(gold),
+        '.',
+      );
     });
   }
 
@@ -56,7 +69,12 @@ export class Bags {
         this.window.refresh();
       });
       slot.classList.toggle('chosen', id === this.#chosen);
-      slot.oncontextmenu = () => (this.#buttons(id).find((use) => use instanceof HTMLButtonElement)?.click(), false);
+      slot.oncontextmenu = () => (
+        this.#buttons(id)
+          .find((use) => use instanceof HTMLButtonElement)
+          ?.click(),
+        false
+      );
       return slot;
     };
     const stacks = items.flatMap(({ item, count }) => {
@@ -64,20 +82,41 @@ export class Bags {
       const length = Math.min(Math.ceil(count / size), MOST_SLOTS);
       return Array.from({ length }, (_, index) => square(item, Math.min(count - index * size, size), `bag.${item}`));
     });
-    const empty = Array.from({ length: Math.max(Math.min(slots, MOST_SLOTS) - stacks.length, 0) }, () => el('div', 'slot'));
-    const places = new Set(game.client.content.all('item').map(([, item]) => item.slot).filter(Boolean));
+    const empty = Array.from({ length: Math.max(Math.min(slots, MOST_SLOTS) - stacks.length, 0) }, () =>
+      el('div', 'slot'),
+    );
+    const places = new Set(
+      game.client.content
+        .all('item')
+        .map(([, item]) => item.slot)
+        .filter(Boolean),
+    );
     const equipment = [...places].map((place) => {
       const item = worn.find((key) => game.about('item', key).slot === place);
-      return el('div', 'place', item ? square(item, 1, `worn.${item}`) : el('div', 'slot'), el('small', '', titled(place)));
+      return el(
+        'div',
+        'place',
+        item ? square(item, 1, `worn.${item}`) : el('div', 'slot'),
+        el('small', '', titled(place)),
+      );
     });
     const buttons = this.#buttons(this.#chosen);
     return [
       el('div', { id: 'worn', className: 'grid' }, equipment),
       el('div', { id: 'carried', className: 'grid' }, stacks, empty),
-      el('div', 'row', el('small', '', `${stacks.length} of ${slots} slots`), el('span', { id: 'gold' }, coins(game.gold))),
-      el('div', 'details', buttons.length > 0
-        ? [...describeItem(game, this.#chosen.replace(/^\w+\./, '')), el('div', 'buttons', buttons)]
-        : el('small', '', 'Click an item to see what you can do with it.')),
+      el(
+        'div',
+        'row',
+        el('small', '', `${stacks.length} of ${slots} slots`),
+        el('span', { id: 'gold' }, coins(game.gold)),
+      ),
+      el(
+        'div',
+        'details',
+        buttons.length > 0
+          ? [...describeItem(game, this.#chosen.replace(/^\w+\./, '')), el('div', 'buttons', buttons)]
+          : el('small', '', 'Click an item to see what you can do with it.'),
+      ),
     ];
   }
 

@@ -15,10 +15,17 @@ export function channels(game) {
 
   const window = game.windows.add('channels', 'Channels', () => [
     el('small', '', 'A busy map has several copies. You see the players in yours.'),
-    listing?.channels.map(({ channel, players, party }) => el('div', 'ware',
-      el('b', '', `Channel ${channel}`),
-      el('span', '', `${players} / ${listing?.limit}`, party > 0 && el('small', '', ` · ${party} of your party`)),
-      button(channel === present ? 'You are here' : 'Switch', () => game.send('switch_channel', { channel }), { disabled: channel === present }))),
+    listing?.channels.map(({ channel, players, party }) =>
+      el(
+        'div',
+        'ware',
+        el('b', '', `Channel ${channel}`),
+        el('span', '', `${players} / ${listing?.limit}`, party > 0 && el('small', '', ` · ${party} of your party`)),
+        button(channel === present ? 'You are here' : 'Switch', () => game.send('switch_channel', { channel }), {
+          disabled: channel === present,
+        }),
+      ),
+    ),
   ]);
   window.opened = () => game.send('list_channels');
   opener.onclick = () => window.toggle();

@@ -23,27 +23,56 @@ export function characters(game, become) {
     const kind = game.about('avatar', key);
     /** @param {string} next */
     const doom = (next) => () => ((doomed = next), window.refresh());
-    const confirm = [button('Delete for ever', () => game.send('delete_character', { name }), 'bad'), button('Keep', doom(''))];
-    const choices = [button('Play', () => become(name), 'primary'), game.can('delete_character') && button('Delete', doom(name))];
-    return el('div', 'ware',
+    const confirm = [
+      button('Delete for ever', () => game.send('delete_character', { name }), 'bad'),
+      button('Keep', doom('')),
+    ];
+    const choices = [
+      button('Play', () => become(name), 'primary'),
+      game.can('delete_character') && button('Delete', doom(name)),
+    ];
+    return el(
+      'div',
+      'ware',
       portrait(lookOf('avatar', key, kind.icon), 96),
       el('span', '', el('b', '', quoted(name)), el('small', '', kind.name, map && ` · ${game.about('map', map).name}`)),
-      name === client.name ? el('small', '', 'Playing') : name === doomed ? confirm : choices);
+      name === client.name ? el('small', '', 'Playing') : name === doomed ? confirm : choices,
+    );
   };
   const creation = () => {
-    const name = el('input', { required: true, maxLength: 64, placeholder: 'Name', ariaLabel: "The new character's name" });
-    const form = el('form', '', classPicker(client.content), el('div', 'buttons', name, el('button', 'primary', 'Create and play')));
+    const name = el('input', {
+      required: true,
+      maxLength: 64,
+      placeholder: 'Name',
+      ariaLabel: "The new character's name",
+    });
+    const form = el(
+      'form',
+      '',
+      classPicker(client.content),
+      el('div', 'buttons', name, el('button', 'primary', 'Create and play')),
+    );
     form.onsubmit = () => (become(name.value.trim(), chosenClass(form)), false);
     return form;
   };
 
-  const window = game.windows.add('characters', 'Characters', () => [
-    roster.characters.map(row),
-    creating && creation(),
-    el('div', 'buttons',
-      !creating && roster.characters.length < roster.limit && button('New character', () => ((creating = true), window.refresh())),
-      button('Log out', () => client.leave())),
-  ], { icon: 'people', key: 'C', when: () => !game.watching });
+  const window = game.windows.add(
+    'characters',
+    'Characters',
+    () => [
+      roster.characters.map(row),
+      creating && creation(),
+      el(
+        'div',
+        'buttons',
+        !creating &&
+          roster.characters.length < roster.limit &&
+          button('New character', () => ((creating = true), window.refresh())),
+        button('Log out', () => client.leave()),
+      ),
+    ],
+    { icon: 'people', key: 'C', when: () => !game.watching },
+  );
   window.opened = () => {
     [doomed, creating] = ['', false];
     game.send('list_characters');

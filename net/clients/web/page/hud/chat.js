@@ -11,12 +11,22 @@ import { titled } from '../words.js';
 const LINES = 200;
 /** Characters of a line, as the realm limits them. */
 const LONGEST = 240;
-const CHANNELS = new Map(Object.entries({ s: 'say', say: 'say', m: 'map', map: 'map', p: 'party', party: 'party', world: 'world' }));
+const CHANNELS = new Map(
+  Object.entries({ s: 'say', say: 'say', m: 'map', map: 'map', p: 'party', party: 'party', world: 'world' }),
+);
 /** Those that take a player's name. */
-const NAMED = new Map(Object.entries({
-  invite: 'party_invite', kick: 'party_kick', promote: 'party_promote', trade: 'trade_request', ignore: 'ignore', unignore: 'unignore',
-}));
-const HELP = '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /ignore or /unignore NAME · /leave · /ignored. Put a name with spaces in "quotes".';
+const NAMED = new Map(
+  Object.entries({
+    invite: 'party_invite',
+    kick: 'party_kick',
+    promote: 'party_promote',
+    trade: 'trade_request',
+    ignore: 'ignore',
+    unignore: 'unignore',
+  }),
+);
+const HELP =
+  '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /ignore or /unignore NAME · /leave · /ignored. Put a name with spaces in "quotes".';
 
 export class Chat {
   #log = byId('chat-log');
@@ -35,7 +45,9 @@ export class Chat {
     client.on('entered', () => show(form, game.can('chat')));
     client.onEvent('chat', (line) => this.#hear(line));
     client.onEvent('ignored', ({ names }) => (this.#ignored = names));
-    client.onEvent('said', ({ text }, { subject }) => this.#add('mob', quoted(game.figure(subject)?.name ?? ''), ': ', quoted(text)));
+    client.onEvent('said', ({ text }, { subject }) =>
+      this.#add('mob', quoted(game.figure(subject)?.name ?? ''), ': ', quoted(text)),
+    );
     this.#channel.addEventListener('change', () => this.#input.focus());
     form.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -46,7 +58,10 @@ export class Chat {
     });
     // Measuring the log lays it out, so that is done once a frame and not once a line.
     let following = true;
-    this.#log.addEventListener('scroll', () => (following = this.#log.scrollHeight - this.#log.scrollTop - this.#log.clientHeight < 40));
+    this.#log.addEventListener(
+      'scroll',
+      () => (following = this.#log.scrollHeight - this.#log.scrollTop - this.#log.clientHeight < 40),
+    );
     game.every(() => {
       if (this.#scrolls && (following || !this.#log.matches(':hover'))) this.#log.scrollTop = this.#log.scrollHeight;
       this.#scrolls = false;
@@ -89,8 +104,15 @@ export class Chat {
     const name = sent ? to : from;
     if (channel === 'whisper' && !sent) this.#whisperer = from;
     const tag = channel === 'whisper' ? (sent ? 'To ' : 'From ') : channel === 'say' ? '' : `[${titled(channel)}] `;
-    this.#add(channel, tag, button(quoted(name), () => this.whisperTo(name), 'link'), ': ', el('bdi', 'words', text));
-    const speaker = channel === 'say' && game.world.shown.find((figure) => figure.family === 'avatar' && figure.name === from);
+    this.#add(
+      channel,
+      tag,
+      button(quoted(name), () => this.whisperTo(name), 'link'),
+      ': ',
+      el('bdi', 'words', text),
+    );
+    const speaker =
+      channel === 'say' && game.world.shown.find((figure) => figure.family === 'avatar' && figure.name === from);
     if (speaker) game.world.effects.speech(speaker, text);
   }
 
@@ -118,7 +140,10 @@ export class Chat {
       const [, spaced, plain, text] = /^(?:"([^"]+)"|(\S+))\s+(.+)$/s.exec(rest) ?? [];
       return text ? say('whisper', { to: spaced ?? plain, text }) : refuse('Write /w NAME TEXT');
     }
-    if (word === 'r') return this.#whisperer ? say('whisper', { to: this.#whisperer, text: rest }) : refuse('Nobody has whispered to you');
+    if (word === 'r')
+      return this.#whisperer
+        ? say('whisper', { to: this.#whisperer, text: rest })
+        : refuse('Nobody has whispered to you');
     if (word === 'leave') return game.send('party_leave');
     if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || 'nobody'), '.');
     else if (word === 'help') this.note(HELP);

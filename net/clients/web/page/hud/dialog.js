@@ -19,11 +19,18 @@ export function dialog(game) {
   const window = game.windows.add('dialog', 'Dialog', () => {
     /** @param {string} quest @param {string} text @param {string} command @param {string} role */
     const entry = (quest, text, command, role) =>
-      el('article', '', quests.describe(quest), button(text, () => game.send(command, { [role]: speaker, quest }), 'primary'));
+      el(
+        'article',
+        '',
+        quests.describe(quest),
+        button(text, () => game.send(command, { [role]: speaker, quest }), 'primary'),
+      );
     /** @param {string} item */
     const ware = (item) => {
       const { price = 0 } = game.about('item', item);
-      const buy = button(coins(price), () => game.send('buy', { vendor: speaker, item, count: 1 }), { ariaLabel: `Buy ${game.about('item', item).name}` });
+      const buy = button(coins(price), () => game.send('buy', { vendor: speaker, item, count: 1 }), {
+        ariaLabel: `Buy ${game.about('item', item).name}`,
+      });
       buy.classList.toggle('bad', game.gold < price);
       return el('div', 'ware', itemSlot(game, item, 1), itemName(game, item), buy);
     };
@@ -50,7 +57,11 @@ export function dialog(game) {
   });
   // Finishing one quest may open the next, and only the server knows.
   const questsChanged = watcher();
-  client.onEvent('quests', ({ active, done }) => questsChanged(active.length, done.length) && window.isOpen && game.send('talk', { target: speaker }));
+  client.onEvent(
+    'quests',
+    ({ active, done }) =>
+      questsChanged(active.length, done.length) && window.isOpen && game.send('talk', { target: speaker }),
+  );
   client.on('entered', close);
   const goldChanged = watcher();
   game.every(() => {
@@ -62,7 +73,12 @@ export function dialog(game) {
   bags.uses.push((item, held) => {
     if (!window.isOpen || said.sells.length === 0 || !game.can('sell')) return [];
     /** @param {string} text @param {number} count */
-    const sell = (text, count) => button([text, coins(salePrice(game, item) * count)], () => game.send('sell', { vendor: speaker, item, count }), 'primary');
+    const sell = (text, count) =>
+      button(
+        [text, coins(salePrice(game, item) * count)],
+        () => game.send('sell', { vendor: speaker, item, count }),
+        'primary',
+      );
     return [sell('Sell one for ', 1), held > 1 && sell('Sell all for ', held)];
   });
 }

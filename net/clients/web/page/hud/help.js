@@ -17,8 +17,24 @@ const CONTROLS = [
 
 /** @param {Game} game */
 export function help(game) {
-  const rows = () => CONTROLS.map(([keys, what]) => el('tr', '', el('td', '', keys.split(' ').map((key) => el('kbd', '', key))), el('td', '', what)));
-  game.windows.add('help', 'Controls', () => [el('table', '', rows())], { icon: 'help', key: 'H', when: () => !game.watching });
+  const rows = () =>
+    CONTROLS.map(([keys, what]) =>
+      el(
+        'tr',
+        '',
+        el(
+          'td',
+          '',
+          keys.split(' ').map((key) => el('kbd', '', key)),
+        ),
+        el('td', '', what),
+      ),
+    );
+  game.windows.add('help', 'Controls', () => [el('table', '', rows())], {
+    icon: 'help',
+    key: 'H',
+    when: () => !game.watching,
+  });
   const stop = game.client.on('entered', () => {
     stop();
     if (!game.watching) game.chat.note('Walk with W A S D or by clicking. Press H for all the controls.');

@@ -26,7 +26,9 @@ export function describeItem(game, key) {
   return [
     el('b', qualityOf(item), item.name),
     item.slot && el('small', '', titled(item.slot)),
-    ...Object.entries(item.add ?? {}).map(([stat, amount]) => el('p', 'good', `${amount > 0 ? '+' : ''}${amount} ${stat.replaceAll('_', ' ')}`)),
+    ...Object.entries(item.add ?? {}).map(([stat, amount]) =>
+      el('p', 'good', `${amount > 0 ? '+' : ''}${amount} ${stat.replaceAll('_', ' ')}`),
+    ),
     item.description && el('p', '', item.description),
     item.level > 1 && el('p', game.level < item.level ? 'bad' : '', `Needs level ${item.level}`),
     salePrice(game, key) > 0 && el('small', '', 'Sells for ', coins(salePrice(game, key))),

@@ -24,11 +24,18 @@ export function minimap(game) {
   const whole = () => {
     const pane = game.world.ground?.overview?.pane ?? { u: 0, v: 0, scale: 1, width: 1, height: 1 };
     const [width, height] = [pane.width / pane.scale, pane.height / pane.scale];
-    return { u: pane.u + width / 2, v: pane.v + height / 2, scale: Math.min(large.width / width, large.height / height) };
+    return {
+      u: pane.u + width / 2,
+      v: pane.v + height / 2,
+      scale: Math.min(large.width / width, large.height / height),
+    };
   };
   large.onclick = (event) => {
     const [{ u, v, scale }, ratio, { y }] = [whole(), large.width / large.clientWidth, game.pose];
-    const [x, down] = [u + (event.offsetX * ratio - large.width / 2) / scale, v + (event.offsetY * ratio - large.height / 2) / scale];
+    const [x, down] = [
+      u + (event.offsetX * ratio - large.width / 2) / scale,
+      v + (event.offsetY * ratio - large.height / 2) / scale,
+    ];
     game.errands.cancel();
     game.walker.goTo({ x, y, z: (down + y * EYE.rise) / EYE.squash });
   };
@@ -43,7 +50,10 @@ export function minimap(game) {
 function draw(game, canvas, { u, v, scale }, named) {
   const [context, { content, stay }] = [contextOf(canvas), game.client];
   /** @param {Vec3} at @returns {[number, number]} */
-  const place = ({ x, y, z }) => [canvas.width / 2 + (x - u) * scale, canvas.height / 2 + (z * EYE.squash - y * EYE.rise - v) * scale];
+  const place = ({ x, y, z }) => [
+    canvas.width / 2 + (x - u) * scale,
+    canvas.height / 2 + (z * EYE.squash - y * EYE.rise - v) * scale,
+  ];
   /** @param {Vec3} at @param {number} radius @param {string} fill */
   const dot = (at, radius, fill, stroke = '#14101c') => {
     context.beginPath();
@@ -53,8 +63,11 @@ function draw(game, canvas, { u, v, scale }, named) {
     context.stroke();
   };
   /** The resources of a kind that have a place on this map. @param {string} kind */
-  const here = (kind) => content.all(kind).filter(([, it]) => it.map === stay?.scene.map && it.at)
-    .map(([key, it]) => ({ key, it, at: { x: it.at[0], y: it.at[1], z: it.at[2] } }));
+  const here = (kind) =>
+    content
+      .all(kind)
+      .filter(([, it]) => it.map === stay?.scene.map && it.at)
+      .map(([key, it]) => ({ key, it, at: { x: it.at[0], y: it.at[1], z: it.at[2] } }));
 
   context.fillStyle = '#10131f';
   context.fillRect(0, 0, canvas.width, canvas.height);
@@ -62,13 +75,20 @@ function draw(game, canvas, { u, v, scale }, named) {
   if (overview) {
     const { pane, image } = overview;
     const ratio = scale / pane.scale;
-    context.drawImage(image, canvas.width / 2 + (pane.u - u) * scale, canvas.height / 2 + (pane.v - v) * scale, pane.width * ratio, pane.height * ratio);
+    context.drawImage(
+      image,
+      canvas.width / 2 + (pane.u - u) * scale,
+      canvas.height / 2 + (pane.v - v) * scale,
+      pane.width * ratio,
+      pane.height * ratio,
+    );
   }
 
   const objectives = [...game.quests.active.keys()].flatMap((key) => game.quests.objectives(key));
   const wanted = new Set(objectives.filter(({ have, count }) => have < count).map(({ subject }) => subject));
   for (const { key, it, at } of [...here('spawn'), ...here('place')]) {
-    if (wanted.has(it.mob ?? it.object ?? key)) dot(at, Math.max(((it.radius ?? 0) + 2) * scale, 10), '#ffd83d38', '#ffd83d');
+    if (wanted.has(it.mob ?? it.object ?? key))
+      dot(at, Math.max(((it.radius ?? 0) + 2) * scale, 10), '#ffd83d38', '#ffd83d');
   }
   for (const { pose, relation, family, dead } of game.figures()) {
     if (dead || relation === 'self' || relation === 'thing') continue;

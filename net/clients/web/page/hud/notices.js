@@ -16,7 +16,8 @@ export class Notices {
 
   /** @param {Game} game */
   constructor(game) {
-    for (const refusal of ['cast_refused', 'refused', 'denied']) game.client.onEvent(refusal, ({ reason }) => this.warn(reason));
+    for (const refusal of ['cast_refused', 'refused', 'denied'])
+      game.client.onEvent(refusal, ({ reason }) => this.warn(reason));
   }
 
   /** @param {string} text */
@@ -34,7 +35,13 @@ export class Notices {
     /** @param {() => unknown} act */
     const answer = (act) => () => (prompt.remove(), act());
     /** @type {HTMLElement} */
-    const prompt = el('div', 'panel', el('span', '', question), button('Accept', answer(yes), 'primary'), button('Decline', answer(no)));
+    const prompt = el(
+      'div',
+      'panel',
+      el('span', '', question),
+      button('Accept', answer(yes), 'primary'),
+      button('Decline', answer(no)),
+    );
     this.#add(this.#prompts, prompt, MOST.prompts, seconds * 1000);
     return prompt;
   }

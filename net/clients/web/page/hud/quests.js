@@ -9,7 +9,12 @@ import { coins, itemSlot } from './items.js';
  */
 
 /** For each kind of objective: the kind of its subject, and how to say it. */
-const VERBS = { kill: ['mob', 'Slay'], gather: ['item', 'Gather'], talk: ['mob', 'Talk to'], reach: ['place', 'Reach'] };
+const VERBS = {
+  kill: ['mob', 'Slay'],
+  gather: ['item', 'Gather'],
+  talk: ['mob', 'Talk to'],
+  reach: ['place', 'Reach'],
+};
 /** @type {Record<string, Marker>} */
 const MARKERS = {
   ready: { sign: '?', colour: '#ffd83d', large: true },
@@ -35,13 +40,20 @@ export class Quests {
     const log = game.windows.add('quests', 'Quest log', () => this.#log(), entry);
     let known = false;
     client.on('entered', () => (known = false));
-    client.onEvent('quests', (/** @type {{active: {quest: string, progress: number[]}[], done: string[]}} */ { active, done }) => {
-      const finished = known ? done.filter((key) => !this.#done.has(key)) : [];
-      for (const key of finished) game.notices.tell('title', `Quest completed: ${game.about('quest', key).name}`);
-      [this.active, this.#done, known] = [new Map(active.map(({ quest, progress }) => [quest, progress])), new Set(done), true];
-      this.#update();
-      log.refresh();
-    });
+    client.onEvent(
+      'quests',
+      (/** @type {{active: {quest: string, progress: number[]}[], done: string[]}} */ { active, done }) => {
+        const finished = known ? done.filter((key) => !this.#done.has(key)) : [];
+        for (const key of finished) game.notices.tell('title', `Quest completed: ${game.about('quest', key).name}`);
+        [this.active, this.#done, known] = [
+          new Map(active.map(({ quest, progress }) => [quest, progress])),
+          new Set(done),
+          true,
+        ];
+        this.#update();
+        log.refresh();
+      },
+    );
     client.on('content', () => this.#update());
     client.onEvent('levelled', () => this.#update());
     byId('tracker').onclick = () => log.toggle();
@@ -54,12 +66,14 @@ export class Quests {
 
   /** @param {string} key @returns {Objective[]} */
   objectives(key) {
-    return (this.#game.about('quest', key).objectives ?? []).map((/** @type {any} */ objective, /** @type {number} */ index) => {
-      const [verb, [kind, said]] = Object.entries(VERBS).find(([name]) => name in objective) ?? ['', ['', '']];
-      const [subject, count] = [objective[verb] ?? '', objective.count ?? 1];
-      const text = objective.text ?? `${said} ${this.#game.about(kind, subject).name}`;
-      return { verb, subject, text, count, have: Math.min(this.active.get(key)?.[index] ?? 0, count) };
-    });
+    return (this.#game.about('quest', key).objectives ?? []).map(
+      (/** @type {any} */ objective, /** @type {number} */ index) => {
+        const [verb, [kind, said]] = Object.entries(VERBS).find(([name]) => name in objective) ?? ['', ['', '']];
+        const [subject, count] = [objective[verb] ?? '', objective.count ?? 1];
+        const text = objective.text ?? `${said} ${this.#game.about(kind, subject).name}`;
+        return { verb, subject, text, count, have: Math.min(this.active.get(key)?.[index] ?? 0, count) };
+      },
+    );
   }
 
   /** A quest's story, objectives and reward. @param {string} key */
@@ -71,7 +85,12 @@ export class Quests {
       reward.gold > 0 && coins(reward.gold),
       reward.experience > 0 && el('span', 'xp', `${reward.experience} XP`),
     ].filter(Boolean);
-    return [el('h3', '', name), el('p', 'story', text), this.#list(key), rewards.length > 0 && el('div', 'rewards', el('small', '', 'Reward'), rewards)];
+    return [
+      el('h3', '', name),
+      el('p', 'story', text),
+      this.#list(key),
+      rewards.length > 0 && el('div', 'rewards', el('small', '', 'Reward'), rewards),
+    ];
   }
 
   /** @param {string} key */
@@ -79,24 +98,39 @@ export class Quests {
     const [game, objectives] = [this.#game, this.objectives(key)];
     const { giver, receiver = giver } = game.about('quest', key);
     const ready = this.active.has(key) && objectives.every(({ have, count }) => have >= count);
-    return el('ul', 'objectives',
-      objectives.map(({ text, have, count }) => el('li', have >= count ? 'met' : '', text, count > 1 && ` ${have}/${count}`)),
-      ready && receiver && el('li', 'ready', `Return to ${game.about('mob', receiver).name}`));
+    return el(
+      'ul',
+      'objectives',
+      objectives.map(({ text, have, count }) =>
+        el('li', have >= count ? 'met' : '', text, count > 1 && ` ${have}/${count}`),
+      ),
+      ready && receiver && el('li', 'ready', `Return to ${game.about('mob', receiver).name}`),
+    );
   }
 
   #log() {
     const game = this.#game;
     const entries = [...this.active.keys()].map((quest) =>
-      el('article', '', this.describe(quest), game.can('abandon_quest') && button('Abandon', () => game.send('abandon_quest', { quest }))));
+      el(
+        'article',
+        '',
+        this.describe(quest),
+        game.can('abandon_quest') && button('Abandon', () => game.send('abandon_quest', { quest })),
+      ),
+    );
     return [
       entries.length > 0 ? entries : el('p', '', 'You have no quests. Look for someone with a yellow ! overhead.'),
-      this.#done.size > 0 && el('small', '', `Completed: ${[...this.#done].map((key) => game.about('quest', key).name).join(', ')}`),
+      this.#done.size > 0 &&
+        el('small', '', `Completed: ${[...this.#done].map((key) => game.about('quest', key).name).join(', ')}`),
     ];
   }
 
   #update() {
     const game = this.#game;
-    fill(byId('tracker'), [...this.active.keys()].map((key) => el('div', '', el('b', '', game.about('quest', key).name), this.#list(key))));
+    fill(
+      byId('tracker'),
+      [...this.active.keys()].map((key) => el('div', '', el('b', '', game.about('quest', key).name), this.#list(key))),
+    );
     const rank = Object.values(MARKERS);
     this.#markers.clear();
     /** @param {string} mob @param {Marker} marker */
@@ -108,8 +142,13 @@ export class Quests {
       if (this.active.has(key)) {
         const open = this.objectives(key).filter(({ have, count }) => have < count);
         mark(receiver, open.length > 0 ? MARKERS.pending : MARKERS.ready);
-        for (const { verb, subject } of open) if (VERBS[/** @type {keyof VERBS} */ (verb)]?.[0] === 'mob') mark(subject, MARKERS.quarry);
-      } else if (!this.#done.has(key) && level <= game.level && [requires].flat().every((before) => this.#done.has(before))) {
+        for (const { verb, subject } of open)
+          if (VERBS[/** @type {keyof VERBS} */ (verb)]?.[0] === 'mob') mark(subject, MARKERS.quarry);
+      } else if (
+        !this.#done.has(key) &&
+        level <= game.level &&
+        [requires].flat().every((before) => this.#done.has(before))
+      ) {
         mark(giver, MARKERS.offered);
       }
     }

@@ -18,29 +18,54 @@ export function replay(game) {
   let sought = null;
   let grippedAt = -Infinity;
 
-  const pace = el('select', { id: 'replay-pace', ariaLabel: 'Speed' }, PACES.map((percent) => el('option', { value: String(percent), selected: percent === 100 }, `${percent / 100}×`)));
-  const pause = button('Pause', () => {
-    if (state.percent === 0 && state.tick >= state.last) game.send('replay_seek', { tick: state.first });
-    game.send('replay_pace', { percent: state.percent === 0 ? Number(pace.value) : 0 });
-  }, { id: 'replay-pause', className: 'primary' });
+  const pace = el(
+    'select',
+    { id: 'replay-pace', ariaLabel: 'Speed' },
+    PACES.map((percent) => el('option', { value: String(percent), selected: percent === 100 }, `${percent / 100}×`)),
+  );
+  const pause = button(
+    'Pause',
+    () => {
+      if (state.percent === 0 && state.tick >= state.last) game.send('replay_seek', { tick: state.first });
+      game.send('replay_pace', { percent: state.percent === 0 ? Number(pace.value) : 0 });
+    },
+    { id: 'replay-pause', className: 'primary' },
+  );
   const scrub = el('input', { id: 'replay-scrub', type: 'range', ariaLabel: 'Time' });
   const time = el('span', { id: 'replay-time' });
   const follow = el('select', { id: 'replay-follow', ariaLabel: 'Whom to follow', hidden: true });
   const warning = el('p', { className: 'bad', hidden: true }, 'This build does not reproduce the recording.');
-  const bar = el('div', { id: 'replay-bar', className: 'panel', hidden: true }, pause, scrub, time, pace, follow, warning);
+  const bar = el(
+    'div',
+    { id: 'replay-bar', className: 'panel', hidden: true },
+    pause,
+    scrub,
+    time,
+    pace,
+    follow,
+    warning,
+  );
   game.element.append(bar);
 
   pace.onchange = () => state.percent > 0 && game.send('replay_pace', { percent: Number(pace.value) });
   follow.onchange = () => game.send('replay_follow', { entity: BigInt(follow.value) });
   scrub.oninput = () => ([sought, grippedAt] = [Number(scrub.value), performance.now()]);
-  addEventListener('keydown', (event) => event.code === 'Space' && event.target === document.body && pause.click(), { signal: game.signal });
+  addEventListener('keydown', (event) => event.code === 'Space' && event.target === document.body && pause.click(), {
+    signal: game.signal,
+  });
 
   client.onEvent('replay', (value) => {
     state = value;
     game.playhead = Number(state.tick);
   });
   client.onEvent('replay_players', (/** @type {{players: {entity: bigint, name: string}[]}} */ { players }) => {
-    show(fill(follow, players.map(({ entity, name }) => el('option', { value: String(entity) }, name))), players.length);
+    show(
+      fill(
+        follow,
+        players.map(({ entity, name }) => el('option', { value: String(entity) }, name)),
+      ),
+      players.length,
+    );
     follow.value = String(client.stay?.avatar);
   });
   client.on('entered', (stay) => {

@@ -44,7 +44,10 @@ export function status(game) {
 
     const { y } = game.pose;
     const floors = stay.terrain?.storeys(game.pose) ?? [];
-    const [below, above] = [floors.filter((floor) => floor < y - STOREY).length, floors.filter((floor) => floor > y + STOREY).length];
+    const [below, above] = [
+      floors.filter((floor) => floor < y - STOREY).length,
+      floors.filter((floor) => floor > y + STOREY).length,
+    ];
     const storey = below + above === 0 ? 'Ground' : `Storey ${below + 1} of ${below + above + 1}`;
     setText(byId('map-name'), name);
     setText(byId('storey'), `${storey} · height ${Math.round(y) + 0} m`);

@@ -32,13 +32,23 @@ export function trade(game) {
   };
 
   /** @param {Offer} offer @param {boolean} mine */
-  const side = (offer, mine) => el('div', { id: mine ? 'my-offer' : 'their-offer', className: `offer ${offer.accepted ? 'accepted' : ''}` },
-    el('h3', '', mine ? 'You give' : 'You get'),
-    offer.items.map(({ item, count }) =>
-      el('div', 'ware', itemSlot(game, item, count, () => mine && game.send('trade_item', { item, count: count - 1 })), itemName(game, item, count))),
-    offer.items.length === 0 && el('small', '', mine ? 'Choose items in your bags to offer them.' : 'No items'),
-    mine ? el('label', 'row', 'Gold', gold) : el('div', 'row', 'Gold', coins(offer.gold)),
-    el('small', 'state', offer.accepted ? 'Accepted' : 'Not accepted yet'));
+  const side = (offer, mine) =>
+    el(
+      'div',
+      { id: mine ? 'my-offer' : 'their-offer', className: `offer ${offer.accepted ? 'accepted' : ''}` },
+      el('h3', '', mine ? 'You give' : 'You get'),
+      offer.items.map(({ item, count }) =>
+        el(
+          'div',
+          'ware',
+          itemSlot(game, item, count, () => mine && game.send('trade_item', { item, count: count - 1 })),
+          itemName(game, item, count),
+        ),
+      ),
+      offer.items.length === 0 && el('small', '', mine ? 'Choose items in your bags to offer them.' : 'No items'),
+      mine ? el('label', 'row', 'Gold', gold) : el('div', 'row', 'Gold', coins(offer.gold)),
+      el('small', 'state', offer.accepted ? 'Accepted' : 'Not accepted yet'),
+    );
 
   const window = game.windows.add('trade', 'Trade', () => {
     if (!open) return [];
@@ -47,7 +57,12 @@ export function trade(game) {
     const disabled = mine.accepted || performance.now() - changedAt < LOOK_MS;
     return [
       el('div', 'sides', side(mine, true), side(theirs, false)),
-      el('div', 'buttons', button(text, () => game.send('trade_accept', { revision }), { className: 'primary', disabled }), button('Cancel', () => window.dismiss())),
+      el(
+        'div',
+        'buttons',
+        button(text, () => game.send('trade_accept', { revision }), { className: 'primary', disabled }),
+        button('Cancel', () => window.dismiss()),
+      ),
     ];
   });
   const close = () => {
@@ -59,7 +74,15 @@ export function trade(game) {
 
   client.onEvent('trade_requested', ({ from: name, seconds }) => {
     const question = [quoted(name), ' wants to trade.'];
-    prompts.set(name, notices.ask(question, seconds, () => game.send('trade_request', { name }), () => game.send('trade_cancel')));
+    prompts.set(
+      name,
+      notices.ask(
+        question,
+        seconds,
+        () => game.send('trade_request', { name }),
+        () => game.send('trade_cancel'),
+      ),
+    );
     setTimeout(() => prompts.get(name)?.isConnected || prompts.delete(name), seconds * 1000 + 100);
   });
   client.onEvent('trade', (/** @type {Trade} */ value) => {

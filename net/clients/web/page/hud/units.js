@@ -35,9 +35,20 @@ export function units(game) {
 
 /** @param {Game} game @param {HTMLElement} element @param {boolean} own */
 function frame(game, element, own) {
-  const [face, name, level, buffs, offers] = [el('div', 'face'), el('b', 'name'), el('span', 'level'), el('div', 'buffs'), el('div', 'offers')];
+  const [face, name, level, buffs, offers] = [
+    el('div', 'face'),
+    el('b', 'name'),
+    el('span', 'level'),
+    el('div', 'buffs'),
+    el('div', 'offers'),
+  ];
   const [health, mana, cast] = [new Meter('health'), new Meter('mana'), new Meter('cast')];
-  fill(element, el('div', 'panel', face, level, el('div', 'bars', name, health.element, mana.element, cast.element)), offers, buffs);
+  fill(
+    element,
+    el('div', 'panel', face, level, el('div', 'bars', name, health.element, mana.element, cast.element)),
+    offers,
+    buffs,
+  );
   face.onclick = () => (game.target = own ? game.me : game.target);
   const [renamed, rebuffed] = [watcher(), watcher()];
   /** @type {{until: bigint, timer: HTMLElement}[]} */
@@ -66,15 +77,23 @@ function frame(game, element, own) {
     const shown = entity.get('buffs.shown');
     if (rebuffed(shown, game.client.content)) {
       timers = [];
-      fill(buffs, (shown ?? []).map(({ buff: key, stacks, until }) => {
-        const [buff, timer] = [game.about('buff', key), el('small')];
-        timers.push({ until, timer });
-        const parts = [icon(buff.icon, buff.name), stacks > 1 && el('span', 'count', stacks), timer];
-        const badge = el('div', { className: `buff ${buff.harmful ? 'harmful' : ''}`, role: 'img', ariaLabel: buff.name }, parts);
-        return game.tooltip.attach(badge, () => [el('b', '', buff.name), el('p', '', buff.description)]);
-      }));
+      fill(
+        buffs,
+        (shown ?? []).map(({ buff: key, stacks, until }) => {
+          const [buff, timer] = [game.about('buff', key), el('small')];
+          timers.push({ until, timer });
+          const parts = [icon(buff.icon, buff.name), stacks > 1 && el('span', 'count', stacks), timer];
+          const badge = el(
+            'div',
+            { className: `buff ${buff.harmful ? 'harmful' : ''}`, role: 'img', ariaLabel: buff.name },
+            parts,
+          );
+          return game.tooltip.attach(badge, () => [el('b', '', buff.name), el('p', '', buff.description)]);
+        }),
+      );
     }
-    for (const { until, timer } of timers) setText(timer, game.until(until) < LASTING ? brief(Math.max(game.until(until), 0)) : '');
+    for (const { until, timer } of timers)
+      setText(timer, game.until(until) < LASTING ? brief(Math.max(game.until(until), 0)) : '');
   };
 }
 

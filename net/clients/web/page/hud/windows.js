@@ -25,7 +25,12 @@ export class Window {
     /** @type {Child | Child[]} */
     this.title = title;
     const close = button('×', () => this.dismiss(), { className: 'close', ariaLabel: 'Close' });
-    this.element = el('section', { id, className: 'window panel', role: 'dialog', ariaLabel: title, hidden: true }, el('header', '', this.#heading, close), this.#body);
+    this.element = el(
+      'section',
+      { id, className: 'window panel', role: 'dialog', ariaLabel: title, hidden: true },
+      el('header', '', this.#heading, close),
+      this.#body,
+    );
   }
 
   get isOpen() {
@@ -84,7 +89,10 @@ export class Windows {
     const window = new Window(this, id, title, render);
     byId('windows').append(window.element);
     if (entry) {
-      const opener = button([icon(entry.icon, title), el('kbd', '', entry.key)], () => window.toggle(), { className: 'slot', ariaLabel: title });
+      const opener = button([icon(entry.icon, title), el('kbd', '', entry.key)], () => window.toggle(), {
+        className: 'slot',
+        ariaLabel: title,
+      });
       this.#game.tooltip.attach(opener, () => [el('b', '', title)]);
       this.#game.client.on('entered', () => show(opener, entry.when?.() ?? true));
       this.#keys.set(`Key${entry.key}`, opener);

@@ -47,6 +47,10 @@ export class Camera {
 
   /** The point of a height that a pixel shows. @param {number} x @param {number} y @param {number} height */
   point(x, y, height) {
-    return { x: (x + this.left) / this.scale, y: height, z: ((y + this.top) / this.scale + height * EYE.rise) / EYE.squash };
+    return {
+      x: (x + this.left) / this.scale,
+      y: height,
+      z: ((y + this.top) / this.scale + height * EYE.rise) / EYE.squash,
+    };
   }
 }

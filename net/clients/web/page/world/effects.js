@@ -34,16 +34,22 @@ export class Effects {
     this.#game = game;
     const { client } = game;
     /** @param {string} name @param {(value: any, subject: Figure, other: Figure | null, mine: boolean) => void} show */
-    const on = (name, show) => client.onEvent(name, (value, event) => {
-      const [subject, other, me] = [game.figure(event.subject), game.figure(event.other), game.me];
-      const mine = subject === me || other === me;
-      if (subject && (mine || this.#live.length < MOST / 3)) show(value, subject, other, mine);
-    });
+    const on = (name, show) =>
+      client.onEvent(name, (value, event) => {
+        const [subject, other, me] = [game.figure(event.subject), game.figure(event.other), game.me];
+        const mine = subject === me || other === me;
+        if (subject && (mine || this.#live.length < MOST / 3)) show(value, subject, other, mine);
+      });
     on('damaged', ({ amount, absorbed, critical, cause }, subject, _, mine) => {
       const colour = colourOf(client.content, cause);
       const text = amount === 0 && absorbed > 0 ? 'Absorbed' : `${amount}${critical ? '!' : ''}`;
       this.#spark(subject, colour);
-      this.float(subject, text, subject === game.me ? '#ff5548' : critical ? '#ffd83d' : mine ? colour : '#d9d9d9', critical ? 27 : mine ? 20 : 13);
+      this.float(
+        subject,
+        text,
+        subject === game.me ? '#ff5548' : critical ? '#ffd83d' : mine ? colour : '#d9d9d9',
+        critical ? 27 : mine ? 20 : 13,
+      );
     });
     on('healed', ({ amount, critical }, subject, _, mine) => {
       if (amount > 0) this.float(subject, `+${amount}`, '#7dff95', critical ? 26 : mine ? 19 : 13);
@@ -55,7 +61,10 @@ export class Effects {
       this.ring(subject.pose, 3, '#ffd83d');
       this.float(subject, `Level ${level}`, '#ffd83d', 24);
     });
-    on('killed', ({ experience }, subject) => experience > 0 && this.float(subject, `+${experience} XP`, '#d7a8ff', 16));
+    on(
+      'killed',
+      ({ experience }, subject) => experience > 0 && this.float(subject, `+${experience} XP`, '#d7a8ff', 16),
+    );
     on('said', ({ text }, subject) => this.speech(subject, text));
     client.on('entered', () => (this.#live = []));
   }
@@ -98,7 +107,12 @@ export class Effects {
       if (spread < 2 * Math.PI) context.moveTo(x, y);
       context.ellipse(x, y, radius, radius * EYE.squash, 0, middle - spread / 2, middle + spread / 2);
       context.closePath();
-      Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 2.5 * camera.density, globalAlpha: 1 - age });
+      Object.assign(context, {
+        fillStyle: colour,
+        strokeStyle: colour,
+        lineWidth: 2.5 * camera.density,
+        globalAlpha: 1 - age,
+      });
       context.stroke();
       context.globalAlpha *= 0.3;
       context.fill();
@@ -116,7 +130,12 @@ export class Effects {
         context.moveTo(x + across * age * 0.6, y + down * age * 0.6);
         context.lineTo(x + across * (0.3 + age * 0.45), y + down * (0.3 + age * 0.45));
       }
-      Object.assign(context, { strokeStyle: colour, lineWidth: camera.scale * 0.09, lineCap: 'round', globalAlpha: 1 - age * age });
+      Object.assign(context, {
+        strokeStyle: colour,
+        lineWidth: camera.scale * 0.09,
+        lineCap: 'round',
+        globalAlpha: 1 - age * age,
+      });
       context.stroke();
     });
   }
@@ -130,7 +149,13 @@ export class Effects {
     caster.aim = aimed ? headingOf(target.pose.x - caster.pose.x, target.pose.z - caster.pose.z) : caster.pose.facing;
     if (!area) return;
     const centre = area.around === 'target' && target ? target : caster;
-    this.ring({ ...centre.pose }, area.radius, colourOf(content, name), caster.aim, ((area.angle ?? 360) * Math.PI) / 180);
+    this.ring(
+      { ...centre.pose },
+      area.radius,
+      colourOf(content, name),
+      caster.aim,
+      ((area.angle ?? 360) * Math.PI) / 180,
+    );
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number} now */

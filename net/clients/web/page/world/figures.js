@@ -10,7 +10,12 @@ import { titled } from '../words.js';
 
 /** @type {Record<Relation, string>} */
 export const COLOURS = {
-  self: '#ffffff', party: '#7cc4ff', friend: '#9be88a', neutral: '#ffdd66', enemy: '#ff7a6b', thing: '#f0dfb4',
+  self: '#ffffff',
+  party: '#7cc4ff',
+  friend: '#9be88a',
+  neutral: '#ffdd66',
+  enemy: '#ff7a6b',
+  thing: '#f0dfb4',
 };
 
 export class Figure {
@@ -66,8 +71,12 @@ export class Figure {
     this.resource = content.get(family, this.key) ?? {};
     this.name = entity.get('identity.name') || this.resource.name || titled(this.key);
     // A player keeps one face from map to map.
-    if (family === 'avatar') this.variant = [...this.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % VARIANTS;
-    const [look, size] = [lookOf(family, this.key, this.resource.icon), Math.min(Math.max(this.resource.size ?? 1, 0.5), 4)];
+    if (family === 'avatar')
+      this.variant = [...this.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % VARIANTS;
+    const [look, size] = [
+      lookOf(family, this.key, this.resource.icon),
+      Math.min(Math.max(this.resource.size ?? 1, 0.5), 4),
+    ];
     if (look !== this.look || size !== this.size) [this.look, this.size, this.sprites] = [look, size, null];
 
     const [current, most] = [entity.get('health.current'), entity.get('health.max')];
@@ -87,7 +96,8 @@ export class Figure {
     const [mine, theirs] = [me?.get('identity.faction'), entity.get('identity.faction')];
     if (mine === undefined || theirs === undefined) return this.family === 'avatar' ? 'friend' : 'neutral';
     /** @param {string} list */
-    const listed = (list) => content.get('faction', mine)?.[list]?.includes(theirs) || content.get('faction', theirs)?.[list]?.includes(mine);
+    const listed = (list) =>
+      content.get('faction', mine)?.[list]?.includes(theirs) || content.get('faction', theirs)?.[list]?.includes(mine);
     return mine === theirs || listed('friends') ? 'friend' : listed('neutral') ? 'neutral' : 'enemy';
   }
 }

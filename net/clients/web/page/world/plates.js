@@ -39,7 +39,8 @@ export function drawPlates(context, game, now, stature) {
 
   for (const figure of named) {
     const { x, dead, health, relation } = figure;
-    let y = figure.y - Math.round((((dead ? 55 : figure.look.height) * figure.size * stature) / 100) * scale + 4 * density);
+    let y =
+      figure.y - Math.round((((dead ? 55 : figure.look.height) * figure.size * stature) / 100) * scale + 4 * density);
     if (figure.lootable) sparkle(context, x, y + scale * 0.3, scale, now);
     const picked = figure === target || figure === hovered;
     if (!picked && (figure.family === 'object' || (dead && figure.family !== 'avatar'))) continue;
@@ -68,9 +69,19 @@ function sparkle(context, x, y, scale, now) {
   context.beginPath();
   for (let glint = 0; glint < 3; glint++) {
     const age = (now / 1400 + glint / 3) % 1;
-    const [cx, cy, reach] = [x + (glint - 1) * scale * 0.32, y - age * scale * 0.7, Math.sin(age * Math.PI) * scale * 0.2];
+    const [cx, cy, reach] = [
+      x + (glint - 1) * scale * 0.32,
+      y - age * scale * 0.7,
+      Math.sin(age * Math.PI) * scale * 0.2,
+    ];
     context.moveTo(cx, cy - reach);
-    for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) context.quadraticCurveTo(cx, cy, cx + dx * reach, cy + dy * reach);
+    for (const [dx, dy] of [
+      [1, 0],
+      [0, 1],
+      [-1, 0],
+      [0, -1],
+    ])
+      context.quadraticCurveTo(cx, cy, cx + dx * reach, cy + dy * reach);
   }
   context.fill();
 }

@@ -48,11 +48,16 @@ export class World {
   figureAt(x, y) {
     const hits = this.shown.filter((figure) => {
       const unit = (this.camera.scale * figure.size * STATURE) / 100;
-      const [half, height] = [Math.max(figure.look.width / 2, 45) * unit, (figure.dead ? 60 : figure.look.height) * unit];
+      const [half, height] = [
+        Math.max(figure.look.width / 2, 45) * unit,
+        (figure.dead ? 60 : figure.look.height) * unit,
+      ];
       const clickable = figure.relation !== 'self' && figure.family !== 'spell';
       return clickable && Math.abs(x - figure.x) <= half && y <= figure.y + 25 * unit && y >= figure.y - height;
     });
-    return hits.findLast((figure) => figure.family !== 'avatar' && (figure.lootable || !figure.dead)) ?? hits.at(-1) ?? null;
+    return (
+      hits.findLast((figure) => figure.family !== 'avatar' && (figure.lootable || !figure.dead)) ?? hits.at(-1) ?? null
+    );
   }
 
   /** The place that a pixel shows. @param {number} x @param {number} y @returns {Vec3} */
@@ -104,7 +109,8 @@ export class World {
     shown.length = 0;
     for (const figure of game.figures()) {
       const { pose } = figure;
-      const x = pose.x, z = pose.z;
+      const x = pose.x,
+        z = pose.z;
       if (figure === me) Object.assign(pose, game.pose);
       else figure.entity.poseAt(tick, pose);
       const moved = Math.abs(pose.x - x) + Math.abs(pose.z - z);
@@ -114,7 +120,11 @@ export class World {
       }
       figure.x = camera.x(pose);
       figure.y = camera.y(pose);
-      const inside = figure.x > -margin && figure.x < camera.width + margin && figure.y > -margin && figure.y < camera.height + margin;
+      const inside =
+        figure.x > -margin &&
+        figure.x < camera.width + margin &&
+        figure.y > -margin &&
+        figure.y < camera.height + margin;
       // A recording without players is seen through an avatar that has no fields.
       const ghost = figure === me && game.watching && figure.entity.fields.size === 0;
       if (inside && !ghost && (pose.y < cut || figure.family === 'spell')) shown.push(figure);
@@ -142,8 +152,10 @@ export class World {
     const walking = now - figure.movedAt < 120 ? Math.floor(figure.walked * 1.7) & 3 : 0;
     const frame = figure.dead ? DEAD : bar || now - figure.struckAt < 220 ? STRIKING : walking;
     const { image, x, y } = figure.sprites.get(figure.quarter, frame, figure.variant);
-    if (bar) this.#circle(figure.pose, 0.75 + 0.08 * Math.sin(now / 90), colourOf(this.#game.client.content, bar.spell));
-    const hidden = checked && (this.ground?.heightAt(camera, figure.x, figure.y - scale * 0.3) ?? 0) > figure.pose.y + 1.2;
+    if (bar)
+      this.#circle(figure.pose, 0.75 + 0.08 * Math.sin(now / 90), colourOf(this.#game.client.content, bar.spell));
+    const hidden =
+      checked && (this.ground?.heightAt(camera, figure.x, figure.y - scale * 0.3) ?? 0) > figure.pose.y + 1.2;
     if (hidden) context.globalAlpha = 0.45;
     context.drawImage(image, figure.x - x, figure.y - y);
     if (hidden) context.globalAlpha = 1;
@@ -159,7 +171,13 @@ export class World {
       const lag = Math.max(back, 0) * 0.22;
       Object.assign(context, { fillStyle: back < 0 ? '#fff' : colour, globalAlpha: back > 0 ? 0.6 - back * 0.09 : 1 });
       context.beginPath();
-      context.arc(x - across * lag, y - scale * 0.3 - down * lag, scale * (back < 0 ? 0.14 : 0.27 - back * 0.035), 0, 7);
+      context.arc(
+        x - across * lag,
+        y - scale * 0.3 - down * lag,
+        scale * (back < 0 ? 0.14 : 0.27 - back * 0.035),
+        0,
+        7,
+      );
       context.fill();
     }
   }

@@ -12,13 +12,17 @@ async function line(t, realm) {
   const relay = { cut: false, address: `127.0.0.1:${front.address().port}` };
   front.on('message', (packet, from) => {
     if (!backs.has(from.port)) {
-      const back = createSocket('udp4').on('message', (reply) => relay.cut || front.send(reply, from.port, from.address));
+      const back = createSocket('udp4').on(
+        'message',
+        (reply) => relay.cut || front.send(reply, from.port, from.address),
+      );
       backs.set(from.port, back.bind(0, '127.0.0.1'));
     }
     if (!relay.cut) backs.get(from.port).send(packet, Number(answer.quic.split(':')[1]), '127.0.0.1');
   });
   t.after(() => [front, ...backs.values()].forEach((socket) => socket.close()));
-  relay.prepare = (page) => page.route('**/realm', (route) => route.fulfill({ json: { ...answer, quic: relay.address } }));
+  relay.prepare = (page) =>
+    page.route('**/realm', (route) => route.fulfill({ json: { ...answer, quic: relay.address } }));
   return relay;
 }
 
@@ -70,5 +74,8 @@ test('a browser without WebTransport, and an insecure origin, each get a message
 
 test("the page's policy turns no string into markup", async (t) => {
   const player = await (await scene(t, [], { expected: /TrustedHTML/ })).open();
-  await assert.rejects(player.read(() => document.write('<b>x</b>')), /TrustedHTML/);
+  await assert.rejects(
+    player.read(() => document.write('<b>x</b>')),
+    /TrustedHTML/,
+  );
 });

@@ -30,7 +30,9 @@ test('a newcomer plays the stock game', async (t) => {
   await chapter('sees a native bot walk in the same world', async () => {
     const bot = throng(['bots', '--server', realm.url, '--count', '1', '--script', 'roam', '--seconds', '300']);
     try {
-      await player.until(() => globalThis.throng.world.shown.some((it) => it.relation === 'friend' && it.family === 'avatar' && it.walked > 1));
+      await player.until(() =>
+        globalThis.throng.world.shown.some((it) => it.relation === 'friend' && it.family === 'avatar' && it.walked > 1),
+      );
     } finally {
       await bot.stop('SIGKILL');
     }
@@ -77,7 +79,11 @@ test('a newcomer plays the stock game', async (t) => {
     await player.aim('Dog');
     await player.sees('#target', /Dog.*\/ 60/);
     // What is brief is waited for from before it begins.
-    const shown = [page.locator('#cast .meter'), page.locator('#actions .cooling').first(), page.locator('#target .buff.harmful')].map((part) => part.waitFor());
+    const shown = [
+      page.locator('#cast .meter'),
+      page.locator('#actions .cooling').first(),
+      page.locator('#target .buff.harmful'),
+    ].map((part) => part.waitFor());
     await page.keyboard.press('1');
     await Promise.all(shown);
     await player.loot(await player.kill());
@@ -143,7 +149,12 @@ test('the house shows the storey that the player is on', async (t) => {
 });
 
 test('a player wears a sword, takes a portal, dies and rises', async (t) => {
-  const settings = ['portal.crypt_gate.at=[6, 0, 0]', 'item.iron_sword.price=1', 'mob.dog.health=1', 'spawn.crypt_guards.at=[0, 0, 3]'];
+  const settings = [
+    'portal.crypt_gate.at=[6, 0, 0]',
+    'item.iron_sword.price=1',
+    'mob.dog.health=1',
+    'spawn.crypt_guards.at=[0, 0, 3]',
+  ];
   const deadly = content(...settings, 'spell.stab.damage.min=900', 'spell.stab.damage.max=900');
   const player = await (await (await scene(t, deadly)).open()).enter({ kind: 'mage' });
   await player.earn();
@@ -159,7 +170,11 @@ test('a player wears a sword, takes a portal, dies and rises', async (t) => {
   await player.sees('#hint', 'Enter The Crypt');
   // A portal refuses one who has just fought.
   const died = player.page.locator('#death').waitFor();
-  for (let tries = 0; tries < 200 && (await player.read(() => globalThis.throng.client.stay.scene.map)) === 'meadow'; tries++) {
+  for (
+    let tries = 0;
+    tries < 200 && (await player.read(() => globalThis.throng.client.stay.scene.map)) === 'meadow';
+    tries++
+  ) {
     await player.page.keyboard.press('f', { delay: 300 });
   }
   await died;
@@ -186,5 +201,6 @@ test("a studio's game with no stock field but movement, and no content, can be w
   await player.travel(5, 5);
   const { x, z } = await player.place();
   assert.ok(Math.hypot(x - 5, z - 5) < 1);
-  for (const absent of ['#actions', '#chat-form', '#bags', '#quests']) assert.ok(await player.page.locator(absent).isHidden());
+  for (const absent of ['#actions', '#chat-form', '#bags', '#quests'])
+    assert.ok(await player.page.locator(absent).isHidden());
 });

@@ -89,16 +89,19 @@ export class Player {
   /** Walks to a point by a click on the map in its window. */
   async travel(x, z) {
     await this.page.keyboard.press('m');
-    const position = await this.read(([x, z]) => {
-      const [{ pose, world }, canvas] = [globalThis.throng, document.querySelector('#atlas canvas')];
-      const { pane } = world.ground.overview;
-      const scale = Math.min(canvas.clientWidth / pane.width, canvas.clientHeight / pane.height);
-      const v = (world.camera.y({ x, y: pose.y, z }) + world.camera.top) / world.camera.scale;
-      return {
-        x: canvas.clientWidth / 2 + ((x - pane.u) * pane.scale - pane.width / 2) * scale,
-        y: canvas.clientHeight / 2 + ((v - pane.v) * pane.scale - pane.height / 2) * scale,
-      };
-    }, [x, z]);
+    const position = await this.read(
+      ([x, z]) => {
+        const [{ pose, world }, canvas] = [globalThis.throng, document.querySelector('#atlas canvas')];
+        const { pane } = world.ground.overview;
+        const scale = Math.min(canvas.clientWidth / pane.width, canvas.clientHeight / pane.height);
+        const v = (world.camera.y({ x, y: pose.y, z }) + world.camera.top) / world.camera.scale;
+        return {
+          x: canvas.clientWidth / 2 + ((x - pane.u) * pane.scale - pane.width / 2) * scale,
+          y: canvas.clientHeight / 2 + ((v - pane.v) * pane.scale - pane.height / 2) * scale,
+        };
+      },
+      [x, z],
+    );
     await this.page.locator('#atlas canvas').click({ position });
     await this.page.keyboard.press('m');
     await this.stands();
@@ -106,7 +109,9 @@ export class Player {
 
   /** Waits until the avatar has arrived, and the server knows. */
   stands() {
-    return this.until(() => !globalThis.throng.walker.path.length && !globalThis.throng.client.stay.prediction.unconfirmed);
+    return this.until(
+      () => !globalThis.throng.walker.path.length && !globalThis.throng.client.stay.prediction.unconfirmed,
+    );
   }
 
   /** Clicks a figure on screen, by its name or its id. */
@@ -114,7 +119,12 @@ export class Player {
     const { x, y } = await this.until((name) => {
       const { world } = globalThis.throng;
       for (const figure of world.shown.filter((figure) => figure.name === name || String(figure.entity.id) === name)) {
-        for (const [across, up] of [[0, 0.4], [-0.4, 0.1], [0.4, 0.1], [0, 1.4]]) {
+        for (const [across, up] of [
+          [0, 0.4],
+          [-0.4, 0.1],
+          [0.4, 0.1],
+          [0, 1.4],
+        ]) {
           const [x, y] = [figure.x + across * world.camera.scale, figure.y - up * world.camera.scale];
           if (world.figureAt(x, y) === figure && document.elementFromPoint(x, y)?.id === 'world') return { x, y };
         }

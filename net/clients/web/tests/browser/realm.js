@@ -29,7 +29,8 @@ export function throng(args, env = {}) {
 /** Starts a realm. `restart` kills it, and starts it again on the same ports and data. */
 export async function serve(args = [], env = {}) {
   const data = mkdtempSync(join(tmpdir(), 'throng-web-'));
-  const start = (http, quic) => throng(['serve', '--json', '--data', data, '--http', http, '--quic', quic, ...args], env);
+  const start = (http, quic) =>
+    throng(['serve', '--json', '--data', data, '--http', http, '--quic', quic, ...args], env);
   let server = start('127.0.0.1:0', '127.0.0.1:0');
   const { http, quic } = JSON.parse(await server.line);
   return {

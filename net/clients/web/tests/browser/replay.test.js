@@ -18,7 +18,19 @@ test('a recording is watched, paused, scrubbed both ways and played to its end',
   const realm = await serve(['--record', tapes]);
   try {
     await Promise.all([
-      run('bots', '--server', realm.url, '--script', 'dog', '--seconds', '120', '--name', 'hunter', '--password', 'correct-horse'),
+      run(
+        'bots',
+        '--server',
+        realm.url,
+        '--script',
+        'dog',
+        '--seconds',
+        '120',
+        '--name',
+        'hunter',
+        '--password',
+        'correct-horse',
+      ),
       run('bots', '--server', realm.url, '--script', 'roam', '--seconds', '12'),
     ]);
   } finally {
@@ -42,11 +54,14 @@ test('a recording is watched, paused, scrubbed both ways and played to its end',
     await viewer.until((tick) => globalThis.throng.playhead === tick, tick);
   };
   const dog = (wanted) =>
-    viewer.until(([id, wanted]) => {
-      const dog = globalThis.throng.client.stay.replica.entities.get(BigInt(id));
-      const [health, most] = [dog?.get('health.current'), dog?.get('health.max')];
-      return dog && { whole: health === most, hurt: health > 0 && health < most, dead: health === 0 }[wanted];
-    }, [death.subject.id, wanted]);
+    viewer.until(
+      ([id, wanted]) => {
+        const dog = globalThis.throng.client.stay.replica.entities.get(BigInt(id));
+        const [health, most] = [dog?.get('health.current'), dog?.get('health.max')];
+        return dog && { whole: health === most, hurt: health > 0 && health < most, dead: health === 0 }[wanted];
+      },
+      [death.subject.id, wanted],
+    );
 
   await page.locator('#replay-pace').selectOption('800');
   await viewer.until((last) => globalThis.throng.playhead === last, last);
@@ -68,7 +83,10 @@ test('a recording is watched, paused, scrubbed both ways and played to its end',
   await page.locator('#replay-pause').click();
   await viewer.sees('#replay-pause', 'Play');
   // The shell's ticks go on, and the recording's do not.
-  const [playhead, tick] = await viewer.read(() => [globalThis.throng.playhead, globalThis.throng.client.stay.replica.tick]);
+  const [playhead, tick] = await viewer.read(() => [
+    globalThis.throng.playhead,
+    globalThis.throng.client.stay.replica.tick,
+  ]);
   await viewer.until((tick) => globalThis.throng.client.stay.replica.tick > tick + 20, tick);
   assert.equal(await viewer.read(() => globalThis.throng.playhead), playhead);
   assert.ok(playhead >= death.tick && playhead < last, `paused at ${playhead}`);

@@ -15,7 +15,10 @@ export async function scene(t, args = [], { expected = /^$/ } = {}) {
   t.after(async () => {
     await Promise.all(players.map((player) => player.close()));
     await realm.stop();
-    assert.deepEqual(players.flatMap((player) => player.errors).filter((error) => !expected.test(error)), []);
+    assert.deepEqual(
+      players.flatMap((player) => player.errors).filter((error) => !expected.test(error)),
+      [],
+    );
   });
   const open = async ({ url = realm.url, ...options } = {}) => {
     // Without a GPU, several pages at 60 frames a second would starve the server.

@@ -5,7 +5,10 @@ import { chapters, content, scene } from './scene.js';
 const HOSTILE = `<img src=x onerror="globalThis.harmed=1"><b>bold</b> &lt; '</bdi><script>globalThis.harmed=1</script>`;
 
 test('two players meet', async (t) => {
-  const { open } = await scene(t, content('item.healing_potion.price=1', 'mob.dog.health=1', `mob.elder.name=${JSON.stringify('<i>Elder</i>')}`));
+  const { open } = await scene(
+    t,
+    content('item.healing_potion.price=1', 'mob.dog.health=1', `mob.elder.name=${JSON.stringify('<i>Elder</i>')}`),
+  );
   const [ada, bo, chapter] = [await open(), await open(), chapters(t)];
   await Promise.all([ada.enter({ name: 'Ada', kind: 'mage' }), bo.enter({ name: 'Bodil', kind: 'priest' })]);
 

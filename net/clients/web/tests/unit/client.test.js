@@ -16,7 +16,9 @@ async function realm(t, { protocol = 1, terrain = terrainBytes } = {}) {
     [`/terrain/${sha256(terrainBytes)}`, terrain],
     [`/content/${sha256(CONTENT)}`, CONTENT],
   ]);
-  const server = createServer(({ url }, response) => response.writeHead(files.has(url) ? 200 : 404).end(files.get(url)));
+  const server = createServer(({ url }, response) =>
+    response.writeHead(files.has(url) ? 200 : 404).end(files.get(url)),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -24,7 +26,9 @@ async function realm(t, { protocol = 1, terrain = terrainBytes } = {}) {
   return {
     url,
     connect(login, servers = url) {
-      const client = new Client(servers, login, { open: async ({ quic }) => opened[opened.push(Object.assign(link(), { quic })) - 1] });
+      const client = new Client(servers, login, {
+        open: async ({ quic }) => opened[opened.push(Object.assign(link(), { quic })) - 1],
+      });
       t.after(() => client.leave());
       return client;
     },
@@ -50,24 +54,31 @@ test('it loads the terrain and the content, from whichever address answers', opt
   const [terrain] = await loaded;
   assert.equal(wire.quic, '127.0.0.1:4433');
   assert.equal(client.stay.terrain, terrain);
-  assert.deepEqual([client.content.get('mob', 'dog'), client.content.get('mob', 'constructor')], [{ name: 'Dog' }, undefined]);
+  assert.deepEqual(
+    [client.content.get('mob', 'dog'), client.content.get('mob', 'constructor')],
+    [{ name: 'Dog' }, undefined],
+  );
 });
 
-test('a guest follows a redirect, and after a loss comes back by its first token to the same character', options, async (t) => {
-  const { connect, answer } = await realm(t);
-  const client = connect({ map: 'plaza', avatar: 'mage' });
-  const first = await answer(say.welcome(), say.accepted('Ada', 'token'), say.redirect('[::]:5000', 'ticket'));
-  const second = await answer(...admit(null));
-  assert.deepEqual([first.closes[0], second.quic], [22, '127.0.0.1:5000']);
-  loggedInAs(second, { credentials: { ticket: 'ticket' } });
+test(
+  'a guest follows a redirect, and after a loss comes back by its first token to the same character',
+  options,
+  async (t) => {
+    const { connect, answer } = await realm(t);
+    const client = connect({ map: 'plaza', avatar: 'mage' });
+    const first = await answer(say.welcome(), say.accepted('Ada', 'token'), say.redirect('[::]:5000', 'ticket'));
+    const second = await answer(...admit(null));
+    assert.deepEqual([first.closes[0], second.quic], [22, '127.0.0.1:5000']);
+    loggedInAs(second, { credentials: { ticket: 'ticket' } });
 
-  const lost = notice(client, 'reconnecting');
-  second.receiver.closed(new Closed('transport'));
-  assert.equal((await lost).reason, 'transport');
-  (await answer()).receiver.closed(new Closed('full'));
-  loggedInAs(await answer(...admit(null)), { credentials: { token: 'token' }, character: 'Ada' });
-  assert.equal(client.closed, null);
-});
+    const lost = notice(client, 'reconnecting');
+    second.receiver.closed(new Closed('transport'));
+    assert.equal((await lost).reason, 'transport');
+    (await answer()).receiver.closed(new Closed('full'));
+    loggedInAs(await answer(...admit(null)), { credentials: { token: 'token' }, character: 'Ada' });
+    assert.equal(client.closed, null);
+  },
+);
 
 test('one who has registered comes back by logging in', options, async (t) => {
   const { connect, answer } = await realm(t);
@@ -78,7 +89,10 @@ test('one who has registered comes back by logging in', options, async (t) => {
 
 test('a kick is final, and so is a loss before the login is granted', options, async (t) => {
   const { connect, answer } = await realm(t);
-  for (const [messages, reason] of [[admit('token'), 'kicked'], [[], 'transport']]) {
+  for (const [messages, reason] of [
+    [admit('token'), 'kicked'],
+    [[], 'transport'],
+  ]) {
     const closed = notice(connect({}), 'closed');
     (await answer(...messages)).receiver.closed(new Closed(reason, 'why'));
     assert.equal((await closed).message, `${reason}: why`);
@@ -97,11 +111,17 @@ test('each failure before play has its own reason', options, async (t) => {
   const { url, connect, answer } = await realm(t, { terrain: terrainBytes.subarray(1) });
   assert.equal(await reasonOf(new Client(url)), 'unsupported');
   assert.match(await reasonOf(connect({}, `${url}/nothing`)), /^no_realm: .* answered 404/);
-  assert.match(await reasonOf((await realm(t, { protocol: 2 })).connect({})), /^version: .* protocol 2, and this client 1/);
+  assert.match(
+    await reasonOf((await realm(t, { protocol: 2 })).connect({})),
+    /^version: .* protocol 2, and this client 1/,
+  );
   const damaged = reasonOf(connect({}));
   await answer(...admit('token'));
   assert.equal(await damaged, 'terrain: the terrain does not match its hash');
-  assert.match(await reasonOf(connect({ character: 'é'.repeat(33) })), /^oversized: the character's name is longer than 64/);
+  assert.match(
+    await reasonOf(connect({ character: 'é'.repeat(33) })),
+    /^oversized: the character's name is longer than 64/,
+  );
 });
 
 test("a listener's fault does not cost the connection", options, async (t) => {

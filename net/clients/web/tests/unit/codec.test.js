@@ -41,7 +41,21 @@ test('entity ids keep all 64 bits', () => {
 });
 
 test('a value that does not fit is refused by the name of its member', () => {
-  const type = { record: [['items', { list: { record: [['count', 'u32'], ['at', { option: 'vec3' }]] } }]] };
+  const type = {
+    record: [
+      [
+        'items',
+        {
+          list: {
+            record: [
+              ['count', 'u32'],
+              ['at', { option: 'vec3' }],
+            ],
+          },
+        },
+      ],
+    ],
+  };
   const refusal = (item) => () => encode(type, { items: [{ count: 1 }, item] }, 'drop');
   assert.throws(refusal({ count: -1 }), /drop\.items\[1\]\.count must be an integer that fits u32, and is -1/);
   assert.throws(refusal({ count: 1.5 }), TypeError);

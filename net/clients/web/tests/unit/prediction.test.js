@@ -13,7 +13,12 @@ function play({ at = { x: -12, y: 0, z: 4 }, seq = 0 } = {}) {
   const post = (deliver) => random() > 0.05 && flights.push({ due: now + 65 + random() * 20, deliver });
   const [avatar, corrections, drawn] = [new Avatar(at, seq), [], []];
   const wire = { ...link(), send: (datagram) => post(() => avatar.take(datagram)) };
-  const session = new Session(0, wire, { credentials: { guest: true } }, { entered: (stay) => stay.setTerrain(terrain) });
+  const session = new Session(
+    0,
+    wire,
+    { credentials: { guest: true } },
+    { entered: (stay) => stay.setTerrain(terrain) },
+  );
   session.takeStream(0, Uint8Array.of(...say.welcome(), ...say.entered()));
   const walker = new Walker({ stay: session.stay, step: (heading, pace) => session.step(now, heading, pace) });
 

@@ -17,7 +17,10 @@ function compare(replica, expected) {
   for (const [index, [id, position, facing, drawn, ...fields]] of expected.entries()) {
     const entity = held[index];
     assert.deepEqual([String(entity.id), bitsOf(entity.pose), entity.pose.facing], [id, position, facing]);
-    assert.deepEqual(['health', 'name', 'f33'].map((field) => entity.get(field) ?? null), fields);
+    assert.deepEqual(
+      ['health', 'name', 'f33'].map((field) => entity.get(field) ?? null),
+      fields,
+    );
     const { x, y, z } = entity.poseAt(replica.tick + 0.5);
     assert.ok(Math.hypot(x * 1000 - drawn[0], y * 1000 - drawn[1], z * 1000 - drawn[2]) < 2, `${id} glides otherwise`);
   }
@@ -32,7 +35,10 @@ test("the real encoder's packets, lost and reordered across the tick's wrap, giv
     }
     assert.equal(replica.receive(unhex(entry.packet)), entry.new);
     assert.equal(hex(new Inputs().datagram(head.view, replica).subarray(4)), entry.ack);
-    assert.deepEqual(replica.events.map((e) => [String(e.subject), e.other && String(e.other), e.value]), entry.events);
+    assert.deepEqual(
+      replica.events.map((e) => [String(e.subject), e.other && String(e.other), e.value]),
+      entry.events,
+    );
     assert.equal(replica.own.get('gold')?.toString() ?? null, entry.gold);
     assert.equal(replica.entities.size, entry.count);
   }

@@ -19,7 +19,10 @@ test("a guest's first bytes are those of the protocol", () => {
 test('messages are read wherever the stream is cut', () => {
   const bytes = [...say.welcome(), ...say.accepted('Ælfred', 'secret'), ...say.entered()];
   const { session, told } = begin(...bytes.map((byte) => Uint8Array.of(byte)));
-  assert.deepEqual(told.map(([name]) => name), ['accepted', 'entered']);
+  assert.deepEqual(
+    told.map(([name]) => name),
+    ['accepted', 'entered'],
+  );
   assert.equal(told[0][1], 'Ælfred');
   assert.equal(session.stay.avatar, 2n ** 63n + 1n);
 });
@@ -69,7 +72,10 @@ test('the clock believes the quickest answer, and follows a map that has lost ti
     session.flush(now);
     const stamp = new Reader(wire.written.at(-1).subarray(2)).varint();
     const ticks = 130 - lost + (now + out + 10) * 0.03;
-    session.takeStream(now + out + 10 + back, say.pong(stamp, Math.floor(ticks), Math.round(((ticks % 1) * 1e6) / 30), 10_000));
+    session.takeStream(
+      now + out + 10 + back,
+      say.pong(stamp, Math.floor(ticks), Math.round(((ticks % 1) * 1e6) / 30), 10_000),
+    );
     return session.stay.clock.tick(0);
   };
   assert.ok(Math.abs(ping(250, 40, 40) - 130) < 0.01);

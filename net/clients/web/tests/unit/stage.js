@@ -35,14 +35,30 @@ export const say = {
     entry(writer.varint(1), 'content', record({ hash: 'text' }), 1, 0);
     return framed(writer);
   },
-  accepted: (name, token) => framed(new Writer().u8(1).text(name).raw(encode({ option: 'text' }, token))),
+  accepted: (name, token) =>
+    framed(
+      new Writer()
+        .u8(1)
+        .text(name)
+        .raw(encode({ option: 'text' }, token)),
+    ),
   entered(view = 0, tick = 100) {
-    const writer = new Writer().u8(2).varint(2n ** 63n + 1n).text('level').varint(30);
+    const writer = new Writer()
+      .u8(2)
+      .varint(2n ** 63n + 1n)
+      .text('level')
+      .varint(30);
     for (const number of [-16, 0, -16, 16, 4, 16, 50, 60]) writer.f32(number);
-    return framed(writer.raw(unhex(sha256(terrainBytes))).u8(view).varint(tick));
+    return framed(
+      writer
+        .raw(unhex(sha256(terrainBytes)))
+        .u8(view)
+        .varint(tick),
+    );
   },
   content: (hash) => framed(new Writer().raw([3, 0, 0, 0]).bytes(encode('text', hash))),
-  pong: (stamp, tick, micros, held) => framed(new Writer().u8(5).varint(stamp).raw([0, 1]).varint(tick).varint(micros).varint(held)),
+  pong: (stamp, tick, micros, held) =>
+    framed(new Writer().u8(5).varint(stamp).raw([0, 1]).varint(tick).varint(micros).varint(held)),
   redirect: (quic, ticket) => framed(new Writer().u8(6).text(quic).raw([0, 0]).text(ticket)),
 };
 
@@ -94,6 +110,9 @@ export class Avatar {
     }
     footing.queued = this.queue.length;
     const writer = new Writer().raw([0, view]).fixed16(this.#expected).u8(view).fixed32(++this.tick);
-    return writer.raw([1, 0, ...encode(FOOTING, footing), 5]).f32(this.speed).finish();
+    return writer
+      .raw([1, 0, ...encode(FOOTING, footing), 5])
+      .f32(this.speed)
+      .finish();
   }
 }

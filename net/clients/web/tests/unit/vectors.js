@@ -5,7 +5,10 @@ import { Terrain } from '../../client/src/index.js';
 
 export function vectors(name) {
   const text = readFileSync(new URL(`../vectors/${name}`, import.meta.url), 'utf8');
-  return text.trim().split('\n').map((line) => JSON.parse(line));
+  return text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 }
 
 export const bitsOf = ({ x, y, z }) => [...new Uint32Array(Float32Array.of(x, y, z).buffer)];

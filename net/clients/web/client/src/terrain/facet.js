@@ -65,6 +65,8 @@ export class Facet {
   /** @param {Point} centre @param {number} halfSide */
   touches(centre, halfSide) {
     const weights = this.weights(centre);
-    return this.#gradients.every(({ x, z }, edge) => f(weights[edge] + f(f(Math.abs(x) + Math.abs(z)) * halfSide)) >= -SEAM);
+    return this.#gradients.every(
+      ({ x, z }, edge) => f(weights[edge] + f(f(Math.abs(x) + Math.abs(z)) * halfSide)) >= -SEAM,
+    );
   }
 }

@@ -130,7 +130,8 @@ export class Patch {
     let [least, best] = [reach, /** @type {Footfall | null} */ (null)];
     for (const tread of this.#cellsBetween(low, high).flatMap((cell) => this.#cells[cell])) {
       const { distance, height } = this.#facets[tread].rim(at);
-      if (distance < least && height > floor && Number.isFinite(height)) [least, best] = [distance, { y: height, tread }];
+      if (distance < least && height > floor && Number.isFinite(height))
+        [least, best] = [distance, { y: height, tread }];
     }
     return best;
   }

@@ -27,7 +27,8 @@ function advance(start, delta) {
   /** @param {number} from @param {number} by */
   const along = (from, by) => {
     single[0] = from + by;
-    if (single[0] !== 0 && Math.abs(single[0] - from) > Math.abs(by)) singleBits[0] += by > 0 === single[0] > 0 ? -1 : 1;
+    if (single[0] !== 0 && Math.abs(single[0] - from) > Math.abs(by))
+      singleBits[0] += by > 0 === single[0] > 0 ? -1 : 1;
     return single[0];
   };
   return { x: along(start.x, delta.x), z: along(start.z, delta.z) };
@@ -139,7 +140,8 @@ export class Terrain {
 
   /** @param {number} polygon */
   #patch(polygon) {
-    const patch = this.#patches.get(polygon) ?? new Patch(this.#polygons[polygon], this.#groundOf(polygon), this.#cracks);
+    const patch =
+      this.#patches.get(polygon) ?? new Patch(this.#polygons[polygon], this.#groundOf(polygon), this.#cracks);
     this.#patches.set(polygon, patch);
     return patch;
   }

@@ -15,7 +15,14 @@ const INSET = 1e-4;
 
 /** @param {Polygon} polygon @param {number} y @returns {Tread} */
 export function levelTread({ edges }, y) {
-  return { ...fence(edges.map((edge) => edge.start), edges[0].start), y, slope: { x: 0, z: 0 } };
+  return {
+    ...fence(
+      edges.map((edge) => edge.start),
+      edges[0].start,
+    ),
+    y,
+    slope: { x: 0, z: 0 },
+  };
 }
 
 /** @param {Polygon} polygon @param {Vec3[]} triangle @returns {Tread} */
@@ -58,7 +65,10 @@ function fence(outline, fallback) {
     });
     const smallest = Math.min(...ears);
     if (outline.length <= FENCES && smallest >= 1e-6) break;
-    outline.splice(ears.findIndex((ear) => Object.is(ear, smallest)), 1);
+    outline.splice(
+      ears.findIndex((ear) => Object.is(ear, smallest)),
+      1,
+    );
   }
   if (outline.length < 3) return { origin: fallback, fences: null };
   const origin = rounded(scale(outline.reduce(add, { x: 0, z: 0 }), 1 / outline.length));
