@@ -4,5 +4,6 @@ fn main() {
     println!("cargo::rerun-if-changed=content");
     println!("cargo::rerun-if-changed=maps");
     println!("cargo::rerun-if-changed=roles");
+    println!("cargo::rerun-if-changed=scenarios");
     println!("cargo::rerun-if-changed=scripts");
 }

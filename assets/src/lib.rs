@@ -1,11 +1,12 @@
-//! Throng's stock game: its content, scripts, maps and roles, built into the binary.
+//! Throng's stock game: its content, scripts, maps, roles and scenarios, built into the binary.
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-static FOLDERS: [(&str, Dir<'_>); 4] = [
+static FOLDERS: [(&str, Dir<'_>); 5] = [
     ("content", include_dir!("$CARGO_MANIFEST_DIR/content")),
     ("maps", include_dir!("$CARGO_MANIFEST_DIR/maps")),
     ("roles", include_dir!("$CARGO_MANIFEST_DIR/roles")),
+    ("scenarios", include_dir!("$CARGO_MANIFEST_DIR/scenarios")),
     ("scripts", include_dir!("$CARGO_MANIFEST_DIR/scripts")),
 ];
 

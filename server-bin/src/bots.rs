@@ -137,7 +137,7 @@ fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// Ctrl-C or SIGTERM has the bots leave and report. A second one ends the process at once.
-fn watch_signals() -> io::Result<Arc<AtomicBool>> {
+pub(crate) fn watch_signals() -> io::Result<Arc<AtomicBool>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let interrupted = Arc::new(AtomicBool::new(false));
     let flag = interrupted.clone();

@@ -47,6 +47,8 @@ enum Command {
     Bots(crate::bots::Args),
     /// Write typed client bindings for the game's components, commands and events
     Codegen(crate::codegen::Args),
+    /// Play a scenario many times on the real rules, and report with error bars
+    Balance(Box<crate::balance::Args>),
     /// Run a recording again: verify it, print its combat log, watch it, or try other content
     Replay(crate::replay::Args),
 }
@@ -64,6 +66,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Map(args) => crate::map::run(args, plugins),
         Command::Bots(args) => crate::bots::run(args),
         Command::Codegen(args) => crate::codegen::run(args, plugins),
+        Command::Balance(args) => crate::balance::run(*args, plugins),
         Command::Replay(args) => crate::replay::run(args, plugins),
     }
 }

@@ -2,7 +2,7 @@
 
 use throng_schema::{EntityId, Frames, Pose, Scene, Tick};
 
-use crate::{ContentError, Game, Input, Output, Snapshot, SnapshotError, State, kernel::Node};
+use crate::{ContentError, Game, Input, Output, Snapshot, SnapshotError, State, Turn, kernel::Node};
 
 /// A running map.
 pub struct Sim(Node);
@@ -94,6 +94,12 @@ impl Sim {
     /// An entity's component, for tests and tools.
     pub fn get<C: State>(&self, id: EntityId) -> Option<&C> {
         self.0.get(id)
+    }
+
+    /// Looks at the world as an entity's rules will in the next tick, for tools that play it. The turn's
+    /// tick is still the last one. `None` if the entity is not here.
+    pub fn peek<R>(&self, id: EntityId, look: impl FnOnce(&Turn<'_>) -> R) -> Option<R> {
+        self.0.peek(id, look)
     }
 
     pub(crate) fn node(&self) -> &Node {

@@ -111,6 +111,12 @@ impl Priorities {
     }
 }
 
+impl FromIterator<Priority> for Priorities {
+    fn from_iter<I: IntoIterator<Item = Priority>>(lines: I) -> Self {
+        Self(lines.into_iter().collect())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 enum Condition {

@@ -14,7 +14,7 @@ use super::{
     mail::{Inbox, Letter, SETTLED},
     rule::Rule,
     sleep::{NEVER, ROUSE_TICKS, Timers},
-    turn::Outbox,
+    turn::{Outbox, Turn},
     view::{Figure, Roster, View},
 };
 use crate::{Game, Map};
@@ -369,6 +369,14 @@ impl Node {
 
     pub(crate) fn pose(&self, id: EntityId) -> Option<Pose> {
         Some(self.stage.actors[self.owned(id)? as usize].pose)
+    }
+
+    pub(crate) fn peek<R>(&self, id: EntityId, look: impl FnOnce(&Turn<'_>) -> R) -> Option<R> {
+        let slot = self.owned(id)?;
+        let &Actor { pose, cell, .. } = &self.stage.actors[slot as usize];
+        // Nothing can be written through a shared turn, so these stay as they are.
+        let (mut actor, mut outbox) = (Actor { pose, cell, ..Actor::default() }, Outbox::default());
+        Some(look(&Turn::new(&self.stage.scope, slot, &mut actor, &mut outbox)))
     }
 
     pub(crate) fn get<C: State>(&self, id: EntityId) -> Option<&C> {

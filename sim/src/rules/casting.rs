@@ -126,6 +126,11 @@ impl Caster {
         self.cooldowns.until(key).max(global).max(self.underway.as_ref().map_or(0, |it| it.bar.end))
     }
 
+    /// The spell under way, if it has yet to be paid for, and when it will be.
+    pub(super) fn unpaid(&self) -> Option<(Key<SpellDef>, Tick)> {
+        self.underway.as_ref().filter(|it| !it.bar.channel).map(|it| (it.request.spell, it.bar.end))
+    }
+
     /// Asks for a cast, which is dropped if it cannot begin by `expires`. `false` if the queue is full.
     pub(super) fn request(&mut self, spell: Key<SpellDef>, target: Option<EntityId>, expires: Tick) -> bool {
         let room = self.queue.len() < REQUESTS && self.queue.iter().all(|waiting| waiting.spell != spell);

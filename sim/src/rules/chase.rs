@@ -141,7 +141,8 @@ impl Chase {
         me: &mut WielderItem<'_, '_>,
         target: Neighbour<'_>,
     ) -> Outcome {
-        let Some((spell, on)) = Outlook::new(turn, me, target, self.began).choose(def) else { return Ok(()) };
+        let outlook = Outlook::of_mob(turn, me, target, self.began);
+        let Some((spell, on)) = outlook.choose_as(def) else { return Ok(()) };
         me.caster.request(spell, Some(on), turn.tick());
         // Healing itself at the foot of a cliff must not keep it hopeful for ever.
         if on == target.id() {

@@ -71,8 +71,11 @@ pub use identity::Identity;
 pub use levels::Experience;
 pub use mana::Mana;
 pub use mob::MobDef;
+pub use movement::Movement;
+pub use outlook::Outlook;
 pub use spell::SpellDef;
 pub use stats::{Stat, Stats};
+pub use targeting::reach;
 
 use crate::Registry;
 

@@ -12,10 +12,23 @@ use throng_terrain::Spot;
 use super::{Health, conduct};
 use crate::{Blueprint, Registry};
 
+/// What an avatar's client predicts its steps from.
 #[derive(Component, Clone, Serialize, Deserialize)]
-pub(super) struct Movement {
+pub struct Movement {
     footing: Footing,
     pub(super) speed: f32,
+}
+
+impl Movement {
+    /// Where it stands, and after which step.
+    pub fn footing(&self) -> Footing {
+        self.footing
+    }
+
+    /// Metres a second.
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
 }
 
 /// Steps that wait for their tick. Letting a late burst catch up would let a cheat sprint.

@@ -136,6 +136,16 @@ impl SpellDef {
         }
     }
 
+    /// Whether it is cast on an enemy.
+    pub fn needs_enemy(&self) -> bool {
+        self.target == Aim::Enemy
+    }
+
+    /// Whether it can be cast on the move.
+    pub fn is_instant(&self) -> bool {
+        self.cast_time == 0.0 && self.channel.is_none()
+    }
+
     pub(super) fn is_hostile(&self) -> bool {
         self.area.as_ref().map_or(self.target == Aim::Enemy, |area| area.affects == Side::Enemies)
     }

@@ -27,7 +27,7 @@ pub(super) fn is_foe(map: &Map, me: &Identity, other: &Neighbour<'_>) -> bool {
 }
 
 /// Whether two places are within a distance, heights counted, with nothing in between. `Err` says which fails.
-pub(super) fn reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
+pub fn reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
     if from.distance(to) > range {
         return Err("out of range");
     }

@@ -1,0 +1,355 @@
+//! One fight. It is the map's host: it joins the players, carries their commands, returns relays, and
+//! answers the ledger in memory.
+
+use std::collections::BTreeMap;
+
+use throng_schema::{Change, EntityId, Event, Frames, Tick};
+use throng_sim::{
+    Enlist, Input, Intent, Join, Notice, Output, Sim,
+    rules::{Body, Health, Identity, Mana},
+};
+
+use crate::{
+    Error,
+    lineup::Lineup,
+    player::{Player, World},
+    roster::Roster,
+    statistics::{keyed, unit},
+    tally::{self, Score, Tally},
+};
+
+/// Sees each tick that runs, with its inputs.
+pub(crate) type Witness<'w> = &'w mut dyn FnMut(&mut Sim, &[Input], &Output);
+
+/// The fight begins after the tick of joining and the tick of dressing.
+const BEGAN: Tick = 2;
+
+struct Iteration<'a> {
+    lineup: &'a Lineup<'a>,
+    sim: &'a mut Sim,
+    witness: Witness<'a>,
+    seed: u64,
+    players: Vec<Player<'a>>,
+    roster: Roster,
+    tally: Tally,
+    ledger: BTreeMap<(EntityId, String), i64>,
+    /// For the next tick.
+    inputs: Vec<Input>,
+    is_over: bool,
+}
+
+pub(crate) fn new_sim(lineup: &Lineup<'_>, seed: u64) -> Result<Sim, Error> {
+    Ok(Sim::new(&lineup.game, lineup.scenario.file.map.as_ref(), seed)?)
+}
+
+/// Plays a fight on a map that is at tick 0.
+pub(crate) fn play(
+    lineup: &Lineup<'_>,
+    sim: &mut Sim,
+    seed: u64,
+    witness: Witness<'_>,
+) -> Result<Tally, Error> {
+    let mut iteration = Iteration::begin(lineup, sim, seed, witness)?;
+    iteration.fight()?;
+    Ok(iteration.tally)
+}
+
+/// Sets a fight up, and refuses one that is not as its scenario says.
+pub(crate) fn rehearse(lineup: &Lineup<'_>) -> Result<(), Error> {
+    let (scenario, mut sim, mut unseen) =
+        (lineup.scenario, new_sim(lineup, 0)?, |_: &mut _, _: &_, _: &_| {});
+    let Iteration { players, roster, sim, .. } = Iteration::begin(lineup, &mut sim, 0, &mut unseen)?;
+    let blame =
+        |actor: usize, cause| scenario.blame(&scenario.file.actors[scenario.actors[actor].entry], cause);
+    for Player { role, id, .. } in players {
+        let (asked, level) = (role.outfit.level, sim.get(id).map_or(0, Body::level));
+        if level != asked {
+            return Err(blame(role.actor, format!("`level` is {asked}, and the game's highest is {level}")));
+        }
+    }
+    let is_there =
+        |actor: &usize| roster.0.iter().any(|member| member.actor.is_some_and(|it| it.0 == *actor));
+    // In a timed fight it may be summoned later, and if it is not, its figures say so.
+    let is_needed = |actor: &usize| roster.standing() & 1 << scenario.actors[*actor].team == 0;
+    (0..scenario.actors.len()).find(|actor| !is_there(actor) && is_needed(actor)).map_or(Ok(()), |actor| {
+        let (map, kind) = (&scenario.file.map, &lineup.kinds[actor]);
+        Err(blame(actor, format!("the map `{map}` has no {kind}; give the actor an `at`")))
+    })
+}
+
+impl<'a> Iteration<'a> {
+    fn begin(
+        lineup: &'a Lineup<'a>,
+        sim: &'a mut Sim,
+        seed: u64,
+        witness: Witness<'a>,
+    ) -> Result<Self, Error> {
+        let terrain = lineup.game.terrain(lineup.scenario.file.map.as_ref())?;
+        let joins = (0..).zip(&lineup.roles).map(|(ticket, role)| {
+            let mut join = Join::new(ticket, &lineup.scenario.actors[role.actor].name);
+            let dice = [u64::MAX, u64::MAX - 1].map(|index| unit(keyed(seed, role.actor as u64, index)));
+            join.at = role.start.map(|(spot, radius)| terrain.scatter(spot, radius, dice).position);
+            join.avatar = Some(role.class.clone());
+            Input::Join(Box::new(join))
+        });
+        let mut iteration = Self {
+            lineup,
+            sim,
+            witness,
+            seed,
+            players: Vec::new(),
+            roster: Roster::default(),
+            tally: Tally::new(lineup),
+            ledger: BTreeMap::new(),
+            inputs: joins.collect(),
+            is_over: false,
+        };
+        (0..BEGAN).try_for_each(|_| iteration.tick())?;
+        Ok(iteration)
+    }
+
+    fn fight(&mut self) -> Result<(), Error> {
+        let (end, period) = (BEGAN + self.lineup.ticks, tally::period(self.lineup));
+        let mut sample_at = BEGAN + period;
+        while !self.is_over && self.sim.now() < end {
+            let now = self.sim.now();
+            let world =
+                World { sim: self.sim, roster: &self.roster, words: &self.lineup.words, began: BEGAN };
+            let mut idle_until = end.min(sample_at);
+            for player in &mut self.players {
+                if player.thinks_at <= now {
+                    player.think(&world);
+                }
+                while let Some((_, input)) = player.wire.pop_front_if(|next| next.0 <= now + 1) {
+                    self.inputs.push(input);
+                }
+                idle_until =
+                    idle_until.min(player.thinks_at).min(player.wire.front().map_or(end, |it| it.0 - 1));
+            }
+            if self.inputs.is_empty() && !self.lineup.every_tick {
+                self.sim.skip_idle(idle_until);
+            }
+            // A jump that ends early ends before a tick with work.
+            if self.sim.now() == now || self.sim.now() < idle_until {
+                self.tick()?;
+            }
+            if self.sim.now() == sample_at {
+                self.tally.sample(self.sim, &self.roster);
+                sample_at += period;
+            }
+        }
+        self.tally.ticks = self.sim.now() - BEGAN;
+        if !self.tally.ticks.is_multiple_of(period) {
+            self.tally.sample(self.sim, &self.roster);
+        }
+        (0..self.roster.0.len()).for_each(|place| self.close(place));
+        Ok(())
+    }
+
+    fn tick(&mut self) -> Result<(), Error> {
+        let output = self.sim.tick(&self.inputs);
+        (self.witness)(self.sim, &self.inputs, &output);
+        self.inputs.clear();
+        output.notices.into_iter().try_for_each(|notice| self.answer(notice))?;
+        let standing = self.roster.standing();
+        // Before the departures, so that a missile's last act finds its parties.
+        output.frames.events().iter().for_each(|event| _ = self.hear(event));
+        self.see(&output.frames);
+        if self.lineup.scenario.is_to_the_death() && self.sim.now() > BEGAN {
+            let left = self.roster.standing();
+            self.is_over = left.count_ones() < 2;
+            if self.is_over {
+                // Teams that fall in the same tick share the win.
+                self.tally.winners = if left == 0 { standing } else { left };
+            }
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, notice: Notice) -> Result<(), Error> {
+        let (lineup, seed) = (self.lineup, self.seed);
+        let cause = match notice {
+            Notice::Relay(relay) => return Ok(self.inputs.push(Input::Relay(relay))),
+            Notice::Intent(intent) => return Ok(self.commit(intent)),
+            Notice::Joined { ticket, avatar } => {
+                let role = &lineup.roles[ticket as usize];
+                self.players.push(Player::new(role, avatar, seed, lineup.tick_hz));
+                self.roster.add(avatar, Some((role.actor, role.team)), true, BEGAN);
+                self.inputs.push(lineup.game.message(avatar, &role.outfit));
+                self.inputs.push(lineup.game.message(avatar, &Enlist { party: Some(role.team as u64 + 1) }));
+                return Ok(());
+            }
+            Notice::Refused { reason, .. } => format!("a player could not enter: {reason}"),
+            // Figures from a fight that lost an entity would be wrong, and nobody would know.
+            Notice::Fault { rule, cause, .. } => format!("the rule `{rule}` failed: {cause}"),
+            Notice::Suspicion { cause, .. } => format!("the rules say that a player {cause}"),
+            _ => return Ok(()),
+        };
+        let (label, seconds) = (&lineup.scenario.label, lineup.seconds(self.sim.now().saturating_sub(BEGAN)));
+        Err(Error::new(format!("{label}: {seconds:.1} s into the iteration with seed {seed}, {cause}")))
+    }
+
+    /// As the store does: whole or not at all.
+    fn commit(&mut self, Intent { avatar, op, changes, .. }: Intent) {
+        let mut balances = BTreeMap::new();
+        for (asset, amount) in &changes {
+            let key = (avatar, asset.clone());
+            let held = self.ledger.get(&key).copied().unwrap_or(0);
+            let balance = balances.entry(key).or_insert(held);
+            *balance = balance.saturating_add(*amount);
+        }
+        let mut outcome = Err("there is not enough".to_owned());
+        if balances.values().all(|&balance| balance >= 0) {
+            outcome = Ok(balances.iter().map(|((_, asset), balance)| (asset.clone(), *balance)).collect());
+            self.ledger.append(&mut balances);
+            let sum =
+                |prefix| changes.iter().filter(|it| it.0.starts_with(prefix)).map(|it| it.1).sum::<i64>();
+            if let Some(score) = self.score(avatar) {
+                score.gold += sum("gold");
+                score.items += sum("item.");
+            }
+        }
+        self.inputs.push(Input::Ledger { avatar, op, outcome });
+    }
+
+    fn score(&mut self, id: EntityId) -> Option<&mut Score> {
+        Some(&mut self.tally.scores[self.roster.get(id)?.actor?.0])
+    }
+
+    fn player(&mut self, id: EntityId) -> Option<&mut Player<'a>> {
+        self.players.iter_mut().find(|player| player.id == id)
+    }
+
+    fn alert(&mut self) {
+        self.players.iter_mut().for_each(Player::alert);
+    }
+
+    fn hear(&mut self, event: &Event) -> Option<()> {
+        let (words, &Event { kind, subject, other, .. }) = (&self.lineup.words, event);
+        if kind == words.damaged || kind == words.healed {
+            let (amount, rest, critical, name): (u32, u32, bool, &str) =
+                postcard::from_bytes(&event.payload).ok()?;
+            let (amount, rest) = (u64::from(amount), u64::from(rest));
+            if kind == words.damaged {
+                self.tally.last_blow = Some(self.sim.now().saturating_sub(BEGAN));
+                other.into_iter().for_each(|attacker| self.engage(attacker, subject));
+                if let Some(victim) = self.score(subject) {
+                    (victim.taken, victim.absorbed) = (victim.taken + amount + rest, victim.absorbed + rest);
+                }
+            }
+            // What an entity does to itself is no part of its damage.
+            let score = self.score(other.filter(|&source| source != subject || kind == words.healed)?)?;
+            let cause = score.causes.at(name);
+            (cause.hits, cause.criticals) = (cause.hits + 1, cause.criticals + u64::from(critical));
+            if kind == words.damaged {
+                (cause.damage, score.damage) = (cause.damage + amount + rest, score.damage + amount + rest);
+            } else {
+                (cause.healing, score.overhealing) = (cause.healing + amount, score.overhealing + rest);
+            }
+        } else if kind == words.was_cast {
+            self.score(subject)?.causes.at(postcard::from_bytes(&event.payload).ok()?).casts += 1;
+        } else if kind == words.refused {
+            self.score(subject)?.causes.at(postcard::from_bytes(&event.payload).ok()?).refused += 1;
+            self.player(subject)?.alert();
+        } else if kind == words.interrupted {
+            self.player(subject)?.alert();
+        } else if kind == words.killed {
+            let (_, _, experience): (&str, i64, u64) = postcard::from_bytes(&event.payload).ok()?;
+            let score = self.score(subject)?;
+            (score.kills, score.experience) = (score.kills + 1, score.experience + experience);
+            self.player(subject)?.note_corpse(other?);
+        } else if kind == words.died {
+            self.bury(self.roster.find(subject)?, other);
+        }
+        Some(())
+    }
+
+    /// Each is now in a fight with the other's team.
+    fn engage(&mut self, attacker: EntityId, victim: EntityId) {
+        for (id, other) in [(attacker, victim), (victim, attacker)] {
+            let Some((_, team)) = self.roster.get(other).and_then(|member| member.actor) else { continue };
+            if self.roster.find(id).is_none() && self.sim.get(id).is_some_and(|it: &Health| it.is_alive()) {
+                self.roster.add(id, None, false, self.sim.now());
+            }
+            let Some(member) = self.roster.find(id).map(|place| &mut self.roster.0[place]) else { continue };
+            if !member.is_engaged(team) {
+                member.engaged_at = if member.engaged == 0 { self.sim.now() } else { member.engaged_at };
+                member.engaged |= 1 << team;
+                self.alert();
+            }
+        }
+    }
+
+    fn bury(&mut self, place: usize, killer: Option<EntityId>) {
+        self.close(place);
+        let killers = killer.and_then(|id| self.roster.get(id)?.actor).map(|(_, team)| team);
+        let member = &mut self.roster.0[place];
+        if let Some(team) = killers.filter(|&team| member.is_engaged(team)) {
+            let (kills, ticks) = self.tally.kills[team];
+            self.tally.kills[team] = (kills + 1, ticks + self.sim.now() - member.engaged_at);
+        }
+        (member.is_alive, member.engaged) = (false, 0);
+        let id = member.id;
+        self.score(id).into_iter().for_each(|score| score.deaths += 1);
+        if let Some(player) = self.player(id) {
+            player.wire.clear();
+            if self.lineup.scenario.is_to_the_death() {
+                self.player(id).into_iter().for_each(|player| player.thinks_at = Tick::MAX);
+                self.inputs.push(Input::Leave { avatar: id });
+            }
+        }
+        self.alert();
+    }
+
+    /// Counts what a living member has gathered, at its death or at the end.
+    fn close(&mut self, place: usize) {
+        let (member, now) = (&mut self.roster.0[place], self.sim.now().max(BEGAN));
+        if let Some((actor, _)) = member.actor.filter(|_| member.is_alive) {
+            let score = &mut self.tally.scores[actor];
+            score.count_buffs(member, now, None);
+            if let Some(wasted) = self.sim.get::<Mana>(member.id).map(|mana| mana.wasted(now)) {
+                // A player's count goes on through a death, and each mob has its own.
+                score.wasted_mana = if member.is_player { wasted } else { score.wasted_mana + wasted };
+            }
+        }
+    }
+
+    /// Follows who comes and goes, and their buffs.
+    fn see(&mut self, frames: &Frames) {
+        let (lineup, now) = (self.lineup, self.sim.now().max(BEGAN));
+        for mut entry in frames.entries() {
+            let Some(place) = self.roster.find(entry.id) else {
+                if entry.change == Change::Arrived {
+                    self.greet(entry.id, now);
+                }
+                continue;
+            };
+            let member = &mut self.roster.0[place];
+            if entry.change == Change::Removed {
+                self.close(place);
+                // A player who has left still gets the credit for what they set off.
+                if !self.roster.0[place].is_player {
+                    self.roster.0.remove(place);
+                    self.alert();
+                }
+            } else if !member.is_alive {
+                if self.sim.get(entry.id).is_some_and(Health::is_alive) {
+                    (member.is_alive, member.since) = (true, now);
+                    self.alert();
+                }
+            } else if let Some((actor, _)) = member.actor
+                && entry.fields.any(|field| field.0 == lineup.words.buffs)
+            {
+                self.tally.scores[actor].count_buffs(member, now, self.sim.get(entry.id));
+            }
+        }
+    }
+
+    fn greet(&mut self, id: EntityId, now: Tick) {
+        let kind = self.sim.get(id).map(Identity::kind);
+        if let Some(actor) = self.lineup.kinds.iter().position(|listed| Some(listed.as_str()) == kind) {
+            self.roster.add(id, Some((actor, self.lineup.scenario.actors[actor].team)), false, now);
+            self.alert();
+        }
+    }
+}

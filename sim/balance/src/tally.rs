@@ -1,0 +1,162 @@
+//! What one iteration counts, and the row of figures that it makes of that.
+
+use throng_schema::Tick;
+use throng_sim::{
+    Sim,
+    rules::{Buffed, Health},
+};
+
+use crate::{
+    limits::TIMELINE_POINTS,
+    lineup::Lineup,
+    metrics::{ACTOR, FIGHT, TEAM},
+    roster::{Member, Roster},
+};
+
+/// What one spell, buff or item did.
+#[derive(Clone, Default)]
+pub(crate) struct Cause {
+    pub(crate) damage: u64,
+    pub(crate) healing: u64,
+    pub(crate) casts: u64,
+    pub(crate) hits: u64,
+    pub(crate) criticals: u64,
+    pub(crate) refused: u64,
+}
+
+/// Few enough that a search beats a map.
+#[derive(Clone, Default)]
+pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
+
+impl<T: Default> Named<T> {
+    fn place(&mut self, name: &str) -> usize {
+        self.0.iter().position(|known| known.0 == name).unwrap_or_else(|| {
+            self.0.push((name.to_owned(), T::default()));
+            self.0.len() - 1
+        })
+    }
+
+    pub(crate) fn at(&mut self, name: &str) -> &mut T {
+        let place = self.place(name);
+        &mut self.0[place].1
+    }
+}
+
+/// One actor's.
+#[derive(Clone, Default)]
+pub(crate) struct Score {
+    pub(crate) causes: Named<Cause>,
+    /// Ticks for which it had each buff.
+    pub(crate) buffs: Named<Tick>,
+    /// Ticks for which it was there, added up over its mobs.
+    pub(crate) present: Tick,
+    pub(crate) damage: u64,
+    pub(crate) taken: u64,
+    pub(crate) absorbed: u64,
+    pub(crate) overhealing: u64,
+    pub(crate) wasted_mana: u64,
+    pub(crate) deaths: u64,
+    pub(crate) kills: u64,
+    pub(crate) experience: u64,
+    pub(crate) gold: i64,
+    pub(crate) items: i64,
+    /// Its damage so far and its health in percent, at the end of each period of the timeline.
+    pub(crate) timeline: Vec<(u64, f32)>,
+}
+
+impl Score {
+    /// Counts a member's buffs up to now, and goes on with those that it has.
+    pub(crate) fn count_buffs(&mut self, member: &mut Member, now: Tick, buffed: Option<&Buffed>) {
+        for (place, until) in member.buffs.drain(..) {
+            self.buffs.0[place].1 += until.min(now).saturating_sub(member.since);
+        }
+        self.present += now - std::mem::replace(&mut member.since, now);
+        let buffs = buffed.into_iter().flat_map(Buffed::iter);
+        member.buffs.extend(buffs.map(|(name, _, until)| (self.buffs.place(name), until)));
+    }
+}
+
+/// What became of one iteration.
+pub(crate) struct Tally {
+    pub(crate) scores: Vec<Score>,
+    /// For each team: its kills, and the ticks from first blow to death that they took together.
+    pub(crate) kills: Vec<(u64, Tick)>,
+    pub(crate) ticks: Tick,
+    /// A bit for each team that shares the win. None has it after a time-out.
+    pub(crate) winners: u16,
+    /// Ticks from the start to the last damage.
+    pub(crate) last_blow: Option<Tick>,
+}
+
+/// Ticks between the points of a timeline.
+pub(crate) fn period(lineup: &Lineup<'_>) -> Tick {
+    lineup.ticks.div_ceil(lineup.tick_hz * TIMELINE_POINTS) * lineup.tick_hz
+}
+
+impl Tally {
+    pub(crate) fn new(lineup: &Lineup<'_>) -> Self {
+        let scores = vec![Score::default(); lineup.kinds.len()];
+        Self {
+            scores,
+            kills: vec![(0, 0); lineup.scenario.teams.len()],
+            ticks: 0,
+            winners: 0,
+            last_blow: None,
+        }
+    }
+
+    /// Adds a point to every actor's timeline.
+    pub(crate) fn sample(&mut self, sim: &Sim, roster: &Roster) {
+        for (actor, score) in self.scores.iter_mut().enumerate() {
+            let (mut sum, mut count, last) = (0.0, 0, score.timeline.last().map_or(100.0, |point| point.1));
+            for member in roster.0.iter().filter(|member| member.actor.is_some_and(|it| it.0 == actor)) {
+                // One that is in a teleport is as it was.
+                sum += sim.get(member.id).map_or(if member.is_alive { last } else { 0.0 }, Health::percent);
+                count += 1;
+            }
+            score.timeline.push((score.damage, sum / count.max(1) as f32));
+        }
+    }
+
+    /// In the order of [`Columns`](crate::metrics::Columns).
+    pub(crate) fn row(&self, lineup: &Lineup<'_>) -> Vec<f64> {
+        let (scenario, seconds) = (lineup.scenario, lineup.seconds(self.ticks));
+        let if_duel = |value: f64| if scenario.is_to_the_death() { value } else { f64::NAN };
+        let fight: [f64; FIGHT.len()] = [seconds, if_duel((self.winners == 0).into())];
+        let mut row = fight.to_vec();
+        for (team, &(kills, ticks)) in self.kills.iter().enumerate() {
+            let members = || self.scores.iter().zip(&scenario.actors).filter(|(_, actor)| actor.team == team);
+            let won = self.winners & 1 << team != 0;
+            let to_kill = match (scenario.is_to_the_death(), won) {
+                (true, true) => seconds,
+                (true, false) => f64::NAN,
+                (false, _) => lineup.seconds(ticks) / kills as f64,
+            };
+            let figures: [f64; TEAM.len()] = [
+                if_duel(if won { 1.0 / f64::from(self.winners.count_ones()) } else { 0.0 }),
+                to_kill,
+                members().map(|(score, _)| score.damage).sum::<u64>() as f64 / seconds,
+                members().map(|(score, _)| score.deaths).sum::<u64>() as f64,
+            ];
+            row.extend(figures);
+        }
+        for score in &self.scores {
+            let (a_second, an_hour) = (|sum: u64| sum as f64 / seconds, |sum: f64| sum * 3600.0 / seconds);
+            let figures: [f64; ACTOR.len()] = [
+                a_second(score.damage),
+                a_second(score.causes.0.iter().map(|cause| cause.1.healing).sum()),
+                a_second(score.taken),
+                score.deaths as f64,
+                a_second(score.absorbed),
+                a_second(score.overhealing),
+                a_second(score.wasted_mana),
+                an_hour(score.kills as f64),
+                an_hour(score.experience as f64),
+                an_hour(score.gold as f64),
+                an_hour(score.items as f64),
+            ];
+            row.extend(figures);
+        }
+        row
+    }
+}
