@@ -3,6 +3,7 @@
 // They send signals.
 #![cfg(unix)]
 
+mod admin;
 mod bots;
 mod check;
 #[cfg(target_os = "linux")]

@@ -164,10 +164,11 @@ impl Console {
     }
 
     async fn mute(&self, name: &str, mute: Option<Mute>) -> Outcome<()> {
-        let account = self.store(SetMute { name_key: names::key(name), mute }).await??;
+        let account = self.store(SetMute { name_key: names::key(name), mute: mute.clone() }).await??;
         // A gateway that misses this reads the mute again by itself.
         let gateways = self.monitor.directory().all("gateway");
-        join_all(gateways.into_iter().map(|gateway| self.call(gateway, Remuted(account)))).await;
+        join_all(gateways.into_iter().map(|gateway| self.call(gateway, Remuted(account, mute.clone()))))
+            .await;
         Ok(())
     }
 

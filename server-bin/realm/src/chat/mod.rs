@@ -134,7 +134,7 @@ message!("chat.shouted": Shouted);
 
 /// An operator has changed this account's mute in the store.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Remuted(pub(crate) AccountId);
+pub(crate) struct Remuted(pub(crate) AccountId, pub(crate) Option<Mute>);
 message!("chat.remuted": Remuted => ());
 
 /// Answers how many clients were told.
@@ -190,9 +190,13 @@ impl Module for Chat {
             let to = this.talkers.keys().copied().collect();
             this.deliver(cx, Relay { from, to, word: Word::Line(line) });
         });
-        routes.serve(|this, cx, caller, Remuted(account)| {
+        routes.serve(|this, cx, caller, Remuted(account, mute)| {
             let affected = this.talkers.iter().filter(|(_, talker)| talker.account == account);
             for client in affected.map(|(&client, _)| client).collect::<Vec<_>>() {
+                if let Some(standing) = this.talkers[&client].standing.clone() {
+                    this.loaded(cx, client, Standing { mute: mute.clone(), ..standing });
+                }
+                // The answer to an earlier reading may be on its way.
                 this.load(cx, client);
             }
             cx.answer(caller, ());

@@ -24,7 +24,7 @@ pub(crate) struct Mute {
     pub(crate) reason: String,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Standing {
     pub(crate) ignored: BTreeMap<CharacterId, String>,
     /// Its account's, so that another character is no way round it.

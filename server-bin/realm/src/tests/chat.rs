@@ -18,9 +18,9 @@ fn mute(company: &mut Company, who: usize, seconds: i64, push: bool) {
     let mute = Mute { until: Some(company.world.now().millis() + seconds * 1000), reason: "spam".into() };
     let [store, gateway] = ["store", "gateway"].map(|kind| company.world.directory().all(kind)[0]);
     let name_key = names::key(&company.name(who));
-    let account = company.world.call(store, SetMute { name_key, mute: Some(mute) }).unwrap().unwrap();
+    let account = company.world.call(store, SetMute { name_key, mute: Some(mute.clone()) }).unwrap().unwrap();
     if push {
-        company.world.call(gateway, Remuted(account));
+        company.world.call(gateway, Remuted(account, Some(mute)));
         company.world.run(0.1);
     }
 }

@@ -39,7 +39,7 @@ pub(crate) struct Cluster {
     pub(crate) nodes: BTreeMap<String, Node>,
     pub(crate) nats: Nats,
     pub(crate) postgres: Postgres,
-    token: String,
+    pub(crate) token: String,
     pub(crate) folder: Folder,
 }
 

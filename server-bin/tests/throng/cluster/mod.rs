@@ -3,6 +3,7 @@
 
 mod books;
 mod commands;
+mod company;
 mod failures;
 pub(crate) mod harness;
 mod play;
