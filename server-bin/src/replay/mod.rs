@@ -12,7 +12,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use throng_sim::recording::{Divergence, Ending, Playback, Recording};
+use throng_sim::limits::RECORDING_BYTES;
+use throng_sim::recording::{Divergence, Ending, Playback, Recording, RecordingError};
 use throng_sim::{Plugins, Split};
 
 use combat_log::CombatLog;
@@ -61,7 +62,10 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
 }
 
 fn replay(args: &Args, plugins: Plugins) -> anyhow::Result<()> {
-    let recording = Recording::read(File::open(&args.file)?)?;
+    let file = File::open(&args.file)?;
+    ensure!(!file.metadata()?.is_dir(), "it is a folder; give one of the *.replay files in it");
+    ensure!(file.metadata()?.len() <= RECORDING_BYTES, RecordingError::TooLarge(RECORDING_BYTES, "bytes"));
+    let recording = Recording::read(file)?;
     let (first, last) = (recording.first(), recording.last());
     let from = args.from.map_or(Ok(first), |from| from.tick_in(&recording)).context("--from")?;
     let to = args.to.map_or(Ok(last), |to| to.tick_in(&recording)).context("--to")?;

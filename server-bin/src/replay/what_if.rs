@@ -224,12 +224,12 @@ fn print(
         ]);
     }
     writeln!(out, "\nthe outcome, recorded -> changed:")?;
-    for row in &rows {
-        for column in 0..row.len() - 1 {
+    for [cells @ .., name] in &rows {
+        for (column, cell) in cells.iter().enumerate() {
             let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-            write!(out, "  {:>width$}", row[column])?;
+            write!(out, "  {cell:>width$}")?;
         }
-        writeln!(out, "  {}", row[row.len() - 1])?;
+        writeln!(out, "  {name}")?;
     }
     writeln!(out, "\n{WARNING}")
 }

@@ -192,8 +192,11 @@ fn a_bad_file_or_flag_gets_a_message_that_names_it() {
     let mut bytes = fs::read(folder.path("stroll.replay")).unwrap();
     folder.write("stump.replay", &bytes[..100]);
     folder.write("notes.txt", "hello");
+    fs::File::create(folder.path("huge.replay")).unwrap().set_len(3 << 30).unwrap();
     for (args, message) in [
         ("replay absent.replay", "absent.replay: No such file"),
+        ("replay .", "it is a folder"),
+        ("replay huge.replay", "more than 2147483648 bytes"),
         ("replay notes.txt", "notes.txt: it is not a recording"),
         ("replay stump.replay", "cut short or damaged before its first checkpoint"),
         ("replay stroll.replay --nodes 0", "1..=64"),
