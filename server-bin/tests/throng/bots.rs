@@ -1,5 +1,7 @@
 //! `throng bots`, and the client that they are made of, against the stock game.
 
+mod clients;
+
 use std::{
     net::TcpListener,
     process::{Command, Stdio},

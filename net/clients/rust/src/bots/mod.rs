@@ -214,7 +214,7 @@ pub fn run(
         while running() {
             thread::sleep(WATCH);
         }
-        let end = Instant::now() + FAREWELL;
+        let end = Instant::now() + FAREWELL + options.conditions.latency + options.conditions.jitter;
         while Instant::now() < end && !threads.iter().all(|thread| thread.is_finished()) {
             thread::sleep(WATCH);
         }

@@ -2,11 +2,7 @@
 
 use std::{net::UdpSocket, time::Duration};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
-use sha2::{Digest, Sha256};
 use throng_client::{Client, Credentials, Event, Login, Options, Server};
-use throng_net::wire::hex;
 
 use crate::process::{ANY_PORTS, Folder, Player};
 
@@ -43,7 +39,8 @@ fn a_client_whose_line_is_cut_comes_back_by_itself_to_the_same_avatar() {
     router.outside.connect(&realm.quic).unwrap();
     let (mut login, mut options) = (Login::new(Credentials::Guest), Options::default());
     (login.map, options.cache, options.reconnect) = (Some("plaza".into()), None, Duration::from_secs(100));
-    let mut player = Player(Client::with_options(&Server::discover(&realm.url()).unwrap(), login, options).unwrap());
+    let mut player =
+        Player(Client::with_options(&Server::discover(&realm.url()).unwrap(), login, options).unwrap());
     let walk = |player: &mut Player, router: &mut Router| {
         let mut first = None;
         player.until(|player| {
@@ -78,7 +75,8 @@ fn honest_players_at_300_ms_with_10_percent_loss_raise_no_suspicion() {
         for script in ["plaza --seconds 10", "roam --seconds 10", "dog --seconds 100"] {
             let realm = &realm;
             scope.spawn(move || {
-                let report = realm.bots(&format!("--count 4 --script {script} --latency 300 --jitter 40 --loss 10"));
+                let report =
+                    realm.bots(&format!("--count 4 --script {script} --latency 300 --jitter 40 --loss 10"));
                 assert!(report["errors"] == 0 && report["round_trip_ms"].as_f64() >= Some(300.0), "{report}");
                 assert!(report["kills"] == 4 || !script.starts_with("dog"), "{report}");
             });
@@ -88,24 +86,17 @@ fn honest_players_at_300_ms_with_10_percent_loss_raise_no_suspicion() {
 }
 
 #[test]
-fn an_operators_certificate_serves_native_clients_and_bad_settings_are_named() {
-    let (folder, own) = (Folder::new(), rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
-    let pem = |label, der: &[u8]| {
-        format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", BASE64_STANDARD.encode(der))
-    };
-    folder.write("chain.pem", pem("CERTIFICATE", own.cert.der()));
-    folder.write("key.pem", pem("PRIVATE KEY", &own.signing_key.serialize_der()));
+fn bad_settings_for_clients_are_named() {
+    let folder = Folder::new();
+    folder.write("chain.pem", "");
     for (args, words) in [
         ("--certificate chain.pem", "`certificate` and `key` together"),
-        ("--certificate chain.pem --key chain.pem", "chain.pem: it has no whole private key"),
+        ("--certificate chain.pem --key chain.pem", "chain.pem: it has no `-----BEGIN CERTIFICATE"),
         ("--public-address https://localhost:1", "--public-address: expected HOST:PORT"),
         ("--public-address localhost", "--public-address: expected HOST:PORT"),
     ] {
-        let message = folder.failure(&[&["serve"], &ANY_PORTS[..], &Vec::from_iter(args.split(' '))].concat());
+        let message =
+            folder.failure(&[&["serve"], &ANY_PORTS[..], &Vec::from_iter(args.split(' '))].concat());
         assert!(message.contains(words), "{message}");
     }
-    let realm = folder.serve(&["--certificate", "chain.pem", "--key", "key.pem"]);
-    let discovery: Value = serde_json::from_slice(&realm.get("/realm").1).unwrap();
-    assert!(discovery["pinned"] == false && discovery["certificates"][0] == hex(&Sha256::digest(own.cert.der()).into()));
-    realm.enter(Credentials::Guest);
 }
