@@ -178,26 +178,23 @@ impl Questing {
 
     fn decide(&mut self, senses: Senses<'_>) -> Act {
         let errand = self.pursue(senses);
-        // It does not stop for a fight on its way, or mobs that respawn quickly would hold it for ever.
-        if let Some(Act::Walk(to)) = errand
-            && to.distance(senses.here.position) > TOGETHER
-            && senses.health(senses.me) > RESTED / 2.0
-            && !self.foes.is_empty()
-            && !self.is_dungeon(senses.map)
-        {
-            return Act::Walk(to);
-        }
+        let in_dungeon = self.is_dungeon(senses.map);
         let foes = self.foes.iter().filter_map(|foe| senses.replica.entity(foe.0));
+        let foes = foes.filter(|foe| in_dungeon || senses.distance(foe) < TOGETHER / 2.0);
         if let Some(weakest) = foes.min_by_key(|foe| (senses.get::<u32>(foe, "health.current"), foe.id())) {
-            return self.fight(senses, weakest);
+            // It does not stop for a fight on its way, or mobs that respawn quickly would hold it for ever.
+            let goes_on = !in_dungeon && senses.health(senses.me) > RESTED / 2.0;
+            let errand =
+                errand.filter(|act| goes_on && !matches!(act, Act::Command("travel", _) | Act::Done));
+            return errand.unwrap_or_else(|| self.fight(senses, weakest));
         }
         let is_loot = |it: &Entity| {
             senses.get::<u32>(it, "health.current") == Some(0)
                 && senses.get(it, "loot.lootable") == Some(true)
         };
-        if let Some(corpse) = senses
-            .nearest(|it| senses.distance(it) < TOGETHER && !self.searched.contains(&it.id()) && is_loot(it))
-        {
+        if let Some(corpse) = senses.nearest(|it| {
+            senses.distance(it) < TOGETHER / 2.0 && !self.searched.contains(&it.id()) && is_loot(it)
+        }) {
             let act = approach(senses, corpse, "loot", encode(&corpse.id()));
             self.searched.extend(matches!(act, Act::Command(..)).then(|| corpse.id()));
             return act;
