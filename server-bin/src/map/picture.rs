@@ -175,7 +175,7 @@ impl<'a> Picture<'a> {
         }
         if marker.points.len() > 1 {
             let corners: Vec<_> = marker.points.iter().map(|&point| self.pixel(point).to_string()).collect();
-            writeln!(out, r#"<polyline class="route" points="{}"/>"#, corners.join(" "))?;
+            writeln!(out, r#"<polygon class="route" points="{}"/>"#, corners.join(" "))?;
         }
         for &point in &marker.points {
             let at = self.pixel(point);
