@@ -238,10 +238,8 @@ impl Registry {
     }
 
     pub(crate) fn populate(&self, map: &Map) -> Result<Vec<Blueprint>, ContentError> {
-        let mut all = Vec::new();
-        for hook in &self.starts {
-            all.append(&mut hook(map)?);
-        }
+        let all: Vec<_> =
+            ContentError::all(self.starts.iter().map(|hook| hook(map)))?.into_iter().flatten().collect();
         all.iter()
             .try_for_each(|blueprint| blueprint.check(self))
             .map_err(|cause| ContentError::in_file("", cause))?;

@@ -6,14 +6,14 @@ use crate::process::Folder;
 fn resources_are_counted_and_shown_with_what_they_inherit() {
     let folder = Folder::new().with_game();
     let stock = folder.json(&["check"])["resources"].as_u64().unwrap();
-    folder.write("game/content/wolf.toml", "[mob.wolf]\nextends = \"dog\"\n");
+    folder.write("game/content/jackal.toml", "[mob.jackal]\nextends = \"dog\"\n");
     assert_eq!(folder.json(&["check", "--assets", "game"])["resources"], stock + 1);
 
     let dog = folder.json(&["check", "--show", "mob.dog"]);
-    let wolf = folder.json(&["check", "--assets", "game", "--show", "mob.wolf"]);
+    let jackal = folder.json(&["check", "--assets", "game", "--show", "mob.jackal"]);
     let mut inherited = dog.as_object().unwrap().iter().filter(|(key, _)| *key != "extends");
-    assert!(inherited.clone().count() > 1 && inherited.all(|(key, value)| wolf[key] == *value), "{wolf}");
-    assert!(folder.failure(&["check", "--show", "mob.wolf"]).contains("no resource \"mob.wolf\""));
+    assert!(inherited.clone().count() > 1 && inherited.all(|(key, value)| jackal[key] == *value), "{jackal}");
+    assert!(folder.failure(&["check", "--show", "mob.jackal"]).contains("no resource \"mob.jackal\""));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::process::Folder;
 #[test]
 fn check_lists_every_problem_on_a_line_of_its_own() {
     let folder = Folder::new().with_game();
-    folder.write("game/content/a.toml", "[mob.wolf]\nextends = 'dog'\nhelth = 3\nspeed = 99\n");
+    folder.write("game/content/a.toml", "[mob.jackal]\nextends = 'dog'\nhelth = 3\nspeed = 99\n");
     folder.write("game/content/mobs.csv", "id;extends\nfox;dgo\n");
     let message = folder.failure(&["check", "--assets", "game"]);
     let places: Vec<_> = message.lines().map(|line| line.split(": ").next().unwrap()).collect();
@@ -86,6 +86,39 @@ fn a_picture_shows_the_ground_and_the_markers_even_those_astray() {
     assert!(bare.contains(r#"class="wall""#) && bare.matches(r#"class="marker""#).count() == 1);
     assert!(folder.failure(&["map", "draw", "medow"]).contains("meadow"));
     assert!(folder.failure(&["map", "draw", "--out", "a.png"]).contains("must end in .svg"));
+}
+
+#[test]
+fn the_reference_of_resources_is_current() {
+    let written = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/resources.md")).unwrap();
+    let fresh = Folder::new().output(&["schema", "--markdown"]);
+    assert!(written == fresh, "run `cargo run -- schema --markdown --out docs/resources.md`");
+}
+
+#[test]
+fn the_stock_crypt_takes_its_inhabitants_from_its_mesh() {
+    let folder = Folder::new();
+    let picture = folder.output(&["map", "draw", "crypt"]);
+    for marker in
+        ["spawn.lich: lich", "spawn.crypt_hoard: hoard", "route.crypt_round", "portal.crypt_exit: to meadow"]
+    {
+        assert!(picture.contains(marker), "{marker}");
+    }
+    let published =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/crypt.svg")).unwrap();
+    assert!(picture == published, "run `cargo run -- map draw crypt --out docs/crypt.svg`");
+}
+
+#[test]
+fn everything_that_lies_off_the_navmesh_is_named_at_once() {
+    let folder = Folder::new().with_game();
+    let astray = "spawn.a = { map = 'plaza', mob = 'dog', at = [0, 9, 0] }
+        route.a = { map = 'plaza', points = [[0, 9, 0], [0, 0, 0], [1, 9, 0]] }
+        portal.a = { map = 'plaza', to = 'plaza', at = [0, 9, 0], arrive = [0, 9, 0] }
+        place.a = { map = 'crypt', at = [0, 9, 0] }";
+    folder.write("game/content/astray.toml", astray);
+    let message = folder.failure(&["check", "--assets", "game"]);
+    assert!(message.starts_with("error: 6 problems"), "{message}");
 }
 
 /// Prints where each TOML file breaks the schema, which must itself be valid.

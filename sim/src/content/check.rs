@@ -17,6 +17,8 @@ pub struct Check<'a> {
     pub(super) name: &'a str,
     pub(super) tree: Tree<'a>,
     pub(super) findings: Vec<Finding>,
+    /// Keys whose names have been looked for, which takes a pass over the resource each.
+    pub(super) searches: usize,
     pub(super) report: &'a mut Report,
 }
 
@@ -64,10 +66,11 @@ impl<'a> Check<'a> {
         // One that is written but broken has its own report.
         if written.is_some_and(|entry| !entry.is_abstract)
             || self.report.is_full()
-            || self.findings.len() >= RESOURCE_PROBLEMS
+            || self.searches >= RESOURCE_PROBLEMS
         {
             return;
         }
+        self.searches += 1;
         // A key keeps no text, so look for the name that it was made from.
         let text = |tree: Tree<'a>| if let Node::Text(text) = tree.node() { Some(text) } else { None };
         let is_it = |name: &str| hash_of(name) == hash;

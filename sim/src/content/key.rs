@@ -5,6 +5,8 @@ use std::{borrow::Cow, cmp::Ordering, fmt, marker::PhantomData};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::Definition;
+
 /// Names a resource of kind `D`. It is a hash of the name and not an index, so it means the same
 /// when other resources come and go. Content writes it as the name.
 pub struct Key<D>(u64, PhantomData<fn() -> D>);
@@ -65,7 +67,7 @@ impl<D> fmt::Debug for Key<D> {
     }
 }
 
-impl<D> JsonSchema for Key<D> {
+impl<D: Definition> JsonSchema for Key<D> {
     fn inline_schema() -> bool {
         true
     }
@@ -75,7 +77,7 @@ impl<D> JsonSchema for Key<D> {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "title": "NAME" })
+        json_schema!({ "type": "string", "title": format!("{} NAME", D::KIND) })
     }
 }
 

@@ -60,7 +60,11 @@ impl Mending {
                 // Serde reads tagged and untagged enums from a copy of its own, where the path is lost.
                 if !in_key {
                     let found = tree.follow(&path).2.search(&|key, _| key == field);
-                    path.extend(found.into_iter().min_by_key(Vec::len)?);
+                    let Some(inner) = found.into_iter().min_by_key(Vec::len) else {
+                        self.report(&path, format!("there is no field `{}`", excerpt(&field)));
+                        return self.blank(path);
+                    };
+                    path.extend(inner);
                 }
                 self.report(&path, format!("there is no such field{}", choices(&field, known)));
                 self.rename(path, closest(&field, known.iter().copied()))

@@ -115,7 +115,11 @@ impl Writer<'_> {
             parts(schema).filter(|it| it["type"] != "null").map(|it| self.sort(it)).collect();
         match schema["type"].as_str().or(schema["type"][0].as_str()) {
             _ if !options.is_empty() => options.join(" or "),
-            Some("string") if schema["title"] == "NAME" => "name".into(),
+            Some("string")
+                if let Some(kind) = schema["title"].as_str().and_then(|it| it.strip_suffix(" NAME")) =>
+            {
+                format!("[{kind}](#{kind}) name")
+            }
             Some("string") => "text".into(),
             Some("integer") => "whole number".into(),
             Some("number") => "number".into(),

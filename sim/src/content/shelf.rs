@@ -67,7 +67,8 @@ fn check<D: Definition>(content: &Content, report: &mut Report) {
     for (index, (entry, value)) in source.kinds[*kind].entries.iter().zip(values).enumerate() {
         let Some(tree) = source.whole(entry).filter(|_| !report.is_full()) else { continue };
         let mut run = |value: &D, tree: Tree<'_>| {
-            let mut check = Check { content, name: &entry.name, tree, findings: Vec::new(), report };
+            let mut check =
+                Check { content, name: &entry.name, tree, findings: Vec::new(), searches: 0, report };
             value.check(&mut check);
             check.findings
         };

@@ -1,7 +1,7 @@
 //! Buffs as content.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     checks,
@@ -79,7 +79,7 @@ fn one() -> u8 {
 }
 
 /// What another application does to a buff's time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Refresh {
     /// The duration starts again, and the period keeps its beat.

@@ -14,7 +14,7 @@ use super::{
     pathing::Legs,
     wander::{self, STRIDE, Wander},
 };
-use crate::{Check, Definition, Key, MapDef, Outcome, Registry, Turn};
+use crate::{Check, ContentError, Definition, Key, MapDef, Outcome, Registry, Turn};
 
 /// A round that mobs walk: from each point to the next, and from the last to the first.
 #[derive(Deserialize, JsonSchema)]
@@ -94,17 +94,19 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Patrol>("patrol");
 
     registry.on_start(|map| {
-        for (key, route) in map.content().all::<RouteDef>().filter(|(_, route)| route.map == map.key()) {
-            let error = |index, cause| map.content().error(key, &format!("points.{index}"), cause);
-            let first = map.locate(route.points.first().copied()).map_err(|cause| error(0, cause))?;
-            for (index, &point) in route.points.iter().enumerate() {
-                let spot = map.locate(Some(point)).map_err(|cause| error(index, cause))?;
-                if !map.terrain().connected(first, spot) {
-                    return Err(error(index, format!("no path leads to {point} from the first point")));
+        let routes = map.content().all::<RouteDef>().filter(|(_, route)| route.map == map.key());
+        let points = routes.flat_map(|(key, route)| {
+            let first = map.locate(route.points.first().copied()).ok();
+            route.points.iter().enumerate().map(move |(index, &point)| {
+                let error = |cause| map.content().error(key, &format!("points.{index}"), cause);
+                let spot = map.locate(Some(point)).map_err(error)?;
+                match first.is_none_or(|first| map.terrain().connected(first, spot)) {
+                    true => Ok(()),
+                    false => Err(error(format!("no path leads to {point} from the first point"))),
                 }
-            }
-        }
-        Ok(Vec::new())
+            })
+        });
+        ContentError::all(points).map(|_| Vec::new())
     });
 
     registry.rule::<(&mut Patrol, Occupied, &mut Mob, &Identity, &mut Legs)>(

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use throng_schema::{Delivery, EntityId, Pose, record};
 
 use super::{Combat, Health, Identity, checks, conduct};
-use crate::{Blueprint, Check, Definition, Key, MapDef, Registry, Reloaded, Turn, limits::NAME_BYTES};
+use crate::{
+    Blueprint, Check, ContentError, Definition, Key, MapDef, Registry, Reloaded, Turn, limits::NAME_BYTES,
+};
 
 /// A way to another map, or across this one.
 #[derive(Deserialize, JsonSchema)]
@@ -73,24 +75,18 @@ pub(super) fn register(registry: &mut Registry) {
     registry.command::<Travel>("travel", Delivery::Stream);
 
     registry.on_start(|map| {
-        let (content, mut portals) = (map.content(), Vec::new());
-        for (key, def) in content.all::<PortalDef>() {
-            if def.to == map.key() {
-                map.locate(def.arrive).map_err(|cause| content.error(key, "arrive", cause))?;
-            }
-            if def.map == map.key() {
-                let spot = map.locate(Some(def.at)).map_err(|cause| content.error(key, "at", cause))?;
-                let (bare, portal) =
-                    (Blueprint::at(Pose { position: spot.position, facing: 0 }), Portal { key, at: def.at });
-                portals.push(bare.labelled(&("portal", portal)).with(portal).with(Identity::of(
-                    content,
-                    key,
-                    def.name.as_deref(),
-                    "",
-                )));
-            }
-        }
-        Ok(portals)
+        let content = map.content();
+        let arrivals = content.all::<PortalDef>().filter(|(_, def)| def.to == map.key()).map(|(key, def)| {
+            map.locate(def.arrive).map(|_| None).map_err(|cause| content.error(key, "arrive", cause))
+        });
+        let portals = content.all::<PortalDef>().filter(|(_, def)| def.map == map.key()).map(|(key, def)| {
+            let spot = map.locate(Some(def.at)).map_err(|cause| content.error(key, "at", cause))?;
+            let (bare, portal) =
+                (Blueprint::at(Pose { position: spot.position, facing: 0 }), Portal { key, at: def.at });
+            let identity = Identity::of(content, key, def.name.as_deref(), "");
+            Ok(Some(bare.labelled(&("portal", portal)).with(portal).with(identity)))
+        });
+        Ok(ContentError::all(arrivals.chain(portals))?.into_iter().flatten().collect())
     });
 
     registry.on_message::<Reloaded, &Portal>("follow_portal", |turn, _, _, portal| {

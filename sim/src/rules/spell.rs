@@ -1,7 +1,7 @@
 //! Spells as content.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     checks,
@@ -63,7 +63,7 @@ pub struct SpellDef {
 }
 
 /// Whom a spell is cast on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Aim {
     /// A living enemy.
@@ -95,7 +95,7 @@ pub(super) struct Area {
 }
 
 /// The centre of an area.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Centre {
     /// Where the caster stands.
@@ -106,7 +106,7 @@ pub(super) enum Centre {
 }
 
 /// Whom an area hits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Side {
     /// Those whom the caster can attack.
