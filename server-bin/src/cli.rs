@@ -35,6 +35,8 @@ enum Command {
     Cluster(crate::cluster::Args),
     /// Copy a SQLite realm into PostgreSQL
     MoveStore(crate::move_store::Args),
+    /// Write a small game to edit
+    New(crate::new::Args),
     /// Load and validate a game's content, and bake its maps
     Check(crate::check::Args),
     /// Make one file of a game, with its maps baked
@@ -60,6 +62,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Cluster(args) => crate::cluster::run(args),
         Command::MoveStore(args) => crate::move_store::run(args),
         Command::Admin(args) => crate::admin::run(args),
+        Command::New(args) => crate::new::run(args, plugins),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
         Command::Schema(args) => crate::schema::run(args, plugins),

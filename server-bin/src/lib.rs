@@ -12,6 +12,7 @@ mod game;
 mod log;
 mod map;
 mod move_store;
+mod new;
 mod pack;
 mod replay;
 mod schema;

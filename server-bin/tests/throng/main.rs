@@ -10,6 +10,7 @@ mod check;
 mod cluster;
 mod content;
 mod crowds;
+mod new;
 mod play;
 mod process;
 mod reload;
