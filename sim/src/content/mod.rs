@@ -33,7 +33,7 @@ mod stand_in;
 mod toml_file;
 mod tree;
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 pub use assets::Assets;
 pub use check::Check;
@@ -43,11 +43,10 @@ pub use key::Key;
 pub(crate) use level::{Grounds, Level};
 pub use map::{MapDef, RealmDef};
 use report::{Finding, Report};
-use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub(crate) use shelf::Kind;
-use shelf::Shelf;
+use shelf::{Shelf, Shelves};
 use source::Source;
 
 /// A kind of resource. Use `#[serde(deny_unknown_fields)]`, so that a misspelt field is an error.
@@ -67,15 +66,14 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 /// Every resource of a game, checked.
 pub struct Content {
     pub(crate) source: Source,
-    shelves: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    shelves: Shelves,
 }
 
 impl Content {
     pub(crate) fn load(kinds: &[Kind], assets: &Assets) -> Result<(Self, Grounds), ContentError> {
         let mut report = Report::default();
         let (source, grounds) = Source::read(kinds, assets, &mut report)?;
-        let shelves = kinds.iter().zip(0..).map(|(kind, index)| (kind.id, (kind.load)(&source, index)));
-        let content = Self { shelves: shelves.collect(), source };
+        let content = Self { shelves: shelf::fill(&source), source };
         kinds.iter().for_each(|kind| (kind.check)(&content, &mut report));
         report.finish().map(|()| (content, grounds))
     }

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 
+use rustc_hash::FxHashMap;
 use schemars::{Schema, SchemaGenerator};
 
 use super::{
@@ -14,6 +15,11 @@ use super::{
     stand_in::StandIn,
     tree::Tree,
 };
+
+/// A kind with this many resources is decoded on a thread of its own.
+const LARGE_KIND: usize = 2000;
+
+pub(super) type Shelves = FxHashMap<TypeId, Box<dyn Any + Send + Sync>>;
 
 pub(super) struct Shelf<D> {
     /// The kind's place in the source.
@@ -46,6 +52,22 @@ impl Kind {
             schema: D::json_schema,
         }
     }
+}
+
+/// Decodes every kind, which is most of the work of loading a pack.
+pub(super) fn fill(source: &Source) -> Shelves {
+    std::thread::scope(|scope| {
+        let load = |index: usize| (source.kinds[index].kind.load)(source, index);
+        let start = |index: usize| std::thread::Builder::new().spawn_scoped(scope, move || load(index)).ok();
+        let is_large = |index: &usize| source.kinds[*index].entries.len() >= LARGE_KIND;
+        let threads: Vec<_> =
+            (0..source.kinds.len()).map(|index| Some(index).filter(is_large).and_then(start)).collect();
+        let shelves = threads.into_iter().enumerate().map(|(index, thread)| {
+            let shelf = thread.map_or_else(|| Ok(load(index)), |thread| thread.join());
+            (source.kinds[index].kind.id, shelf.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        shelves.collect()
+    })
 }
 
 fn load<D: Definition>(source: &Source, kind: usize) -> Box<dyn Any + Send + Sync> {
