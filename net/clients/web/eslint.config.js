@@ -14,6 +14,7 @@ export default [
       'no-eval': 'error',
       'no-implied-eval': 'error',
       'no-new-func': 'error',
+      'no-redeclare': ['error', { builtinGlobals: false }],
       'no-var': 'error',
       'prefer-const': ['error', { destructuring: 'all' }],
       'no-restricted-properties': [

@@ -42,14 +42,10 @@ export class Effects {
       });
     on('damaged', ({ amount, absorbed, critical, cause }, subject, _, mine) => {
       const colour = colourOf(client.content, cause);
-      const text = amount === 0 && absorbed > 0 ? 'Absorbed' : `${amount}${critical ? '!' : ''}`;
+      const tint = subject === game.me ? '#ff5548' : critical ? '#ffd83d' : mine ? colour : '#d9d9d9';
       this.#spark(subject, colour);
-      this.float(
-        subject,
-        text,
-        subject === game.me ? '#ff5548' : critical ? '#ffd83d' : mine ? colour : '#d9d9d9',
-        critical ? 27 : mine ? 20 : 13,
-      );
+      if (amount === 0 && absorbed > 0) this.float(subject, 'Absorbed', '#bcd7ff', 14);
+      else this.float(subject, `${amount}${critical ? '!' : ''}`, tint, critical ? 27 : mine ? 20 : 13);
     });
     on('healed', ({ amount, critical }, subject, _, mine) => {
       if (amount > 0) this.float(subject, `+${amount}`, '#7dff95', critical ? 26 : mine ? 19 : 13);

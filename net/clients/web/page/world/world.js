@@ -92,10 +92,12 @@ export class World {
     if (target) this.#halo(target, COLOURS[target.relation]);
     const crowded = this.shown.length > CHECKED;
     for (const figure of this.shown) this.#figure(figure, now, !crowded || figure === me || figure === target);
-    // In a crowd the player would be lost behind others.
-    if (me && crowded) {
-      this.#halo(me, '#ffffff');
-      this.#figure(me, now, true);
+    // The player shows through whoever stands in front, or it would be lost in a crowd or behind a giant.
+    if (me && this.shown.includes(me)) {
+      if (crowded) this.#halo(me, '#ffffff');
+      context.globalAlpha = crowded ? 1 : 0.5;
+      this.#figure(me, now, false);
+      context.globalAlpha = 1;
     }
     drawPlates(context, game, now, STATURE);
     this.effects.draw(context, camera, now);
@@ -148,11 +150,11 @@ export class World {
     if (sideways) figure.quarter = facing < 0x8000 ? 1 : 3;
     else if (figure.look.turns) figure.quarter = facing > 0x4000 && facing < 0xc000 ? 2 : 0;
 
-    const bar = checked ? figure.entity.get('casting.bar') : null;
+    const bar = checked || figure.relation === 'self' ? figure.entity.get('casting.bar') : null;
     const walking = now - figure.movedAt < 120 ? Math.floor(figure.walked * 1.7) & 3 : 0;
     const frame = figure.dead ? DEAD : bar || now - figure.struckAt < 220 ? STRIKING : walking;
     const { image, x, y } = figure.sprites.get(figure.quarter, frame, figure.variant);
-    if (bar)
+    if (bar && checked)
       this.#circle(figure.pose, 0.75 + 0.08 * Math.sin(now / 90), colourOf(this.#game.client.content, bar.spell));
     const hidden =
       checked && (this.ground?.heightAt(camera, figure.x, figure.y - scale * 0.3) ?? 0) > figure.pose.y + 1.2;
