@@ -28,6 +28,11 @@ pub(crate) const HASHERS: usize = 64;
 
 /// Requests in one store transaction. The rest go into the next.
 pub(crate) const GROUP: usize = 1024;
+/// How long a transaction takes further requests, so that a slow database still answers steadily.
+pub(crate) const GROUP_TIME: Duration = Duration::from_millis(250);
+/// How long a request may wait its turn. Then it fails, so that a store which has fallen behind does
+/// not spend itself on callers who have given up and asked again.
+pub(crate) const STORE_WAIT: Duration = Duration::from_secs(STORE_CALL.as_secs() / 2);
 /// Conflicts with other store services that a transaction may meet. One more fails its requests.
 pub(crate) const CONFLICTS: usize = 2;
 /// How long after a conflict a store's transactions run alone.

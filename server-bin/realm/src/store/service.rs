@@ -12,7 +12,9 @@ use super::{Cache, CharacterId, Db, Request, Result, Store, StoreError};
 use crate::bus::Address;
 use crate::clock::{Clock, Time};
 use crate::directory::Directory;
-use crate::limits::{CONFLICTS, GROUP, HEARTBEAT, LINGER, STORE_CALL, TAKING_TURNS, WAITING_REQUESTS};
+use crate::limits::{
+    CONFLICTS, GROUP, GROUP_TIME, HEARTBEAT, LINGER, STORE_CALL, STORE_WAIT, TAKING_TURNS, WAITING_REQUESTS,
+};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
 
@@ -38,6 +40,10 @@ fn choose(directory: &Directory, character: Option<CharacterId>) -> Address {
         (well(store), xxhash_rust::xxh3::xxh3_64_with_seed(&key, store.index()))
     });
     stores.pop().unwrap_or(Address::any("store"))
+}
+
+fn behind() -> StoreError {
+    StoreError("the store is too far behind".into())
 }
 
 pub(crate) struct Requests<'a>(&'a mut Routes<StoreModule>);
@@ -75,7 +81,8 @@ impl<R: Request> Job for Asked<R> {
 pub(crate) struct StoreModule {
     store: Box<dyn Store>,
     cache: Cache,
-    jobs: VecDeque<Box<dyn Job>>,
+    /// Each with when it came.
+    jobs: VecDeque<(Time, Box<dyn Job>)>,
     due: Option<Time>,
     /// When to see whether a remote database is there, if no request has shown it.
     next_probe: Time,
@@ -108,31 +115,41 @@ impl StoreModule {
     fn queue<R: Request>(&mut self, cx: &mut Context<Self>, caller: Caller<R>, request: R) {
         if self.jobs.len() >= WAITING_REQUESTS {
             self.metrics.store_failures.add(1);
-            return cx.answer(caller, Err(StoreError("the store is too far behind".into())));
+            return cx.answer(caller, Err(behind()));
         }
         let due = if request.lingers() { cx.now + LINGER } else { cx.now };
-        self.jobs.push_back(Box::new(Asked { caller, request, outcome: None }));
+        self.jobs.push_back((cx.now, Box::new(Asked { caller, request, outcome: None })));
         self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
     }
 
-    /// Runs the first `count` jobs. An error names the job that caused it, if one did.
-    fn transact(&mut self, count: usize, alone: bool) -> std::result::Result<(), (Option<usize>, Failure)> {
+    /// Runs the first jobs, and returns how many. An error names the job that caused it, if one did.
+    fn transact(&mut self, alone: bool) -> std::result::Result<usize, (Option<usize>, Failure)> {
         let begun = Db::begin(&mut *self.store, &mut self.cache, self.clock.now(), alone);
         let mut db = begun.map_err(|failure| (None, failure))?;
-        for (index, job) in self.jobs.iter_mut().take(count).enumerate() {
-            job.run(&mut db).map_err(|error| (Some(index), Failure(db.trouble, error)))?;
+        // From now, since beginning may have waited for another store.
+        db.now = self.clock.now();
+        let mut count = 0;
+        for (_, job) in self.jobs.iter_mut().take(GROUP) {
+            job.run(&mut db).map_err(|error| (Some(count), Failure(db.trouble, error)))?;
+            count += 1;
+            if self.clock.now() - db.now > GROUP_TIME {
+                break;
+            }
         }
-        db.commit().map_err(|failure| (None, failure))
+        db.commit().map(|()| count).map_err(|failure| (None, failure))
     }
 
     /// Returns the jobs that are to be answered now, and with what.
     fn commit_group(&mut self) -> (Range<usize>, std::result::Result<(), Failure>) {
-        let count = self.jobs.len().min(GROUP);
+        let now = self.clock.now();
+        if let late @ 1.. = self.jobs.partition_point(|(came, _)| now - *came > STORE_WAIT) {
+            return (0..late, Err(Failure(Trouble::Request, behind())));
+        }
         let mut conflicts = 0;
         loop {
             let now = self.clock.now();
-            match self.transact(count, now < self.alone_until || conflicts > 0) {
-                Ok(()) => return (0..count, Ok(())),
+            match self.transact(now < self.alone_until || conflicts > 0) {
+                Ok(count) => return (0..count, Ok(())),
                 Err((_, Failure(Trouble::Conflict, _))) if conflicts < CONFLICTS => {
                     self.metrics.store_conflicts.add(1);
                     (conflicts, self.alone_until) = (conflicts + 1, now + TAKING_TURNS);
@@ -141,7 +158,7 @@ impl StoreModule {
                 Err((_, failure @ Failure(Trouble::Outage, _))) => return (0..self.jobs.len(), Err(failure)),
                 // The others run again without it, so that one bad row cannot stop every save.
                 Err((Some(index), failure)) => return (index..index + 1, Err(failure)),
-                Err((None, failure)) => return (0..count, Err(failure)),
+                Err((None, failure)) => return (0..self.jobs.len().min(GROUP), Err(failure)),
             }
         }
     }
@@ -187,7 +204,7 @@ impl Module for StoreModule {
             }
         }
         let committed = committed.map_err(|failure| failure.1);
-        for job in self.jobs.drain(answered) {
+        for (_, job) in self.jobs.drain(answered) {
             job.answer(cx, committed.clone());
         }
         self.due = self.due.filter(|_| !self.jobs.is_empty());
@@ -196,5 +213,75 @@ impl Module for StoreModule {
 
     fn is_settled(&self) -> bool {
         self.jobs.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+    use std::time::Duration;
+
+    use throng_net::shard::InstanceId;
+
+    use super::*;
+    use crate::bus::{Body, Bus, BusError, Envelope, Message, Subject};
+    use crate::directory::Node;
+    use crate::service::{Service, Stage};
+    use crate::store::{Field, Renew};
+    use crate::threads::lock;
+
+    /// Each statement takes a tenth of a second.
+    struct Slow(Arc<Mutex<Time>>);
+
+    impl Store for Slow {
+        fn begin(&mut self, _: bool) -> std::result::Result<(), Failure> {
+            Ok(())
+        }
+
+        fn execute(&mut self, _: &'static str, _: Vec<Field>) -> std::result::Result<u64, Failure> {
+            lock(&self.0).0 += Duration::from_millis(100);
+            Ok(1)
+        }
+
+        fn fetch(
+            &mut self,
+            sql: &'static str,
+            _: Vec<Field>,
+        ) -> std::result::Result<Vec<Vec<Field>>, Failure> {
+            panic!("a renewal reads nothing: {sql}")
+        }
+    }
+
+    struct Answers(Mutex<Vec<Result<()>>>, Directory);
+
+    impl Bus for Answers {
+        fn send(&self, envelope: Envelope) -> std::result::Result<(), BusError> {
+            lock(&self.0).push(envelope.body.open().unwrap());
+            Ok(())
+        }
+
+        fn directory(&self) -> &Directory {
+            &self.1
+        }
+    }
+
+    #[test]
+    fn a_store_that_falls_behind_answers_everyone_in_time_and_does_what_it_can() {
+        let (clock, to) = (Arc::<Mutex<Time>>::default(), Address::single("store"));
+        let (store, cache) = (Box::new(Slow(clock.clone())), Cache::new(0, Arc::default()));
+        let module = StoreModule::new(store, cache, clock.clone(), Arc::default());
+        let mut service = Service::new(to, Stage::Vault, [0; 32]).with(module);
+        let bus = Answers(Mutex::default(), Directory::new(Node::new(0, "test", "test", Time::default())));
+        let mut mail = (0..500).map(|call| {
+            let (subject, body) = (Subject::Call(Renew::NAME.into(), call), Body::new(Renew(InstanceId(1))));
+            Envelope { from: to, to, subject, body }
+        });
+        while let Some(wanted) = service.frame(clock.now(), &bus, &mut mail) {
+            let next = wanted.max(clock.now());
+            *lock(&clock) = next;
+        }
+        let answers = lock(&bus.0);
+        assert!(answers.len() == 500 && clock.now().0 < STORE_CALL);
+        assert!(answers[..30].iter().all(Result::is_ok) && answers[499] == Err(behind()));
     }
 }

@@ -210,7 +210,7 @@ impl Cluster {
 
         let names = cluster.sql("SELECT name FROM characters").concat();
         std::thread::scope(|scope| {
-            for share in names.chunks(count.div_ceil(32)) {
+            for share in names.chunks(32) {
                 scope.spawn(|| share.iter().for_each(|name| cluster.endow(name)));
             }
         });
