@@ -7,6 +7,8 @@ mod account;
 mod admin;
 mod assembly;
 mod balancer;
+#[doc(hidden)]
+pub mod bench;
 mod bus;
 mod chat;
 mod clock;
@@ -32,6 +34,7 @@ mod role;
 mod service;
 mod shards;
 mod startup;
+mod stepper;
 mod store;
 #[cfg(test)]
 mod tests;

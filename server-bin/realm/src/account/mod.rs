@@ -32,8 +32,8 @@ use crate::service::{Caller, Context, Module, Routes};
 use crate::startup::account::AccountSettings;
 use crate::store::{Account, AccountKey, Ban, CreateAccount, FindAccount, Name, Request, ask};
 
-/// Reads the identity provider's keys as they are now.
-pub(crate) type ReadProvider = Arc<dyn Fn() -> Result<Provider, String> + Send + Sync>;
+/// An identity provider, and how to read its keys as they are now.
+pub(crate) type Trust = (Provider, Arc<dyn Fn() -> Result<Provider, String> + Send + Sync>);
 
 /// A login on its way.
 struct Visitor {
@@ -73,9 +73,8 @@ pub(crate) struct Accounts {
     /// The passwords that wait at each hasher.
     hashing: Vec<usize>,
     guard: Guard,
-    read_provider: Option<ReadProvider>,
-    /// With the time at which it is to be read again.
-    provider: (Option<Provider>, Time),
+    trust: Option<Trust>,
+    next_reading: Time,
 }
 
 impl Module for Accounts {
@@ -111,11 +110,11 @@ impl Accounts {
     pub(crate) fn new(
         game: Arc<CurrentGame>,
         settings: AccountSettings,
-        read_provider: Option<ReadProvider>,
+        trust: Option<Trust>,
         metrics: Arc<Metrics>,
     ) -> Self {
         let (hashing, guard) = (vec![0; settings.hashers], Guard::new(&settings, metrics));
-        Self { game, settings, hashing, guard, read_provider, provider: Default::default() }
+        Self { game, settings, hashing, guard, trust, next_reading: Time::default() }
     }
 
     fn authenticate(&mut self, cx: &mut Context<Self>, caller: Caller<Authenticate>, asked: Authenticate) {
@@ -244,16 +243,16 @@ impl Accounts {
     }
 
     fn vouch(&mut self, cx: &mut Context<Self>, visitor: Visitor, token: &str) {
-        if let Some(read) = self.read_provider.as_ref().filter(|_| cx.now >= self.provider.1) {
-            self.provider.1 = cx.now + KEYS_FRESH;
+        let Some((provider, read)) = &mut self.trust else {
+            return visitor.refuse(cx, Reason::BadCredentials, "this realm has no identity provider");
+        };
+        if cx.now >= self.next_reading {
+            self.next_reading = cx.now + KEYS_FRESH;
             match read() {
-                Ok(provider) => self.provider.0 = Some(provider),
+                Ok(fresh) => *provider = fresh,
                 Err(cause) => tracing::error!(cause, "kept the identity provider's earlier keys"),
             }
         }
-        let Some(provider) = &self.provider.0 else {
-            return visitor.refuse(cx, Reason::BadCredentials, "this realm has no identity provider");
-        };
         let vouched = match provider.check(cx.now, token) {
             Ok(vouched) => vouched,
             Err(detail) => return self.reject(cx, visitor, None, detail),

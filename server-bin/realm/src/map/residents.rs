@@ -50,8 +50,6 @@ pub(super) struct Resident {
     /// When its session ended, and how long its avatar then waits for another.
     parted: (Time, Duration),
     pub(super) fought: Time,
-    /// Impossible inputs that the balancer has not been told of, and the latest one's cause.
-    pub(super) suspicion: Option<(u64, String)>,
     faults: u32,
     last_fault: Time,
 }
@@ -156,7 +154,6 @@ impl Instance {
             fetch: None,
             parted: Default::default(),
             fought: Time::default(),
-            suspicion: None,
             faults: 0,
             last_fault: cx.now,
         };

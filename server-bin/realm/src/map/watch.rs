@@ -1,6 +1,7 @@
 //! What an instance notices for the balancer: who is there and who fights, how long its ticks take,
 //! and who must move on.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use throng_schema::{EntityId, Frames, Schema};
@@ -12,19 +13,22 @@ use crate::clock::Time;
 use crate::limits::{DRAINED_AT_ONCE, REASON_BYTES, REPEAT};
 use crate::messages::{Cause, Census, Charter, Goal, Relocate, Suspected, Why};
 use crate::service::Context;
+use crate::store::AccountId;
 
 pub(super) struct Watch {
     pub(super) charter: Charter,
     /// For each event of the schema, whether it names an attacker.
     attacks: Vec<bool>,
     ticks: Vec<Duration>,
+    /// Those that the balancer has not been told of. They may have left since.
+    suspects: BTreeMap<AccountId, Suspected>,
     draining_since: Option<Time>,
 }
 
 impl Watch {
     pub(super) fn new(charter: Charter, schema: &Schema) -> Self {
         let attacks = schema.events.iter().map(|event| event.focus).collect();
-        Self { charter, attacks, ticks: Vec::new(), draining_since: None }
+        Self { charter, attacks, ticks: Vec::new(), suspects: BTreeMap::new(), draining_since: None }
     }
 
     pub(super) fn time(&mut self, tick: Duration) {
@@ -52,18 +56,16 @@ impl Instance {
         self.supplies.metrics.suspicions.add(1);
         let Some(resident) = self.resident_of(avatar) else { return };
         cause.truncate(cause.floor_char_boundary(REASON_BYTES));
-        resident.suspicion = Some((resident.suspicion.take().map_or(1, |(count, _)| count + 1), cause));
+        let (account, name) = (resident.account, resident.name.clone());
+        let count = self.watch.suspects.get(&account).map_or(1, |earlier| earlier.count + 1);
+        self.watch.suspects.insert(account, Suspected { account, name, count, cause });
     }
 
     pub(super) fn send_census(&mut self, cx: &mut Context<Self>) {
         let mut ticks = std::mem::take(&mut self.watch.ticks);
         ticks.sort_unstable();
-        let suspects = self.residents.values_mut().filter_map(|resident| {
-            let (count, cause) = resident.suspicion.take()?;
-            Some(Suspected { account: resident.account, name: resident.name.clone(), count, cause })
-        });
         let census = Census {
-            suspects: suspects.collect(),
+            suspects: std::mem::take(&mut self.watch.suspects).into_values().collect(),
             instance: self.id,
             charter: self.watch.charter.clone(),
             characters: self.residents.iter().map(|(&character, it)| (character, it.account)).collect(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Setup;
 use crate::RealmError;
-use crate::account::{Accounts, Hasher, Provider, ReadProvider};
+use crate::account::{Accounts, Hasher, Provider, Trust};
 use crate::limits::{CHARACTERS, HASHERS, PROVIDER_BYTES};
 use crate::role::{settings, within};
 use crate::service::Stage;
@@ -41,7 +41,7 @@ pub(super) fn start(setup: &mut Setup, settings: AccountSettings) -> Result<(), 
 }
 
 /// Reads the keys once, so that a mistake stops the start.
-fn provider(settings: &AccountSettings) -> Result<Option<ReadProvider>, RealmError> {
+fn provider(settings: &AccountSettings) -> Result<Option<Trust>, RealmError> {
     let (issuer, audience, path) = match settings.clone() {
         AccountSettings { jwt_issuer: None, jwt_audience: None, jwt_keys: None, .. } => return Ok(None),
         AccountSettings {
@@ -61,8 +61,7 @@ fn provider(settings: &AccountSettings) -> Result<Option<ReadProvider>, RealmErr
             read_text(&path).and_then(|keys| Provider::new(issuer.clone(), audience.clone(), &keys));
         provider.map_err(|cause| format!("{path}: {cause}"))
     };
-    read().map_err(RealmError)?;
-    Ok(Some(Arc::new(read)))
+    Ok(Some((read().map_err(RealmError)?, Arc::new(read))))
 }
 
 fn read_text(path: &str) -> Result<String, String> {

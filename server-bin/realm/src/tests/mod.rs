@@ -1,19 +1,26 @@
 //! The services under test, filed by behaviour. They are inside the crate because the services are private.
 
+mod accounts;
 mod admission;
 mod bus;
 mod cache;
+mod channels;
 mod chat;
 mod company;
 mod directory;
 mod durability;
+mod fleet;
 mod game;
 mod logins;
 #[cfg(unix)]
 mod nats;
+mod operations;
+mod outages;
 mod parties;
 #[cfg(unix)]
 mod postgres;
+mod providers;
+mod queue;
 mod roles;
 mod shell;
 mod sqlite;

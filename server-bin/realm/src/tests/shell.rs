@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use throng_net::shard::{ClientId, InstanceId, Order, Report};
-use throng_net::wire::{Login, Reason};
+use throng_net::wire::{Endpoint, Login, Reason};
 use throng_schema::{Change, EntityId, EventId, FieldId, Frames, Payload, Tick};
 
 use crate::gateway::Shards;
@@ -17,6 +17,8 @@ pub(super) struct Client {
     pub(super) seat: Option<(InstanceId, EntityId)>,
     /// The realm's events that it was sent.
     pub(super) events: Vec<(EventId, Payload)>,
+    pub(super) held: bool,
+    pub(super) redirect: Option<(Endpoint, String)>,
     pub(super) closed: Option<(Reason, String)>,
 }
 
@@ -63,9 +65,13 @@ pub(super) struct Shell {
 
 impl Shell {
     pub(super) fn connect(&mut self, login: Login) -> ClientId {
+        self.connect_from(login, ([127, 0, 0, 1], 1).into())
+    }
+
+    pub(super) fn connect_from(&mut self, login: Login, address: std::net::SocketAddr) -> ClientId {
         let client = ClientId::from_bits(self.clients.len() as u64);
         self.clients.insert(client, Client::default());
-        self.reports.push(Report::Login { client, address: ([127, 0, 0, 1], 1).into(), login });
+        self.reports.push(Report::Login { client, address, login });
         client
     }
 
@@ -123,7 +129,14 @@ impl Shards for Arc<Mutex<Shell>> {
                     shell.clients.values_mut().filter(|it| it.name.is_some() && it.closed.is_none());
                 accepted.for_each(|client| client.events.push((event, payload.clone())));
             }
-            Order::Hold { .. } => {}
+            Order::Hold { client } => shell.connected(client).into_iter().for_each(|it| it.held = true),
+            Order::Redirect { client, to, ticket } => {
+                shell
+                    .connected(client)
+                    .into_iter()
+                    .for_each(|it| it.redirect = Some((to.clone(), ticket.clone())));
+                shell.close(client, Reason::Redirected, "");
+            }
             Order::Kick { client, reason, detail } => shell.close(client, reason, &detail),
             other => panic!("an unknown order: {other:?}"),
         }

@@ -1,0 +1,200 @@
+//! Characters, tickets and throttles, with two account services.
+
+use throng_net::wire::{Credentials, Login, Reason};
+
+use super::fleet::{Fleet, Player};
+use crate::account::{Characters, DeleteCharacter, ListCharacters};
+use crate::gateway::vocabulary::Denied;
+use crate::limits::{CHARACTER_COMMANDS, REQUEST_BURST};
+use crate::store::conformance::{Subject, account, conformance};
+use crate::store::{Ban, Choice, Choose, Delete, FindCharacter, Name, SetBan, Unchosen};
+
+const SECRET: &str = "correct horse";
+
+fn register(name: &str) -> Login {
+    Login::new(Credentials::Register { name: name.into(), password: SECRET.into() })
+}
+
+fn password(name: &str, password: &str) -> Login {
+    Login::new(Credentials::Password { name: name.into(), password: password.into() })
+}
+
+fn playing(mut login: Login, character: &str, avatar: Option<&str>) -> Login {
+    (login.character, login.avatar) = (Some(character.into()), avatar.map(Into::into));
+    login
+}
+
+fn names(fleet: &Fleet, player: Player) -> Vec<String> {
+    fleet.last::<Characters>(player).unwrap().characters.into_iter().map(|it| it.name).collect()
+}
+
+#[test]
+fn an_account_has_several_characters_with_a_class_each_and_plays_one_at_a_time() {
+    let mut fleet = Fleet::new(2, &["account.characters=2"]);
+    let ann = fleet.log_in(playing(register("player1"), "Ann", None));
+    fleet.warp(ann, "field");
+    let login = || password("PLAYER1", SECRET);
+    assert_eq!(fleet.refusal(playing(login(), "Ιώ", Some("dragon"))).0, Reason::NoSuchAvatar);
+    let io = fleet.log_in(playing(login(), "Ιώ", Some("knight")));
+    assert_eq!([fleet.name(io), fleet.kind(io), fleet.place(io).0], ["Ιώ", "avatar.knight", "town"]);
+    assert_eq!(
+        (fleet.closed(ann).unwrap().0, names(&fleet, io)),
+        (Reason::Replaced, vec!["Ann".into(), "Ιώ".into()])
+    );
+    assert!(fleet.refusal(playing(login(), "Third", None)).1.contains("2 characters"));
+
+    let last = fleet.log_in(login());
+    assert_eq!(fleet.name(last), "Ιώ");
+    let ann = fleet.log_in(playing(login(), "ann", Some("knight")));
+    assert_eq!([fleet.name(ann), fleet.kind(ann), fleet.place(ann).0], ["Ann", "avatar.adventurer", "field"]);
+    fleet.run(1.0);
+    assert_eq!(fleet.avatars(), 1);
+}
+
+#[test]
+fn a_name_is_reserved_once_whichever_front_is_asked() {
+    let mut fleet = Fleet::new(1, &[]);
+    let guest = |name| playing(Login::new(Credentials::Guest), name, None);
+    let rivals = ["Bill", "BiII"].map(|name| fleet.connect(guest(name)));
+    fleet.run(1.0);
+    assert_eq!(rivals.map(|it| fleet.closed(it).map(|closed| closed.0)), [None, Some(Reason::NameTaken)]);
+    assert_eq!(fleet.refusal(register("bILL")).0, Reason::NameTaken);
+    let other = fleet.guest();
+    assert_eq!(fleet.refusal(playing(fleet.again(other), "Bill", None)).0, Reason::NameTaken);
+    assert_eq!(fleet.refusal(playing(fleet.again(other), "Bi\u{200b}ll", None)).0, Reason::BadName);
+}
+
+#[test]
+fn a_player_deletes_only_its_own_characters_that_are_not_in_play() {
+    let mut fleet = Fleet::new(1, &[]);
+    let stranger = fleet.log_in(playing(Login::new(Credentials::Guest), "Eve", None));
+    let first = fleet.log_in(playing(Login::new(Credentials::Guest), "Ann", None));
+    fleet.act(first, "brawl", &());
+    fleet.run(0.2);
+    let bob = fleet.log_in(playing(fleet.again(first), "Bob", None));
+    for (name, why) in
+        [("Bob", "in play"), ("Eve", "no character"), ("Ann", "in play"), ("\0", "no character")]
+    {
+        fleet.ask(bob, &DeleteCharacter { name: name.into() });
+        assert!(fleet.denial(bob).contains(why), "{name}: {}", fleet.denial(bob));
+    }
+    fleet.run(8.0);
+    fleet.ask(bob, &DeleteCharacter { name: "ANN".into() });
+    assert_eq!(names(&fleet, bob), ["Bob"]);
+    let heir = fleet.log_in(playing(fleet.again(stranger), "Ann", None));
+    assert_eq!(names(&fleet, heir), ["Eve", "Ann"]);
+}
+
+#[test]
+fn a_flood_of_commands_is_denied_and_the_player_plays_on() {
+    let mut fleet = Fleet::new(1, &[]);
+    let player = fleet.guest();
+    (0..100).for_each(|_| fleet.ask(player, &ListCharacters {}));
+    let denials = fleet.events::<Denied>(player);
+    assert_eq!(
+        denials.iter().filter(|it| it.reason.contains("slow down")).count(),
+        100 - REQUEST_BURST as usize
+    );
+    assert_eq!(fleet.events::<Characters>(player).len(), 1 + CHARACTER_COMMANDS);
+    assert!(denials.iter().all(|it| it.command == "list_characters") && fleet.is_playing(player));
+}
+
+#[test]
+fn a_ticket_is_good_once_at_one_gateway_for_a_short_time() {
+    let mut fleet = Fleet::new(2, &[]);
+    fleet.follows_redirects = false;
+    let [first, second] = [(); 2].map(|()| {
+        let player = fleet.guest();
+        fleet.connections(player).next().unwrap().redirect.unwrap().1
+    });
+    let mut show = |host, ticket: &str, wait| {
+        fleet.run(wait);
+        let player = fleet.connect_at(host, Login::new(Credentials::Ticket(ticket.into())));
+        fleet.run(0.3);
+        assert_eq!(fleet.is_playing(player), fleet.closed(player).is_none());
+        fleet.closed(player).map(|closed| closed.1).unwrap_or_default()
+    };
+    assert!(show("host1", &first, 0.0).contains("not issued here"));
+    for altered in [&first.replacen("1.1.", "1.2.", 1), &first[..first.len() - 1], ""] {
+        assert!(show("host0", altered, 0.0).contains("not issued here"));
+    }
+    assert_eq!(show("host0", &first, 0.0), "");
+    assert!(show("host0", &first, 0.0).contains("has been used"));
+    assert!(show("host0", &second, 15.0).contains("has expired"));
+}
+
+#[test]
+fn guesses_are_throttled_across_fronts_and_one_address_locks_no_owner_out() {
+    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=2"]);
+    fleet.log_in(register("Ann"));
+    let mut attempt = |last: u8, secret: &str, wait| {
+        fleet.run(wait);
+        fleet.address = ([192, 0, 2, last], 1).into();
+        let player = fleet.log_in(password("ann", secret));
+        fleet.closed(player).map(|closed| closed.0)
+    };
+    let (wrong, throttled) = (Some(Reason::BadCredentials), Some(Reason::Throttled));
+    assert_eq!(["a", "b", "c", SECRET].map(|it| attempt(1, it, 0.0)), [wrong, wrong, throttled, throttled]);
+    assert_eq!([(); 3].map(|()| attempt(2, SECRET, 0.0)), [None; 3]);
+    assert_eq!([3, 4, 5, 6, 7, 8].map(|last| attempt(last, "d", 0.0)), [wrong; 6]);
+    assert_eq!([attempt(9, "e", 0.0), attempt(1, SECRET, 31.0)], [throttled, None]);
+}
+
+#[test]
+fn guesses_made_at_once_are_throttled_too() {
+    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=2"]);
+    fleet.log_in(register("Ann"));
+    let guesses: Vec<_> =
+        (0..9).map(|it| fleet.connect_at("front0", password("Ann", &it.to_string()))).collect();
+    fleet.run(1.0);
+    let checked = guesses.iter().filter(|&&it| fleet.closed(it).unwrap().0 == Reason::BadCredentials);
+    assert_eq!((checked.count(), fleet.metrics("front0").logins_throttled.get()), (2, 7));
+}
+
+#[test]
+fn an_address_is_throttled_and_loopback_is_not() {
+    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=1", "account.new_accounts_per_hour=2"]);
+    let mut attempt = |address: &str, credentials| {
+        fleet.address = (address.parse::<std::net::IpAddr>().unwrap(), 1).into();
+        let player = fleet.log_in(Login::new(credentials));
+        fleet.closed(player).map(|closed| closed.0)
+    };
+    let throttled = Some(Reason::Throttled);
+    let subnet = ["2001:db8::1", "2001:db8::2", "2001:db8::3", "2001:db8:0:1::1"];
+    assert_eq!(subnet.map(|address| attempt(address, Credentials::Guest)), [None, None, throttled, None]);
+    for address in ["192.0.2.1", "127.0.0.1", "::ffff:127.0.0.1"] {
+        for _ in 0..6 {
+            assert_eq!(attempt(address, Credentials::Token("stale".into())), Some(Reason::BadCredentials));
+        }
+        let expected = throttled.filter(|_| address == "192.0.2.1");
+        assert_eq!([(); 3].map(|()| attempt(address, Credentials::Guest)), [expected; 3]);
+    }
+}
+
+conformance!(characters_are_made_chosen_and_deleted_however_often_that_is_asked, a_ban_holds_until_it_ends);
+
+fn characters_are_made_chosen_and_deleted_however_often_that_is_asked(s: &mut Subject) {
+    let (ann, eve) = (s.run(account("Ann")).unwrap(), s.run(account("Eve")).unwrap());
+    let new = |key: &str, look: &str| {
+        let name = Name { shown: key.to_uppercase(), key: key.into(), look: look.into() };
+        Choice::New { name, avatar: Some("mage".into()), most: 2 }
+    };
+    assert_eq!(s.run(Choose(ann.id, new("other", "eve"))).err(), Some(Unchosen::Taken));
+    let [bob, again] = [(); 2].map(|()| s.run(Choose(ann.id, new("bob", "bob"))).unwrap().current);
+    assert_eq!((again, s.run(Choose(ann.id, new("cy", "cy"))).err()), (bob, Some(Unchosen::TooMany)));
+    assert_eq!(s.run(Choose(eve.id, Choice::Known(bob))).err(), Some(Unchosen::Gone));
+    assert_eq!(s.run(FindCharacter("bob".into())).unwrap().character.avatar.unwrap(), "mage");
+    assert!(s.run(Delete(ann.id, bob)).is_none() && s.run(Delete(eve.id, ann.current)).is_none());
+    assert_eq!([(); 2].map(|()| s.run(Delete(ann.id, ann.current)).unwrap().characters.len()), [1, 1]);
+    assert!(s.run(FindCharacter("ann".into())).is_none() && s.run(Choose(eve.id, new("ann", "ann"))).is_ok());
+}
+
+fn a_ban_holds_until_it_ends(s: &mut Subject) {
+    let ann = s.run(account("Ann")).unwrap().id;
+    let ban = Ban { reason: "it's 'spam'".into(), until: Some(s.now.millis() + 1000) };
+    s.run(SetBan(ann, Some(ban.clone())));
+    s.reopen();
+    assert_eq!(s.run(FindCharacter("ann".into())).unwrap().ban, Some(ban));
+    s.now = s.now + std::time::Duration::from_secs(1);
+    assert_eq!(s.run(FindCharacter("ann".into())).unwrap().ban, None);
+}

@@ -1,0 +1,139 @@
+//! Logins through a studio's own identity provider.
+
+use base64::Engine;
+use ring::rand::SystemRandom;
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as P256, EcdsaKeyPair, Ed25519KeyPair, KeyPair};
+use serde_json::{Value, json};
+use throng_net::wire::{Credentials, Login, Reason};
+
+use super::fleet::Fleet;
+use crate::account::Provider;
+
+const ISSUER: &str = "https://id.example/";
+
+fn encode(bytes: impl AsRef<[u8]>) -> String {
+    base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes)
+}
+
+fn key(seed: u8) -> Ed25519KeyPair {
+    Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap()
+}
+
+fn public(seed: u8) -> Value {
+    json!({"kty": "OKP", "crv": "Ed25519", "x": encode(key(seed).public_key())})
+}
+
+/// The virtual clock begins at a million seconds. A null takes a claim away.
+fn unsigned(algorithm: &str, changes: Value) -> String {
+    let mut claims = json!({"iss": ISSUER, "aud": ["other", "game"], "sub": "u1", "exp": 1_003_600});
+    claims.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    claims.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    format!("{}.{}", encode(json!({"alg": algorithm}).to_string()), encode(claims.to_string()))
+}
+
+fn with_signature(unsigned: &str, signature: impl AsRef<[u8]>) -> Login {
+    Login::new(Credentials::Jwt(format!("{unsigned}.{}", encode(signature))))
+}
+
+fn signed(seed: u8, changes: Value) -> Login {
+    let unsigned = unsigned("EdDSA", changes);
+    with_signature(&unsigned, key(seed).sign(unsigned.as_bytes()))
+}
+
+fn trusting(keys: Value) -> (Fleet, tempfile::NamedTempFile) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("\u{feff}{}\r\n", json!({"keys": keys}))).unwrap();
+    let (path, issuer) =
+        (format!("account.jwt_keys={}", file.path().display()), format!("account.jwt_issuer={ISSUER}"));
+    (Fleet::new(1, &[&path, &issuer, "account.jwt_audience=game", "account.registration=false"]), file)
+}
+
+#[test]
+fn a_subject_has_one_account_named_as_the_provider_suggests() {
+    let (mut fleet, _file) = trusting(json!([public(1)]));
+    let twins = [(); 2].map(|()| fleet.connect(signed(1, json!({"preferred_username": "Ann"}))));
+    fleet.run(1.0);
+    assert_eq!((twins.map(|it| fleet.name(it)), fleet.avatars()), (["Ann", "Ann"].map(String::from), 1));
+    for (subject, suggested) in [("u2", "ann"), ("u3", "ann@example.com")] {
+        let other = fleet.log_in(signed(1, json!({"sub": subject, "preferred_username": suggested})));
+        assert!(fleet.is_playing(other) && fleet.name(other).starts_with("Player-"));
+    }
+}
+
+#[test]
+fn a_token_that_fails_any_check_is_refused_with_the_cause() {
+    let (mut fleet, _file) = trusting(json!([public(1)]));
+    let (symmetric, genuine) = (unsigned("HS256", json!({})), unsigned("EdDSA", json!({})));
+    let public_as_secret = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, key(1).public_key().as_ref());
+    for (login, cause) in [
+        (signed(2, json!({})), "not signed by"),
+        (
+            with_signature(&unsigned("EdDSA", json!({"sub": "u2"})), key(1).sign(genuine.as_bytes())),
+            "not signed by",
+        ),
+        (
+            with_signature(&symmetric, ring::hmac::sign(&public_as_secret, symmetric.as_bytes())),
+            "not signed by",
+        ),
+        (with_signature(&unsigned("none", json!({})), []), "not a signed"),
+        (Login::new(Credentials::Jwt("..".into())), "not a signed"),
+        (signed(1, json!({"iss": "https://id.example"})), "another issuer"),
+        (signed(1, json!({"aud": "other"})), "another audience"),
+        (signed(1, json!({"exp": 999_900})), "expired"),
+        (signed(1, json!({"nbf": 1_000_100})), "not valid yet"),
+        (signed(1, json!({"exp": null})), "needs the claims"),
+        (signed(1, json!({"aud": null})), "needs the claims"),
+        (signed(1, json!({"sub": ""})), "subject"),
+    ] {
+        let (reason, detail) = fleet.refusal(login);
+        assert!(reason == Reason::BadCredentials && detail.contains(cause), "{cause}: {detail}");
+    }
+    assert!(Fleet::new(0, &[]).refusal(signed(1, json!({}))).1.contains("no identity provider"));
+}
+
+#[test]
+fn rsa_and_elliptic_curve_tokens_are_taken() {
+    // OpenSSL made the key and signed these, with RS256 and PS256.
+    let rsa: Value = serde_json::from_str(include_str!("rsa.json")).unwrap();
+    let random = SystemRandom::new();
+    let secret = EcdsaKeyPair::generate_pkcs8(&P256, &random).unwrap();
+    let curve = EcdsaKeyPair::from_pkcs8(&P256, secret.as_ref(), &random).unwrap();
+    let (x, y) = curve.public_key().as_ref()[1..].split_at(32);
+    let point = json!({"kty": "EC", "crv": "P-256", "alg": "ES256", "x": encode(x), "y": encode(y)});
+    let (mut fleet, _file) = trusting(json!([rsa["keys"][0], point]));
+    let unsigned = unsigned("ES256", json!({}));
+    let tokens = rsa["tokens"].as_array().unwrap().iter();
+    let logins = tokens.map(|token| Login::new(Credentials::Jwt(token.as_str().unwrap().into())));
+    for login in logins.chain([with_signature(&unsigned, curve.sign(&random, unsigned.as_bytes()).unwrap())])
+    {
+        let player = fleet.log_in(login);
+        assert_eq!(fleet.closed(player), None);
+    }
+}
+
+#[test]
+fn keys_rotate_without_a_restart_and_a_broken_file_keeps_the_earlier_ones() {
+    let (mut fleet, file) = trusting(json!([public(1)]));
+    for (keys, taken) in [("", 1), (&json!({"keys": [public(2)]}).to_string(), 2), ("{\"keys\": [", 2)] {
+        std::fs::write(&file, keys).unwrap();
+        fleet.run(10.0);
+        for seed in [1, 2] {
+            let player = fleet.connect_at("front0", signed(seed, json!({})));
+            fleet.run(0.5);
+            assert_eq!(fleet.is_playing(player), seed == taken, "{keys}: key {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_key_set_that_cannot_serve_says_why() {
+    for (keys, cause) in [
+        (json!({"keys": [{"kty": "oct", "k": "c2VjcmV0"}]}).to_string(), "shared secret"),
+        (json!({"keys": []}).to_string(), "no RSA, EC or OKP key"),
+        (json!({"keys": vec![public(1); 33]}).to_string(), "more than 32"),
+        ("-----BEGIN PUBLIC KEY-----".into(), "not a JSON Web Key Set"),
+    ] {
+        let error = Provider::new(ISSUER.into(), "game".into(), &keys).err().unwrap();
+        assert!(error.contains(cause), "{error}");
+    }
+}
