@@ -62,7 +62,7 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
     words.event::<ChannelList>();
 }
 
-/// A new balancer decides nothing until it has heard from every map and gateway.
+/// A new balancer decides nothing until it has heard from every map and gateway, and of the parties.
 #[derive(Default)]
 struct Roll {
     heard: BTreeSet<Address>,
@@ -107,7 +107,8 @@ impl Module for Balancer {
                 this.vacate(key, character, returning);
             }
         });
-        routes.on(|this, cx, _, Rosters(rosters)| {
+        routes.on(|this, cx, party, Rosters(rosters)| {
+            this.roll.iter_mut().for_each(|roll| _ = roll.heard.insert(party));
             rosters.into_iter().for_each(|it| this.parties.hear(cx.now, it))
         });
         Self::operations(routes);
@@ -165,7 +166,7 @@ impl Balancer {
     /// Returns when to go on with it, or `None` once it is over.
     fn call_the_roll(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         let roll = self.roll.as_mut()?;
-        let mut silent = [cx.directory().all("map"), cx.directory().all("gateway")].concat();
+        let mut silent = ["map", "gateway", "party"].map(|kind| cx.directory().all(kind)).concat();
         silent.retain(|address| !roll.heard.contains(address));
         if !silent.is_empty() && cx.now - *roll.began.get_or_insert(cx.now) < ROLL_CALL {
             if cx.now >= roll.next_call {

@@ -18,7 +18,7 @@ use crate::chat::{Line, TOO_FAST, Word, other_player, relay, words};
 use crate::clock::Time;
 use crate::gateway::vocabulary::{Asked, Player, Presence, Recipient, Vocabulary, deny, tell};
 use crate::limits::{HEARTBEAT, INVITATION, INVITATIONS, RETRY, ROSTERS, ROSTERS_EVERY};
-use crate::messages::{Roster, Rosters};
+use crate::messages::{RollCall, Roster, Rosters};
 use crate::pace::Paces;
 use crate::role::settings;
 use crate::service::{Context, Module, Routes, Stage};
@@ -148,6 +148,13 @@ impl Module for Parties {
             this.obey(cx, asked, |this, _, player, Promote { name }| {
                 this.groups.promote(player.character, &name)
             });
+        });
+        routes.on(|this, cx, balancer, RollCall| {
+            if matches!(this.books, Books::Open | Books::Stuck) {
+                this.send_rosters(cx, this.groups.parties.keys().copied());
+                // It waits for an answer, also when there are no parties.
+                cx.send(balancer, Rosters(Vec::new()));
+            }
         });
         routes.on(|this, cx, map, Roll(roll)| {
             let wrong = roll.into_iter().filter_map(|(character, believed)| {

@@ -95,8 +95,13 @@ fn a_flood_of_commands_is_denied_and_the_player_plays_on() {
         denials.iter().filter(|it| it.reason.contains("slow down")).count(),
         100 - REQUEST_BURST as usize
     );
-    assert_eq!(fleet.events::<Characters>(player).len(), 1 + CHARACTER_COMMANDS);
     assert!(denials.iter().all(|it| it.command == "list_characters") && fleet.is_playing(player));
+    for _ in 0..50 {
+        fleet.run(0.05);
+        fleet.ask(player, &ListCharacters {});
+    }
+    // Each of the two account services answers its own share, and the login brought one.
+    assert_eq!(fleet.events::<Characters>(player).len(), 1 + 2 * CHARACTER_COMMANDS);
 }
 
 #[test]

@@ -77,7 +77,7 @@ static GAME: LazyLock<(Game, Arc<Schema>)> = LazyLock::new(|| {
 
 const CLASSES: &str = "[avatar.knight]\nextends = 'adventurer'\n";
 
-/// Only times frames. Each reading is later than the last by how slow the process is.
+/// Each reading in one instant is later than the last, by how slow the process is.
 #[derive(Default)]
 struct Sluggish(Mutex<(Time, Duration)>);
 
@@ -236,6 +236,7 @@ impl Fleet {
         let mut stepper = std::mem::replace(&mut self.stepper, Stepper::new());
         let happened = stepper.run(stepper.now + Duration::from_secs_f64(seconds), |stepper| {
             self.serve();
+            self.machines.iter().for_each(|machine| lock(&machine.clock.0).0 = stepper.now);
             let stirred =
                 self.machines.iter().enumerate().filter(|(_, it)| !lock(&it.shell).reports.is_empty());
             stirred.for_each(|(index, _)| stepper.wake(index, "gateway"));
