@@ -149,13 +149,7 @@ impl Module for Parties {
                 this.groups.promote(player.character, &name)
             });
         });
-        routes.on(|this, cx, balancer, RollCall| {
-            if matches!(this.books, Books::Open | Books::Stuck) {
-                this.send_rosters(cx, this.groups.parties.keys().copied());
-                // It waits for an answer, also when there are no parties.
-                cx.send(balancer, Rosters(Vec::new()));
-            }
-        });
+        routes.on(|this, _, _, RollCall| this.next_rosters = Time::default());
         routes.on(|this, cx, map, Roll(roll)| {
             let wrong = roll.into_iter().filter_map(|(character, believed)| {
                 this.membership(character).filter(|it| Some(it.digest) != believed).map(|it| (character, it))
@@ -301,8 +295,12 @@ impl Parties {
     fn send_rosters(&self, cx: &mut Context<Self>, parties: impl Iterator<Item = u64>) {
         let members = |party| self.groups.parties.get(&party).into_iter().flatten().map(|it| it.character);
         let mut rosters = parties.map(|party| Roster { party, members: members(party).collect() }).peekable();
-        while rosters.peek().is_some() {
+        // At least one message, since a new balancer waits to hear even that there are no parties.
+        loop {
             cx.send(Address::BALANCER, Rosters(rosters.by_ref().take(ROSTERS).collect()));
+            if rosters.peek().is_none() {
+                break;
+            }
         }
     }
 }

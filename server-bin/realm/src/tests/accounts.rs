@@ -34,9 +34,11 @@ fn an_account_has_several_characters_with_a_class_each_and_plays_one_at_a_time()
     let ann = fleet.log_in(playing(register("player1"), "Ann", None));
     fleet.warp(ann, "field");
     let login = || password("PLAYER1", SECRET);
-    assert_eq!(fleet.refusal(playing(login(), "Ιώ", Some("dragon"))).0, Reason::NoSuchAvatar);
-    let io = fleet.log_in(playing(login(), "Ιώ", Some("knight")));
-    assert_eq!([fleet.name(io), fleet.kind(io), fleet.place(io).0], ["Ιώ", "avatar.knight", "town"]);
+    for unlisted in ["dragon", "warden"] {
+        assert_eq!(fleet.refusal(playing(login(), "Ιώ", Some(unlisted))).0, Reason::NoSuchAvatar);
+    }
+    let io = fleet.log_in(playing(login(), "Ιώ", Some("mage")));
+    assert_eq!([fleet.name(io), fleet.kind(io), fleet.place(io).0], ["Ιώ", "avatar.mage", "town"]);
     assert_eq!(
         (fleet.closed(ann).unwrap().0, names(&fleet, io)),
         (Reason::Replaced, vec!["Ann".into(), "Ιώ".into()])
@@ -45,7 +47,7 @@ fn an_account_has_several_characters_with_a_class_each_and_plays_one_at_a_time()
 
     let last = fleet.log_in(login());
     assert_eq!(fleet.name(last), "Ιώ");
-    let ann = fleet.log_in(playing(login(), "ann", Some("knight")));
+    let ann = fleet.log_in(playing(login(), "ann", Some("mage")));
     assert_eq!([fleet.name(ann), fleet.kind(ann), fleet.place(ann).0], ["Ann", "avatar.adventurer", "field"]);
     fleet.run(1.0);
     assert_eq!(fleet.avatars(), 1);

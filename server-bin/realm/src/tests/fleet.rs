@@ -61,21 +61,19 @@ fn tricks(registry: &mut Registry) {
 /// The starting map `town` and the map `field` have channels of four. `lair` is a group's, and `cell` is personal.
 static GAME: LazyLock<(Game, Arc<Schema>)> = LazyLock::new(|| {
     let mut assets = Assets::from_files(throng_assets::files());
-    assets.insert(
-        "content/realm.toml",
-        "[realm.default]\nstarting_map = 'town'\navatar = 'adventurer'\ntick_hz = 10",
-    );
+    let (_, realm) = throng_assets::files().into_iter().find(|file| file.0 == "content/realm.toml").unwrap();
+    let realm = str::from_utf8(realm).unwrap().replace("\"meadow\"", "'town'");
+    assets.insert("content/realm.toml", realm.replace("tick_hz = 30", "tick_hz = 10"));
     assets.insert("maps/yard.obj", "v -9 0 -9\nv -9 0 9\nv 9 0 9\nv 9 0 -9\nf 1 2 3 4\n");
     let more = "[map.town]\nmesh = 'maps/yard.obj'\nplayer_limit = 4\nentry = [0, 0, 0]\nentry_radius = 3\n\
         [map.field]\nextends = 'town'\n[map.lair]\nextends = 'town'\nplayer_limit = 3\nopen = false\n\
-        [map.cell]\nextends = 'town'\nplayer_limit = 1\n[map.ruin]\nmesh = 'maps/wall.obj'\n";
+        [map.cell]\nextends = 'town'\nplayer_limit = 1\n[map.ruin]\nmesh = 'maps/wall.obj'\n\
+        [avatar.warden]\nextends = 'mage'\nlisted = false\n";
     assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
-    assets.insert("content/more.toml", format!("{more}{CLASSES}"));
+    assets.insert("content/more.toml", more);
     let game = Game::load(Plugins::stock().with(tricks), assets).unwrap();
     (game.clone(), crate::schema(&game).unwrap())
 });
-
-const CLASSES: &str = "[avatar.knight]\nextends = 'adventurer'\n";
 
 /// Each reading in one instant is later than the last, by how slow the process is.
 #[derive(Default)]

@@ -7,4 +7,5 @@ mod company;
 mod failures;
 pub(crate) mod harness;
 mod play;
+mod queue;
 mod scout;
