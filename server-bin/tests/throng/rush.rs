@@ -34,11 +34,49 @@ struct Socket {
     guests: Vec<Guest>,
 }
 
+impl Socket {
+    /// Those on a map take a step.
+    fn serve(&mut self, cache: &Cache, heading: u16) {
+        let Self { quic, guests } = self;
+        let now = Instant::now();
+        quic.read(now);
+        while let Some((link, event)) = quic.poll(now) {
+            let guest = guests.iter_mut().find(|guest| guest.session.link() == link);
+            guest.into_iter().for_each(|guest| guest.session.handle(now, event.clone()));
+        }
+        for Guest { session, accepted, queue, has_left } in guests {
+            if let Some(Destination::Endpoint(to)) = session.wanted_link(now) {
+                let link = quic.connect(now, to.quic.parse().unwrap(), &to.certificates).unwrap();
+                session.set_link(now, Ok(link));
+            }
+            while let Some(event) = session.next_event() {
+                match event {
+                    Event::Accepted { .. } => _ = accepted.get_or_insert(now),
+                    Event::Owner { kind, payload, .. }
+                        if session.schema().unwrap().event("queue") == Some(kind) =>
+                    {
+                        *queue = Some(throng_schema::decode(&payload).unwrap());
+                    }
+                    Event::Closed(closed) => assert!(*has_left, "{closed}"),
+                    _ => {}
+                }
+            }
+            if let Some(hash) = session.wanted_terrain() {
+                session.set_terrain(cache.terrain(hash).unwrap());
+            }
+            session.step(heading, 255);
+            session.flush(now, quic);
+        }
+        quic.advance(now);
+        quic.outlet().flush();
+    }
+}
+
 struct Crowd<'a> {
     fronts: &'a [Server],
     cache: Cache,
     sockets: Vec<Socket>,
-    ticks: u16,
+    heading: u16,
 }
 
 impl<'a> Crowd<'a> {
@@ -62,47 +100,25 @@ impl<'a> Crowd<'a> {
         }
     }
 
-    /// Those on a map run in circles.
     fn tick(&mut self) {
-        self.ticks = self.ticks.wrapping_add(1);
-        for Socket { quic, guests } in &mut self.sockets {
-            let now = Instant::now();
-            quic.read(now);
-            while let Some((link, event)) = quic.poll(now) {
-                let guest = guests.iter_mut().find(|guest| guest.session.link() == link);
-                guest.into_iter().for_each(|guest| guest.session.handle(now, event.clone()));
+        self.heading = self.heading.wrapping_add(700);
+        let (mut served, (early, others)) = (Instant::now(), self.sockets.split_first_mut().unwrap());
+        early.serve(&self.cache, self.heading);
+        for socket in others {
+            socket.serve(&self.cache, self.heading);
+            // The handshakes of the others take this thread seconds, and those who play must not wait for that.
+            if served.elapsed() >= TICK {
+                served = Instant::now();
+                early.serve(&self.cache, self.heading);
             }
-            for Guest { session, accepted, queue, has_left } in guests {
-                if let Some(Destination::Endpoint(to)) = session.wanted_link(now) {
-                    let link = quic.connect(now, to.quic.parse().unwrap(), &to.certificates).unwrap();
-                    session.set_link(now, Ok(link));
-                }
-                while let Some(event) = session.next_event() {
-                    match event {
-                        Event::Accepted { .. } => _ = accepted.get_or_insert(now),
-                        Event::Owner { kind, payload, .. }
-                            if session.schema().unwrap().event("queue") == Some(kind) =>
-                        {
-                            *queue = Some(throng_schema::decode(&payload).unwrap());
-                        }
-                        Event::Closed(closed) => assert!(*has_left, "{closed}"),
-                        _ => {}
-                    }
-                }
-                if let Some(hash) = session.wanted_terrain() {
-                    session.set_terrain(self.cache.terrain(hash).unwrap());
-                }
-                session.step(self.ticks.wrapping_mul(700), 255);
-                session.flush(now, quic);
-            }
-            quic.advance(now);
-            quic.outlet().flush();
         }
     }
 
     /// Returns the state packets a second that the median of those who played all along got meanwhile.
     #[track_caller]
     fn until(&mut self, mut done: impl FnMut(&Self) -> bool) -> f64 {
+        // What has piled up before is not counted.
+        self.sockets[0].serve(&self.cache, self.heading);
         let packets = |guest: &Guest| guest.plays().then(|| guest.session.counts().state_packets);
         let (before, began): (Vec<_>, _) = (self.guests().map(packets).collect(), Instant::now());
         let mut next = began;
@@ -152,7 +168,7 @@ pub(crate) struct Rates {
 /// `count` log in at once to a realm whose capacity is a third of that, and where a tenth of the capacity play.
 pub(crate) fn rush(fronts: &[Server], count: usize, measured: Duration) -> Rates {
     let mut crowd =
-        Crowd { fronts, cache: Cache::new(fronts[0].clone(), None), sockets: Vec::new(), ticks: 0 };
+        Crowd { fronts, cache: Cache::new(fronts[0].clone(), None), sockets: Vec::new(), heading: 0 };
     let (capacity, early) = (count / 3, count / 30);
     crowd.log_in(early);
     crowd.settle(early, 0, Duration::ZERO);
