@@ -88,7 +88,13 @@ pub(super) fn cell(estimate: Estimate, is_rate: bool) -> Cell {
         (_, false) if mean.fract() == 0.0 => 0,
         (_, false) => decimals(mean),
     };
-    let error = if ci95 > 0.0 { format!("±{ci95:.digits$}") } else { String::new() };
+    let (low, high) = (estimate.low * 100.0, estimate.high * 100.0);
+    let error = match format!("±{ci95:.digits$}") {
+        // Near none or all, a rate's interval lies to one side of it.
+        _ if is_rate && (f64::midpoint(low, high) - mean).abs() > ci95 / 2.0 => format!("({low:.1}-{high:.1})"),
+        error if error.contains(|digit| ('1'..='9').contains(&digit)) => error,
+        _ => String::new(),
+    };
     Cell { text: format!("{mean:.digits$}{}", if is_rate { "%" } else { "" }), error, tone: Tone::Plain }
 }
 
