@@ -54,6 +54,12 @@ fn a_client_whose_line_is_cut_comes_back_by_itself_to_the_same_avatar() {
         })
     };
     let avatar = walk(&mut player, &mut router);
+    // At rest, since steps that nobody confirms would fill the window that the close frame needs.
+    player.0.stop();
+    player.until(|player| {
+        router.carry(true, true);
+        (player.0.session().stay()?.prediction()?.unconfirmed() == 0).then_some(())
+    });
     // First the realm hears that the client gives up, and then it hears nothing.
     for up in [true, false] {
         player.until(|player| {
