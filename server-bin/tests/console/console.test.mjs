@@ -72,6 +72,7 @@ test('the live map moves, and shows whichever channel is chosen', async () => {
 test('a grant is audited, and what operators type stays text', async () => {
   await operator.press('Scout2', '#online');
   await operator.sees('#facts', /meadow, channel \d, on laptop/);
+  await operator.sees('#watched', (await page.textContent('#facts')).match(/meadow, channel \d/)[0]);
   await fill('grant', { asset: 'gold', amount: '9007199254740993', reason: MARKUP });
   await page.locator('#grant button').dblclick();
   await operator.sees('#outcome', 'Scout2 now has 9007199254740993 gold');

@@ -3,8 +3,8 @@
 /**
  * @typedef {{name: string, role: string, services: string[], uptime_seconds: number, draining: boolean,
  *   players: number | null, frame_ms: number | null, strained: boolean, store_down: boolean}} NodeRow
- * @typedef {{instance: number, map: string, channel: number, host: string, players: number, limit: number,
- *   frame_ms: number}} Channel
+ * @typedef {{instance: number, map: string, channel: number, host: string}} Place
+ * @typedef {Place & {players: number, limit: number, frame_ms: number}} Channel
  * @typedef {{capacity: number | null, playing: number, waiting: number, strained: boolean, channels: Channel[]}} Maps
  * @typedef {{kind: string, name: string, player: boolean, at: [number, number, number]}} Dot
  * @typedef {{map: string, total: number, entities: Dot[]}} Sighting
@@ -12,7 +12,7 @@
  * @typedef {{reason: string, until: number | null}} Sanction
  * @typedef {{time: number, reason: string, asset: string, amount: string, balance: string}} Entry
  * @typedef {{name: string, account: number, character: number, map: string | null, ban: Sanction | null,
- *   mute: Sanction | null, online: {instance: number, map: string, channel: number, host: string} | null,
+ *   mute: Sanction | null, online: Place | null,
  *   holdings: Record<string, string>, ledger: Entry[]}} Found
  * @typedef {{name: string, count: number, cause: string}} Suspect
  */

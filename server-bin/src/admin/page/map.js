@@ -2,7 +2,7 @@
 import { call } from './api.js';
 import { byId } from './view.js';
 
-/** @import {Channel, Dot, Ground} from './api.js' */
+/** @import {Dot, Ground, Place} from './api.js' */
 
 /** With more players than this, only the chosen one is named. */
 const NAMED = 30;
@@ -11,14 +11,14 @@ const COLOURS = { player: '#6cb6ff', chosen: '#ffd75e', mob: '#ff7b72', other: '
 const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
 
-/** @type {{channel: Channel, ground: Ground, picture: OffscreenCanvas, dots: Dot[]} | undefined} */
+/** @type {{channel: Place, ground: Ground, picture: OffscreenCanvas, dots: Dot[]} | undefined} */
 let shown;
-/** @type {Channel | undefined} */
+/** @type {Place | undefined} */
 let wanted;
 
 export const watched = () => wanted?.instance;
 
-/** @param {Channel | undefined} channel */
+/** @param {Place | undefined} channel */
 export function watch(channel) {
   wanted = channel;
 }
@@ -108,7 +108,7 @@ function mark(dot, radius, colour, named) {
 
 /**
  * @param {(name: string) => void} onPlayer
- * @param {(channel: Channel, at: number[]) => void} onGround
+ * @param {(channel: Place, at: number[]) => void} onGround
  */
 export function onClick(onPlayer, onGround) {
   canvas.addEventListener('click', (event) => {

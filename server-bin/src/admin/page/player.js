@@ -1,8 +1,9 @@
 // One character: what is known of it, and what can be done to it.
 import { call } from './api.js';
+import { watch } from './map.js';
 import { button, byId, element, onSubmit, report, table, update, valuesOf } from './view.js';
 
-/** @import {Channel, Found, Sanction} from './api.js' */
+/** @import {Found, Place, Sanction} from './api.js' */
 
 const CHIPS = 24;
 
@@ -27,6 +28,9 @@ const describe = ({ reason, until }) => `${until === null ? 'for good' : `until 
 export async function find(wanted) {
   /** @type {Found} */
   const found = await call('find', { name: wanted });
+  // One player's reason must not become another's.
+  if (found.name !== name) form('sanction').reset();
+  if (found.online) watch(found.online);
   name = found.name;
   show(found);
 }
@@ -66,7 +70,7 @@ function show({ name, account, character, map, online, ban, mute, holdings, ledg
 }
 
 /**
- * @param {Channel} channel
+ * @param {Place} channel
  * @param {number[]} at
  */
 export function aim({ map, channel }, at) {

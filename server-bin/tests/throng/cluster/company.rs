@@ -91,7 +91,8 @@ fn players_on_two_hosts_talk_and_trade_and_their_party_outlives_its_service() {
 #[test]
 #[ignore = "needs NATS and PostgreSQL"]
 fn a_rolling_restart_of_every_host_costs_no_connection() {
-    let mut cluster = Cluster::start(&["balancer.max_players_per_instance=8"]);
+    // Dogs keep most bots in a fight, for which a drain would wait.
+    let mut cluster = Cluster::start(&["balancer.max_players_per_instance=8", "host.drain_seconds=3"]);
     let (servers, log) = (cluster.servers(), cluster.folder.path("bots.log"));
     let args =
         ["bots", "--json", "--script", "social", "--seconds", "900", "--count", "24", "--server", &servers];
