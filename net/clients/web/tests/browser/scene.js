@@ -9,24 +9,26 @@ import { serve } from './realm.js';
 const browser = await launch(['--host-resolver-rules=MAP game.test 127.0.0.1']);
 after(() => browser.close());
 
-/** A realm for one test, and a way to open pages on it. The test fails if a page has reported an error. */
-export async function scene(t, args = [], { expected = /^$/ } = {}) {
-  const [realm, players] = [await serve(args), []];
+/** A way to open pages on a server for one test, which stops it. The test fails if a page has reported an error. */
+export function visitors(t, server, expected = /^$/) {
+  const players = [];
   t.after(async () => {
     await Promise.all(players.map((player) => player.close()));
-    await realm.stop();
-    assert.deepEqual(
-      players.flatMap((player) => player.errors).filter((error) => !expected.test(error)),
-      [],
-    );
+    await server.stop();
+    assert.deepEqual(players.flatMap((player) => player.errors).filter((error) => !expected.test(error)), []);
   });
-  const open = async ({ url = realm.url, ...options } = {}) => {
+  return async ({ url = server.url, ...options } = {}) => {
     // Without a GPU, several pages at 60 frames a second would starve the server.
     const player = await Player.open(browser, url, { frameMs: 70, ...options });
     players.push(player);
     return player;
   };
-  return { realm, open };
+}
+
+/** A realm for one test, and a way to open pages on it. */
+export async function scene(t, args = [], { expected } = {}) {
+  const realm = await serve(args);
+  return { realm, open: visitors(t, realm, expected) };
 }
 
 /** Arguments that change the stock content. */

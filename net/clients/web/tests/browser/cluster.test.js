@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import test from 'node:test';
+import { throng } from './realm.js';
+import { visitors } from './scene.js';
+
+test('in a cluster, the page is redirected to the host of its map, and whispers to another', async (t) => {
+  const data = mkdtempSync(join(tmpdir(), 'throng-web-'));
+  // Under root, PostgreSQL runs as another user.
+  chmodSync(data, 0o755);
+  const sizes = ['--fronts', '1', '--hosts', '2', '--stores', '1'];
+  const settings = ['--set', 'balancer.max_players_per_instance=1', '--set', 'account.guests=true'];
+  const cluster = throng(['cluster', '--json', '--data', data, '--http', '127.0.0.1:0', ...sizes, ...settings]);
+  const open = visitors(t, { stop: () => cluster.stop().then(() => rmSync(data, { recursive: true, force: true })) });
+  const { http } = JSON.parse(await cluster.line);
+
+  const prepare = (page) =>
+    page.addInitScript(() => {
+      globalThis.addresses = [];
+      globalThis.WebTransport = class extends WebTransport {
+        constructor(address, options) {
+          super(address, options);
+          globalThis.addresses.push(address);
+        }
+      };
+    });
+  const visit = async (name) => (await open({ url: `http://${http}`, prepare })).enter({ name });
+  const [ada, bo] = [await visit('Ada'), await visit('Bodil')];
+  const [hers, his] = await Promise.all([ada, bo].map((player) => player.read(() => globalThis.addresses)));
+  assert.equal(hers[0], his[0]);
+  assert.equal(new Set([hers[0], hers.at(-1), his.at(-1)]).size, 3);
+
+  await ada.travel(5, 5);
+  await ada.say('/w Bodil across hosts');
+  await bo.sees('#chat-log', 'From Ada: across hosts');
+});
