@@ -84,17 +84,12 @@ fn a_host_frozen_past_its_lease_and_resumed_cannot_write() {
     let (host, residents, scout) = strike_a_host(&mut cluster, SIGSTOP);
     let instances = cluster.instances(&host).iter().map(u64::to_string).collect::<Vec<_>>().join(", ");
     wait_for(|| cluster.residents(&host).is_empty().then_some(()));
-    // The scout stands still, so once this save is in, only the frozen host has another to offer.
-    let name = scout.diary().name.clone();
-    wait_for(|| {
-        (cluster.number(&format!("SELECT revision FROM characters WHERE name = '{name}'")) > 0).then_some(())
-    });
+    // A release by the frozen host would clear an owner, and an operation would add to the audit trail.
     let written = |cluster: &Cluster| {
         let ledger = format!(
             "SELECT count(*) FROM audit JOIN operations ON operation = id WHERE instance IN ({instances})"
         );
-        let scout = format!("SELECT owner, epoch, saved FROM characters WHERE name = '{name}'");
-        (cluster.number(&ledger), cluster.sql(&scout))
+        (cluster.number(&ledger), cluster.sql("SELECT id, owner, epoch FROM characters ORDER BY id"))
     };
     let before = written(&cluster);
 
@@ -102,6 +97,7 @@ fn a_host_frozen_past_its_lease_and_resumed_cannot_write() {
     wait_for(|| (cluster.metric(&host, "throng_store_fenced_total") >= residents.len() as f64).then_some(()));
     wait_for(|| (cluster.metric(&host, "throng_players") == 0.0).then_some(()));
     assert_eq!(written(&cluster), before);
+    assert_eq!(scout.diary().stays.len(), 2);
     cluster.wait_until_ready();
     cluster.wait_for_trades();
 

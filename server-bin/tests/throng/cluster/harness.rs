@@ -221,7 +221,11 @@ impl Cluster {
     fn endow(&self, name: &str) {
         for (asset, amount) in [("gold", 1000), ("item.fang", 2)] {
             let grant = json!({"command": "grant", "name": name, "asset": asset, "amount": amount});
-            self.order("hub-1", &grant).unwrap();
+            // A busy store may refuse the look-up that comes before a grant.
+            wait_for(|| match self.order("hub-1", &grant) {
+                Err(refusal) if refusal.contains("too far behind") => None,
+                answer => Some(answer.unwrap()),
+            });
         }
     }
 
