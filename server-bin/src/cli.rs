@@ -68,7 +68,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Schema(args) => crate::schema::run(args, plugins),
         Command::Map(args) => crate::map::run(args, plugins),
         Command::Bots(args) => crate::bots::run(args),
-        Command::Codegen(args) => crate::codegen::run(args, plugins),
+        Command::Codegen(args) => crate::codegen::run(args, plugins, services),
         Command::Balance(args) => crate::balance::run(*args, plugins),
         Command::Replay(args) => crate::replay::run(args, plugins),
     }

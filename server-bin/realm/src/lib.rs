@@ -44,7 +44,7 @@ mod trade;
 pub use admin::Console;
 pub use bus::{Address, BusError, Call, Message, Value};
 pub use clock::Time;
-pub use gateway::vocabulary::schema;
+pub use gateway::vocabulary::{Asked, Player, schema, tell_all};
 pub use library::Reloaded;
 pub use monitor::Monitor;
 pub use realm::{Realm, RealmError};

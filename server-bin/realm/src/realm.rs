@@ -53,7 +53,7 @@ impl Realm {
     /// Joins the bus and starts the role's services. Unless the role names a store, it is kept in the
     /// folder `data`. This blocks, so call it outside any async runtime.
     pub fn start_with(services: &Services, game: Game, role: &Role, data: &Path) -> Result<Self, RealmError> {
-        let (plan, outline) = (services.read(role)?, role.outline()?);
+        let (plan, outline, schema) = (services.read(role)?, role.outline()?, services.schema(&game)?);
         let (clock, metrics) = (Arc::new(RealClock::new()), Arc::<Metrics>::default());
         let alone = outline.bus.remote().is_none();
         // 40 bits, so that an index is still a number that JavaScript can hold.
@@ -79,14 +79,14 @@ impl Realm {
                 Arc::new(move |settings| startup::store::open(settings, &data, alone))
             },
             shards: {
-                let (game, threads, shell) = (game.clone(), threads.clone(), shell.clone());
+                let (threads, shell) = (threads.clone(), shell.clone());
                 Arc::new(move |settings, gateway| {
                     if !alone && settings.listen.ip().is_unspecified() && settings.public_address.is_none() {
                         tracing::warn!(
                             "set gateway.public_address, or clients sent from other machines will be lost"
                         );
                     }
-                    Ok(Box::new(ThreadedShards::start(&game.get(), settings, gateway, &threads, &shell)?))
+                    Ok(Box::new(ThreadedShards::start(schema.clone(), settings, gateway, &threads, &shell)?))
                 })
             },
             runner: Arc::new(threads.clone()),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use throng_net::Certificates;
 use throng_net::shard::{Order, Report};
 use throng_net::shell::{Shell, ShellHandle, ShellOptions};
-use throng_sim::Game;
+use throng_schema::Schema;
 
 use crate::RealmError;
 use crate::bus::{Address, Bus, Envelope};
@@ -45,7 +45,7 @@ pub(crate) struct ThreadedShards {
 
 impl ThreadedShards {
     pub(crate) fn start(
-        game: &Game,
+        schema: Arc<Schema>,
         settings: &GatewaySettings,
         gateway: Address,
         threads: &Threads,
@@ -65,7 +65,7 @@ impl ThreadedShards {
         options.max_clients = settings.max_clients;
         let reports = Arc::<Mutex<Vec<Report>>>::default();
         let (sink, bus) = (reports.clone(), threads.clone());
-        let shell = Shell::start(&options, &certificate, crate::schema(game)?, move |batch: Vec<Report>| {
+        let shell = Shell::start(&options, &certificate, schema, move |batch: Vec<Report>| {
             lock(&sink).extend(batch);
             // If this is refused, the gateway has mail enough to wake it, or has yet to run its first frame.
             let _ = bus.send(Envelope::new(gateway, gateway, Stir));

@@ -48,8 +48,8 @@ impl Language {
     }
 }
 
-pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
-    let schema = throng_realm::schema(&args.source.load(plugins, None)?)?;
+pub(crate) fn run(args: Args, plugins: Plugins, services: &crate::Services) -> anyhow::Result<()> {
+    let schema = services.schema(&args.source.load(plugins, None)?)?;
     let (name, text) = args.lang.generate(&schema);
     let file = args.out.join(name);
     let old = fs::read(&file).ok().map(|old| String::from_utf8_lossy(&old).into_owned());

@@ -20,3 +20,4 @@ mod rush;
 mod serve;
 mod services;
 mod studio;
+mod vocabulary;

@@ -130,7 +130,7 @@ impl Module for Balancer {
         self.metrics.queue_inside.set(self.queue.inside());
         self.metrics.queue_shut.set(self.queue.is_shut().into());
         let is_idle = self.queue.is_idle() && self.channels.iter().next().is_none();
-        again.or((!is_idle).then_some(self.next_sweep))
+        again.or(self.queue.paused_until()).or((!is_idle).then_some(self.next_sweep))
     }
 }
 

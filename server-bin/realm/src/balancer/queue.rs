@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
-use crate::limits::{CALLED, EASING, KEPT_PLACE, PACE_WINDOW, QUEUE_SILENCE};
+use crate::limits::{CALLED, CALLS, EASING, KEPT_PLACE, PACE_WINDOW, QUEUE_SILENCE};
 use crate::messages::Session;
 use crate::store::AccountId;
 
@@ -62,6 +62,8 @@ pub(crate) struct Queue {
     line: BTreeMap<(u64, AccountId), Session>,
     last_stamp: u64,
     called: u64,
+    /// The calls that are left until a time.
+    calls: (usize, Time),
     /// `called` at recent sweeps.
     pace: VecDeque<(Time, u64)>,
 }
@@ -79,6 +81,7 @@ impl Queue {
             line,
             last_stamp: 0,
             called: 0,
+            calls: Default::default(),
             pace,
         }
     }
@@ -196,14 +199,23 @@ impl Queue {
 
     /// The next whose turn has come. Its slot waits for it.
     pub(super) fn call(&mut self, now: Time) -> Option<Session> {
-        while !self.line.is_empty() && self.take_slot() {
+        if now >= self.calls.1 {
+            self.calls = (CALLS.0, now + CALLS.1);
+        }
+        while self.calls.0 > 0 && !self.line.is_empty() && self.take_slot() {
             let ((_, account), session) = self.line.pop_first()?;
             if self.inside.insert(account, now + CALLED).is_none() {
                 self.called += 1;
+                self.calls.0 -= 1;
                 return Some(session);
             }
         }
         None
+    }
+
+    /// When to call again, if this is all that holds the line.
+    pub(super) fn paused_until(&self) -> Option<Time> {
+        (self.calls.0 == 0).then_some(self.calls.1)
     }
 
     pub(super) fn sweep(&mut self, now: Time, strained: bool) {

@@ -6,7 +6,6 @@
 mod entry;
 mod feeds;
 mod tickets;
-#[allow(dead_code, reason = "services that use it come next")]
 pub(crate) mod vocabulary;
 
 use std::collections::BTreeMap;

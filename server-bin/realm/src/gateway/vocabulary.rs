@@ -21,21 +21,42 @@ use crate::messages::Session;
 use crate::service::{Context, Module};
 use crate::store::{AccountId, CharacterId};
 
-/// Everything that a realm's clients can see and say: the game's schema, and then the realm's own
-/// commands and events. It fails if the game uses one of the realm's names.
+/// [`Services::schema`](crate::Services::schema) of the stock services.
 pub fn schema(game: &Game) -> Result<Arc<Schema>, RealmError> {
     Ok(Vocabulary::stock().follow(game.schema())?.schema)
 }
 
 /// A client whose login has been accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Player {
+pub struct Player {
     pub(crate) account: AccountId,
     pub(crate) character: CharacterId,
     /// The character's.
     pub(crate) name: String,
     pub(crate) session: Session,
     pub(crate) seat: Option<Seat>,
+}
+
+impl Player {
+    /// Its character's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its row in the table `accounts`.
+    pub fn account_id(&self) -> i64 {
+        self.account.0
+    }
+
+    /// Its row in the table `characters`.
+    pub fn character_id(&self) -> i64 {
+        self.character.0
+    }
+
+    /// Sends it an [event](crate::Services::event), unless this connection has ended or the bus loses it.
+    pub fn tell<E: Message, M: Module>(&self, cx: &mut Context<M>, event: &E) {
+        tell(cx, self.session, event);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,9 +67,11 @@ pub(crate) struct Seat {
 
 /// A client's command, as its recipient gets it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Asked<C> {
-    pub(crate) player: Player,
-    pub(crate) command: C,
+pub struct Asked<C> {
+    /// Who sent it.
+    pub player: Player,
+    /// It fits the schema, and nothing else about it has been checked.
+    pub command: C,
 }
 
 impl<C: Message> Message for Asked<C> {
@@ -84,7 +107,7 @@ pub(crate) enum Recipient {
 type Deliver = fn(&mut Context<Gateway>, Address, Player, &[u8]) -> bool;
 type Notify = fn(&mut Context<Gateway>, Address, Presence);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Vocabulary {
     commands: Vec<(CommandSpec, Recipient, Deliver)>,
     events: Vec<EventSpec>,
@@ -124,8 +147,9 @@ impl Vocabulary {
     }
 
     pub(crate) fn follow(self, game: &Schema) -> Result<Switchboard, RealmError> {
-        let taken =
-            |what, name| RealmError(format!("the {what} `{name}` is the realm's own; use another name"));
+        let taken = |what, name| {
+            RealmError(format!("the {what} `{name}` is also the game's or the realm's; use another name"))
+        };
         let mut schema = game.clone();
         let (mut commands, mut events) = (BTreeMap::new(), BTreeMap::new());
         for (spec, recipient, deliver) in self.commands {
@@ -237,8 +261,8 @@ pub(crate) fn tell_each<E: Message, M: Module>(
     }
 }
 
-/// To every accepted client of the realm.
-pub(crate) fn tell_all<E: Message, M: Module>(cx: &mut Context<M>, event: &E) {
+/// Sends an [event](crate::Services::event) to every client whose login has been accepted.
+pub fn tell_all<E: Message, M: Module>(cx: &mut Context<M>, event: &E) {
     for gateway in cx.directory().all("gateway") {
         cx.send(gateway, Tell::new(None, event));
     }

@@ -43,6 +43,9 @@ pub(crate) const RETURN: Duration = Duration::from_secs(60);
 pub(crate) const KEPT_PLACE: Duration = Duration::from_secs(120);
 /// After this long without word from its gateway, the queue moves past a waiting client.
 pub(crate) const QUEUE_SILENCE: Duration = Duration::from_secs(8);
+/// The most that the queue calls in one such time. The rest wait for the next, so that lifting the capacity
+/// stalls neither the balancer nor the hosts.
+pub(crate) const CALLS: (usize, Duration) = (500, Duration::from_millis(100));
 /// How far back the queue looks to estimate a wait.
 pub(crate) const PACE_WINDOW: Duration = Duration::from_secs(300);
 /// How long a strained host's frames must be quick before it takes newcomers again.

@@ -7,7 +7,6 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 use super::Setup;
 use crate::gateway::Gateway;
-use crate::gateway::vocabulary::Vocabulary;
 use crate::limits::CLIENTS;
 use crate::role::{settings, within};
 use crate::service::Stage;
@@ -45,11 +44,11 @@ fn host_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
 
 pub(super) fn start(setup: &mut Setup, settings: GatewaySettings) -> Result<(), RealmError> {
     let parts = setup.parts.clone();
+    let switchboard = setup.vocabulary.clone().follow(setup.game().schema())?;
     setup.each(Stage::Door, move |service| {
-        let switchboard = Vocabulary::stock().follow(parts.game.get().schema()).map_err(RealmError::new)?;
         let shards = (parts.shards)(&settings, service.address())?;
         Ok(service
-            .with(Gateway::new(shards, switchboard, parts.metrics.clone()))
+            .with(Gateway::new(shards, switchboard.clone(), parts.metrics.clone()))
             .with(crate::library::courier::Courier::new(parts.game.clone()))
             .with(crate::chat::Chat::new())
             .with(Doorplate(parts.shared(), Default::default())))

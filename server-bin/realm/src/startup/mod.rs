@@ -12,11 +12,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use throng_schema::{Describe, Schema};
 use throng_sim::Game;
 
 use crate::assembly::Parts;
-use crate::bus::Address;
+use crate::bus::{Address, Message};
 use crate::directory::{Charge, Scope};
+use crate::gateway::vocabulary::{Recipient, Vocabulary};
 use crate::service::{Module, Service, Stage};
 use crate::{RealmError, Role};
 
@@ -64,12 +66,13 @@ pub struct Services {
     /// In the order in which they start.
     services: Vec<(&'static str, Read<Start>)>,
     modules: BTreeMap<&'static str, Read<Attach>>,
+    vocabulary: Vocabulary,
 }
 
 impl Services {
     /// Throng's own.
     pub fn stock() -> Self {
-        Self { services: Vec::new(), modules: BTreeMap::new() }
+        Self { services: Vec::new(), modules: BTreeMap::new(), vocabulary: Vocabulary::stock() }
             .service("store", store::start)
             .service("account", account::start)
             .service("host", host::start)
@@ -119,6 +122,26 @@ impl Services {
         self
     }
 
+    /// Lets clients send a `C`, on a map or off it. The service at `to` gets each as an [`Asked<C>`](crate::Asked).
+    #[must_use]
+    pub fn command<C: Message + Describe>(mut self, to: Address) -> Self {
+        self.vocabulary.command::<C>(Recipient::Service(to));
+        self
+    }
+
+    /// Lets services [tell](crate::Player::tell) clients an `E`.
+    #[must_use]
+    pub fn event<E: Message + Describe>(mut self) -> Self {
+        self.vocabulary.event::<E>();
+        self
+    }
+
+    /// Everything that clients can see and say: the game's schema, and then the services' commands and
+    /// events, each under its message's name. It fails if a name is used twice.
+    pub fn schema(&self, game: &Game) -> Result<Arc<Schema>, RealmError> {
+        Ok(self.vocabulary.clone().follow(game.schema())?.schema)
+    }
+
     /// Finds the mistakes in a role without starting anything.
     pub fn check(&self, role: &Role) -> Result<(), RealmError> {
         self.read(role).map(drop)
@@ -159,19 +182,20 @@ impl Services {
                 "the role {} lacks [services.{kind}], so it is one part of a cluster: give it --bus nats://HOST:PORT",
                 role.name()
             ))),
-            _ => Ok(Plan(plan)),
+            _ => Ok(Plan(plan, self.vocabulary.clone())),
         }
     }
 }
 
 /// A role's services, with their settings read.
-pub(crate) struct Plan(Vec<(&'static str, Start, Vec<Attach>)>);
+pub(crate) struct Plan(Vec<(&'static str, Start, Vec<Attach>)>, Vocabulary);
 
 impl Plan {
     pub(crate) fn charges(self, parts: &Parts) -> Result<Vec<Charge>, RealmError> {
         let mut charges = Vec::new();
         for (kind, start, modules) in self.0 {
-            let mut setup = Setup { parts: parts.clone(), kind, modules, charges };
+            let mut setup =
+                Setup { parts: parts.clone(), vocabulary: self.1.clone(), kind, modules, charges };
             start(&mut setup)?;
             charges = setup.charges;
         }
@@ -183,6 +207,7 @@ impl Plan {
 /// whenever the service starts afresh.
 pub struct Setup {
     pub(crate) parts: Parts,
+    vocabulary: Vocabulary,
     kind: &'static str,
     modules: Vec<Attach>,
     charges: Vec<Charge>,
