@@ -55,7 +55,9 @@ fn main() -> Result<()> {
     if !json {
         println!("| scenario | simulated seconds a CPU second | two threads against one |\n|---|---|---|");
     }
-    for (name, iterations) in SCENARIOS.into_iter().filter(|it| only.is_empty() || only.contains(&it.0.into())) {
+    for (name, iterations) in
+        SCENARIOS.into_iter().filter(|it| only.is_empty() || only.contains(&it.0.into()))
+    {
         let (one, two) = (study(name, iterations, 1)?, study(name, iterations, 2)?);
         let runs = (0..rounds).map(|_| {
             let (alone, together) = (pace(&one)?, pace(&two)?);
@@ -64,7 +66,8 @@ fn main() -> Result<()> {
         let (speeds, gains) = runs.collect::<Result<_>>()?;
         let (speed, gain) = (median(speeds), median(gains));
         if json {
-            let line = serde_json::json!({"scenario": name, "seconds_per_cpu_second": speed, "two_threads": gain});
+            let line =
+                serde_json::json!({"scenario": name, "seconds_per_cpu_second": speed, "two_threads": gain});
             println!("{line}");
         } else {
             println!("| {name} | {speed:.0} | {gain:.2}x |");

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod admin;
+mod balance;
 mod bots;
 mod check;
 #[cfg(target_os = "linux")]

@@ -91,7 +91,9 @@ pub(super) fn cell(estimate: Estimate, is_rate: bool) -> Cell {
     let (low, high) = (estimate.low * 100.0, estimate.high * 100.0);
     let error = match format!("±{ci95:.digits$}") {
         // Near none or all, a rate's interval lies to one side of it.
-        _ if is_rate && (f64::midpoint(low, high) - mean).abs() > ci95 / 2.0 => format!("({low:.1}-{high:.1})"),
+        _ if is_rate && (f64::midpoint(low, high) - mean).abs() > ci95 / 2.0 => {
+            format!("({low:.1}-{high:.1})")
+        }
         error if error.contains(|digit| ('1'..='9').contains(&digit)) => error,
         _ => String::new(),
     };

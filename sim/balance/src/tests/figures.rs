@@ -20,7 +20,8 @@ fn means_and_intervals_agree_with_a_closed_form() {
 #[ignore = "tens of thousands of fights"]
 fn a_closed_form_lands_in_its_interval_in_95_percent_of_seeds_in_both_stopping_modes() {
     for (most, target) in [(20, None), (10_000, Some("4%"))] {
-        let mut study = study(&range(5, ""), most, |it| it.target_error = target.map(|it| it.parse().unwrap()));
+        let mut study =
+            study(&range(5, ""), most, |it| it.target_error = target.map(|it| it.parse().unwrap()));
         let covers = |&seed: &u64| {
             study.plan.seed = seed;
             !report(&study).cases[0].outcome.result.excludes(GUNNERS_DPS)

@@ -9,7 +9,8 @@ use crate::iteration;
 fn presses(text: &str) -> Vec<u64> {
     let study = study(text, 1, |_| {});
     let (lineup, mut ticks) = (study.lineup(&study.edition.game, &[]).unwrap(), Vec::new());
-    let is_cast = |input: &&Input| matches!(input, Input::Command { command, .. } if *command == lineup.words.cast);
+    let is_cast =
+        |input: &&Input| matches!(input, Input::Command { command, .. } if *command == lineup.words.cast);
     let mut sim = iteration::new_sim(&lineup, 1).unwrap();
     iteration::play(&lineup, &mut sim, 1, &mut |sim, inputs, _| {
         ticks.extend(inputs.iter().filter(is_cast).map(|_| sim.now()));
@@ -41,7 +42,8 @@ fn a_cast_under_way_is_not_pressed_again_for_its_buff_or_past_its_cooldown_or_ma
         spell.drain = { range = 30, cast_time = 1, cost = 10 }
         buff.cursed = { duration = 60, harmful = true }
     '''";
-    let list = "[{ spell = 'curse', when = 'not target.buff.cursed' }, { spell = 'bomb' }, { spell = 'drain' }]";
+    let list =
+        "[{ spell = 'curse', when = 'not target.buff.cursed' }, { spell = 'bomb' }, { spell = 'drain' }]";
     let text = format!("{}{content}", range(10, &format!(", reaction = 0.3, priorities = {list}")));
     let spells = &json(&text, 1, |_| {})["actors"][0]["spells"];
     for (name, casts) in [("curse", 1.0), ("bomb", 1.0), ("drain", 2.0)] {
@@ -71,8 +73,8 @@ fn a_grinder_kills_loots_and_is_paid_by_the_ledger() {
             loot.rat = { items = [{ item = 'fang' }] }
         '''";
     let report = json(text, 1, |_| {});
-    let [kills, gold, experience, items] =
-        ["kills", "gold", "experience", "items"].map(|it| mean(&report["actors"][0][format!("{it}_per_hour")]) / 60.0);
+    let [kills, gold, experience, items] = ["kills", "gold", "experience", "items"]
+        .map(|it| mean(&report["actors"][0][format!("{it}_per_hour")]) / 60.0);
     assert!(kills >= 8.0 && (kills - 2.0..=kills).contains(&items), "{kills} kills, {items} items");
     assert_eq!((gold, experience), (7.0 * kills, 3.0 * kills));
     assert_eq!(mean(&report["actors"][1]["deaths"]), kills);

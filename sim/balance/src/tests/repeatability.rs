@@ -23,7 +23,8 @@ fn one_seed_gives_one_result_at_any_thread_count() {
     for (text, target) in [(DUEL.to_owned(), None), (range(2, ""), Some("8%"))] {
         let run = |threads, seed| {
             json(&text, if target.is_some() { 1000 } else { 20 }, |it| {
-                (it.threads, it.seed, it.target_error) = (Some(threads), Some(seed), target.map(|it| it.parse().unwrap()));
+                (it.threads, it.seed, it.target_error) =
+                    (Some(threads), Some(seed), target.map(|it| it.parse().unwrap()));
             })
         };
         let alone = run(1, 7);
@@ -37,10 +38,13 @@ fn jumping_over_idle_ticks_gives_the_same_hashes_as_running_each_one() {
     for (index, (text, case)) in stock_fights().into_iter().enumerate() {
         let study = study(&text, 1, |_| {});
         let [jumping, plodding] = [false, true].map(|every_tick| {
-            let (mut lineup, mut hashes) = (study.lineup(&study.edition.game, &case).unwrap(), BTreeMap::new());
+            let (mut lineup, mut hashes) =
+                (study.lineup(&study.edition.game, &case).unwrap(), BTreeMap::new());
             lineup.every_tick = every_tick;
             let mut sim = iteration::new_sim(&lineup, 3).unwrap();
-            let tally = iteration::play(&lineup, &mut sim, 3, &mut |sim, _, _| _ = hashes.insert(sim.now(), sim.hash()));
+            let tally = iteration::play(&lineup, &mut sim, 3, &mut |sim, _, _| {
+                _ = hashes.insert(sim.now(), sim.hash())
+            });
             hashes.insert(sim.now(), sim.hash());
             (hashes, format!("{:?}", tally.unwrap().row(&lineup)))
         });
@@ -54,7 +58,10 @@ fn jumping_over_idle_ticks_gives_the_same_hashes_as_running_each_one() {
 fn any_iteration_can_be_replayed_from_its_reported_seed() {
     let all = json(&range(5, ""), 21, |_| {});
     let notable = all["notable"].as_array().unwrap();
-    assert!(notable.windows(2).all(|pair| pair[0]["value"].as_f64() > pair[1]["value"].as_f64()) && notable.len() == 3);
+    assert!(
+        notable.windows(2).all(|pair| pair[0]["value"].as_f64() > pair[1]["value"].as_f64())
+            && notable.len() == 3
+    );
     for one in notable {
         let again = json(&range(5, ""), 21, |it| it.only = one["seed"].as_u64());
         assert_eq!((&again["iterations"], &again["actors"][0]["dps"]["mean"]), (&1.into(), &one["value"]));
@@ -76,7 +83,9 @@ fn a_recorded_iteration_replays_to_the_same_hash_with_its_overrides() {
 
 #[test]
 fn an_interrupted_study_reports_what_it_has() {
-    let report = study(DUEL, 1000, |it| it.sweep = "avatar.rival.health=1,2".parse().ok()).run(&|it| it.done < 7).unwrap();
+    let report = study(DUEL, 1000, |it| it.sweep = "avatar.rival.health=1,2".parse().ok())
+        .run(&|it| it.done < 7)
+        .unwrap();
     assert!(report.was_interrupted() && report.cases[0].sweep.is_none());
     assert_eq!(report.cases[0].outcome.iterations, 7);
     assert!(report.text().contains("interrupted"));

@@ -9,7 +9,9 @@ fn the_dummy_is_five_minutes_of_four_spells_with_critical_hits() {
     assert_eq!(report["simulated_seconds"], 600.0);
     assert!(spells.iter().filter(|spell| mean(&spell["casts"]) > 10.0).count() >= 4);
     assert!(spells.iter().all(|spell| mean(&spell["refused"]) == 0.0));
-    assert!(mean(&spells[0]["critical_rate"]) > 0.0 && report["actors"][0]["dps"]["ci95"].as_f64() > Some(0.0));
+    assert!(
+        mean(&spells[0]["critical_rate"]) > 0.0 && report["actors"][0]["dps"]["ci95"].as_f64() > Some(0.0)
+    );
 }
 
 #[test]
