@@ -223,7 +223,11 @@ fn bindings_cover_the_stock_game_a_studios_plugin_and_the_realm_and_overwrite_on
             out: folder.path().join("new"),
             source: crate::game::Source { assets: None, set: Vec::new() },
         };
-        run(args, Plugins::stock().with(|registry| registry.command::<Stack>("tame", Delivery::Stream)))
+        run(
+            args,
+            Plugins::stock().with(|registry| registry.command::<Stack>("tame", Delivery::Stream)),
+            &Default::default(),
+        )
     };
     for (lang, file, studio) in [
         (Language::Js, "bindings.js", "tame: {item: string, count: number | null},"),

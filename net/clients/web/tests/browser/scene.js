@@ -15,7 +15,10 @@ export function visitors(t, server, expected = /^$/) {
   t.after(async () => {
     await Promise.all(players.map((player) => player.close()));
     await server.stop();
-    assert.deepEqual(players.flatMap((player) => player.errors).filter((error) => !expected.test(error)), []);
+    assert.deepEqual(
+      players.flatMap((player) => player.errors).filter((error) => !expected.test(error)),
+      [],
+    );
   });
   return async ({ url = server.url, ...options } = {}) => {
     // Without a GPU, several pages at 60 frames a second would starve the server.
