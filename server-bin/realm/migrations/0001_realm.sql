@@ -16,7 +16,9 @@ CREATE TABLE instances (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     map         TEXT NOT NULL,
     opened_at   INTEGER NOT NULL,
-    lease_until INTEGER NOT NULL
+    lease_until INTEGER NOT NULL,
+    -- Names the keeper of a seamless map, and its deputy.
+    term        INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE characters (

@@ -78,6 +78,8 @@ pub struct MapDef {
     pub(crate) outer_radius: f32,
     /// Players in one instance.
     pub(crate) player_limit: u32,
+    /// The most hosts that share it. Above 1 it is seamless: one place, with no channels.
+    pub(crate) nodes: u8,
     /// Whether a client may ask to enter it. Otherwise only a portal leads there.
     pub(crate) open: bool,
     /// Where players enter. By default it is the middle of the largest walkable area.
@@ -101,6 +103,7 @@ impl Default for MapDef {
             inner_radius: 80.0,
             outer_radius: 100.0,
             player_limit: 1000,
+            nodes: 1,
             open: true,
             entry: None,
             entry_radius: 3.0,
@@ -144,6 +147,7 @@ impl Definition for MapDef {
         check.range("cell_size", self.cell_size, 4.0..=16_384.0);
         check.range("interaction_range", self.interaction_range, 1.0..=1000.0);
         check.range("player_limit", self.player_limit, 1..=100_000);
+        check.range("nodes", self.nodes, 1..=crate::Split::NODES as u8);
         check.range("entry_radius", self.entry_radius, 0.0..=16_384.0);
         let tick_hz = check.content().get(RealmDef::key()).map_or(30, |realm| realm.tick_hz.max(1));
         let least = self.interaction_range + 3.0 * SPEED / f32::from(tick_hz);
