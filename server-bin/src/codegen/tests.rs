@@ -226,7 +226,7 @@ fn bindings_cover_the_stock_game_a_studios_plugin_and_the_realm_and_overwrite_on
         run(
             args,
             Plugins::stock().with(|registry| registry.command::<Stack>("tame", Delivery::Stream)),
-            &Default::default(),
+            &crate::Services::stock(),
         )
     };
     for (lang, file, studio) in [
