@@ -41,11 +41,8 @@ pub(crate) fn printable(text: &str) -> String {
 pub(crate) fn hint<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let mut known: Vec<_> = known.into_iter().collect();
     known.sort_unstable();
-    let name: String = name.chars().take(100).flat_map(char::to_lowercase).collect();
-    let distances = known.iter().map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
-    match distances.min().filter(|best| best.0 <= 1 + name.len() / 4) {
-        Some((_, best)) => format!("; did you mean `{best}`?"),
-        None if known.is_empty() || known.len() > 16 => String::new(),
-        None => format!("; choose from {}", known.join(", ")),
+    match known.len() {
+        ..=16 => throng_text::choices(name, &known),
+        _ => throng_text::suggestion(name, known.into_iter()),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub(super) use throng_text::{choices, closest, suggestion};
+
 use crate::limits::{NAME_BYTES, PROBLEMS};
 
 /// One fault in a file.
@@ -75,31 +77,6 @@ impl fmt::Display for ContentError {
 }
 
 impl std::error::Error for ContentError {}
-
-/// The one of `known` that `name` is most likely a misspelling of.
-pub(super) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let letters = name.chars().count();
-    if letters > 2 * NAME_BYTES {
-        return None;
-    }
-    let (name, reach) = (name.to_lowercase(), (1 + letters / 4).min(letters.saturating_sub(1)));
-    let near = known.filter(|known| known.chars().count().abs_diff(letters) <= reach);
-    let distances = near.map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
-    distances.min().filter(|best| best.0 <= reach).map(|best| best.1)
-}
-
-/// "; did you mean `x`?" if one of `known` is close to `name`, or nothing.
-pub(super) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    closest(name, known).map(|known| format!("; did you mean `{known}`?")).unwrap_or_default()
-}
-
-/// A suggestion, or else all that there is to choose from.
-pub(super) fn choices(name: &str, known: &[&str]) -> String {
-    match suggestion(name, known.iter().copied()) {
-        none if none.is_empty() && !known.is_empty() => format!("; choose from {}", known.join(", ")),
-        hint => hint,
-    }
-}
 
 /// As much of a user's text as a message has room for.
 pub(super) fn excerpt(text: &str) -> String {

@@ -1,0 +1,29 @@
+//! What a misspelt name was meant to be.
+
+/// A longer name is no slip of the hand, and would be slow to compare.
+const LETTERS: usize = 128;
+
+/// The one of `known` that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = name.chars().count();
+    if letters > LETTERS {
+        return None;
+    }
+    let (name, reach) = (name.to_lowercase(), (1 + letters / 4).min(letters.saturating_sub(1)));
+    let near = known.filter(|known| known.chars().count().abs_diff(letters) <= reach);
+    let distances = near.map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
+    distances.min().filter(|best| best.0 <= reach).map(|best| best.1)
+}
+
+/// "; did you mean `x`?" if one of `known` is close to `name`, or nothing.
+pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    closest(name, known).map(|known| format!("; did you mean `{known}`?")).unwrap_or_default()
+}
+
+/// A suggestion, or else all that there is to choose from.
+pub fn choices(name: &str, known: &[&str]) -> String {
+    match suggestion(name, known.iter().copied()) {
+        none if none.is_empty() && !known.is_empty() => format!("; choose from {}", known.join(", ")),
+        hint => hint,
+    }
+}
