@@ -56,6 +56,15 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// For a name inside a text: `None` if it is a resource of that kind, or else a cause with a suggestion.
+    pub fn absence(&mut self, kind: &str, name: &str) -> Option<String> {
+        let source = &self.content.source;
+        (!self.content.contains(kind, name)).then(|| {
+            let hint = source.kind(kind).map(|kind| self.report.hint(source, kind, name, name));
+            format!("there is no {kind} called `{}`{}", excerpt(name), hint.unwrap_or_default())
+        })
+    }
+
     #[cold]
     fn dangles(&mut self, field: &str, kind_name: &str, hash: u64) {
         let source = &self.content.source;

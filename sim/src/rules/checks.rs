@@ -28,7 +28,7 @@ pub(super) fn reach(check: &mut Check<'_>, field: &str, metres: f32) {
 
 /// Reports a name inside a text that is no resource.
 pub(super) fn mentions(check: &mut Check<'_>, field: &str, kind: &str, name: &str) {
-    if !check.content().contains(kind, name) {
-        check.fail(field, format!("there is no {kind} called `{name}`"));
+    if let Some(cause) = check.absence(kind, name) {
+        check.fail(field, cause);
     }
 }

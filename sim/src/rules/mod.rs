@@ -37,6 +37,7 @@ mod pathing;
 mod patrol;
 mod portal;
 mod procs;
+mod proofreading;
 mod quest;
 mod quests;
 mod regeneration;

@@ -14,6 +14,7 @@ use super::{
     SpellDef,
     effects::{self, Blow, DamageDef, Effect, HealDef, Potency},
     limits::{SCRIPT_ACTIONS, SCRIPT_OPERATIONS, SUMMONS},
+    proofreading::proofread,
     stats::ONE,
 };
 use crate::{Check, Definition, Dice, Fault, Key, Outcome, Registry, Turn, limits::NAME_BYTES};
@@ -81,6 +82,8 @@ impl Definition for Script {
         match &self.compiled {
             Err(error) => check.fail_in(&self.file, error.position().line(), error.err_type()),
             Ok(ast) => {
+                let functions: Vec<_> = ast.iter_functions().map(|it| it.name).collect();
+                proofread(check, &self.file, &self.source, &functions);
                 for function in
                     ast.iter_functions().filter(|it| it.name.starts_with("on_") || HOOKS.contains(&it.name))
                 {
@@ -159,7 +162,7 @@ impl Call {
             while let EvalAltResult::ErrorInFunctionCall(_, _, inner, _) = *error {
                 error = inner;
             }
-            // Running out of operations has no place of its own.
+            // Passing one of the engine's limits has no place of its own.
             let line = error.take_position().line().or_else(|| script.line_of(name));
             failure(&script.file, line, format!("in {name}: {error}"))
         })?;
@@ -264,6 +267,7 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
 
     type Context<'a> = NativeCallContext<'a>;
     type Name = ImmutableString;
+    // `proofreading` lists these too.
     engine
         .register_type_with_name::<Call>("this")
         .register_get("health", |call: &mut Call| call.health)

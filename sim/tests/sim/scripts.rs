@@ -78,8 +78,8 @@ fn a_script_that_fails_or_loops_costs_only_its_own_entity_and_names_its_line() {
         ("let n = 0; while n >= 0 { n += 1; }", "Too many operations"),
         ("let x = 1 / (this.level - 1);", "Division by zero"),
         ("throw \"up\";", "up"),
-        ("this.helth;", "helth"),
-        ("this.summon(\"wlof\", 1);", "there is no mob called `wlof`"),
+        ("let me = this; me.helth;", "helth"),
+        ("let kind = \"wlof\"; this.summon(kind, 1);", "there is no mob called `wlof`"),
         ("sleep(1000);", "Function not found: sleep"),
         ("timestamp();", "Function not found: timestamp"),
         ("let s = \"x\"; loop { s += s; }", "too large"),
@@ -92,16 +92,11 @@ fn a_script_that_fails_or_loops_costs_only_its_own_entity_and_names_its_line() {
         let (mut host, mob, hero) = fight(&format!("// A comment.\r\nfn on_fight() {{\r\n    {body}\r\n}}"));
         host.run(20);
         let [(entity, _, told)] = host.faults()[..] else { panic!("{body}: {:?}", host.faults()) };
-        assert!(
-            entity == mob
-                && told.starts_with(if cause == "Too many operations" {
-                    "scripts/test.rhai:2: "
-                } else {
-                    "scripts/test.rhai:3: "
-                })
-                && told.contains(cause),
-            "{body}: {told}"
-        );
+        // rhai gives the engine's limits no place, so they have the line of the function.
+        let line =
+            if ["Too many operations", "too large", "Stack overflow"].contains(&cause) { 2 } else { 3 };
+        let is_told = told.starts_with(&format!("scripts/test.rhai:{line}: ")) && told.contains(cause);
+        assert!(entity == mob && is_told, "{body}: {told}");
         assert!(host.sim.pose(hero).is_some() && host.sim.pose(mob).is_none());
     }
 }
@@ -118,6 +113,46 @@ fn a_script_that_cannot_work_is_refused_when_it_loads() {
     ] {
         let error = Game::load(Plugins::stock(), scripted(&lair(), script)).err().unwrap().to_string();
         assert!(error.contains(cause), "{script}: {error}");
+    }
+}
+
+#[test]
+fn a_slip_that_would_show_only_in_a_fight_is_refused_with_its_line_and_a_suggestion() {
+    for (body, cause) in [
+        ("this.helth", "`this` has no `helth`; did you mean `health`?"),
+        ("this.enrge()", "`this` has no `enrge`; did you mean `enrage`?"),
+        ("this.health()", "`this.health` is a number"),
+        (r#"this.summon("wolf")"#, "`this.summon` takes 2 arguments"),
+        (r#"this.summon("wlof", 2)"#, "there is no mob called `wlof`; did you mean `wolf`?"),
+        (r#"this.cast("wihter")"#, "there is no spell called `wihter`; did you mean `wither`?"),
+        (r#"this.buff_self("furry")"#, "there is no buff called `furry`"),
+        (r#"this.damage("fier", 3)"#, "there is no school called `fier`"),
+        (r#"this.say(`${this.holds("item.fnag")}`)"#, "there is no item called `fnag`"),
+    ] {
+        let script = format!("/* Two\nlines. */ fn enrage() {{}}\nfn on_fight() {{ {body}; }}");
+        let error = Game::load(Plugins::stock(), scripted(&lair(), &script)).err().unwrap().to_string();
+        assert!(error.contains(&format!("scripts/test.rhai:3: {cause}")), "{body}: {error}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_slip_loads_and_runs() {
+    for body in [
+        r#"this.say("this.helth \" this.x"); // this.y"#,
+        r#"/* this.x /* this.y */ this.z */ let quote = '"'; this.say("é}");"#,
+        r##"this.say(#"a " this.x"#);"##,
+        r#"this.say(`a, this.x ${this.random(1, 2)}, "${#{ a: 1, b: 2 }.a}" this.y, z`);"#,
+        r#"this.summon("wo" + "lf", [1, 2][0],);"#,
+        r#"let list = [1]; list.grow();"#,
+        r#"let list = [[1]]; list.for_each(|| this.push(2));"#,
+        r#"this.heal(this.power + this.target_health); this.heal_self(this.holds("gold") + this.seconds);"#,
+    ] {
+        let helper = if body.contains("grow") { "fn grow() { this.push(1); }" } else { "" };
+        let (mut host, mob, _) =
+            fight(&format!("{helper}\nfn on_fight() {{\n{body}\nthis.say(\"done\");\n}}"));
+        host.run(20);
+        assert_eq!((host.faults(), said(&host).pop()), (vec![], Some("done".into())), "{body}");
+        assert!(host.sim.pose(mob).is_some());
     }
 }
 
