@@ -46,7 +46,14 @@ export async function redraw(chosen) {
   for (const dot of entities.filter((dot) => !dot.player)) {
     mark(dot, 4, dot.kind.startsWith('mob.') ? COLOURS.mob : COLOURS.other, false);
   }
-  players.forEach((dot) => mark(dot, 6, COLOURS.player, players.length <= NAMED && dot.name !== chosen));
+  // A name that would overlap another gives way.
+  const taken = players.filter((dot) => dot.name === chosen).map(place);
+  for (const dot of players) {
+    const { x, y } = place(dot);
+    const named = players.length <= NAMED && taken.every((it) => Math.abs(it.x - x) > 150 || Math.abs(it.y - y) > 18);
+    if (named) taken.push({ x, y });
+    mark(dot, 6, COLOURS.player, named);
+  }
   players.filter((dot) => dot.name === chosen).forEach((dot) => mark(dot, 9, COLOURS.chosen, true));
 
   byId('watched').textContent = `${channel.map}, ${channel.channel ? `channel ${channel.channel}` : 'a private copy'}`;

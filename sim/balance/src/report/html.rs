@@ -94,7 +94,7 @@ impl Report {
         body.extend(
             self.cautions().map(|caution| format!("<p class='caution'>Note: {}.</p>\n", escape(caution))),
         );
-        body.push_str(&grid("cards", self.matrix().iter().chain([&self.verdicts()]).map(table)));
+        body.push_str(&grid("cards wide", self.matrix().iter().chain([&self.verdicts()]).map(table)));
         for case in &self.cases {
             let (name, summary, details) = (escape(&case.title()), case.summary(), self.case_html(case));
             let result = value(&tables::cell(case.outcome.result, self.is_rate));

@@ -3,7 +3,7 @@ import { contextOf } from '../art/pen.js';
 import { el, typed } from '../dom.js';
 import { EYE } from '../ground/raster.js';
 import { COLOURS } from '../world/figures.js';
-import { label } from '../world/labels.js';
+import { Room, label } from '../world/labels.js';
 
 /**
  * @import { Vec3 } from '../../client/src/index.js'
@@ -106,9 +106,11 @@ function draw(game, canvas, { u, v, scale }, named) {
     const [marker, [x, y]] = [game.quests.markerOf(it.mob), place(at)];
     if (marker?.large) label(context, marker.sign, x, y + 18, marker.colour, 28);
   }
-  for (const { it, at } of named ? [...here('place'), ...here('portal')] : []) {
+  const room = new Room();
+  for (const { it, at } of named ? [...here('portal'), ...here('place')] : []) {
     const [x, y] = place(at);
-    if (it.name) label(context, it.name, x, y - 8, '#fff6dd', 22);
+    const line = it.name ? [y - 8, y + 42].find((line) => room.claim(it.name, x, line, 22)) : undefined;
+    if (line !== undefined) label(context, it.name, x, line, '#fff6dd', 22);
   }
 
   context.setTransform(new DOMMatrix().translate(...place(game.pose)).rotate((-game.pose.facing / 65536) * 360));

@@ -31,3 +31,17 @@ export function label(context, text, x, y, colour, size) {
   }
   context.drawImage(picture, Math.round(x - picture.width / 2), Math.round(y - picture.height));
 }
+
+/** Where a picture's labels are, so that one which would overlap can give way to those before it. */
+export class Room {
+  /** @type {{x: number, y: number, half: number}[]} */
+  #taken = [];
+
+  /** Takes the place of a label, if it is free. @param {string} text @param {number} x @param {number} y @param {number} size */
+  claim(text, x, y, size) {
+    const half = text.length * size * 0.33;
+    const free = this.#taken.every((it) => Math.abs(it.x - x) > it.half + half || Math.abs(it.y - y) > size);
+    if (free) this.#taken.push({ x, y, half });
+    return free;
+  }
+}

@@ -1,6 +1,6 @@
 // What floats over heads: names, health, casts and markers.
 import { COLOURS } from './figures.js';
-import { label } from './labels.js';
+import { Room, label } from './labels.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -24,8 +24,7 @@ export function drawPlates(context, game, now, stature) {
     ...others.sort((a, b) => away(a) - away(b)).slice(0, MOST.others),
     ...(players.length <= MOST.players ? players : players.filter((figure) => figure.relation === 'party')),
   ]);
-  /** Names that would overlap give way to those before them. @type {{x: number, y: number, half: number}[]} */
-  const taken = [];
+  const room = new Room();
 
   /** @param {number} x @param {number} y @param {number} share @param {string} colour */
   const bar = (x, y, share, colour) => {
@@ -51,10 +50,8 @@ export function drawPlates(context, game, now, stature) {
       y -= bar(x, y, health, relation === 'enemy' ? '#e2483d' : relation === 'neutral' ? '#e0bb3c' : '#5ecb5a');
     }
     const size = Math.round(12 * density);
-    const half = figure.name.length * size * 0.33;
-    const free = taken.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > size);
-    if (free) taken.push({ x, y, half });
-    if (free && figure.name) label(context, figure.name, x, y, dead ? '#b9b9c2' : COLOURS[relation], size);
+    if (figure.name && room.claim(figure.name, x, y, size))
+      label(context, figure.name, x, y, dead ? '#b9b9c2' : COLOURS[relation], size);
     const marker = figure.family === 'mob' && !dead ? game.quests.markerOf(figure.key) : null;
     if (marker) {
       const bounce = marker.large ? Math.sin(now / 260) * 3 * density : 0;
