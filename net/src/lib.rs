@@ -1,13 +1,17 @@
 //! The wire protocol, replication and transports of Throng.
 //!
-//! A [`shard::Shard`] holds sessions and mirrors, and works on any [`transport::Transport`] at any
-//! clock. A [`shell::Shell`] runs several on threads of their own, behind one QUIC port.
+//! A `shard::Shard` holds sessions and mirrors, and works on any [`transport::Transport`] at any
+//! clock. A `shell::Shell` runs several on threads of their own, behind one QUIC port. Those modules
+//! and `replication` serve Throng's own crates, and are no API.
 
 pub mod limits;
 mod metrics;
 mod prefetch;
+#[doc(hidden)]
 pub mod replication;
+#[doc(hidden)]
 pub mod shard;
+#[doc(hidden)]
 pub mod shell;
 pub mod transport;
 pub mod wire;

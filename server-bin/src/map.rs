@@ -194,7 +194,7 @@ fn draw(
 
 impl Source {
     fn open(&self) -> Result<Mesh, TerrainError> {
-        Mesh::open(&self.mesh, &ImportOptions { scale: self.scale, up: self.up })
+        Mesh::open(&self.mesh, &ImportOptions::new(self.scale, self.up))
     }
 
     fn name(&self) -> String {

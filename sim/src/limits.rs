@@ -13,42 +13,42 @@ pub const SNAP: f32 = 3.0;
 /// Bytes in a content file. A larger one is refused unread.
 pub const CONTENT_FILE_BYTES: u64 = 64 << 20;
 /// Bytes in all content files, and in all resources with what they inherit.
-pub const CONTENT_BYTES: u64 = 1 << 30;
+pub(crate) const CONTENT_BYTES: u64 = 1 << 30;
 /// Files and folders under `content/` and `scripts/`.
-pub const CONTENT_FILES: usize = 1_000_000;
+pub(crate) const CONTENT_FILES: usize = 1_000_000;
 /// Bytes in a pack.
 pub const PACK_BYTES: u64 = 2 << 30;
 /// Resources in a game.
-pub const RESOURCES: usize = 2_000_000;
+pub(crate) const RESOURCES: usize = 2_000_000;
 /// Bytes in one resource with what it inherits, and so in a script.
-pub const RESOURCE_BYTES: usize = 1 << 20;
+pub(crate) const RESOURCE_BYTES: usize = 1 << 20;
 /// Levels of tables and lists in a resource, counting itself.
-pub const NESTING: usize = 32;
+pub(crate) const NESTING: usize = 32;
 /// Columns of a CSV file.
-pub const COLUMNS: usize = 1024;
+pub(crate) const COLUMNS: usize = 1024;
 /// Problems reported for one resource.
-pub const RESOURCE_PROBLEMS: usize = 100;
+pub(crate) const RESOURCE_PROBLEMS: usize = 100;
 /// Syntax errors reported for one file.
-pub const SYNTAX_PROBLEMS: usize = 20;
+pub(crate) const SYNTAX_PROBLEMS: usize = 20;
 /// Names that one load compares in search of suggestions. Later problems come without one.
-pub const SUGGESTION_EFFORT: usize = 2_000_000;
+pub(crate) const SUGGESTION_EFFORT: usize = 2_000_000;
 /// Levels of folders under `content/`, which also stops a link that leads in a circle.
 pub const FOLDER_DEPTH: usize = 32;
 /// Ancestors of one resource.
-pub const EXTENDS_DEPTH: usize = 32;
+pub(crate) const EXTENDS_DEPTH: usize = 32;
 /// Bytes in the name of a resource or a player.
 pub const NAME_BYTES: usize = 64;
 /// Problems reported from one load. The rest show once these are mended.
-pub const PROBLEMS: usize = 1000;
+pub(crate) const PROBLEMS: usize = 1000;
 /// Bytes in a recording. A larger one is refused.
 pub const RECORDING_BYTES: u64 = 2 << 30;
 /// Ticks in a recording, which is six days at 30 Hz. A longer one is refused; a writer begins a new part.
-pub const RECORDING_TICKS: u64 = 1 << 24;
+pub(crate) const RECORDING_TICKS: u64 = 1 << 24;
 /// Inputs in one tick of a recording. One with more is refused.
-pub const RECORDED_INPUTS: u64 = 1 << 22;
+pub(crate) const RECORDED_INPUTS: u64 = 1 << 22;
 /// Ticks between a recording's checkpoints: more, the more entities were awake.
-pub const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 150..=1800;
+pub(crate) const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 150..=1800;
 /// Bytes of ticks that a recording holds back before it hands them to its writer.
-pub const CHUNK_BYTES: usize = 1 << 20;
+pub(crate) const CHUNK_BYTES: usize = 1 << 20;
 /// Differences reported of a replay that diverged.
 pub const DIFFERENCES: usize = 20;

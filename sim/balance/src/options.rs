@@ -158,6 +158,7 @@ impl FromStr for Steps {
 
 /// One iteration, by its metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pick {
     /// The best for the actor or the team that the metric is of.
     Best,

@@ -10,6 +10,7 @@ pub mod priority;
 mod scene;
 mod schema;
 mod types;
+#[doc(hidden)]
 pub mod varint;
 
 pub use frame::{Change, Entry, Event, Fields, Frames};

@@ -63,7 +63,7 @@ impl Source {
                 lost = true;
                 continue;
             };
-            let options = ImportOptions { scale: import.scale.unwrap_or(1.0), up: import.up };
+            let options = ImportOptions::new(import.scale.unwrap_or(1.0), import.up);
             let found =
                 imported.entry(throng_schema::encode(&(&import.mesh, options))).or_insert_with(|| {
                     let mut nodes = Vec::new();

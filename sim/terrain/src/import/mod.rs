@@ -51,6 +51,7 @@ impl FromStr for UpAxis {
 /// How a file's coordinates become metres with y up.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ImportOptions {
     /// Metres in one unit of the file: 0.01 for centimetres.
     pub scale: f32,
@@ -65,6 +66,11 @@ impl Default for ImportOptions {
 }
 
 impl ImportOptions {
+    /// With these metres in a unit, and this up axis.
+    pub fn new(scale: f32, up: UpAxis) -> Self {
+        Self { scale, up }
+    }
+
     fn place(&self, point: Vec3) -> Vec3 {
         let Vec3 { x, y, z } = point * self.scale;
         let turned = match self.up {

@@ -34,6 +34,7 @@ pub enum Reach {
 
 /// The way to a goal: go straight to each corner in turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Path {
     /// Points on the ground, without the start.
     pub corners: Vec<Vec3>,

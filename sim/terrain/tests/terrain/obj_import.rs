@@ -62,7 +62,7 @@ fn scale_and_up_axis_keep_floors_facing_up() {
     let z_up = "v 0 0 50\nv 0 -900 50\nv 800 -900 50\nv 800 0 50\nf 1 2 3 4";
     let x_up = "v 50 0 0\nv 50 0 900\nv 50 -800 900\nv 50 -800 0\nf 1 2 3 4";
     for (text, up) in [(z_up, UpAxis::Z), (x_up, UpAxis::X)] {
-        let options = ImportOptions { scale: 0.01, up };
+        let options = ImportOptions::new(0.01, up);
         let mesh = Mesh::import("cm.obj", text.as_bytes(), &|_| unreachable!(), &options).unwrap();
         assert!(mesh.bounds()[1].abs_diff_eq(Vec3::new(8.0, 0.5, 9.0), 1e-5));
         spot(&bake(&mesh), 4.0, 0.5, 4.0);

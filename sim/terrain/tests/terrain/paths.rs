@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::{Vec3, Vec3Swizzles};
-use throng_terrain::{Path, Reach};
+use throng_terrain::Reach;
 
 use crate::support::{CLUTTERED, Level, MEADOW, anywhere, bake, bake_tiled, hover, spot, stock, travel};
 
@@ -10,7 +10,7 @@ use crate::support::{CLUTTERED, Level, MEADOW, anywhere, bake, bake_tiled, hover
 fn open_ground_is_crossed_in_a_straight_line() {
     let to = spot(&MEADOW, 20.0, 0.0, 15.0);
     let path = MEADOW.path(spot(&MEADOW, -20.0, 0.0, -9.0), to);
-    assert_eq!(path, Path { corners: vec![to.position], reach: Reach::Complete });
+    assert_eq!((&path.corners, path.reach), (&vec![to.position], Reach::Complete));
     assert_eq!(MEADOW.path(to, to), path);
 }
 
@@ -24,7 +24,8 @@ fn a_wall_is_passed_by_its_nearer_end() {
 fn where_no_path_leads_there_are_no_corners() {
     let (from, to) = (spot(&MEADOW, 0.0, 0.0, 0.0), spot(&MEADOW, -46.0, 0.0, 0.0));
     assert!(!MEADOW.connected(from, to));
-    assert_eq!(MEADOW.path(from, to), Path { corners: Vec::new(), reach: Reach::Unreachable });
+    let path = MEADOW.path(from, to);
+    assert_eq!((path.corners, path.reach), (Vec::new(), Reach::Unreachable));
 }
 
 #[test]
