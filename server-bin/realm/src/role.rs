@@ -257,8 +257,7 @@ impl Role {
         }
         let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         let cause = cause.replace("expected u64", WHOLE).replace("expected i64", WHOLE);
-        let hidden = self.text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
-        let hint = if hidden { " (this line has a no-break space; type a plain one)" } else { "" };
+        let hint = self.text.lines().nth(line - 1).map_or("", throng_text::toml_hint);
         RealmError(format!("{}:{line}: {cause}{hint}", self.file))
     }
 }

@@ -162,12 +162,18 @@ impl Scenario {
         let text = throng_text::decode(bytes)
             .map_err(|error| Error::new(format!("{label}:{}: {error}", error.line)))?;
         let unreadable = |error: toml::de::Error| match error.span().filter(|span| span.end > 0) {
-            Some(span) => Error::new(format!("{label}:{}: {}", line_of(&text, span.start), error.message())),
+            Some(span) => {
+                let line = line_of(&text, span.start);
+                let hint = text.lines().nth(line - 1).map_or("", throng_text::toml_hint);
+                Error::new(format!("{label}:{line}: {}{hint}", error.message()))
+            }
             None => Error::new(format!("{label}: {}", error.message())),
         };
         // First, since a later version's fields would be unknown.
         let table: toml::Table = toml::from_str(&text).map_err(unreadable)?;
-        if let Some(version) = table.get("version").filter(|it| it.as_integer() != Some(VERSION)) {
+        if let Some(version) =
+            table.get("version").and_then(toml::Value::as_integer).filter(|&it| it != VERSION)
+        {
             let cause = format!("it has version {version}, and this build reads version {VERSION}");
             return Err(Error::new(format!("{label}: {cause}")));
         }

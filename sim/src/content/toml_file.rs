@@ -105,7 +105,7 @@ impl Reader<'_> {
                     format!("`{}` is defined twice", excerpt(self.text.get(span(error)).unwrap_or_default()))
                 }
                 deep if deep.contains("recurs") => format!("it nests deeper than the limit of {NESTING}"),
-                other => format!("{other}{}", hint(line)),
+                other => format!("{other}{}", throng_text::toml_hint(line)),
             };
             reading.fail(number, cause);
             let (opened, closed) = (line.matches(['[', '{']).count(), line.matches([']', '}']).count());
@@ -117,23 +117,5 @@ impl Reader<'_> {
                 break;
             }
         }
-    }
-}
-
-/// What word processors and other languages' keyboards put in a line.
-fn hint(line: &str) -> &'static str {
-    let has_decimal_comma = |value: &str| {
-        value.trim().split_once(',').is_some_and(|(a, b)| [a, b].iter().all(|it| it.parse::<i64>().is_ok()))
-    };
-    if line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{3000}']) {
-        " (this line has an unusual space; type a plain one)"
-    } else if line.contains(['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '\u{201e}']) {
-        " (this line has curly quotes; type straight ones)"
-    } else if line.split_once('=').is_some_and(|sides| has_decimal_comma(sides.1)) {
-        " (write decimals with a point)"
-    } else if !line.split('=').next().unwrap_or_default().is_ascii() {
-        " (put a name with letters beyond ASCII in quotes)"
-    } else {
-        ""
     }
 }

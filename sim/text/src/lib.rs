@@ -12,4 +12,4 @@ mod spelling;
 pub use encoding::{NotText, decode, decode_lossy};
 pub use number::{Marks, Reading};
 pub use rows::{DELIMITERS, PREAMBLE_ROWS, Row, is_workbook, rows};
-pub use spelling::{choices, closest, suggestion};
+pub use spelling::{choices, closest, suggestion, toml_hint};

@@ -47,7 +47,7 @@ fn a_mistake_names_the_file_the_line_and_the_cause() {
         let error = error(&local_role_text().replace(right, wrong));
         assert!(error.starts_with(&format!("mine.toml:{}: {cause}", line_of(right))), "{error}");
     }
-    assert!(error("version =\u{a0}1").contains("no-break space"));
+    assert!(error("version =\u{a0}1").contains("unusual space"));
     assert!(error(&local_role_text().replace("[services.store]", "")).contains("lacks [services.store]"));
 }
 

@@ -19,6 +19,8 @@ fn a_bad_scenario_names_its_line_and_cause() {
             "version = 2\nfuture = 1\nmap =",
             "test.toml: it has version 2, and this build reads version 1",
         ),
+        ("map =", "version = '1'\nmap =", "test.toml:1: invalid type: string \"1\""),
+        ("'mage'", "\u{2018}mage\u{2019}", "(this line has curly quotes; type straight ones)"),
         ("'time'", "'never'", "test.toml:2: unknown variant `never`"),
         ("= 2 }", "= nan }", "test.toml:2: `seconds` is NaN, and must be from 1 to 86400"),
         ("'dummy'", "'dumy'", "test.toml:4: there is no mob called `dumy`; did you mean `dummy`?"),
