@@ -155,7 +155,8 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
     }
 
     /// Saves part of the component with a character, and loads it into the one that a new avatar has.
-    /// It is stored as JSON, so a member added later needs only `#[serde(default)]`.
+    /// It is stored as JSON. A member of `S` that an older save lacks is as a new avatar has it; one
+    /// that is added deeper inside needs `#[serde(default)]`.
     pub fn saved<S: Serialize + DeserializeOwned>(
         self,
         save: impl Fn(&C) -> S + Send + Sync + 'static,
@@ -170,6 +171,8 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
         save: impl Fn(&C, Tick) -> S + Send + Sync + 'static,
         load: impl Fn(&mut C, S, Tick) + Send + Sync + 'static,
     ) -> Self {
+        let save = Arc::new(save);
+        let save_new = save.clone();
         self.spec().saved = Some((
             Box::new(move |component, now| {
                 // JSON writes NaN as null, which would lock the character out. Failing now keeps the last good save.
@@ -178,7 +181,16 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
                 Ok(value)
             }),
             Box::new(move |component, value, now| {
-                S::deserialize(value).map(|saved| load(component, saved, now))
+                let saved = S::deserialize(value).or_else(|error| {
+                    match (serde_json::to_value(save_new(component, now))?, value) {
+                        (Value::Object(mut members), Value::Object(older)) => {
+                            members.extend(older.clone());
+                            S::deserialize(Value::Object(members))
+                        }
+                        _ => Err(error),
+                    }
+                });
+                saved.map(|saved| load(component, saved, now))
             }),
         ));
         self

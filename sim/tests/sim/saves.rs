@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use throng_sim::{
     Plugins, Registry,
-    rules::{Experience, Identity, Purse},
+    rules::{Experience, Identity, Purse, Stat, Stats},
 };
 
-use crate::host::{Host, game};
+use crate::{
+    host::{Host, game},
+    items::{attempt, holder},
+};
 
 /// As version 1 writes it. Every later build must read this.
 const VERSION_1: &[u8] =
@@ -104,5 +107,50 @@ fn what_a_missing_plugin_saved_is_kept_for_its_return() {
         let title = host.sim.get::<Title>(id).map(|title| title.0.as_str());
         assert_eq!(title, (name != "Bea").then_some("Ada the \"Bold\""));
         saved = Some(host.leave(id));
+    }
+}
+
+#[test]
+fn a_component_that_has_gained_a_field_keeps_the_old_ones_and_takes_the_new_from_a_new_avatar() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Fame {
+        points: u32,
+    }
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct LaterFame {
+        rank: String,
+        points: u32,
+    }
+    let before = Plugins::stock().with(|registry: &mut Registry| {
+        registry.component::<Fame>("fame").saved(Fame::clone, |fame, saved| *fame = saved);
+        registry.on_join(|_, avatar| Ok(avatar.with(Fame { points: 40 })));
+    });
+    let after = Plugins::stock().with(|registry: &mut Registry| {
+        registry.component::<LaterFame>("fame").saved(LaterFame::clone, |fame, saved| *fame = saved);
+        registry.on_join(|_, avatar| Ok(avatar.with(LaterFame { rank: "squire".into(), points: 0 })));
+    });
+    let [mut before, mut after] = [before, after].map(|plugins| Host::on(game(plugins, ""), "test", 1));
+    let id = before.join([0.0; 3]);
+    let id = after.try_join(|join| join.saved = Some(before.leave(id))).unwrap();
+    assert_eq!(after.sim.get(id), Some(&LaterFame { rank: "squire".into(), points: 40 }));
+}
+
+#[test]
+fn a_worn_item_that_the_content_has_lost_is_taken_off_and_is_there_when_it_returns() {
+    const RELIC: &str = "[item.relic]\nextends = 'iron_sword'";
+    let power = |host: &Host, id| host.sim.get::<Stats>(id).unwrap().thousandths(Stat::Power);
+    let mut host = Host::new(RELIC);
+    let id = holder(&mut host, "adventurer", [0.0; 3], &[("item.relic", 1)]);
+    assert_eq!((attempt(&mut host, id, "equip", &"relic"), power(&host, id)), (None, 4000));
+    let mut saved = host.leave(id);
+    for (content, refusal) in [("", Some("you do not have that in your bags")), (RELIC, None)] {
+        let mut host = Host::new(content);
+        let holdings = vec![("item.relic".to_owned(), 1)];
+        let id = host.try_join(|join| (join.saved, join.holdings) = (Some(saved), holdings)).unwrap();
+        host.run(3);
+        assert_eq!(power(&host, id), 0);
+        assert_eq!(attempt(&mut host, id, "equip", &"relic").as_deref(), refusal);
+        assert_eq!((host.holds(id, "item.relic"), host.faults()), (1, vec![]));
+        saved = host.leave(id);
     }
 }
