@@ -3,24 +3,33 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use throng_realm::Services;
 use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
 use crate::log::{Format, Log};
 
+const FIRST_STEPS: &str = "\
+First steps:
+  throng serve                  Run the stock game, then play at http://127.0.0.1:8080
+  throng bots --script dog      Send in a bot, which kills a dog
+  throng new my-game            Write a small game to edit
+  throng help COMMAND           Show a command's options";
+
 /// An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 #[derive(Parser)]
-#[command(name = "throng", version)]
+#[command(name = "throng", version, after_help = FIRST_STEPS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// How much to log on standard error: off, error, warn, info, debug or trace
     #[arg(long, global = true, env = "THRONG_LOG", default_value = "info", value_name = "LEVEL")]
+    #[arg(help_heading = "Logging")]
     log: LevelFilter,
     /// How to write the log
     #[arg(long, global = true, env = "THRONG_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    #[arg(help_heading = "Logging")]
     log_format: Format,
 }
 
@@ -33,6 +42,10 @@ enum Command {
     /// Run a whole cluster on this machine, with NATS and PostgreSQL of its own
     #[cfg(unix)]
     Cluster(crate::cluster::Args),
+    /// Copy a SQLite realm into one new file, also while it runs
+    Backup(crate::backup::Args),
+    /// Make a backup the realm, once its server has stopped. The database that it replaces is kept
+    Restore(crate::backup::Args),
     /// Copy a SQLite realm into PostgreSQL
     MoveStore(crate::move_store::Args),
     /// Write a small game to edit
@@ -53,6 +66,12 @@ enum Command {
     Balance(Box<crate::balance::Args>),
     /// Run a recording again: verify it, print its combat log, watch it, or try other content
     Replay(crate::replay::Args),
+    /// Print the script with which a shell completes these commands
+    #[command(after_help = "For bash, add this to ~/.bashrc:\n  source <(throng completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
@@ -60,6 +79,8 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Serve(args) => crate::serve::run(args, plugins, services),
         #[cfg(unix)]
         Command::Cluster(args) => crate::cluster::run(args),
+        Command::Backup(args) => crate::backup::back_up(args),
+        Command::Restore(args) => crate::backup::restore(args),
         Command::MoveStore(args) => crate::move_store::run(args),
         Command::Admin(args) => crate::admin::run(args),
         Command::New(args) => crate::new::run(args, plugins),
@@ -71,7 +92,17 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Codegen(args) => crate::codegen::run(args, plugins, services),
         Command::Balance(args) => crate::balance::run(*args, plugins),
         Command::Replay(args) => crate::replay::run(args, plugins),
+        Command::Completions { shell } => complete(shell),
     }
+}
+
+fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // A studio's binary has a name of its own.
+    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let (name, mut script) =
+        (program.file_stem().and_then(|name| name.to_str()).unwrap_or("throng"), Vec::new());
+    clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 /// Runs the command line of this process, with these plugins as the game's rules.
@@ -97,5 +128,23 @@ pub fn run_with_services(plugins: Plugins, services: Services) -> ExitCode {
             let _ = writeln!(std::io::stderr(), "{}", cli.log_format.error(&format!("{error:#}")));
             ExitCode::FAILURE
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_and_flag_has_help() {
+        let (mut commands, mut silent) = (vec![Cli::command()], Vec::new());
+        while let Some(command) = commands.pop() {
+            silent.extend(command.get_about().is_none().then(|| command.to_string()));
+            let unexplained =
+                command.get_arguments().filter(|it| it.get_help().is_none() && !it.is_positional());
+            silent.extend(unexplained.map(|it| format!("{command} --{}", it.get_id())));
+            commands.extend(command.get_subcommands().cloned());
+        }
+        assert_eq!(silent, [""; 0]);
     }
 }

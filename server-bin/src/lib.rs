@@ -1,6 +1,7 @@
 //! An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 
 mod admin;
+mod backup;
 mod balance;
 mod bots;
 mod check;

@@ -47,8 +47,10 @@ pub use clock::Time;
 pub use gateway::vocabulary::{Asked, Player, schema, tell_all};
 pub use library::Reloaded;
 pub use monitor::Monitor;
+#[doc(hidden)]
+pub use nats::fuzz;
 pub use realm::{Realm, RealmError};
 pub use role::Role;
 pub use service::{Caller, Context, Module, Routes, Service, Stage};
 pub use startup::{Services, Setup};
-pub use store::move_to_postgres;
+pub use store::{Database, move_to_postgres};

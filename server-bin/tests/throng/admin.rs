@@ -9,7 +9,7 @@ use crate::process::{Folder, Player, Realm, local_role, wait_for};
 
 const TOKEN: &str = "a-token-for-these-tests";
 
-fn post(realm: &Realm, path: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+pub(crate) fn post(realm: &Realm, path: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
     let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
     let request =
         headers.iter().fold(agent.post(realm.url() + path), |it, (name, value)| it.header(*name, *value));

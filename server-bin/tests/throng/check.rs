@@ -36,3 +36,21 @@ fn version_and_help_work() {
     assert_eq!(folder.output(&["--version"]).trim(), format!("throng {}", env!("CARGO_PKG_VERSION")));
     assert!(folder.output(&["serve", "--help"]).contains("--role"));
 }
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let folder = Folder::new();
+    let script = folder.output(&["completions", "bash"]);
+    for (typed, expected) in [("throng resto", "restore\n"), ("throng serve --rec", "--record\n")] {
+        let ask = format!(
+            "COMP_WORDS=({typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _throng throng ${{COMP_WORDS[COMP_CWORD]}} ${{COMP_WORDS[COMP_CWORD - 1]}}; echo ${{COMPREPLY[*]}}"
+        );
+        folder.write("ask", script.clone() + ask.as_str());
+        let output = std::process::Command::new("bash").arg(folder.path("ask")).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
+    }
+    for shell in ["zsh", "fish", "powershell", "elvish"] {
+        assert!(folder.output(&["completions", shell]).contains("move-store"));
+    }
+}

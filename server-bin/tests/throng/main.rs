@@ -5,20 +5,24 @@
 
 mod admin;
 mod balance;
+mod bare;
 mod bots;
 mod check;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod content;
 mod crowds;
+mod guards;
 mod logins;
 mod new;
 mod play;
 mod process;
+mod released;
 mod reload;
 mod replay;
 mod rush;
 mod serve;
 mod services;
+mod storage;
 mod studio;
 mod vocabulary;

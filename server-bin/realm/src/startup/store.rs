@@ -8,6 +8,9 @@ use crate::role::{Secret, settings, within};
 use crate::service::Stage;
 use crate::store::{Cache, Postgres, Sqlite, Store, StoreModule};
 
+/// The database, in a data folder.
+pub(crate) const FILE: &str = "realm.db";
+
 settings! {
     StoreSettings {
         url: Option<Secret> = None,
@@ -59,7 +62,7 @@ impl<'a> Location<'a> {
 pub(crate) fn open(settings: &StoreSettings, data: &Path, alone: bool) -> Result<Box<dyn Store>, RealmError> {
     let location = match &settings.url {
         Some(url) => Location::parse(url.expose())?,
-        None if alone => Location::Sqlite(data.join("realm.db")),
+        None if alone => Location::Sqlite(data.join(FILE)),
         // Each store process would make a database of its own, and each would hold half a realm.
         None => return Err(RealmError("in a cluster, name the database: --store postgres://...".into())),
     };

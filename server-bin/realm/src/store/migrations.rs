@@ -27,8 +27,8 @@ pub(super) enum Dialect {
     Postgres,
 }
 
-pub(super) async fn run(dialect: Dialect, connection: &mut impl Migrate) -> Result<()> {
-    let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sql), version)| {
+fn migrations(dialect: Dialect) -> impl Iterator<Item = Migration> {
+    MIGRATIONS.iter().zip(1..).map(move |((name, sql), version)| {
         // A checkout with other line ends must give the same checksum.
         let mut sql = sql.replace("\r\n", "\n");
         if dialect == Dialect::Postgres {
@@ -41,8 +41,11 @@ pub(super) async fn run(dialect: Dialect, connection: &mut impl Migrate) -> Resu
             AssertSqlSafe(sql).into_sql_str(),
             false,
         )
-    });
-    let migrator = Migrator::with_migrations(migrations.collect());
+    })
+}
+
+pub(super) async fn run(dialect: Dialect, connection: &mut impl Migrate) -> Result<()> {
+    let migrator = Migrator::with_migrations(migrations(dialect).collect());
     migrator.run_direct(None, connection, false).await.map_err(|error| match error {
         MigrateError::VersionMissing(version) => StoreError(format!(
             "a newer Throng wrote it (format {version}; this build reads up to {}); use that release",
@@ -50,4 +53,20 @@ pub(super) async fn run(dialect: Dialect, connection: &mut impl Migrate) -> Resu
         )),
         other => StoreError(other.to_string()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The start of each released migration's checksum. Another would lock out every existing database.
+    #[test]
+    fn released_migrations_keep_their_checksums() {
+        for (dialect, released) in [(Dialect::Sqlite, [0x917c_fd69_u32]), (Dialect::Postgres, [0x18f0_52f0])]
+        {
+            for (migration, start) in migrations(dialect).zip(released) {
+                assert_eq!(migration.checksum[..4], start.to_be_bytes(), "add a migration, and change none");
+            }
+        }
+    }
 }

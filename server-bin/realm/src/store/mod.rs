@@ -5,6 +5,7 @@
 //! its own transaction. So expiry only permits a takeover, and the epoch is what stops an old owner.
 
 pub(crate) mod accounts;
+mod backup;
 mod cache;
 #[cfg(test)]
 pub(crate) mod conformance;
@@ -22,6 +23,7 @@ mod sqlite_open;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use accounts::*;
+pub use backup::Database;
 pub(crate) use cache::Cache;
 pub(crate) use db::{Db, Store};
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Opening a SQLite database: one server at a time, and only a sound file of a version that we know.
 
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
@@ -11,14 +11,24 @@ use super::migrations::{self, Dialect};
 use super::{Result, Sqlite, StoreError};
 
 /// "THRG", in the file's header.
-const APPLICATION: i64 = 0x5448_5247;
+pub(super) const APPLICATION: i64 = 0x5448_5247;
 
 impl Sqlite {
     /// Makes the file and its folder if they are missing. An error does not name the file.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let lock = lock(path)?;
+        let path = path.canonicalize().map_err(io)?;
+        // SQLite would discard that log, and begin an empty realm.
+        let is_filled = |path: &Path| path.metadata().is_ok_and(|facts| facts.len() > 0);
+        if !is_filled(&path) && is_filled(&beside(&path, "-wal")) {
+            return Err(StoreError(
+                "it is empty or was removed, but its -wal file holds writes; restore it from a backup, \
+                 or remove that file too to begin a new realm"
+                    .into(),
+            ));
+        }
         let options = SqliteConnectOptions::new()
-            .filename(path.canonicalize().map_err(io)?)
+            .filename(path)
             .synchronous(SqliteSynchronous::Full)
             .foreign_keys(true)
             .busy_timeout(Duration::from_secs(2))
@@ -32,11 +42,18 @@ impl Sqlite {
     }
 }
 
-fn io(error: std::io::Error) -> StoreError {
+pub(super) fn io(error: std::io::Error) -> StoreError {
     StoreError(error.to_string())
 }
 
-fn lock(path: &Path) -> Result<File> {
+/// The file whose name is the database's with this ending.
+pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+pub(super) fn lock(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
     options.create(true).append(true);
     // The file holds password hashes. SQLite gives its log the same permissions.
@@ -50,9 +67,7 @@ fn lock(path: &Path) -> Result<File> {
         options.open(path).map_err(io)?;
     }
     // Through any links, so that two spellings of one database share a lock.
-    let mut name = path.canonicalize().map_err(io)?.into_os_string();
-    name.push(".lock");
-    let file = options.open(name).map_err(io)?;
+    let file = options.open(beside(&path.canonicalize().map_err(io)?, ".lock")).map_err(io)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => {
@@ -66,24 +81,30 @@ fn damaged(cause: &str) -> StoreError {
     StoreError(format!("it is damaged or is not a database ({cause}); restore it from a backup"))
 }
 
-fn explain(error: sqlx::Error) -> StoreError {
+pub(super) fn explain(error: sqlx::Error) -> StoreError {
     const CORRUPT: i32 = 11;
     const NOT_A_DATABASE: i32 = 26;
+    // The log's index is the first file that an opening grows.
+    const INDEX_CANNOT_GROW: i32 = 4874;
     let code = error.as_database_error().and_then(|error| error.code()?.parse::<i32>().ok());
     let error = StoreError::from(error);
     if matches!(code.map(|code| code & 0xff), Some(CORRUPT | NOT_A_DATABASE)) {
         damaged(&error.0)
+    } else if code == Some(INDEX_CANNOT_GROW) {
+        StoreError(format!("the disk is full, or failing ({error})"))
     } else {
         error
     }
 }
 
+pub(super) async fn check(db: &mut SqliteConnection, pragma: &'static str) -> Result<()> {
+    let verdict: String = query_scalar(pragma).fetch_one(db).await.map_err(explain)?;
+    if verdict == "ok" { Ok(()) } else { Err(damaged(verdict.lines().last().unwrap_or_default())) }
+}
+
 async fn prepare(db: &mut SqliteConnection) -> Result<()> {
     // Nothing is written until the file is known to be sound and ours.
-    let verdict: String = query_scalar("PRAGMA quick_check(1)").fetch_one(&mut *db).await.map_err(explain)?;
-    if verdict != "ok" {
-        return Err(damaged(verdict.lines().last().unwrap_or_default()));
-    }
+    check(db, "PRAGMA quick_check(1)").await?;
     let application: i64 = query_scalar("PRAGMA application_id").fetch_one(&mut *db).await?;
     if application != APPLICATION {
         if query("SELECT 1 FROM sqlite_schema").fetch_optional(&mut *db).await?.is_some() {

@@ -5,7 +5,7 @@ use sqlx::{ConnectOptions, Connection};
 use tempfile::TempDir;
 
 use crate::store::conformance::{Subject, account};
-use crate::store::{CharacterId, Leg, OperationId, Sqlite, Transfer};
+use crate::store::{CharacterId, Database, Leg, OperationId, Sqlite, Transfer};
 
 pub(super) fn sql(path: &Path, sql: &'static str) -> Vec<String> {
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
@@ -75,6 +75,51 @@ fn a_newer_database_is_refused() {
     let (_folder, path) = played();
     sql(&path, "INSERT INTO _sqlx_migrations VALUES (9999, 'the future', 0, 1, x'00', 0)");
     assert_refused_untouched(&path, "a newer Throng wrote it (format 9999");
+
+    let older = TempDir::new().unwrap();
+    let older = Database::find(older.path(), None).unwrap();
+    play(older.path());
+    let error = older.restore(&path).unwrap_err().to_string();
+    assert!(error.contains("a newer Throng wrote it"), "{error}");
+    Sqlite::open(older.path()).unwrap();
+}
+
+#[test]
+fn a_log_whose_database_has_gone_is_refused_and_kept() {
+    let (folder, path) = played();
+    let _running = Sqlite::open(&path).unwrap();
+    let (log, orphan) =
+        (std::fs::read(path.with_extension("db-wal")).unwrap(), folder.path().join("realm.db-wal"));
+    std::fs::write(&orphan, &log).unwrap();
+    let error = Sqlite::open(&orphan.with_extension("db")).err().expect("it opened").0;
+    assert!(error.contains("its -wal file holds writes") && std::fs::read(orphan).unwrap() == log, "{error}");
+}
+
+#[test]
+fn a_backup_taken_among_writes_holds_whole_transactions() {
+    let (folder, path) = played();
+    let database = Database::find(path.parent().unwrap(), None).unwrap();
+    let mut store = Subject::new(move || Box::new(Sqlite::open(&path).unwrap()));
+    let instance = store.instance();
+    let fence = store.claim(CharacterId(1), instance).0;
+    let copies = [0, 1, 2, 3, 4].map(|number| folder.path().join(number.to_string()));
+    std::thread::scope(|scope| {
+        let copying = scope.spawn(|| copies.iter().for_each(|copy| _ = database.back_up(copy).unwrap()));
+        for seq in (0..).take_while(|_| !copying.is_finished()) {
+            let legs = vec![Leg { fence, asset: "gold".into(), amount: 1 }];
+            store.run(Transfer {
+                id: OperationId { instance, entity: 1, tick: 1, seq },
+                reason: "pay".into(),
+                legs,
+            });
+        }
+    });
+    for copy in copies {
+        assert_eq!(
+            sql(&copy, "SELECT concat(balance - (SELECT sum(amount) FROM audit)) FROM holdings"),
+            ["0"]
+        );
+    }
 }
 
 #[test]

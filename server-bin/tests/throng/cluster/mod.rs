@@ -9,3 +9,4 @@ pub(crate) mod harness;
 mod play;
 mod queue;
 mod scout;
+mod tickets;
