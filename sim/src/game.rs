@@ -17,7 +17,7 @@ use crate::{
 
 struct Place {
     level: Arc<Level>,
-    map: OnceLock<Result<Arc<Map>, ContentError>>,
+    map: OnceLock<Result<Map, ContentError>>,
 }
 
 struct Loaded {
@@ -83,9 +83,10 @@ impl Game {
     /// is written, and not on its files, order or comments.
     pub fn pack(&self) -> Result<Vec<u8>, ContentError> {
         self.bake()?;
-        let levels = self.0.maps.values().map(|place| &place.level);
-        let baked: BTreeMap<_, _> =
-            levels.filter_map(|it| Some((&it.recipe[..], it.terrain().ok()?))).collect();
+        let places = self.map_names().filter_map(|name| self.place(name).ok());
+        let baked: BTreeMap<_, _> = places
+            .filter_map(|(it, def)| Some((&it.level.recipe[..], it.level.terrain(def).ok()?)))
+            .collect();
         let baked: Vec<_> = baked.into_iter().map(|(recipe, terrain)| (recipe, terrain.to_bytes())).collect();
         let pack = self.content().source.pack(&baked);
         if pack.len() as u64 > PACK_BYTES {
@@ -139,13 +140,15 @@ impl Game {
     }
 
     /// A map's terrain. The first call bakes it, which can take long, and checks what is placed on it.
+    /// Of a map with several `nodes`, each call gives a new copy in pieces, which loads what it is asked about.
     pub fn terrain(&self, map: &str) -> Result<Arc<Terrain>, ContentError> {
         Ok(self.map(map)?.terrain.clone())
     }
 
     /// For drawing a map: its terrain, even if something is placed off it, and each `KIND.NAME` placed there.
     pub fn layout(&self, map: &str) -> Result<(Arc<Terrain>, Vec<String>), ContentError> {
-        let terrain = self.place(map)?.0.level.terrain();
+        let (place, def) = self.place(map)?;
+        let terrain = place.level.terrain(def);
         let terrain =
             terrain.map_err(|cause| self.content().error(Key::<MapDef>::new(map), "mesh", cause))?;
         Ok((terrain, self.content().source.placed_on(map)))
@@ -185,9 +188,10 @@ impl Game {
         let bake = || {
             let map = Map::bake(&self.0.content, key, def, &place.level, self.0.tick_hz)?;
             self.registry().populate(&map)?;
-            Ok(Arc::new(map))
+            Ok(map)
         };
-        place.map.get_or_init(bake).clone()
+        // The game outlives its instances, so it keeps none of the pieces that they load.
+        place.map.get_or_init(bake).as_ref().map(|map| Arc::new(map.spare())).map_err(Clone::clone)
     }
 
     /// Differs between games whose registered names or content differ.

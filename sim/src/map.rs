@@ -8,7 +8,7 @@ use throng_terrain::{Spot, Terrain};
 
 use crate::{
     Content, ContentError, Key, MapDef,
-    content::Level,
+    content::{Level, spare},
     limits::{SNAP, SPEED},
 };
 
@@ -36,8 +36,9 @@ impl Map {
         tick_hz: u16,
     ) -> Result<Self, ContentError> {
         let name = content.name(key).unwrap_or_default();
-        let terrain =
-            || level.terrain().map_err(|cause| content.error(key, "mesh", format!("{}: {cause}", def.mesh)));
+        let terrain = || {
+            level.terrain(def).map_err(|cause| content.error(key, "mesh", format!("{}: {cause}", def.mesh)))
+        };
         // What the box alone shows is refused before a long bake.
         let bounds = level.bounds().map_or_else(|| terrain().map(|terrain| terrain.bounds()), Ok)?;
         let mut scene = Scene::new(name, bounds, def.inner_radius, def.outer_radius);
@@ -64,19 +65,29 @@ impl Map {
             last: Cell { x: last.x as u16, z: last.y as u16 },
         };
         map.entry = map.locate(def.entry).map_err(|cause| content.error(key, "entry", cause))?;
-        Ok(map)
+        Ok(map.spare())
     }
 
-    /// The same map, with the terrain that the owned cells and their surroundings need.
+    /// The same map, with a terrain that has loaded what the owned cells and their surroundings need
+    /// and no more. It loads any other piece on demand, and shares its pieces with every other copy.
     #[allow(dead_code)]
-    pub(crate) fn keeping(&self, _owned: impl Fn(Cell) -> bool) -> Arc<Map> {
-        Arc::new(self.clone())
+    pub(crate) fn keeping(&self, owned: impl Fn(Cell) -> bool) -> Arc<Map> {
+        // Ownership lags position, so an entity may stand a few steps outside its node's cells.
+        let stray = 3.0 * self.longest_step();
+        let home =
+            |[min, max]: [Vec2; 2]| between(self.cell_at(min - stray), self.cell_at(max + stray)).any(&owned);
+        Arc::new(Self { terrain: self.terrain.keeping(home, self.cell_size - stray), ..self.clone() })
+    }
+
+    /// A copy to use and throw away: the pieces that it loads go with it. A whole terrain stays whole.
+    pub(crate) fn spare(&self) -> Self {
+        Self { terrain: spare(&self.terrain), ..self.clone() }
     }
 
     /// The terrain's pieces that are loaded, and its pieces in all.
     #[allow(dead_code)]
     pub(crate) fn terrain_loaded(&self) -> (usize, usize) {
-        (1, 1)
+        self.terrain.loaded()
     }
 
     /// What a running instance cannot follow, if the other map differs in it: clients and nodes rely on these.

@@ -238,6 +238,8 @@ impl Registry {
     }
 
     pub(crate) fn populate(&self, map: &Map) -> Result<Vec<Blueprint>, ContentError> {
+        // Things are placed all over the map, and a node must not be left with all its terrain.
+        let map = &map.spare();
         let all: Vec<_> =
             ContentError::all(self.starts.iter().map(|hook| hook(map)))?.into_iter().flatten().collect();
         all.iter()

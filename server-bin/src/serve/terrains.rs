@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
 use throng_sim::Game;
-use throng_terrain::Terrain;
 
 #[derive(Default)]
 pub(super) struct Terrains {
     /// Encoded once, however many clients fetch it.
     encoded: Mutex<HashMap<[u8; 32], Bytes>>,
-    /// Each map's terrain when it was last encoded. Whoever holds this is the only one who bakes.
-    seen: Arc<tokio::sync::Mutex<HashMap<String, Arc<Terrain>>>>,
+    /// The hash of each map's terrain when it was last encoded. Whoever holds this is the only one who bakes.
+    seen: Arc<tokio::sync::Mutex<HashMap<String, [u8; 32]>>>,
 }
 
 impl Terrains {
@@ -31,7 +30,7 @@ impl Terrains {
             for map in std::iter::once(game.starting_map()).chain(game.map_names()) {
                 if self.get(&hash).is_none()
                     && let Ok(terrain) = game.terrain(map)
-                    && seen.insert(map.into(), terrain.clone()).is_none_or(|old| !Arc::ptr_eq(&old, &terrain))
+                    && seen.insert(map.into(), terrain.hash()) != Some(terrain.hash())
                 {
                     let (hash, bytes) = (terrain.hash(), terrain.to_bytes().into());
                     self.encoded.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, bytes);

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use throng_terrain::{BakeOptions, Mesh, Terrain};
+use throng_terrain::{BakeOptions, Mesh, Terrain, TerrainError};
 
 use super::{Assets, MapDef};
 
@@ -30,8 +30,12 @@ pub(crate) struct Level {
     /// The map's settings that shape the terrain.
     pub(crate) recipe: Vec<u8>,
     origin: Origin,
-    terrain: OnceLock<Result<Arc<Terrain>, String>>,
+    whole: OnceLock<Baked>,
+    /// For maps with several nodes. It has no piece loaded, since only copies are handed out.
+    cut: OnceLock<Baked>,
 }
+
+type Baked = Result<Arc<Terrain>, String>;
 
 impl Grounds {
     /// A map's level. `before` are those of the game that this one replaces.
@@ -44,7 +48,10 @@ impl Grounds {
     ) -> Arc<Level> {
         let recipe = def.recipe();
         if let Some(terrain) = assets.terrains.get(name) {
-            return Arc::new(Level { recipe, origin: Origin::Absent, terrain: Ok(terrain.clone()).into() });
+            return Arc::new(Level {
+                whole: Ok(terrain.clone()).into(),
+                ..Level::new(recipe, Origin::Absent)
+            });
         }
         let level = self.levels.entry(recipe.clone()).or_insert_with(|| {
             let origin = match (self.meshes.get(name), self.packed.remove(&recipe)) {
@@ -57,10 +64,10 @@ impl Grounds {
             match before
                 .iter()
                 .filter(|old| fits(old))
-                .max_by_key(|old| matches!(old.terrain.get(), Some(Ok(_))))
+                .max_by_key(|old| matches!(old.whole.get().or(old.cut.get()), Some(Ok(_))))
             {
                 Some(&old) => old.clone(),
-                None => Arc::new(Level { recipe, origin, terrain: OnceLock::new() }),
+                None => Arc::new(Level::new(recipe, origin)),
             }
         });
         level.clone()
@@ -68,23 +75,43 @@ impl Grounds {
 }
 
 impl Level {
+    fn new(recipe: Vec<u8>, origin: Origin) -> Self {
+        Self { recipe, origin, whole: OnceLock::new(), cut: OnceLock::new() }
+    }
+
     /// The mesh's box, if it is known without baking.
     pub(crate) fn bounds(&self) -> Option<[glam::Vec3; 2]> {
         if let Origin::Mesh(mesh, _) = &self.origin { Some(mesh.bounds()) } else { None }
     }
 
-    /// The first call bakes it.
-    pub(crate) fn terrain(&self) -> Result<Arc<Terrain>, String> {
-        let make = || {
-            let terrain = match &self.origin {
-                Origin::Mesh(mesh, agent) => Terrain::bake(mesh, agent),
-                Origin::Packed(baked) => Terrain::from_bytes(baked),
-                Origin::Absent => {
-                    return Err("the pack has no terrain of it with this scale, up and agent".into());
-                }
-            };
-            terrain.map(Arc::new).map_err(|error| error.to_string())
+    /// The first call bakes it. A map on one node gets it whole, so that no tick waits for a piece.
+    pub(crate) fn terrain(&self, def: &MapDef) -> Baked {
+        if def.nodes > 1 {
+            let cut =
+                || Ok(self.whole.get().cloned().unwrap_or_else(|| self.bake())?.keeping(|_| false, 0.0));
+            return self.cut.get_or_init(cut).clone().map(|cut| spare(&cut));
+        }
+        let whole = || match self.cut.get() {
+            Some(cut) => shared(Terrain::from_bytes(&cut.clone()?.to_bytes())),
+            None => self.bake(),
         };
-        self.terrain.get_or_init(make).clone()
+        self.whole.get_or_init(whole).clone()
     }
+
+    fn bake(&self) -> Baked {
+        match &self.origin {
+            Origin::Mesh(mesh, agent) => shared(Terrain::bake(mesh, agent)),
+            Origin::Packed(baked) => shared(Terrain::from_bytes(baked)),
+            Origin::Absent => Err("the pack has no terrain of it with this scale, up and agent".into()),
+        }
+    }
+}
+
+fn shared(terrain: Result<Terrain, TerrainError>) -> Baked {
+    terrain.map(Arc::new).map_err(|error| error.to_string())
+}
+
+/// Of a terrain in pieces, a copy with none loaded. A whole terrain stays whole.
+pub(crate) fn spare(terrain: &Arc<Terrain>) -> Arc<Terrain> {
+    if terrain.loaded().1 > 1 { terrain.keeping(|_| false, 0.0) } else { terrain.clone() }
 }

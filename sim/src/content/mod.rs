@@ -40,7 +40,7 @@ pub use check::Check;
 pub use client::ClientContent;
 pub use error::{ContentError, Problem};
 pub use key::Key;
-pub(crate) use level::{Grounds, Level};
+pub(crate) use level::{Grounds, Level, spare};
 pub use map::{MapDef, RealmDef};
 use report::{Finding, Report};
 use schemars::JsonSchema;

@@ -10,7 +10,10 @@
 //! Search structures are not stored. They are rebuilt from these values by the same code after a
 //! bake and after a download, so the two cannot differ, and there is less to validate.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -20,6 +23,9 @@ use crate::{Mesh, TerrainError};
 const VERSION: u8 = 1;
 const MAGIC: &[u8] = b"terrain";
 const CHECKSUM_BYTES: usize = 8;
+const VERTEX_BYTES: usize = 12;
+/// Triangles for each offset that an [`Archive`] keeps. They vary in length.
+const TRIANGLES_PER_OFFSET: usize = 8;
 
 /// In place of a neighbour: the edge is a wall.
 pub(crate) const WALL: u32 = u32::MAX;
@@ -60,6 +66,84 @@ impl BakedPolygon {
         let ends = self.corners.iter().cycle().skip(1);
         self.corners.iter().zip(ends).map(|(&(start, across), &(end, _))| (start, end, across))
     }
+
+    /// The least and the greatest (x, z) of its corners.
+    pub(crate) fn bounds(&self) -> [Vec2; 2] {
+        let around = |[min, max]: [Vec2; 2], &(at, _): &(Vec2, u32)| [min.min(at), max.max(at)];
+        self.corners.iter().fold([Vec2::INFINITY, Vec2::NEG_INFINITY], around)
+    }
+}
+
+/// Bytes that [`encode`] wrote or [`decode`] accepted, read in place so that no second copy of the map is kept.
+pub(crate) struct Archive {
+    bytes: Arc<[u8]>,
+    pub(crate) cracks: Cracks,
+    first_vertex: usize,
+    triangle_offsets: Vec<usize>,
+    triangle_count: usize,
+    first_polygon: usize,
+    polygon_count: usize,
+}
+
+impl Archive {
+    pub(crate) fn new(bytes: Arc<[u8]>) -> Self {
+        let mut at = 1 + MAGIC.len();
+        let vertex_count: usize = take(&bytes, &mut at);
+        let first_vertex = at;
+        at += vertex_count * VERTEX_BYTES;
+        let triangle_count: usize = take(&bytes, &mut at);
+        let mut triangle_offsets = Vec::with_capacity(triangle_count.div_ceil(TRIANGLES_PER_OFFSET));
+        for index in 0..triangle_count {
+            if index % TRIANGLES_PER_OFFSET == 0 {
+                triangle_offsets.push(at);
+            }
+            take::<[u32; 3]>(&bytes, &mut at);
+        }
+        let (cracks, polygon_count) = take(&bytes, &mut at);
+        Self {
+            bytes,
+            cracks,
+            first_vertex,
+            triangle_offsets,
+            triangle_count,
+            first_polygon: at,
+            polygon_count,
+        }
+    }
+
+    pub(crate) fn triangle(&self, index: u32) -> [Vec3; 3] {
+        let mut at = self.triangle_offsets[index as usize / TRIANGLES_PER_OFFSET];
+        for _ in 0..index as usize % TRIANGLES_PER_OFFSET {
+            take::<[u32; 3]>(&self.bytes, &mut at);
+        }
+        self.take_triangle(&mut at)
+    }
+
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        let mut at = self.triangle_offsets[0];
+        (0..self.triangle_count).map(move |_| self.take_triangle(&mut at))
+    }
+
+    fn take_triangle(&self, at: &mut usize) -> [Vec3; 3] {
+        let vertex = |index: u32| take(&self.bytes, &mut (self.first_vertex + index as usize * VERTEX_BYTES));
+        take::<[u32; 3]>(&self.bytes, at).map(vertex)
+    }
+
+    /// Each polygon, with its offset.
+    pub(crate) fn polygons(&self) -> impl Iterator<Item = (usize, BakedPolygon)> {
+        self.polygons_from(self.first_polygon).take(self.polygon_count)
+    }
+
+    /// The same from one polygon's offset on. The caller knows where to stop.
+    pub(crate) fn polygons_from(&self, mut at: usize) -> impl Iterator<Item = (usize, BakedPolygon)> {
+        std::iter::repeat_with(move || (at, take(&self.bytes, &mut at)))
+    }
+}
+
+fn take<T: DeserializeOwned>(bytes: &[u8], at: &mut usize) -> T {
+    let (value, rest) = postcard::take_from_bytes(&bytes[*at..]).expect("an archive's bytes were checked");
+    *at = bytes.len() - rest.len();
+    value
 }
 
 pub(crate) fn encode(mesh: &Mesh, navmesh: &Navmesh) -> Vec<u8> {

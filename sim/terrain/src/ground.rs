@@ -4,9 +4,9 @@
 //! each polygon has a grid over its own ground triangles, and a level polygon has only its height.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use rustc_hash::FxHashMap;
 
-use crate::Mesh;
-use crate::format::{BakedPolygon, Cracks, Navmesh};
+use crate::format::{BakedPolygon, Cracks};
 use crate::tread::Tread;
 
 /// How far outside a triangle, in barycentric terms, a point still counts as on it: seams are shut.
@@ -118,7 +118,12 @@ pub(crate) struct Ground {
 }
 
 impl Ground {
-    pub(crate) fn new(mesh: &Mesh, navmesh: &Navmesh) -> Self {
+    /// The ground of some polygons. It numbers them and their treads from 0.
+    pub(crate) fn new(
+        polygons: &[BakedPolygon],
+        cracks: Cracks,
+        triangle: impl Fn(u32) -> [Vec3; 3],
+    ) -> Self {
         let mut ground = Self {
             patches: Vec::new(),
             cells: vec![0],
@@ -126,16 +131,16 @@ impl Ground {
             facets: Vec::new(),
             treads: Vec::new(),
             buried: Vec::new(),
-            cracks: navmesh.cracks,
+            cracks,
         };
         // Facets are numbered as polygons first use them, which keeps neighbours close in memory.
-        let mut numbers = vec![None; mesh.triangle_count()];
-        for polygon in &navmesh.polygons {
+        let mut numbers = FxHashMap::default();
+        for polygon in polygons {
             let mut triangles = Vec::with_capacity(polygon.ground.len());
             for &index in &polygon.ground {
-                let corners = mesh.triangle(index);
+                let corners = triangle(index);
                 let Some(facet) = Facet::new(corners) else { continue };
-                let number = *numbers[index as usize].get_or_insert_with(|| {
+                let number = *numbers.entry(index).or_insert_with(|| {
                     ground.facets.push(facet);
                     ground.facets.len() as u32 - 1
                 });
@@ -149,9 +154,18 @@ impl Ground {
         ground
     }
 
+    /// Without spare capacity, which in a small allocation is resident like the rest.
+    pub(crate) fn shrunk(mut self) -> Self {
+        self.patches.shrink_to_fit();
+        self.cells.shrink_to_fit();
+        self.members.shrink_to_fit();
+        self.facets.shrink_to_fit();
+        self.treads.shrink_to_fit();
+        self
+    }
+
     fn lay_patch(&mut self, polygon: &BakedPolygon, triangles: &[(u32, [Vec3; 3])]) -> Patch {
-        let (min, max) = (polygon.corners.iter())
-            .fold((Vec2::INFINITY, Vec2::NEG_INFINITY), |(min, max), &(at, _)| (min.min(at), max.max(at)));
+        let [min, max] = polygon.bounds();
         let mut patch = Patch {
             origin: min,
             cells_per_metre: 0.0,
@@ -230,6 +244,15 @@ impl Ground {
             self.cells.push(self.members.len() as u32);
         }
         patch
+    }
+
+    /// Each polygon's first tread. Every polygon has one.
+    pub(crate) fn first_treads(&self) -> impl Iterator<Item = u32> {
+        self.patches.iter().map(|patch| patch.first_tread)
+    }
+
+    pub(crate) fn tread_count(&self) -> u32 {
+        self.treads.len() as u32
     }
 
     #[inline]

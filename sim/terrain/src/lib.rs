@@ -30,6 +30,7 @@ mod limits;
 mod mesh;
 mod movement;
 mod path;
+mod pieces;
 mod placement;
 mod plane;
 mod ray_tree;

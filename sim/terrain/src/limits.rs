@@ -42,6 +42,8 @@ pub(crate) const MAX_FAN: usize = 64;
 pub(crate) const SEARCH_RADIUS: u16 = 2;
 /// Polygons that a path search expands before it settles for reaching the next district.
 pub(crate) const SEARCH_BUDGET: usize = 2048;
+/// Tiles up to which a terrain is never cut: a search from any of three by three reaches them all.
+pub(crate) const MAX_UNCUT_TILES: usize = 9;
 /// Points that `scatter` tries before it settles for a straight walk.
 pub(crate) const SCATTER_TRIES: usize = 48;
 

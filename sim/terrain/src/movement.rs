@@ -34,7 +34,7 @@ impl Terrain {
     pub fn slide(&self, from: Spot, delta: Vec2) -> Spot {
         // A tread holds nothing that is not finite, so the checks can wait for the general case.
         let end = advance(from.position.xz(), delta.into());
-        match self.ground.tread(from.polygon) {
+        match self.bulk.tread(from.polygon) {
             Some(tread) if tread.holds(end) => Spot::new(end, tread.height(end), from.polygon),
             _ => self.slide_off_tread(from, delta),
         }

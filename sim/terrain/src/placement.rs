@@ -65,10 +65,13 @@ impl Terrain {
     /// The spot's place, which is found again by its position if its tread does not exist.
     #[inline]
     pub(crate) fn anchor(&self, spot: Spot) -> Option<Place> {
-        let known = self.ground.tread(spot.polygon).is_some() && spot.position.is_finite();
-        let Spot { position, polygon: tread } =
-            if known { spot } else { self.locate(spot.position, ANCHOR_REACH)? };
-        Some(Place { position, polygon: self.ground.tread(tread)?.polygon })
+        let place = |spot: Spot| {
+            Some(Place { position: spot.position, polygon: self.bulk.polygon_of(spot.polygon)? })
+        };
+        match place(spot) {
+            Some(place) if spot.position.is_finite() => Some(place),
+            _ => place(self.locate(spot.position, ANCHOR_REACH)?),
+        }
     }
 
     /// A spot connected to `around` and within `radius` metres of it horizontally, and on its

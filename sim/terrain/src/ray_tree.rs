@@ -29,6 +29,7 @@ impl RayTree {
         let binary = Bvh::from_iter(BvhBuildStrategy::Binned, boxes.enumerate());
         let mut tree = Self { nodes: Vec::new() };
         tree.regroup(&binary, None);
+        tree.nodes.shrink_to_fit();
         tree
     }
 

@@ -23,33 +23,22 @@ pub struct Sight {
 impl Sight {
     /// Indexes the triangles of `mesh`.
     pub fn new(mesh: &Mesh) -> Self {
-        let triangles: Vec<_> = (0..mesh.triangle_count() as u32).map(|index| mesh.triangle(index)).collect();
-        let boxes = (triangles.iter())
-            .map(|&[a, b, c]| Aabb::new(a.min(b).min(c) - PADDING, a.max(b).max(c) + PADDING));
-        Self { tree: RayTree::new(boxes), triangles }
+        Self::of((0..mesh.triangle_count() as u32).map(|index| mesh.triangle(index)).collect())
+    }
+
+    pub(crate) fn of(triangles: Vec<[Vec3; 3]>) -> Self {
+        Self { tree: RayTree::new(triangles.iter().copied().map(padded_box)), triangles }
     }
 
     /// Whether no triangle lies between two points. A point on a floor sees what is above that
     /// floor and nothing below it. A point that is not finite sees nothing.
     pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
-        let (from, line) = (from + Vec3::Y * LIFT, to - from);
-        let blocks = |index: u32| hit(from, line, &self.triangles[index as usize]).is_some();
-        line.is_finite() && !self.tree.any_along(from, line, blocks)
+        visible(self, from, to)
     }
 
     /// The first point of the segment that lies on a triangle. A point that is not finite hits nothing.
     pub fn cast(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        let line = Some(to - from).filter(|line| line.is_finite())?;
-        let mut first: Option<f32> = None;
-        // Not cut short at the best hit so far: near a grazing hit, that would let the order of
-        // the tree's nodes decide the last bits.
-        self.tree.any_along(from, line, |index| {
-            if let Some(share) = hit(from, line, &self.triangles[index as usize]) {
-                first = Some(first.map_or(share, |first| first.min(share)));
-            }
-            false
-        });
-        first.map(|share| from + line * share + 0.0)
+        cast(self, from, to)
     }
 
     /// The triangles whose boxes meet this one, in the mesh's order.
@@ -62,6 +51,43 @@ impl std::fmt::Debug for Sight {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Sight").field("triangles", &self.triangles.len()).finish_non_exhaustive()
     }
+}
+
+/// Triangles, whole or in pieces.
+pub(crate) trait Obstacles {
+    /// Offers the share of the segment before each triangle that it hits, in no fixed order, until one is accepted.
+    fn any_hit(&self, from: Vec3, line: Vec3, accept: impl FnMut(f32) -> bool) -> bool;
+}
+
+impl Obstacles for Sight {
+    #[inline]
+    fn any_hit(&self, from: Vec3, line: Vec3, mut accept: impl FnMut(f32) -> bool) -> bool {
+        let hits = |index: u32| hit(from, line, &self.triangles[index as usize]).is_some_and(&mut accept);
+        self.tree.any_along(from, line, hits)
+    }
+}
+
+#[inline]
+pub(crate) fn visible(obstacles: &impl Obstacles, from: Vec3, to: Vec3) -> bool {
+    let (from, line) = (from + Vec3::Y * LIFT, to - from);
+    line.is_finite() && !obstacles.any_hit(from, line, |_| true)
+}
+
+#[inline]
+pub(crate) fn cast(obstacles: &impl Obstacles, from: Vec3, to: Vec3) -> Option<Vec3> {
+    let line = Some(to - from).filter(|line| line.is_finite())?;
+    let mut first: Option<f32> = None;
+    // Not cut short at the best hit so far: near a grazing hit, that would let the order of
+    // the tree's nodes decide the last bits.
+    obstacles.any_hit(from, line, |share| {
+        first = Some(first.map_or(share, |first| first.min(share)));
+        false
+    });
+    first.map(|share| from + line * share + 0.0)
+}
+
+pub(crate) fn padded_box([a, b, c]: [Vec3; 3]) -> Aabb {
+    Aabb::new(a.min(b).min(c) - PADDING, a.max(b).max(c) + PADDING)
 }
 
 /// The share of a segment before it meets a triangle, by the Möller-Trumbore test. parry's own

@@ -1,6 +1,7 @@
 //! The navmesh as seen from above: convex polygons, each edge a wall or a portal to one neighbour.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec2;
 
@@ -39,10 +40,11 @@ impl Edge {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Surface {
     /// Where each polygon's edges start, and where the last one's end.
-    starts: Vec<u32>,
-    edges: Vec<Edge>,
+    starts: Arc<[u32]>,
+    edges: Arc<[Edge]>,
 }
 
 impl Surface {
@@ -58,7 +60,7 @@ impl Surface {
             }));
             starts.push(edges.len() as u32);
         }
-        Self { starts, edges }
+        Self { starts: starts.into(), edges: edges.into() }
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -1,5 +1,7 @@
 //! A baked map. Its queries are in the modules named after them.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
 use parry3d::partitioning::Bvh;
 use serde::{Deserialize, Serialize};
@@ -8,6 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::format::{self, Navmesh};
 use crate::ground::Ground;
 use crate::path::Districts;
+use crate::pieces::Bulk;
 use crate::surface::Surface;
 use crate::{BakeOptions, Mesh, Sight, TerrainError, bake, placement};
 
@@ -31,14 +34,13 @@ pub(crate) struct Place {
 /// A baked map: where an agent can walk, how high the ground is there, and what blocks sight.
 pub struct Terrain {
     pub(crate) surface: Surface,
-    pub(crate) ground: Ground,
+    pub(crate) bulk: Bulk,
     pub(crate) districts: Districts,
     /// The polygons' boxes.
-    pub(crate) boxes: Bvh,
+    pub(crate) boxes: Arc<Bvh>,
     pub(crate) heartland: Spot,
-    sight: Sight,
     bounds: [Vec3; 2],
-    bytes: Vec<u8>,
+    pub(crate) bytes: Arc<[u8]>,
     hash: [u8; 32],
 }
 
@@ -48,26 +50,25 @@ impl Terrain {
         let plan = bake::Plan::new(mesh, options)?;
         let sight = Sight::new(mesh);
         let navmesh = plan.bake(mesh, &sight)?;
-        Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh)))
+        Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh).into()))
     }
 
     /// Reads what [`Terrain::to_bytes`] wrote. The copy answers every query with the same bits.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, TerrainError> {
         let (mesh, navmesh) = format::decode(bytes)?;
-        Ok(Self::assemble(&mesh, &navmesh, Sight::new(&mesh), bytes.to_vec()))
+        Ok(Self::assemble(&mesh, &navmesh, Sight::new(&mesh), bytes.into()))
     }
 
-    fn assemble(mesh: &Mesh, navmesh: &Navmesh, sight: Sight, bytes: Vec<u8>) -> Self {
+    fn assemble(mesh: &Mesh, navmesh: &Navmesh, sight: Sight, bytes: Arc<[u8]>) -> Self {
         let polygons = &navmesh.polygons;
         let surface = Surface::new(polygons);
-        let ground = Ground::new(mesh, navmesh);
+        let ground = Ground::new(polygons, navmesh.cracks, |index| mesh.triangle(index));
         let mut terrain = Self {
             districts: Districts::new(&surface, polygons),
-            boxes: placement::boxes(mesh, polygons),
+            boxes: Arc::new(placement::boxes(mesh, polygons)),
             heartland: Spot { position: Vec3::ZERO, polygon: 0 },
             surface,
-            ground,
-            sight,
+            bulk: Bulk::whole(ground, sight),
             bounds: mesh.bounds(),
             hash: Sha256::digest(&bytes).into(),
             bytes,
@@ -76,9 +77,21 @@ impl Terrain {
         terrain
     }
 
+    /// A copy that shares all else.
+    pub(crate) fn with_bulk(&self, bulk: Bulk) -> Self {
+        Self {
+            surface: self.surface.clone(),
+            districts: self.districts.clone(),
+            boxes: self.boxes.clone(),
+            bytes: self.bytes.clone(),
+            bulk,
+            ..*self
+        }
+    }
+
     /// The terrain in the baked format, whose first byte is its version.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.bytes.clone()
+        self.bytes.to_vec()
     }
 
     /// The SHA-256 of [`Terrain::to_bytes`].
@@ -106,18 +119,18 @@ impl Terrain {
 
     /// Whether no triangle lies between two points: see [`Sight::visible`].
     pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
-        self.sight.visible(from, to)
+        self.bulk.visible(from, to)
     }
 
     /// Where the segment first meets a triangle: see [`Sight::cast`].
     pub fn cast(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        self.sight.cast(from, to)
+        self.bulk.cast(from, to)
     }
 
     /// The spot of `polygon` at (x, z).
     #[inline]
     pub(crate) fn spot(&self, polygon: u32, at: Vec2) -> Spot {
-        let (height, tread) = self.ground.top(polygon, at);
+        let (height, tread) = self.bulk.top(polygon, at);
         Spot::new(at, height, tread)
     }
 

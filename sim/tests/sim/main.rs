@@ -10,6 +10,7 @@ mod items;
 mod kernel;
 mod mobs;
 mod movement;
+mod pieces;
 mod quests;
 mod recording;
 mod reload;

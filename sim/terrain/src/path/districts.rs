@@ -3,6 +3,8 @@
 //! A district is the polygons of one tile that are connected within it. An island is all that is
 //! connected at all.
 
+use std::sync::Arc;
+
 use glam::Vec2;
 
 use super::distance;
@@ -29,10 +31,11 @@ struct Island {
     bounds: [Vec2; 2],
 }
 
+#[derive(Clone)]
 pub(crate) struct Districts {
-    of_polygon: Vec<u32>,
-    districts: Vec<District>,
-    islands: Vec<Island>,
+    of_polygon: Arc<[u32]>,
+    districts: Arc<[District]>,
+    islands: Arc<[Island]>,
 }
 
 impl Districts {
@@ -69,7 +72,7 @@ impl Districts {
         for id in 0..districts.len() {
             districts[id].links = links(&districts, &districts[id]);
         }
-        Self { of_polygon, districts, islands: islands.collect() }
+        Self { of_polygon: of_polygon.into(), districts: districts.into(), islands: islands.collect() }
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod gltf_import;
 mod movement;
 mod obj_import;
 mod paths;
+mod pieces;
 mod placement;
 mod real_maps;
 mod sight;

@@ -1,5 +1,7 @@
 //! The baked format, which clients download.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
 use sha2::{Digest, Sha256};
@@ -81,7 +83,8 @@ fn bytes_with_a_true_checksum_and_false_content_never_cause_a_panic() {
         forged.extend_from_slice(&checksum[..8]);
         if let Ok(terrain) = Terrain::from_bytes(&forged) {
             accepted += 1;
-            exercise(&terrain, 4);
+            let terrain = Arc::new(terrain);
+            assert_eq!(exercise(&terrain, 4), exercise(&terrain.keeping(|_| false, 0.0), 4));
             assert!(terrain.step(anywhere(&terrain, &mut rng), rng.u16(..), 9.0).position.is_finite());
         }
     }
@@ -89,7 +92,7 @@ fn bytes_with_a_true_checksum_and_false_content_never_cause_a_panic() {
 }
 
 /// Hills, walls and an upper floor over many tiles, from arithmetic that every platform shares.
-fn varied() -> Terrain {
+pub(crate) fn varied() -> Terrain {
     let mut level = Level::default();
     let at = |x: u16, z: u16| {
         let swell = direction_of(x * 5000).x * direction_of(z * 4000).y;
@@ -113,4 +116,7 @@ fn every_platform_bakes_the_same_bytes() {
 fn a_stored_terrain_of_version_1_gives_the_same_bits_on_every_platform() {
     let terrain = Terrain::from_bytes(include_bytes!("version-1.terrain")).unwrap();
     assert_eq!(exercise(&terrain, 500), "5e065a1278746dc1");
+    let cut = Arc::new(terrain).keeping(|_| false, 0.0);
+    assert_eq!(cut.loaded().0, 0);
+    assert_eq!(exercise(&cut, 500), "5e065a1278746dc1");
 }
