@@ -72,6 +72,8 @@ enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Run whole realms under seeded faults, and check that nothing is lost or doubled
+    Simulate(crate::simulate::Args),
 }
 
 fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
@@ -91,6 +93,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Bots(args) => crate::bots::run(args),
         Command::Codegen(args) => crate::codegen::run(args, plugins, services),
         Command::Balance(args) => crate::balance::run(*args, plugins),
+        Command::Simulate(args) => crate::simulate::run(args, plugins, services),
         Command::Replay(args) => crate::replay::run(args, plugins),
         Command::Completions { shell } => complete(shell),
     }

@@ -30,6 +30,8 @@ mod pace;
 mod party;
 mod realm;
 mod recorder;
+#[doc(hidden)]
+pub mod rig;
 mod role;
 mod service;
 mod shards;

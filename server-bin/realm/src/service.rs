@@ -253,6 +253,7 @@ trait Slot: Send {
     fn frame(&mut self, turn: &mut Turn) -> Option<Time>;
     fn stop(&mut self, turn: &mut Turn);
     fn is_settled(&self) -> bool;
+    fn module(&self) -> &dyn std::any::Any;
 }
 
 struct Typed<M> {
@@ -300,6 +301,10 @@ impl<M: Module> Slot for Typed<M> {
 
     fn is_settled(&self) -> bool {
         self.module.is_settled()
+    }
+
+    fn module(&self) -> &dyn std::any::Any {
+        &self.module
     }
 }
 
@@ -350,6 +355,10 @@ impl Service {
 
     pub(crate) fn address(&self) -> Address {
         self.core.address
+    }
+
+    pub(crate) fn module<M: Module>(&self) -> Option<&M> {
+        self.modules.iter().find_map(|slot| slot.module().downcast_ref())
     }
 
     pub(crate) fn stage(&self) -> Stage {

@@ -24,5 +24,6 @@ mod rush;
 mod serve;
 mod services;
 mod storage;
+mod simulate;
 mod studio;
 mod vocabulary;

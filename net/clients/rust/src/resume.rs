@@ -31,7 +31,7 @@ pub(crate) struct Attempt {
 pub(crate) struct Resume {
     /// For how long it tries. Without that, it does not even follow a redirect.
     pub(crate) patience: Option<Duration>,
-    login: Login,
+    pub(crate) login: Login,
     accepted: bool,
     /// When the connection was lost and why, and the wait before the next attempt.
     outage: Option<(Instant, Closed, Duration)>,

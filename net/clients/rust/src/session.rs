@@ -88,6 +88,11 @@ impl Session {
         self
     }
 
+    /// The login with which it would come back: once accepted, a guest's has its token.
+    pub fn login(&self) -> &Login {
+        &self.resume.login
+    }
+
     /// Its latest link.
     pub fn link(&self) -> Link {
         self.connection.link

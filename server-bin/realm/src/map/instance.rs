@@ -24,7 +24,7 @@ use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retir
 use crate::service::{Context, Module, Routes};
 use crate::store::{CharacterId, Renew, ask};
 
-pub(super) struct Instance {
+pub(crate) struct Instance {
     pub(super) id: InstanceId,
     pub(super) map: String,
     pub(super) player_limit: usize,

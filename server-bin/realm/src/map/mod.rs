@@ -1,5 +1,6 @@
 //! The map host, which starts a service for each map instance.
 
+mod copies;
 mod fellows;
 pub(crate) mod inspection;
 mod instance;
@@ -20,7 +21,7 @@ use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
 use crate::startup::host::HostSettings;
 use crate::store::{OpenInstance, ask};
-use instance::Instance;
+pub(crate) use instance::Instance;
 
 /// What the host hands to each of its instances.
 #[derive(Clone)]

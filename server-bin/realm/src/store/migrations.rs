@@ -6,7 +6,7 @@ use sqlx::{AssertSqlSafe, SqlSafeStr};
 use super::{Result, StoreError};
 
 /// Numbered from 1, in this order.
-const MIGRATIONS: &[(&str, &str)] = &[("realm", include_str!("../../migrations/0001_realm.sql"))];
+pub(crate) const MIGRATIONS: &[(&str, &str)] = &[("realm", include_str!("../../migrations/0001_realm.sql"))];
 
 /// Databases hold checksums of the translated text, so this must go on giving released migrations
 /// the same one.

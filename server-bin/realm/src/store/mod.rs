@@ -25,10 +25,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use accounts::*;
 pub use backup::Database;
 pub(crate) use cache::Cache;
-pub(crate) use db::{Db, Store};
-#[cfg(test)]
-pub(crate) use db::{Failure, Field, Trouble};
+pub(crate) use db::{Db, Failure, Field, Store, Trouble};
 pub(crate) use ledger::*;
+pub(crate) use migrations::MIGRATIONS;
 pub use moving::move_to_postgres;
 pub(crate) use ownership::*;
 pub(crate) use postgres::Postgres;

@@ -8,6 +8,10 @@ use super::{CharacterId, Db, Request, Requests, Result};
 use crate::bus::message;
 use crate::limits::LEASE;
 
+/// For a server that has the database to itself, and so knows that they are a former run's. Ending a
+/// lease early is safe: epochs do the fencing.
+pub(crate) const END_LEASES: &str = "UPDATE instances SET lease_until = 0 WHERE lease_until > 0";
+
 pub(super) fn requests(requests: &mut Requests) {
     requests.add::<OpenInstance>();
     requests.add::<Renew>();
@@ -26,7 +30,7 @@ pub(crate) struct OpenInstance {
 pub(crate) struct Renew(pub(crate) InstanceId);
 
 /// Makes an instance a character's owner. The owner's own claim keeps the epoch, so it can be repeated.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Claim {
     pub(crate) character: CharacterId,
     pub(crate) instance: InstanceId,

@@ -116,7 +116,6 @@ async fn prepare(db: &mut SqliteConnection) -> Result<()> {
 
     migrations::run(Dialect::Sqlite, &mut *db).await?;
 
-    // We hold the lock, so these leases are a former run's. Ending one early is safe: epochs do the fencing.
-    query("UPDATE instances SET lease_until = 0 WHERE lease_until > 0").execute(db).await?;
+    query(super::END_LEASES).execute(db).await?;
     Ok(())
 }

@@ -1,0 +1,67 @@
+//! What the simulator sees of the map instances, past the bus and without disturbing them.
+
+use std::collections::BTreeMap;
+
+use throng_net::shard::InstanceId;
+use throng_schema::{EntityId, Frames};
+
+use super::Rig;
+use crate::map::Instance;
+use crate::trade::GOLD;
+
+/// One instance's copy of a character.
+pub struct Avatar<'a> {
+    pub name: &'a str,
+    pub instance: InstanceId,
+    pub entity: EntityId,
+    /// `None` once it knows that it has lost the character.
+    pub epoch: Option<i64>,
+    pub is_connected: bool,
+    pub(crate) balances: &'a BTreeMap<String, i64>,
+}
+
+/// How full an instance is.
+pub struct Occupancy {
+    pub instance: InstanceId,
+    /// Also those that are coming or going.
+    pub residents: usize,
+    pub limit: usize,
+}
+
+impl Rig {
+    fn instances(&self) -> impl Iterator<Item = &Instance> {
+        self.stepper.processes.iter().flat_map(|process| process.services()).filter_map(|it| it.module())
+    }
+
+    pub fn avatars(&self) -> impl Iterator<Item = Avatar<'_>> {
+        self.instances().flat_map(Instance::copies)
+    }
+
+    pub fn occupancies(&self) -> impl Iterator<Item = Occupancy> {
+        self.instances().map(Instance::occupancy)
+    }
+
+    /// All that an instance's simulation shows.
+    pub fn keyframe(&self, instance: InstanceId) -> Option<Frames> {
+        self.instances().find(|it| it.occupancy().instance == instance)?.whole_state()
+    }
+
+    /// Whether the database has the avatar's character at its epoch, and with its balances.
+    pub fn is_current(&self, avatar: &Avatar) -> bool {
+        let sql = "SELECT epoch FROM characters WHERE name = ?1 AND owner = ?2";
+        let epoch = self.database.look::<(i64,)>(sql, (avatar.name, avatar.instance.0 as i64)).pop();
+        let sql = "SELECT asset, balance FROM holdings JOIN characters ON id = character WHERE name = ?";
+        let held = BTreeMap::from_iter(self.database.look::<(String, i64)>(sql, [avatar.name]));
+        epoch.is_some_and(|epoch| Some(epoch.0) == avatar.epoch) && held == *avatar.balances
+    }
+
+    /// Every amount of gold that a character has had, in order.
+    pub fn gold(&mut self, name: &str) -> &[i64] {
+        self.stepper.wire().auditor.balances(name, GOLD)
+    }
+
+    /// Compares every character's holdings with the audit trail.
+    pub fn balance_the_books(&mut self) {
+        self.stepper.wire().auditor.balance_the_books();
+    }
+}

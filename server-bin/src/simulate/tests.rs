@@ -1,0 +1,64 @@
+//! A quick set of seeds, and proof that the checks can fail.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use throng_realm::Services;
+use throng_realm::rig::{CONSERVATION, Detail, ONE_AVATAR, Sabotage, Violation};
+use throng_sim::Plugins;
+
+use super::exam::CONVERGENCE;
+use super::run::run;
+use super::stage::Stage;
+use crate::game::Source;
+
+fn stage(services: &Services) -> Stage<'_> {
+    Stage::load(&Source { assets: None, set: Vec::new() }, Plugins::stock(), services).unwrap()
+}
+
+#[test]
+fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
+    let services = Services::stock();
+    let (stage, mut faults, mut activity) = (stage(&services), BTreeSet::new(), BTreeMap::<_, u64>::new());
+    for seed in 1..=40 {
+        let outcome = run(&stage, seed, Detail::Nothing).unwrap();
+        assert_eq!(outcome.violation, None, "see `throng simulate --seed {seed} --runs 1 --trace`");
+        faults.extend(outcome.faults);
+        outcome.activity.into_iter().for_each(|(name, count)| *activity.entry(name).or_default() += count);
+    }
+    assert!(super::storm::KINDS.iter().chain(&["clock_skew"]).all(|it| faults.contains(it)), "{faults:?}");
+    for name in ["redirects", "trades", "writes_resent", "messages_lost", "commits_in_doubt"] {
+        assert!(activity[name] > 0, "{activity:?}");
+    }
+}
+
+/// Seeds are searched, since any change to the realm changes what each of them does.
+fn catch(sabotage: Sabotage) -> Violation {
+    let services = Services::stock();
+    let stage = Stage { sabotage: Some(sabotage), ..stage(&services) };
+    let mut outcomes = (1..=500).map(|seed| (seed, run(&stage, seed, Detail::Nothing).unwrap()));
+    let (seed, failed) = outcomes.find(|it| it.1.violation.is_some()).expect("no seed noticed");
+    let again = run(&stage, seed, Detail::Messages).unwrap();
+    assert_eq!((again.hash, &again.violation), (failed.hash, &failed.violation));
+    assert!(again.lines.iter().any(|line| line.contains("VIOLATION")));
+    let sound = run(&Stage { sabotage: None, ..stage }, seed, Detail::Nothing).unwrap();
+    assert_eq!(sound.violation, None, "seed {seed} fails with nothing broken");
+    failed.violation.unwrap()
+}
+
+#[test]
+fn a_database_that_ignores_epochs_is_caught() {
+    let violation = catch(Sabotage::Fencing);
+    assert_eq!(violation.check, ONE_AVATAR, "{violation:?}");
+}
+
+#[test]
+fn a_database_that_forgets_operations_is_caught() {
+    let violation = catch(Sabotage::Idempotence);
+    assert_eq!(violation.check, CONSERVATION, "{violation:?}");
+}
+
+#[test]
+fn a_write_that_is_not_sent_again_is_caught() {
+    let violation = catch(Sabotage::Resending);
+    assert_eq!(violation.check, CONVERGENCE, "{violation:?}");
+}
