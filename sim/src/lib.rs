@@ -41,6 +41,8 @@ pub mod limits;
 mod map;
 mod plugin;
 pub mod recording;
+#[doc(hidden)]
+pub mod region;
 pub mod rules;
 mod sim;
 mod split;

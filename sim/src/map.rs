@@ -158,6 +158,10 @@ impl Map {
         Cell { x: (at.x as u16).min(self.last.x), z: (at.y as u16).min(self.last.z) }
     }
 
+    pub(crate) fn cell_size(&self) -> f32 {
+        self.cell_size
+    }
+
     pub(crate) fn cell_count(&self) -> usize {
         self.cell_index(self.last) + 1
     }

@@ -1,8 +1,6 @@
 //! One instance of a map, split over several nodes in one process.
 
-use std::sync::Arc;
-
-use throng_schema::{Cell, EntityId, Frames, decode, encode};
+use throng_schema::{Cell, EntityId, Frames};
 
 use crate::{
     ContentError, Game, Input, Output, Snapshot, SnapshotError,
@@ -27,21 +25,25 @@ impl Split {
         mut owner: impl FnMut(Cell) -> usize,
     ) -> Result<Self, SnapshotError> {
         let map = snapshot.map_in(game)?;
-        let owners: Arc<[u8]> = map.cells().map(|cell| (owner(cell) % Self::NODES) as u8).collect();
+        let owners: Vec<u8> = map.cells().map(|cell| (owner(cell) % Self::NODES) as u8).collect();
         let nodes = (0..=owners.iter().copied().max().unwrap_or(0))
-            .map(|node| Node::restore(game, snapshot, Some(Partition::new(owners.clone(), node))));
+            .map(|node| Node::restore(game, snapshot, Some(Partition::new(&map, owners.clone(), node))));
         Ok(Self { nodes: nodes.collect::<Result<_, _>>()?, migrations: 0 })
     }
 
     /// Runs one tick on every node, as [`Sim::tick`](crate::Sim::tick) does.
     pub fn tick(&mut self, inputs: &[Input]) -> Output {
         let outputs: Vec<Output> = self.nodes.iter_mut().map(|node| node.tick(inputs)).collect();
-        let borders: Vec<_> = self.nodes.iter_mut().flat_map(Node::take_borders).collect();
-        for (to, border) in borders {
-            self.migrations += border.migrants() as u64;
-            let border = decode(&encode(&border)).expect("a border reads back");
-            self.nodes[to].cross(border).expect("nodes of one game read each other's entities");
+        let sent: Vec<_> = self.nodes.iter_mut().map(Node::take_borders).collect();
+        for (borders, migrations) in sent {
+            self.migrations += migrations as u64;
+            for (to, border) in borders {
+                self.nodes[usize::from(to)]
+                    .cross(&border)
+                    .expect("nodes of one game read each other's entities");
+            }
         }
+        self.nodes.iter_mut().for_each(|node| node.partition().roamers.clear());
         let mut all = Output { frames: Frames::new(self.nodes[0].now()), notices: Vec::new() };
         for mut output in outputs {
             all.frames.merge(&output.frames, |_| true);

@@ -33,6 +33,7 @@ mod recorder;
 #[doc(hidden)]
 pub mod rig;
 mod role;
+mod seamless;
 mod service;
 mod shards;
 mod startup;

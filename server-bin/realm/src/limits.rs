@@ -5,8 +5,10 @@ use std::time::Duration;
 use crate::pace::Rate;
 
 mod entry;
+mod seamless;
 
 pub(crate) use entry::*;
+pub(crate) use seamless::*;
 
 /// Messages in one mailbox. A further one is refused, and its sender is told.
 pub(crate) const MAILBOX: usize = 1 << 17;

@@ -141,6 +141,12 @@ metrics! {
     inputs: Count = "inputs_received_total", "Commands that reached a map instance.";
     inputs_lost: Count = "inputs_lost_total", "Commands that a map instance's mailbox did not take.";
     faults: Count = "faults_total", "Entities removed because a rule failed.";
+    migrations: Count = "seamless_migrations_total", "Entities that went from one region of a seamless map to another.";
+    cells_moved: Count = "seamless_cells_moved_total", "Cells that were given to another region.";
+    border_bytes: Count = "seamless_border_bytes_total", "Bytes of neighbours, mail and migrants sent to other regions.";
+    rebuilds: Count = "seamless_rebuilds_total", "Regions that were rebuilt because their host went silent.";
+    takeovers: Count = "seamless_takeovers_total", "Seamless maps that this process took over from their keeper.";
+    maps_lost: Count = "seamless_lost_total", "Seamless maps that could not be recovered.";
     reloads: Count = "reloads_total", "Times that this process went on with other content.";
     reloads_refused: Count = "reloads_refused_total", "Editions of the content that this process could not load.";
     recording_failures: Count = "recording_failures_total", "Writes of recordings that failed.";

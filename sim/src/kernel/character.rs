@@ -72,6 +72,10 @@ impl Node {
         if !self.owns(cell) {
             return;
         }
+        if self.stage.scope.is_full(cell) {
+            let entry = self.entry_of(join).position;
+            return self.notices.push(Notice::Crowded { ticket: join.ticket, entry });
+        }
         let notice = match save.and_then(|save| self.admit(join, save, spot, facing, cell)) {
             Ok(slot) => Notice::Joined {
                 ticket: join.ticket,
@@ -82,9 +86,13 @@ impl Node {
         self.notices.push(notice);
     }
 
+    fn entry_of(&self, join: &Join) -> Spot {
+        self.map().entry(Dice::keyed("entry", &[self.stage.scope.seed, self.now(), join.ticket]).pair())
+    }
+
     fn place_of_entry(&self, join: &Join, save: Option<&Save>) -> (Spot, u16) {
         let (map, save) = (self.map(), save.filter(|save| save.map == self.map().scene.map));
-        let entry = map.entry(Dice::keyed("entry", &[self.stage.scope.seed, self.now(), join.ticket]).pair());
+        let entry = self.entry_of(join);
         let asked = join.at.and_then(|point| map.terrain().locate(point, DRIFT));
         // An edit of the map must not wall anyone in.
         let saved = save.and_then(|save| map.terrain().locate(save.position, DRIFT));

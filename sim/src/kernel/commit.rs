@@ -135,7 +135,7 @@ impl Node {
             return self.depart(slot);
         }
         let before = scope.view.figures[slot as usize];
-        actor.cell = before.cell;
+        let owned_by = std::mem::replace(&mut actor.cell, before.cell);
         (actor.awake, actor.draws, actor.outputs, actor.disowned) = (false, 0, 0, false);
         if !before.listed || before.pose != actor.pose {
             scope.view.show(slot, actor.pose, &scope.map);
@@ -144,7 +144,7 @@ impl Node {
             // It changes hands in the next tick, whatever else it wants.
             actor.wake_at = scope.tick + 1;
         }
-        if self.partition.is_none() || self.share(slot, before) {
+        if self.partition.is_none() || self.share(slot, &before, owned_by) {
             self.put_to_sleep(slot);
         }
     }
@@ -225,7 +225,7 @@ impl Actor {
     }
 }
 
-fn all_fields(view: &View, slot: Slot) -> Sink {
+pub(super) fn all_fields(view: &View, slot: Slot) -> Sink {
     let mut all = Sink::default();
     view.columns.iter().for_each(|column| column.frozen_fields(slot, &mut all));
     all

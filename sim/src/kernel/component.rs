@@ -11,8 +11,7 @@ use bevy_ecs::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use throng_schema::{
-    Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Tick, Type, ValueError, decode, encode,
-    encode_into,
+    Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Tick, Type, ValueError, decode, encode_into,
 };
 
 use super::{Slot, view::View};
@@ -225,7 +224,9 @@ pub(crate) trait Column: Any + Send + Sync {
     fn freeze(&mut self, world: &World, entity: Entity, slot: Slot, sink: &mut Sink);
     fn frozen_fields(&self, slot: Slot, sink: &mut Sink);
     fn forget(&mut self, slot: Slot);
-    fn observed(&self, slot: Slot) -> Option<Payload>;
+    fn is_observed(&self) -> bool;
+    /// Returns whether the entity has it.
+    fn encode_frozen(&self, slot: Slot, out: &mut Vec<u8>) -> bool;
     /// Takes what another node sent of a neighbour; it may be the whole component, of an unobserved one.
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError>;
     /// Appends nothing if the entity lacks it.
@@ -311,8 +312,12 @@ impl<C: State> Column for Typed<C> {
         self.frozen.get_mut(slot as usize).map(Option::take);
     }
 
-    fn observed(&self, slot: Slot) -> Option<Payload> {
-        self.frozen(slot).filter(|_| self.spec.observed).map(encode)
+    fn is_observed(&self) -> bool {
+        self.spec.observed
+    }
+
+    fn encode_frozen(&self, slot: Slot, out: &mut Vec<u8>) -> bool {
+        self.frozen(slot).map(|component| encode_into(component, out)).is_some()
     }
 
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError> {

@@ -41,6 +41,20 @@ impl Changes {
         self.rest.len() + self.records.len() + size_of_val(&*self.gone) + size_of_val(&*self.changed)
     }
 
+    /// Those of all the nodes of a map, as one's.
+    pub(crate) fn merge(shares: Vec<Self>, whole: bool) -> Option<Self> {
+        let rests = shares.iter().map(|share| decode(&share.rest).ok()).collect::<Option<Vec<Parts>>>()?;
+        let mut all = Self { tick: shares.first()?.tick, whole, ..Self::default() };
+        encode_into(&Parts::join(rests.into_iter())?, &mut all.rest);
+        for mut share in shares {
+            all.hash = all.hash.wrapping_add(share.hash);
+            all.gone.append(&mut share.gone);
+            all.changed.append(&mut share.changed);
+            all.records.append(&mut share.records);
+        }
+        Some(all)
+    }
+
     /// The tick, the hash and `whole` of encoded changes, without reading the rest.
     pub(crate) fn peek(mut bytes: &[u8]) -> Option<(Tick, u64, bool)> {
         Some((varint::read(&mut bytes)?, varint::read(&mut bytes)?, *bytes.first()? == 1))

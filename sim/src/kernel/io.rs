@@ -113,6 +113,11 @@ pub enum Input {
     Relay(Relay),
     /// The host's message to an entity.
     Message(Box<Message>),
+    /// From now on, players cannot enter a cell that holds this many. See [`Turn::may_enter`](crate::Turn::may_enter).
+    Density {
+        /// `None` lifts it.
+        cap: Option<u32>,
+    },
 }
 
 /// Something for the host.
@@ -180,13 +185,32 @@ pub enum Notice {
         /// What it did.
         cause: String,
     },
+    /// A player did not enter, because its cell is full.
+    Crowded {
+        /// The [`Join`]'s.
+        ticket: u64,
+        /// Another place to try, at the map's entry.
+        entry: Vec3,
+    },
+}
+
+impl Relay {
+    /// If it carries a player: who, and where to.
+    pub(crate) fn player(&self) -> Option<(EntityId, Vec3)> {
+        match &*self.0 {
+            Cargo::Traveller(record) if record.player => Some((record.id, record.pose.position)),
+            _ => None,
+        }
+    }
 }
 
 impl Notice {
     /// An order that does not depend on nodes or slots.
     pub(crate) fn order(&self) -> (u8, u64, Tick, u32) {
         match self {
-            Notice::Joined { ticket, .. } | Notice::Refused { ticket, .. } => (0, *ticket, 0, 0),
+            Notice::Joined { ticket, .. }
+            | Notice::Refused { ticket, .. }
+            | Notice::Crowded { ticket, .. } => (0, *ticket, 0, 0),
             Notice::Intent(intent) => (1, intent.avatar.to_bits(), 0, intent.op.seq),
             // The sort is stable, and one avatar's come from one node, in its rules' order.
             Notice::Declined { avatar, .. }

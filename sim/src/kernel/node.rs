@@ -69,7 +69,17 @@ pub(super) struct Scope {
     pub(super) map: Arc<Map>,
     pub(super) seed: u64,
     pub(super) tick: Tick,
+    /// The players that a cell takes.
+    pub(super) cap: Option<u32>,
     pub(super) view: View,
+}
+
+impl Scope {
+    /// It counts last tick's players, so all who come in one tick get in.
+    #[inline]
+    pub(super) fn is_full(&self, cell: Cell) -> bool {
+        self.cap.is_some_and(|cap| self.view.players.of(self.map.cell_index(cell)).len() >= cap as usize)
+    }
 }
 
 /// What a rule's system is given beside its query.
@@ -101,6 +111,7 @@ pub(crate) struct Node {
     pub(super) partition: Option<Partition>,
     /// A bit for each component that has a frozen copy.
     pub(super) frozen: u128,
+    pub(super) observed: u128,
     pub(super) frames: Frames,
     /// Of the last tick's frames, which the next will be much like.
     frames_size: (usize, usize),
@@ -114,12 +125,13 @@ impl Node {
         let columns: Vec<_> = registry.components.iter().map(|kind| kind.column(&mut world)).collect();
         let rules = registry.rules.iter().map(|kind| Rule::new(kind, &mut world, &columns)).collect();
         let frozen = mask(&columns, |column| column.is_frozen());
+        let observed = mask(&columns, |column| column.is_observed());
         let (watchers, view) = (Roster::new(&map), View::new(&map, columns));
         Self {
             world,
             rules,
             stage: Stage {
-                scope: Scope { game: game.clone(), map, seed, tick: 0, view },
+                scope: Scope { game: game.clone(), map, seed, tick: 0, cap: None, view },
                 actors: Vec::new(),
                 awake: Vec::new(),
                 present: 0,
@@ -133,6 +145,7 @@ impl Node {
             reloaded: None,
             partition,
             frozen,
+            observed,
             frames: Frames::new(0),
             frames_size: (0, 0),
             notices: Vec::new(),
@@ -204,6 +217,7 @@ impl Node {
                 }
             }
             Input::Join(join) => self.join(join),
+            Input::Density { cap } => self.stage.scope.cap = *cap,
             Input::Save { avatar } | Input::Leave { avatar } => {
                 if let Some(slot) = self.wake_player(*avatar) {
                     let actor = &mut self.stage.actors[slot as usize];
@@ -303,6 +317,7 @@ impl Node {
         let slot = self.stage.scope.view.add(figure);
         self.stage.actors.resize_with(self.stage.actors.len().max(slot as usize + 1), Actor::default);
         self.stage.actors[slot as usize] = actor;
+        self.partition.iter_mut().filter_map(|it| it.told.get_mut(slot as usize)).for_each(Vec::clear);
         slot
     }
 

@@ -24,7 +24,7 @@ pub(super) struct Record {
     known: bool,
     pub(super) player: bool,
     pub(super) hidden: bool,
-    /// By their place in the registry. It must stay the last member, for `hash_record`.
+    /// By their place in the registry. It must stay the last member, for `write_record`.
     pub(super) components: Vec<(u8, Payload)>,
 }
 
@@ -36,6 +36,7 @@ pub(super) struct Header {
     seed: u64,
     tick: Tick,
     reloaded: Option<Vec<u64>>,
+    cap: Option<u32>,
 }
 
 /// A map instance between two ticks. Only the game that it was taken of can go on from it: what must
@@ -49,6 +50,20 @@ pub(super) struct Parts {
     pub(super) births: Vec<(Cell, u64)>,
     pub(super) mail: Vec<(Cell, Letter)>,
     pub(super) entities: Vec<Record>,
+}
+
+impl Parts {
+    /// The nodes' shares of all but the entities, as one node would have them.
+    pub(super) fn join(mut shares: impl Iterator<Item = Self>) -> Option<Self> {
+        let mut all = shares.next()?;
+        for mut share in shares {
+            all.births.append(&mut share.births);
+            all.mail.append(&mut share.mail);
+        }
+        all.births.sort_unstable();
+        all.mail.sort_unstable_by_key(|(_, letter)| (letter.from, letter.seq));
+        Some(all)
+    }
 }
 
 /// Why a snapshot cannot be used.
@@ -146,11 +161,9 @@ impl Node {
         record
     }
 
-    /// Leaves in `out` a tag and the encoded [`record`](Self::record), which it does not build, and
-    /// returns their hash.
-    pub(super) fn hash_record(&self, slot: Slot, [out, scratch]: &mut [Vec<u8>; 2]) -> u64 {
-        out.clear();
-        encode_into(&(0u8, self.outline(slot)), out);
+    /// Appends the encoded [`record`](Self::record), which it does not build.
+    pub(super) fn write_record(&self, slot: Slot, out: &mut Vec<u8>, scratch: &mut Vec<u8>) {
+        encode_into(&self.outline(slot), out);
         out.pop();
         varint::write(out, self.stage.actors[slot as usize].has.count_ones().into());
         self.each_component(slot, scratch, |index, bytes| {
@@ -158,6 +171,13 @@ impl Node {
             varint::write(out, bytes.len() as u64);
             out.extend_from_slice(bytes);
         });
+    }
+
+    /// Leaves in `out` a tag and the encoded record, and returns their hash.
+    pub(super) fn hash_record(&self, slot: Slot, [out, scratch]: &mut [Vec<u8>; 2]) -> u64 {
+        out.clear();
+        out.push(0);
+        self.write_record(slot, out, scratch);
         xxh3_64(out)
     }
 
@@ -223,7 +243,7 @@ impl Node {
         let scope = &self.stage.scope;
         let (terrain, map) = (scope.map.scene.terrain_hash, scope.map.scene.map.clone());
         let (game, reloaded) = (scope.game.fingerprint(), self.reloaded.clone());
-        Header { game, terrain, map, seed: scope.seed, tick: scope.tick, reloaded }
+        Header { game, terrain, map, seed: scope.seed, tick: scope.tick, reloaded, cap: scope.cap }
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -254,15 +274,9 @@ impl Node {
 
     /// The state of the map that these nodes share.
     pub(crate) fn snapshot(nodes: &[Self]) -> Snapshot {
-        let mut all = nodes[0].rest();
-        for mut rest in nodes[1..].iter().map(Self::rest) {
-            all.births.append(&mut rest.births);
-            all.mail.append(&mut rest.mail);
-        }
+        let mut all = Parts::join(nodes.iter().map(Self::rest)).expect("a map has a node");
         all.entities = nodes.iter().flat_map(|node| node.own_slots().map(|slot| node.record(slot))).collect();
         all.entities.sort_unstable_by_key(|record| record.id);
-        all.births.sort_unstable();
-        all.mail.sort_unstable_by_key(|(_, letter)| (letter.from, letter.seq));
         Snapshot(all)
     }
 
@@ -274,13 +288,16 @@ impl Node {
         let Parts { header, births, mail, entities } = &snapshot.0;
         let mut node = Node::new(game, snapshot.map_in(game)?, header.seed, partition);
         (node.stage.scope.tick, node.reloaded) = (header.tick, header.reloaded.clone());
+        node.stage.scope.cap = header.cap;
         node.births = births.iter().filter(|(cell, _)| node.owns(*cell)).copied().collect();
         node.mail = mail.iter().filter(|(cell, _)| node.owns(*cell)).cloned().collect();
         for record in entities {
             if node.owns(record.cell) {
                 node.adopt(record)?;
-            } else if node.borders_on(record.pose) {
-                node.meet(&record.into())?;
+            } else {
+                let &Record { id, pose, cell, player, hidden, .. } = record;
+                let values = record.components.iter().map(|(index, bytes)| (*index, Some(&bytes[..])));
+                node.meet(Figure { id, pose, cell, listed: false, player, hidden }, values)?;
             }
         }
         Ok(node)

@@ -145,6 +145,17 @@ impl<'a> Turn<'a> {
         self.actor.pose = pose;
     }
 
+    /// Whether this entity may go there: not if it is a player, and the place is in another cell that is
+    /// [full](crate::Input::Density). Cells beyond the interaction range may pass for having room.
+    #[inline]
+    pub fn may_enter(&self, position: Vec3) -> bool {
+        if self.scope.cap.is_none() || !self.figure().player {
+            return true;
+        }
+        let cell = self.map().cell_at(position.xz());
+        cell == self.figure().cell || !cell.touches(self.actor.cell) || !self.scope.is_full(cell)
+    }
+
     /// Moves any distance. The entity is nowhere at the end of this tick, and there in the next.
     pub fn teleport(&mut self, pose: Pose) {
         self.actor.travelling = true;

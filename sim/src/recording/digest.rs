@@ -48,11 +48,11 @@ fn fold(a: u64, b: u64) -> u64 {
 }
 
 /// Does not depend on the order of the frames' entries, nor on how the map is split.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Digest([[u32; 2]; BUCKETS]);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Digest([[u32; 2]; BUCKETS]);
 
 impl Digest {
-    pub(super) fn of(frames: &Frames) -> Self {
+    pub(crate) fn of(frames: &Frames) -> Self {
         let mut digest = Self::default();
         for entry in frames.entries() {
             match entry.change {
@@ -86,6 +86,12 @@ impl Digest {
         let [plain, weighted] = &mut self.0[bucket(key)];
         *plain = plain.wrapping_add(hash as u32);
         *weighted = weighted.wrapping_add((hash as u32).wrapping_mul(key as u32));
+    }
+
+    /// Adds another node's.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        let sums = self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened());
+        sums.for_each(|(sum, other)| *sum = sum.wrapping_add(*other));
     }
 
     /// The items that alone explain a bucket's difference. There may be none, if many differ.

@@ -33,6 +33,7 @@ mod tap;
 mod what_if;
 mod writer;
 
+pub(crate) use digest::Digest;
 pub use divergence::{Difference, Divergence};
 pub use playback::Playback;
 pub use reader::{Ending, Recording};

@@ -1,6 +1,6 @@
 //! The half of recording that must be done between ticks.
 
-use throng_schema::Tick;
+use throng_schema::{Scene, Tick};
 
 use super::{
     RULES_VERSION,
@@ -11,6 +11,7 @@ use crate::{
     Game, Input, Output, Sim,
     kernel::{Changes, Marks},
     limits::{CHECKPOINT_TICKS, CHUNK_BYTES},
+    region::{Dispatcher, Task, Tidings},
 };
 
 /// A checkpoint puts off the next by a tick for this many of its entities, so that its share of the
@@ -67,28 +68,30 @@ pub struct Tap {
 impl Tap {
     /// Begins with the whole state.
     pub fn new(sim: &mut Sim, detail: Detail) -> Self {
-        let (marks, pieces, rows) = Default::default();
-        let mut tap = Self { detail, marks, pieces, rows, through: 0, next_checkpoint: 0 };
+        let mut tap = Self::unbegun(detail);
         tap.resume(sim);
         tap
     }
 
     /// Goes on after ticks or reloads that it was not told of. The writer begins a new part.
     pub fn resume(&mut self, sim: &mut Sim) {
-        let (game, scene) = (sim.game(), sim.scene());
+        self.begin(sim.game(), sim.scene(), sim.node().seed(), sim.node().is_fresh(), sim.now());
+        self.checkpoint(sim);
+    }
+
+    fn begin(&mut self, game: &Game, scene: &Scene, seed: u64, fresh: bool, now: Tick) {
         let opening = Opening {
             rules_version: RULES_VERSION,
             build: env!("CARGO_PKG_VERSION").into(),
             names: game.registry().names.clone(),
             map: scene.map.clone(),
-            seed: sim.node().seed(),
+            seed,
             tick_hz: scene.tick_hz,
-            fresh: sim.node().is_fresh(),
+            fresh,
         };
         self.pieces.push(Piece::Begin(Box::new(opening), game.clone()));
         self.rows = vec![0; 8];
-        self.through = sim.now();
-        self.checkpoint(sim);
+        self.through = now;
     }
 
     /// Call it after every tick, with all that the tick was given. Idle ticks may be skipped.
@@ -98,10 +101,14 @@ impl Tap {
         }
         if sim.now() >= self.next_checkpoint {
             self.checkpoint(sim);
-        } else if sim.now() >= self.through + Tick::from(sim.scene().tick_hz)
-            || self.rows.len() >= CHUNK_BYTES
-        {
-            self.close_rows(sim.now());
+        } else {
+            self.close_rows_if_due(sim.now(), sim.scene());
+        }
+    }
+
+    fn close_rows_if_due(&mut self, now: Tick, scene: &Scene) {
+        if now >= self.through + Tick::from(scene.tick_hz) || self.rows.len() >= CHUNK_BYTES {
+            self.close_rows(now);
         }
     }
 
@@ -125,7 +132,7 @@ impl Tap {
                 self.pieces.extend([Piece::State(sim.node_mut().changes(&mut self.marks)), Piece::End]);
             }
             None => {
-                let (mut rows, mut last) = (&self.rows[8..], self.through);
+                let (mut rows, mut last) = (self.rows.get(8..).unwrap_or_default(), self.through);
                 while let Some(row) = Row::take(&mut rows) {
                     last = row.tick;
                 }
@@ -146,14 +153,71 @@ impl Tap {
     }
 
     fn checkpoint(&mut self, sim: &mut Sim) {
-        self.close_rows(sim.now());
         let changes = sim.node_mut().changes(&mut self.marks);
+        self.put_state(changes);
+    }
+
+    fn put_state(&mut self, changes: Changes) {
+        self.close_rows(changes.tick);
         let (least, most) = CHECKPOINT_TICKS.into_inner();
-        self.next_checkpoint = sim.now()
+        self.next_checkpoint = changes.tick
             + match self.detail {
                 Detail::Light => ((changes.entities() / ENTITIES_A_TICK) as Tick).clamp(least, most),
                 Detail::EveryTick => 1,
             };
         self.pieces.push(Piece::State(changes));
+    }
+}
+
+/// Following a seamless map, whose state it must ask the regions for.
+#[doc(hidden)]
+impl Tap {
+    /// It records nothing until it has had the whole state.
+    pub fn unbegun(detail: Detail) -> Self {
+        let (marks, pieces, rows) = Default::default();
+        Self { detail, marks, pieces, rows, through: 0, next_checkpoint: 0 }
+    }
+
+    /// The step that it needs before the next tick, if any.
+    pub fn wish(&self, now: Tick) -> Option<Task> {
+        // Only a whole state is due at tick 0.
+        (now >= self.next_checkpoint).then_some(Task::Audit { whole: self.next_checkpoint == 0 })
+    }
+
+    /// Call it after every step, with a tick's inputs and the edition that the step ended with.
+    pub fn follow(
+        &mut self,
+        map: &Dispatcher,
+        game: &Game,
+        task: &Task,
+        inputs: &[Input],
+        tidings: &mut Tidings,
+    ) {
+        let (now, has_begun) = (map.layout().tick, !self.rows.is_empty());
+        match (task, tidings.state.take()) {
+            (Task::Audit { .. }, Some(state)) => {
+                if !has_begun {
+                    self.begin(game, map.scene(), map.seed(), false, now);
+                }
+                self.put_state(state);
+            }
+            (Task::Audit { .. }, None) => self.next_checkpoint = 0,
+            (Task::Tick { .. }, _) if has_begun => {
+                Row::write(now, &tidings.digest, inputs, &mut self.rows);
+                self.close_rows_if_due(now, map.scene());
+            }
+            (Task::Reload(_), _) if has_begun => {
+                self.close_rows(now);
+                self.pieces.push(Piece::Reload(game.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    /// The last batch of a recording that ends as it should.
+    pub fn end(self) -> Batch {
+        let mut batch = self.finish(None);
+        batch.0.push(Piece::End);
+        batch
     }
 }

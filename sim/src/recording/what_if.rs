@@ -97,7 +97,7 @@ impl Guide {
                     (Err(_), _) => {}
                 }
             }
-            Input::Relay(_) => {}
+            Input::Relay(_) | Input::Density { .. } => {}
         }
         true
     }

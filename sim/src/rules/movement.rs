@@ -84,8 +84,9 @@ pub(super) fn register(registry: &mut Registry) {
                 if step.epoch != footing.epoch || health.is_some_and(|health| !health.is_alive()) {
                     continue;
                 }
-                let spot = Spot { position: footing.position, polygon: footing.polygon };
-                let spot = map.terrain().step(spot, step.heading, stride(*speed, step.pace, map.tick_hz()));
+                let from = Spot { position: footing.position, polygon: footing.polygon };
+                let spot = map.terrain().step(from, step.heading, stride(*speed, step.pace, map.tick_hz()));
+                let spot = if turn.may_enter(spot.position) { spot } else { from };
                 (footing.position, footing.polygon) = (spot.position, spot.polygon);
                 turn.set_pose(Pose { position: spot.position, facing: step.heading });
                 if step.pace > 0 {

@@ -48,10 +48,10 @@ pub(super) fn register_messages(registry: &mut Registry) {
     registry.on_message::<Blink, &Health>("blink", |turn, _, Blink(metres), health| {
         if let Some(from) = footing(turn).filter(|_| health.is_vulnerable()) {
             let goal = from.position.xz() + direction_of(turn.pose().facing) * metres;
-            turn.teleport(Pose {
-                position: turn.map().terrain().walk_straight(from, goal).position,
-                ..turn.pose()
-            });
+            let position = turn.map().terrain().walk_straight(from, goal).position;
+            if turn.may_enter(position) {
+                turn.teleport(Pose { position, ..turn.pose() });
+            }
         }
         Ok(())
     });
@@ -79,7 +79,10 @@ pub(super) fn register_flight(registry: &mut Registry) {
         }
         let stretch = flight.left.clamp_length_max(METRES_A_SECOND / f32::from(map.tick_hz()));
         flight.left -= stretch;
-        flight.spot = map.terrain().walk_straight(flight.spot, flight.spot.position.xz() + stretch);
+        let spot = map.terrain().walk_straight(flight.spot, flight.spot.position.xz() + stretch);
+        if turn.may_enter(spot.position) {
+            flight.spot = spot;
+        }
         turn.set_pose(Pose { position: flight.spot.position, ..turn.pose() });
         Ok(())
     });

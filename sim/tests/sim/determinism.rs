@@ -14,7 +14,7 @@ use crate::host::{Host, game};
 const TICKS: usize = 450;
 
 /// Small cells, so that fights cross borders and corners all the time.
-const ARENA: &str = r#"
+pub(crate) const ARENA: &str = r#"
     [map.arena]
     extends = "meadow"
     interaction_range = 25
@@ -92,17 +92,21 @@ fn chaos(registry: &mut Registry) {
     });
 }
 
+pub(crate) fn wild() -> Plugins {
+    Plugins::stock().with(chaos)
+}
+
 #[derive(Serialize, Deserialize)]
-struct Tick {
-    inputs: Vec<Input>,
+pub(crate) struct Tick {
+    pub(crate) inputs: Vec<Input>,
     hash: u64,
     notices: Vec<Notice>,
     frames: Frames,
 }
 
-struct Recording {
-    game: Game,
-    bytes: Payload,
+pub(crate) struct Recording {
+    pub(crate) game: Game,
+    pub(crate) bytes: Payload,
 }
 
 fn record(plugins: Plugins) -> (Recording, Host) {
@@ -158,9 +162,8 @@ fn record(plugins: Plugins) -> (Recording, Host) {
     (Recording { game: host.game.clone(), bytes: encode(&ticks) }, host)
 }
 
-static RECORDINGS: LazyLock<[Recording; 2]> = LazyLock::new(|| {
-    let ((calm, calm_host), (wild, wild_host)) =
-        (record(Plugins::stock()), record(Plugins::stock().with(chaos)));
+pub(crate) static RECORDINGS: LazyLock<[Recording; 2]> = LazyLock::new(|| {
+    let ((calm, calm_host), (wild, wild_host)) = (record(Plugins::stock()), record(wild()));
     // A run in which nothing happens would replay well too.
     assert_eq!(calm_host.faults(), []);
     for host in [&calm_host, &wild_host] {
@@ -194,7 +197,7 @@ fn told(frames: &Frames) -> Vec<String> {
 }
 
 impl Recording {
-    fn start(&self) -> Sim {
+    pub(crate) fn start(&self) -> Sim {
         Sim::new(&self.game, "arena", 77).unwrap()
     }
 

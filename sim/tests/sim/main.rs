@@ -13,6 +13,7 @@ mod movement;
 mod pieces;
 mod quests;
 mod recording;
+mod regions;
 mod reload;
 mod saves;
 mod scripts;

@@ -26,6 +26,8 @@ pub(super) struct Channel {
     kept: BTreeMap<u64, (usize, Time)>,
     /// It has turned someone away, whatever the seats say. Its next census settles that.
     pub(super) refusing: bool,
+    /// It is going, so a seamless map may have another.
+    pub(super) stopping: bool,
     pub(super) frame: Duration,
     pub(super) heard: Time,
     /// When it was last seen to hold anyone.
@@ -109,6 +111,7 @@ impl Channels {
             expected,
             kept,
             refusing: false,
+            stopping: false,
             frame,
             heard: now,
             used: now,

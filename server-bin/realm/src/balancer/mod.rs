@@ -31,7 +31,7 @@ use crate::bus::{Address, message};
 use crate::clock::Time;
 use crate::current_game::CurrentGame;
 use crate::gateway::vocabulary::{Asked, Recipient, Vocabulary, deny, tell};
-use crate::limits::{HEARTBEAT, LISTED_CHANNELS, LISTING, RETRY, RETURN, ROLL_CALL, SILENCE};
+use crate::limits::{HEARTBEAT, INTERREGNUM, LISTED_CHANNELS, LISTING, RETRY, RETURN, ROLL_CALL, SILENCE};
 use crate::messages::{
     Called, Census, Decree, Place, Retire, RollCall, Rosters, Session, StepOut, Vacated, Waiting,
 };
@@ -156,6 +156,10 @@ impl Balancer {
         }
     }
 
+    fn is_seamless(&self, map: &str) -> bool {
+        throng_sim::region::nodes(&self.game.get(), map) > 1
+    }
+
     fn refresh_hosts(&mut self, cx: &mut Context<Self>) {
         if !std::mem::replace(&mut self.hosts_are_fresh, true) {
             self.hosts.refresh(cx.directory());
@@ -213,8 +217,9 @@ impl Balancer {
     fn live(&mut self, cx: &mut Context<Self>, key: Key) -> Option<&Channel> {
         let channel = self.channels.get(key)?;
         let silence = cx.now - channel.heard;
+        let unlisted = if self.is_seamless(&channel.charter.map) { INTERREGNUM } else { LISTING };
         let is_gone =
-            |id| silence > SILENCE || silence > LISTING && !cx.directory().is_live(Address::map(id));
+            |id| silence > SILENCE || silence > unlisted && !cx.directory().is_live(Address::map(id));
         if channel.id.map_or(!self.hosts.0.contains_key(&channel.charter.host), is_gone) {
             let (map, players) = (&channel.charter.map, channel.seats.len());
             tracing::warn!(map, instance = channel.id.map(|id| id.0), players, "a map instance is gone");
@@ -257,7 +262,7 @@ impl Balancer {
         let Some(channel) = self.channels.get_mut(key) else { return };
         // A host service that has started again has a new address.
         channel.charter.host = cx.directory().beside(map, "host").unwrap_or(channel.charter.host);
-        (channel.refusing, channel.frame) = (census.stopping, census.frame);
+        (channel.refusing, channel.stopping, channel.frame) = (census.stopping, census.stopping, census.frame);
         let present: FxHashSet<_> = census.characters.iter().map(|(character, _)| character).collect();
         let gone: Vec<_> = channel.seats.keys().copied().filter(|it| !present.contains(it)).collect();
         gone.into_iter().for_each(|character| self.vacate(key, character, census.stopping));

@@ -10,7 +10,7 @@ use super::parties::Company;
 use super::{Balancer, Verdict};
 use crate::bus::{Address, BusError};
 use crate::clock::Time;
-use crate::limits::{CALLED, OPEN_CALL, PLACE_RETRY, PLACING, REPEAT, RETURN};
+use crate::limits::{CALLED, INTERREGNUM, OPEN_CALL, PLACE_RETRY, PLACING, REPEAT, RETURN};
 use crate::messages::{
     Admit, Cause, Charter, Denied, Evict, Fetch, Goal, Identity, Open, Place, Placed, Refusal, Session, Why,
 };
@@ -87,6 +87,8 @@ impl Balancer {
             |it: &&Channel| it.charter.map == map && goal.channel.is_none_or(|n| n == it.charter.channel);
         let (from, target) = match goal.why {
             Why::Arrival(instance) => (None, self.channels.with_id(instance)),
+            // Its avatar stays where it is, and only its connection moves.
+            Why::Move(_, Cause::Drain) if self.is_seamless(&map) => (None, None),
             Why::Move(from, _) => (Some(from), self.channels.expecting(character).filter(asked)),
             _ => (None, None),
         };
@@ -158,14 +160,22 @@ impl Balancer {
     fn choose(&mut self, cx: &mut Context<Self>, login: &mut Login) -> Result<Key, Refusal> {
         let (game, character) = (self.game.get(), login.identity.character.id);
         let own_limit = game.player_limit(&login.map).unwrap_or_default() as usize;
-        let is_private =
-            own_limit == 1 || !game.is_open(&login.map) && own_limit <= self.settings.group_limit;
+        let is_seamless = self.is_seamless(&login.map);
+        let is_private = !is_seamless
+            && (own_limit == 1 || !game.is_open(&login.map) && own_limit <= self.settings.group_limit);
         let company =
             if own_limit == 1 { Company::alone(character) } else { self.parties.company(character) };
         self.channels.give_up(character);
         let (hosts, map) = (&self.hosts, &login.map);
         let has_room = |it: &Channel| it.room_for(&company) > 0 || it.seats.contains_key(&character);
-        let found = if let Some(number) = login.goal.channel {
+        let found = if is_seamless {
+            match self.channels.of_map(map).filter(|it| !it.stopping).max_by_key(|it| it.players()) {
+                Some(place) if !has_room(place) && place.heard + INTERREGNUM > cx.now => {
+                    return Err(Refusal::new(Reason::Full, "that map is full; try again later"));
+                }
+                place => place.map(|it| it.charter.key),
+            }
+        } else if let Some(number) = login.goal.channel {
             let refuse = |detail| Refusal::new(Reason::Refused, format!("channel {number} {detail}"));
             let mut channels = self.channels.of_map(map).filter(|it| hosts.serves(it.charter.host));
             let channel =
@@ -262,9 +272,8 @@ impl Balancer {
         };
         let (instance, Charter { host, map, channel, owner, .. }) = (*instance, charter.clone());
         let at = login.goal.at.filter(|_| login.goal.map.as_ref() == Some(&map));
-        if let Some(gateway) =
-            cx.directory().beside(host, "gateway").filter(|&it| it != login.session.gateway)
-        {
+        let door = if self.is_seamless(&map) { self.door(cx, &login) } else { cx.directory().beside(host, "gateway") };
+        if let Some(gateway) = door.filter(|&it| it != login.session.gateway) {
             let goal = Goal { at, ..Goal::new(Why::Arrival(instance), Some(map)) };
             return self.finish(cx, login, Ok(Placed::Redirect { gateway, goal }));
         }
@@ -287,6 +296,14 @@ impl Balancer {
                 Self::retry(cx, login);
             }
         });
+    }
+
+    /// Any host's gateway serves a seamless map, so its clients are spread over them.
+    fn door(&self, cx: &Context<Self>, login: &Login) -> Option<Address> {
+        let hosts = self.hosts.0.keys().filter(|&&host| self.hosts.serves(host));
+        let doors: Vec<_> = hosts.filter_map(|&host| cx.directory().beside(host, "gateway")).collect();
+        let turn = (login.identity.character.id.0 as usize).checked_rem(doors.len())?;
+        (!doors.contains(&login.session.gateway)).then(|| doors[turn])
     }
 
     fn denied(&mut self, cx: &mut Context<Self>, mut login: Login, key: Key, denied: Denied) {

@@ -43,6 +43,13 @@ impl Avatars {
     }
 
     pub(super) fn set(&mut self, node: u64, seat: Seat, whereabouts: Option<Whereabouts>) {
+        // A seamless map's former keeper has no say over what its heir has listed.
+        let is_outranked = |(lister, known): &(u64, Whereabouts)| {
+            *lister != node && whereabouts.as_ref().is_none_or(|it| it.epoch < known.epoch)
+        };
+        if self.seats.get(&seat).is_some_and(is_outranked) {
+            return;
+        }
         if let Some(whereabouts) = whereabouts {
             self.names.insert(key(&whereabouts.name), seat.0);
             self.seats.insert(seat, (node, whereabouts));
@@ -56,13 +63,13 @@ impl Avatars {
 
     fn remove_all(&mut self, doomed: impl Fn(u64, InstanceId) -> bool) {
         let seats = self.seats.iter().filter(|(seat, (node, _))| doomed(*node, seat.1));
-        for seat in seats.map(|(&seat, _)| seat).collect::<Vec<_>>() {
-            self.set(0, seat, None);
+        for (seat, node) in seats.map(|(&seat, (node, _))| (seat, *node)).collect::<Vec<_>>() {
+            self.set(node, seat, None);
         }
     }
 
-    pub(super) fn clear(&mut self, instance: InstanceId) {
-        self.remove_all(|_, it| it == instance);
+    pub(super) fn clear(&mut self, node: u64, instance: InstanceId) {
+        self.remove_all(|lister, it| (lister, it) == (node, instance));
     }
 
     pub(super) fn replace(&mut self, node: u64, all: Vec<Whereabouts>) {

@@ -182,7 +182,7 @@ impl Directory {
                 state.places.remove(&(address, id));
                 self.lose(state, address, BusError::Absent);
                 if address.kind() == "map" {
-                    state.avatars.clear(InstanceId(address.index()));
+                    state.avatars.clear(id, InstanceId(address.index()));
                 }
             }
         }

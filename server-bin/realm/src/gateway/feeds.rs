@@ -1,16 +1,18 @@
 //! The map instances on which a gateway has clients, and their frames.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use throng_net::shard::{ClientId, InstanceId, Order};
-use throng_schema::EntityId;
+use throng_schema::{EntityId, Frames, Scene};
 
 use super::Gateway;
 use super::entry::InChannel;
 use super::vocabulary::{Seat, Step};
+use super::weaving::Weave;
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{LISTING, SILENCE};
+use crate::limits::{INTERREGNUM, LISTING, SILENCE};
 use crate::messages::{Attend, Depart, Keyframe, Missing, Reseat, Ticked};
 use crate::service::{Context, Routes};
 use crate::store::CharacterId;
@@ -22,6 +24,8 @@ pub(super) struct Feed {
     open: bool,
     wants_keyframe: bool,
     heard: Time,
+    /// Of a seamless map.
+    pub(super) weave: Option<Weave>,
 }
 
 impl Feed {
@@ -36,13 +40,13 @@ impl Feed {
 
 impl Gateway {
     pub(super) fn feed_routes(routes: &mut Routes<Self>) {
-        routes.on(Self::keyframe);
-        routes.on(|this, cx, _, Ticked(instance, frames)| {
-            if let Some(feed) = this.feeds.get_mut(&instance).filter(|feed| !feed.wants_keyframe) {
-                feed.heard = cx.now;
-                this.shards.order(Order::Frames { instance, frames });
+        routes.on(Self::weave);
+        routes.on(|this, cx, _, Keyframe(instance, scene, keyframe)| {
+            if this.feeds.get(&instance).is_some_and(|feed| feed.wants_keyframe) {
+                this.open(cx, instance, scene, keyframe);
             }
         });
+        routes.on(|this, cx, _, Ticked(instance, frames)| this.ticked(cx.now, instance, frames));
         routes.on(|this, cx, _, Reseat(instance, client, avatar)| {
             let Some(feed) = this.feeds.get_mut(&instance) else { return };
             let Some((_, seat)) = feed.clients.get_mut(&client) else { return };
@@ -60,7 +64,7 @@ impl Gateway {
             self.leave_feed(cx, id, earlier.instance, false);
         }
         let feed =
-            Feed { channel, clients: BTreeMap::new(), open: false, wants_keyframe: true, heard: cx.now };
+            Feed { channel, clients: BTreeMap::new(), open: false, wants_keyframe: true, heard: cx.now, weave: None };
         let feed = self.feeds.entry(seat.instance).or_insert(feed);
         let is_new = feed.clients.is_empty() && !feed.open;
         feed.clients.insert(id, (character, seat.avatar));
@@ -103,13 +107,15 @@ impl Gateway {
         }
     }
 
-    fn keyframe(
-        &mut self,
-        cx: &mut Context<Self>,
-        _: Address,
-        Keyframe(instance, scene, keyframe): Keyframe,
-    ) {
-        let Some(feed) = self.feeds.get_mut(&instance).filter(|feed| feed.wants_keyframe) else { return };
+    pub(super) fn ticked(&mut self, now: Time, instance: InstanceId, frames: Arc<Frames>) {
+        if let Some(feed) = self.feeds.get_mut(&instance).filter(|feed| !feed.wants_keyframe) {
+            feed.heard = now;
+            self.shards.order(Order::Frames { instance, frames });
+        }
+    }
+
+    pub(super) fn open(&mut self, cx: &mut Context<Self>, instance: InstanceId, scene: Scene, keyframe: Arc<Frames>) {
+        let Some(feed) = self.feeds.get_mut(&instance) else { return };
         (feed.wants_keyframe, feed.heard) = (false, cx.now);
         self.shards.order(Order::Open { instance, scene, keyframe });
         if !std::mem::replace(&mut feed.open, true) {
@@ -123,7 +129,8 @@ impl Gateway {
         let mut stranded = Vec::new();
         self.feeds.retain(|&instance, feed| {
             let silence = cx.now - feed.heard;
-            if silence > SILENCE || silence > LISTING && !cx.directory().is_live(Address::map(instance)) {
+            let unlisted = if feed.weave.is_some() { INTERREGNUM } else { LISTING };
+            if silence > SILENCE || silence > unlisted && !cx.directory().is_live(Address::map(instance)) {
                 stranded.extend(feed.clients.keys().map(|&client| (client, instance)));
             }
             feed.attend(cx, instance);

@@ -7,6 +7,7 @@ mod entry;
 mod feeds;
 mod tickets;
 pub(crate) mod vocabulary;
+mod weaving;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -91,7 +92,8 @@ impl Module for Gateway {
                 self.attend_queue(cx);
             }
         }
-        (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat)
+        let heartbeat = (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat);
+        heartbeat.into_iter().chain(self.mend_weaves(cx)).min()
     }
 
     fn stop(&mut self, _: &mut Context<Self>) {

@@ -125,6 +125,7 @@ impl Vocabulary {
         crate::party::vocabulary(&mut words);
         crate::trade::vocabulary(&mut words);
         crate::library::courier::vocabulary(&mut words);
+        crate::map::vocabulary(&mut words);
         words
     }
 

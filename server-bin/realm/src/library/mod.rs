@@ -52,8 +52,6 @@ struct Editions {
     stamp: Option<Stamp>,
     /// The latest reload that any process has told of.
     heard: i64,
-    /// Kept until the next reload, so that no tick is the one to free it.
-    previous: Option<Game>,
 }
 
 /// One a process.
@@ -102,7 +100,8 @@ impl Library {
         if stamp < before || stamp.hash == before.hash {
             return false;
         }
-        let previous = editions.previous.insert(parts.game.get()).client_content();
+        let previous = parts.game.get();
+        let previous = previous.client_content();
         let mut earlier = lock(&self.earlier);
         earlier.truncate(EARLIER - 1);
         earlier.push_front((previous.hash().into(), previous.json().clone()));

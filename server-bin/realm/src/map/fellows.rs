@@ -65,6 +65,14 @@ impl Instance {
         }
     }
 
+    /// On a seamless map it may be half a second old.
+    pub(super) fn position(&self, avatar: EntityId) -> Option<glam::Vec3> {
+        match &self.keeper {
+            Some(keeper) => keeper.dispatcher.position(avatar),
+            None => Some(self.sim.as_ref()?.pose(avatar)?.position),
+        }
+    }
+
     /// Each heartbeat.
     pub(super) fn call_the_roll(&mut self, cx: &mut Context<Self>) {
         self.fellows.known.retain(|character, _| self.residents.contains_key(character));
@@ -129,7 +137,7 @@ impl Instance {
             return Err("too many are talking here; try again shortly");
         }
         self.fellows.traffic.charge(cx.now, MAP_TRAFFIC.every * self.residents.len() as u32);
-        let position = |avatar| Some(self.sim.as_ref()?.pose(avatar)?.position);
+        let position = |avatar| self.position(avatar);
         let here = self.avatar_of(from).and_then(position).ok_or("you are on no map")?;
         let hears =
             |avatar| reach == Reach::Map || position(avatar).is_some_and(|it| it.distance(here) <= EARSHOT);

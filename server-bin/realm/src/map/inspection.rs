@@ -8,7 +8,9 @@ use throng_sim::Proposal;
 
 use super::instance::Instance;
 use crate::bus::message;
+use crate::directory::Directory;
 use crate::limits::{SIGHTED, TRADE_PATIENCE};
+use crate::seamless::Chart;
 use crate::service::{Caller, Context, Routes};
 use crate::store::{CharacterId, Settled};
 
@@ -22,6 +24,8 @@ pub(crate) struct Sighting {
     pub(crate) total: usize,
     /// Players first.
     pub(crate) entities: Vec<Dot>,
+    /// Of a seamless map, whose entities here are only its players.
+    pub(crate) cells: Option<Chart>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +50,11 @@ message!("map.grant": Grant => Result<i64, String>);
 pub(super) type Grants = BTreeMap<u64, Caller<Grant>>;
 
 pub(super) fn routes(routes: &mut Routes<Instance>) {
-    routes.serve(|this, cx, caller, Look| cx.answer(caller, this.look()));
+    routes.serve(|this, cx, caller, Look| {
+        if !this.is_in_doubt(cx.now) {
+            cx.answer(caller, this.look(cx.directory()));
+        }
+    });
     routes.serve(Instance::grant);
 }
 
@@ -59,7 +67,15 @@ pub(super) fn granted(settled: &Settled) -> Result<i64, String> {
 }
 
 impl Instance {
-    fn look(&self) -> Sighting {
+    fn look(&self, directory: &Directory) -> Sighting {
+        if let Some(keeper) = &self.keeper {
+            let dots = self.residents.iter().filter_map(|(&character, resident)| {
+                let at = self.position(self.avatar_of(character)?)?.into();
+                Some(Dot { kind: "avatar".into(), name: resident.name.clone(), player: true, at })
+            });
+            let (entities, cells) = (dots.take(SIGHTED).collect(), Some(keeper.chart(directory)));
+            return Sighting { map: self.map.clone(), total: self.avatars.len(), entities, cells };
+        }
         let frames = self.sim.as_ref().map(|sim| sim.keyframe()).unwrap_or_default();
         let schema = self.supplies.game.get().schema().clone();
         let [kind, name] = ["identity.kind", "identity.name"].map(|name| schema.field(name));
@@ -77,7 +93,7 @@ impl Instance {
             })
         };
         let entities = those(true).chain(those(false)).take(SIGHTED).collect();
-        Sighting { map: self.map.clone(), total: frames.entries().len(), entities }
+        Sighting { map: self.map.clone(), total: frames.entries().len(), entities, cells: None }
     }
 
     fn grant(&mut self, cx: &mut Context<Self>, caller: Caller<Grant>, grant: Grant) {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use throng_net::shard::InstanceId;
-use throng_schema::EntityId;
-use throng_sim::{Input, Notice};
+use throng_schema::{EntityId, Tick};
+use throng_sim::{Input, Notice, region};
 
 use super::Supplies;
 use super::fellows::Fellows;
@@ -15,12 +15,14 @@ use super::inspection::Grants;
 use super::listing::Listing;
 use super::residents::Resident;
 use super::running::Running;
+use super::succession::Succession;
 use super::trading::Trading;
 use super::watch::Watch;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, RENEW, SILENCE};
 use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retire, RollCall, Ticked};
+use crate::seamless::Keeper;
 use crate::service::{Context, Module, Routes};
 use crate::store::{CharacterId, Renew, ask};
 
@@ -31,6 +33,9 @@ pub(crate) struct Instance {
     pub(super) supplies: Supplies,
     /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
     pub(super) sim: Option<Box<Running>>,
+    /// In place of `sim`, on a seamless map.
+    pub(crate) keeper: Option<Box<Keeper>>,
+    pub(super) succession: Succession,
     began: bool,
     /// Why it admits nobody any more.
     pub(super) closed: Option<Refusal>,
@@ -43,8 +48,8 @@ pub(crate) struct Instance {
     pub(super) revision: i64,
     pub(super) quiet_until: Time,
     /// The gateways that get the frames, and when each last said so.
-    gateways: BTreeMap<Address, Time>,
-    next_tick: Time,
+    pub(super) gateways: BTreeMap<Address, Time>,
+    pub(super) next_tick: Time,
     next_heartbeat: Time,
     next_renewal: Time,
     pub(super) listing: Listing,
@@ -59,6 +64,7 @@ impl Module for Instance {
         Fellows::routes(routes);
         Trading::routes(routes);
         super::inspection::routes(routes);
+        super::keeping::routes(routes);
         routes.serve(Self::admit);
         routes.serve(Self::fetch);
         routes.serve(Self::evict);
@@ -75,10 +81,11 @@ impl Module for Instance {
             }));
         });
         routes.on(|this, cx, _, Retire| {
-            if this.residents.is_empty() {
+            if this.residents.is_empty() && !this.is_in_doubt(cx.now) {
                 tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
                 // Another census would have the balancer take it back.
                 this.next_heartbeat = cx.now + HEARTBEAT;
+                this.keeper.take().inspect(|keeper| keeper.disband(cx));
                 cx.end();
             }
         });
@@ -89,6 +96,12 @@ impl Module for Instance {
             self.begin(cx);
             // Baking may have taken long, so the first tick waits for a fresh reading of the clock.
             return Some(cx.now);
+        }
+        if self.succession.is_over {
+            return None;
+        }
+        if self.is_in_doubt(cx.now) {
+            return self.keep(cx);
         }
         if cx.now >= self.next_heartbeat {
             self.heartbeat(cx);
@@ -103,12 +116,16 @@ impl Module for Instance {
             self.tick(cx);
         }
         let next = self.next_heartbeat.min(self.next_renewal);
-        Some(if self.sim.is_some() { self.next_tick.min(next) } else { next })
+        Some(if self.sim.is_some() { Some(self.next_tick) } else { self.keep(cx) }.map_or(next, |it| it.min(next)))
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
-        self.began = true;
-        self.close(cx, Refusal::shutdown(), self.sim.is_none());
+        // A seamless map goes on until another process has it, if there is one.
+        self.succession.stopped = Some(cx.now);
+        if self.keeper.is_none() && !self.succession.is_over {
+            self.began = true;
+            self.close(cx, Refusal::shutdown(), self.sim.is_none());
+        }
     }
 
     fn is_settled(&self) -> bool {
@@ -133,6 +150,8 @@ impl Instance {
             watch: Watch::new(charter, supplies.game.get().schema()),
             supplies,
             sim: None,
+            keeper: None,
+            succession: Succession::default(),
             began: false,
             closed: None,
             inputs: Vec::new(),
@@ -156,12 +175,20 @@ impl Instance {
     /// Here and not in the host, because the first instance of a map bakes its terrain.
     fn begin(&mut self, cx: &mut Context<Self>) {
         self.began = true;
-        let seed = u64::from_le_bytes(cx.random());
-        match Running::new(&self.supplies, self.id, &self.map, seed) {
-            Ok(sim) => {
+        if let Some(estate) = self.succession.estate.take() {
+            return self.inherit(cx, *estate);
+        }
+        let tick_hz = if region::nodes(&self.supplies.game.get(), &self.map) > 1 {
+            let keeper = Keeper::begin(cx, self.id, self.watch.charter.clone(), self.supplies.clone());
+            keeper.map(|keeper| self.keeper.insert(Box::new(keeper)).dispatcher.scene().tick_hz)
+        } else {
+            let sim = Running::new(&self.supplies, self.id, &self.map, u64::from_le_bytes(cx.random()));
+            sim.map(|sim| self.sim.insert(Box::new(sim)).scene().tick_hz).map_err(|error| error.to_string())
+        };
+        match tick_hz {
+            Ok(tick_hz) => {
                 tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
-                self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(sim.scene().tick_hz);
-                self.sim = Some(Box::new(sim));
+                self.set_save_round(tick_hz);
             }
             Err(error) => {
                 tracing::error!(map = self.map, %error, "cannot load a map");
@@ -171,9 +198,15 @@ impl Instance {
         }
     }
 
+    pub(super) fn set_save_round(&mut self, tick_hz: u16) {
+        self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(tick_hz);
+    }
+
     fn heartbeat(&mut self, cx: &mut Context<Self>) {
         self.next_heartbeat = cx.now + HEARTBEAT;
         self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
+        self.forget_views();
+        self.warn_the_crowded(cx);
         self.drop_unattended(cx);
         self.call_the_roll(cx);
         self.forget_requests(cx.now);
@@ -182,45 +215,59 @@ impl Instance {
     }
 
     fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {
-        if attend.clients.is_empty() {
-            self.gateways.remove(&gateway);
+        if self.is_in_doubt(cx.now) {
             return;
         }
+        if attend.clients.is_empty() {
+            self.gateways.remove(&gateway);
+            return self.forget_views();
+        }
         self.gateways.insert(gateway, cx.now);
+        self.subscribe(cx, gateway, attend.wants_keyframe);
         if let Some(sim) = self.sim.as_ref().filter(|_| attend.wants_keyframe) {
             cx.send(gateway, Keyframe(self.id, sim.scene().clone(), Arc::new(sim.keyframe())));
         }
         self.compare_sessions(cx, gateway, attend.clients);
     }
 
+    /// Sets the time of the tick after the one that begins now.
+    pub(super) fn schedule(&mut self, now: Time, tick_hz: u16) {
+        let (period, late) = (Duration::from_secs(1) / u32::from(tick_hz), now - self.next_tick);
+        if self.next_tick == Time::default() {
+            self.next_tick = now;
+        } else if late > period * CATCH_UP_TICKS {
+            self.supplies.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
+            self.next_tick = now;
+        }
+        self.next_tick = self.next_tick + period;
+    }
+
     fn tick(&mut self, cx: &mut Context<Self>) {
         let Some(mut sim) = self.sim.take() else { return };
         let began = self.supplies.clock.now();
-        let period = Duration::from_secs(1) / u32::from(sim.scene().tick_hz);
-        let late = cx.now - self.next_tick;
-        if self.next_tick == Time::default() {
-            self.next_tick = cx.now;
-        } else if late > period * CATCH_UP_TICKS {
-            self.supplies.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
-            self.next_tick = cx.now;
-        }
-        self.next_tick = self.next_tick + period;
-
+        self.schedule(cx.now, sim.scene().tick_hz);
         let output = sim.tick(&self.inputs);
         self.sim = Some(sim);
         self.inputs.clear();
-        let turn = output.frames.tick() % self.save_round;
         self.note_fights(cx.now, &output.frames);
         let frames = Arc::new(output.frames);
         for &gateway in self.gateways.keys() {
             cx.send(gateway, Ticked(self.id, frames.clone()));
         }
-        self.take_notices(cx, output.notices);
+        self.follow_tick(cx, frames.tick(), output.notices);
+        self.time_tick(self.supplies.clock.now() - began);
+    }
+
+    pub(super) fn follow_tick(&mut self, cx: &mut Context<Self>, tick: Tick, notices: Vec<Notice>) {
+        self.take_notices(cx, notices);
         self.list(cx);
+        let turn = tick % self.save_round;
         let due =
             self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
         self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));
-        let took = self.supplies.clock.now() - began;
+    }
+
+    pub(super) fn time_tick(&mut self, took: Duration) {
         self.supplies.metrics.tick.record(took);
         self.watch.time(took);
     }
@@ -230,6 +277,7 @@ impl Instance {
             match notice {
                 Notice::Joined { ticket, avatar } => self.joined(cx, CharacterId(ticket as i64), avatar),
                 Notice::Refused { ticket, reason } => self.refused(cx, CharacterId(ticket as i64), &reason),
+                Notice::Crowded { ticket, entry } => self.crowded(cx, CharacterId(ticket as i64), entry.into()),
                 Notice::Intent(intent) => self.intend(cx, intent),
                 Notice::Declined { avatar, deal, reason } => self.declined(cx, avatar, deal, &reason),
                 Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),

@@ -1,27 +1,36 @@
-//! The map host, which starts a service for each map instance.
+//! The map host, which starts a service for each map instance, and for each share of a seamless one.
 
 mod copies;
 mod fellows;
 pub(crate) mod inspection;
 mod instance;
+mod keeping;
 mod listing;
 mod residents;
 mod running;
+mod succession;
 mod trading;
 mod watch;
 mod writes;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::bus::Address;
-use crate::clock::Clock;
+use crate::clock::{Clock, Time};
 use crate::current_game::CurrentGame;
+use crate::limits::SILENCE;
 use crate::messages::Open;
 use crate::metrics::Metrics;
+use crate::seamless::{Appoint, Deputy, Part, Raise};
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
 use crate::startup::host::HostSettings;
 use crate::store::{OpenInstance, ask};
+#[cfg(test)]
+pub(crate) use keeping::Crowded;
 pub(crate) use instance::Instance;
+pub(crate) use keeping::vocabulary;
+pub(crate) use succession::{Bequest, heir};
 
 /// What the host hands to each of its instances.
 #[derive(Clone)]
@@ -38,15 +47,33 @@ pub(crate) struct Supplies {
 pub(crate) struct Host {
     pub(crate) runner: Arc<dyn Runner>,
     pub(crate) supplies: Supplies,
+    /// The parts and deputies that it has lately started, since it may be asked several times.
+    pub(crate) started: BTreeMap<Address, Time>,
 }
 
 impl Module for Host {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(Self::open);
+        routes.on(|this, cx, _, raise: Raise| {
+            this.start_once(cx, raise.part, Part::new(raise, this.supplies.clone()));
+        });
+        routes.on(|this, cx, _, it: Appoint| {
+            this.start_once(cx, it.deputy, Deputy::new(it, this.runner.clone(), this.supplies.clone()));
+        });
     }
 }
 
 impl Host {
+    fn start_once(&mut self, cx: &mut Context<Self>, address: Address, module: impl Module) {
+        self.started.retain(|_, when| cx.now - *when < SILENCE);
+        if self.started.insert(address, cx.now).is_none()
+            && !cx.directory().me().services.contains(&address)
+            && let Err(error) = self.runner.start(Service::new(address, Stage::World, cx.random()).with(module))
+        {
+            tracing::error!(service = %address, %error, "cannot start a service");
+        }
+    }
+
     fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, Open(charter): Open) {
         ask(cx, OpenInstance { map: charter.map.clone() }, |this, cx, issued| {
             let started = issued.map_err(|error| error.to_string()).and_then(|id| {

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use throng_net::shard::ClientId;
 use throng_net::wire::Reason;
 use throng_schema::EntityId;
@@ -14,15 +15,15 @@ use super::instance::Instance;
 use super::writes::Writes;
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{FAULT_MEMORY, FAULTS, FIGHT, FIGHT_STAY, RETRY, SILENCE};
+use crate::limits::{ENTRY_TRIES, FAULT_MEMORY, FAULTS, FIGHT, FIGHT_STAY, RETRY, SILENCE};
 use crate::messages::{
-    Admit, Denied, Depart, Dismiss, Evict, Fetch, Missing, Refusal, Reseat, Session, Vacated,
+    Admit, Denied, Depart, Dismiss, Evict, Fetch, Identity, Missing, Refusal, Reseat, Session, Vacated,
 };
 use crate::service::{Caller, Context};
-use crate::store::{self, AccountId, CharacterId, Claim, Claimed, ask};
+use crate::store::{self, AccountId, Character, CharacterId, Claim, Claimed, ask};
 
 /// Where its avatar is.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Presence {
     Outside,
     Claiming,
@@ -34,9 +35,11 @@ pub(super) enum Presence {
 pub(super) struct Resident {
     pub(super) account: AccountId,
     /// What it plays if it has no save yet.
-    class: Option<String>,
+    pub(super) class: Option<String>,
     /// Where it is to enter.
-    at: Option<[f32; 3]>,
+    pub(super) at: Option<[f32; 3]>,
+    /// Full cells that it has tried to enter.
+    crowded: u32,
     pub(super) name: String,
     pub(super) presence: Presence,
     /// Without one, it is on its way out.
@@ -48,13 +51,33 @@ pub(super) struct Resident {
     /// Waits for the stay to end, to take the character to another instance.
     fetch: Option<Caller<Fetch>>,
     /// When its session ended, and how long its avatar then waits for another.
-    parted: (Time, Duration),
+    pub(super) parted: (Time, Duration),
     pub(super) fought: Time,
     faults: u32,
     last_fault: Time,
 }
 
 impl Resident {
+    pub(super) fn new(now: Time, account: AccountId, name: String, class: Option<String>, at: Option<[f32; 3]>) -> Self {
+        Self {
+            account,
+            class,
+            at,
+            crowded: 0,
+            name,
+            presence: Presence::Outside,
+            session: None,
+            heard: now,
+            admission: None,
+            writes: Writes::default(),
+            fetch: None,
+            parted: Default::default(),
+            fought: Time::default(),
+            faults: 0,
+            last_fault: now,
+        }
+    }
+
     pub(super) fn is_fighting(&self, now: Time) -> bool {
         now - self.fought < FIGHT
     }
@@ -84,6 +107,11 @@ impl Instance {
     }
 
     pub(super) fn advance(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        self.touch(character);
+        // Each resident is advanced again with its next save, or the next heartbeat.
+        if self.is_in_doubt(cx.now) {
+            return;
+        }
         self.advance_trade(cx, character);
         self.write(cx, character);
         let returning = self.is_stopping();
@@ -116,7 +144,11 @@ impl Instance {
     }
 
     pub(super) fn admit(&mut self, cx: &mut Context<Self>, caller: Caller<Admit>, admit: Admit) {
+        if self.is_in_doubt(cx.now) {
+            return;
+        }
         let character = admit.identity.character.id;
+        self.touch(character);
         if let Some(refusal) = &self.closed {
             let denied = if self.is_stopping() { Denied::Full } else { Denied::Refused(refusal.clone()) };
             return cx.answer(caller, Err(denied));
@@ -141,22 +173,9 @@ impl Instance {
             return cx.answer(caller, Err(Denied::Full));
         }
         self.watch.charter.owner = admit.owner;
-        let resident = Resident {
-            account: admit.identity.account,
-            class: admit.identity.character.avatar,
-            at: admit.at,
-            name: admit.identity.character.name,
-            presence: Presence::Outside,
-            session: Some(admit.session),
-            heard: cx.now,
-            admission: Some(caller),
-            writes: Writes::default(),
-            fetch: None,
-            parted: Default::default(),
-            fought: Time::default(),
-            faults: 0,
-            last_fault: cx.now,
-        };
+        let Identity { account, character: Character { name, avatar: class, .. } } = admit.identity;
+        let mut resident = Resident::new(cx.now, account, name, class, admit.at);
+        (resident.session, resident.admission) = (Some(admit.session), Some(caller));
         self.residents.insert(character, resident);
         self.supplies.metrics.players.add(1);
         self.advance(cx, character);
@@ -221,6 +240,15 @@ impl Instance {
         self.advance(cx, character);
     }
 
+    pub(super) fn crowded(&mut self, cx: &mut Context<Self>, character: CharacterId, entry: [f32; 3]) {
+        let Some(resident) = self.residents.get_mut(&character) else { return };
+        (resident.presence, resident.at, resident.crowded) = (Presence::Outside, Some(entry), resident.crowded + 1);
+        if resident.crowded >= ENTRY_TRIES {
+            resident.dismiss(cx, Refusal::new(Reason::Full, "that place is too crowded; try again shortly"));
+        }
+        self.advance(cx, character);
+    }
+
     pub(super) fn saved(&mut self, cx: &mut Context<Self>, avatar: EntityId, saved: Vec<u8>, left: bool) {
         let Some(&character) = self.avatars.get(&avatar) else { return };
         let Some(resident) = self.residents.get_mut(&character) else { return };
@@ -265,6 +293,9 @@ impl Instance {
     }
 
     pub(super) fn fetch(&mut self, cx: &mut Context<Self>, caller: Caller<Fetch>, fetch: Fetch) {
+        if self.is_in_doubt(cx.now) {
+            return;
+        }
         let Some(resident) = self.residents.get_mut(&fetch.character) else {
             return cx.answer(caller, Ok(()));
         };
@@ -284,6 +315,9 @@ impl Instance {
         caller: Caller<Evict>,
         Evict(character, refusal): Evict,
     ) {
+        if self.is_in_doubt(cx.now) {
+            return;
+        }
         if let Some(resident) = self.residents.get_mut(&character) {
             resident.dismiss(cx, refusal);
             self.advance(cx, character);
@@ -324,7 +358,8 @@ impl Instance {
             if resident.session.is_some() && cx.now - resident.heard > SILENCE {
                 (resident.session, resident.parted) = (None, (resident.heard, grace));
             }
-            alone.extend(resident.session.is_none().then_some(character));
+            let is_at_rest = resident.session.is_some() && matches!(resident.presence, Presence::Playing(_));
+            alone.extend((!is_at_rest).then_some(character));
         }
         alone.into_iter().for_each(|character| self.advance(cx, character));
     }

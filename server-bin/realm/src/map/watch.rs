@@ -11,7 +11,8 @@ use super::residents::{Presence, Resident};
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::limits::{DRAINED_AT_ONCE, REASON_BYTES, REPEAT};
-use crate::messages::{Cause, Census, Charter, Goal, Relocate, Suspected, Why};
+use crate::messages::{Cause, Census, Charter, Goal, Relocate, Session, Suspected, Why};
+use crate::seamless::is_serving;
 use crate::service::Context;
 use crate::store::AccountId;
 
@@ -45,11 +46,13 @@ impl Instance {
     pub(super) fn note_fights(&mut self, now: Time, frames: &Frames) {
         for event in frames.events() {
             if self.watch.attacks.get(usize::from(event.kind.0)) == Some(&true) {
-                for party in std::iter::once(event.subject).chain(event.other) {
-                    self.resident_of(party).into_iter().for_each(|resident| resident.fought = now);
-                }
+                std::iter::once(event.subject).chain(event.other).for_each(|party| self.note_fight(now, party));
             }
         }
+    }
+
+    pub(super) fn note_fight(&mut self, now: Time, avatar: EntityId) {
+        self.resident_of(avatar).into_iter().for_each(|resident| resident.fought = now);
     }
 
     pub(super) fn suspect(&mut self, avatar: EntityId, mut cause: String) {
@@ -94,18 +97,23 @@ impl Instance {
     /// Fights and private copies get time to end, since a move would undo them.
     pub(super) fn drain(&mut self, cx: &mut Context<Self>) {
         let directory = cx.directory();
-        if !directory.me().draining {
+        // A seamless map's avatars stay, and only those clients move whose gateway is going.
+        let is_going = |session: Session| match self.keeper {
+            Some(_) => directory.node_of(session.gateway).is_some_and(|node| node.draining),
+            None => directory.me().draining,
+        };
+        if !self.residents.values().filter_map(|it| it.session).any(is_going) {
             self.watch.draining_since = None;
             return;
         }
         let patience = Duration::from_secs(self.supplies.settings.drain_seconds as u64);
         let is_late = cx.now - *self.watch.draining_since.get_or_insert(cx.now) >= patience;
-        let serves = |host| directory.node_of(host).is_some_and(|node| !node.draining);
+        let serves = |host| is_serving(directory, host);
         if !directory.all("host").into_iter().any(serves) || self.watch.charter.owner.is_some() && !is_late {
             return;
         }
         let movable =
-            self.residents.values().filter(|it| it.session.is_some() && (is_late || !it.is_fighting(cx.now)));
+            self.residents.values().filter(|it| it.session.is_some_and(is_going) && (is_late || !it.is_fighting(cx.now)));
         let avatars = movable.filter_map(|resident| match resident.presence {
             Presence::Playing(avatar) => Some(avatar),
             _ => None,

@@ -16,7 +16,7 @@ use super::residents::{Presence, Resident};
 use crate::limits::{RETRY, WAITING_TRANSFERS};
 use crate::messages::Refusal;
 use crate::service::Context;
-use crate::store::{CharacterId, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written, ask};
+use crate::store::{Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written, ask};
 
 #[derive(Default)]
 pub(super) struct Writes {
@@ -25,7 +25,7 @@ pub(super) struct Writes {
     /// As the store last said.
     pub(super) balances: BTreeMap<String, i64>,
     intents: VecDeque<Intent>,
-    transferring: bool,
+    transferring: Option<Intent>,
     /// The newest save. It replaces one that has not been sent, so a slow store costs no memory.
     newest: Vec<u8>,
     unsent: bool,
@@ -33,13 +33,26 @@ pub(super) struct Writes {
 }
 
 impl Writes {
+    pub(super) fn inherited(fence: Option<Fence>, balances: BTreeMap<String, i64>, intents: Vec<Intent>, save: Option<Vec<u8>>) -> Self {
+        let (unsent, newest) = (save.is_some(), save.unwrap_or_default());
+        Self { fence, balances, intents: intents.into(), transferring: None, newest, unsent, saving: false }
+    }
+
+    pub(super) fn unsettled(&self) -> impl Iterator<Item = &Intent> {
+        self.transferring.iter().chain(&self.intents)
+    }
+
+    pub(super) fn newest(&self) -> Option<&Vec<u8>> {
+        Some(&self.newest).filter(|saved| !saved.is_empty())
+    }
+
     pub(super) fn offer(&mut self, saved: Vec<u8>) {
         self.unsent |= saved != self.newest;
         self.newest = saved;
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        !self.transferring && !self.saving
+        self.transferring.is_none() && !self.saving
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -51,7 +64,7 @@ impl Instance {
     /// Sends whatever can be sent now.
     pub(super) fn write(&mut self, cx: &mut Context<Self>, character: CharacterId) {
         while let Some(Resident { writes, .. }) = self.residents.get_mut(&character)
-            && let Some(fence) = writes.fence.filter(|_| !writes.transferring)
+            && let Some(fence) = writes.fence.filter(|_| writes.transferring.is_none())
             && let Some(intent) = writes.intents.pop_front()
         {
             self.transfer(cx, fence, intent);
@@ -61,7 +74,7 @@ impl Instance {
         let Some(fence) = writes.fence else { return };
         // The release comes last, since it ends the right to write.
         let release =
-            resident.presence == Presence::Outside && resident.session.is_none() && !writes.transferring;
+            resident.presence == Presence::Outside && resident.session.is_none() && writes.transferring.is_none();
         if !writes.saving && (writes.unsent || release) {
             writes.saving = true;
             self.revision += 1;
@@ -73,13 +86,17 @@ impl Instance {
     }
 
     fn transfer(&mut self, cx: &mut Context<Self>, fence: Fence, intent: Intent) {
-        let (Intent { avatar, op, changes, reason, deal, .. }, character) = (intent, fence.character);
+        let (Intent { avatar, op, changes, reason, deal, .. }, character) = (intent.clone(), fence.character);
         let grant = deal.and_then(|deal| self.grants.remove(&deal));
         let is_trade = deal.is_some_and(|deal| self.trading.hold(fence, deal, op));
-        if deal.is_some() && grant.is_none() && !is_trade {
+        let is_unknown = deal.is_some() && grant.is_none() && !is_trade;
+        if is_unknown && op.tick > self.succession.inherited {
             return self.inputs.push(Input::Ledger { avatar, op, outcome: Err("the deal is off".into()) });
         }
-        self.residents.entry(character).and_modify(|resident| resident.writes.transferring = true);
+        self.residents.entry(character).and_modify(|resident| resident.writes.transferring = Some(intent));
+        if is_unknown {
+            return self.recount(cx, character, avatar, op, changes);
+        }
         if is_trade {
             return self.advance_trade(cx, character);
         }
@@ -89,6 +106,21 @@ impl Instance {
             if let Some(caller) = grant {
                 cx.answer(caller, granted(&settled));
             }
+            this.settled(cx, character, avatar, op, settled);
+        });
+    }
+
+    /// Ends a deal that an earlier keeper may or may not have committed, with the balances as they are.
+    fn recount(&mut self, cx: &mut Context<Self>, character: CharacterId, avatar: EntityId, op: OpId, changes: Vec<(String, i64)>) {
+        insist(cx, Claim { character, instance: self.id }, move |this, cx, claimed| {
+            let settled = match claimed {
+                Claimed::Granted { holdings, .. } => {
+                    let held = |asset: &str| holdings.iter().find(|it| it.0 == asset).map_or(0, |it| it.1);
+                    let balances = changes.into_iter().map(|(asset, _)| Balance { character, balance: held(&asset), asset });
+                    Settled::Committed(balances.collect())
+                }
+                _ => Settled::Fenced,
+            };
             this.settled(cx, character, avatar, op, settled);
         });
     }
@@ -127,7 +159,7 @@ impl Instance {
         settled: Settled,
     ) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
-        resident.writes.transferring = false;
+        resident.writes.transferring = None;
         let outcome = match settled {
             Settled::Committed(balances) => {
                 let own = balances.into_iter().filter(|it| it.character == character);
@@ -166,7 +198,9 @@ impl Instance {
             "lost a character to another map instance"
         );
         self.supplies.metrics.store_fenced.add(1);
-        if let Some(resident) = self.residents.get_mut(&character) {
+        // The other may be this instance's own heir, whose clients must be left alone.
+        let is_sure = !self.is_in_doubt(cx.now);
+        if let Some(resident) = self.residents.get_mut(&character).filter(|_| is_sure) {
             resident.writes.fence = None;
             resident.dismiss(cx, Refusal::replaced());
         }

@@ -12,8 +12,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use throng_net::shard::InstanceId;
+use throng_schema::Tick;
 use throng_sim::recording::{Batch, Detail, Tap, Writer};
-use throng_sim::{Input, Output, Sim};
+use throng_sim::region::{Dispatcher, Task, Tidings};
+use throng_sim::{Game, Input, Output, Sim};
 
 use crate::RealmError;
 use crate::bus::Address;
@@ -100,6 +102,10 @@ impl Tape {
             true => self.tap.resume(sim),
             false => self.tap.record(sim, inputs, output),
         }
+        self.hand_over(waiting);
+    }
+
+    fn hand_over(&mut self, waiting: usize) {
         let Some(batch) = self.tap.take() else { return };
         self.spool.push(Job { instance: self.instance, map: self.map.clone(), batch, is_last: false });
         self.stalled = waiting > self.spool.limit;
@@ -122,6 +128,32 @@ impl Tape {
     pub(crate) fn finish(self, sim: Option<&mut Sim>) {
         let batch = self.tap.finish(sim.filter(|_| !self.stalled));
         self.spool.push(Job { instance: self.instance, map: self.map, batch, is_last: true });
+    }
+}
+
+/// Of a seamless map.
+impl Tape {
+    pub(crate) fn unbegun(spool: Arc<Spool>, instance: InstanceId, map: &str) -> Self {
+        Self { tap: Tap::unbegun(spool.detail), spool, instance, map: map.into(), stalled: false }
+    }
+
+    pub(crate) fn wish(&mut self, now: Tick) -> Option<Task> {
+        if self.stalled && self.spool.bytes.load(Relaxed) <= self.spool.limit / 2 {
+            (self.tap, self.stalled) = (Tap::unbegun(self.spool.detail), false);
+        }
+        self.tap.wish(now).filter(|_| !self.stalled)
+    }
+
+    pub(crate) fn follow(&mut self, map: &Dispatcher, game: &Game, task: &Task, inputs: &[Input], tidings: &mut Tidings) {
+        if self.stalled {
+            return self.spool.metrics.ticks_unrecorded.add(matches!(task, Task::Tick { .. }).into());
+        }
+        self.tap.follow(map, game, task, inputs, tidings);
+        self.hand_over(self.spool.bytes.load(Relaxed));
+    }
+
+    pub(crate) fn end(self) {
+        self.spool.push(Job { instance: self.instance, map: self.map, batch: self.tap.end(), is_last: true });
     }
 }
 

@@ -1,6 +1,8 @@
 //! `[services.host]`
 
-use throng_sim::Sim;
+use std::time::Duration;
+
+use throng_sim::{Sim, region};
 
 use super::Setup;
 use crate::RealmError;
@@ -17,6 +19,12 @@ settings! {
         grace_seconds: usize = 30,
         #[serde(deserialize_with = "within::<_, _, 0, 86_400>")]
         drain_seconds: usize = 120,
+        #[serde(deserialize_with = "within::<_, _, 12, 1_000_000>")]
+        players: usize = 3600,
+        #[serde(deserialize_with = "within::<_, _, 1, 1_000_000>")]
+        cell_players: Option<usize> = None,
+        #[serde(deserialize_with = "within::<_, _, 200, 3000>")]
+        patience_ms: usize = 700,
         record: Option<String> = None,
         #[serde(deserialize_with = "within::<_, _, 1, 1024>")]
         record_part_mb: usize = 64,
@@ -26,16 +34,31 @@ settings! {
     }
 }
 
+impl HostSettings {
+    /// The players that it is to hold of a seamless map, and in one cell: nine full cells take 80% of it.
+    pub(crate) fn capacity(&self) -> [u32; 2] {
+        [self.players, self.cell_players.unwrap_or(self.players * 4 / 45)].map(|players| players as u32)
+    }
+
+    /// How long a seamless map waits for a silent process.
+    pub(crate) fn patience(&self) -> Duration {
+        Duration::from_millis(self.patience_ms as u64)
+    }
+}
+
 pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), RealmError> {
     // Baked now, so that a broken map stops the start, and the first player does not wait for it.
     let loaded = setup.game();
-    Sim::new(&loaded, loaded.starting_map(), 0).map_err(|error| RealmError(error.to_string()))?;
+    // Nor may a seamless map wait for it, when this host takes over cells.
+    for map in loaded.map_names().filter(|&map| map == loaded.starting_map() || region::nodes(&loaded, map) > 1) {
+        Sim::new(&loaded, map, 0).map_err(|error| RealmError(error.to_string()))?;
+    }
     let Parts { game, clock, metrics, runner, .. } = setup.parts.clone();
     let spool = crate::recorder::start(setup, &settings)?;
     let supplies = Supplies { game, spool, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service
-            .with(Host { runner: runner.clone(), supplies: supplies.clone() })
+            .with(Host { runner: runner.clone(), supplies: supplies.clone(), started: Default::default() })
             .with(crate::balancer::operations::Agent))
     });
     Ok(())

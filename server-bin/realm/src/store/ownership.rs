@@ -15,6 +15,7 @@ pub(crate) const END_LEASES: &str = "UPDATE instances SET lease_until = 0 WHERE 
 pub(super) fn requests(requests: &mut Requests) {
     requests.add::<OpenInstance>();
     requests.add::<Renew>();
+    requests.add::<Succeed>();
     requests.add::<Claim>();
     requests.add::<Save>();
 }
@@ -28,6 +29,17 @@ pub(crate) struct OpenInstance {
 /// Extends an instance's lease, also one that has expired.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Renew(pub(crate) InstanceId);
+
+/// Begins a seamless map's next term, unless another has. Answers the instance's characters, or `None`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Succeed {
+    pub(crate) instance: InstanceId,
+    pub(crate) term: i64,
+    /// Random, so that a repeat can be told from a rival.
+    pub(crate) next: i64,
+    /// Raises the characters' epochs, so that the last keeper can write none of them.
+    pub(crate) takes_over: bool,
+}
 
 /// Makes an instance a character's owner. The owner's own claim keeps the epoch, so it can be repeated.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -101,6 +113,31 @@ impl Request for Renew {
 
     fn lingers(&self) -> bool {
         true
+    }
+}
+
+message!("store.succeed": Succeed => Result<Option<Vec<Fence>>>);
+
+impl Request for Succeed {
+    type Outcome = Option<Vec<Fence>>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let Self { instance, term, next, takes_over } = self;
+        let won = db.execute(
+            "UPDATE instances SET term = $3, lease_until = $4 WHERE id = $1 AND term = $2",
+            &[instance, term, next, &(db.now + LEASE).millis()],
+        )? == 1;
+        if db.optional::<i64>("SELECT 1 FROM instances WHERE id = $1 AND term = $2", &[instance, next])?.is_none() {
+            return Ok(None);
+        }
+        if !takes_over {
+            return Ok(Some(Vec::new()));
+        }
+        if won {
+            db.execute("UPDATE characters SET epoch = epoch + 1, revision = 0 WHERE owner = $1", &[instance])?;
+        }
+        let owned = db.all("SELECT id, epoch FROM characters WHERE owner = $1 ORDER BY id", &[instance])?;
+        Ok(Some(owned.into_iter().map(|(character, epoch)| Fence { character, epoch }).collect()))
     }
 }
 

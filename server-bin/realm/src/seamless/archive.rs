@@ -1,0 +1,71 @@
+//! All that it takes to rebuild any region, besides its neighbours' borders. Keeper and deputy have one each.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use throng_sim::Split;
+use throng_sim::region::{Blob, Layout, Step, Task};
+
+use super::messages::Deposit;
+
+/// The regions' checkpoints of one step.
+pub(super) struct Round {
+    pub(super) layout: Layout,
+    pub(super) checkpoints: BTreeMap<u8, Blob>,
+}
+
+impl Round {
+    /// The regions that own cells, and whose checkpoints it lacks.
+    pub(super) fn missing(&self) -> impl Iterator<Item = u8> {
+        (0..Split::NODES as u8).filter(|it| self.layout.owns_any(*it) && !self.checkpoints.contains_key(it))
+    }
+
+    /// A region that owns nothing can begin from any, and at the start they all have the same.
+    pub(super) fn checkpoint(&self, region: u8) -> Blob {
+        self.checkpoints.get(&region).or(self.checkpoints.values().next()).cloned().unwrap_or_default()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Archive {
+    pub(super) base: Option<Round>,
+    /// A later one, which is not safe yet.
+    pub(super) round: Option<Round>,
+    /// The steps after the base, and always the last.
+    log: VecDeque<Step>,
+}
+
+impl Archive {
+    /// `layout` is the one after the step.
+    pub(super) fn append(&mut self, step: Step, layout: &Layout) {
+        if let Task::Checkpoint = step.task {
+            self.round = Some(Round { layout: layout.clone(), checkpoints: BTreeMap::new() });
+        }
+        self.log.push_back(step);
+    }
+
+    pub(super) fn last(&self) -> Option<&Step> {
+        self.log.back()
+    }
+
+    pub(super) fn from(&self, number: u64) -> impl Iterator<Item = &Step> {
+        self.log.range(self.log.partition_point(|step| step.number < number)..)
+    }
+
+    /// Returns whether it was wanted.
+    pub(super) fn deposit(&mut self, Deposit { region, step, checkpoint }: Deposit) -> bool {
+        let round = self.round.as_mut().filter(|it| it.layout.step == step && it.layout.owns_any(region));
+        round.is_some_and(|round| round.checkpoints.insert(region, checkpoint).is_none())
+    }
+
+    /// Makes the round the base, if it is complete.
+    pub(super) fn promote(&mut self) {
+        if let Some(round) = self.round.take_if(|round| round.missing().next().is_none()) {
+            self.log.drain(..self.log.partition_point(|step| step.number < round.layout.step));
+            self.base = Some(round);
+        }
+    }
+
+    pub(super) fn base_step(&self) -> Option<u64> {
+        self.base.as_ref().map(|base| base.layout.step)
+    }
+}
