@@ -1,5 +1,7 @@
 //! The simulation's limits. Those that it shares with the shell are in [`throng_schema::limits`].
 
+use std::time::Duration;
+
 /// Metres a second. A rule that moves its entity faster faults; a longer way is a teleport.
 pub const SPEED: f32 = 40.0;
 /// Messages, events, spawns and intents from one run of a rule. Its entity faults past this.
@@ -48,6 +50,10 @@ pub(crate) const RECORDING_TICKS: u64 = 1 << 24;
 pub(crate) const RECORDED_INPUTS: u64 = 1 << 22;
 /// Ticks between a recording's checkpoints: more, the more entities were awake.
 pub(crate) const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 150..=1800;
+/// Ticks between a seamless map's checkpoints: the most, or fewer once the slowest region has worked this
+/// long, which bounds the time that a rebuild takes.
+pub(crate) const REGION_CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 30..=150;
+pub(crate) const REGION_CHECKPOINT_WORK: Duration = Duration::from_millis(500);
 /// Bytes of ticks that a recording holds back before it hands them to its writer.
 pub(crate) const CHUNK_BYTES: usize = 1 << 20;
 /// Differences reported of a replay that diverged.

@@ -70,7 +70,6 @@ impl Map {
 
     /// The same map, with a terrain that has loaded what the owned cells and their surroundings need
     /// and no more. It loads any other piece on demand, and shares its pieces with every other copy.
-    #[allow(dead_code)]
     pub(crate) fn keeping(&self, owned: impl Fn(Cell) -> bool) -> Arc<Map> {
         // Ownership lags position, so an entity may stand a few steps outside its node's cells.
         let stray = 3.0 * self.longest_step();
@@ -85,7 +84,6 @@ impl Map {
     }
 
     /// The terrain's pieces that are loaded, and its pieces in all.
-    #[allow(dead_code)]
     pub(crate) fn terrain_loaded(&self) -> (usize, usize) {
         self.terrain.loaded()
     }

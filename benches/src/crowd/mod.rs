@@ -4,6 +4,7 @@
 mod observer;
 mod recording;
 mod runner;
+pub mod split;
 mod workload;
 
 use std::collections::VecDeque;

@@ -45,7 +45,9 @@ impl Runner {
             command: setting.step,
             payload: encode(&self.step),
         });
-        if setting.workload == Workload::Brawl && self.ticks.is_multiple_of(CAST_TICKS) {
+        if matches!(setting.workload, Workload::Brawl | Workload::Marches)
+            && self.ticks.is_multiple_of(CAST_TICKS)
+        {
             let payload = encode(&Cast { spell: "blast".into(), target: None });
             inputs.push(Input::Command { avatar: self.avatar, command: setting.cast, payload });
         }

@@ -10,8 +10,6 @@ use throng_sim::{Assets, Game, Input, Join, Plugins, Registry, rules::Health};
 use crate::landscape::{self, PLOT};
 
 pub(super) const TICK_MS: f64 = 1000.0 / 30.0;
-const WORLD_SIDE: f32 = 4000.0;
-const WORLD_MOBS: usize = 100_000;
 
 /// Who does what, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -24,12 +22,23 @@ pub enum Workload {
     World,
     /// The world, but its dogs attack whom they notice, so that everyone has several at their heels.
     Wilds,
+    /// Two factions run and cast as in the brawl, on 2 km of hills in 40 m cells, among 20,000 dogs that attack.
+    Marches,
 }
 
 impl Workload {
     /// Whether it takes place on the landscape, and not in the plaza.
     pub fn is_open_country(self) -> bool {
-        matches!(self, Self::World | Self::Wilds)
+        self.country().is_some()
+    }
+
+    /// The landscape's side in metres, its mobs, and what else its map has.
+    fn country(self) -> Option<(f32, usize, &'static str)> {
+        match self {
+            Self::Plaza | Self::Brawl => None,
+            Self::World | Self::Wilds => Some((4000.0, 100_000, "")),
+            Self::Marches => Some((2000.0, 20_000, "cell_size = 40\ninteraction_range = 35\n")),
+        }
     }
 }
 
@@ -71,23 +80,23 @@ fn wounds(registry: &mut Registry) {
     });
 }
 
-fn world(assets: &mut Assets) -> Result<()> {
+fn world(assets: &mut Assets, (side, mobs, more): (f32, usize, &str)) -> Result<()> {
     let agent = landscape::bake_options();
     let mut text = format!(
-        "[map.world]\nmesh = 'world'\nagent = {{ voxel_width = {}, tile_voxels = {} }}\n",
+        "[map.world]\nmesh = 'world'\nagent = {{ voxel_width = {}, tile_voxels = {} }}\n{more}",
         agent.voxel_width, agent.tile_voxels
     );
     // The corners of the landscape's plots are clear of obstacles.
-    let across = (WORLD_SIDE / PLOT) as usize - 1;
+    let across = (side / PLOT) as usize - 1;
     let packs = across * across;
     for pack in 0..packs {
-        let at = (Vec2::new((pack % across) as f32, (pack / across) as f32) + 1.0) * PLOT - WORLD_SIDE / 2.0;
-        let count = (pack + 1) * WORLD_MOBS / packs - pack * WORLD_MOBS / packs;
+        let at = (Vec2::new((pack % across) as f32, (pack / across) as f32) + 1.0) * PLOT - side / 2.0;
+        let count = (pack + 1) * mobs / packs - pack * mobs / packs;
         writeln!(text, "[spawn.pack{pack}]\nmap = 'world'\nmob = 'dog'\nradius = 28\ncount = {count}")?;
         writeln!(text, "at = [{}, {}, {}]", at.x, landscape::height(at), at.y)?;
     }
     assets.insert("content/world.toml", text);
-    assets.insert_mesh("world", landscape::rolling(WORLD_SIDE));
+    assets.insert_mesh("world", landscape::rolling(side));
     Ok(())
 }
 
@@ -95,13 +104,11 @@ impl Setting {
     pub(super) fn new(workload: Workload) -> Result<Self> {
         let (mut assets, mut plugins) = (Assets::from_files(throng_assets::files()), Plugins::stock());
         assets.insert("content/brawl.toml", BRAWL);
-        match workload {
-            Workload::Plaza => plugins = plugins.with(wounds),
-            Workload::Brawl => {}
-            Workload::World | Workload::Wilds => world(&mut assets)?,
+        if workload == Workload::Plaza {
+            plugins = plugins.with(wounds);
         }
-        let (map, half_side) =
-            if workload.is_open_country() { ("world", WORLD_SIDE / 2.0 - 5.0) } else { ("plaza", 30.0) };
+        workload.country().map_or(Ok(()), |country| world(&mut assets, country))?;
+        let (map, half_side) = workload.country().map_or(("plaza", 30.0), |it| ("world", it.0 / 2.0 - 5.0));
         let game = Game::load(plugins.clone(), assets)?;
         let command = |name| game.schema().command(name).context("the stock game lacks a command");
         Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, plugins, game })
@@ -125,7 +132,9 @@ impl Setting {
             join.avatar = match self.workload {
                 Workload::Plaza => None,
                 Workload::World => Some("friend_of_dogs".into()),
-                Workload::Brawl | Workload::Wilds => Some(["red", "blue"][index % 2].into()),
+                Workload::Brawl | Workload::Wilds | Workload::Marches => {
+                    Some(["red", "blue"][index % 2].into())
+                }
             };
             Input::Join(Box::new(join))
         });

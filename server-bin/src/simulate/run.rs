@@ -73,12 +73,13 @@ pub(super) fn run(stage: &Stage, seed: u64, detail: Detail) -> anyhow::Result<Ou
 
     // Neighbouring seeds of this generator begin alike.
     let mut random = Rng::with_seed(Rng::with_seed(seed).u64(..));
-    let topology = Topology::draw(&mut random);
+    let topology = Topology::draw(&mut random, stage.split.is_some());
+    let game = stage.split.as_ref().filter(|_| topology.is_split).unwrap_or(&stage.game);
     journal.note("realm", format_args!("seed {seed}"));
     topology.describe(&journal);
     let mut run = Run {
         stage,
-        rig: Rig::new(stage.game.clone(), random.u64(..), journal.clone(), stage.sabotage)?,
+        rig: Rig::new(game.clone(), random.u64(..), journal.clone(), stage.sabotage)?,
         storm: Storm::draw(&topology, &mut random),
         players: (0..topology.players).map(|number| Player::new(number, &mut random)).collect(),
         circle: Circle::default(),

@@ -19,6 +19,8 @@ const YARD_MESH: &str = "v 0 0 0\nv 0 0 84\nv 84 0 84\nv 84 0 0\nf 1 2 3 4\n";
 
 pub(super) struct Stage<'a> {
     pub(super) game: Game,
+    /// The stock yard as a seamless map, which some seeds run instead.
+    pub(super) split: Option<Game>,
     pub(super) services: &'a Services,
     /// Tables of a role, for the processes that offer a balancer.
     pub(super) own_services: toml::Table,
@@ -40,7 +42,8 @@ impl<'a> Stage<'a> {
             assets.overlay("the simulator's yard", include_str!("yard.toml"));
         }
         source.set.iter().for_each(|assignment| assets.set(assignment));
-        let game = Game::load(plugins, assets)?;
+        let game = Game::load(plugins, assets.clone())?;
+        assets.set("map.yard.nodes=4");
 
         let has = |field| game.schema().field(field).is_some();
         ensure!(has(SPEED) && has(FOOTING), "the simulator's bots need the fields `{SPEED}` and `{FOOTING}`");
@@ -55,8 +58,20 @@ impl<'a> Stage<'a> {
         let content = Content::parse(game.client_content().json()).map_err(anyhow::Error::msg)?;
         let items = content.all("item").map(|(name, _)| format!("item.{name}")).collect();
         let tick_hz = Sim::new(&game, game.starting_map(), 0)?.scene().tick_hz;
+        let split = source.assets.is_none().then(|| game.reload(assets)).transpose()?;
         let own_services = toml::Table::new();
-        Ok(Self { game, services, own_services, sabotage: None, tick_hz, script, maps, terrains, items })
+        Ok(Self {
+            game,
+            split,
+            services,
+            own_services,
+            sabotage: None,
+            tick_hz,
+            script,
+            maps,
+            terrains,
+            items,
+        })
     }
 
     pub(super) fn terrain(&self, hash: [u8; 32]) -> Option<Arc<Terrain>> {

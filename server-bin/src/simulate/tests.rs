@@ -26,7 +26,11 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
         outcome.activity.into_iter().for_each(|(name, count)| *activity.entry(name).or_default() += count);
     }
     assert!(super::storm::KINDS.iter().chain(&["clock_skew"]).all(|it| faults.contains(it)), "{faults:?}");
-    for name in ["redirects", "trades", "writes_resent", "messages_lost", "commits_in_doubt"] {
+    let seamless = ["hashes_compared", "migrations", "regions_rebuilt", "keepers_replaced"];
+    for name in ["redirects", "trades", "writes_resent", "messages_lost", "commits_in_doubt"]
+        .into_iter()
+        .chain(seamless)
+    {
         assert!(activity[name] > 0, "{activity:?}");
     }
 }

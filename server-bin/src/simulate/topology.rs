@@ -33,6 +33,7 @@ pub(super) struct Topology {
     pub(super) machines: Vec<Machine>,
     pub(super) is_alone: bool,
     pub(super) is_skewed: bool,
+    pub(super) is_split: bool,
     pub(super) players: usize,
     pub(super) capacity: Option<usize>,
     pub(super) channel_limit: usize,
@@ -44,8 +45,9 @@ pub(super) fn pick<T: Copy, const N: usize>(random: &mut Rng, choices: [T; N]) -
 }
 
 impl Topology {
-    pub(super) fn draw(random: &mut Rng) -> Self {
-        let everything = &STOCK[..6];
+    pub(super) fn draw(random: &mut Rng, may_split: bool) -> Self {
+        let (everything, is_split) = (&STOCK[..6], may_split && random.u8(..3) == 0);
+        let hosts = if is_split { 2..=4 } else { 1..=3 };
         let roles: Vec<(&str, &'static [&str], usize)> = match random.u8(..8) {
             0 => vec![("local", everything, 1)],
             1 | 2 => vec![("whole", everything, random.usize(2..=3))],
@@ -54,7 +56,7 @@ impl Topology {
                 ("hub", &["balancer", "party"], random.usize(1..=2)),
                 ("front", &["account", "gateway"], random.usize(1..=2)),
                 // Without a gateway of its own, a host's frames cross the bus.
-                ("host", if shape < 5 { &["host"] } else { &["host", "gateway"] }, random.usize(1..=3)),
+                ("host", if shape < 5 { &["host"] } else { &["host", "gateway"] }, random.usize(hosts)),
             ],
         };
         let is_alone = roles[0].0 == "local";
@@ -72,7 +74,7 @@ impl Topology {
         let machines = machines.collect();
         let players = random.usize(3..=6);
         let capacity = (random.u8(..4) == 0).then(|| random.usize(2..players));
-        let channel_limit = pick(random, [2, 3, 8]);
+        let channel_limit = if is_split { 8 } else { pick(random, [2, 3, 8]) };
         let mut settings = vec![
             ("balancer.max_players_per_instance", channel_limit),
             ("balancer.retire_seconds", pick(random, [1, 5, 30])),
@@ -83,7 +85,16 @@ impl Topology {
             ("store.cache_megabytes", pick(random, [0, 1])),
         ];
         settings.extend(capacity.map(|capacity| ("balancer.capacity", capacity)));
-        Self { machines, is_alone, is_skewed: skew_ms > 0, players, capacity, channel_limit, settings }
+        Self {
+            machines,
+            is_alone,
+            is_skewed: skew_ms > 0,
+            is_split,
+            players,
+            capacity,
+            channel_limit,
+            settings,
+        }
     }
 
     pub(super) fn describe(&self, journal: &Journal) {
@@ -93,6 +104,7 @@ impl Topology {
                 format_args!("{label} runs {}, with its clock {skew:?} ahead", services.join(", ")),
             );
         }
+        self.is_split.then(|| journal.note("realm", "the yard is seamless"));
         let settings = self.settings.iter().map(|(key, value)| format!("{key}={value}"));
         journal
             .note("realm", format_args!("{} players; {}", self.players, Vec::from_iter(settings).join(" ")));

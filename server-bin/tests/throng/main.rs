@@ -23,7 +23,7 @@ mod replay;
 mod rush;
 mod serve;
 mod services;
-mod storage;
 mod simulate;
+mod storage;
 mod studio;
 mod vocabulary;

@@ -6,7 +6,10 @@ use crate::process::Folder;
 fn a_seed_repeats_in_another_process_whether_or_not_it_is_traced() {
     let folder = Folder::new();
     let report = folder.json(&["simulate", "--seed", "7", "--runs", "3"]);
-    assert!(report["runs"] == 3 && report["violations"] == 0 && report["faults"].as_u64() > Some(0), "{report}");
+    assert!(
+        report["runs"] == 3 && report["violations"] == 0 && report["faults"].as_u64() > Some(0),
+        "{report}"
+    );
     assert_eq!(folder.json(&["simulate", "--seed", "7", "--runs", "3", "--trace"]), report);
     assert_ne!(folder.json(&["simulate", "--seed", "8", "--runs", "3"])["trace_hash"], report["trace_hash"]);
 }

@@ -77,6 +77,11 @@ impl Node {
         self.partition.as_mut().expect("only a part of a map is asked")
     }
 
+    /// Loads the terrain that its cells need, and lets go of the rest.
+    pub(crate) fn fit_terrain(&mut self) {
+        self.stage.scope.map = self.map().keeping(|cell| self.owns(cell));
+    }
+
     /// Gives cells to other owners, between ticks. Every node must do so, and then take the others' borders.
     pub(crate) fn reassign(&mut self, moves: &[(Cell, u8)]) {
         let (map, partition) = (self.stage.scope.map.clone(), self.partition());

@@ -124,7 +124,8 @@ impl Dispatcher {
         &self.map.scene
     }
 
-    pub(crate) fn seed(&self) -> u64 {
+    /// The seed that a [`Sim`] of the same instance would have.
+    pub fn seed(&self) -> u64 {
         self.layout.seed
     }
 

@@ -32,6 +32,12 @@ pub fn nodes(game: &crate::Game, map: &str) -> usize {
     game.content().get(crate::Key::<crate::MapDef>::new(map)).map_or(1, |def| def.nodes.into())
 }
 
+/// Whether to take a checkpoint, given the ticks since the last and the slowest region's work in them.
+pub fn is_checkpoint_due(ticks: u64, work: std::time::Duration) -> bool {
+    use crate::limits::{REGION_CHECKPOINT_TICKS as TICKS, REGION_CHECKPOINT_WORK as WORK};
+    ticks >= *if work < WORK { TICKS.end() } else { TICKS.start() }
+}
+
 /// The numbers of the bits that are set.
 pub fn members(set: u64) -> impl Iterator<Item = u8> {
     (0..u64::BITS - set.leading_zeros()).filter(move |bit| set >> bit & 1 == 1).map(|bit| bit as u8)

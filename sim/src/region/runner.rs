@@ -73,7 +73,8 @@ pub struct Region {
 impl Region {
     /// Goes on from a checkpoint and the layout of the same step.
     pub fn restore(game: &Game, number: u8, layout: Layout, checkpoint: &[u8]) -> Result<Self, RegionError> {
-        let node = Node::from_checkpoint(game, checkpoint, &layout.owners, number)?;
+        let mut node = Node::from_checkpoint(game, checkpoint, &layout.owners, number)?;
+        node.fit_terrain();
         Ok(Self { number, grid: Grid::of(node.map()), node, layout, marks: None, inputs: Vec::new() })
     }
 
@@ -85,6 +86,11 @@ impl Region {
     /// What observers must know of the map.
     pub fn scene(&self) -> &Scene {
         &self.node.map().scene
+    }
+
+    /// The pieces of the terrain that it has loaded, and the pieces in all.
+    pub fn terrain_loaded(&self) -> (usize, usize) {
+        self.node.map().terrain_loaded()
     }
 
     /// The content that it runs.
@@ -119,11 +125,15 @@ impl Region {
                 }
             }
             Task::Move(moves) => {
-                self.node
-                    .reassign(&Vec::from_iter(moves.iter().map(|&(cell, to)| (self.grid.cell(cell), to))));
+                let moves = Vec::from_iter(moves.iter().map(|&(cell, to)| (self.grid.cell(cell), to)));
+                self.node.reassign(&moves);
+                self.node.fit_terrain();
             }
             Task::Checkpoint => outcome.checkpoint = Some(self.node.checkpoint().into()),
-            Task::Reload(_) => self.node.reload(game)?,
+            Task::Reload(_) => {
+                self.node.reload(game)?;
+                self.node.fit_terrain();
+            }
             &Task::Audit { whole } => {
                 let marks = self.marks.take().filter(|_| !whole);
                 let is_sound = whole || marks.is_some();

@@ -262,7 +262,8 @@ impl Balancer {
         let Some(channel) = self.channels.get_mut(key) else { return };
         // A host service that has started again has a new address.
         channel.charter.host = cx.directory().beside(map, "host").unwrap_or(channel.charter.host);
-        (channel.refusing, channel.stopping, channel.frame) = (census.stopping, census.stopping, census.frame);
+        (channel.refusing, channel.stopping, channel.frame) =
+            (census.stopping, census.stopping, census.frame);
         let present: FxHashSet<_> = census.characters.iter().map(|(character, _)| character).collect();
         let gone: Vec<_> = channel.seats.keys().copied().filter(|it| !present.contains(it)).collect();
         gone.into_iter().for_each(|character| self.vacate(key, character, census.stopping));

@@ -272,7 +272,11 @@ impl Balancer {
         };
         let (instance, Charter { host, map, channel, owner, .. }) = (*instance, charter.clone());
         let at = login.goal.at.filter(|_| login.goal.map.as_ref() == Some(&map));
-        let door = if self.is_seamless(&map) { self.door(cx, &login) } else { cx.directory().beside(host, "gateway") };
+        let door = if self.is_seamless(&map) {
+            self.door(cx, &login)
+        } else {
+            cx.directory().beside(host, "gateway")
+        };
         if let Some(gateway) = door.filter(|&it| it != login.session.gateway) {
             let goal = Goal { at, ..Goal::new(Why::Arrival(instance), Some(map)) };
             return self.finish(cx, login, Ok(Placed::Redirect { gateway, goal }));

@@ -63,8 +63,14 @@ impl Gateway {
         if let Some(earlier) = earlier.filter(|earlier| earlier.instance != seat.instance) {
             self.leave_feed(cx, id, earlier.instance, false);
         }
-        let feed =
-            Feed { channel, clients: BTreeMap::new(), open: false, wants_keyframe: true, heard: cx.now, weave: None };
+        let feed = Feed {
+            channel,
+            clients: BTreeMap::new(),
+            open: false,
+            wants_keyframe: true,
+            heard: cx.now,
+            weave: None,
+        };
         let feed = self.feeds.entry(seat.instance).or_insert(feed);
         let is_new = feed.clients.is_empty() && !feed.open;
         feed.clients.insert(id, (character, seat.avatar));
@@ -114,7 +120,13 @@ impl Gateway {
         }
     }
 
-    pub(super) fn open(&mut self, cx: &mut Context<Self>, instance: InstanceId, scene: Scene, keyframe: Arc<Frames>) {
+    pub(super) fn open(
+        &mut self,
+        cx: &mut Context<Self>,
+        instance: InstanceId,
+        scene: Scene,
+        keyframe: Arc<Frames>,
+    ) {
         let Some(feed) = self.feeds.get_mut(&instance) else { return };
         (feed.wants_keyframe, feed.heard) = (false, cx.now);
         self.shards.order(Order::Open { instance, scene, keyframe });

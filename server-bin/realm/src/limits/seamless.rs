@@ -14,10 +14,6 @@ pub(crate) const CATCH_UP_STEPS: usize = 4;
 pub(crate) const REBUILDS: u32 = 5;
 /// How long a host that went silent is given nothing. It exceeds the time in which the directory drops one.
 pub(crate) const SHUNNED: Duration = Duration::from_secs(6);
-/// Ticks between checkpoints: the most, or fewer once the slowest region has worked this long, which
-/// bounds the time that a rebuild takes.
-pub(crate) const CHECKPOINT_TICKS: std::ops::RangeInclusive<u64> = 30..=150;
-pub(crate) const CHECKPOINT_WORK: Duration = Duration::from_millis(500);
 /// Ticks of frames that a part keeps. A gateway that lacks older ones gets a keyframe.
 pub(crate) const KEPT_FRAMES: u64 = 90;
 /// How long a seamless map may be out of the directory and silent, as while its keeper changes.
@@ -31,4 +27,5 @@ pub(crate) const ENTRY_TRIES: u32 = 4;
 /// Earlier editions of the content that a process keeps, to rebuild a region from before a reload.
 pub(crate) const EDITIONS: usize = 2;
 
-const _: () = assert!(SHUNNED.as_secs() > super::DEATH.as_secs() && super::STOP.as_secs() > 2 * HANDOVER.as_secs());
+const _: () =
+    assert!(SHUNNED.as_secs() > super::DEATH.as_secs() && super::STOP.as_secs() > 2 * HANDOVER.as_secs());

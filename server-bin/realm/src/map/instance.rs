@@ -116,7 +116,10 @@ impl Module for Instance {
             self.tick(cx);
         }
         let next = self.next_heartbeat.min(self.next_renewal);
-        Some(if self.sim.is_some() { Some(self.next_tick) } else { self.keep(cx) }.map_or(next, |it| it.min(next)))
+        Some(
+            if self.sim.is_some() { Some(self.next_tick) } else { self.keep(cx) }
+                .map_or(next, |it| it.min(next)),
+        )
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
@@ -277,7 +280,9 @@ impl Instance {
             match notice {
                 Notice::Joined { ticket, avatar } => self.joined(cx, CharacterId(ticket as i64), avatar),
                 Notice::Refused { ticket, reason } => self.refused(cx, CharacterId(ticket as i64), &reason),
-                Notice::Crowded { ticket, entry } => self.crowded(cx, CharacterId(ticket as i64), entry.into()),
+                Notice::Crowded { ticket, entry } => {
+                    self.crowded(cx, CharacterId(ticket as i64), entry.into())
+                }
                 Notice::Intent(intent) => self.intend(cx, intent),
                 Notice::Declined { avatar, deal, reason } => self.declined(cx, avatar, deal, &reason),
                 Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),

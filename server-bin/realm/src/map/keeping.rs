@@ -23,8 +23,12 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
 }
 
 pub(super) fn routes(routes: &mut Routes<Instance>) {
-    routes.on(|this, cx, from, it: Reported| _ = this.keeper.as_mut().map(|keeper| keeper.reported(cx, from, it)));
-    routes.on(|this, cx, from, it: Lagging| _ = this.keeper.as_mut().map(|keeper| keeper.lagging(cx, from, it)));
+    routes.on(|this, cx, from, it: Reported| {
+        _ = this.keeper.as_mut().map(|keeper| keeper.reported(cx, from, it))
+    });
+    routes.on(|this, cx, from, it: Lagging| {
+        _ = this.keeper.as_mut().map(|keeper| keeper.lagging(cx, from, it))
+    });
     routes.on(|this, cx, from, it: Kept| _ = this.keeper.as_mut().map(|keeper| keeper.kept(cx, from, it)));
     routes.on(|this, cx, _, it: Deposit| _ = this.keeper.as_mut().map(|keeper| keeper.deposited(cx, it)));
     routes.on(|this, cx, _, it: Mend| _ = this.keeper.as_mut().map(|keeper| keeper.mend(cx, it)));
@@ -98,7 +102,12 @@ impl Instance {
     /// Gives the characters up as they were last saved, and has their gateways place them again.
     pub(super) fn fall_back(&mut self, cx: &mut Context<Self>, cause: &str) -> Option<Time> {
         let (map, instance) = (&self.map, self.id.0);
-        tracing::error!(map, instance, cause, "a seamless map cannot be recovered; its players go on from their saves");
+        tracing::error!(
+            map,
+            instance,
+            cause,
+            "a seamless map cannot be recovered; its players go on from their saves"
+        );
         self.supplies.metrics.maps_lost.add(1);
         self.keeper.take().inspect(|keeper| keeper.disband(cx));
         let sessions: Vec<_> = self.residents.values_mut().filter_map(|it| it.session.take()).collect();
@@ -111,24 +120,30 @@ impl Instance {
 
     /// A gateway that wants a keyframe gets a new view.
     pub(super) fn subscribe(&mut self, cx: &mut Context<Self>, gateway: Address, wants_keyframe: bool) {
-        if let Some(keeper) = self.keeper.as_mut().filter(|it| wants_keyframe || !it.views.contains_key(&gateway)) {
+        if let Some(keeper) =
+            self.keeper.as_mut().filter(|it| wants_keyframe || !it.views.contains_key(&gateway))
+        {
             keeper.views.insert(gateway, u64::from_le_bytes(cx.random()));
         }
     }
 
     pub(super) fn forget_views(&mut self) {
-        self.keeper.iter_mut().for_each(|it| it.views.retain(|gateway, _| self.gateways.contains_key(gateway)));
+        self.keeper
+            .iter_mut()
+            .for_each(|it| it.views.retain(|gateway, _| self.gateways.contains_key(gateway)));
     }
 
     /// Each heartbeat.
     pub(super) fn warn_the_crowded(&mut self, cx: &mut Context<Self>) {
-        let Some((keeper, cap)) = self.keeper.as_ref().and_then(|keeper| Some((keeper, keeper.cap()?))) else {
+        let Some((keeper, cap)) = self.keeper.as_ref().and_then(|keeper| Some((keeper, keeper.cap()?)))
+        else {
             return;
         };
         let mut crowded = keeper.dispatcher.crowded((cap * WARNING_PERCENT).div_ceil(100));
         crowded.sort_unstable_by_key(|&(avatar, players)| (players, avatar));
         for alike in crowded.chunk_by(|one, other| one.1 == other.1) {
-            let sessions = alike.iter().filter_map(|(avatar, _)| self.residents.get(self.avatars.get(avatar)?)?.session);
+            let sessions =
+                alike.iter().filter_map(|(avatar, _)| self.residents.get(self.avatars.get(avatar)?)?.session);
             tell_each(cx, sessions, &Crowded { players: alike[0].1, cap });
         }
     }

@@ -22,13 +22,13 @@ use crate::current_game::CurrentGame;
 use crate::limits::SILENCE;
 use crate::messages::Open;
 use crate::metrics::Metrics;
-use crate::seamless::{Appoint, Deputy, Part, Raise};
+use crate::seamless::{Appoint, Deputy, Part, Raise, Shadows};
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
 use crate::startup::host::HostSettings;
 use crate::store::{OpenInstance, ask};
+pub(crate) use instance::Instance;
 #[cfg(test)]
 pub(crate) use keeping::Crowded;
-pub(crate) use instance::Instance;
 pub(crate) use keeping::vocabulary;
 pub(crate) use succession::{Bequest, heir};
 
@@ -38,6 +38,7 @@ pub(crate) struct Supplies {
     pub(crate) game: Arc<CurrentGame>,
     /// Where recordings go, if the host makes them.
     pub(crate) spool: Option<Arc<crate::recorder::Spool>>,
+    pub(crate) shadows: Option<Arc<Shadows>>,
     pub(crate) settings: HostSettings,
     /// Only to time ticks for the metrics.
     pub(crate) clock: Arc<dyn Clock>,
@@ -68,7 +69,8 @@ impl Host {
         self.started.retain(|_, when| cx.now - *when < SILENCE);
         if self.started.insert(address, cx.now).is_none()
             && !cx.directory().me().services.contains(&address)
-            && let Err(error) = self.runner.start(Service::new(address, Stage::World, cx.random()).with(module))
+            && let Err(error) =
+                self.runner.start(Service::new(address, Stage::World, cx.random()).with(module))
         {
             tracing::error!(service = %address, %error, "cannot start a service");
         }

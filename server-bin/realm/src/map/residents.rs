@@ -58,7 +58,13 @@ pub(super) struct Resident {
 }
 
 impl Resident {
-    pub(super) fn new(now: Time, account: AccountId, name: String, class: Option<String>, at: Option<[f32; 3]>) -> Self {
+    pub(super) fn new(
+        now: Time,
+        account: AccountId,
+        name: String,
+        class: Option<String>,
+        at: Option<[f32; 3]>,
+    ) -> Self {
         Self {
             account,
             class,
@@ -242,7 +248,8 @@ impl Instance {
 
     pub(super) fn crowded(&mut self, cx: &mut Context<Self>, character: CharacterId, entry: [f32; 3]) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
-        (resident.presence, resident.at, resident.crowded) = (Presence::Outside, Some(entry), resident.crowded + 1);
+        (resident.presence, resident.at, resident.crowded) =
+            (Presence::Outside, Some(entry), resident.crowded + 1);
         if resident.crowded >= ENTRY_TRIES {
             resident.dismiss(cx, Refusal::new(Reason::Full, "that place is too crowded; try again shortly"));
         }

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use throng_schema::Tick;
 use throng_sim::{Input, Intent};
 
+use super::Supplies;
 use super::instance::Instance;
 use super::residents::{Presence, Resident};
 use super::writes::Writes;
-use super::Supplies;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::messages::Session;
@@ -121,9 +121,11 @@ impl Instance {
         self.inputs.splice(..0, inputs);
         for (character, it) in residents.into_iter().filter_map(|(character, it)| Some((character, it?))) {
             let mut resident = Resident::new(cx.now, it.account, it.name, it.class, it.at);
-            resident.writes = Writes::inherited(fences.get(&character).copied(), it.balances, it.intents, it.last_save);
+            resident.writes =
+                Writes::inherited(fences.get(&character).copied(), it.balances, it.intents, it.last_save);
             (resident.session, resident.parted) = (it.session, (cx.now, it.grace));
-            resident.presence = if it.presence == Presence::Claiming { Presence::Outside } else { it.presence };
+            resident.presence =
+                if it.presence == Presence::Claiming { Presence::Outside } else { it.presence };
             if let Presence::Playing(avatar) | Presence::Leaving(avatar) = it.presence {
                 self.avatars.insert(avatar, character);
             }

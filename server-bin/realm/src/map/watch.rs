@@ -46,7 +46,9 @@ impl Instance {
     pub(super) fn note_fights(&mut self, now: Time, frames: &Frames) {
         for event in frames.events() {
             if self.watch.attacks.get(usize::from(event.kind.0)) == Some(&true) {
-                std::iter::once(event.subject).chain(event.other).for_each(|party| self.note_fight(now, party));
+                std::iter::once(event.subject)
+                    .chain(event.other)
+                    .for_each(|party| self.note_fight(now, party));
             }
         }
     }
@@ -112,8 +114,10 @@ impl Instance {
         if !directory.all("host").into_iter().any(serves) || self.watch.charter.owner.is_some() && !is_late {
             return;
         }
-        let movable =
-            self.residents.values().filter(|it| it.session.is_some_and(is_going) && (is_late || !it.is_fighting(cx.now)));
+        let movable = self
+            .residents
+            .values()
+            .filter(|it| it.session.is_some_and(is_going) && (is_late || !it.is_fighting(cx.now)));
         let avatars = movable.filter_map(|resident| match resident.presence {
             Presence::Playing(avatar) => Some(avatar),
             _ => None,

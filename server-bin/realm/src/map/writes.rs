@@ -16,7 +16,10 @@ use super::residents::{Presence, Resident};
 use crate::limits::{RETRY, WAITING_TRANSFERS};
 use crate::messages::Refusal;
 use crate::service::Context;
-use crate::store::{Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written, ask};
+use crate::store::{
+    Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written,
+    ask,
+};
 
 #[derive(Default)]
 pub(super) struct Writes {
@@ -33,7 +36,12 @@ pub(super) struct Writes {
 }
 
 impl Writes {
-    pub(super) fn inherited(fence: Option<Fence>, balances: BTreeMap<String, i64>, intents: Vec<Intent>, save: Option<Vec<u8>>) -> Self {
+    pub(super) fn inherited(
+        fence: Option<Fence>,
+        balances: BTreeMap<String, i64>,
+        intents: Vec<Intent>,
+        save: Option<Vec<u8>>,
+    ) -> Self {
         let (unsent, newest) = (save.is_some(), save.unwrap_or_default());
         Self { fence, balances, intents: intents.into(), transferring: None, newest, unsent, saving: false }
     }
@@ -73,8 +81,9 @@ impl Instance {
         let writes = &mut resident.writes;
         let Some(fence) = writes.fence else { return };
         // The release comes last, since it ends the right to write.
-        let release =
-            resident.presence == Presence::Outside && resident.session.is_none() && writes.transferring.is_none();
+        let release = resident.presence == Presence::Outside
+            && resident.session.is_none()
+            && writes.transferring.is_none();
         if !writes.saving && (writes.unsent || release) {
             writes.saving = true;
             self.revision += 1;
@@ -111,12 +120,23 @@ impl Instance {
     }
 
     /// Ends a deal that an earlier keeper may or may not have committed, with the balances as they are.
-    fn recount(&mut self, cx: &mut Context<Self>, character: CharacterId, avatar: EntityId, op: OpId, changes: Vec<(String, i64)>) {
+    fn recount(
+        &mut self,
+        cx: &mut Context<Self>,
+        character: CharacterId,
+        avatar: EntityId,
+        op: OpId,
+        changes: Vec<(String, i64)>,
+    ) {
         insist(cx, Claim { character, instance: self.id }, move |this, cx, claimed| {
             let settled = match claimed {
                 Claimed::Granted { holdings, .. } => {
                     let held = |asset: &str| holdings.iter().find(|it| it.0 == asset).map_or(0, |it| it.1);
-                    let balances = changes.into_iter().map(|(asset, _)| Balance { character, balance: held(&asset), asset });
+                    let balances = changes.into_iter().map(|(asset, _)| Balance {
+                        character,
+                        balance: held(&asset),
+                        asset,
+                    });
                     Settled::Committed(balances.collect())
                 }
                 _ => Settled::Fenced,

@@ -144,7 +144,14 @@ impl Tape {
         self.tap.wish(now).filter(|_| !self.stalled)
     }
 
-    pub(crate) fn follow(&mut self, map: &Dispatcher, game: &Game, task: &Task, inputs: &[Input], tidings: &mut Tidings) {
+    pub(crate) fn follow(
+        &mut self,
+        map: &Dispatcher,
+        game: &Game,
+        task: &Task,
+        inputs: &[Input],
+        tidings: &mut Tidings,
+    ) {
         if self.stalled {
             return self.spool.metrics.ticks_unrecorded.add(matches!(task, Task::Tick { .. }).into());
         }

@@ -8,7 +8,7 @@ mod journal;
 mod network;
 mod views;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -36,11 +36,14 @@ use crate::limits::{CONSOLE_CALL, STOP};
 use crate::map::inspection::Grant;
 use crate::metrics::{Count, Metrics};
 use crate::outside::Errands;
+use crate::seamless::Shadows;
 use crate::service::{Runner, Stage};
 use crate::stepper::Stepper;
 use crate::threads::lock;
 use crate::{RealmError, Role, Services};
 
+/// The name of the check that seamless maps run as one node would.
+pub const SAME_BITS: &str = "same bits";
 /// The order of a stop. The `node` service goes last.
 const STAGES: [Option<Stage>; 5] =
     [Some(Stage::Door), Some(Stage::Lobby), Some(Stage::World), Some(Stage::Vault), None];
@@ -78,6 +81,7 @@ pub struct Rig {
     machines: Vec<Machine>,
     game: Game,
     database: Database,
+    shadows: Arc<Shadows>,
     journal: Journal,
     random: Rng,
     /// Links keep time by `Instant`. Only differences from this are ever seen.
@@ -103,6 +107,7 @@ impl Rig {
             machines: Vec::new(),
             game,
             database,
+            shadows: Arc::default(),
             journal,
             random,
             origin: Instant::now(),
@@ -148,6 +153,7 @@ impl Rig {
             metrics: Arc::default(),
             shared: Arc::default(),
         };
+        parts.shared::<OnceLock<_>>().get_or_init(|| self.shadows.clone());
         let machine = self.machines.push_mut(Machine { parts, door, is_alive: true, stopping: None });
         let seed = std::array::from_fn(|_| self.random.u8(..));
         assembly::start(plan, &machine.parts, seed, Box::new(|cause| panic!("{cause}")))?;
@@ -220,6 +226,7 @@ impl Rig {
         *lock(&self.stepper.wire().clock) = self.stepper.now;
         self.journal.turn(self.elapsed(), &Arc::default());
         self.stepper.wire().auditor.catch_up();
+        self.shadows.difference().into_iter().for_each(|it| self.journal.violate(SAME_BITS, it));
     }
 
     fn go_on_stopping(&mut self, index: usize) {
@@ -291,8 +298,15 @@ impl Rig {
             self.total(|it| &it.store_fenced),
             self.total(|it| &it.store_retries),
         ];
+        let seamless = [
+            ("hashes_compared", self.shadows.audits()),
+            ("migrations", self.total(|it| &it.migrations)),
+            ("regions_rebuilt", self.total(|it| &it.rebuilds)),
+            ("keepers_replaced", self.total(|it| &it.takeovers)),
+            ("seamless_maps_lost", self.total(|it| &it.maps_lost)),
+        ];
         let (network, disk) = (self.stepper.wire(), lock(&self.database.disk));
-        vec![
+        let plain = [
             ("logins", logins),
             ("redirects", redirects),
             ("saves", saves),
@@ -305,6 +319,7 @@ impl Rig {
             ("messages_duplicated", network.duplicated),
             ("transactions_undone", disk.failed),
             ("commits_in_doubt", disk.doubted),
-        ]
+        ];
+        [&plain[..], &seamless].concat()
     }
 }

@@ -43,7 +43,8 @@ impl Rig {
 
     /// All that an instance's simulation shows.
     pub fn keyframe(&self, instance: InstanceId) -> Option<Frames> {
-        self.instances().find(|it| it.occupancy().instance == instance)?.whole_state()
+        let plain = || self.instances().find(|it| it.occupancy().instance == instance)?.whole_state();
+        self.shadows.keyframe(instance).or_else(plain)
     }
 
     /// Whether the database has the avatar's character at its epoch, and with its balances.

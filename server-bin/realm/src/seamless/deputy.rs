@@ -147,7 +147,12 @@ impl Deputy {
 
     fn take_over(&mut self, cx: &mut Context<Self>, term: i64, fences: Vec<Fence>, layout: Layout) {
         let Appoint { instance, ref charter, host, .. } = self.appointment;
-        tracing::warn!(map = charter.map, instance = instance.0, tick = layout.tick, "took over a seamless map");
+        tracing::warn!(
+            map = charter.map,
+            instance = instance.0,
+            tick = layout.tick,
+            "took over a seamless map"
+        );
         self.supplies.metrics.takeovers.add(1);
         let estate = Estate {
             instance,

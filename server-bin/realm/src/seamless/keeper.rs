@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use throng_net::shard::InstanceId;
 use throng_schema::{EntityId, Tick};
-use throng_sim::region::{Dispatcher, Task, Tidings, ViewId, edition, nodes};
+use throng_sim::region::{Dispatcher, Step, Task, Tidings, ViewId, edition, is_checkpoint_due, nodes};
 use throng_sim::{Game, Input};
 
 use super::archive::{Archive, Round};
@@ -16,7 +16,7 @@ use super::staffing::{Post, Second};
 use super::vigil::{Nag, Vigil};
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{BEAT, CHECKPOINT_TICKS, CHECKPOINT_WORK, RESEND_LARGE};
+use crate::limits::{BEAT, RESEND_LARGE};
 use crate::map::{Bequest, Instance, Supplies};
 use crate::messages::Charter;
 use crate::recorder::Tape;
@@ -72,14 +72,20 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    pub(crate) fn begin(cx: Cx, instance: InstanceId, charter: Charter, supplies: Supplies) -> Result<Self, String> {
+    pub(crate) fn begin(
+        cx: Cx,
+        instance: InstanceId,
+        charter: Charter,
+        supplies: Supplies,
+    ) -> Result<Self, String> {
         let (game, seed) = (supplies.game.get(), u64::from_le_bytes(cx.random()));
         let hosts = super::staffing::first_hosts(cx.directory(), charter.host, nodes(&game, &charter.map));
         let shares: Vec<_> = (0..).zip(&hosts).map(|(region, _)| (region, 1.0)).collect();
         let (dispatcher, checkpoint) =
             Dispatcher::begin(&game, &charter.map, seed, &shares).map_err(|error| error.to_string())?;
         let mut archive = Archive::default();
-        archive.base = Some(Round { layout: dispatcher.layout().clone(), checkpoints: [(0, checkpoint)].into() });
+        archive.base =
+            Some(Round { layout: dispatcher.layout().clone(), checkpoints: [(0, checkpoint)].into() });
         let mut keeper = Self::new(instance, charter, supplies, dispatcher, game, archive);
         keeper.parts = (0..).zip(hosts).map(|(region, host)| (region, Post::new(cx, host, true))).collect();
         Ok(keeper)
@@ -93,7 +99,8 @@ impl Keeper {
         let dispatcher = Dispatcher::resume(&game, layout).map_err(|error| error.to_string())?;
         let mut keeper = Self::new(instance, charter, supplies, dispatcher, game, archive);
         let parts = posts.parts.into_iter();
-        keeper.parts = parts.map(|(region, (part, host))| (region, Post::inherited(now, part, host, step))).collect();
+        keeper.parts =
+            parts.map(|(region, (part, host))| (region, Post::inherited(now, part, host, step))).collect();
         (keeper.term, keeper.views, keeper.archive.round) = (term, posts.views, None);
         keeper.shunned.extend(silent.map(|host| (host, now)));
         keeper.flight = Some(Flight { inputs: Vec::new(), entry: None, released: None, nag: Nag::default() });
@@ -159,17 +166,18 @@ impl Keeper {
     pub(crate) fn do_a_chore(&mut self, cx: Cx) -> bool {
         let (layout, newest) = (self.dispatcher.layout(), self.supplies.game.get());
         let (now, wanted) = (layout.tick, edition(&newest));
-        let is_due = |(tick, work): (Tick, Duration)| {
-            let ticks = if work < CHECKPOINT_WORK { CHECKPOINT_TICKS.end() } else { CHECKPOINT_TICKS.start() };
-            self.archive.round.is_none() && now - tick >= *ticks
-        };
+        let is_due = |(tick, work)| self.archive.round.is_none() && is_checkpoint_due(now - tick, work);
         let task = if wanted != layout.edition && self.parts.values().all(|it| it.edition == Some(wanted)) {
             (self.game, self.checkpointed) = (newest, None);
             Task::Reload(wanted)
         } else if self.checkpointed.is_none_or(is_due) {
-            (self.checkpointed, self.next_redeposit) = (Some((now, Duration::ZERO)), cx.now + RESEND_LARGE * 2);
+            (self.checkpointed, self.next_redeposit) =
+                (Some((now, Duration::ZERO)), cx.now + RESEND_LARGE * 2);
             Task::Checkpoint
         } else if let Some(audit) = self.tape.as_mut().and_then(|tape| tape.wish(now)) {
+            audit
+        } else if let Some(audit) = self.supplies.shadows.as_ref().and_then(|it| it.wish(self.instance, now))
+        {
             audit
         } else if self.moved_at.replace(now) != Some(now)
             && let Some(moves) = self.rebalance(cx)
@@ -196,12 +204,13 @@ impl Keeper {
         self.launch(step, inputs);
     }
 
-    fn launch(&mut self, step: throng_sim::region::Step, inputs: Vec<Input>) {
+    fn launch(&mut self, step: Step, inputs: Vec<Input>) {
         let layout = self.dispatcher.layout();
         for (_, post) in self.parts.iter_mut().filter(|(region, _)| layout.owns_any(**region)) {
             // Its borders of the next step count too, if that takes its last cells.
             post.needed_until = layout.step + 1;
         }
+        self.supplies.shadows.iter().for_each(|shadows| shadows.launched(&step, &inputs));
         self.archive.append(step, layout);
         self.flight = Some(Flight { inputs, entry: None, released: None, nag: Nag::default() });
     }
@@ -209,11 +218,15 @@ impl Keeper {
     /// Once every part has reported: what they say, whether it was a tick, and the slowest one's time.
     pub(crate) fn land(&mut self) -> Option<(Tidings, bool, Duration)> {
         let has_reported = |post: &Post| post.report.is_some() || !post.counts;
-        let flight = self.flight.take_if(|it| it.released.is_some() && self.parts.values().all(has_reported))?;
+        let flight =
+            self.flight.take_if(|it| it.released.is_some() && self.parts.values().all(has_reported))?;
         let took = self.parts.values().map(|post| post.took).max().unwrap_or_default();
         let reports = self.parts.iter_mut().filter_map(|(&region, post)| Some((region, post.report.take()?)));
         let mut tidings = self.dispatcher.absorb(reports);
-        let task = &self.archive.last()?.task;
+        let step @ Step { task, .. } = self.archive.last()?;
+        if let Some(shadows) = &self.supplies.shadows {
+            shadows.landed(self.instance, &self.dispatcher, &self.game, step, &tidings);
+        }
         if let Some(tape) = &mut self.tape {
             tape.follow(&self.dispatcher, &self.game, task, &flight.inputs, &mut tidings);
         }
@@ -224,7 +237,9 @@ impl Keeper {
 
     /// Whether [`entrust`](Self::entrust) is due, and if so, whether the deputy needs every resident.
     pub(crate) fn wants_bequest(&mut self, cx: Cx) -> Option<bool> {
-        self.flight.as_ref().filter(|it| it.released.is_none() && it.entry.is_none() && self.bid.is_none())?;
+        self.flight
+            .as_ref()
+            .filter(|it| it.released.is_none() && it.entry.is_none() && self.bid.is_none())?;
         self.appoint(cx);
         self.deputy.as_ref().map(|deputy| deputy.kept.step == 0)
     }
@@ -258,7 +273,9 @@ impl Keeper {
         if is_ordered || cx.now >= self.next_beat {
             self.next_beat = cx.now + BEAT / 2;
             // Also those that have reported, since the others may be waiting for one that has died since.
-            self.parts.keys().for_each(|&region| self.order(cx, region, if is_ordered { step } else { u64::MAX }));
+            self.parts
+                .keys()
+                .for_each(|&region| self.order(cx, region, if is_ordered { step } else { u64::MAX }));
         }
         self.mind_the_round(cx);
         self.flight.as_ref().map_or(self.next_pulse, |flight| flight.nag.due.min(self.next_pulse))
@@ -288,7 +305,10 @@ impl Keeper {
         let deputy = self.deputy.as_ref().filter(|deputy| deputy.kept.base != Some(step));
         if cx.now >= self.next_redeposit {
             self.next_redeposit = cx.now + RESEND_LARGE * 2;
-            round.missing().filter_map(|it| self.parts.get(&it)).for_each(|it| cx.send(it.address, Redeposit));
+            round
+                .missing()
+                .filter_map(|it| self.parts.get(&it))
+                .for_each(|it| cx.send(it.address, Redeposit));
             for (&region, checkpoint) in &round.checkpoints {
                 if let Some(deputy) = deputy.filter(|deputy| deputy.kept.deposited >> region & 1 == 0) {
                     cx.send(deputy.address, Deposit { region, step, checkpoint: checkpoint.clone() });
@@ -303,7 +323,8 @@ impl Keeper {
     pub(crate) fn reported(&mut self, cx: Cx, part: Address, reported: Reported) {
         let (step, is_awaited) = (self.dispatcher.layout().step, self.flight.is_some());
         let Some(post) = self.heard_from(cx, part, reported.region) else { return };
-        (post.edition, post.capacity, post.is_restored) = (Some(reported.edition), Some(reported.capacity), true);
+        (post.edition, post.capacity, post.is_restored) =
+            (Some(reported.edition), Some(reported.capacity), true);
         post.counts |= reported.step + 1 >= step;
         if reported.step == step && is_awaited {
             (post.report, post.took, post.failures) = (Some(reported.report), reported.took, 0);

@@ -12,6 +12,7 @@ mod deputy;
 mod keeper;
 mod messages;
 mod part;
+mod shadow;
 mod staffing;
 mod vigil;
 
@@ -19,5 +20,6 @@ pub(crate) use deputy::{Deputy, Estate};
 pub(crate) use keeper::{Fate, Keeper};
 pub(crate) use messages::{Appoint, Deposit, Kept, Lagging, Mend, Raise, Reported, Woven};
 pub(crate) use part::Part;
+pub(crate) use shadow::Shadows;
 pub(crate) use staffing::{Chart, is_serving};
 pub(crate) use vigil::Nag;

@@ -57,7 +57,8 @@ impl Module for Part {
                 cx.send(asker, Borders(this.number, borders));
             }
         });
-        routes.on(|this, cx, keeper, Redeposit| this.deposit.iter().for_each(|it| cx.send(keeper, it.clone())));
+        routes
+            .on(|this, cx, keeper, Redeposit| this.deposit.iter().for_each(|it| cx.send(keeper, it.clone())));
         routes.on(|this, cx, _, Mend(view, from)| {
             let lacking = this.pieces.iter().filter(|piece| piece.view == view && piece.tick() >= from);
             lacking.for_each(|piece| this.send_piece(cx, piece));
@@ -77,8 +78,13 @@ impl Module for Part {
         }
         let wake = self.vigil.keep(cx.now, cx.directory(), HEARTBEAT);
         let patience = if self.stopped.is_some() { HEARTBEAT } else { SILENCE };
-        if self.vigil.silence(heard) > patience || self.stopped.is_some_and(|since| cx.now - since > HANDOVER) {
-            tracing::warn!(instance = self.instance.0, region = self.number, "a region is left without a keeper");
+        if self.vigil.silence(heard) > patience || self.stopped.is_some_and(|since| cx.now - since > HANDOVER)
+        {
+            tracing::warn!(
+                instance = self.instance.0,
+                region = self.number,
+                "a region is left without a keeper"
+            );
             self.end(cx);
         }
         self.region.as_ref()?;
@@ -161,7 +167,9 @@ impl Part {
         self.heard = self.heard.and(Some(cx.now));
         match self.reported.as_ref().filter(|_| awaited == self.done) {
             Some(reported) if !steps.is_empty() => cx.send(keeper, reported.clone()),
-            _ => self.steps.extend(steps.into_iter().filter(|it| it.number > self.done).map(|it| (it.number, it))),
+            _ => self
+                .steps
+                .extend(steps.into_iter().filter(|it| it.number > self.done).map(|it| (it.number, it))),
         }
     }
 
@@ -205,7 +213,9 @@ impl Part {
             region.cross(&borders[&(self.done, sender)]).map_err(|error| error.to_string())?;
         }
         let game = match step.task {
-            Task::Reload(edition) => self.supplies.game.edition(edition).ok_or("this host lacks the new content")?,
+            Task::Reload(edition) => {
+                self.supplies.game.edition(edition).ok_or("this host lacks the new content")?
+            }
             _ => region.game().clone(),
         };
         self.done = step.number;
@@ -214,7 +224,8 @@ impl Part {
 
     fn report(&mut self, report: throng_sim::region::Report, took: Duration) {
         let (edition, capacity) = (edition(&self.supplies.game.get()), self.supplies.settings.capacity());
-        self.reported = Some(Reported { region: self.number, step: self.done, report, took, edition, capacity });
+        self.reported =
+            Some(Reported { region: self.number, step: self.done, report, took, edition, capacity });
     }
 
     /// What a step gives while the part catches up is only kept: others have had it, or will ask.

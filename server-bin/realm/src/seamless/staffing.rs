@@ -155,11 +155,15 @@ impl Keeper {
         if !self.is_in_doubt(cx.now) {
             failed.collect::<Vec<_>>().into_iter().for_each(|region| self.replace(cx, region));
         }
-        for (&region, post) in self.parts.iter_mut().filter(|it| it.1.raise_at.is_some_and(|at| at <= cx.now)) {
-            post.raise_at = Some(cx.now + RESEND_LARGE / 2);
+        let now = cx.now;
+        for (&region, post) in self.parts.iter_mut().filter(|it| it.1.raise_at.is_some_and(|at| at <= now)) {
+            post.raise_at = Some(now + RESEND_LARGE / 2);
             if let Some(base) = &self.archive.base {
                 let (layout, checkpoint) = (base.layout.clone(), base.checkpoint(region));
-                cx.send(post.host, Raise { part: post.address, instance: self.instance, region, layout, checkpoint });
+                cx.send(
+                    post.host,
+                    Raise { part: post.address, instance: self.instance, region, layout, checkpoint },
+                );
             }
         }
         self.fate.take().map_or(Ok(wake), Err)
@@ -167,7 +171,8 @@ impl Keeper {
 
     fn is_needed(&self, region: u8) -> bool {
         let has_been_saved = |post: &Post| self.archive.base_step() >= Some(post.needed_until);
-        self.dispatcher.layout().owns_any(region) || self.parts.get(&region).is_some_and(|it| it.counts && !has_been_saved(it))
+        self.dispatcher.layout().owns_any(region)
+            || self.parts.get(&region).is_some_and(|it| it.counts && !has_been_saved(it))
     }
 
     fn shun(&mut self, cx: Cx, host: Address) {
@@ -192,12 +197,21 @@ impl Keeper {
             _ if old.failures >= REBUILDS => "every host that tried to rebuild it failed",
             None => "no host is left",
             Some(host) => {
-                let (map, instance, tick) = (&self.charter.map, self.instance.0, self.dispatcher.layout().tick);
+                let (map, instance, tick) =
+                    (&self.charter.map, self.instance.0, self.dispatcher.layout().tick);
                 tracing::warn!(map, instance, region, tick, from = %old.host, to = %host, "rebuilding a region");
                 self.supplies.metrics.rebuilds.add(1);
                 let Post { needed_until, failures, report, edition, capacity, .. } = old;
-                let new = Post { needed_until, failures: failures + 1, report, edition, capacity, ..Post::new(cx, host, true) };
-                return _ = self.parts.insert(region, new);
+                let new = Post {
+                    needed_until,
+                    failures: failures + 1,
+                    report,
+                    edition,
+                    capacity,
+                    ..Post::new(cx, host, true)
+                };
+                self.parts.insert(region, new);
+                return;
             }
         };
         self.fate = Some(Fate::Lost(format!("region {region}: {cause}")));
@@ -239,10 +253,17 @@ impl Keeper {
         }
         let me = cx.directory().me();
         let others = self.hosts(cx.directory()).into_iter().filter(|host| !me.services.contains(host));
-        let heard = |host: &Address| self.parts.values().filter(|it| it.host == *host && it.raise_at.is_none()).map(|it| it.heard).max();
+        let heard = |host: &Address| {
+            self.parts
+                .values()
+                .filter(|it| it.host == *host && it.raise_at.is_none())
+                .map(|it| it.heard)
+                .max()
+        };
         if let Some(host) = others.max_by_key(heard) {
             let (address, kept) = (fresh_address(cx, "deputy"), Kept { sent: cx.now, ..Kept::default() });
-            self.deputy = Some(Second { address, host, heard: cx.now, appointment: Some(Nag::default()), kept });
+            self.deputy =
+                Some(Second { address, host, heard: cx.now, appointment: Some(Nag::default()), kept });
             // It gets no step from before now, so no earlier checkpoint is of use to it.
             (self.checkpointed, self.archive.round) = (None, None);
             self.mind_the_deputy(cx, Duration::MAX);
@@ -268,12 +289,16 @@ impl Keeper {
         let Some((next, due)) = self.bid.as_mut().filter(|(_, due)| *due <= cx.now) else { return };
         *due = cx.now + RESEND_LARGE;
         let next = *next;
-        ask(cx, Succeed { instance: self.instance, term: self.term, next, takes_over: false }, move |this, _, answer| {
-            let (Some(keeper), Ok(won)) = (&mut this.keeper, answer) else { return };
-            if keeper.bid.take_if(|bid| bid.0 == next).is_some() {
-                (keeper.term, keeper.fate) = (next, won.is_none().then_some(Fate::Replaced));
-            }
-        });
+        ask(
+            cx,
+            Succeed { instance: self.instance, term: self.term, next, takes_over: false },
+            move |this, _, answer| {
+                let (Some(keeper), Ok(won)) = (&mut this.keeper, answer) else { return };
+                if keeper.bid.take_if(|bid| bid.0 == next).is_some() {
+                    (keeper.term, keeper.fate) = (next, won.is_none().then_some(Fate::Replaced));
+                }
+            },
+        );
     }
 
     fn is_protected(&self) -> bool {
@@ -289,7 +314,8 @@ impl Keeper {
             return false;
         };
         let me = directory.me();
-        let has_cells = |(&region, post): (&u8, &Post)| me.services.contains(&post.address) && layout.owns_any(region);
+        let has_cells =
+            |(&region, post): (&u8, &Post)| me.services.contains(&post.address) && layout.owns_any(region);
         let goes = me.draining && self.is_protected() && !self.parts.iter().any(has_cells);
         goes.then(|| cx.send(deputy.address, Abdicate)).is_some()
     }
@@ -301,12 +327,14 @@ impl Keeper {
     }
 
     pub(crate) fn disband(&self, cx: Cx) {
-        let all = self.parts.values().map(|post| post.address).chain(self.deputy.as_ref().map(|it| it.address));
+        let all =
+            self.parts.values().map(|post| post.address).chain(self.deputy.as_ref().map(|it| it.address));
         all.for_each(|address| cx.send(address, Release));
     }
 
     pub(crate) fn chart(&self, directory: &Directory) -> Chart {
-        let (layout, grid, loads) = (self.dispatcher.layout(), self.dispatcher.grid(), self.dispatcher.loads());
+        let (layout, grid, loads) =
+            (self.dispatcher.layout(), self.dispatcher.grid(), self.dispatcher.loads());
         let name = |service| directory.node_of(service).map(|node| node.name.clone()).unwrap_or_default();
         let regions = self.parts.iter().map(|(&region, post)| {
             let own = layout.owners.iter().zip(loads).filter(|(owner, _)| **owner == region).map(|it| it.1);

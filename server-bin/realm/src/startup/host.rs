@@ -50,12 +50,15 @@ pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     // Baked now, so that a broken map stops the start, and the first player does not wait for it.
     let loaded = setup.game();
     // Nor may a seamless map wait for it, when this host takes over cells.
-    for map in loaded.map_names().filter(|&map| map == loaded.starting_map() || region::nodes(&loaded, map) > 1) {
+    for map in
+        loaded.map_names().filter(|&map| map == loaded.starting_map() || region::nodes(&loaded, map) > 1)
+    {
         Sim::new(&loaded, map, 0).map_err(|error| RealmError(error.to_string()))?;
     }
     let Parts { game, clock, metrics, runner, .. } = setup.parts.clone();
     let spool = crate::recorder::start(setup, &settings)?;
-    let supplies = Supplies { game, spool, settings, clock, metrics };
+    let shadows = setup.parts.shared::<std::sync::OnceLock<_>>().get().cloned();
+    let supplies = Supplies { game, spool, shadows, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service
             .with(Host { runner: runner.clone(), supplies: supplies.clone(), started: Default::default() })

@@ -37,6 +37,7 @@ conformance!(
     a_running_lease_keeps_others_out,
     expiry_alone_stops_no_write,
     a_takeover_fences_the_old_owner,
+    one_of_two_rivals_gets_the_next_term,
     a_release_ends_the_right_to_write,
     a_late_copy_of_a_save_changes_nothing,
     a_repeated_operation_happens_once,
@@ -203,6 +204,24 @@ fn a_takeover_fences_the_old_owner(s: &mut Subject) {
     assert_eq!(s.run(pay(frozen, 1, &[(old, 5)])), left(old, 5), "what happened still says so");
     assert_eq!(s.run(save(new, 1, b"new")), Written::Done);
     assert_eq!(s.claim(old.character, heir), (new, Some(b"new".into()), vec![("gold".into(), 5)]));
+}
+
+fn one_of_two_rivals_gets_the_next_term(s: &mut Subject) {
+    let instance = s.instance();
+    let old = s.player("Ann", instance);
+    let keepers = Succeed { instance, term: 0, next: 5, takes_over: false };
+    assert_eq!(s.run(keepers.clone()), Some(Vec::new()));
+    assert_eq!(s.run(Succeed { next: 6, takes_over: true, ..keepers }), None);
+    assert_eq!(s.run(save(old, 1, b"kept")), Written::Done);
+
+    let deputys = Succeed { instance, term: 5, next: -7, takes_over: true };
+    let new = Fence { epoch: old.epoch + 1, ..old };
+    assert_eq!([s.run(deputys.clone()), s.run(deputys)], [Some(vec![new]), Some(vec![new])]);
+    assert_eq!(s.run(Succeed { term: 5, next: 8, ..keepers }), None);
+    assert_eq!(
+        [s.run(save(old, 2, b"stale")), s.run(save(new, 1, b"new"))],
+        [Written::Fenced, Written::Done]
+    );
 }
 
 fn a_release_ends_the_right_to_write(s: &mut Subject) {

@@ -127,14 +127,20 @@ impl Request for Succeed {
             "UPDATE instances SET term = $3, lease_until = $4 WHERE id = $1 AND term = $2",
             &[instance, term, next, &(db.now + LEASE).millis()],
         )? == 1;
-        if db.optional::<i64>("SELECT 1 FROM instances WHERE id = $1 AND term = $2", &[instance, next])?.is_none() {
+        if db
+            .optional::<i64>("SELECT 1 FROM instances WHERE id = $1 AND term = $2", &[instance, next])?
+            .is_none()
+        {
             return Ok(None);
         }
         if !takes_over {
             return Ok(Some(Vec::new()));
         }
         if won {
-            db.execute("UPDATE characters SET epoch = epoch + 1, revision = 0 WHERE owner = $1", &[instance])?;
+            db.execute(
+                "UPDATE characters SET epoch = epoch + 1, revision = 0 WHERE owner = $1",
+                &[instance],
+            )?;
         }
         let owned = db.all("SELECT id, epoch FROM characters WHERE owner = $1 ORDER BY id", &[instance])?;
         Ok(Some(owned.into_iter().map(|(character, epoch)| Fence { character, epoch }).collect()))

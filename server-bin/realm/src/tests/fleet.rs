@@ -1,14 +1,15 @@
 //! A cluster on the virtual clock: a store, two hubs, two fronts and some hosts, and players who follow
 //! redirects as a client library does.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use throng_net::shard::{ClientId, Command, InstanceId, Report};
 use throng_net::wire::{Credentials, Endpoint, Login, Reason};
-use throng_schema::{Delivery, EntityId, Schema, record};
+use throng_schema::{Delivery, EntityId, Schema, Tick, record};
 use throng_sim::rules::Purse;
 use throng_sim::{Assets, Game, Plugins, Registry};
 
@@ -21,6 +22,7 @@ use crate::current_game::CurrentGame;
 use crate::messages::{Roster, Rosters};
 use crate::metrics::Metrics;
 use crate::outside::Errands;
+use crate::seamless::Shadows;
 use crate::service::{Context, Module, Routes, Runner, Service, Stage};
 use crate::stepper::Stepper;
 use crate::store::Sqlite;
@@ -58,8 +60,23 @@ fn tricks(registry: &mut Registry) {
     registry.on_command::<Cheat, &Purse>("cheat_at_will", |turn, _, _| Ok(turn.suspect("too fast")));
 }
 
-/// The starting map `town` and the map `field` have channels of four. `lair` is a group's, and `cell` is personal.
+pub(super) fn plugins() -> Plugins {
+    Plugins::stock().with(tricks)
+}
+
 static GAME: LazyLock<(Game, Arc<Schema>)> = LazyLock::new(|| {
+    let game = Game::load(plugins(), assets("")).unwrap();
+    (game.clone(), crate::schema(&game).unwrap())
+});
+
+/// The game, with more content.
+pub(super) fn game(addition: &str) -> Game {
+    GAME.0.reload(assets(addition)).unwrap()
+}
+
+/// The starting map `town` and the map `field` have channels of four. `lair` is a group's, and `cell` is
+/// personal. `wide` is seamless, and so is `narrow`, which is one cell.
+fn assets(addition: &str) -> Assets {
     let mut assets = Assets::from_files(throng_assets::files());
     let (_, realm) = throng_assets::files().into_iter().find(|file| file.0 == "content/realm.toml").unwrap();
     let realm = str::from_utf8(realm).unwrap().replace("\"meadow\"", "'town'");
@@ -71,9 +88,14 @@ static GAME: LazyLock<(Game, Arc<Schema>)> = LazyLock::new(|| {
         [avatar.warden]\nextends = 'mage'\nlisted = false\n";
     assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
     assets.insert("content/more.toml", more);
-    let game = Game::load(Plugins::stock().with(tricks), assets).unwrap();
-    (game.clone(), crate::schema(&game).unwrap())
-});
+    assets.insert("maps/wide.obj", "v -152 0 -152\nv -152 0 152\nv 152 0 152\nv 152 0 -152\nf 1 2 3 4\n");
+    let seamless = "[map.wide]\nmesh = 'maps/wide.obj'\nnodes = 4\ncell_size = 38\ninteraction_range = 25\n\
+        inner_radius = 50\nouter_radius = 60\nentry = [0, 0, 0]\nentry_radius = 10\nagent = { voxel_width = 1 }\n\
+        [spawn.strays]\nmap = 'wide'\nmob = 'dog'\nat = [10, 0, 10]\nradius = 60\ncount = 50\nrespawn = 1\n\
+        [map.narrow]\nextends = 'town'\nnodes = 2\nplayer_limit = 50\n";
+    assets.insert("content/seamless.toml", format!("{seamless}{addition}"));
+    assets
+}
 
 /// Each reading in one instant is later than the last, by how slow the process is.
 #[derive(Default)]
@@ -106,6 +128,7 @@ struct Machine {
     clock: Arc<Sluggish>,
     shared: Arc<Shared>,
     metrics: Arc<Metrics>,
+    game: Arc<CurrentGame>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,6 +144,7 @@ pub(super) struct Fleet {
     pub(super) follows_redirects: bool,
     /// Where the next logins come from.
     pub(super) address: SocketAddr,
+    pub(super) shadows: Arc<Shadows>,
     folder: tempfile::TempDir,
 }
 
@@ -138,6 +162,7 @@ impl Fleet {
             rosters,
             follows_redirects: true,
             address,
+            shadows: Arc::default(),
             folder,
         };
         ["store", "front0", "front1", "hub0", "hub1"].into_iter().for_each(|name| fleet.start(name));
@@ -167,10 +192,16 @@ impl Fleet {
         let (index, process) = (self.machines.len(), self.stepper.spawn(name));
         process.directory.edit(|me| me.door = Some(Endpoint::new(index, Vec::new())));
         let (shell, clock, shared, metrics) = Default::default();
-        let machine = self.machines.push_mut(Machine { name: name.into(), shell, clock, shared, metrics });
+        let game = Arc::new(CurrentGame::new(GAME.0.clone()));
+        let machine =
+            self.machines.push_mut(Machine { name: name.into(), shell, clock, shared, metrics, game });
+        // Its audits would disturb a recording's.
+        if !self.settings.iter().any(|setting| setting.starts_with("host.record")) {
+            machine.shared.get::<OnceLock<_>>().get_or_init(|| self.shadows.clone());
+        }
         let (database, shell) = (self.folder.path().join("realm.db"), machine.shell.clone());
         let parts = Parts {
-            game: Arc::new(CurrentGame::new(GAME.0.clone())),
+            game: machine.game.clone(),
             runner: process.launcher.clone(),
             clock: machine.clock.clone(),
             directory: process.directory.clone(),
@@ -211,6 +242,28 @@ impl Fleet {
 
     pub(super) fn slow_down(&self, name: &str, tick_ms: u64) {
         lock(&self.machines[self.index(name)].clock.0).1 = Duration::from_millis(tick_ms);
+    }
+
+    /// As a reload that has reached this process.
+    pub(super) fn give(&self, name: &str, game: Game) {
+        self.machines[self.index(name)].game.set(game);
+    }
+
+    /// That shells have been given, which is how they get over a gap.
+    pub(super) fn keyframes(&self) -> usize {
+        self.machines.iter().map(|machine| lock(&machine.shell).keyframes).sum()
+    }
+
+    /// The last that its shell has.
+    pub(super) fn tick(&self, player: Player) -> Option<Tick> {
+        let instance = self.connections(player).next_back()?.seat?.0;
+        lock(self.shell(player).0).mirrors[&instance].tick
+    }
+
+    /// Of all that its shell holds of its map.
+    pub(super) fn positions(&self, player: Player) -> BTreeMap<EntityId, glam::Vec3> {
+        let (instance, shell) = (self.seat(player).0, lock(self.shell(player).0));
+        shell.mirrors[&instance].entities.iter().map(|(id, entity)| (*id, entity.position)).collect()
     }
 
     pub(super) fn metrics(&self, name: &str) -> &Metrics {

@@ -22,6 +22,7 @@ mod postgres;
 mod providers;
 mod queue;
 mod roles;
+mod seamless;
 mod shell;
 mod sqlite;
 mod trade;

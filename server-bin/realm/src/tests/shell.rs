@@ -32,7 +32,7 @@ pub(super) struct Entity {
 pub(super) struct Mirror {
     pub(super) map: String,
     /// `None` after a gap.
-    tick: Option<Tick>,
+    pub(super) tick: Option<Tick>,
     pub(super) entities: BTreeMap<EntityId, Entity>,
     /// The latest of each kind that each entity has emitted.
     pub(super) events: BTreeMap<(EntityId, EventId), Payload>,
@@ -61,6 +61,7 @@ pub(super) struct Shell {
     pub(super) clients: BTreeMap<ClientId, Client>,
     pub(super) mirrors: BTreeMap<InstanceId, Mirror>,
     pub(super) reports: Vec<Report>,
+    pub(super) keyframes: usize,
 }
 
 impl Shell {
@@ -100,6 +101,7 @@ impl Shards for Arc<Mutex<Shell>> {
                 let mut mirror = Mirror { map: scene.map, ..Mirror::default() };
                 mirror.apply(&keyframe);
                 shell.mirrors.insert(instance, mirror);
+                shell.keyframes += 1;
             }
             Order::Frames { instance, frames } => {
                 let mirror = shell.mirrors.get_mut(&instance).expect("frames came before a keyframe");

@@ -1,5 +1,6 @@
 // The live map: one channel from above, with x to the right and z downwards.
 import { call } from './api.js';
+import { describe, paint } from './cells.js';
 import { byId } from './view.js';
 
 /** @import {Dot, Ground, Place} from './api.js' */
@@ -30,18 +31,21 @@ export async function redraw(chosen) {
   if (!channel) {
     byId('watched').textContent = '';
     byId('legend').textContent = 'No map is running.';
+    describe(null);
     return;
   }
   const kept = shown?.channel.map === channel.map ? shown : undefined;
   const ground = kept?.ground ?? /** @type {Ground} */ (await call('ground', { map: channel.map }));
   /** @type {import('./api.js').Sighting} */
-  const { entities, total } = await call('look', { instance: channel.instance });
+  const { entities, total, cells } = await call('look', { instance: channel.instance });
   if (channel.instance !== watched()) return;
   shown = { channel, ground, picture: kept?.picture ?? relief(ground), dots: entities };
 
   const { left, top, zoom } = frame(shown.picture);
   pen.clearRect(0, 0, canvas.width, canvas.height);
   pen.drawImage(shown.picture, left, top, shown.picture.width * zoom, shown.picture.height * zoom);
+  if (cells) paint(pen, cells, (x, z) => place({ at: [x, 0, z] }));
+  describe(cells);
   const players = entities.filter((dot) => dot.player);
   for (const dot of entities.filter((dot) => !dot.player)) {
     mark(dot, 4, dot.kind.startsWith('mob.') ? COLOURS.mob : COLOURS.other, false);
@@ -56,10 +60,12 @@ export async function redraw(chosen) {
   }
   players.filter((dot) => dot.name === chosen).forEach((dot) => mark(dot, 9, COLOURS.chosen, true));
 
-  byId('watched').textContent = `${channel.map}, ${channel.channel ? `channel ${channel.channel}` : 'a private copy'}`;
+  const copy = channel.channel ? `channel ${channel.channel}` : 'a private copy';
+  byId('watched').textContent = `${channel.map}, ${cells ? 'seamless' : copy}`;
   const part = total > entities.length ? ` (${entities.length} of ${total} entities)` : '';
+  const key = cells ? ", and a cell has its owner's colour, the stronger the more load it has" : ' and mobs red';
   byId('legend').textContent =
-    `Players are blue and mobs red${part}. Click a player to find them, or the ground to choose a teleport's end.`;
+    `Players are blue${key}${part}. Click a player to find them, or the ground to choose a teleport's end.`;
 }
 
 /**
@@ -88,7 +94,7 @@ function frame({ width, height }) {
   return { zoom, left: (canvas.width - width * zoom) / 2, top: (canvas.height - height * zoom) / 2 };
 }
 
-/** @param {Dot} dot */
+/** @param {Pick<Dot, 'at'>} dot */
 function place({ at }) {
   if (!shown) return { x: 0, y: 0 };
   const [{ left, top, zoom }, { low, step }] = [frame(shown.picture), shown.ground];

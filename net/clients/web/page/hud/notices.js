@@ -18,6 +18,9 @@ export class Notices {
   constructor(game) {
     for (const refusal of ['cast_refused', 'refused', 'denied'])
       game.client.onEvent(refusal, ({ reason }) => this.warn(reason));
+    game.client.onEvent('crowded', ({ players, cap }) =>
+      this.warn(Number(players) < Number(cap) ? 'it is getting crowded here' : 'part of this area is full'),
+    );
   }
 
   /** @param {string} text */
