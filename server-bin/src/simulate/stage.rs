@@ -29,7 +29,7 @@ pub(super) struct Stage<'a> {
     pub(super) script: Script,
     /// Those that an operator sends players to.
     pub(super) maps: Vec<String>,
-    terrains: BTreeMap<[u8; 32], Arc<Terrain>>,
+    pub(super) terrains: BTreeMap<[u8; 32], Arc<Terrain>>,
     /// What an operator grants, by the ledger's names.
     pub(super) items: Vec<String>,
 }

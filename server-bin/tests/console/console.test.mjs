@@ -165,3 +165,21 @@ test('it says when the server is away, recovers, and signs out', async () => {
   await page.locator('#sign-in').waitFor();
   assert.equal(await operator.read(() => sessionStorage.length), 0);
 });
+
+test('a seamless map shows its cells, their owner and their load', async () => {
+  const split = await serve(['--set-content', 'map.meadow.nodes=4', '--set', 'node.name=alone']);
+  const roamers = throng(['bots', '--server', split.url, '--count', '6', '--seconds', '900'], { THRONG_CACHE: join(assets, '.cache') });
+  try {
+    await page.goto(`${split.url}/admin`);
+    await page.fill('#token', readFileSync(join(split.data, 'admin.token'), 'utf8').trim());
+    await operator.press('Sign in');
+    await operator.sees('#watched', 'meadow, seamless');
+    await operator.sees('#keeping', 'alone keeps the log, and nobody is ready to take over. A cell takes 320 players.');
+    await operator.until(() => Number(document.querySelector('#regions td:nth-child(3)').textContent) >= 6);
+    assert.deepEqual((await page.locator('#regions td').allTextContents()).slice(0, 2), ['■ alone', '9']);
+    await picture('seamless');
+  } finally {
+    await roamers.stop('SIGKILL');
+    await split.stop();
+  }
+});

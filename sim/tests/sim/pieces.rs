@@ -2,6 +2,7 @@
 
 use std::{fmt::Write, sync::Arc};
 
+use throng_sim::region::{Dispatcher, Region, Task};
 use throng_sim::{Assets, Game, Plugins};
 
 use crate::host::{Host, assets};
@@ -66,4 +67,18 @@ fn a_split_map_and_a_single_one_can_share_a_mesh() {
     let [lone, downs] = ["lone", "downs"].map(|map| game.terrain(map).unwrap());
     assert!(lone.loaded() == (1, 1) && downs.loaded().0 == 0 && lone.hash() == downs.hash());
     assert!(Arc::ptr_eq(&lone, &game.terrain("lone").unwrap()));
+}
+
+#[test]
+fn a_region_loads_the_pieces_around_its_cells_and_lets_go_of_those_that_it_loses() {
+    let game = load(downs(4, ""));
+    let (mut dispatcher, checkpoint) =
+        Dispatcher::begin(&game, "downs", 1, &[0, 1, 2, 3].map(|it| (it, 1.0))).unwrap();
+    let mut region = Region::restore(&game, 0, dispatcher.layout().clone(), &checkpoint).unwrap();
+    let (quarter, all) = region.terrain_loaded();
+    assert!(all / 5 < quarter && quarter < all / 2, "{quarter} of {all}");
+
+    let all_but_a_corner = (1..dispatcher.layout().owners.len()).map(|cell| (cell, 1)).collect();
+    region.run(&dispatcher.step(Task::Move(all_but_a_corner)), &game).unwrap();
+    assert!((1..quarter / 4).contains(&region.terrain_loaded().0), "{:?}", region.terrain_loaded());
 }

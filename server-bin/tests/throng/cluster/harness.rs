@@ -10,8 +10,6 @@ use throng_realm::daemons::{Daemon, Nats, Postgres, SIGKILL, SIGTERM, free_port,
 
 use crate::process::{Folder, wait_for};
 
-const ROLES: [(&str, usize); 4] = [("store", 2), ("hub", 2), ("host", 3), ("front", 2)];
-
 pub(crate) fn bot_count() -> usize {
     std::env::var("THRONG_TEST_BOTS")
         .map_or(1000, |count| count.parse::<usize>().unwrap().next_multiple_of(4))
@@ -62,23 +60,26 @@ impl Drop for Cluster {
 impl Cluster {
     /// Each setting is as `--set` takes it, and goes to every process.
     pub(crate) fn start(settings: &[&str]) -> Self {
-        let folder = Folder::new();
+        Self::start_in(Folder::new(), 3, &[], settings)
+    }
+
+    pub(crate) fn start_in(folder: Folder, hosts: usize, args: &[&str], settings: &[&str]) -> Self {
         let (nats, postgres) = (Nats::start(&folder.path("nats")), Postgres::start(&folder.path("postgres")));
         let (nodes, token) = (BTreeMap::new(), secret().unwrap());
         let mut cluster = Self { nodes, nats: nats.unwrap(), postgres: postgres.unwrap(), token, folder };
-        for (role, count) in ROLES {
-            (1..=count).for_each(|number| cluster.add(role, number, settings));
+        for (role, count) in [("store", 2), ("hub", 2), ("host", hosts), ("front", 2)] {
+            (1..=count).for_each(|number| cluster.add(role, number, args, settings));
         }
         cluster.wait_until_ready();
         cluster
     }
 
-    fn add(&mut self, role: &str, number: usize, settings: &[&str]) {
+    fn add(&mut self, role: &str, number: usize, args: &[&str], settings: &[&str]) {
         let name = format!("{role}-{number}");
         let [http, quic] = [(); 2].map(|()| format!("127.0.0.1:{}", free_port().unwrap()));
         let mut command = self.folder.throng(&["serve", "--role", role, "--http", &http, "--quic", &quic]);
         command.args(["--log", "debug", "--log-format", "json", "--json", "--set", "account.guests=true"]);
-        command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+        command.args(args).args(settings.iter().flat_map(|setting| ["--set", setting]));
         command.envs([
             ("THRONG_NODE__NAME", &name),
             ("THRONG_BUS__URL", &self.nats.url()),
