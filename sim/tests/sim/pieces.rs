@@ -2,6 +2,7 @@
 
 use std::{fmt::Write, sync::Arc};
 
+use throng_schema::encode;
 use throng_sim::region::{Dispatcher, Region, Task};
 use throng_sim::{Assets, Game, Plugins};
 
@@ -50,7 +51,8 @@ fn a_map_in_pieces_plays_as_a_whole_one_and_leaves_none_with_the_game() {
     let (mut cut, mut whole) = (watched(&split), watched(&single));
     let sentry = whole.of_kind("mob.sentry")[0];
     whole.until(3000, |whole| {
-        assert_eq!(cut.sim.hash(), whole.sim.hash());
+        // Their hashes cover the content, which differs in `nodes`.
+        assert_eq!(encode(&cut.sim.keyframe()), encode(&whole.sim.keyframe()));
         cut.tick();
         whole.position(sentry).x > 250.0
     });

@@ -22,7 +22,7 @@ use crate::current_game::CurrentGame;
 use crate::limits::SILENCE;
 use crate::messages::Open;
 use crate::metrics::Metrics;
-use crate::seamless::{Appoint, Deputy, Part, Raise, Shadows};
+use crate::seamless::{Appoint, Bid, Deputy, Part, Raise, Shadows};
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
 use crate::startup::host::HostSettings;
 use crate::store::{OpenInstance, ask};
@@ -55,6 +55,7 @@ pub(crate) struct Host {
 impl Module for Host {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(Self::open);
+        routes.serve(|_, cx, caller, Bid(succeed)| ask(cx, succeed, |_, cx, won| cx.answer(caller, won)));
         routes.on(|this, cx, _, raise: Raise| {
             this.start_once(cx, raise.part, Part::new(raise, this.supplies.clone()));
         });

@@ -45,6 +45,8 @@ pub(super) struct Auditor {
     saves: BTreeMap<CharacterId, Saves>,
     /// Those that have legs.
     transfers: BTreeMap<Operation, Transfer>,
+    /// Each under which an operation was asked for, since a seamless map's next keeper asks again.
+    fences: BTreeSet<(Operation, i64, i64)>,
     committed: BTreeSet<Operation>,
     /// Those of which a map was told that they will never happen.
     denied: BTreeSet<Operation>,
@@ -57,8 +59,20 @@ pub(super) struct Auditor {
 
 impl Auditor {
     pub(super) fn new(database: Database, journal: Journal) -> Self {
-        let (asked, saves, transfers, committed, denied, balances, read) = Default::default();
-        Self { database, journal, asked, saves, transfers, committed, denied, balances, read, trades: 0 }
+        let (asked, saves, transfers, fences, committed, denied, balances, read) = Default::default();
+        Self {
+            database,
+            journal,
+            asked,
+            saves,
+            transfers,
+            fences,
+            committed,
+            denied,
+            balances,
+            read,
+            trades: 0,
+        }
     }
 
     pub(super) fn operations(&self) -> u64 {
@@ -99,6 +113,8 @@ impl Auditor {
             Transfer::NAME => {
                 let transfer: Transfer = read(body);
                 let id = operation(transfer.id);
+                self.fences
+                    .extend(transfer.legs.iter().map(|leg| (id, leg.fence.character.0, leg.fence.epoch)));
                 if !transfer.legs.is_empty() {
                     self.transfers.entry(id).or_insert(transfer);
                 }
@@ -219,7 +235,7 @@ impl Auditor {
                 self.read.2 = *row;
                 *unexplained.entry((*character, asset)).or_default() -= amount;
                 *made.entry(asset).or_default() += amount;
-                if legs.iter().any(|leg| leg.fence.character.0 == *character && leg.fence.epoch != *epoch) {
+                if !self.fences.contains(&(id, *character, *epoch)) {
                     broken(ONE_AVATAR, "an instance changed the holdings of a character that it had lost");
                 }
                 let balances = self.balances.entry((name.clone(), asset.clone())).or_insert(vec![0]);

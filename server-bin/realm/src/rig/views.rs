@@ -53,7 +53,9 @@ impl Rig {
         let epoch = self.database.look::<(i64,)>(sql, (avatar.name, avatar.instance.0 as i64)).pop();
         let sql = "SELECT asset, balance FROM holdings JOIN characters ON id = character WHERE name = ?";
         let held = BTreeMap::from_iter(self.database.look::<(String, i64)>(sql, [avatar.name]));
-        epoch.is_some_and(|epoch| Some(epoch.0) == avatar.epoch) && held == *avatar.balances
+        let some = |it: &(&String, &i64)| *it.1 != 0;
+        epoch.is_some_and(|epoch| Some(epoch.0) == avatar.epoch)
+            && held.iter().filter(some).eq(avatar.balances.iter().filter(some))
     }
 
     /// Every amount of gold that a character has had, in order.

@@ -13,6 +13,7 @@ use crate::bus::{Address, message};
 use crate::clock::Time;
 use crate::map::Bequest;
 use crate::messages::Charter;
+use crate::store::{self, Fence, Succeed};
 
 /// Who does what just now. It is no part of the log, since no result depends on it.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -46,6 +47,11 @@ pub(crate) struct Appoint {
     pub(super) host: Address,
 }
 message!("host.appoint": Appoint);
+
+/// A keeper bids through its host. An answer to its own address might go to an heir beside the store.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Bid(pub(crate) Succeed);
+message!("host.bid": Bid => store::Result<Option<Vec<Fence>>>);
 
 /// Ends a part or a deputy.
 #[derive(Serialize, Deserialize)]

@@ -18,7 +18,7 @@ mod vigil;
 
 pub(crate) use deputy::{Deputy, Estate};
 pub(crate) use keeper::{Fate, Keeper};
-pub(crate) use messages::{Appoint, Deposit, Kept, Lagging, Mend, Raise, Reported, Woven};
+pub(crate) use messages::{Appoint, Bid, Deposit, Kept, Lagging, Mend, Raise, Reported, Woven};
 pub(crate) use part::Part;
 pub(crate) use shadow::Shadows;
 pub(crate) use staffing::{Chart, is_serving};

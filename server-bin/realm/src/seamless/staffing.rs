@@ -8,13 +8,15 @@ use throng_sim::Split;
 use throng_sim::region::{Report, Task, nodes};
 
 use super::keeper::{Cx, Fate, Keeper};
-use super::messages::{Abdicate, Appoint, Kept, Raise, Release};
+use super::messages::{Abdicate, Appoint, Bid, Kept, Raise, Release};
 use super::vigil::Nag;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::directory::Directory;
-use crate::limits::{REBUILDS, RESEND_LARGE, RESTORING, SHUNNED};
-use crate::store::{Succeed, ask};
+use crate::limits::{REBUILDS, RESEND_LARGE, RESTORING, SHUNNED, STORE_CALL};
+use crate::map::Instance;
+use crate::service::Context;
+use crate::store::{self, Succeed, ask};
 
 /// The part that runs a region.
 pub(super) struct Post {
@@ -151,9 +153,13 @@ impl Keeper {
             let is_silent = asked.is_some_and(|asked| self.vigil.silence(post.heard.max(asked)) > allowed);
             is_silent || post.is_stranded || self.shunned.contains_key(&post.host)
         };
-        let failed = self.parts.iter().filter(|(_, post)| has_failed(post)).map(|(&region, _)| region);
+        let failed = self.parts.iter().filter(|(_, post)| has_failed(post));
         if !self.is_in_doubt(cx.now) {
-            failed.collect::<Vec<_>>().into_iter().for_each(|region| self.replace(cx, region));
+            let failed: Vec<_> =
+                failed.map(|(&region, post)| (region, post.host, post.is_stranded)).collect();
+            // All first, so that no region goes to a host that has failed with its own.
+            failed.iter().filter(|it| !it.2).for_each(|it| self.shun(cx, it.1));
+            failed.into_iter().for_each(|it| self.replace(cx, it.0));
         }
         let now = cx.now;
         for (&region, post) in self.parts.iter_mut().filter(|it| it.1.raise_at.is_some_and(|at| at <= now)) {
@@ -185,7 +191,6 @@ impl Keeper {
         let is_needed = self.is_needed(region);
         let Some(old) = self.parts.remove(&region) else { return };
         cx.send(old.address, Release);
-        self.shun(cx, old.host);
         if !is_needed {
             return;
         }
@@ -289,16 +294,20 @@ impl Keeper {
         let Some((next, due)) = self.bid.as_mut().filter(|(_, due)| *due <= cx.now) else { return };
         *due = cx.now + RESEND_LARGE;
         let next = *next;
-        ask(
-            cx,
-            Succeed { instance: self.instance, term: self.term, next, takes_over: false },
-            move |this, _, answer| {
+        let succeed = Succeed { instance: self.instance, term: self.term, next, takes_over: false };
+        let decided =
+            move |this: &mut Instance, _: &mut Context<Instance>, answer: store::Result<Option<_>>| {
                 let (Some(keeper), Ok(won)) = (&mut this.keeper, answer) else { return };
                 if keeper.bid.take_if(|bid| bid.0 == next).is_some() {
                     (keeper.term, keeper.fate) = (next, won.is_none().then_some(Fate::Replaced));
                 }
-            },
-        );
+            };
+        match cx.directory().here("host") {
+            Some(host) => cx.call(host, Bid(succeed), STORE_CALL, move |this, cx, answer| {
+                answer.into_iter().for_each(|answer| decided(this, cx, answer));
+            }),
+            None => ask(cx, succeed, decided),
+        }
     }
 
     fn is_protected(&self) -> bool {

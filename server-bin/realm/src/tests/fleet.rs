@@ -91,7 +91,7 @@ fn assets(addition: &str) -> Assets {
     assets.insert("maps/wide.obj", "v -152 0 -152\nv -152 0 152\nv 152 0 152\nv 152 0 -152\nf 1 2 3 4\n");
     let seamless = "[map.wide]\nmesh = 'maps/wide.obj'\nnodes = 4\ncell_size = 38\ninteraction_range = 25\n\
         inner_radius = 50\nouter_radius = 60\nentry = [0, 0, 0]\nentry_radius = 10\nagent = { voxel_width = 1 }\n\
-        [spawn.strays]\nmap = 'wide'\nmob = 'dog'\nat = [10, 0, 10]\nradius = 60\ncount = 50\nrespawn = 1\n\
+        [spawn.strays]\nmap = 'wide'\nmob = 'dog'\nat = [10, 0, 10]\nradius = 25\ncount = 30\nrespawn = 1\n\
         [map.narrow]\nextends = 'town'\nnodes = 2\nplayer_limit = 50\n";
     assets.insert("content/seamless.toml", format!("{seamless}{addition}"));
     assets
