@@ -16,7 +16,8 @@ fn a_seed_repeats_in_another_process_whether_or_not_it_is_traced() {
 
 #[test]
 fn a_failure_gives_its_seed_and_its_trace() {
-    let output = Folder::new().throng(&["simulate", "--runs", "12", "--break", "resending"]).output().unwrap();
+    let output =
+        Folder::new().throng(&["simulate", "--runs", "12", "--break", "resending"]).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1), "{message}");
     for part in ["realm      seed ", "fault      ", "VIOLATION", "fails `convergence`", "--runs 1 --trace"] {
