@@ -58,7 +58,6 @@ need() {
 # Unless THRONG names a server's binary, from the repository's root, this builds the release and names that.
 need_release() {
     [ -z "${THRONG:-}" ] || return 0
-    # With the tests' features, so that this is the build that .ci/ignored makes.
-    cargo build --release --locked -p throng --bin throng --test throng
+    cargo build --release --locked
     export THRONG=${CARGO_TARGET_DIR:-target}/release/throng
 }

@@ -25,10 +25,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// They hold no secret, so they need no token.
-const FILES: [(&str, &str, &str); 7] = [
+const FILES: [(&str, &str, &str); 8] = [
     ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
     ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
+    ("/admin/cells.js", SCRIPT, include_str!("page/cells.js")),
     ("/admin/console.js", SCRIPT, include_str!("page/console.js")),
     ("/admin/map.js", SCRIPT, include_str!("page/map.js")),
     ("/admin/player.js", SCRIPT, include_str!("page/player.js")),

@@ -9,7 +9,7 @@ use std::{
 
 use throng_client::Credentials;
 
-use crate::process::{Folder, wait_for};
+use crate::process::{Folder, binary, wait_for};
 
 #[test]
 fn a_server_that_cannot_be_reached_and_bad_arguments_are_named() {
@@ -48,7 +48,7 @@ fn named_bots_register_once_and_a_wrong_password_is_called_that() {
 fn terminated_bots_leave_and_report() {
     let folder = Folder::new();
     let realm = folder.serve(&[]);
-    let bots = Command::new(env!("CARGO_BIN_EXE_throng"))
+    let bots = Command::new(binary())
         .args(["bots", "--server", &realm.url(), "--script", "plaza", "--seconds", "100", "--json"])
         .env("THRONG_CACHE", folder.path("cache"))
         .stdout(Stdio::piped())
@@ -103,7 +103,7 @@ fn bots_fail_on_errors_only_when_they_are_asked_to() {
     for (flags, code) in [(&[][..], 0), (&["--fail-on-errors"], 1)] {
         let folder = Folder::new();
         let realm = folder.serve(&[]);
-        let bots = Command::new(env!("CARGO_BIN_EXE_throng"))
+        let bots = Command::new(binary())
             .args(["bots", "--server", &realm.url(), "--script", "plaza", "--reconnect", "0.5", "--json"])
             .args(flags)
             .env("THRONG_CACHE", folder.path("cache"))

@@ -15,6 +15,11 @@ use throng_client::{Client, Closed, Credentials, Login, Options, Server};
 const PATIENCE: Duration = Duration::from_secs(120);
 pub(crate) const ANY_PORTS: [&str; 4] = ["--quic", "127.0.0.1:0", "--http", "127.0.0.1:0"];
 
+/// `THRONG` names another build, such as the release for tests of load.
+pub(crate) fn binary() -> PathBuf {
+    std::env::var_os("THRONG").unwrap_or(env!("CARGO_BIN_EXE_throng").into()).into()
+}
+
 #[track_caller]
 pub(crate) fn wait_for<T>(mut happened: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
@@ -51,7 +56,7 @@ impl Folder {
     }
 
     pub(crate) fn throng(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+        let mut command = Command::new(binary());
         command
             .args(args)
             .current_dir(&self.0)

@@ -11,7 +11,7 @@ use throng_realm::daemons::{Daemon, Postgres, SIGINT, SIGKILL};
 
 use super::harness::get;
 use crate::play::{HUNT, LOOK, assert_a_dog_died, assert_back_as_it_left};
-use crate::process::{Folder, wait_for};
+use crate::process::{Folder, binary, wait_for};
 
 const NOBODY: u32 = 65_534;
 
@@ -61,7 +61,7 @@ impl Local {
 #[test]
 #[ignore = "needs nats-server and PostgreSQL"]
 fn one_command_runs_a_cluster_that_keeps_its_realm_and_leaves_nothing_running() {
-    let (folder, program) = (Folder::new(), Path::new(env!("CARGO_BIN_EXE_throng")));
+    let (folder, program) = (Folder::new(), &binary());
     // As root's home is, which PostgreSQL's user cannot enter.
     fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o700)).unwrap();
     let mut local = Local::start(&folder, program, None);
@@ -97,7 +97,7 @@ fn an_ordinary_user_can_run_a_cluster() {
     let user = (folder.path("").metadata().unwrap().uid() == 0).then_some(NOBODY);
     chown(folder.path(""), user, user).unwrap();
     // That user may not be let into the build's folder.
-    fs::copy(env!("CARGO_BIN_EXE_throng"), folder.path("throng")).unwrap();
+    fs::copy(binary(), folder.path("throng")).unwrap();
     let mut local = Local::start(&folder, &folder.path("throng"), user);
     assert_eq!(local.bots(&folder, "--script roam --seconds 0")["connected"], 1);
     local.daemon.end(SIGINT);
