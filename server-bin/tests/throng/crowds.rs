@@ -1,6 +1,6 @@
 //! Runs that take minutes, or need a release build and the machine to themselves, or meshes from outside the repository.
 
-use crate::process::{Folder, shared_mesh};
+use crate::process::{Folder, hunters, shared_mesh};
 
 #[test]
 #[ignore = "needs the meshes in ../shared/maps"]
@@ -19,7 +19,7 @@ fn bots_kill_dogs_on_meshes_from_other_tools() {
         let folder = Folder::new();
         let realm = folder.serve(&["--map", &shared_mesh(mesh)]);
         let report = realm.bots("--count 4 --script dog --seconds 120");
-        assert_eq!((&report["kills"], &report["errors"]), (&4.into(), &0.into()), "{mesh}: {report}");
+        assert_eq!((hunters(&report), &report["errors"]), (4, &0.into()), "{mesh}: {report}");
         realm.stop("TERM");
     }
 }

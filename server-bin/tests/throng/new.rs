@@ -1,6 +1,6 @@
 //! `throng new`, and the tutorial that starts from it.
 
-use crate::process::Folder;
+use crate::process::{Folder, hunters};
 
 #[test]
 fn a_new_game_passes_check_and_bots_kill_a_dog_in_it() {
@@ -12,7 +12,7 @@ fn a_new_game_passes_check_and_bots_kill_a_dog_in_it() {
 
     let realm = folder.serve(&["--assets", "my game"]);
     let report = realm.bots("--count 2 --script dog --seconds 100");
-    assert_eq!((report["kills"].as_u64(), report["errors"].as_u64()), (Some(2), Some(0)), "{report}");
+    assert_eq!((hunters(&report), report["errors"].as_u64()), (2, Some(0)), "{report}");
     realm.stop("INT");
 }
 

@@ -32,6 +32,11 @@ pub(crate) fn wait_for<T>(mut happened: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// How many bots of a report have killed a dog. One may have two, if another finished a dog that it hit first.
+pub(crate) fn hunters(report: &Value) -> usize {
+    report["bots"].as_array().unwrap().iter().filter(|bot| bot["kills"].as_u64() > Some(0)).count()
+}
+
 /// An empty working folder.
 pub(crate) struct Folder(TempDir);
 

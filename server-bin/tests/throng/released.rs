@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use throng_client::{Credentials, Event, Reason};
 
 use crate::admin::{account, send, told};
-use crate::process::{Folder, Player, Realm};
+use crate::process::{Folder, Player, Realm, hunters};
 
 /// This build's own folder is written if it is missing.
 static RELEASES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
@@ -50,7 +50,7 @@ fn store_a_realm(out: &Path) {
         folder.output(&["admin", "--server", &url].into_iter().chain(order.split(' ')).collect::<Vec<_>>())
     };
     let hunt = ["bots", "--server", &url, "--script", "dog", "--count", "4", "--name", "hero", "--password"];
-    assert_eq!(folder.json(&[&hunt[..], &["a long password"]].concat())["kills"], 4);
+    assert_eq!(hunters(&folder.json(&[&hunt[..], &["a long password"]].concat())), 4);
     let token = realm.enter(Credentials::Guest).until(|guest| match guest.0.session().next_event()? {
         Event::Accepted { token, .. } => token,
         _ => None,

@@ -8,7 +8,7 @@ use throng_schema::{EntityId, encode};
 use throng_sim::recording::{Detail, Recorder, Recording};
 use throng_sim::{Assets, Game, Input, Join, Notice, Plugins, Sim};
 
-use crate::process::{Folder, Player, wait_for};
+use crate::process::{Folder, Player, hunters, wait_for};
 
 /// The files in `tapes/`, by their first ticks.
 pub(crate) fn tapes(folder: &Folder) -> Vec<String> {
@@ -44,7 +44,7 @@ pub(crate) fn events<'a>(report: &'a Value, name: &'a str) -> impl Iterator<Item
 fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_questioned() {
     let folder = Folder::new();
     let realm = folder.serve(&["--record", "tapes"]);
-    assert_eq!(realm.bots("--count 3 --script dog --seconds 120")["kills"], 3);
+    assert_eq!(hunters(&realm.bots("--count 3 --script dog --seconds 120")), 3);
     realm.stop("TERM");
     let [tape] = &tapes(&folder)[..] else { panic!("one instance makes one file") };
     let report = verified(&folder, tape);

@@ -4,7 +4,7 @@ use std::{net::UdpSocket, time::Duration};
 
 use throng_client::{Client, Credentials, Event, Login, Options, Server};
 
-use crate::process::{ANY_PORTS, Folder, Player};
+use crate::process::{ANY_PORTS, Folder, Player, hunters};
 
 /// Stands between a client and the realm, and can lose everything in either direction.
 struct Router {
@@ -84,7 +84,7 @@ fn honest_players_at_300_ms_with_10_percent_loss_raise_no_suspicion() {
                 let report =
                     realm.bots(&format!("--count 4 --script {script} --latency 300 --jitter 40 --loss 10"));
                 assert!(report["errors"] == 0 && report["round_trip_ms"].as_f64() >= Some(300.0), "{report}");
-                assert!(report["kills"] == 4 || !script.starts_with("dog"), "{report}");
+                assert!(hunters(&report) == 4 || !script.starts_with("dog"), "{report}");
             });
         }
     });

@@ -60,8 +60,13 @@ fn killing_each_kind_of_process_costs_only_a_dead_hosts_connections_and_no_valua
     let hub = cluster.named("hub").into_iter().find(runs_the_balancer).unwrap();
     for name in ["front-1", &hub, "store-1"] {
         cluster.daemon(name).end(SIGKILL);
+        let killed = Instant::now();
         cluster.wait_for_trades();
-        drop(Scout::enter(&cluster.servers()));
+        // Until its services have moved, a login that needs them is told to try again.
+        while let Some(refusal) = Scout::knock(&cluster.servers()).diary().closed.clone() {
+            assert!(refusal.reason == Reason::Unavailable && killed.elapsed() < BACK_WITHIN, "{refusal}");
+            sleep(Duration::from_millis(500));
+        }
         cluster.daemon(name).spawn().unwrap();
         cluster.wait_until_ready();
     }

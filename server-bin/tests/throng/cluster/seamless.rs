@@ -268,7 +268,8 @@ fn cells_follow_a_crowd_that_marches_across_the_map() {
         f64::from(counts.into_iter().max().unwrap()) / 50.0
     };
     settled(&cluster, 4);
-    wait_for(|| (imbalance() <= 1.3).then_some(()));
+    // Those who stand take no turns, so nothing has moved yet.
+    assert_eq!(imbalance(), 4.0);
 
     let (moved, began) = (cluster.total("host", "throng_seamless_cells_moved_total"), Instant::now());
     band.start_counting();
