@@ -52,7 +52,7 @@ fn five_bots_finish_the_quest_chain_and_kill_the_boss_and_their_recordings_repla
     let mut log = String::new();
     for tape in std::fs::read_dir(folder.path("tapes")).unwrap() {
         let tape = tape.unwrap().path().display().to_string();
-        let [one, four] = ["1", "4"].map(|nodes| folder.json(&["replay", &tape, "--nodes", nodes, "--json"]));
+        let [one, four] = ["1", "4"].map(|nodes| folder.json(&["replay", &tape, "--nodes", nodes]));
         assert!(one["diverged_at"].is_null() && four["diverged_at"].is_null() && one["hash"] == four["hash"]);
         log += &folder.output(&["replay", &tape, "--combat-log"]);
     }
