@@ -42,6 +42,9 @@ impl Definition for RouteDef {
     }
 }
 
+/// Metres from a point at which it has been reached.
+const ARRIVED: f32 = 1.0;
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Patrol {
     route: Key<RouteDef>,
@@ -72,14 +75,16 @@ impl Patrol {
                 turn.wake_near_player(def.wake_radius);
                 return Ok(());
             }
-            let goal = route.points[self.next as usize % route.points.len()];
+            let goal = map.locate(Some(route.points[self.next as usize % route.points.len()]))?.position;
             if !std::mem::replace(&mut self.planned, true) || !legs.has_path() {
-                legs.plan(turn, map.locate(Some(goal))?.position)?;
+                legs.plan(turn, goal)?;
             }
             legs.follow(turn, def.stroll_speed * STRIDE as f32)?;
             // Its leash runs from where a fight begins.
             (mob.home, self.due) = (legs.spot(turn)?, now + STRIDE);
-            if !legs.has_path() {
+            // A long way is planned in parts.
+            if !legs.has_path() && (mob.home.position.distance(goal) < ARRIVED || !legs.plan(turn, goal)?) {
+                legs.stop();
                 (self.next, self.due) = (self.next.wrapping_add(1), self.due + map.ticks(route.pause));
             }
         }

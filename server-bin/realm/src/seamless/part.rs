@@ -33,6 +33,8 @@ pub(crate) struct Part {
     /// By step, and by the region that each is from, or for.
     received: BTreeMap<(u64, u8), Blob>,
     sent: BTreeMap<(u64, u8), Blob>,
+    /// By region, the first step that it has asked for. Parts that are rebuilt together need each other's past.
+    borrowed: BTreeMap<u8, u64>,
     pieces: VecDeque<Arc<Piece>>,
     reported: Option<Reported>,
     deposit: Option<Deposit>,
@@ -51,6 +53,7 @@ impl Module for Part {
             this.received.extend(fresh.map(|(step, border)| ((step, from), border)));
         });
         routes.on(|this, cx, asker, Borrow(region, from)| {
+            this.borrowed.insert(region, from);
             let theirs = this.sent.range((from, 0)..).filter(|((_, to), _)| *to == region);
             let borders: Vec<_> = theirs.map(|((step, _), border)| (*step, border.clone())).collect();
             if !borders.is_empty() {
@@ -113,7 +116,7 @@ impl Module for Part {
 
 impl Part {
     pub(crate) fn new(raise: Raise, supplies: Supplies) -> Self {
-        let (posts, steps, received, sent, pieces, nag, vigil) = Default::default();
+        let (posts, steps, received, sent, borrowed, pieces, nag, vigil) = Default::default();
         Self {
             instance: raise.instance,
             number: raise.region,
@@ -126,6 +129,7 @@ impl Part {
             steps,
             received,
             sent,
+            borrowed,
             pieces,
             reported: None,
             deposit: None,
@@ -228,12 +232,13 @@ impl Part {
             Some(Reported { region: self.number, step: self.done, report, took, edition, capacity });
     }
 
-    /// What a step gives while the part catches up is only kept: others have had it, or will ask.
+    /// What a step gives while the part catches up is only kept, unless it was asked for.
     fn publish(&mut self, cx: &mut Context<Self>, outcome: Outcome, took: Duration) {
         let Outcome { borders, report, pieces, checkpoint } = outcome;
         let (keeper, is_live) = (Address::map(self.instance), self.done == self.awaited);
         for (to, border) in borders {
-            if let Some((part, _)) = self.posts.parts.get(&to).filter(|_| is_live) {
+            let is_wanted = is_live || self.borrowed.get(&to).is_some_and(|from| *from <= self.done);
+            if let Some((part, _)) = self.posts.parts.get(&to).filter(|_| is_wanted) {
                 self.supplies.metrics.border_bytes.add(border.len());
                 cx.send(*part, Borders(self.number, vec![(self.done, border.clone())]));
             }

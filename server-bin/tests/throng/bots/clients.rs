@@ -84,7 +84,7 @@ fn honest_players_at_300_ms_with_10_percent_loss_raise_no_suspicion() {
                 let report =
                     realm.bots(&format!("--count 4 --script {script} --latency 300 --jitter 40 --loss 10"));
                 assert!(report["errors"] == 0 && report["round_trip_ms"].as_f64() >= Some(300.0), "{report}");
-                assert!(hunters(&report) == 4 || !script.starts_with("dog"), "{report}");
+                assert!(!script.starts_with("dog") || hunters(&report) == 4, "{report}");
             });
         }
     });
