@@ -169,8 +169,14 @@ impl<'a> Iteration<'a> {
     fn answer(&mut self, notice: Notice) -> Result<(), Error> {
         let (lineup, seed) = (self.lineup, self.seed);
         let cause = match notice {
-            Notice::Relay(relay) => return Ok(self.inputs.push(Input::Relay(relay))),
-            Notice::Intent(intent) => return Ok(self.commit(intent)),
+            Notice::Relay(relay) => {
+                self.inputs.push(Input::Relay(relay));
+                return Ok(());
+            }
+            Notice::Intent(intent) => {
+                self.commit(intent);
+                return Ok(());
+            }
             Notice::Joined { ticket, avatar } => {
                 let role = &lineup.roles[ticket as usize];
                 self.players.push(Player::new(role, avatar, seed, lineup.tick_hz));

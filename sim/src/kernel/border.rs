@@ -216,7 +216,7 @@ impl Node {
     /// The neighbours that other nodes own, as changes.
     pub(super) fn write_neighbours(&self, out: &mut Vec<u8>) {
         let (view, [mut value, mut all]) = (&self.stage.scope.view, [Vec::new(), Vec::new()]);
-        for &slot in view.slots.values().filter(|&&slot| self.stage.actors[slot as usize].entity.is_none()) {
+        for slot in view.slots_by_id().filter(|&slot| self.stage.actors[slot as usize].entity.is_none()) {
             all.clear();
             self.write_observed(slot, &mut value, &mut all);
             write_change(&view.figures[slot as usize], true, &all, out);

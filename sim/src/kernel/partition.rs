@@ -2,7 +2,7 @@
 
 use throng_schema::{Cell, EntityId};
 
-use super::{Node, Slot, border::Border};
+use super::{Node, border::Border};
 use crate::Map;
 
 /// What a node keeps because it has only part of its map.
@@ -90,8 +90,7 @@ impl Node {
         moves.iter().flat_map(|it| map.cells_around(it.0)).for_each(|cell| partition.survey(&map, cell));
         partition.told.clear();
 
-        let slots: Vec<Slot> = self.stage.scope.view.slots.values().copied().collect();
-        for slot in slots {
+        for slot in self.stage.scope.view.slots_by_id() {
             let place = self.stage.scope.view.figures[slot as usize].cell;
             let actor = &self.stage.actors[slot as usize];
             if let Some(cell) = actor.entity.map(|_| actor.cell) {

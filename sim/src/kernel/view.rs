@@ -85,6 +85,13 @@ pub(super) struct View {
 }
 
 impl View {
+    #[expect(clippy::disallowed_methods, reason = "they are sorted")]
+    pub(super) fn slots_by_id(&self) -> impl Iterator<Item = Slot> + use<> {
+        let mut all: Vec<_> = self.slots.iter().map(|(&id, &slot)| (id, slot)).collect();
+        all.sort_unstable();
+        all.into_iter().map(|(_, slot)| slot)
+    }
+
     pub(super) fn new(map: &Map, columns: Vec<Box<dyn Column>>) -> Self {
         Self {
             slots: FxHashMap::default(),

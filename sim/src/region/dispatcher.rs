@@ -140,6 +140,7 @@ impl Dispatcher {
     }
 
     /// For each player in or next to a cell that holds at least `least`, the most that such a cell holds.
+    #[expect(clippy::disallowed_methods, reason = "each player is told alone")]
     pub fn crowded(&self, least: u32) -> Vec<(EntityId, u32)> {
         let mut counts = vec![0; self.grid.count()];
         self.players.values().for_each(|player| counts[player.cell] += 1);
@@ -244,6 +245,7 @@ impl Dispatcher {
     }
 
     /// The changes by which exactly these views exist in the next tick, and hold all that their players may see.
+    #[expect(clippy::disallowed_methods, reason = "the players' cells are sorted")]
     pub fn aim(
         &mut self,
         views: impl Iterator<Item = ViewId>,

@@ -104,7 +104,7 @@ impl Buffs {
         let soonest = (0..self.all.len())
             .min_by_key(|&index| self.all[index].until)
             .filter(|_| self.all.len() >= BUFFS);
-        soonest.into_iter().for_each(|index| drop(self.all.remove(index)));
+        soonest.into_iter().for_each(|index| _ = self.all.remove(index));
         self.all.push(Buff {
             key,
             potency,

@@ -18,7 +18,7 @@ fn reloading_unchanged_content_changes_nothing() {
         let mut host = Host::new(&content);
         host.join([0.0; 3]);
         let tick = |_| {
-            if reloads && host.sim.now() % 30 == 0 {
+            if reloads && host.sim.now().is_multiple_of(30) {
                 host.reload(&format!("# A new comment.\n{content}"));
             }
             (host.tick(), host.sim.hash()).1

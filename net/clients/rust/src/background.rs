@@ -14,9 +14,11 @@ struct Job<K, T> {
     result: OnceLock<(Result<T, Error>, Instant)>,
 }
 
+type Jobs<K, T> = Vec<Arc<Job<K, T>>>;
+
 /// The latest few jobs. Clones share them, so a thousand bots ask once.
 pub(crate) struct Background<K, T> {
-    jobs: Arc<Mutex<Vec<Arc<Job<K, T>>>>>,
+    jobs: Arc<Mutex<Jobs<K, T>>>,
     most: usize,
     /// How long a result and an error are given again before the work is repeated.
     lifetimes: [Duration; 2],

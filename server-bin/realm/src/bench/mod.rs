@@ -208,7 +208,8 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
     let idle = |cluster: &mut Cluster| Ok(_ = cluster.run(WAVE * WAVES as u32, |_| false));
 
     cluster.phase("All log in, with room for a tenth", (tenth, count - tenth), |it| {
-        Ok(it.in_waves(count, log_in))
+        it.in_waves(count, log_in);
+        Ok(())
     })?;
     cluster.phase("Nine tenths wait", (tenth, count - tenth), idle)?;
     cluster.phase("The balancer is killed, and another starts", (tenth, count - tenth), |cluster| {
@@ -217,14 +218,18 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
         Ok(_ = cluster.run(Duration::from_secs(2), |_| false))
     })?;
     cluster.phase("A tenth leave, and the next enter", (tenth, count - 2 * tenth), |it| {
-        Ok(it.in_waves(tenth, leave))
+        it.in_waves(tenth, leave);
+        Ok(())
     })?;
     let next = (tenth..2 * tenth).map(|session| ClientId::from_bits(session as u64));
     if !lock(&cluster.clients).playing.keys().copied().eq(next) {
         return Err("sessions entered out of turn".into());
     }
     cluster.phase("The capacity is lifted", (count - tenth, 0), |cluster| cluster.call(SetCapacity(None)))?;
-    cluster.phase("The first tenth come back", (count, 0), |it| Ok(it.in_waves(tenth, log_in)))?;
+    cluster.phase("The first tenth come back", (count, 0), |it| {
+        it.in_waves(tenth, log_in);
+        Ok(())
+    })?;
     let full = cluster.phase("All play", (count, 0), idle)?;
     let mut crowds = BTreeMap::<_, usize>::new();
     lock(&cluster.clients)
@@ -234,7 +239,10 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
     if crowds.values().any(|&players| players != CHANNEL) {
         return Err(format!("not every channel has {CHANNEL} players: {:?}", crowds.values()));
     }
-    cluster.phase("All leave", (0, 0), |cluster| Ok(cluster.in_waves(count, leave)))?;
+    cluster.phase("All leave", (0, 0), |it| {
+        it.in_waves(count, leave);
+        Ok(())
+    })?;
     let players = || full.hosts.iter().map(|host| host.players);
     let players_a_host = (players().min().unwrap_or_default(), players().max().unwrap_or_default());
     Ok(Report {

@@ -95,6 +95,13 @@ impl Resident {
         waits && self.fetch.is_none() && self.writes.fence.is_some()
     }
 
+    /// A login that waits for it is tried again once the stay has ended, and so gets the character as it is now.
+    pub(super) fn lose(&mut self, cx: &mut Context<Instance>) {
+        self.writes.fence = None;
+        self.session.take_if(|_| self.admission.is_some());
+        self.dismiss(cx, Refusal::replaced());
+    }
+
     pub(super) fn dismiss(&mut self, cx: &mut Context<Instance>, refusal: Refusal) {
         // Also one that stands without a connection.
         self.parted.1 = Duration::ZERO;
@@ -127,6 +134,9 @@ impl Instance {
                 resident.presence = Presence::Leaving(avatar);
                 self.save_turns.remove(&(character.0 as u64 % self.save_round, avatar));
                 self.inputs.push(Input::Leave { avatar });
+            }
+            (Presence::Playing(avatar), Some(_)) if resident.writes.is_sure() => {
+                resident.admission.take().into_iter().for_each(|caller| cx.answer(caller, Ok(avatar)));
             }
             // After a fault this waits for the writes, so that what it loads includes them.
             (Presence::Outside, Some(_)) if resident.writes.is_idle() => {
@@ -166,11 +176,11 @@ impl Instance {
             if !is_going && resident.session != Some(admit.session) {
                 resident.dismiss(cx, Refusal::replaced());
                 (resident.session, resident.heard) = (Some(admit.session), cx.now);
+                // After a pause, the avatar may be a stale copy. Only a write can tell.
+                resident.writes.doubt();
             }
-            return match resident.presence {
-                Presence::Playing(avatar) => cx.answer(caller, Ok(avatar)),
-                _ => resident.admission = Some(caller),
-            };
+            resident.admission = Some(caller);
+            return self.advance(cx, character);
         }
         if admit.takeover {
             return cx.answer(caller, Err(Denied::Left));

@@ -14,7 +14,6 @@ use super::inspection::granted;
 use super::instance::Instance;
 use super::residents::{Presence, Resident};
 use crate::limits::{RETRY, WAITING_TRANSFERS};
-use crate::messages::Refusal;
 use crate::service::Context;
 use crate::store::{
     Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written,
@@ -33,6 +32,8 @@ pub(super) struct Writes {
     newest: Vec<u8>,
     unsent: bool,
     saving: bool,
+    /// Saves that must be answered before the fence is known to hold. One under way may prove only the past.
+    proofs: u8,
 }
 
 impl Writes {
@@ -43,7 +44,7 @@ impl Writes {
         save: Option<Vec<u8>>,
     ) -> Self {
         let (unsent, newest) = (save.is_some(), save.unwrap_or_default());
-        Self { fence, balances, intents: intents.into(), transferring: None, newest, unsent, saving: false }
+        Self { fence, balances, intents: intents.into(), newest, unsent, ..Self::default() }
     }
 
     pub(super) fn unsettled(&self) -> impl Iterator<Item = &Intent> {
@@ -57,6 +58,14 @@ impl Writes {
     pub(super) fn offer(&mut self, saved: Vec<u8>) {
         self.unsent |= saved != self.newest;
         self.newest = saved;
+    }
+
+    pub(super) fn doubt(&mut self) {
+        self.proofs = 1 + u8::from(self.saving);
+    }
+
+    pub(super) fn is_sure(&self) -> bool {
+        self.proofs == 0
     }
 
     pub(super) fn is_idle(&self) -> bool {
@@ -84,7 +93,7 @@ impl Instance {
         let release = resident.presence == Presence::Outside
             && resident.session.is_none()
             && writes.transferring.is_none();
-        if !writes.saving && (writes.unsent || release) {
+        if !writes.saving && (writes.unsent || release || !writes.is_sure()) {
             writes.saving = true;
             self.revision += 1;
             let saved = std::mem::take(&mut writes.unsent).then(|| writes.newest.clone());
@@ -203,6 +212,7 @@ impl Instance {
         if written == Written::Fenced {
             return self.fenced(cx, character);
         }
+        resident.writes.proofs = resident.writes.proofs.saturating_sub(1);
         if released {
             resident.writes.fence = None;
         }
@@ -221,8 +231,7 @@ impl Instance {
         // The other may be this instance's own heir, whose clients must be left alone.
         let is_sure = !self.is_in_doubt(cx.now);
         if let Some(resident) = self.residents.get_mut(&character).filter(|_| is_sure) {
-            resident.writes.fence = None;
-            resident.dismiss(cx, Refusal::replaced());
+            resident.lose(cx);
         }
         self.advance(cx, character);
     }

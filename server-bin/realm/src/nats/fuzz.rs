@@ -10,12 +10,14 @@ fn opens<M: Message>(body: Body) -> bool {
     body.open::<M>().is_some()
 }
 
+type Decoder = fn(Body) -> bool;
+
 macro_rules! decoders {
-    ($($message:ty),*) => { [$((<$message>::NAME, opens::<$message> as fn(Body) -> bool)),*] };
+    ($($message:ty),*) => { [$((<$message>::NAME, opens::<$message> as Decoder)),*] };
 }
 
 /// The messages of the richest shapes. The decoders of the rest are derived from the same parts.
-const DECODERS: &[(&str, fn(Body) -> bool)] = &decoders![
+const DECODERS: &[(&str, Decoder)] = &decoders![
     Admit,
     Attend,
     Authenticate,

@@ -146,6 +146,19 @@ fn an_instance_frozen_past_its_lease_cannot_write() {
 }
 
 #[test]
+fn a_login_is_never_given_a_stale_copy_that_has_not_written_yet() {
+    let mut world = World::new();
+    let first = world.enter(Guest, PLAZA);
+    world.run(10.0);
+    let stale = world.seat(first);
+    sql(&world.disk.path(), "UPDATE characters SET epoch = epoch + 1, owner = NULL");
+    let second = world.enter(world.token(first), None);
+    assert_ne!(world.seat(second), stale);
+    assert_eq!((world.metrics.store_fenced.get(), world.metrics.players.get()), (1, 1));
+    world.walk(second);
+}
+
+#[test]
 fn a_faulted_avatar_comes_back_from_its_last_good_save_on_the_same_connection() {
     let mut world = World::new();
     let (client, bystander) = (world.enter(Guest, PLAZA), world.enter(Guest, PLAZA));

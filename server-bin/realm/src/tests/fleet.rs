@@ -51,13 +51,21 @@ record! {
 
 fn tricks(registry: &mut Registry) {
     registry.command::<Warp>("warp", Delivery::Stream);
-    registry
-        .on_command::<Warp, &Purse>("warp_at_will", |turn, Warp { map, at }, _| Ok(turn.travel(&map, at)));
+    registry.on_command::<Warp, &Purse>("warp_at_will", |turn, Warp { map, at }, _| {
+        turn.travel(&map, at);
+        Ok(())
+    });
     registry.attack_event::<Blow>("blow");
     registry.command::<Brawl>("brawl", Delivery::Stream);
-    registry.on_command::<Brawl, &Purse>("brawl_at_will", |turn, _, _| Ok(turn.emit(&Blow {}, None)));
+    registry.on_command::<Brawl, &Purse>("brawl_at_will", |turn, _, _| {
+        turn.emit(&Blow {}, None);
+        Ok(())
+    });
     registry.command::<Cheat>("cheat", Delivery::Stream);
-    registry.on_command::<Cheat, &Purse>("cheat_at_will", |turn, _, _| Ok(turn.suspect("too fast")));
+    registry.on_command::<Cheat, &Purse>("cheat_at_will", |turn, _, _| {
+        turn.suspect("too fast");
+        Ok(())
+    });
 }
 
 pub(super) fn plugins() -> Plugins {

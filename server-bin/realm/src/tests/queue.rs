@@ -119,8 +119,8 @@ fn the_waiters_of_a_dead_front_keep_their_places_at_another() {
 fn one_who_has_played_and_left_goes_to_the_back() {
     let mut fleet = Fleet::new(1, &["balancer.capacity=1"]);
     let crowd = fleet.guests(4);
-    for gone in 0..2 {
-        fleet.close(crowd[gone], Reason::Left);
+    for &gone in &crowd[..2] {
+        fleet.close(gone, Reason::Left);
         fleet.run(1.0);
     }
     let back = fleet.log_in(fleet.again(crowd[1]));
