@@ -74,7 +74,7 @@ impl Content {
         let mut report = Report::default();
         let (source, grounds) = Source::read(kinds, assets, &mut report)?;
         let content = Self { shelves: shelf::fill(&source), source };
-        kinds.iter().for_each(|kind| (kind.check)(&content, &mut report));
+        shelf::check_all(&content, &mut report);
         report.finish().map(|()| (content, grounds))
     }
 

@@ -16,7 +16,7 @@ use super::{
     tree::Tree,
 };
 
-/// A kind with this many resources is decoded on a thread of its own.
+/// A kind with this many resources is decoded and checked on a thread of its own.
 const LARGE_KIND: usize = 2000;
 
 pub(super) type Shelves = FxHashMap<TypeId, Box<dyn Any + Send + Sync>>;
@@ -54,20 +54,37 @@ impl Kind {
     }
 }
 
-/// Decodes every kind, which is most of the work of loading a pack.
-pub(super) fn fill(source: &Source) -> Shelves {
+/// The work's result for each kind, in order.
+fn in_parallel<T: Send>(source: &Source, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let load = |index: usize| (source.kinds[index].kind.load)(source, index);
-        let start = |index: usize| std::thread::Builder::new().spawn_scoped(scope, move || load(index)).ok();
+        let work = &work;
+        let start = |index: usize| std::thread::Builder::new().spawn_scoped(scope, move || work(index)).ok();
         let is_large = |index: &usize| source.kinds[*index].entries.len() >= LARGE_KIND;
         let threads: Vec<_> =
             (0..source.kinds.len()).map(|index| Some(index).filter(is_large).and_then(start)).collect();
-        let shelves = threads.into_iter().enumerate().map(|(index, thread)| {
-            let shelf = thread.map_or_else(|| Ok(load(index)), |thread| thread.join());
-            (source.kinds[index].kind.id, shelf.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let results = threads.into_iter().enumerate().map(|(index, thread)| {
+            let result = thread.map_or_else(|| Ok(work(index)), |thread| thread.join());
+            result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        shelves.collect()
+        results.collect()
     })
+}
+
+/// Decodes every kind, which is most of the work of loading a pack.
+pub(super) fn fill(source: &Source) -> Shelves {
+    let shelves = in_parallel(source, |index| (source.kinds[index].kind.load)(source, index));
+    source.kinds.iter().map(|stock| stock.kind.id).zip(shelves).collect()
+}
+
+/// Kinds with problems are checked again in turn, so that the report and its limits do not depend on threads.
+pub(super) fn check_all(content: &Content, report: &mut Report) {
+    let check = |index: usize, report: &mut Report| (content.source.kinds[index].kind.check)(content, report);
+    let are_sound = in_parallel(&content.source, |index| {
+        let mut own = Report::default();
+        check(index, &mut own);
+        own.finish().is_ok()
+    });
+    (0..are_sound.len()).filter(|&index| !are_sound[index]).for_each(|index| check(index, report));
 }
 
 fn load<D: Definition>(source: &Source, kind: usize) -> Box<dyn Any + Send + Sync> {

@@ -71,9 +71,10 @@ impl RuleKind {
             let state = world.query::<D>();
             let writes = mask(columns, |column| state.component_access().access().has_write(column.id()));
             // It needs the components without which no entity matches.
-            let registered = |id| columns.iter().any(|column| column.id() == id);
+            let registered: Vec<_> = columns.iter().map(|column| column.id()).collect();
             let needs = mask(columns, |column| {
-                !state.matches_component_set(&|other| other != column.id() && registered(other))
+                let id = column.id();
+                !state.matches_component_set(&|other| other != id && registered.contains(&other))
             });
             let shared = shared.clone();
             let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
@@ -126,15 +127,20 @@ impl Rule {
 
     /// The kernel runs systems itself, and not in a schedule: their order is total anyway, and most
     /// have nothing to do in most ticks.
+    #[inline]
     pub(super) fn run(&mut self, stage: &mut Stage, world: &mut World) {
         let idle = match self.trigger {
             Trigger::Awake => stage.awake.is_empty() || stage.present & self.needs != self.needs,
             Trigger::Message(kind) => stage.inbox.letters[usize::from(kind)].is_empty(),
             Trigger::Command(kind) => stage.inbox.commands[usize::from(kind)].is_empty(),
         };
-        if idle {
-            return;
+        if !idle {
+            self.work(stage, world);
         }
+    }
+
+    #[inline(never)]
+    fn work(&mut self, stage: &mut Stage, world: &mut World) {
         self.system.run(stage, world).expect("a system whose only parameter is a query always runs");
         for (slot, component, edit) in stage.outbox.edits.drain(..) {
             let actor = &mut stage.actors[slot as usize];
