@@ -15,6 +15,8 @@ pub(super) enum Order {
     #[default]
     Stand,
     March(u16),
+    /// Each walks a small circle.
+    Mill,
     /// Each circles the boss, and so crosses the borders that meet at it.
     Fight,
 }
@@ -105,6 +107,7 @@ fn play(client: &mut Client, log: &mut Log, index: usize, turn: usize) {
     }
     match (log.order, boss) {
         (Order::March(heading), _) => client.steer(heading, u8::MAX),
+        (Order::Mill, _) => client.steer((turn * 300) as u16, 32),
         (Order::Fight, Some((boss, way))) => {
             let aside = if way.length() > 12.0 { 0 } else { 16_384 };
             client.steer(throng_terrain::heading_of([way.x, way.z].into()).wrapping_add(aside), 128);

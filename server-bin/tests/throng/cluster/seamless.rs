@@ -272,16 +272,18 @@ fn cells_follow_a_crowd_that_marches_across_the_map() {
     assert_eq!(imbalance(), 4.0);
 
     let (moved, began) = (cluster.total("host", "throng_seamless_cells_moved_total"), Instant::now());
-    band.start_counting();
     band.log().order = Order::March(EAST);
+    // Those who see no change are sent few packets, which is no stall.
+    sleep(Duration::from_millis(200));
+    band.start_counting();
     let mut ratios = Vec::new();
     while band.log().members.iter().all(|member| member.position.x < 950.0) {
         assert!(began.elapsed() < Duration::from_secs(120), "the crowd does not arrive");
         sleep(Duration::from_millis(500));
         ratios.push(imbalance());
     }
-    band.log().order = Order::Stand;
-    sleep(Duration::from_secs(3));
+    band.log().order = Order::Mill;
+    sleep(Duration::from_secs(5));
     let (last, moved) = (imbalance(), cluster.total("host", "throng_seamless_cells_moved_total") - moved);
     let longest = band.log().members.iter().map(|member| member.longest_wait).max().unwrap();
     ratios.sort_by(f64::total_cmp);
