@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = throng_fuzz::saves(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    _ = throng_fuzz::saves(bytes);
+});

@@ -62,10 +62,11 @@ pub fn packs(bytes: &[u8]) -> bool {
 pub fn saves(bytes: &[u8]) -> bool {
     let (mut sim, Some(avatar)) = yard(Some(bytes)) else { return false };
     tick(&mut sim, &[]);
-    let saved = tick(&mut sim, &[Input::Leave { avatar }]).notices.into_iter().find_map(|notice| match notice {
-        Notice::Saved { saved, .. } => Some(saved),
-        _ => None,
-    });
+    let saved =
+        tick(&mut sim, &[Input::Leave { avatar }]).notices.into_iter().find_map(|notice| match notice {
+            Notice::Saved { saved, .. } => Some(saved),
+            _ => None,
+        });
     assert!(yard(Some(&saved.expect("one who leaves is saved"))).1.is_some());
     true
 }
@@ -97,7 +98,9 @@ pub fn meshes(bytes: &[u8]) -> bool {
 
 /// A baked terrain without its checksum. One that is taken must answer queries.
 pub fn terrains(bytes: &[u8]) -> bool {
-    let Ok(terrain) = Terrain::from_bytes(&[bytes, &Sha256::digest(bytes)[..8]].concat()) else { return false };
+    let Ok(terrain) = Terrain::from_bytes(&[bytes, &Sha256::digest(bytes)[..8]].concat()) else {
+        return false;
+    };
     let ([low, high], from) = (terrain.bounds(), terrain.heartland());
     terrain.visible(low, high);
     terrain.locate(low, 3.0);

@@ -28,7 +28,10 @@ fn session(stage: &Stage) -> Vec<Vec<u8>> {
     InputHeader::write_command(SCHEMA.command(MOVE).unwrap(), &stride, &mut step);
     let mut records = vec![login(Credentials::Guest), step];
     records.extend(["equip", "unequip", "equip"].map(|name| command(name, encode("iron_sword"))));
-    records.extend([command("drop", encode(&("healing_potion", 1_u32))), command("chat", encode(&("say", "hi")))]);
+    records.extend([
+        command("drop", encode(&("healing_potion", 1_u32))),
+        command("chat", encode(&("say", "hi"))),
+    ]);
     records.extend(stage.sim.entities().into_iter().map(|other| {
         let commands = [
             command("talk", encode(&other)),
@@ -72,7 +75,11 @@ pub fn targets() -> Vec<Target> {
         Notice::Saved { saved, .. } => Some(saved),
         _ => None,
     });
-    let bodies = [encode(&(MAP, stage.sim.scene(), stage.sim.keyframe())), encode(&(MAP, &frames[1])), encode(&[1_u8; 32])];
+    let bodies = [
+        encode(&(MAP, stage.sim.scene(), stage.sim.keyframe())),
+        encode(&(MAP, &frames[1])),
+        encode(&[1_u8; 32]),
+    ];
     let envelopes = bodies.iter().flat_map(|body| throng_realm::fuzz::envelopes(body));
 
     let stock = throng_assets::files();
@@ -96,7 +103,11 @@ pub fn targets() -> Vec<Target> {
         Target("content", files::content, template.chain(content).collect()),
         Target("frames", messages::frames, vec![later_frames.join(BREAK)]),
         Target("meshes", files::meshes, meshes.chain([&glb[..], YARD.as_bytes()]).map(Vec::from).collect()),
-        Target("packs", files::packs, packs.map(|it| it[PACK_HEADER.len() + 8..it.len() - 8].to_vec()).into()),
+        Target(
+            "packs",
+            files::packs,
+            packs.map(|it| it[PACK_HEADER.len() + 8..it.len() - 8].to_vec()).into(),
+        ),
         Target("recordings", files::recordings, vec![recording(&game, 0), recording(&game, 2)]),
         Target("roles", files::roles, stock("roles/").map(|file| file.1.to_vec()).collect()),
         Target("saves", files::saves, saves.collect()),

@@ -19,7 +19,10 @@ pub(crate) static GAME: LazyLock<Game> = LazyLock::new(|| {
     let mut assets = Assets::from_files(throng_assets::files());
     let spawn = |mob| format!("[spawn.yard_{mob}]\nmap = 'yard'\nmob = '{mob}'\nat = [1, 0, 1]\n");
     let map = "[map.yard]\nmesh = 'maps/yard.obj'\nentry = [0, 0, 0]\nentry_radius = 1\n";
-    assets.insert("content/yard.toml", map.to_owned() + ["dog", "elder", "merchant"].map(spawn).concat().as_str());
+    assets.insert(
+        "content/yard.toml",
+        map.to_owned() + ["dog", "elder", "merchant"].map(spawn).concat().as_str(),
+    );
     assets.insert("maps/yard.obj", crate::files::YARD);
     Game::load(Plugins::stock(), assets).unwrap()
 });
@@ -104,8 +107,10 @@ pub(crate) struct Stage {
 impl Stage {
     pub(crate) fn new() -> Self {
         let ((sim, avatar), shard) = (yard(None), Shard::new(0, SCHEMA.clone()));
-        let open = Order::Open { instance: MAP, scene: sim.scene().clone(), keyframe: Arc::new(sim.keyframe()) };
-        let mut stage = Self { sim, avatar: avatar.unwrap(), shard, wire: Wire::default(), now: Instant::now() };
+        let open =
+            Order::Open { instance: MAP, scene: sim.scene().clone(), keyframe: Arc::new(sim.keyframe()) };
+        let mut stage =
+            Self { sim, avatar: avatar.unwrap(), shard, wire: Wire::default(), now: Instant::now() };
         stage.order(open);
         stage.wire.arrived.push_back(LinkEvent::Opened(([127, 0, 0, 1], 1).into()));
         stage

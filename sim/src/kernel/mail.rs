@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, Payload, Tick};
 
-use super::{OpId, Slot, dice::mix};
+use super::{OpId, Slot, dice::mix, rule::Trigger};
 
 /// A message to an entity from one that it spawned, which has gone or was [disowned](crate::Turn::disown).
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -70,26 +70,64 @@ pub(super) struct Letter {
 /// This tick's letters and commands, by kind. The order of receivers cannot matter, so only that of
 /// one receiver's letters is fixed.
 pub(super) struct Inbox {
-    pub(super) letters: Vec<Vec<(Slot, Letter)>>,
-    pub(super) commands: Vec<Vec<(Slot, Payload)>>,
+    letters: Vec<Vec<(Slot, Letter)>>,
+    commands: Vec<Vec<(Slot, Payload)>>,
+    /// The kinds that it holds any of.
+    filled: Vec<Trigger>,
 }
 
 impl Inbox {
     pub(super) fn new(messages: usize, commands: usize) -> Self {
-        Self { letters: vec![Vec::new(); messages], commands: vec![Vec::new(); commands] }
+        Self { letters: vec![Vec::new(); messages], commands: vec![Vec::new(); commands], filled: Vec::new() }
+    }
+
+    pub(super) fn filled(&self) -> &[Trigger] {
+        &self.filled
+    }
+
+    pub(super) fn letters(&self, kind: u16) -> &[(Slot, Letter)] {
+        &self.letters[usize::from(kind)]
+    }
+
+    pub(super) fn commands(&self, kind: u16) -> &[(Slot, Payload)] {
+        &self.commands[usize::from(kind)]
+    }
+
+    /// Drops one of an unknown kind.
+    pub(super) fn add_letter(&mut self, slot: Slot, letter: Letter) {
+        let Some(letters) = self.letters.get_mut(usize::from(letter.kind)) else { return };
+        if letters.is_empty() {
+            self.filled.push(Trigger::Message(letter.kind));
+        }
+        letters.push((slot, letter));
+    }
+
+    #[inline]
+    pub(super) fn add_command(&mut self, slot: Slot, kind: u16, payload: Payload) {
+        let commands = &mut self.commands[usize::from(kind)];
+        if commands.is_empty() {
+            self.filled.push(Trigger::Command(kind));
+        }
+        commands.push((slot, payload));
     }
 
     pub(super) fn sort(&mut self, salt: u64) {
-        for letters in &mut self.letters {
+        for trigger in &self.filled {
+            let &Trigger::Message(kind) = trigger else { continue };
             // The salt changes each tick, so that low ids do not win every race. `mix` is one-to-one.
-            letters.sort_by_key(|(slot, letter)| {
+            self.letters[usize::from(kind)].sort_by_key(|(slot, letter)| {
                 (*slot, mix(letter.from.to_bits() ^ salt), letter.sent, letter.seq)
             });
         }
     }
 
     pub(super) fn clear(&mut self) {
-        self.letters.iter_mut().for_each(Vec::clear);
-        self.commands.iter_mut().for_each(Vec::clear);
+        for trigger in self.filled.drain(..) {
+            match trigger {
+                Trigger::Message(kind) => self.letters[usize::from(kind)].clear(),
+                Trigger::Command(kind) => self.commands[usize::from(kind)].clear(),
+                Trigger::Awake => {}
+            }
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::{
     dice::mix,
     io::Cargo,
     mail::{Inbox, Letter, SETTLED},
-    rule::Rule,
+    rule::Rules,
     sleep::{NEVER, ROUSE_TICKS, Timers},
     turn::{Outbox, Turn},
     view::{Figure, Roster, View},
@@ -97,7 +97,7 @@ pub(crate) struct Stage {
 
 pub(crate) struct Node {
     pub(super) world: World,
-    rules: Vec<Rule>,
+    rules: Rules,
     pub(super) stage: Stage,
     pub(super) timers: Timers,
     /// This node's entities that asked to be woken by a nearby player.
@@ -123,7 +123,7 @@ impl Node {
     pub(crate) fn new(game: &Game, map: Arc<Map>, seed: u64, partition: Option<Partition>) -> Self {
         let (registry, mut world) = (game.registry(), World::new());
         let columns: Vec<_> = registry.components.iter().map(|kind| kind.column(&mut world)).collect();
-        let rules = registry.rules.iter().map(|kind| Rule::new(kind, &mut world, &columns)).collect();
+        let rules = Rules::new(&registry.rules, &mut world, &columns);
         let frozen = mask(&columns, |column| column.is_frozen());
         let observed = mask(&columns, |column| column.is_observed());
         let (watchers, view) = (Roster::new(&map), View::new(&map, columns));
@@ -169,7 +169,7 @@ impl Node {
         self.deliver(inputs);
         // For the caches and for look-ups alone: turns commute.
         self.stage.awake.sort_unstable_by_key(|awake| awake.0);
-        self.rules.iter_mut().for_each(|rule| rule.run(&mut self.stage, &mut self.world));
+        self.rules.run(&mut self.stage, &mut self.world);
         self.stage.inbox.clear();
         self.commit();
         self.bear_additions();
@@ -213,7 +213,7 @@ impl Node {
                 if self.stage.scope.game.schema().check_command(*command, payload).is_ok()
                     && let Some(slot) = self.wake_player(*avatar)
                 {
-                    self.stage.inbox.commands[usize::from(command.0)].push((slot, payload.clone()));
+                    self.stage.inbox.add_command(slot, command.0, payload.clone());
                 }
             }
             Input::Join(join) => self.join(join),
@@ -248,7 +248,7 @@ impl Node {
     fn hand_over(&mut self, letter: Letter) -> Option<Letter> {
         let Some(slot) = self.owned(letter.to) else { return Some(letter) };
         self.wake(slot);
-        self.stage.inbox.letters.get_mut(usize::from(letter.kind))?.push((slot, letter));
+        self.stage.inbox.add_letter(slot, letter);
         None
     }
 

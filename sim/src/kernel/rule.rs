@@ -1,6 +1,7 @@
 //! Rules as Bevy systems, with each entity's fault kept to itself.
 
 use std::{
+    cmp::Reverse,
     fmt::Display,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -44,7 +45,7 @@ pub(super) fn guard<T>(code: impl FnOnce() -> Result<T, Fault>) -> Result<T, Str
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Trigger {
     Awake,
     Message(u16),
@@ -95,13 +96,12 @@ impl RuleKind {
                         .iter()
                         .filter(|(_, has)| has & needs == needs)
                         .for_each(|(slot, _)| run(*slot, None, &[])),
-                    Trigger::Message(kind) => inbox.letters[usize::from(kind)]
+                    Trigger::Message(kind) => inbox
+                        .letters(kind)
                         .iter()
                         .for_each(|(slot, letter)| run(*slot, Some(letter.from), &letter.payload)),
                     Trigger::Command(kind) => {
-                        inbox.commands[usize::from(kind)]
-                            .iter()
-                            .for_each(|(slot, bytes)| run(*slot, None, bytes));
+                        inbox.commands(kind).iter().for_each(|(slot, bytes)| run(*slot, None, bytes));
                     }
                 }
             };
@@ -113,45 +113,68 @@ impl RuleKind {
     }
 }
 
-pub(super) struct Rule {
-    trigger: Trigger,
-    system: RuleSystem,
-    needs: u128,
+/// A node's systems. The kernel runs them itself, and not in a schedule: their order is total anyway, and
+/// most have nothing to do in most ticks.
+pub(super) struct Rules {
+    /// Each is made when it first has work, since a short fight uses few.
+    systems: Vec<Option<RuleSystem>>,
+    /// Those that run on whoever is awake, each with the components that it needs.
+    turns: Vec<(usize, u128)>,
+    /// The others, sorted.
+    handlers: Vec<(Trigger, usize)>,
+    /// Of those, this tick's. The next is last.
+    due: Vec<usize>,
 }
 
-impl Rule {
-    pub(super) fn new(kind: &RuleKind, world: &mut World, columns: &[Box<dyn Column>]) -> Self {
-        let (system, needs) = (kind.make)(world, columns);
-        Self { trigger: kind.trigger, system, needs }
+impl Rules {
+    pub(super) fn new(kinds: &[RuleKind], world: &mut World, columns: &[Box<dyn Column>]) -> Self {
+        let (mut systems, mut turns, mut handlers) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, kind) in kinds.iter().enumerate() {
+            let made = (kind.trigger == Trigger::Awake).then(|| (kind.make)(world, columns));
+            match &made {
+                Some((_, needs)) => turns.push((index, *needs)),
+                None => handlers.push((kind.trigger, index)),
+            }
+            systems.push(made.map(|(system, _)| system));
+        }
+        handlers.sort_unstable();
+        Self { systems, turns, handlers, due: Vec::new() }
     }
 
-    /// The kernel runs systems itself, and not in a schedule: their order is total anyway, and most
-    /// have nothing to do in most ticks.
-    #[inline]
+    /// Runs those that have work, in the order of registration.
     pub(super) fn run(&mut self, stage: &mut Stage, world: &mut World) {
-        let idle = match self.trigger {
-            Trigger::Awake => stage.awake.is_empty() || stage.present & self.needs != self.needs,
-            Trigger::Message(kind) => stage.inbox.letters[usize::from(kind)].is_empty(),
-            Trigger::Command(kind) => stage.inbox.commands[usize::from(kind)].is_empty(),
-        };
-        if !idle {
-            self.work(stage, world);
+        for &trigger in stage.inbox.filled() {
+            let from_first = &self.handlers[self.handlers.partition_point(|it| it.0 < trigger)..];
+            self.due.extend(from_first.iter().take_while(|it| it.0 == trigger).map(|it| it.1));
+        }
+        self.due.sort_unstable_by_key(|&index| Reverse(index));
+        for &(index, needs) in self.turns.iter().chain(&[(usize::MAX, 0)]) {
+            while let Some(handler) = self.due.pop_if(|handler| *handler < index) {
+                work(&mut self.systems[handler], handler, stage, world);
+            }
+            if stage.present & needs == needs
+                && !stage.awake.is_empty()
+                && let Some(system) = self.systems.get_mut(index)
+            {
+                work(system, index, stage, world);
+            }
         }
     }
+}
 
-    #[inline(never)]
-    fn work(&mut self, stage: &mut Stage, world: &mut World) {
-        self.system.run(stage, world).expect("a system whose only parameter is a query always runs");
-        for (slot, component, edit) in stage.outbox.edits.drain(..) {
-            let actor = &mut stage.actors[slot as usize];
-            let Some(entity) = actor.entity else { continue };
-            edit(&mut world.entity_mut(entity));
-            let has = world.entity(entity).contains_id(stage.scope.view.columns[component].id());
-            actor.has = actor.has & !(1 << component) | u128::from(has) << component;
-            stage.present |= actor.has;
-            if let Ok(index) = stage.awake.binary_search_by_key(&slot, |awake| awake.0) {
-                stage.awake[index].1 = actor.has;
-            }
+fn work(system: &mut Option<RuleSystem>, index: usize, stage: &mut Stage, world: &mut World) {
+    let make = || (stage.scope.game.registry().rules[index].make)(world, &stage.scope.view.columns).0;
+    let system = system.get_or_insert_with(make);
+    system.run(stage, world).expect("a system whose only parameter is a query always runs");
+    for (slot, component, edit) in stage.outbox.edits.drain(..) {
+        let actor = &mut stage.actors[slot as usize];
+        let Some(entity) = actor.entity else { continue };
+        edit(&mut world.entity_mut(entity));
+        let has = world.entity(entity).contains_id(stage.scope.view.columns[component].id());
+        actor.has = actor.has & !(1 << component) | u128::from(has) << component;
+        stage.present |= actor.has;
+        if let Ok(index) = stage.awake.binary_search_by_key(&slot, |awake| awake.0) {
+            stage.awake[index].1 = actor.has;
         }
     }
 }
