@@ -35,6 +35,16 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
     }
 }
 
+/// They once found a login to a stale copy, a second ticket past the capacity, and a part stranded by a takeover.
+#[test]
+fn seeds_that_have_failed_pass() {
+    let services = Services::stock();
+    let stage = stage(&services);
+    for seed in [449, 6510, 7807] {
+        assert_eq!(run(&stage, seed, Detail::Nothing).unwrap().violation, None, "seed {seed}");
+    }
+}
+
 /// Seeds are searched, since any change to the realm changes what each of them does.
 fn catch(sabotage: Sabotage) -> Violation {
     let services = Services::stock();

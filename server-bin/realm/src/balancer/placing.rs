@@ -81,6 +81,7 @@ impl Balancer {
             Why::Recovery | Why::Move(..) if self.is_played_by_another(cx, &identity, session) => {
                 return Err(Err(Refusal::replaced()));
             }
+            Why::Arrival(_) => self.queue.arrive(account, cx.now + CALLED),
             _ => self.queue.hold(account, cx.now + CALLED),
         }
         let asked =
@@ -279,6 +280,7 @@ impl Balancer {
         };
         if let Some(gateway) = door.filter(|&it| it != login.session.gateway) {
             let goal = Goal { at, ..Goal::new(Why::Arrival(instance), Some(map)) };
+            self.queue.redirect(login.identity.account);
             return self.finish(cx, login, Ok(Placed::Redirect { gateway, goal }));
         }
         let (account, character) = (login.identity.account, login.identity.character.id);

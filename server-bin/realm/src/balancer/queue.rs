@@ -56,6 +56,8 @@ pub(crate) struct Queue {
     gate: Gate,
     /// Until when each holds its slot, unless that is renewed.
     inside: FxHashMap<AccountId, Time>,
+    /// Connections that are on their way to another gateway, which will take them whatever the capacity.
+    redirected: FxHashMap<AccountId, u32>,
     /// Also those who have lost their connection, or were called and have not entered yet.
     waiters: FxHashMap<AccountId, Waiter>,
     /// Only those who can be called now.
@@ -70,13 +72,14 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(super) fn new(capacity: Option<usize>, longest: usize) -> Self {
-        let (inside, waiters, line, pace) = Default::default();
+        let (inside, redirected, waiters, line, pace) = Default::default();
         Self {
             capacity,
             hostless: false,
             longest,
             gate: Gate::Open,
             inside,
+            redirected,
             waiters,
             line,
             last_stamp: 0,
@@ -162,7 +165,7 @@ impl Queue {
     pub(super) fn step_out(&mut self, account: AccountId, session: Session) {
         if let Some(waiter) = self.waiters.get(&account).filter(|waiter| waiter.session == session) {
             self.line.remove(&(waiter.stamp, account));
-            self.inside.remove(&account);
+            self.release(account);
         }
     }
 
@@ -180,8 +183,20 @@ impl Queue {
         }
     }
 
+    pub(super) fn redirect(&mut self, account: AccountId) {
+        *self.redirected.entry(account).or_default() += 1;
+    }
+
+    pub(super) fn arrive(&mut self, account: AccountId, until: Time) {
+        self.hold(account, until);
+        self.redirected.entry(account).and_modify(|count| *count = count.saturating_sub(1));
+    }
+
+    /// A slot that another connection may still come for is left to run out.
     pub(super) fn release(&mut self, account: AccountId) {
-        self.inside.remove(&account);
+        if self.redirected.get(&account).is_none_or(|count| *count == 0) {
+            self.inside.remove(&account);
+        }
     }
 
     fn take_slot(&mut self) -> bool {
@@ -220,6 +235,7 @@ impl Queue {
 
     pub(super) fn sweep(&mut self, now: Time, strained: bool) {
         self.inside.retain(|_, until| *until > now);
+        self.redirected.retain(|account, count| *count > 0 && self.inside.contains_key(account));
         self.waiters.retain(|&account, waiter| {
             if now - waiter.heard > QUEUE_SILENCE {
                 self.line.remove(&(waiter.stamp, account));

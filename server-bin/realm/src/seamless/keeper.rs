@@ -335,8 +335,9 @@ impl Keeper {
         let base = self.archive.base_step();
         let Some((post, next)) = self.heard_from(cx, part, region).zip(next) else { return };
         post.is_restored = true;
-        // It was added, and a checkpoint passed before it caught up.
-        post.is_stranded = !post.counts && Some(next) < base;
+        // A checkpoint passed before it caught up. From one that has, this is only a late message.
+        let has_caught_up = post.counts && post.edition.is_some() && post.failures == 0;
+        post.is_stranded = !has_caught_up && Some(next) < base;
         if lacks_step {
             self.order(cx, region, next);
         }
