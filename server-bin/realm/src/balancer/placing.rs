@@ -280,7 +280,7 @@ impl Balancer {
         };
         if let Some(gateway) = door.filter(|&it| it != login.session.gateway) {
             let goal = Goal { at, ..Goal::new(Why::Arrival(instance), Some(map)) };
-            self.queue.redirect(login.identity.account);
+            self.queue.redirect(login.identity.account, login.session, cx.now);
             return self.finish(cx, login, Ok(Placed::Redirect { gateway, goal }));
         }
         let (account, character) = (login.identity.account, login.identity.character.id);

@@ -57,7 +57,8 @@ pub(crate) struct Queue {
     /// Until when each holds its slot, unless that is renewed.
     inside: FxHashMap<AccountId, Time>,
     /// Connections that are on their way to another gateway, which will take them whatever the capacity.
-    redirected: FxHashMap<AccountId, u32>,
+    /// Each with the time by which it arrives.
+    redirected: FxHashMap<AccountId, Vec<(Session, Time)>>,
     /// Also those who have lost their connection, or were called and have not entered yet.
     waiters: FxHashMap<AccountId, Waiter>,
     /// Only those who can be called now.
@@ -183,19 +184,22 @@ impl Queue {
         }
     }
 
-    pub(super) fn redirect(&mut self, account: AccountId) {
-        *self.redirected.entry(account).or_default() += 1;
+    pub(super) fn redirect(&mut self, account: AccountId, session: Session, now: Time) {
+        let underway = self.redirected.entry(account).or_default();
+        underway.retain(|it| it.0 != session && it.1 > now);
+        underway.push((session, now + CALLED));
     }
 
     pub(super) fn arrive(&mut self, account: AccountId, until: Time) {
         self.hold(account, until);
-        self.redirected.entry(account).and_modify(|count| *count = count.saturating_sub(1));
+        self.redirected.entry(account).and_modify(|underway| _ = underway.drain(..underway.len().min(1)));
     }
 
-    /// A slot that another connection may still come for is left to run out.
+    /// The slot waits for a connection that may still come for it.
     pub(super) fn release(&mut self, account: AccountId) {
-        if self.redirected.get(&account).is_none_or(|count| *count == 0) {
-            self.inside.remove(&account);
+        match self.redirected.get(&account).and_then(|underway| underway.last()) {
+            Some(&(_, until)) => _ = self.inside.entry(account).and_modify(|held| *held = until),
+            None => _ = self.inside.remove(&account),
         }
     }
 
@@ -235,7 +239,7 @@ impl Queue {
 
     pub(super) fn sweep(&mut self, now: Time, strained: bool) {
         self.inside.retain(|_, until| *until > now);
-        self.redirected.retain(|account, count| *count > 0 && self.inside.contains_key(account));
+        self.redirected.retain(|_, underway| underway.last().is_some_and(|it| it.1 > now));
         self.waiters.retain(|&account, waiter| {
             if now - waiter.heard > QUEUE_SILENCE {
                 self.line.remove(&(waiter.stamp, account));
