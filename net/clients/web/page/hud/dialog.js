@@ -8,6 +8,9 @@ import { coins, itemName, itemSlot, salePrice } from './items.js';
  * @typedef {{text: string, offers: string[], completes: string[], sells: string[]}} Dialog
  */
 
+/** The server refuses a talk that follows another too closely. */
+const TALK_PAUSE_MS = 400;
+
 /** @param {Game} game */
 export function dialog(game) {
   const { client, bags, quests } = game;
@@ -57,11 +60,12 @@ export function dialog(game) {
   });
   // Finishing one quest may open the next, and only the server knows.
   const questsChanged = watcher();
-  client.onEvent(
-    'quests',
-    ({ active, done }) =>
-      questsChanged(active.length, done.length) && window.isOpen && game.send('talk', { target: speaker }),
-  );
+  let asking = 0;
+  client.onEvent('quests', ({ active, done }) => {
+    if (!questsChanged(active.length, done.length) || !window.isOpen) return;
+    clearTimeout(asking);
+    asking = Number(setTimeout(() => window.isOpen && game.send('talk', { target: speaker }), TALK_PAUSE_MS));
+  });
   client.on('entered', close);
   const goldChanged = watcher();
   game.every(() => {
