@@ -209,8 +209,8 @@ impl Registry {
         body: impl Fn(&mut Turn<'_>, EntityId, &[u8], QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
     ) {
         self.name("rule", name);
-        match trigger {
-            Ok(trigger) => self.rules.push(RuleKind::new::<D>(name, trigger, body)),
+        match trigger.and_then(|trigger| RuleKind::new::<D>(name, trigger, body)) {
+            Ok(rule) => self.rules.push(rule),
             Err(cause) => self.mistakes.push(format!("the rule `{name}`: {cause}")),
         }
     }

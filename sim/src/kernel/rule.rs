@@ -66,7 +66,10 @@ impl RuleKind {
         name: &str,
         trigger: Trigger,
         body: impl Fn(&mut Turn<'_>, EntityId, &[u8], QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
-    ) -> Self {
+    ) -> Result<Self, String> {
+        // Bevy would panic at the rule's first work, in the middle of a tick.
+        guard(|| Ok(World::new().query::<D>()))
+            .map_err(|_| "its query asks for a component that it also changes")?;
         let shared = Arc::new((name.to_owned(), body));
         let make = move |world: &mut World, columns: &[Box<dyn Column>]| {
             let state = world.query::<D>();
@@ -109,7 +112,7 @@ impl RuleKind {
             system.initialize(world);
             (system, needs)
         };
-        Self { trigger, make: Box::new(make) }
+        Ok(Self { trigger, make: Box::new(make) })
     }
 }
 

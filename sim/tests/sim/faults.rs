@@ -160,6 +160,10 @@ fn a_mistake_in_a_plugin_is_named_when_the_game_loads() {
     );
     let handler = |registry: &mut Registry| registry.on_message::<u8, ()>("listen", |_, _, _, ()| Ok(()));
     assert_eq!(error(handler), "the rule `listen`: u8 is not registered as a Message");
+    let greedy = |registry: &mut Registry| {
+        registry.on_message::<Damage, (&Health, &mut Health)>("greedy", |_, _, _, _| Ok(()));
+    };
+    assert_eq!(error(greedy), "the rule `greedy`: its query asks for a component that it also changes");
     assert!(
         Game::load(Plugins::default(), Assets::default())
             .err()
