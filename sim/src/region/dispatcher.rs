@@ -83,12 +83,14 @@ impl Dispatcher {
             views: BTreeMap::new(),
         };
         layout.count_owners();
-        let dispatcher = Self { counted: true, planned_for: shares.to_vec(), ..Self::resume(game, layout)? };
+        let dispatcher =
+            Self { counted: true, planned_for: shares.to_vec(), ..Self::resume(game, layout, None)? };
         Ok((dispatcher, sim.snapshot().to_checkpoint().into()))
     }
 
-    /// Goes on where another was. It must first [`absorb`](Self::absorb) the reports of the layout's step.
-    pub fn resume(game: &Game, layout: Layout) -> Result<Self, ContentError> {
+    /// Goes on where another was. It must first [`absorb`](Self::absorb) the reports of the layout's step,
+    /// which is `last`.
+    pub fn resume(game: &Game, layout: Layout, last: Option<&Step>) -> Result<Self, ContentError> {
         let map = game.map(&layout.map)?;
         let grid = Grid::of(&map);
         let (players, stirred, senders, plan, planned_for) = Default::default();
@@ -103,7 +105,8 @@ impl Dispatcher {
             loads,
             loads_are_new: false,
             senders,
-            whole: None,
+            // An audit of what has changed is of no use to one who lacks the audit before.
+            whole: matches!(last, Some(Step { task: Task::Audit { whole: true }, .. })).then_some(true),
             plan,
             planned_for,
         })

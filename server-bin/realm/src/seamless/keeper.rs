@@ -96,7 +96,8 @@ impl Keeper {
         let Estate { instance, charter, term, layout, archive, posts, silent, .. } = estate;
         let game = supplies.game.edition(layout.edition).unwrap_or_else(|| supplies.game.get());
         let step = layout.step;
-        let dispatcher = Dispatcher::resume(&game, layout).map_err(|error| error.to_string())?;
+        let dispatcher =
+            Dispatcher::resume(&game, layout, archive.last()).map_err(|error| error.to_string())?;
         let mut keeper = Self::new(instance, charter, supplies, dispatcher, game, archive);
         let parts = posts.parts.into_iter();
         keeper.parts =

@@ -74,10 +74,8 @@ impl Shadows {
                     (notices != tidings.notices).then_some("gave other notices than one node does")
                 }
                 Task::Audit { .. } => {
-                    // A keeper that inherits an audit makes no hash of it.
-                    let differs = tidings.hash().map(|hash| hash != shadow.sim.hash());
-                    (shadow.audited, *audits) = (shadow.sim.now(), *audits + u64::from(differs.is_some()));
-                    (differs == Some(true)).then_some("has another hash than one node")
+                    (shadow.audited, *audits) = (shadow.sim.now(), *audits + 1);
+                    (tidings.hash() != Some(shadow.sim.hash())).then_some("has another hash than one node")
                 }
                 Task::Reload(_) => shadow.sim.reload(game).err().map(|_| "reloads what one node does not"),
                 Task::Move(_) | Task::Checkpoint => None,
