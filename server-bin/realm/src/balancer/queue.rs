@@ -264,3 +264,29 @@ impl Queue {
         self.pace.push_back((now, self.called));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use throng_net::shard::ClientId;
+
+    use super::*;
+    use crate::bus::Address;
+
+    #[test]
+    fn a_slot_is_not_given_away_while_a_redirected_connection_may_come_for_it() {
+        let session =
+            |client| Session { gateway: Address::new("gateway", 1), client: ClientId::from_bits(client) };
+        let (twice, next, now) = (AccountId(1), AccountId(2), Time::default());
+        let mut queue = Queue::new(Some(1), 10);
+        for client in [1, 2] {
+            assert_eq!(queue.join(now, twice, session(client)), Verdict::Go);
+            queue.redirect(twice, session(client), now);
+        }
+        assert!(matches!(queue.join(now, next, session(3)), Verdict::Wait(_)));
+        for called in [None, Some(session(3))] {
+            queue.arrive(twice, now + CALLED);
+            queue.release(twice);
+            assert_eq!(queue.call(now), called);
+        }
+    }
+}
