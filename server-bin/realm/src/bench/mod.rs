@@ -130,14 +130,6 @@ impl Cluster {
         answer.ok_or("no answer")?.map_err(|error| error.to_string())?
     }
 
-    fn in_waves(&mut self, count: usize, mut each: impl FnMut(&mut Clients, usize)) {
-        for wave in 0..WAVES {
-            (wave * count / WAVES..(wave + 1) * count / WAVES)
-                .for_each(|it| each(&mut lock(&self.clients), it));
-            self.run(WAVE, |_| false);
-        }
-    }
-
     /// Times `play`, and then checks how many play and wait.
     fn phase(
         &mut self,
@@ -175,6 +167,20 @@ impl Cluster {
     }
 }
 
+fn in_waves(
+    count: usize,
+    each: impl Fn(&mut Clients, usize),
+) -> impl FnOnce(&mut Cluster) -> Result<(), String> {
+    move |cluster| {
+        for wave in 0..WAVES {
+            (wave * count / WAVES..(wave + 1) * count / WAVES)
+                .for_each(|it| each(&mut lock(&cluster.clients), it));
+            cluster.run(WAVE, |_| false);
+        }
+        Ok(())
+    }
+}
+
 fn leave(clients: &mut Clients, session: usize) {
     let client = ClientId::from_bits(session as u64);
     if let Some(&(process, _)) = clients.playing.get(&client) {
@@ -207,29 +213,20 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
     };
     let idle = |cluster: &mut Cluster| Ok(_ = cluster.run(WAVE * WAVES as u32, |_| false));
 
-    cluster.phase("All log in, with room for a tenth", (tenth, count - tenth), |it| {
-        it.in_waves(count, log_in);
-        Ok(())
-    })?;
+    cluster.phase("All log in, with room for a tenth", (tenth, count - tenth), in_waves(count, log_in))?;
     cluster.phase("Nine tenths wait", (tenth, count - tenth), idle)?;
     cluster.phase("The balancer is killed, and another starts", (tenth, count - tenth), |cluster| {
         cluster.stepper.kill(fronts + hosts);
         cluster.spawn_balancer(tenth);
         Ok(_ = cluster.run(Duration::from_secs(2), |_| false))
     })?;
-    cluster.phase("A tenth leave, and the next enter", (tenth, count - 2 * tenth), |it| {
-        it.in_waves(tenth, leave);
-        Ok(())
-    })?;
+    cluster.phase("A tenth leave, and the next enter", (tenth, count - 2 * tenth), in_waves(tenth, leave))?;
     let next = (tenth..2 * tenth).map(|session| ClientId::from_bits(session as u64));
     if !lock(&cluster.clients).playing.keys().copied().eq(next) {
         return Err("sessions entered out of turn".into());
     }
     cluster.phase("The capacity is lifted", (count - tenth, 0), |cluster| cluster.call(SetCapacity(None)))?;
-    cluster.phase("The first tenth come back", (count, 0), |it| {
-        it.in_waves(tenth, log_in);
-        Ok(())
-    })?;
+    cluster.phase("The first tenth come back", (count, 0), in_waves(tenth, log_in))?;
     let full = cluster.phase("All play", (count, 0), idle)?;
     let mut crowds = BTreeMap::<_, usize>::new();
     lock(&cluster.clients)
@@ -239,10 +236,7 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
     if crowds.values().any(|&players| players != CHANNEL) {
         return Err(format!("not every channel has {CHANNEL} players: {:?}", crowds.values()));
     }
-    cluster.phase("All leave", (0, 0), |it| {
-        it.in_waves(count, leave);
-        Ok(())
-    })?;
+    cluster.phase("All leave", (0, 0), in_waves(count, leave))?;
     let players = || full.hosts.iter().map(|host| host.players);
     let players_a_host = (players().min().unwrap_or_default(), players().max().unwrap_or_default());
     Ok(Report {
