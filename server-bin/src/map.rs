@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use glam::Vec3Swizzles;
+use throng_net::wire::hex;
 use throng_sim::{Game, Plugins};
 use throng_terrain::{BakeOptions, ImportOptions, Mesh, Reach, Sight, Spot, Terrain, TerrainError, UpAxis};
 
@@ -246,7 +247,7 @@ fn info(source: &Source, agent: &Agent, json: bool) -> anyhow::Result<String> {
         walkable_area: terrain.map_or(0.0, Terrain::walkable_area),
         heartland: terrain.map(|terrain| terrain.heartland().position.into()),
         baked_bytes: terrain.map(|terrain| terrain.to_bytes().len()),
-        hash: terrain.map(|terrain| terrain.hash().iter().map(|byte| format!("{byte:02x}")).collect()),
+        hash: terrain.map(|terrain| hex(&terrain.hash())),
     };
     if json {
         return Ok(serde_json::to_string(&info)? + "\n");

@@ -207,16 +207,10 @@ pub enum ToClient {
 
 /// A hash as it is written in URLs and JSON.
 pub fn hex(hash: &[u8; 32]) -> String {
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(hash)
 }
 
 /// The hash that 64 hex digits spell.
 pub fn unhex(text: &str) -> Option<[u8; 32]> {
-    let digits: &[u8; 64] = text.as_bytes().try_into().ok()?;
-    let digit = |index: usize| char::from(digits[index]).to_digit(16);
-    let mut hash = [0; 32];
-    for (index, byte) in hash.iter_mut().enumerate() {
-        *byte = (digit(2 * index)? << 4 | digit(2 * index + 1)?) as u8;
-    }
-    Some(hash)
+    hex::FromHex::from_hex(text).ok()
 }

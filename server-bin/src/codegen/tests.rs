@@ -86,10 +86,6 @@ fn schema() -> Schema {
     schema
 }
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// Each event's name, its bytes, and its value with 64-bit integers as text.
 fn vectors() -> Vec<(&'static str, Vec<u8>, Value)> {
     fn vector(name: &'static str, typed: impl Serialize, value: Value) -> (&'static str, Vec<u8>, Value) {
@@ -176,13 +172,13 @@ fn assert_current(name: &str, text: &str) {
 fn the_golden_vectors_and_bindings_are_current() {
     let schema = schema();
     let line = |name: &str, bytes: &[u8], rest: String| {
-        format!(r#"{{"event": "{name}", "bytes": "{}"{rest}}}"#, hex(bytes))
+        format!(r#"{{"event": "{name}", "bytes": "{}"{rest}}}"#, hex::encode(bytes))
     };
     let values = vectors()
         .into_iter()
         .map(|(name, bytes, value)| line(name, &bytes, format!(r#", "value": {value}"#)));
     let invalid = INVALID.map(|(name, bytes)| line(name, bytes, String::new())).join(",\n");
-    let (described, values) = (hex(&encode(&schema)), Vec::from_iter(values).join(",\n"));
+    let (described, values) = (hex::encode(encode(&schema)), Vec::from_iter(values).join(",\n"));
     let text = format!(
         "{{\"schema\": \"{described}\",\n\"values\": [\n{values}\n],\n\"invalid\": [\n{invalid}\n]}}\n"
     );

@@ -33,7 +33,7 @@ impl ClientContent {
         let kinds = source.kinds.iter().filter(|stock| !stock.kind.public.is_empty());
         let resources = kinds.map(|stock| (stock.kind.name, PublicKind(source, stock))).collect();
         let json = serde_json::to_vec(&Document { version: VERSION, resources }).expect("every key is text");
-        let hash = Sha256::digest(&json).iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex::encode(Sha256::digest(&json));
         Self { json: json.into(), hash }
     }
 

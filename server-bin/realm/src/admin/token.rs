@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use ring::hmac;
+use throng_net::wire::hex;
 
 use crate::RealmError;
 use crate::limits::TOKEN;
@@ -41,7 +42,7 @@ pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), 
         None => {
             let file = setup.parts.data.join(FILE);
             if !file.exists() {
-                let token = random::<32>()?.map(|byte| format!("{byte:02x}")).concat();
+                let token = hex(&random()?);
                 write(&setup.parts.data, &token).map_err(|error| {
                     RealmError(format!("{}: cannot write it: {error}; or set console.token", file.display()))
                 })?;

@@ -160,25 +160,11 @@ fn fetch(uri: &str, sibling: Sibling) -> Result<Vec<u8>, String> {
         let encoded = encoded.trim_end_matches('=');
         return STANDARD_NO_PAD.decode(encoded).map_err(|error| format!("its base64 is broken: {error}"));
     }
-    let name = unescape(uri).replace('\\', "/");
+    let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
     if name.starts_with('/') || name.contains(':') {
         return Err(format!("{name:?} is not a path relative to the glTF file"));
     }
     sibling(&name).map_err(|error| format!("cannot read {name:?}: {error}"))
-}
-
-/// Undoes percent-encoding, and leaves alone a percent sign that is not part of it.
-fn unescape(uri: &str) -> String {
-    let mut pieces = uri.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let escaped =
-            piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
-        let (byte, rest) = escaped.unwrap_or((b'%', piece));
-        bytes.push(byte);
-        bytes.extend_from_slice(rest.as_bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn append(buffers: &Buffers, primitive: &Primitive, transform: Mat4, soup: &mut Soup) -> Result<(), String> {

@@ -28,11 +28,7 @@ fn exercise(terrain: &Terrain, rounds: usize) -> String {
             note(Vec3::splat(at.polygon as f32));
         }
     }
-    hex(&digest.finalize()[..8])
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest.finalize()[..8])
 }
 
 fn small() -> Terrain {
@@ -108,7 +104,7 @@ pub(crate) fn varied() -> Terrain {
 
 #[test]
 fn every_platform_bakes_the_same_bytes() {
-    assert_eq!(hex(&varied().hash()[..8]), "eae2a4f5f9f92f0a");
+    assert_eq!(hex::encode(&varied().hash()[..8]), "eae2a4f5f9f92f0a");
 }
 
 /// Clients predict with these bits and recordings replay by them. A change needs a new format version.

@@ -7,10 +7,6 @@ use std::path::Path;
 
 use serde_json::Value;
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// Compares a file with these entries, which are written one a line.
 fn keep_current(name: &str, entries: &[Value]) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors").join(name);

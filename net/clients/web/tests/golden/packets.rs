@@ -9,7 +9,7 @@ use throng_client::Replica;
 use throng_net::replication::Mirror;
 use throng_schema::*;
 
-use crate::{hex, keep_current};
+use crate::keep_current;
 
 const HEALTH: FieldId = FieldId(0);
 const NAME: FieldId = FieldId(1);
@@ -56,7 +56,7 @@ fn the_packets_are_what_the_server_sends() {
     let scene = Scene::new("stage", [-corner, corner], 20.0, 26.0);
     let mut mirror = Mirror::new(schema.clone(), &scene, &Frames::new(FIRST_TICK)).unwrap();
     let mut replica = Replica::new(schema.clone(), &scene, VIEW);
-    let (schema, scene) = (hex(&encode(&*schema)), hex(&encode(&scene)));
+    let (schema, scene) = (hex::encode(encode(&*schema)), hex::encode(encode(&scene)));
     let mut entries = vec![json!({ "schema": schema, "scene": scene, "view": VIEW, "tick": FIRST_TICK })];
 
     let mut rng = Rng::with_seed(5);
@@ -117,9 +117,9 @@ fn the_packets_are_what_the_server_sends() {
                 json!([id(seen.subject), seen.other.map(id), decode::<u32>(&seen.payload).unwrap()])
             });
             entries.push(json!({
-                "packet": hex(&packet),
+                "packet": hex::encode(&packet),
                 "new": new,
-                "ack": hex(&encode(&replica.ack())),
+                "ack": hex::encode(encode(&replica.ack())),
                 "events": events.collect::<Value>(),
                 "gold": replica.own::<i64>(GOLD).map(|gold| gold.to_string()),
                 "count": replica.len(),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use throng_schema::movement::stride;
 use throng_terrain::{BakeOptions, Mesh, Spot, Terrain, direction_of, heading_of};
 
-use crate::{hex, keep_current};
+use crate::keep_current;
 
 /// Hills, walls at odd angles, and a ramp of planks with cracks between them up to a second storey.
 fn level(offset: f32, rng: &mut Rng) -> Mesh {
@@ -49,7 +49,7 @@ fn the_steps_are_what_the_server_takes() {
     for (seed, offset) in [(1, 0.0), (2, 7000.0)] {
         let mut rng = Rng::with_seed(seed);
         let terrain = Terrain::bake(&level(offset, &mut rng), &BakeOptions::default()).unwrap();
-        entries.push(json!({ "terrain": hex(&terrain.to_bytes()), "offset": offset }));
+        entries.push(json!({ "terrain": hex::encode(terrain.to_bytes()), "offset": offset }));
         let [low, high] = terrain.bounds();
         let anywhere = |rng: &mut Rng| {
             let point = low + (high - low) * Vec3::new(rng.f32(), rng.f32(), rng.f32());
