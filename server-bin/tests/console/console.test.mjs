@@ -156,7 +156,7 @@ test('a page of another origin can give no order, even with the token', async ()
 test('it says when the server is away, recovers, and signs out', async () => {
   // Chromium calls each refused order an error too.
   assert.deepEqual(operator.errors.filter((error) => !/status of 4(01|22)/.test(error)), []);
-  await Promise.all([operator.sees('#trouble', 'the server cannot be reached'), realm.restart('SIGKILL')]);
+  await realm.restart('SIGKILL', () => operator.sees('#trouble', 'the server cannot be reached'));
   await page.locator('#trouble:empty').waitFor({ state: 'attached' });
   await page.emulateMedia({ colorScheme: 'dark' });
   await operator.sees('#watched', 'channel');

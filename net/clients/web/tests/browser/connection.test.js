@@ -47,7 +47,7 @@ test('after a cut line the page reconnects to the same avatar, and after a resta
   assert.ok(z < -2);
 
   await player.page.unroute('**/realm');
-  await Promise.all([player.sees('#veil', 'Reconnecting'), realm.restart('SIGTERM')]);
+  await realm.restart('SIGTERM', () => player.sees('#veil', 'Reconnecting'));
   await player.ready();
   await player.sees('#me', 'Ada');
   const after = await player.place();

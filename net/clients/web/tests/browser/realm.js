@@ -26,7 +26,7 @@ export function throng(args, env = {}) {
   return { line, log: () => log, stop: (signal = 'SIGTERM') => (child.kill(signal), ended) };
 }
 
-/** Starts a realm. `restart` kills it, and starts it again on the same ports and data. */
+/** Starts a realm. `restart` kills it, awaits `meanwhile`, and starts it again on the same ports and data. */
 export async function serve(args = [], env = {}) {
   const data = mkdtempSync(join(tmpdir(), 'throng-web-'));
   const start = (http, quic) =>
@@ -37,8 +37,9 @@ export async function serve(args = [], env = {}) {
     url: `http://${http}`,
     data,
     log: () => server.log(),
-    async restart(signal) {
+    async restart(signal, meanwhile = () => {}) {
       await server.stop(signal);
+      await meanwhile();
       server = start(http, quic);
       await server.line;
     },
