@@ -54,7 +54,8 @@ impl Grid {
     #[inline]
     fn line(&self, coordinate: f32) -> i32 {
         // The offset makes truncation round down on any map near enough to the origin for `f32`.
-        (coordinate / self.square + (1 << 16) as f32) as i32
+        // The clamp leaves room to count on from any line, also of a place that is on no map.
+        ((coordinate / self.square + (1 << 16) as f32) as i32).clamp(0, 1 << 24)
     }
 
     pub(super) fn fill(&mut self, points: impl Iterator<Item = (u32, Vec2)>) {
@@ -202,6 +203,22 @@ mod tests {
             items.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             assert!((search.wanted.min(sorted.len())..=search.wanted + 4).contains(&items.len()));
             assert_eq!(items, sorted[..items.len()]);
+        }
+    }
+
+    #[test]
+    fn places_beyond_any_map_hide_no_others() {
+        let (mut grid, mut found) = (Grid::new(2.0), Found::default());
+        let wild =
+            [f32::MAX, f32::MIN, 5e9, -5e9, f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(Vec2::splat);
+        grid.fill((0..).zip([Vec2::ZERO].into_iter().chain(wild)));
+        for from in wild.into_iter().chain([Vec2::ONE]) {
+            grid.nearest(
+                &Search { from, wanted: 4, beyond: 0.0, radius: 90.0, turn: 0 },
+                &mut 0.0,
+                &mut found,
+            );
+            assert_eq!(found.ranks().any(|rank| grid.items[rank] == 0), from == Vec2::ONE, "{from}");
         }
     }
 
