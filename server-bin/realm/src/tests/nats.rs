@@ -1,5 +1,7 @@
 //! The bus on a real NATS server: credentials, TLS, and the server going away.
 
+use std::time::Duration;
+
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use tempfile::TempDir;
 
@@ -168,7 +170,8 @@ fn services_of_one_process_talk_on_while_the_server_is_away_and_the_rest_recover
         assert_eq!(pair.here.directory().all("b"), [B], "nobody counts as dead");
         server.nats.daemon.signal(SIGCONT);
         server.nats.revive().unwrap();
-        wait_for(|| pair.ask(Do::Ask(B, 8, PATIENCE)) == "Ok(4)");
+        // Until both have reconnected a call can be lost, and then only its deadline ends it.
+        wait_for(|| pair.ask(Do::Ask(B, 8, Duration::from_secs(1))) == "Ok(4)");
     }
 }
 

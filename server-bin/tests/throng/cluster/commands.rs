@@ -83,6 +83,11 @@ fn one_command_runs_a_cluster_that_keeps_its_realm_and_leaves_nothing_running() 
         fs::read_to_string(folder.path("cluster.log")).unwrap().contains("started again").then_some(())
     });
     wait_for(|| get(&format!("http://{}/readyz", store["http"].as_str().unwrap())).filter(|it| it.0 == 200));
+    // A login that is sent to the dead store is refused, so all must have forgotten it.
+    for process in local.ready["processes"].as_array().unwrap() {
+        let metrics = format!("http://{}/metrics", process["http"].as_str().unwrap());
+        wait_for(|| get(&metrics).filter(|it| it.1.contains("\nthrong_nodes 9\n")));
+    }
     assert_back_as_it_left(&hunt, &local.bots(&folder, LOOK));
     let admin = ["admin", "--server", &local.url, "--token-file", "throng-cluster/admin.token", "nodes"];
     assert!(folder.output(&admin).contains("host-3"));
