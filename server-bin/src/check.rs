@@ -34,7 +34,8 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         (Some(resource), true) => serde_json::to_string(&resource)?,
         (Some(resource), false) => toml::to_string(&resource)?,
         (None, true) => serde_json::json!({ "resources": resources, "maps": maps }).to_string(),
-        (None, false) => format!("{resources} resources are valid, and {maps} of them are maps that bake"),
+        (None, false) if maps == 1 => format!("{resources} resources are valid, and 1 map bakes"),
+        (None, false) => format!("{resources} resources are valid, and {maps} maps bake"),
     };
     Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
 }
