@@ -1,7 +1,9 @@
 //! A seamless map on the virtual clock. Unless it is recorded, a shadow compares it with one node.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::rc::Rc;
 
 use glam::{Vec3, Vec3Swizzles};
 use throng_net::wire::{Credentials, Login, Reason};
@@ -11,6 +13,7 @@ use throng_sim::recording::{Playback, Recording};
 use throng_sim::rules::Cast;
 
 use super::fleet::{self, Fleet, Player};
+use crate::bus::Subject;
 use crate::map::{Crowded, Instance};
 use crate::metrics::{Count, Metrics};
 use crate::seamless::Chart;
@@ -183,6 +186,40 @@ fn it_outlives_two_plain_hosts_at_once() {
     let doomed = wide.owners().into_iter().filter(|it| *it != keeper && Some(it) != deputy.as_ref());
     wide.survives(|wide| doomed.for_each(|host| wide.fleet.kill(&host)));
     assert_eq!(wide.total(|it| &it.rebuilds), 2);
+}
+
+#[test]
+fn a_new_keeper_rebuilds_a_part_that_a_checkpoint_has_passed() {
+    let mut wide = Wide::new("bare", 3, &[]);
+    let services = wide.fleet.stepper.processes.iter().flat_map(|process| process.services());
+    let known = BTreeSet::from_iter(services.map(|service| service.address()));
+    let has_passed = Rc::new(Cell::new(false));
+    let (passed, mut asked) = (has_passed.clone(), 0);
+    // The newcomer's part never gets the past steps that it asks for, nor tells the keeper when they are gone.
+    wide.fleet.stepper.lose(move |mail| {
+        let Subject::Tell(name) = &mail.subject else { return false };
+        match &**name {
+            "seamless.deposit" => passed.set(true),
+            "map.lagging" if passed.get() => return true,
+            "map.lagging" if !known.contains(&mail.from) => asked += 1,
+            "part.orders" if !known.contains(&mail.to) && asked > 0 => {
+                asked -= 1;
+                return true;
+            }
+            _ => {}
+        }
+        false
+    });
+    wide.hosts.push("bare3".into());
+    wide.fleet.start("bare3");
+    wide.fleet.until(15.0, |_| has_passed.get());
+    wide.fleet.run(0.2);
+    assert!(wide.chart().regions.iter().any(|it| it.host == "bare3" && it.cells == 0));
+    wide.survives(|wide| {
+        wide.fleet.kill(&wide.chart().keeper);
+        wide.fleet.stepper.lose(|_| false);
+    });
+    assert_eq!(wide.total(|it| &it.rebuilds), 2, "the keeper's own part, and the newcomer's");
 }
 
 #[test]
