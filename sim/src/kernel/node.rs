@@ -173,6 +173,8 @@ impl Node {
         self.stage.inbox.clear();
         self.commit();
         self.bear_additions();
+        // Bevy notes every component that is removed, and keeps the notes until it is told this.
+        self.world.clear_trackers();
         self.notices.sort_by_key(Notice::order);
         self.frames_size = self.frames.size();
         Output { frames: std::mem::take(&mut self.frames), notices: std::mem::take(&mut self.notices) }
@@ -396,5 +398,26 @@ impl Node {
 
     pub(crate) fn get<C: State>(&self, id: EntityId) -> Option<&C> {
         self.world.get(self.stage.actors[self.owned(id)? as usize].entity?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Assets, Plugins};
+
+    #[derive(bevy_ecs::component::Component)]
+    struct Mortal;
+
+    #[test]
+    fn nothing_is_kept_of_entities_that_have_gone() {
+        let game = Game::load(Plugins::stock(), Assets::from_files(throng_assets::files())).unwrap();
+        let mut node = Node::new(&game, game.map("plaza").unwrap(), 1, None);
+        let kept = |node: &Node| node.world.removed_components().iter().map(|it| it.1.len()).sum::<usize>();
+        node.world.spawn(Mortal).despawn();
+        assert_eq!(kept(&node), 1);
+        node.tick(&[]);
+        node.tick(&[]);
+        assert_eq!(kept(&node), 0);
     }
 }
