@@ -1,6 +1,12 @@
 //! Runs that take minutes, or need a release build and the machine to themselves, or meshes from outside the repository.
 
-use crate::process::{Folder, hunters, shared_mesh};
+use crate::{
+    process::{Folder, hunters, shared_mesh},
+    replay::events,
+};
+
+/// What the four stock quests pay together.
+const QUEST_REWARDS: [(&str, i64); 2] = [("gold", 215), ("experience", 840)];
 
 #[test]
 #[ignore = "needs the meshes in ../shared/maps"]
@@ -49,12 +55,14 @@ fn five_bots_finish_the_quest_chain_and_kill_the_boss_and_their_recordings_repla
     assert_eq!([realm.metric("throng_faults_total"), realm.metric("throng_suspicions_total")], [0.0; 2]);
     realm.stop("TERM");
 
-    let mut log = String::new();
+    let (mut log, mut earnings) = (String::new(), Vec::new());
     for tape in std::fs::read_dir(folder.path("tapes")).unwrap() {
         let tape = tape.unwrap().path().display().to_string();
         let [one, four] = ["1", "4"].map(|nodes| folder.json(&["replay", &tape, "--nodes", nodes]));
         assert!(one["diverged_at"].is_null() && four["diverged_at"].is_null() && one["hash"] == four["hash"]);
         log += &folder.output(&["replay", &tape, "--combat-log"]);
+        let lines = folder.json(&["replay", &tape, "--combat-log"]);
+        earnings.extend(events(&lines, "killed").chain(events(&lines, "looted")).cloned());
     }
     for phase in ["Who wakes me?", "Rise, and hold them!", "soul_storm", "At last... quiet."] {
         assert!(log.contains(phase), "{phase}");
@@ -65,10 +73,14 @@ fn five_bots_finish_the_quest_chain_and_kill_the_boss_and_their_recordings_repla
     let again = realm.bots("--count 5 --script quest --seconds 60 --name hero --password swordfish");
     assert_eq!(again["quests"], 20);
     for (before, after) in report["bots"].as_array().unwrap().iter().zip(again["bots"].as_array().unwrap()) {
-        assert!(
-            before["left"]["gold"].as_i64() > Some(300) && after["entered"]["gold"] == before["left"]["gold"]
-        );
-        assert_eq!(after["entered"]["experience"], before["left"]["experience"]);
+        assert!(before["left"]["gold"].as_i64() > Some(300), "{before}");
+        // An avatar in a fight outstays its bot and still shares its party's kills, so only the recordings know all.
+        for (what, from_quests) in QUEST_REWARDS {
+            let own = earnings.iter().filter(|event| event["subject"]["name"] == before["name"]);
+            let earned = from_quests + own.filter_map(|event| event["value"][what].as_i64()).sum::<i64>();
+            assert_eq!(after["entered"][what], earned, "{what} of {after}");
+            assert!(before["left"][what].as_i64().unwrap() <= earned, "{what} of {before}");
+        }
     }
     realm.stop("TERM");
 }
