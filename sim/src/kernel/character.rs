@@ -41,6 +41,11 @@ impl Save {
     }
 }
 
+/// What the character of a save plays, as in [`Joining::avatar`]. `None` if the save cannot be read.
+pub fn saved_avatar(save: &[u8]) -> Option<String> {
+    Save::read(save).ok().map(|save| save.avatar)
+}
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Character {
     avatar: String,
