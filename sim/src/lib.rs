@@ -54,7 +54,7 @@ pub use game::Game;
 pub use kernel::{
     Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Input, Intent, Join, Joining, Message,
     Neighbour, Notice, OpId, Outcome, Output, Proposal, Relay, Reloaded, Settled, Snapshot, SnapshotError,
-    State, Summon, Turn, saved_avatar,
+    State, Summon, Turn, has_progress, saved_avatar,
 };
 pub use map::Map;
 pub use plugin::{Plugins, Registry};

@@ -12,7 +12,7 @@ use throng_schema::{Cell, Pose};
 use throng_terrain::Spot;
 
 use super::{Blueprint, Dice, Fault, Join, Node, Notice, Slot, node::Fate, rule::guard};
-use crate::{Map, RealmDef, limits::NAME_BYTES};
+use crate::{Game, Map, RealmDef, limits::NAME_BYTES};
 
 const SAVE_VERSION: u8 = 1;
 /// How far the ground may have moved under a saved position, as when a map is edited.
@@ -44,6 +44,31 @@ impl Save {
 /// What the character of a save plays, as in [`Joining::avatar`]. `None` if the save cannot be read.
 pub fn saved_avatar(save: &[u8]) -> Option<String> {
     Save::read(save).ok().map(|save| save.avatar)
+}
+
+/// Whether a save may hold something that its player would miss: any value but zero, `false` or an empty
+/// one, outside the [`transient`](Game::transient_components) components. One that cannot be read may.
+pub fn has_progress(save: &[u8], transient: &[String]) -> bool {
+    let Ok(save) = Save::read(save) else { return true };
+    save.components.iter().any(|(name, value)| !transient.contains(name) && !is_blank(value))
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(set) => !set,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.values().all(is_blank),
+    }
+}
+
+impl Game {
+    /// The names of the components that are [`transient`](crate::ComponentBuilder::transient).
+    pub fn transient_components(&self) -> Vec<String> {
+        self.registry().components.iter().filter_map(|kind| kind.transient()).map(String::from).collect()
+    }
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]

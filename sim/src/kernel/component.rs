@@ -83,6 +83,7 @@ struct Spec<C> {
     fields: Vec<Field<C>>,
     observed: bool,
     saved: Option<(Saver<C>, Loader<C>)>,
+    transient: bool,
 }
 
 /// Says who may see what of a component.
@@ -93,7 +94,8 @@ pub struct ComponentBuilder<'a, C> {
 
 impl<'a, C: State> ComponentBuilder<'a, C> {
     pub(crate) fn new(registry: &'a mut Registry, name: &str) -> Self {
-        let spec = Spec::<C> { name: name.to_owned(), fields: Vec::new(), observed: false, saved: None };
+        let (name, fields) = (name.to_owned(), Vec::new());
+        let spec = Spec::<C> { name, fields, observed: false, saved: None, transient: false };
         registry.components.push(Box::new(Arc::new(spec)));
         Self { registry, component: PhantomData }
     }
@@ -153,6 +155,13 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
         self
     }
 
+    /// Says that what is saved of it comes back by itself, as health does, and so is no
+    /// [progress](crate::has_progress).
+    pub fn transient(mut self) -> Self {
+        self.spec().transient = true;
+        self
+    }
+
     /// Saves part of the component with a character, and loads it into the one that a new avatar has.
     /// It is stored as JSON. A member of `S` that an older save lacks is as a new avatar has it; one
     /// that is added deeper inside needs `#[serde(default)]`.
@@ -201,6 +210,8 @@ pub(crate) trait ComponentKind: Any + Send + Sync {
     fn column(&self, world: &mut World) -> Box<dyn Column>;
     /// An encoded one with its members' names, if JSON can hold it.
     fn show(&self, bytes: &[u8]) -> Option<Value>;
+    /// Its name, if it is transient.
+    fn transient(&self) -> Option<&str>;
 }
 
 impl<C: State> ComponentKind for Arc<Spec<C>> {
@@ -211,6 +222,10 @@ impl<C: State> ComponentKind for Arc<Spec<C>> {
 
     fn show(&self, bytes: &[u8]) -> Option<Value> {
         serde_json::to_value(decode::<C>(bytes).ok()?).ok()
+    }
+
+    fn transient(&self) -> Option<&str> {
+        self.transient.then_some(&self.name)
     }
 }
 

@@ -20,7 +20,7 @@ mod turn;
 mod view;
 
 pub use blueprint::Blueprint;
-pub use character::{Joining, saved_avatar};
+pub use character::{Joining, has_progress, saved_avatar};
 pub(crate) use component::ComponentKind;
 pub use component::{ComponentBuilder, State};
 pub use dice::Dice;
