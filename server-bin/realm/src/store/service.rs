@@ -127,12 +127,12 @@ impl StoreModule {
         let begun = Db::begin(&mut *self.store, &mut self.cache, self.clock.now(), alone);
         let mut db = begun.map_err(|failure| (None, failure))?;
         // From now, since beginning may have waited for another store.
-        db.now = self.clock.now();
+        let began = self.clock.now();
         let mut count = 0;
         for (_, job) in self.jobs.iter_mut().take(GROUP) {
             job.run(&mut db).map_err(|error| (Some(count), Failure(db.trouble, error)))?;
             count += 1;
-            if self.clock.now() - db.now > GROUP_TIME {
+            if self.clock.now() - began > GROUP_TIME {
                 break;
             }
         }
