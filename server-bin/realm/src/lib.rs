@@ -21,6 +21,7 @@ mod gateway;
 mod library;
 mod limits;
 mod map;
+mod member;
 mod messages;
 mod metrics;
 mod monitor;
@@ -48,7 +49,7 @@ pub use admin::Console;
 pub use bus::{Address, BusError, Call, Message, Value};
 pub use clock::Time;
 pub use gateway::vocabulary::{Asked, Player, schema, tell_all};
-pub use library::Reloaded;
+pub use library::{Reloaded, running_game};
 pub use monitor::Monitor;
 #[doc(hidden)]
 pub use nats::fuzz;

@@ -1,11 +1,11 @@
 //! Content that changes under a running realm.
 
 use serde_json::{Value, json};
-use throng_client::Credentials;
+use throng_client::{Client, Credentials, Login, Options, Server};
 use throng_net::wire::hex;
 use throng_realm::daemons::Nats;
 
-use crate::process::{Folder, Player, Realm, wait_for};
+use crate::process::{ANY_PORTS, Folder, Player, Realm, wait_for};
 use crate::replay::{events, tapes, verified};
 
 const EXTRA: &str = "game/content/extra.toml";
@@ -92,6 +92,66 @@ fn newcomers_start_on_a_map_that_a_reload_added() {
     assert_eq!(player.0.session().stay().unwrap().scene().map, "annex");
     learns(&mut player, "New");
     assert!(folder.failure(&["serve", "--watch"]).contains("--watch needs --assets"));
+}
+
+#[test]
+fn a_reload_that_would_lock_characters_out_is_refused_with_their_count() {
+    let folder = Folder::new().with_game();
+    let class = |name: &str| format!("[avatar.{name}]\nextends = 'adventurer'\n");
+    let default = ["--assets", "game", "--set-content", "realm.default.avatar=squire"];
+    folder.write(EXTRA, class("squire") + class("bard").as_str() + class("monk").as_str());
+    let realm = folder.serve(&default);
+    // These have the default class, which only their saves name.
+    let squires = [(); 2].map(|()| realm.enter(Credentials::Guest));
+    let bards = [(); 3].map(|()| {
+        let (server, mut login) = (Server::discover(&realm.url()).unwrap(), Login::new(Credentials::Guest));
+        let mut options = Options::default();
+        (login.avatar, options.cache) = (Some("bard".into()), None);
+        let mut bard = Player(Client::with_options(&server, login, options).unwrap());
+        bard.until(|bard| bard.own::<i64>("purse.gold"));
+        bard
+    });
+    realm.stop("TERM");
+    drop((squires, bards));
+
+    let realm = folder.serve(&default[..2]);
+    let reload = ["admin", "--server", &realm.url(), "reload"];
+    folder.write(EXTRA, class("knight"));
+    let refusal = folder.failure(&reload);
+    assert!(refusal.contains("[avatar.bard] is gone, which would lock 3 characters out"), "{refusal}");
+    assert!(refusal.contains("[avatar.squire] is gone, which would lock 2 characters out"), "{refusal}");
+    assert!(!refusal.contains("monk") && realm.metric("throng_reloads_total") == 0.0, "{refusal}");
+
+    let kept = |name: &str| format!("[avatar.{name}]\nextends = 'knight'\nlisted = false\n");
+    folder.write(EXTRA, class("knight") + kept("squire").as_str() + kept("bard").as_str());
+    assert_eq!(folder.json(&reload)["changed"], true);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_process_starts_on_the_running_content_whatever_edit_its_own_files_hold() {
+    let folder = Folder::new().with_game();
+    folder.write(EXTRA, annex("One"));
+    let nats = Nats::start(&folder.path("")).unwrap();
+    let url = nats.url();
+    let host = ["--bus", &url, "--role", "host", "--assets", "game"];
+    let front = folder.serve(&["--bus", &url, "--assets", "game", "--store", "sqlite:realm.db"]);
+    let mut player = front.enter(Credentials::Guest);
+    let terrain = format!("/terrain/{}", hex(&player.0.session().stay().unwrap().scene().terrain_hash));
+
+    for (file, text, complaint) in [
+        ("game/maps/meadow.obj", "v -99 0 -99\nv -99 0 99\nv 99 0 99\nv 99 0 -99\nf 1 2 3 4\n".into(), ""),
+        (EXTRA, annex("Two") + "cell_size = 99\n", "differs from this process's"),
+        (EXTRA, annex("Two") + "player_limt = 5\n", "extra.toml:5: map.annex.player_limt"),
+    ] {
+        folder.write(file, text);
+        let host = folder.serve(&host);
+        assert_eq!((served(&host), host.get(&terrain).0), ("One".into(), 200));
+        wait_for(|| host.log().contains(complaint).then_some(()));
+        assert_eq!(host.metric("throng_reloads_total"), 0.0);
+    }
+    drop(front);
+    assert!(folder.failure(&[&["serve"], &ANY_PORTS[..], &host].concat()).contains("player_limt"));
 }
 
 /// Throws fireballs at the lich until it has had one of these events.

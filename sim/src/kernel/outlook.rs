@@ -13,6 +13,15 @@ impl Snapshot {
         encode_into(&self.0, &mut bytes);
         bytes
     }
+
+    /// Of the map whose nodes gave these checkpoints, one each.
+    pub(crate) fn from_checkpoints<'a>(all: impl Iterator<Item = &'a [u8]>) -> Result<Self, SnapshotError> {
+        let shares = all.map(|bytes| postcard::from_bytes::<Parts>(bytes).or(Err(SnapshotError::Damaged)));
+        let mut shares = shares.collect::<Result<Vec<_>, _>>()?;
+        let mut entities = Vec::from_iter(shares.iter_mut().flat_map(|it| std::mem::take(&mut it.entities)));
+        entities.sort_unstable_by_key(|record| record.id);
+        Ok(Self(Parts { entities, ..Parts::join(shares.into_iter()).ok_or(SnapshotError::Damaged)? }))
+    }
 }
 
 impl Node {

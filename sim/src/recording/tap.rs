@@ -214,6 +214,13 @@ impl Tap {
         }
     }
 
+    /// Makes the ticks up to `now` ready to [`take`](Self::take).
+    pub fn flush(&mut self, now: Tick) {
+        if !self.rows.is_empty() {
+            self.close_rows(now);
+        }
+    }
+
     /// The last batch of a recording that ends as it should.
     pub fn end(self) -> Batch {
         let mut batch = self.finish(None);

@@ -10,6 +10,7 @@ mod dispatcher;
 mod grid;
 mod layout;
 mod loom;
+mod rerun;
 mod runner;
 
 pub use blob::Blob;
@@ -17,6 +18,7 @@ pub use dispatcher::{Dispatcher, Tidings};
 pub use grid::Grid;
 pub use layout::{Layout, Step, Task, ViewChange, ViewId};
 pub use loom::{Loom, Piece};
+pub use rerun::Rerun;
 pub use runner::{Outcome, Region, RegionError, Report};
 
 /// Regions tell where their players are, and what each cell costs, once in this many ticks.

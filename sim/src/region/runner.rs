@@ -212,7 +212,7 @@ pub(super) fn write_command(avatar: EntityId, command: CommandId, payload: &[u8]
 }
 
 #[inline]
-fn take_command(bytes: &mut &[u8]) -> Option<Input> {
+pub(super) fn take_command(bytes: &mut &[u8]) -> Option<Input> {
     let (avatar, command) =
         (EntityId::from_bits(varint::read(bytes)?), CommandId(varint::read(bytes)? as u16));
     let length = varint::read(bytes)? as usize;

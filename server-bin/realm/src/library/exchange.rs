@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use throng_sim::Assets;
 use throng_sim::limits::PACK_BYTES;
 
-use super::{Library, Stamp, hash_of, prepare};
+use super::{Library, Stamp, accept, prepare};
 use crate::assembly::Parts;
 use crate::bus::{Address, message};
 use crate::clock::Time;
@@ -17,11 +17,13 @@ use crate::limits::HEARTBEAT;
 use crate::service::{Context, Module, Routes, Service, Stage};
 use crate::threads::lock;
 
-const KIND: &str = "library";
+pub(super) const KIND: &str = "library";
+/// What errors call a pack that came over the bus.
+pub(super) const LABEL: &str = "the cluster's content";
 /// Bytes of a pack in one answer.
 const PIECE: usize = 512 << 10;
 /// The first answer waits for the pack, and so perhaps for every map to bake.
-const FETCH_CALL: Duration = Duration::from_secs(60);
+pub(super) const FETCH_CALL: Duration = Duration::from_secs(60);
 /// How soon a reload in this process is noticed.
 const POLL: Duration = Duration::from_millis(100);
 
@@ -30,12 +32,35 @@ struct Holding(Stamp);
 message!("library.holding": Holding);
 
 #[derive(Serialize, Deserialize)]
+pub(super) struct Which;
+message!("library.which": Which => Stamp);
+
+#[derive(Serialize, Deserialize)]
 struct Fetch {
     hash: [u8; 32],
     offset: usize,
 }
 // A piece shorter than `PIECE` is the last. `None` if the holder has gone on to another edition.
 message!("library.fetch": Fetch => Option<Vec<u8>>);
+
+/// Gets the rest of a pack, a piece at a time.
+pub(super) fn fetch<M: Module>(
+    cx: &mut Context<M>,
+    holder: Address,
+    hash: [u8; 32],
+    mut pack: Vec<u8>,
+    then: impl FnOnce(&mut M, Option<Vec<u8>>) + Send + 'static,
+) {
+    cx.call(holder, Fetch { hash, offset: pack.len() }, FETCH_CALL, move |this, cx, answer| {
+        let Ok(Some(piece)) = answer else { return then(this, None) };
+        pack.extend_from_slice(&piece);
+        if piece.len() == PIECE && pack.len() as u64 <= PACK_BYTES {
+            fetch(cx, holder, hash, pack, then);
+        } else {
+            then(this, Some(pack));
+        }
+    });
+}
 
 /// Every process of a cluster runs it, whatever its role.
 pub(crate) fn charge(parts: &Parts) -> Option<Charge> {
@@ -54,12 +79,18 @@ struct Exchange {
     /// It does not load with this process's rules, so it is not fetched again.
     refused: Option<[u8; 32]>,
     pack: Option<([u8; 32], Option<Vec<u8>>)>,
+    /// When the pack was last asked for. It is large, so it is not kept for long after.
+    fetched: Time,
 }
 
 impl Module for Exchange {
     fn routes(routes: &mut Routes<Self>) {
         routes.on(Self::hear);
+        routes.serve(|this, cx, caller, Which| {
+            cx.answer(caller, lock(&this.library.editions).stamp(&this.parts));
+        });
         routes.serve(|this, cx, caller, fetch| {
+            this.fetched = cx.now;
             let piece = this.piece(fetch);
             cx.answer(caller, piece);
         });
@@ -71,13 +102,15 @@ impl Module for Exchange {
             self.told = Some((stamp, cx.now));
             cx.broadcast(KIND, Holding(stamp));
         }
+        self.pack.take_if(|_| cx.now - self.fetched > FETCH_CALL * 2);
         Some(cx.now + POLL)
     }
 }
 
 impl Exchange {
     fn new(parts: Parts) -> Self {
-        Self { library: parts.shared(), parts, told: None, fetching: false, refused: None, pack: None }
+        let (told, fetching, refused, pack, fetched) = Default::default();
+        Self { library: parts.shared(), parts, told, fetching, refused, pack, fetched }
     }
 
     fn hear(&mut self, cx: &mut Context<Self>, holder: Address, Holding(stamp): Holding) {
@@ -88,20 +121,16 @@ impl Exchange {
             editions.stamp = Some(stamp.max(ours));
         } else if stamp > ours && !self.fetching && self.refused != Some(stamp.hash) {
             drop(editions);
-            self.fetch(cx, holder, stamp, Vec::new());
+            self.fetch(cx, holder, stamp);
         }
     }
 
     /// After a failure, the next heartbeat begins anew.
-    fn fetch(&mut self, cx: &mut Context<Self>, holder: Address, stamp: Stamp, mut pack: Vec<u8>) {
+    fn fetch(&mut self, cx: &mut Context<Self>, holder: Address, stamp: Stamp) {
         self.fetching = true;
-        cx.call(holder, Fetch { hash: stamp.hash, offset: pack.len() }, FETCH_CALL, move |this, cx, answer| {
+        fetch(cx, holder, stamp.hash, Vec::new(), move |this: &mut Self, pack| {
             this.fetching = false;
-            let Ok(Some(piece)) = answer else { return };
-            pack.extend_from_slice(&piece);
-            if piece.len() == PIECE && pack.len() as u64 <= PACK_BYTES {
-                this.fetch(cx, holder, stamp, pack);
-            } else if let Err(cause) = this.adopt(stamp, pack) {
+            if let Some(Err(cause)) = pack.map(|pack| this.adopt(stamp, pack)) {
                 this.refused = Some(stamp.hash);
                 this.parts.metrics.reloads_refused.add(1);
                 tracing::error!(%holder, "this process keeps its content, and cannot take the cluster's: {cause}");
@@ -110,11 +139,8 @@ impl Exchange {
     }
 
     fn adopt(&self, stamp: Stamp, pack: Vec<u8>) -> Result<(), String> {
-        let game = self.parts.game.get().reload(Assets::from_pack("the cluster's content", pack));
-        let game = game.and_then(|game| prepare(&game).map(|()| game)).map_err(|error| error.to_string())?;
-        if hash_of(&game) != stamp.hash {
-            return Err("this build reads it otherwise".into());
-        }
+        let game = accept(stamp, self.parts.game.get().reload(Assets::from_pack(LABEL, pack)))?;
+        prepare(&game).map_err(|error| error.to_string())?;
         if stamp.reloaded == 0 {
             tracing::warn!(
                 "the cluster runs other content than this process started with; reload to replace it"

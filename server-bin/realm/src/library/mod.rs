@@ -6,6 +6,8 @@
 
 pub(crate) mod courier;
 pub(crate) mod exchange;
+mod lockout;
+mod newcomer;
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -20,6 +22,7 @@ use crate::assembly::Parts;
 use crate::current_game::CurrentGame;
 use crate::threads::lock;
 use crate::{Monitor, RealmError};
+pub use newcomer::running_game;
 
 /// Earlier editions whose client parts are still served, for clients that were told of one just before
 /// the next came.
@@ -69,6 +72,12 @@ fn hash_of(game: &Game) -> [u8; 32] {
     digest(&SHA256, &game.pack_without_terrain()).as_ref().try_into().expect("SHA-256 has 32 bytes")
 }
 
+/// Another process's edition, if this build reads it as that one does.
+fn accept(stamp: Stamp, game: Result<Game, ContentError>) -> Result<Game, String> {
+    let game = game.map_err(|error| error.to_string())?;
+    if hash_of(&game) == stamp.hash { Ok(game) } else { Err("this build reads it otherwise".into()) }
+}
+
 /// Does now all that the game would otherwise do on first use, in a tick or a login.
 fn prepare(game: &Game) -> Result<(), ContentError> {
     game.client_content();
@@ -111,9 +120,9 @@ impl Library {
         true
     }
 
-    pub(crate) fn reload(&self, parts: &Parts, assets: Assets) -> Result<Reloaded, RealmError> {
-        let _turn = lock(&self.reloading);
-        let game = check(&parts.game.get(), assets).inspect_err(|_| parts.metrics.reloads_refused.add(1))?;
+    fn reload(&self, monitor: &Monitor, assets: Assets) -> Result<Reloaded, RealmError> {
+        let (_turn, parts) = (lock(&self.reloading), &monitor.parts);
+        let game = check(monitor, assets).inspect_err(|_| parts.metrics.reloads_refused.add(1))?;
         let (hash, resources, mut editions) = (hash_of(&game), game.resource_count(), lock(&self.editions));
         let current = editions.stamp(parts);
         let reloaded = parts.clock.now().millis().max(current.reloaded.max(editions.heard) + 1);
@@ -123,7 +132,8 @@ impl Library {
 }
 
 /// Every map counts as running, since it may be in another process, or begin to before the swap.
-fn check(old: &Game, assets: Assets) -> Result<Game, RealmError> {
+fn check(monitor: &Monitor, assets: Assets) -> Result<Game, RealmError> {
+    let old = &monitor.game();
     // First, so that the new game finds their terrain baked. One that never could run may be mended.
     let running: Vec<_> = old.map_names().filter_map(|map| Sim::new(old, map, 0).ok()).collect();
     let new = old.reload(assets).map_err(RealmError::new)?;
@@ -135,6 +145,8 @@ fn check(old: &Game, assets: Assets) -> Result<Game, RealmError> {
     }
     prepare(&new).map_err(RealmError::new)?;
     ContentError::all(running.iter().map(|sim| sim.can_reload(&new))).map_err(RealmError::new)?;
+    // Last, so that no bake falls between the count and the swap.
+    lockout::check(monitor, old, &new)?;
     Ok(new)
 }
 
@@ -144,7 +156,7 @@ impl Monitor {
     ///
     /// It blocks while it loads and bakes, so call it outside any async runtime.
     pub fn reload(&self, assets: Assets) -> Result<Reloaded, RealmError> {
-        self.shared::<Library>().reload(&self.parts, assets)
+        self.shared::<Library>().reload(self, assets)
     }
 
     /// The client part with this hash, of the current content or a recent one. It may block while the

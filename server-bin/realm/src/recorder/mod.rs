@@ -14,7 +14,7 @@ use std::time::Duration;
 use throng_net::shard::InstanceId;
 use throng_schema::Tick;
 use throng_sim::recording::{Batch, Detail, Tap, Writer};
-use throng_sim::region::{Dispatcher, Task, Tidings};
+use throng_sim::region::{Dispatcher, Rerun, Task, Tidings};
 use throng_sim::{Game, Input, Output, Sim};
 
 use crate::RealmError;
@@ -46,8 +46,14 @@ pub(crate) struct Spool {
     detail: Detail,
     limit: usize,
     jobs: Mutex<Vec<Job>>,
+    /// Each becomes a file of its own. A takeover adds one.
+    reruns: Mutex<Vec<(InstanceId, Arc<str>, Rerun)>>,
     bytes: AtomicUsize,
     metrics: Arc<Metrics>,
+}
+
+fn address() -> Address {
+    Address::new("recorder", 0)
 }
 
 /// `None` if the host is not to record.
@@ -63,7 +69,7 @@ pub(crate) fn start(setup: &mut Setup, settings: &HostSettings) -> Result<Option
     let detail = if settings.record_every_tick { Detail::EveryTick } else { Detail::Light };
     let spool = Arc::new(Spool::new(detail, SPOOL_BYTES, setup.parts.metrics.clone()));
     let shared = spool.clone();
-    setup.helper(Address::new("recorder", 0), Stage::Vault, move |service| {
+    setup.helper(address(), Stage::Vault, move |service| {
         Ok(service.with(Recorder::new(shared.clone(), folder.clone(), part_bytes)))
     });
     Ok(Some(spool))
@@ -71,7 +77,8 @@ pub(crate) fn start(setup: &mut Setup, settings: &HostSettings) -> Result<Option
 
 impl Spool {
     fn new(detail: Detail, limit: usize, metrics: Arc<Metrics>) -> Self {
-        Self { detail, limit, jobs: Mutex::default(), bytes: AtomicUsize::new(0), metrics }
+        let (jobs, reruns, bytes) = Default::default();
+        Self { detail, limit, jobs, reruns, bytes, metrics }
     }
 
     fn push(&self, job: Job) {
@@ -159,6 +166,20 @@ impl Tape {
         self.hand_over(self.spool.bytes.load(Relaxed));
     }
 
+    /// Has the ticks up to `now` written at once.
+    pub(crate) fn flush<M: Module>(&mut self, cx: &mut Context<M>, now: Tick) {
+        if !self.stalled {
+            self.tap.flush(now);
+            self.hand_over(self.spool.bytes.load(Relaxed));
+            cx.nudge(address());
+        }
+    }
+
+    /// Has steps from before this tape's beginning recorded.
+    pub(crate) fn make_up(&self, rerun: Rerun) {
+        lock(&self.spool.reruns).push((self.instance, self.map.clone(), rerun));
+    }
+
     pub(crate) fn end(self) {
         self.spool.push(Job { instance: self.instance, map: self.map, batch: self.tap.end(), is_last: true });
     }
@@ -205,6 +226,14 @@ impl Recorder {
             if is_last {
                 self.writers.remove(&instance);
             }
+        }
+        let reruns = std::mem::take(&mut *lock(&self.spool.reruns));
+        for (instance, map, rerun) in reruns {
+            let written = rerun.record(self.spool.detail).map_err(std::io::Error::other).and_then(|batch| {
+                let open = |tick| Ok(BufWriter::new(self.folder.open(&map, instance, now, tick)?.0));
+                Writer::new(u64::MAX).write(batch, open)
+            });
+            self.complain(now, written);
         }
         if now >= self.next_trim {
             self.next_trim = now + folder::TRIM;

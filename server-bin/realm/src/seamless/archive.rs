@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use throng_sim::Split;
-use throng_sim::region::{Blob, Layout, Step, Task};
+use throng_sim::region::{Blob, Layout, Rerun, Step, Task};
 
 use super::messages::Deposit;
+use crate::current_game::CurrentGame;
 
 /// The regions' checkpoints of one step.
 pub(super) struct Round {
@@ -63,6 +64,25 @@ impl Archive {
             self.log.drain(..self.log.partition_point(|step| step.number < round.layout.step));
             self.base = Some(round);
         }
+    }
+
+    /// All that it holds. `None` if that is no tick, or this process lacks an edition of it.
+    pub(super) fn rerun(&self, editions: &CurrentGame) -> Option<Rerun> {
+        let base = self.base.as_ref()?;
+        let first = editions.edition(base.layout.edition)?;
+        let (mut game, mut steps) = (first.clone(), Vec::new());
+        for step in self.from(base.layout.step + 1) {
+            if let Task::Reload(edition) = step.task {
+                game = editions.edition(edition)?;
+            }
+            steps.push((step.clone(), game.clone()));
+        }
+        let has_ticks = steps.iter().any(|(step, _)| matches!(step.task, Task::Tick { .. }));
+        has_ticks.then(|| Rerun {
+            game: first,
+            checkpoints: base.checkpoints.values().cloned().collect(),
+            steps,
+        })
     }
 
     pub(super) fn base_step(&self) -> Option<u64> {

@@ -99,6 +99,10 @@ impl Keeper {
         let dispatcher =
             Dispatcher::resume(&game, layout, archive.last()).map_err(|error| error.to_string())?;
         let mut keeper = Self::new(instance, charter, supplies, dispatcher, game, archive);
+        // The last keeper's recording lacks what was under way, or had not reached its disk.
+        if let Some(tape) = &keeper.tape {
+            keeper.archive.rerun(&keeper.supplies.game).into_iter().for_each(|rerun| tape.make_up(rerun));
+        }
         let parts = posts.parts.into_iter();
         keeper.parts =
             parts.map(|(region, (part, host))| (region, Post::inherited(now, part, host, step))).collect();
@@ -174,6 +178,8 @@ impl Keeper {
         } else if self.checkpointed.is_none_or(is_due) {
             (self.checkpointed, self.next_redeposit) =
                 (Some((now, Duration::ZERO)), cx.now + RESEND_LARGE * 2);
+            // An heir can make up only for the ticks after a checkpoint.
+            self.tape.iter_mut().for_each(|tape| tape.flush(cx, now));
             Task::Checkpoint
         } else if let Some(audit) = self.tape.as_mut().and_then(|tape| tape.wish(now)) {
             audit

@@ -7,6 +7,7 @@
 pub(crate) mod accounts;
 mod backup;
 mod cache;
+mod classes;
 #[cfg(test)]
 pub(crate) mod conformance;
 mod db;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use accounts::*;
 pub use backup::Database;
 pub(crate) use cache::Cache;
+pub(crate) use classes::CountClasses;
 pub(crate) use db::{Db, Failure, Field, Store, Trouble};
 pub(crate) use ledger::*;
 pub(crate) use migrations::MIGRATIONS;
@@ -42,6 +44,7 @@ fn requests(requests: &mut Requests) {
     ownership::requests(requests);
     ledger::requests(requests);
     social::requests(requests);
+    requests.add::<CountClasses>();
 }
 
 /// The store could not do it, or cannot say whether it did.

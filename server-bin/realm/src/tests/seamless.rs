@@ -171,6 +171,40 @@ fn a_recording_of_it_replays_on_one_node_to_all_that_was_seen_although_a_host_di
 }
 
 #[test]
+fn its_recordings_hold_every_tick_whenever_its_keeper_dies_or_stops() {
+    // Tenths of a second, which fall differently among checkpoints and the recorder's writes.
+    for (delay, is_killed) in [(0, true), (7, true), (12, true), (29, true), (3, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        let record = format!("host.record={}", folder.path().display());
+        let mut wide = Wide::new("bare", 4, &[&record]);
+        wide.play(f64::from(delay) / 10.0);
+        let Chart { keeper, tick, .. } = wide.chart();
+        if is_killed {
+            wide.fleet.kill(&keeper)
+        } else {
+            wide.fleet.stop(&keeper)
+        }
+        wide.play(4.0);
+
+        let files = std::fs::read_dir(&folder).unwrap().map(|file| File::open(file.unwrap().path()).unwrap());
+        let mut recordings = Vec::from_iter(files.map(|file| Recording::read(file).unwrap()));
+        recordings.sort_by_key(Recording::first);
+        let mut hashes = BTreeMap::new();
+        for recording in &recordings {
+            let mut playback = Playback::new(recording, fleet::plugins(), 1).unwrap();
+            assert!(hashes.is_empty() || hashes.contains_key(&playback.now()), "a gap, after {delay}");
+            loop {
+                let (now, hash) = (playback.now(), playback.hash());
+                assert_eq!(*hashes.entry(now).or_insert(hash), hash, "two files differ at tick {now}");
+                let Some(_) = playback.step().unwrap() else { break };
+            }
+            assert_eq!(playback.divergence(), None);
+        }
+        assert!(hashes.contains_key(&1) && hashes.contains_key(&(tick + 30)));
+    }
+}
+
+#[test]
 fn it_outlives_a_plain_host_then_its_deputy_then_its_keeper() {
     let mut wide = Wide::new("bare", 5, &[]);
     wide.survives(|wide| wide.fleet.kill(&wide.plain_owner()));

@@ -37,6 +37,8 @@ pub(super) struct Log {
     pub(super) members: Vec<Member>,
     /// Where the boss was shown, and its health, by tick.
     pub(super) boss: BTreeMap<u32, (EntityId, Vec3, u32)>,
+    /// The longest that the clients' own thread took to come round, by which a wait may be too long.
+    pub(super) longest_round: Duration,
 }
 
 /// They leave when it is dropped.
@@ -53,12 +55,16 @@ impl Band {
         let band = Self(Arc::new(Mutex::new(Log { members, ..Log::default() })));
         let log = Arc::downgrade(&band.0);
         std::thread::spawn(move || {
+            let mut began = Instant::now();
             for turn in 0.. {
                 for (index, client) in clients.iter_mut().enumerate() {
                     let Some(log) = log.upgrade() else { return };
                     play(client, &mut log.lock().unwrap(), index, turn);
                 }
                 std::thread::sleep(Duration::from_millis(5));
+                let Some(log) = log.upgrade() else { return };
+                let longest = &mut log.lock().unwrap().longest_round;
+                *longest = std::mem::replace(&mut began, Instant::now()).elapsed().max(*longest);
             }
         });
         band.until(|log| log.members.iter().all(|member| member.latest.is_some()));
@@ -76,7 +82,9 @@ impl Band {
 
     /// Forgets the waits and the reconnections so far.
     pub(super) fn start_counting(&self) {
-        self.log().members.iter_mut().for_each(|it| (it.longest_wait, it.reconnects) = Default::default());
+        let mut log = self.log();
+        log.longest_round = Duration::ZERO;
+        log.members.iter_mut().for_each(|it| (it.longest_wait, it.reconnects) = Default::default());
     }
 }
 

@@ -16,6 +16,8 @@ use super::harness::Cluster;
 use crate::process::{Folder, wait_for};
 
 const RESUMES_WITHIN: Duration = Duration::from_secs(2);
+/// The longest that moving cells may keep a client waiting for a packet.
+const STALL: Duration = Duration::from_millis(100);
 const RECORDED: [&str; 2] = ["host.record=tapes", "host.record_every_tick=true"];
 const EAST: u16 = 16_384;
 
@@ -246,8 +248,7 @@ fn a_boss_fight_outlives_a_keeper_that_is_frozen_and_its_heir_that_is_killed() {
     let heir = keeper(&cluster);
     assert_ne!(heir, first);
     strike(&mut cluster, &band, &heir, SIGKILL);
-    // A keeper that is killed takes the end of its own file with it.
-    assert!(replay(cluster, band) <= 45);
+    assert_eq!(replay(cluster, band), 0);
 }
 
 #[test]
@@ -286,12 +287,14 @@ fn cells_follow_a_crowd_that_marches_across_the_map() {
     sleep(Duration::from_secs(5));
     let (last, moved) = (imbalance(), cluster.total("host", "throng_seamless_cells_moved_total") - moved);
     let longest = band.log().members.iter().map(|member| member.longest_wait).max().unwrap();
+    let round = band.log().longest_round;
     ratios.sort_by(f64::total_cmp);
     let [median, worst] = [ratios.len() / 2, ratios.len() - 1].map(|index| ratios[index]);
     println!(
         "{moved} cells moved; the busiest host had {median:.2} of the mean, {worst:.2} at worst and {last:.2} \
-         at the end; the longest wait for a packet was {longest:.0?}"
+         at the end; the longest wait for a packet was {longest:.0?}, and the clients' longest round {round:.0?}"
     );
+    assert!(longest < STALL + round);
     assert!(last <= 1.3 && moved > 500.0 && band.log().members.iter().all(|member| member.reconnects == 0));
     assert_eq!(cluster.total("host", "throng_seamless_rebuilds_total"), 0.0);
     cluster.assert_clean_logs();

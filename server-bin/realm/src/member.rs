@@ -1,0 +1,41 @@
+//! A process's place on the bus, before any of its services runs.
+
+use std::sync::Arc;
+
+use crate::clock::{Clock, RealClock};
+use crate::directory::{Directory, Node};
+use crate::metrics::Metrics;
+use crate::realm::random;
+use crate::threads::Threads;
+use crate::{RealmError, Role};
+
+pub(crate) struct Member {
+    pub(crate) clock: Arc<RealClock>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) directory: Arc<Directory>,
+    pub(crate) threads: Threads,
+}
+
+impl Member {
+    /// Connects to NATS, if the role names it.
+    pub(crate) fn join(role: &Role) -> Result<Self, RealmError> {
+        let outline = role.outline()?;
+        let (clock, metrics) = (Arc::new(RealClock::new()), Arc::<Metrics>::default());
+        let alone = outline.bus.remote().is_none();
+        // 40 bits, so that an index is still a number that JavaScript can hold.
+        let id = if alone { 0 } else { ((u64::from_le_bytes(random()?) >> 24) + 1) * Node::SPACING };
+        let name = outline.node.name.unwrap_or_else(|| match id {
+            0 => role.name().into(),
+            id => format!("{}-{:04x}", role.name(), (id / Node::SPACING) as u16),
+        });
+        let mut me = Node::new(id, &name, role.name(), clock.now());
+        me.http = outline.http.public_url.or_else(|| Some(format!("http://{}", outline.http.listen)));
+        let directory = Arc::new(Directory::new(me));
+        let threads = Threads::new(clock.clone(), metrics.clone(), directory.clone());
+        metrics.bus_up.set(1);
+        if !alone {
+            crate::nats::connect(&outline.bus, &threads, &metrics)?;
+        }
+        Ok(Self { clock, metrics, directory, threads })
+    }
+}
