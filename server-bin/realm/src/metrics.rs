@@ -132,6 +132,7 @@ metrics! {
     logins: Count = "logins_total", "Logins that reached a map.";
     logins_refused: Count = "logins_refused_total", "Logins that were refused.";
     logins_throttled: Count = "logins_throttled_total", "Logins that were refused after too many attempts.";
+    tokens_refused: Count = "tokens_refused_total", "Tokens for the console or the metrics that were refused.";
     redirects: Count = "redirects_total", "Clients that were sent to another gateway.";
     queue_waiting: Count = "queue_waiting", "Clients in the login queue.";
     queue_inside: Count = "queue_inside", "Accounts that count against the realm's capacity.";
@@ -141,6 +142,7 @@ metrics! {
     inputs: Count = "inputs_received_total", "Commands that reached a map instance.";
     inputs_lost: Count = "inputs_lost_total", "Commands that a map instance's mailbox did not take.";
     faults: Count = "faults_total", "Entities removed because a rule failed.";
+    content_errors: Count = "content_errors_total", "Mistakes in the content that showed in play, such as a script that failed.";
     migrations: Count = "seamless_migrations_total", "Entities that went from one region of a seamless map to another.";
     cells_moved: Count = "seamless_cells_moved_total", "Cells that were given to another region.";
     border_bytes: Count = "seamless_border_bytes_total", "Bytes of neighbours, mail and migrants sent to other regions.";
