@@ -4,6 +4,7 @@
 //! clock. A `shell::Shell` runs several on threads of their own, behind one QUIC port. Those modules
 //! and `replication` serve Throng's own crates, and are no API.
 
+mod address;
 pub mod limits;
 mod metrics;
 mod prefetch;
@@ -16,5 +17,6 @@ pub mod shell;
 pub mod transport;
 pub mod wire;
 
+pub use address::origin;
 pub use metrics::Metrics;
 pub use transport::Certificates;

@@ -65,6 +65,8 @@ pub const SERVER_RATE: Rate = Rate { per_second: 160, burst: 3072 };
 /// QUIC frames of any kind from one peer. More is a flood.
 pub(crate) const FRAME_RATE: Rate = Rate { per_second: 2048, burst: 32_768 };
 
+/// The first bits of an IPv6 address, which count as one address in every limit: a home is given all the rest.
+pub(crate) const IPV6_PREFIX: u32 = 56;
 /// Unfinished handshakes in a shard above which a client must first prove its address, by a Retry.
 pub(crate) const RETRY_ABOVE: usize = 64;
 /// Handshakes that wait for a shard's time. Further ones are ignored, and their clients repeat them.

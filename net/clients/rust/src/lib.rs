@@ -13,6 +13,8 @@ mod connection;
 mod content;
 mod event;
 mod glide;
+#[doc(hidden)]
+pub mod http;
 mod inputs;
 mod limits;
 mod prediction;

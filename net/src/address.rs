@@ -1,0 +1,29 @@
+//! What counts as one address, for every limit that is kept by address.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use crate::limits::IPV6_PREFIX;
+
+/// A NAT64 translator writes an IPv4 address behind these 96 bits.
+const NAT64: Ipv6Addr = Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0);
+
+/// The key under which limits count a peer: its IPv4 address, however that is written, or its IPv6 network.
+/// Loopback has none, and so no limit: it is the operator's own bots, or a proxy that hides everyone.
+///
+/// ```
+/// let origin = |text: &str| throng_net::origin(text.parse().unwrap());
+/// assert_eq!(origin("2001:db8:0:1ff::7"), origin("2001:db8:0:100::1"));
+/// assert_ne!(origin("2001:db8:0:200::1"), origin("2001:db8:0:100::1"));
+/// assert_eq!([origin("::ffff:192.0.2.1"), origin("64:ff9b::192.0.2.1")], [origin("192.0.2.1"); 2]);
+/// assert_eq!([origin("::1"), origin("::ffff:127.0.0.2")], [None; 2]);
+/// ```
+pub fn origin(address: IpAddr) -> Option<IpAddr> {
+    match address.to_canonical() {
+        address if address.is_loopback() => None,
+        IpAddr::V6(address) if address.to_bits() >> 32 == NAT64.to_bits() >> 32 => {
+            Some(Ipv4Addr::from_bits(address.to_bits() as u32).into())
+        }
+        IpAddr::V6(address) => Some(Ipv6Addr::from_bits(address.to_bits() & !(!0 >> IPV6_PREFIX)).into()),
+        address => Some(address),
+    }
+}
