@@ -40,7 +40,8 @@ pub(crate) const RECEIVE_WINDOW_BYTES: usize = 16 << 10;
 /// The state budget below which an overloaded shard does not go: it sheds far updates, not near ones.
 pub(crate) const OVERLOAD_BUDGET: usize = 384;
 
-/// From the first packet to the end of QUIC's handshake, and again from there to the login.
+/// How long a client waits for the first answer, a server for the end of a handshake that it has begun, and
+/// then for the login. A client that has had an answer waits `IDLE_TIMEOUT` for its turn.
 pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a client that has logged in may be on no map.
 pub const ENTRY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -70,7 +71,13 @@ pub(crate) const IPV6_PREFIX: u32 = 56;
 /// Unfinished handshakes in a shard above which a client must first prove its address, by a Retry.
 pub(crate) const RETRY_ABOVE: usize = 64;
 /// Handshakes that wait for a shard's time. Further ones are ignored, and their clients repeat them.
-pub(crate) const WAITING_HANDSHAKES: usize = 1024;
+pub(crate) const WAITING_HANDSHAKES: usize = 6144;
+/// Handshakes of one proven address that wait or are under way. Further ones are ignored, and their clients
+/// repeat them. Loopback has no limit.
+pub(crate) const ADDRESS_HANDSHAKES: usize = 1024;
+/// Connections of one proven address, unless `gateway.max_clients_per_address` says otherwise. Further ones
+/// are closed with `full`. Loopback has no limit.
+pub const ADDRESS_CONNECTIONS: usize = 3072;
 /// Handshakes that a full shard finishes only to say that it is full. It refuses further ones, for
 /// which a browser shows no cause.
 pub(crate) const REFUSING: usize = 16;
@@ -80,6 +87,8 @@ pub(crate) const WEB_REQUEST_BYTES: usize = 8 << 10;
 pub(crate) const PEM_BYTES: u64 = 256 << 10;
 /// Handshakes that a shard begins between two looks at its frames: each takes half a millisecond.
 pub(crate) const HANDSHAKES_A_TURN: usize = 8;
+/// Handshakes that a shard begins in a second however far behind it is, which is a fifth of its time.
+pub(crate) const HANDSHAKES_A_SECOND: usize = 400;
 /// Packets that a shard reads between two looks at its frames. The rest wait in the socket.
 pub(crate) const PACKETS_A_TURN: usize = 8192;
 /// Packets that wait for a shard after another has read them. Further ones are dropped.
@@ -116,6 +125,9 @@ const _: () = {
     // What QUIC's smallest packet holds, with its longest connection id.
     assert!(DATAGRAM_BYTES <= 1150 && INPUT_BYTES <= DATAGRAM_BYTES && REQUIRED_BYTES <= DEFAULT_BUDGET);
     assert!(MIN_BUDGET <= OVERLOAD_BUDGET && OVERLOAD_BUDGET < DEFAULT_BUDGET);
+    // The last handshake that waits is begun before its client gives up.
+    assert!(WAITING_HANDSHAKES / HANDSHAKES_A_SECOND + 4 < IDLE_TIMEOUT.as_secs() as usize);
+    assert!(4 * ADDRESS_HANDSHAKES < WAITING_HANDSHAKES);
     assert!(RETRY_ABOVE < WAITING_HANDSHAKES && PACKETS_A_TURN <= FORWARDED_PACKETS && SHARDS <= 256);
 };
 

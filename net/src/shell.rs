@@ -23,7 +23,9 @@ use throng_schema::{Schema, Tick};
 
 use crate::{
     Certificates, Metrics,
-    limits::{FORWARDED_PACKETS, PACKETS_A_TURN, SHARDS, SOCKET_BYTES_NEEDED, WAITING_TICKS},
+    limits::{
+        ADDRESS_CONNECTIONS, FORWARDED_PACKETS, PACKETS_A_TURN, SHARDS, SOCKET_BYTES_NEEDED, WAITING_TICKS,
+    },
     shard::{InstanceId, Order, Report, Shard},
     transport::{Place, Quic, Reader, Route, Socket, Udp, shard_of},
     wire::Endpoint,
@@ -48,13 +50,21 @@ pub struct ShellOptions {
     pub shards: usize,
     /// Connections above which clients are told that the realm is full.
     pub max_clients: usize,
+    /// The same for the connections of one [address](crate::origin).
+    pub max_clients_per_address: usize,
 }
 
 impl ShellOptions {
     /// Half the cores, which leaves the others to the maps, and 20,000 clients.
     pub fn new(address: SocketAddr) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        Self { address, public_address: None, shards: (cores / 2).clamp(1, SHARDS), max_clients: 20_000 }
+        Self {
+            address,
+            public_address: None,
+            shards: (cores / 2).clamp(1, SHARDS),
+            max_clients: 20_000,
+            max_clients_per_address: ADDRESS_CONNECTIONS,
+        }
     }
 }
 
@@ -68,14 +78,34 @@ struct Mail {
     asleep: bool,
 }
 
+/// The time for which a shard has worked. Handshakes are left out: they take what is spare, and soon end.
+#[derive(Default)]
+struct Work {
+    done: Duration,
+    /// It is at work, so one that is stuck shows at once.
+    since: Option<Instant>,
+}
+
+impl Work {
+    fn total(&self) -> Duration {
+        self.done + self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+}
+
 /// What other threads can reach of a shard.
 struct Post {
     mail: Mutex<Mail>,
     poller: Poller,
     metrics: Mutex<Metrics>,
+    work: Mutex<Work>,
 }
 
 impl Post {
+    fn set_working(&self, working: bool) {
+        let mut work = lock(&self.work);
+        *work = Work { done: work.total(), since: working.then(Instant::now) };
+    }
+
     fn wake(&self) {
         if let Err(error) = self.poller.notify() {
             tracing::error!(%error, "a shard cannot be woken");
@@ -141,6 +171,11 @@ impl ShellHandle {
         }
     }
 
+    /// How long each shard has worked for its clients since it started, handshakes aside.
+    pub fn work(&self) -> Vec<Duration> {
+        self.0.posts.iter().map(|post| lock(&post.work).total()).collect()
+    }
+
     /// The counters of all the shards together.
     pub fn metrics(&self) -> Metrics {
         let mut sum = Metrics::default();
@@ -194,11 +229,21 @@ impl Shell {
             unsafe {
                 poller.add(&shared.socket.udp, Event::none(0))?;
             }
-            shared.posts.push(Post { mail: Mutex::default(), poller, metrics: Mutex::default() });
+            shared.posts.push(Post {
+                mail: Mutex::default(),
+                poller,
+                metrics: Mutex::default(),
+                work: Mutex::default(),
+            });
         }
         let shared = Arc::new(shared);
         let mut shell = Self { handle: ShellHandle(shared.clone()), address, threads: Vec::new() };
-        let first = Place { shards, max_connections: options.max_clients, ..Place::default() };
+        let first = Place {
+            shards,
+            max_connections: options.max_clients,
+            max_address_connections: options.max_clients_per_address,
+            ..Place::default()
+        };
         for index in 0..shards {
             let quic =
                 Quic::shard(certificates, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
@@ -277,14 +322,20 @@ impl Driver {
     fn run(mut self) {
         let mut events = Events::new();
         while !self.shared.stopping.load(Relaxed) {
+            self.post().set_working(true);
             // Input goes first, and is passed on before the long work of writing: it is never shed.
             let packets = self.read();
             self.obey();
             self.report();
             let now = Instant::now();
-            let wake = self.shard.run(now, &mut self.quic).into_iter().chain(self.quic.advance(now)).min();
+            let wake = self.shard.run(now, &mut self.quic);
+            if self.quic.has_backlog() {
+                self.post().set_working(false);
+            }
+            let wake = wake.into_iter().chain(self.quic.advance(now)).min();
             self.shard.receive(now, &mut self.quic);
             self.report();
+            self.post().set_working(false);
             if packets < PACKETS_A_TURN {
                 self.wait(&mut events, wake, packets > 0);
             }

@@ -67,6 +67,10 @@ impl Budget {
     }
 
     fn follow(&mut self, tick: Duration, path: Path) {
+        // What was learnt of the old way would mislead: a longer round trip would pass for a queue.
+        if self.last.peer.is_some() && self.last.peer != path.peer {
+            *self = Self { ticks: self.ticks, ..Self::new(0) };
+        }
         let delivered = path.delivered.saturating_sub(self.last.delivered) as f32;
         let lost = path.lost.saturating_sub(self.last.lost) as f32;
         self.last = path;

@@ -212,7 +212,7 @@ impl Shard {
                 return Err(Reason::Left.into());
             }
             LinkEvent::Closed(closed) => return Err(closed),
-            LinkEvent::Opened(_) => {}
+            LinkEvent::Answered | LinkEvent::Opened(_) => {}
         }
         Ok(())
     }

@@ -73,7 +73,7 @@ pub enum Order {
         client: ClientId,
         /// The character's name.
         name: String,
-        /// What a guest comes back with.
+        /// What a guest, or one who logged in with a JWT, comes back with.
         token: Option<String>,
     },
     /// Gives a client an avatar, as soon as that appears in the instance's frames.

@@ -13,9 +13,10 @@ use quinn_proto::{
 };
 use rustls::crypto::{CryptoProvider, ring};
 
-use super::{Certificates, gauge::Gauges, pin::Pin, web};
+use super::{Certificates, admission::Tally, gauge::Gauges, pin::Pin, web};
 use crate::limits::{
-    DATAGRAM_BYTES, RECEIVE_WINDOW_BYTES, SEND_WINDOW_BYTES, TRANSPORT_IDLE_TIMEOUT, WAITING_HANDSHAKES,
+    ADDRESS_CONNECTIONS, DATAGRAM_BYTES, RECEIVE_WINDOW_BYTES, SEND_WINDOW_BYTES, TRANSPORT_IDLE_TIMEOUT,
+    WAITING_HANDSHAKES,
 };
 
 /// The same in every version: one that differed would fail in TLS, where no version can be told.
@@ -34,11 +35,22 @@ pub(crate) struct Place {
     /// The connections of all the shards together.
     pub(crate) connections: Arc<AtomicUsize>,
     pub(crate) max_connections: usize,
+    pub(crate) address_handshakes: Tally,
+    pub(crate) address_connections: Tally,
+    pub(crate) max_address_connections: usize,
 }
 
 impl Default for Place {
     fn default() -> Self {
-        Self { index: 0, shards: 1, connections: Arc::default(), max_connections: usize::MAX }
+        Self {
+            index: 0,
+            shards: 1,
+            connections: Arc::default(),
+            max_connections: usize::MAX,
+            address_handshakes: Tally::default(),
+            address_connections: Tally::default(),
+            max_address_connections: ADDRESS_CONNECTIONS,
+        }
     }
 }
 
@@ -121,8 +133,11 @@ pub(super) fn server(certificates: &Certificates) -> io::Result<ServerConfig> {
     let mut config = ServerConfig::with_crypto(Arc::new(tls));
     config
         .transport_config(transport(web::STREAMS, RECEIVE_WINDOW_BYTES))
-        .max_incoming(WAITING_HANDSHAKES)
-        .incoming_buffer_size(8 << 10);
+        // One more than may wait, so that a newcomer is still sent a Retry, and knows to be patient.
+        .max_incoming(WAITING_HANDSHAKES + 1)
+        // A client repeats its first packets for as long as it waits, and a token that has lapsed would end that.
+        .retry_token_lifetime(TRANSPORT_IDLE_TIMEOUT)
+        .incoming_buffer_size(4 << 10);
     Ok(config)
 }
 

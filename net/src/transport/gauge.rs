@@ -55,6 +55,7 @@ pub(super) fn read(connection: &Connection) -> Option<Path> {
         window: gauge.window(),
         delivered: gauge.delivered,
         lost: gauge.lost,
+        peer: Some(connection.remote_address().ip()),
     })
 }
 

@@ -4,6 +4,7 @@
 //! [`Memory`] serve the same session logic, on the server and in clients. A [`Quic`] server
 //! also takes WebTransport sessions, as links like any other.
 
+mod admission;
 mod certificate;
 mod config;
 mod gauge;
@@ -16,7 +17,7 @@ mod udp;
 mod web;
 
 use std::{
-    net::SocketAddr,
+    net::{IpAddr, SocketAddr},
     time::{Duration, Instant},
 };
 
@@ -54,6 +55,8 @@ impl Link {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LinkEvent {
+    /// The server has answered a client. In a rush, the handshake may then wait some seconds for its turn.
+    Answered,
     /// It can carry bytes, to and from this address.
     Opened(SocketAddr),
     /// The next bytes of its stream.
@@ -76,6 +79,8 @@ pub struct Path {
     pub delivered: u64,
     /// Bytes that were lost so far.
     pub lost: u64,
+    /// The peer's address. Measurements from before it changed are of another way.
+    pub peer: Option<IpAddr>,
 }
 
 /// Any number of links. A call about a link that has ended does nothing.

@@ -17,11 +17,13 @@ use quinn_proto::{
 };
 
 use super::{
-    Certificates, Link, LinkEvent, Path, Place, Transport, config, gauge,
+    Certificates, Link, LinkEvent, Path, Place, Transport,
+    admission::{Admission, Backlog, Claim, Surplus},
+    config, gauge,
     slot::{Events, Phase, Slot},
 };
 use crate::{
-    limits::{HANDSHAKES_A_TURN, REFUSING, RETRY_ABOVE},
+    limits::{ADDRESS_HANDSHAKES, IDLE_TIMEOUT, REFUSING, RETRY_ABOVE, WAITING_HANDSHAKES},
     wire::{Closed, Reason},
 };
 
@@ -71,11 +73,11 @@ pub struct Quic<O> {
     /// When each slot next needs attention. Apart from the slots, so that a sweep touches none.
     due: Vec<Option<Instant>>,
     next_sweep: Option<Instant>,
-    waiting: VecDeque<Incoming>,
+    backlog: Backlog,
     /// The latest packet, which waits until the next while its connection is loaded.
     arrived: Option<(Instant, usize, ConnectionEvent)>,
     handshakes: usize,
-    /// Connections that are only told that the server is full.
+    /// Connections that are only told that there is no room.
     surplus: usize,
     generation: u32,
     events: Events,
@@ -105,7 +107,7 @@ impl<O: Outlet> Quic<O> {
             slots: Vec::new(),
             due: Vec::new(),
             next_sweep: None,
-            waiting: VecDeque::new(),
+            backlog: Backlog::default(),
             arrived: None,
             handshakes: 0,
             surplus: 0,
@@ -132,7 +134,7 @@ impl<O: Outlet> Quic<O> {
         let config = config::client(certificates)?;
         let (handle, connection) =
             self.endpoint.connect(now, config, server, "localhost").map_err(io::Error::other)?;
-        Ok(self.admit(now, handle, connection, false))
+        Ok(self.admit(now, handle, connection, Admission::default()))
     }
 
     /// Takes in one packet. Take its events before many more.
@@ -166,6 +168,10 @@ impl<O: Outlet> Quic<O> {
         slot.connection.handle_event(event);
         slot.packets = slot.packets.wrapping_add(1);
         let can_wait = !slot.blocked && now < slot.ticking_until;
+        if !can_wait && slot.packets == 1 && slot.in_handshake() && slot.connection.side().is_client() {
+            slot.phase = Phase::Handshake { deadline: now + IDLE_TIMEOUT };
+            self.events.push_back((slot.link, LinkEvent::Answered));
+        }
         if slot.packets.is_multiple_of(AUDIT_PACKETS) && slot.is_flooding(now) {
             self.abort(now, index, Closed::new(Reason::Flood, "too many QUIC frames"));
         }
@@ -182,10 +188,7 @@ impl<O: Outlet> Quic<O> {
     /// Returns when to call it again, if no packet arrives before.
     pub fn advance(&mut self, now: Instant) -> Option<Instant> {
         self.deliver_last();
-        for _ in 0..HANDSHAKES_A_TURN {
-            let Some(incoming) = self.waiting.pop_front() else { break };
-            self.accept(now, incoming);
-        }
+        self.begin_handshakes(now);
         if self.next_sweep.is_none_or(|sweep| sweep <= now) {
             let overdue = now.checked_sub(SLACK).unwrap_or(now);
             for index in 0..self.due.len() {
@@ -195,7 +198,12 @@ impl<O: Outlet> Quic<O> {
             }
             self.next_sweep = Some(now + SWEEP);
         }
-        if self.waiting.is_empty() { self.next_sweep.filter(|_| !self.is_empty()) } else { Some(now) }
+        if self.has_backlog() { Some(now) } else { self.next_sweep.filter(|_| !self.is_empty()) }
+    }
+
+    /// Whether handshakes wait for [`advance`](Self::advance).
+    pub(crate) fn has_backlog(&self) -> bool {
+        !self.backlog.waiting.is_empty()
     }
 
     /// Whether every connection has ended, farewell included.
@@ -210,8 +218,16 @@ impl<O: Outlet> Quic<O> {
 
     /// Under load, an address must answer before it costs a handshake: it may be forged.
     fn screen(&mut self, incoming: Incoming) {
-        if self.handshakes + self.waiting.len() < RETRY_ABOVE || !incoming.may_retry() {
-            return self.waiting.push_back(incoming);
+        let (address, waiting) = (incoming.remote_address().ip(), self.backlog.waiting.len());
+        if incoming.remote_address_validated() {
+            let handshakes = &self.place.address_handshakes;
+            if waiting >= WAITING_HANDSHAKES || handshakes.count(address) >= ADDRESS_HANDSHAKES {
+                return self.endpoint.ignore(incoming);
+            }
+            return self.backlog.waiting.push_back((incoming, handshakes.claim(address)));
+        }
+        if self.handshakes + waiting < RETRY_ABOVE {
+            return self.backlog.waiting.push_back((incoming, None));
         }
         match self.endpoint.retry(incoming, &mut self.packet) {
             Ok(transmit) => self.answer(&transmit),
@@ -219,17 +235,46 @@ impl<O: Outlet> Quic<O> {
         }
     }
 
-    fn accept(&mut self, now: Instant, incoming: Incoming) {
+    fn begin_handshakes(&mut self, now: Instant) {
+        for _ in 0..self.backlog.due(now) {
+            let Some((incoming, claim)) = self.backlog.waiting.pop_front() else { break };
+            self.accept(now, incoming, claim);
+        }
+    }
+
+    fn accept(&mut self, now: Instant, incoming: Incoming, handshake: Option<Claim>) {
         self.packet.clear();
-        let surplus = self.place.connections.load(Relaxed) >= self.place.max_connections;
-        if surplus && (self.surplus >= REFUSING || self.place.max_connections == 0) {
+        let (place, address) = (&self.place, incoming.remote_address().ip());
+        let surplus = if place.connections.load(Relaxed) >= place.max_connections {
+            Some(Surplus::Server)
+        } else {
+            (place.address_connections.count(address) >= place.max_address_connections)
+                .then_some(Surplus::Address)
+        };
+        if surplus.is_some() && (self.surplus >= REFUSING || place.max_connections == 0) {
             let transmit = self.endpoint.refuse(incoming, &mut self.packet);
             return self.answer(&transmit);
         }
+        let counts = surplus.is_none() && incoming.remote_address_validated();
+        let connection = counts.then(|| place.address_connections.claim(address)).flatten();
+        let admission = Admission { surplus, handshake, connection };
         match self.endpoint.accept(incoming, now, &mut self.packet, None) {
-            Ok((handle, connection)) => drop(self.admit(now, handle, connection, surplus)),
+            Ok((handle, connection)) => drop(self.admit(now, handle, connection, admission)),
             Err(error) => error.response.iter().for_each(|transmit| self.answer(transmit)),
         }
+    }
+
+    /// A handshake that has finished proves its address, if no Retry had.
+    fn count_address(place: &Place, slot: &mut Slot) -> Result<(), Closed> {
+        let (tally, address) = (&place.address_connections, slot.connection.remote_address().ip());
+        slot.admission.handshake = None;
+        if slot.admission.connection.is_none() && slot.connection.side().is_server() {
+            if tally.count(address) >= place.max_address_connections {
+                return Err(Surplus::Address.into());
+            }
+            slot.admission.connection = tally.claim(address);
+        }
+        Ok(())
     }
 
     fn admit(
@@ -237,9 +282,9 @@ impl<O: Outlet> Quic<O> {
         now: Instant,
         handle: ConnectionHandle,
         connection: Connection,
-        surplus: bool,
+        admission: Admission,
     ) -> Link {
-        let ConnectionHandle(index) = handle;
+        let (ConnectionHandle(index), surplus) = (handle, admission.surplus.is_some());
         if self.slots.len() <= index {
             self.slots.resize_with(index + 1, || None);
             self.due.resize(index + 1, None);
@@ -249,7 +294,7 @@ impl<O: Outlet> Quic<O> {
         self.surplus += usize::from(surplus);
         self.place.connections.fetch_add(usize::from(!surplus), Relaxed);
         let link = Link::new(index as u32, self.generation);
-        self.slots[index] = Some(Box::new(Slot::new(now, link, connection, surplus)));
+        self.slots[index] = Some(Box::new(Slot::new(now, link, connection, admission)));
         self.collect(now, index);
         self.send(now, index);
         link
@@ -294,8 +339,11 @@ impl<O: Outlet> Quic<O> {
             && let Some(event) = slot.connection.poll()
         {
             let in_handshake = slot.in_handshake();
-            let outcome = slot.handle(event, &mut self.events);
-            self.handshakes -= usize::from(in_handshake && !slot.in_handshake());
+            let mut outcome = slot.handle(event, &mut self.events);
+            if in_handshake && !slot.in_handshake() {
+                self.handshakes -= 1;
+                outcome = outcome.and_then(|()| Self::count_address(&self.place, slot));
+            }
             if let Err(closed) = outcome {
                 self.abort(now, index, closed);
             }
@@ -307,8 +355,9 @@ impl<O: Outlet> Quic<O> {
                 slot.connection.handle_event(event);
             }
             if drained {
-                self.surplus -= usize::from(slot.surplus);
-                self.place.connections.fetch_sub(usize::from(!slot.surplus), Relaxed);
+                let surplus = slot.admission.surplus.is_some();
+                self.surplus -= usize::from(surplus);
+                self.place.connections.fetch_sub(usize::from(!surplus), Relaxed);
                 self.abort(now, index, Reason::Transport.into());
                 (self.slots[index], self.due[index]) = (None, None);
                 return;
@@ -340,7 +389,7 @@ impl<O: Outlet> Quic<O> {
 
 impl<O> Drop for Quic<O> {
     fn drop(&mut self) {
-        self.waiting.drain(..).for_each(|incoming| self.endpoint.ignore(incoming));
+        self.backlog.waiting.drain(..).for_each(|(incoming, _)| self.endpoint.ignore(incoming));
     }
 }
 

@@ -10,6 +10,7 @@ use quinn_proto::{
 
 use super::{
     Link, LinkEvent,
+    admission::{Admission, Surplus},
     web::{self, Web},
 };
 use crate::{
@@ -44,8 +45,7 @@ pub(super) struct Slot {
     pub(super) ticking_until: Instant,
     /// Congestion control has held the last datagram back.
     pub(super) blocked: bool,
-    /// It was let in only to be told that the server is full.
-    pub(super) surplus: bool,
+    pub(super) admission: Admission,
     /// The free bytes of the datagram buffer when it is empty.
     pub(super) empty_space: usize,
     pub(super) packets: u32,
@@ -56,14 +56,14 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub(super) fn new(now: Instant, link: Link, mut connection: Connection, surplus: bool) -> Self {
+    pub(super) fn new(now: Instant, link: Link, mut connection: Connection, admission: Admission) -> Self {
         Self {
             link,
             phase: Phase::Handshake { deadline: now + HANDSHAKE_TIMEOUT },
             stream: None,
             ticking_until: now,
             blocked: false,
-            surplus,
+            admission,
             empty_space: connection.datagrams().send_buffer_space(),
             packets: 0,
             frames_counted: 0,
@@ -114,8 +114,8 @@ impl Slot {
     }
 
     fn open(&mut self, datagram_bytes: usize, events: &mut Events) -> Result<(), Closed> {
-        if self.surplus {
-            return Err(full());
+        if let Some(surplus) = self.admission.surplus {
+            return Err(surplus.into());
         }
         if self.connection.datagrams().max_size().is_none_or(|size| size < datagram_bytes) {
             let detail = format!("datagrams of {datagram_bytes} bytes must be accepted");
@@ -211,10 +211,6 @@ fn stream_ended() -> Closed {
     Closed::new(Reason::Malformed, "the stream must stay open")
 }
 
-fn full() -> Closed {
-    Closed::new(Reason::Full, "the server takes no more connections")
-}
-
 fn explain(error: ConnectionError) -> Closed {
     match error {
         ConnectionError::ApplicationClosed(close) => Closed::new(
@@ -228,7 +224,7 @@ fn explain(error: ConnectionError) -> Closed {
         ConnectionError::ConnectionClosed(close)
             if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
         {
-            full()
+            Surplus::Server.into()
         }
         error => Closed::new(Reason::Transport, error.to_string()),
     }

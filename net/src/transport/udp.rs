@@ -8,7 +8,7 @@ use std::{
 };
 
 use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
-use socket2::SockRef;
+use socket2::{Domain, SockRef, Type};
 
 use super::{Conditions, Outlet, Quic, Route, impairment::Impairment};
 use crate::limits::{PACKETS_A_TURN, SOCKET_BYTES};
@@ -34,7 +34,13 @@ pub(crate) struct Socket {
 
 impl Socket {
     pub(crate) fn bind(address: SocketAddr) -> io::Result<Self> {
-        let udp = UdpSocket::bind(address)?;
+        let udp = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+        // Systems differ on whether `[::]` takes IPv4 too. One that cannot still serves IPv6.
+        if address.is_ipv6() {
+            let _ = udp.set_only_v6(false);
+        }
+        udp.bind(&address.into())?;
+        let udp = UdpSocket::from(udp);
         let state = UdpSocketState::new((&udp).into())?;
         let options = SockRef::from(&udp);
         // Linux grants what it can of a request; other systems refuse it whole.

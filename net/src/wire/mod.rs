@@ -37,7 +37,7 @@ pub fn preamble(version: u32) -> [u8; 8] {
 pub enum Credentials {
     /// A new guest, who is given a token.
     Guest,
-    /// A guest who comes back.
+    /// One who comes back, with the token of an earlier login.
     Token(String),
     /// A new account.
     Register {
@@ -156,7 +156,7 @@ pub enum ToClient {
     Accepted {
         /// The character's name.
         name: String,
-        /// What a guest comes back with.
+        /// What a guest, or one who logged in with a JWT, comes back with.
         token: Option<String>,
     },
     /// The client has an avatar on a map, and forgets all it knew of an earlier one.

@@ -16,7 +16,7 @@ const REPEAT: Duration = Duration::from_millis(30);
 const PROBE_AFTER: [Duration; 2] = [Duration::from_millis(2500), Duration::from_secs(1)];
 /// It is lost when this many have had none. Counting them, and not the time, forgives a game's own stalls.
 const PROBES: u8 = 3;
-/// How long a handshake may take when there are other places to try.
+/// How long a handshake may have no answer when there are other places to try.
 const HASTY_HANDSHAKE: Duration = Duration::from_secs(4);
 
 pub(crate) struct Connection {
@@ -30,7 +30,7 @@ pub(crate) struct Connection {
     pub(crate) stream: Vec<u8>,
     pub(crate) owes_ack: bool,
     pub(crate) commands: Allowance,
-    /// It is not the session's first.
+    /// It is not the session's first, and the server has not answered.
     pub(crate) hasty: bool,
     datagram: Vec<u8>,
     datagrams: Allowance,
@@ -68,7 +68,7 @@ impl Connection {
     }
 
     pub(crate) fn hear(&mut self, now: Instant) {
-        (self.heard, self.probes) = (now, 0);
+        (self.heard, self.probes, self.hasty) = (now, 0, false);
     }
 
     /// Keeps it alive, or finds it lost. A `wary` one finds that out sooner, since it has a way back.

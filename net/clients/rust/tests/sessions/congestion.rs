@@ -98,6 +98,17 @@ fn a_route_that_has_grown_longer_is_not_taken_for_a_queue_for_ever() {
 }
 
 #[test]
+fn a_client_that_moves_to_a_network_further_away_keeps_its_rate() {
+    let mut stage = walking(Carrier::Quic, Line { latency_ms: 10, ..Line::default() });
+    stage.run(90);
+    stage.set_line(0, Line { latency_ms: 110, ..Line::default() });
+    stage.players[0].address = "192.0.2.1:5000".parse().unwrap();
+    stage.run(45);
+    let sample = sample(&mut stage, 150);
+    assert!(sample.packets_a_second == 30.0 && sample.bytes_a_packet > DEFAULT_BUDGET - 40, "{sample:?}");
+}
+
+#[test]
 fn on_a_slow_link_neither_the_stream_nor_the_state_starves() {
     let line = Line { latency_ms: 25, bottleneck: Some((8000, 80_000)), ..Line::default() };
     let mut stage = walking(Carrier::Quic, line);

@@ -194,6 +194,19 @@ fn a_full_server_says_so_and_has_room_again_when_a_client_has_left() {
 }
 
 #[test]
+fn a_server_on_every_ipv6_address_serves_both_families_and_its_shard_counts_the_work() {
+    let realm = Realm::start(|options| (options.address, options.shards) = ("[::]:0".parse().unwrap(), 1));
+    let port = realm.server.quic().port();
+    let sites = ["127.0.0.1", "[::1]"]
+        .map(|ip| Http::of_realm(format!("{ip}:{port}").parse().unwrap(), realm.server.certificates()));
+    let (before, began) = (realm.handle.work()[0], Instant::now());
+    let mut clients = sites.each_ref().map(|http| guest(&http.discover()));
+    play(&mut clients, |clients| clients.iter_mut().all(|client| state_packets(client) > 10));
+    let work = realm.handle.work()[0] - before;
+    assert!(!work.is_zero() && work < began.elapsed(), "{work:?}");
+}
+
+#[test]
 fn a_panic_on_a_shards_thread_is_reported() {
     let (certificate, (reports, mailbox)) = (Certificates::generate().unwrap(), std::sync::mpsc::channel());
     let shell = Shell::start(&ShellOptions::new(address(0)), &certificate, game::schema(), move |batch| {

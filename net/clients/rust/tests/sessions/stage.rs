@@ -123,6 +123,8 @@ pub(crate) struct Player {
     pub(crate) packets: (u64, u64),
     /// It was sent a Retry packet.
     pub(crate) retried: bool,
+    /// The connections that it has begun.
+    pub(crate) dialled: u32,
     line: Line,
     inbox: Inbox,
     /// When the bottleneck will have sent all that it holds.
@@ -217,6 +219,7 @@ impl Stage {
             address: address(1000 + self.players.len() as u16),
             packets: (0, 0),
             retried: false,
+            dialled: 1,
             line,
             inbox: Inbox::new(),
             drained: now,
@@ -321,6 +324,7 @@ impl Stage {
             if self.players[index].session.wanted_link(self.now).is_some() {
                 let (end, link) = self.dial(self.players[index].line);
                 self.players[index].end = end;
+                self.players[index].dialled += 1;
                 self.players[index].session.set_link(self.now, Ok(link));
             }
         }

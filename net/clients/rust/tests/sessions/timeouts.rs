@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_client::{Credentials, Reason};
+use throng_client::{Credentials, Login, Reason};
 use throng_net::{
     limits::{ENTRY_TIMEOUT, HANDSHAKE_TIMEOUT, IDLE_TIMEOUT, WRITE_TIMEOUT},
     shard::Order,
@@ -44,6 +44,27 @@ fn a_client_whose_packets_get_no_answer_names_the_address() {
     stage.connect(Credentials::Guest, Line { loss: 1.0, ..Line::default() });
     let closed = stage.until_closed(ticks(HANDSHAKE_TIMEOUT) + 10, 0);
     assert_eq!((closed.reason, &closed.detail[..]), (Reason::Timeout, "no answer over UDP from 127.0.0.1:1"));
+}
+
+#[test]
+fn a_client_that_has_had_an_answer_waits_for_its_handshakes_turn_also_when_it_reconnects() {
+    let mut stage = Stage::new(Carrier::Quic, 0);
+    let player = stage.log_in(Login::new(Credentials::Guest), Line::default(), Some(Duration::from_secs(60)));
+    stage.until(60, |stage| stage.players[player].session.counts().state_packets > 0);
+    // Handshakes that never end, so that the next client is sent a Retry.
+    for _ in 0..64 {
+        let stalled = stage.connect(Credentials::Guest, Line::default());
+        stage.players[stalled].frozen = true;
+    }
+    stage.run(10);
+    let client = stage.client(player);
+    stage.order(Order::Kick { client, reason: Reason::Unavailable, detail: String::new() });
+    stage.until(60, |stage| stage.players[player].retried);
+    stage.shard_frozen = true;
+    stage.run(ticks(HANDSHAKE_TIMEOUT) + 30);
+    stage.shard_frozen = false;
+    stage.until(30, |stage| stage.players[player].session.is_playing());
+    assert_eq!(stage.players[player].dialled, 2);
 }
 
 #[test]
