@@ -1,6 +1,6 @@
 //! The game's page, and the files that it loads.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use axum::Router;
 use axum::extract::Path;
@@ -17,11 +17,13 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 /// Where a browser on this machine finds the page. `0.0.0.0` is no secure origin, which WebTransport needs.
 pub(crate) fn url(http: SocketAddr) -> String {
-    if http.ip().is_unspecified() {
-        format!("http://localhost:{}", http.port())
-    } else {
-        format!("http://{http}")
-    }
+    // Not `localhost`, which may stand for the family that nothing listens in.
+    let host = match http.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        host => host,
+    };
+    format!("http://{}", SocketAddr::new(host, http.port()))
 }
 
 pub(crate) fn routes() -> Router {

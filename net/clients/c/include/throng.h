@@ -54,7 +54,7 @@ enum ThrongEventKind
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // The login was granted. `name` is the character's, and `text` a guest's token or empty.
+    // The login was granted. `name` is the character's, and `text` a token to come back with, or empty.
     THRONG_EVENT_KIND_ACCEPTED,
     // The avatar `subject` is on the map `name`. Every entity from before is forgotten.
     THRONG_EVENT_KIND_ENTERED,
@@ -147,7 +147,7 @@ typedef struct ThrongClient ThrongClient;
 
 // How to connect. Zero it and set `server`: that is a guest, with every default.
 typedef struct ThrongOptions {
-    // The realm's address, as in `http://127.0.0.1:8080`, or several with commas between them.
+    // The realm's address, as in `https://play.example.com`, or several with commas between them.
     const char *server;
     // The account's name, if the credentials have one.
     const char *name;

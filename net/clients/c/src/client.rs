@@ -35,7 +35,7 @@ pub enum ThrongCredentials {
 /// How to connect. Zero it and set `server`: that is a guest, with every default.
 #[repr(C)]
 pub struct ThrongOptions {
-    /// The realm's address, as in `http://127.0.0.1:8080`, or several with commas between them.
+    /// The realm's address, as in `https://play.example.com`, or several with commas between them.
     pub server: *const c_char,
     /// The account's name, if the credentials have one.
     pub name: *const c_char,

@@ -15,7 +15,7 @@ use crate::{
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ThrongEventKind {
-    /// The login was granted. `name` is the character's, and `text` a guest's token or empty.
+    /// The login was granted. `name` is the character's, and `text` a token to come back with, or empty.
     Accepted,
     /// The avatar `subject` is on the map `name`. Every entity from before is forgotten.
     Entered,

@@ -43,7 +43,7 @@ namespace Throng
 
     public enum EventKind : uint
     {
-        /// <summary>The login was granted. Name is the character's, and Text a guest's token.</summary>
+        /// <summary>The login was granted. Name is the character's, and Text a token to come back with.</summary>
         Accepted,
         /// <summary>The avatar Subject is on the map Name. Every entity from before is forgotten.</summary>
         Entered,

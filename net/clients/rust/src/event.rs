@@ -13,7 +13,7 @@ pub enum Event {
     Accepted {
         /// The character's name.
         name: String,
-        /// What a guest comes back with.
+        /// What a guest, or one who logged in with a JWT, comes back with.
         token: Option<String>,
     },
     /// A new [`Stay`](crate::Stay) has begun.

@@ -12,6 +12,7 @@ use ureq::{
 
 /// The settings of an agent for `url`, to which the caller adds its timeouts. HTTPS is verified against
 /// the system's roots, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. It is an error if there are none.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler to build")]
 pub fn config(url: &Uri) -> io::Result<ConfigBuilder<AgentScope>> {
     // A proxy would not carry the QUIC that follows, and a redirect could lead a secret elsewhere or down to
     // plain HTTP. An idle connection would take one of the server's few places.

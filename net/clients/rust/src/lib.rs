@@ -17,6 +17,7 @@ mod glide;
 pub mod http;
 mod inputs;
 mod limits;
+mod lookup;
 mod prediction;
 mod replica;
 mod resume;

@@ -16,8 +16,10 @@ pub(crate) const DISCOVERY_BYTES: u64 = 64 << 10;
 pub(crate) const TERRAIN_BYTES: u64 = 1 << 30;
 /// Bytes of the clients' part of the content. A longer one is an error.
 pub(crate) const CONTENT_BYTES: u64 = 64 << 20;
-/// HTTP addresses of one realm. More is an error.
+/// HTTP addresses of one realm: more is an error. And IP addresses of one name: further ones are not tried.
 pub(crate) const ADDRESSES: usize = 16;
+/// How long the IP addresses of one name have to show which leads to the server. Then the first is taken.
+pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a session tries to get back in, unless it is told otherwise.
 pub(crate) const RECONNECT: Duration = Duration::from_secs(60);
 /// Redirects in a row that are followed without entering a map. One more counts as a lost connection.
@@ -29,7 +31,7 @@ pub(crate) const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Bots on one socket. A tick's packets for them fit even Linux's default buffer.
 pub(crate) const BOTS_A_SOCKET: usize = 96;
-/// Bots that are entering at once. The others wait their turn.
+/// Bots that are entering at once. The others wait their turn. Those in the realm's queue do not count.
 pub(crate) const BOTS_ENTERING: usize = 128;
 /// Bots of the plaza that decode everything.
 pub(crate) const BOTS_DECODING: usize = 8;

@@ -2,10 +2,10 @@
 
 use std::{
     fmt, io,
-    net::{SocketAddr, ToSocketAddrs},
+    net::SocketAddr,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
         mpsc,
     },
     thread,
@@ -19,6 +19,7 @@ use crate::{
     Destination,
     background::Background,
     limits::{ADDRESSES, DISCOVERY_BYTES, DOWNLOAD_TIMEOUT, HTTP_TIMEOUT},
+    lookup::look_up,
 };
 
 /// How long one address has to itself before the next is asked too. A host that has died may never refuse.
@@ -33,7 +34,7 @@ const LOOKUPS: usize = 64;
 #[non_exhaustive]
 pub enum Error {
     /// The server's address is not of the right form.
-    #[error("{0:?} is not a server's address, which looks like http://HOST:PORT")]
+    #[error("{0:?} is not a server's address, which looks like http://HOST:PORT or https://HOST")]
     Address(String),
     /// An HTTP request failed.
     #[error("cannot reach {url}: {cause}")]
@@ -85,32 +86,33 @@ pub(crate) struct Door {
 
 /// The realm's HTTP addresses.
 struct Site {
-    agent: Agent,
-    /// Each without its last slash, and its host.
-    bases: Vec<(String, String)>,
+    bases: Vec<Base>,
     /// The one that answered last.
     favourite: AtomicUsize,
+    /// The family of the last QUIC address, which is tried first: bots keep one socket for all their connections.
+    uses_ipv6: AtomicBool,
+}
+
+struct Base {
+    /// Without its last slash.
+    url: String,
+    host: String,
+    agent: Agent,
 }
 
 impl Server {
-    /// Asks the realm at `http://HOST:PORT`, or at whichever answers of several with commas between them.
-    /// The certificate is trusted as far as that answer is.
+    /// Asks the realm at `https://HOST` or `http://HOST:PORT`, or at whichever answers of several with commas
+    /// between them. The QUIC certificate is trusted as far as that answer is. HTTPS is verified against the
+    /// system's roots, or those in the file that `SSL_CERT_FILE` names.
     pub fn discover(urls: &str) -> Result<Self, Error> {
-        let bases = urls.split(',').map(|url| base(url.trim())).collect::<Result<Vec<_>, _>>()?;
+        let bases = urls.split(',').map(|url| Base::new(url.trim())).collect::<Result<Vec<_>, _>>()?;
         if bases.len() > ADDRESSES {
             return Err(Error::System(format!(
                 "a realm may have {ADDRESSES} addresses, not {}",
                 bases.len()
             )));
         }
-        // A proxy would not carry the QUIC that follows.
-        let config = Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .timeout_connect(Some(HTTP_TIMEOUT))
-            .timeout_recv_response(Some(HTTP_TIMEOUT))
-            .timeout_recv_body(Some(DOWNLOAD_TIMEOUT));
-        let site = Arc::new(Site { agent: config.build().into(), bases, favourite: 0.into() });
+        let site = Arc::new(Site { bases, favourite: 0.into(), uses_ipv6: false.into() });
         Ok(Self { door: site.discover(0)?, site, doors: Background::new(LOOKUPS, [FRESH; 2]) })
     }
 
@@ -133,9 +135,7 @@ impl Server {
                 match destination {
                     // The last to answer has led to a connection that failed, so it is asked last.
                     Destination::Realm => site.discover(favourite + 1),
-                    Destination::Endpoint(to) => {
-                        resolve(to.clone(), &site.bases[favourite].1).map_err(Error::System)
-                    }
+                    Destination::Endpoint(to) => site.resolve(to.clone(), favourite).map_err(Error::System),
                 }
             }
         });
@@ -148,11 +148,10 @@ impl Server {
 
     /// The URL that answered, and its answer.
     pub(crate) fn get(&self, path: &str, limit: u64) -> Result<(String, Vec<u8>), Error> {
-        let (Site { agent, bases, favourite }, mut errors) = (&*self.site, Vec::new());
-        for (base, _) in bases.iter().cycle().skip(favourite.load(Relaxed)).take(bases.len()) {
-            let url = format!("{base}/{path}");
-            match get(agent, &url, limit) {
-                Ok(bytes) => return Ok((url, bytes)),
+        let (Site { bases, favourite, .. }, mut errors) = (&*self.site, Vec::new());
+        for base in bases.iter().cycle().skip(favourite.load(Relaxed)).take(bases.len()) {
+            match base.get(path, limit) {
+                Ok(answer) => return Ok(answer),
                 Err(error) => errors.push(error),
             }
         }
@@ -162,7 +161,7 @@ impl Server {
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.site.bases.iter().map(|(base, _)| base)).finish()
+        f.debug_list().entries(self.site.bases.iter().map(|base| &base.url)).finish()
     }
 }
 
@@ -188,11 +187,10 @@ impl Site {
     }
 
     fn ask(&self, index: usize) -> Result<Door, Error> {
-        let (base, host) = &self.bases[index];
-        let url = format!("{base}/realm");
+        let (url, answer) = self.bases[index].get("realm", DISCOVERY_BYTES)?;
         let unusable = |cause: String| Error::Answer { url: url.clone(), cause };
-        let answer: serde_json::Value = serde_json::from_slice(&get(&self.agent, &url, DISCOVERY_BYTES)?)
-            .map_err(|error| unusable(format!("it is not JSON: {error}")))?;
+        let answer: serde_json::Value =
+            serde_json::from_slice(&answer).map_err(|error| unusable(format!("it is not JSON: {error}")))?;
         // The version is read first, since the rest may differ with it.
         if let Some(other) = answer["protocol"].as_u64().filter(|&protocol| protocol != u64::from(VERSION)) {
             return Err(Error::Version(other as u32));
@@ -202,7 +200,15 @@ impl Site {
         let endpoint = discovery
             .endpoint()
             .ok_or_else(|| unusable("a certificate's hash is not 64 hex digits".into()))?;
-        resolve(endpoint, host).map_err(unusable)
+        self.resolve(endpoint, index).map_err(unusable)
+    }
+
+    /// `base` is the one that told of it.
+    fn resolve(&self, endpoint: Endpoint, base: usize) -> Result<Door, String> {
+        let address = look_up(&endpoint.quic, &self.bases[base].host, self.uses_ipv6.load(Relaxed));
+        let address = address.map_err(|error| format!("the QUIC address {:?}: {error}", endpoint.quic))?;
+        self.uses_ipv6.store(address.is_ipv6(), Relaxed);
+        Ok(Door { address, certificates: endpoint.certificates })
     }
 }
 
@@ -212,45 +218,37 @@ fn most_telling(errors: Vec<Error>) -> Error {
     first.expect("a realm has an address")
 }
 
-fn base(url: &str) -> Result<(String, String), Error> {
-    let base = url.trim_end_matches('/');
-    let base = if url.contains("://") { base.to_owned() } else { format!("http://{base}") };
-    let uri = base.parse::<Uri>().ok().filter(|uri| uri.scheme_str() == Some("http"));
-    let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| Error::Address(url.to_owned()))?;
-    Ok((base, host.to_owned()))
-}
-
-fn get(agent: &Agent, url: &str, limit: u64) -> Result<Vec<u8>, Error> {
-    let answer = agent
-        .get(url)
-        .call()
-        .and_then(|answer| answer.into_body().into_with_config().limit(limit).read_to_vec());
-    answer.map_err(|error| {
-        let url = url.to_owned();
-        match error {
-            ureq::Error::Io(error) => Error::Unreachable { url, cause: error.to_string() },
-            ureq::Error::StatusCode(status) => Error::Answer { url, cause: format!("HTTP status {status}") },
-            ureq::Error::BodyExceedsLimit(_) => {
-                Error::Answer { url, cause: format!("it is over {limit} bytes") }
-            }
-            error => Error::Unreachable { url, cause: error.to_string() },
-        }
-    })
-}
-
-fn resolve(endpoint: Endpoint, http_host: &str) -> Result<Door, String> {
-    let address = look_up(&endpoint.quic, http_host);
-    let address = address.map_err(|error| format!("the QUIC address {:?}: {error}", endpoint.quic))?;
-    Ok(Door { address, certificates: endpoint.certificates })
-}
-
-fn look_up(announced: &str, http_host: &str) -> io::Result<SocketAddr> {
-    let none = || io::Error::other("the host has no address of that kind");
-    let address = announced.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).ok_or_else(none)?;
-    if !address.ip().is_unspecified() {
-        return Ok(address);
+impl Base {
+    fn new(url: &str) -> Result<Self, Error> {
+        let whole = url.trim_end_matches('/');
+        let whole = if url.contains("://") { whole.to_owned() } else { format!("http://{whole}") };
+        let uri = whole.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+        let (uri, host) = uri
+            .as_ref()
+            .and_then(|uri| Some((uri, uri.host()?)))
+            .ok_or_else(|| Error::Address(url.to_owned()))?;
+        let config = crate::http::config(uri)?
+            .timeout_connect(Some(HTTP_TIMEOUT))
+            .timeout_recv_response(Some(HTTP_TIMEOUT))
+            .timeout_recv_body(Some(DOWNLOAD_TIMEOUT));
+        Ok(Self { url: whole, host: host.to_owned(), agent: config.build().into() })
     }
-    // A server on every IPv6 address usually takes IPv4 too, but never the other way round.
-    let mut candidates = format!("{http_host}:{}", address.port()).to_socket_addrs()?;
-    candidates.find(|candidate| candidate.is_ipv4() || address.is_ipv6()).ok_or_else(none)
+
+    /// The URL that was asked, and its answer.
+    fn get(&self, path: &str, limit: u64) -> Result<(String, Vec<u8>), Error> {
+        let url = format!("{}/{path}", self.url);
+        let unusable = |cause| Error::Answer { url: url.clone(), cause };
+        let explain = |error| match error {
+            ureq::Error::Io(error) => Error::Unreachable { url: url.clone(), cause: error.to_string() },
+            ureq::Error::StatusCode(status) => unusable(format!("HTTP status {status}")),
+            ureq::Error::BodyExceedsLimit(_) => unusable(format!("it is over {limit} bytes")),
+            error => Error::Unreachable { url: url.clone(), cause: error.to_string() },
+        };
+        let answer = self.agent.get(&url).call().map_err(explain)?;
+        if let Some(to) = answer.headers().get("location").filter(|_| answer.status().is_redirection()) {
+            return Err(unusable(format!("it redirects to {to:?}, and redirects are not followed")));
+        }
+        let bytes = answer.into_body().into_with_config().limit(limit).read_to_vec().map_err(explain)?;
+        Ok((url, bytes))
+    }
 }

@@ -20,8 +20,8 @@ pub(crate) fn in_days(days: u64) -> SystemTime {
 
 /// A certificate for `localhost` that is valid for centuries, as no browser would pin.
 pub(crate) struct Own {
-    chain: String,
-    key: String,
+    pub(crate) chain: String,
+    pub(crate) key: String,
     hash: [u8; 32],
     /// The hash of its public key, as Chromium is told to trust it.
     pub(crate) public: String,

@@ -1,6 +1,11 @@
 //! Finding a realm, and getting its terrain.
 
-use std::{fs, net::TcpListener};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpListener,
+    time::Duration,
+};
 
 use throng_client::{Cache, Error, Server};
 use throng_net::wire::hex;
@@ -52,6 +57,20 @@ fn a_server_that_hangs_up_is_unreachable() {
     let error = Server::discover(&url).unwrap_err().to_string();
     assert!(error.starts_with(&format!("cannot reach {url}/realm: ")), "{error}");
     hanging_up.join().unwrap();
+}
+
+#[test]
+fn a_client_keeps_no_http_connection_open() {
+    let listener = TcpListener::bind(address(0)).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let asking = std::thread::spawn(move || Server::discover(&url));
+    let (mut stream, _) = listener.accept().unwrap();
+    BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+    let body = r#"{"protocol": 1, "quic": "127.0.0.1:1", "certificates": [], "pinned": true}"#;
+    write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    let _kept = asking.join().unwrap().unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+    assert_eq!(stream.read(&mut [0]).unwrap(), 0);
 }
 
 #[test]

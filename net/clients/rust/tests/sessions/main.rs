@@ -9,6 +9,7 @@ mod congestion;
 mod entering;
 mod fetching;
 mod game;
+mod https;
 mod loopback;
 mod orders;
 mod prediction;

@@ -15,7 +15,7 @@ import { openWebTransport, unsupported } from './webtransport.js';
  * @import { Endpoint, Login } from './wire.js'
  *
  * @typedef {object} Notices What `on` can listen for.
- * @property {{name: string, token: string | null}} accepted The login was granted. A guest comes back with the token.
+ * @property {{name: string, token: string | null}} accepted The login was granted. A token is to come back with.
  * @property {Stay} entered A new stay has begun.
  * @property {Terrain} terrain The stay's terrain is loaded, so the avatar can be predicted.
  * @property {Content} content It is loaded, or the realm has reloaded it.

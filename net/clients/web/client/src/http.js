@@ -27,7 +27,9 @@ async function getHashed(server, folder, hash) {
 
 /** An endpoint that listens on every address is reached at the host that told of it. @param {Endpoint} endpoint @param {string} host */
 export function reachable(endpoint, host) {
-  return { ...endpoint, quic: endpoint.quic.replace(/^(0\.0\.0\.0|\[::\])(?=:)/, host) };
+  // A browser takes `localhost` for ::1, and tries no other. A certificate that is not pinned needs the name.
+  const ipv4 = host === 'localhost' && endpoint.pinned ? '127.0.0.1' : host;
+  return { ...endpoint, quic: endpoint.quic.replace(/^0\.0\.0\.0(?=:)/, ipv4).replace(/^\[::\](?=:)/, host) };
 }
 
 /** Asks a realm where to connect. @param {string} server @returns {Promise<Endpoint>} */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'node:test';
 import { hex } from '../../client/src/bytes.js';
+import { reachable } from '../../client/src/http.js';
 import { Client, Closed } from '../../client/src/index.js';
 import { greeting } from '../../client/src/wire.js';
 import { link, say, sha256, terrainBytes } from './stage.js';
@@ -45,6 +46,14 @@ const notice = (client, name) => new Promise((resolve) => client.on(name, resolv
 const loggedInAs = (wire, login) => assert.equal(hex(wire.written[0]), hex(greeting(login)));
 const admit = (token) => [say.welcome(), say.accepted('Ada', token), say.entered()];
 const options = { timeout: 60_000 };
+
+test('a server on every address is reached in a family that it listens in', () => {
+  const at = (quic, host, pinned = true) => reachable({ quic, certificates: [], pinned }, host).quic;
+  assert.equal(at('0.0.0.0:4433', 'localhost'), '127.0.0.1:4433');
+  assert.equal(at('0.0.0.0:4433', 'localhost', false), 'localhost:4433');
+  assert.equal(at('[::]:4433', 'localhost'), 'localhost:4433');
+  assert.equal(at('0.0.0.0:4433', 'play.example.com'), 'play.example.com:4433');
+});
 
 test('it loads the terrain and the content, from whichever address answers', options, async (t) => {
   const { url, connect, answer } = await realm(t);
