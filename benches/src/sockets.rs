@@ -146,6 +146,9 @@ impl Realm {
                 "127.0.0.1:0",
                 "--http",
                 "127.0.0.1:0",
+                // The crowd is to show what a gateway does at its limit, so the queue must not protect it.
+                "--set",
+                "balancer.gateway_load_percent=100",
                 "--data",
             ])
             .arg(data)

@@ -40,8 +40,8 @@ impl Monitor {
     /// certificates do.
     pub fn endpoint(&self) -> Option<Endpoint> {
         let mut nodes = self.directory().nodes();
-        nodes.retain(|node| node.service("gateway").is_some());
         let me = self.directory().me().id;
+        nodes.retain(|node| node.service("gateway").is_some() && (node.id == me || node.door.is_some()));
         let best = nodes.into_iter().min_by_key(|node| (node.draining, node.id != me))?;
         if best.id == me { Some(lock(&self.shell).as_ref()?.1.endpoint()) } else { best.door.clone() }
     }

@@ -15,6 +15,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::RealmError;
+use crate::startup::gateway::is_unspecified;
 
 /// The format of role files that this build reads.
 const VERSION: u64 = 1;
@@ -90,6 +91,7 @@ settings! {
     }
     HttpSettings {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(),
+        #[serde(deserialize_with = "public_url")]
         public_url: Option<String> = None,
     }
     BusSettings {
@@ -122,6 +124,18 @@ pub(crate) struct Outline {
 pub(crate) struct Listed {
     #[serde(default)]
     pub(crate) modules: BTreeMap<Spanned<String>, IgnoredAny>,
+}
+
+fn public_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let url = String::deserialize(deserializer)?;
+    let rest = url.strip_prefix("http://").or(url.strip_prefix("https://"));
+    let authority = rest.and_then(|rest| rest.split('/').next()).filter(|it| !it.is_empty());
+    if authority.is_none_or(|it| is_unspecified(it) || is_unspecified(&format!("{it}:80"))) {
+        return Err(D::Error::custom(
+            "expected where others reach this process, as in https://play.example.com",
+        ));
+    }
+    Ok(Some(url))
 }
 
 impl BusSettings {

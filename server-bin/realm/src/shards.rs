@@ -2,23 +2,30 @@
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use throng_net::Certificates;
 use throng_net::shard::{Order, Report};
 use throng_net::shell::{Shell, ShellHandle, ShellOptions};
+use throng_net::wire::Endpoint;
 use throng_schema::Schema;
 
 use crate::RealmError;
 use crate::bus::{Address, Bus, Envelope};
 use crate::clock::Time;
 use crate::gateway::{Shards, Stir};
-use crate::limits::HEARTBEAT;
+use crate::limits::{HEARTBEAT, LOAD_PERIOD};
 use crate::service::{Context, Module, Routes};
-use crate::startup::gateway::GatewaySettings;
+use crate::startup::gateway::{GatewaySettings, is_unspecified};
 use crate::threads::{Threads, lock};
 
 /// This process's latest shell, with its address.
 pub(crate) type CurrentShell = Mutex<Option<(SocketAddr, ShellHandle)>>;
+
+/// Where other processes may send clients. An unspecified address means something only in this one's own `/realm`.
+fn door(shell: &ShellHandle) -> Option<Endpoint> {
+    Some(shell.endpoint()).filter(|endpoint| !is_unspecified(&endpoint.quic))
+}
 
 /// Keeps this process's door in the directory current, since certificates rotate.
 pub(crate) struct Doorplate(pub(crate) Arc<CurrentShell>, pub(crate) Time);
@@ -29,8 +36,8 @@ impl Module for Doorplate {
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         if cx.now >= self.1 {
             self.1 = cx.now + HEARTBEAT;
-            let door = lock(&self.0).as_ref()?.1.endpoint();
-            cx.directory().edit(|me| me.door = Some(door));
+            let door = door(&lock(&self.0).as_ref()?.1);
+            cx.directory().edit(|me| me.door = door);
         }
         (!cx.directory().is_alone()).then_some(self.1)
     }
@@ -41,6 +48,8 @@ pub(crate) struct ThreadedShards {
     handle: ShellHandle,
     /// Never refused, and bounded by the sessions' rate limits: the gateway blocks on nothing.
     reports: Arc<Mutex<Vec<Report>>>,
+    /// When the shards' work was last read, and what it was.
+    work: (Instant, Vec<Duration>),
 }
 
 impl ThreadedShards {
@@ -63,6 +72,7 @@ impl ThreadedShards {
         options.shards = settings.shell_threads.unwrap_or(options.shards);
         options.public_address = settings.public_address.clone();
         options.max_clients = settings.max_clients;
+        options.max_clients_per_address = settings.max_clients_per_address;
         let reports = Arc::<Mutex<Vec<Report>>>::default();
         let (sink, bus) = (reports.clone(), threads.clone());
         let shell = Shell::start(&options, &certificate, schema, move |batch: Vec<Report>| {
@@ -77,8 +87,9 @@ impl ThreadedShards {
             ))
         })?;
         *lock(current) = Some((shell.local_addr(), shell.handle()));
-        threads.directory().edit(|me| me.door = Some(shell.handle().endpoint()));
-        Ok(Self { handle: shell.handle(), shell: Some(shell), reports })
+        threads.directory().edit(|me| me.door = door(&shell.handle()));
+        let work = (Instant::now(), shell.handle().work());
+        Ok(Self { handle: shell.handle(), shell: Some(shell), reports, work })
     }
 }
 
@@ -89,6 +100,16 @@ impl Shards for ThreadedShards {
 
     fn take_reports(&mut self) -> Vec<Report> {
         std::mem::take(&mut lock(&self.reports))
+    }
+
+    fn loads(&mut self) -> Vec<usize> {
+        let (then, before) = std::mem::replace(&mut self.work, (Instant::now(), self.handle.work()));
+        // The first call comes at once, and a moment's work must not pass for a full load.
+        let span = (self.work.0 - then).max(LOAD_PERIOD);
+        let percent = |(&after, before): (&Duration, _)| {
+            (100.0 * after.saturating_sub(before).div_duration_f64(span)) as usize
+        };
+        self.work.1.iter().zip(before).map(percent).collect()
     }
 
     fn close(&mut self) {

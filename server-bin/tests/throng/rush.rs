@@ -1,9 +1,11 @@
-//! Many real clients who log in at the same instant, against a realm that has room for a third of them.
+//! Many real clients who log in at the same instant, against a realm that has no room for all of them.
 
 use std::time::{Duration, Instant};
 
 use throng_client::{Cache, Credentials, Destination, Event, Login, Server, Session};
 use throng_net::transport::{Quic, Transport, Udp};
+
+use crate::process::Folder;
 
 const TICK: Duration = Duration::from_nanos(1_000_000_000 / 30);
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -207,4 +209,34 @@ pub(crate) fn rush(fronts: &[Server], count: usize, measured: Duration) -> Rates
         crowd.guests().filter(|it| it.waits().is_some()).all(|it| it.queue.unwrap().1.is_some())
     });
     Rates { during_the_rush, when_full }
+}
+
+/// No capacity is set, so only the gateway's own load can hold the crowd back. `THRONG_TEST_LOGINS` sets its size.
+#[test]
+#[ignore = "needs a release build and the machine to itself"]
+fn a_rush_that_would_overload_the_gateway_waits_while_those_inside_keep_their_rate() {
+    const EARLY: usize = 100;
+    const WINDOW: Duration = Duration::from_secs(2);
+    let count = std::env::var("THRONG_TEST_LOGINS").map_or(2500, |count| count.parse().unwrap());
+    let folder = Folder::new();
+    let realm = folder.serve(&["--shell-threads", "1"]);
+    let fronts = &[Server::discover(&realm.url()).unwrap()];
+    let mut crowd =
+        Crowd { fronts, cache: Cache::new(fronts[0].clone(), None), sockets: Vec::new(), heading: 0 };
+    crowd.log_in(EARLY);
+    crowd.settle(EARLY, 0, Duration::ZERO);
+    crowd.log_in(count);
+    // A guest whose handshake or connection ends fails the test as it is served.
+    let rates = [(); 20].map(|()| {
+        let began = Instant::now();
+        let rate = crowd.until(|_| began.elapsed() >= WINDOW);
+        println!("{rate:.1} packets a second; {} play, and {} wait", crowd.playing(), crowd.line().len());
+        rate
+    });
+    crowd.until(|crowd| crowd.playing() + crowd.line().len() == EARLY + count);
+    assert!(crowd.playing() >= (EARLY + count).min(500), "only {} were let in", crowd.playing());
+    let settled = rates[10..].iter().sum::<f64>() / 10.0;
+    assert!(rates.iter().all(|&rate| rate >= 25.0) && settled >= 29.0, "{rates:.1?}");
+    assert_eq!(realm.metric("throng_net_inputs_lost_total"), 0.0);
+    realm.stop("TERM");
 }

@@ -58,6 +58,43 @@ fn a_stalled_http_request_is_closed() {
 }
 
 #[test]
+fn idle_and_stalled_http_connections_give_way_to_new_ones() {
+    let folder = Folder::new();
+    let realm = folder.serve(&[]);
+    let requests = ["GET /healthz HTTP/1.1\r\nhost: here\r\n\r\n", "GET /healthz HT", ""];
+    let open = |request: &&str| {
+        let mut stream = TcpStream::connect(&realm.http).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+        stream
+    };
+    let held: Vec<_> = requests.iter().cycle().take(600).map(open).collect();
+    assert_eq!(realm.get("/realm").0, 200);
+    // Only as many as made room were closed. Waiting for their time to run out would have ended nearly all.
+    let is_open = |mut stream: &TcpStream| {
+        stream.set_nonblocking(true).unwrap();
+        stream.read_to_end(&mut Vec::new()).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
+    };
+    let open = held.iter().filter(|stream| is_open(stream)).count();
+    assert!((480..512).contains(&open), "{open}");
+}
+
+#[test]
+fn no_client_is_sent_to_an_unspecified_address() {
+    let folder = Folder::new();
+    let host = ["--role", "host", "--bus", "nats://127.0.0.1:1", "--quic"];
+    for (args, cause) in [
+        (&[&host[..], &["0.0.0.0:0"]].concat(), "give --public-address HOST:PORT"),
+        (&[&host[..], &["[::]:0"]].concat(), "give --public-address HOST:PORT"),
+        (&vec!["--public-address", "0.0.0.0:4433"], "--public-address: no client can connect"),
+        (&vec!["--set", "http.public_url=http://0.0.0.0:8080"], "expected where others reach this process"),
+        (&vec!["--set", "http.public_url=https://[::]/"], "expected where others reach this process"),
+    ] {
+        let message = folder.failure(&[&["serve", "--http", "127.0.0.1:0"], &args[..]].concat());
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn a_port_in_use_is_named_with_its_flag() {
     let folder = Folder::new();
     let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::BalancerSettings;
 use super::channels::Channels;
+use super::gateways::Gateways;
 use crate::bus::Address;
 use crate::clock::Time;
 use crate::directory::Directory;
@@ -26,6 +27,16 @@ pub(super) struct Host {
     pub(super) draining: bool,
     /// While it is strained, when its frames were last too slow to reopen.
     pub(super) strained: Option<Time>,
+    /// The one in its process, which serves its players.
+    gateway: Option<Address>,
+    /// The newcomers that this can take for now, if there is a limit.
+    room: Option<usize>,
+}
+
+impl Host {
+    fn is_busy(&self) -> bool {
+        self.strained.is_some() || self.room == Some(0)
+    }
 }
 
 #[derive(Default)]
@@ -43,12 +54,28 @@ pub(super) fn loads(channels: &Channels) -> BTreeMap<Address, Load> {
 }
 
 impl Hosts {
-    pub(super) fn refresh(&mut self, directory: &Directory) {
+    pub(super) fn refresh(&mut self, directory: &Directory, gateways: &Gateways) {
         let live = directory.all("host");
         self.0.retain(|address, _| live.binary_search(address).is_ok());
         for address in live {
-            self.0.entry(address).or_default().draining =
-                directory.node_of(address).is_none_or(|it| it.draining);
+            let (host, node) = (self.0.entry(address).or_default(), directory.node_of(address));
+            host.draining = node.as_ref().is_none_or(|it| it.draining);
+            host.gateway = node.and_then(|it| it.service("gateway"));
+            host.room = gateways.room(host.gateway);
+        }
+    }
+
+    /// The newcomers that the gateways can take for now, if there is a limit. Hosts without one share theirs.
+    pub(super) fn room(&self) -> Option<usize> {
+        let quick = self.serving().filter(|(_, host)| host.strained.is_none());
+        let rooms: BTreeMap<_, _> = quick.map(|(_, host)| (host.gateway, host.room)).collect();
+        if rooms.is_empty() { None } else { rooms.into_values().sum() }
+    }
+
+    /// Counts a newcomer against the room of the host's gateway.
+    pub(super) fn take_room(&mut self, host: Address, gateways: &mut Gateways) {
+        if let Some(Host { gateway: Some(gateway), room, .. }) = self.0.get_mut(&host) {
+            *room = gateways.take_room(*gateway);
         }
     }
 
@@ -88,11 +115,11 @@ impl Hosts {
         self.0.get(&host).is_some_and(|host| !host.draining)
     }
 
-    /// A strained host takes newcomers only if all are strained.
+    /// A host that is strained, or whose gateway has no room, takes newcomers only if all are so.
     pub(super) fn welcomes(&self, host: Address) -> bool {
-        self.0
-            .get(&host)
-            .is_some_and(|host| !host.draining && (host.strained.is_none() || self.all_strained()))
+        self.0.get(&host).is_some_and(|host| {
+            !host.draining && (!host.is_busy() || self.serving().all(|(_, it)| it.is_busy()))
+        })
     }
 
     pub(super) fn least_loaded(&self, channels: &Channels, max_instances: usize) -> Option<Address> {
@@ -101,7 +128,7 @@ impl Hosts {
         hosts
             .filter(|(_, _, load)| load.instances < max_instances)
             .min_by_key(|(_, host, load)| {
-                (host.strained.is_some(), load.players + INSTANCE_WEIGHT * load.instances)
+                (host.strained.is_some(), host.is_busy(), load.players + INSTANCE_WEIGHT * load.instances)
             })
             .map(|(address, ..)| address)
     }

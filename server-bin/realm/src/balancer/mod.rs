@@ -4,6 +4,7 @@
 //! last word on who holds a character, and an instance on how many it holds.
 
 mod channels;
+mod gateways;
 mod hosts;
 pub(crate) mod operations;
 mod parties;
@@ -19,9 +20,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use throng_schema::record;
 
+pub(crate) use gateways::GatewayLoad;
 pub(crate) use queue::{Standing, Verdict};
 
 use self::channels::{Channel, Channels, Key};
+use self::gateways::Gateways;
 use self::hosts::Hosts;
 use self::parties::Parties;
 use self::placing::{Login, Turn};
@@ -78,6 +81,7 @@ pub(crate) struct Balancer {
     roll: Option<Roll>,
     queue: Queue,
     decree: Option<Decree>,
+    gateways: Gateways,
     hosts: Hosts,
     /// `hosts` is as the directory was in this frame.
     hosts_are_fresh: bool,
@@ -99,6 +103,13 @@ impl Module for Balancer {
         routes.serve(Self::waiting);
         routes.on(Self::census);
         routes.on(Self::list_channels);
+        routes.on(|this, cx, gateway, load| {
+            // No load is over a hundred percent, so that is no limit.
+            if this.settings.gateway_load_percent < 100 {
+                this.gateways.hear(cx.now, gateway, load, this.settings.gateway_load_percent);
+                this.hosts_are_fresh = false;
+            }
+        });
         routes.on(|this, _, gateway, StepOut(client, account)| {
             this.queue.step_out(account, Session { gateway, client });
         });
@@ -130,7 +141,7 @@ impl Module for Balancer {
         self.metrics.queue_inside.set(self.queue.inside());
         self.metrics.queue_shut.set(self.queue.is_shut().into());
         let is_idle = self.queue.is_idle() && self.channels.iter().next().is_none();
-        again.or(self.queue.paused_until()).or((!is_idle).then_some(self.next_sweep))
+        again.or(self.queue.paused_until().into_iter().chain((!is_idle).then_some(self.next_sweep)).min())
     }
 }
 
@@ -143,6 +154,7 @@ impl Balancer {
             roll: Some(Roll::default()),
             queue: Queue::new(settings.capacity, settings.max_waiting),
             decree: None,
+            gateways: Gateways::default(),
             hosts,
             hosts_are_fresh: false,
             channels,
@@ -162,7 +174,9 @@ impl Balancer {
 
     fn refresh_hosts(&mut self, cx: &mut Context<Self>) {
         if !std::mem::replace(&mut self.hosts_are_fresh, true) {
-            self.hosts.refresh(cx.directory());
+            self.gateways.refresh(cx.now, cx.directory());
+            self.hosts.refresh(cx.directory(), &self.gateways);
+            self.queue.allow(cx.now, self.hosts.room());
             self.queue.hostless = self.hosts.is_empty();
         }
     }

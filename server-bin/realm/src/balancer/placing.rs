@@ -214,6 +214,9 @@ impl Balancer {
                 key
             }
         };
+        if let Some(channel) = self.channels.get(key).filter(|_| !is_seamless) {
+            self.hosts.take_room(channel.charter.host, &mut self.gateways);
+        }
         self.channels.expect(cx.now, key, &company);
         Ok(key)
     }
@@ -308,8 +311,13 @@ impl Balancer {
     fn door(&self, cx: &Context<Self>, login: &Login) -> Option<Address> {
         let hosts = self.hosts.0.keys().filter(|&&host| self.hosts.serves(host));
         let doors: Vec<_> = hosts.filter_map(|&host| cx.directory().beside(host, "gateway")).collect();
-        let turn = (login.identity.character.id.0 as usize).checked_rem(doors.len())?;
-        (!doors.contains(&login.session.gateway)).then(|| doors[turn])
+        if doors.contains(&login.session.gateway) {
+            return None;
+        }
+        let hosts = self.hosts.0.keys().filter(|&&host| self.hosts.welcomes(host));
+        let spare: Vec<_> = hosts.filter_map(|&host| cx.directory().beside(host, "gateway")).collect();
+        let doors = if spare.is_empty() { doors } else { spare };
+        Some(doors[(login.identity.character.id.0 as usize).checked_rem(doors.len())?])
     }
 
     fn denied(&mut self, cx: &mut Context<Self>, mut login: Login, key: Key, denied: Denied) {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
-use crate::limits::{CALLED, CALLS, EASING, KEPT_PLACE, PACE_WINDOW, QUEUE_SILENCE};
+use crate::limits::{CALLED, CALLS, EASING, KEPT_PLACE, LOAD_PERIOD, PACE_WINDOW, QUEUE_SILENCE};
 use crate::messages::Session;
 use crate::store::AccountId;
 
@@ -54,6 +54,10 @@ pub(crate) struct Queue {
     pub(super) hostless: bool,
     longest: usize,
     gate: Gate,
+    /// The newcomers that the gateways can still take until a time, if there is a limit.
+    room: (Option<usize>, Time),
+    /// They could take none at all in this period.
+    overloaded: bool,
     /// Until when each holds its slot, unless that is renewed.
     inside: FxHashMap<AccountId, Time>,
     /// Connections that are on their way to another gateway, which will take them whatever the capacity.
@@ -79,6 +83,8 @@ impl Queue {
             hostless: false,
             longest,
             gate: Gate::Open,
+            room: Default::default(),
+            overloaded: false,
             inside,
             redirected,
             waiters,
@@ -99,7 +105,14 @@ impl Queue {
     }
 
     pub(super) fn is_shut(&self) -> bool {
-        self.gate == Gate::Shut
+        self.gate == Gate::Shut || self.overloaded
+    }
+
+    /// Takes up the gateways' room once a period, since it does not count those who are on their way to them.
+    pub(super) fn allow(&mut self, now: Time, room: Option<usize>) {
+        if now >= self.room.1 {
+            (self.room, self.overloaded) = ((room, now + LOAD_PERIOD), room == Some(0));
+        }
     }
 
     pub(super) fn is_idle(&self) -> bool {
@@ -204,8 +217,8 @@ impl Queue {
     }
 
     fn take_slot(&mut self) -> bool {
-        match &mut self.gate {
-            _ if self.hostless => false,
+        let taken = match &mut self.gate {
+            _ if self.hostless || self.room.0 == Some(0) => false,
             _ if self.capacity.is_some_and(|capacity| self.inside.len() >= capacity) => false,
             Gate::Open => true,
             Gate::Shut | Gate::Easing { left: 0, .. } => false,
@@ -213,7 +226,9 @@ impl Queue {
                 *left -= 1;
                 true
             }
-        }
+        };
+        self.room.0 = self.room.0.map(|room| room - usize::from(taken));
+        taken
     }
 
     /// The next whose turn has come. Its slot waits for it.
@@ -234,7 +249,8 @@ impl Queue {
 
     /// When to call again, if this is all that holds the line.
     pub(super) fn paused_until(&self) -> Option<Time> {
-        (self.calls.0 == 0).then_some(self.calls.1)
+        let for_room = (self.room.0 == Some(0)).then_some(self.room.1);
+        for_room.or((self.calls.0 == 0).then_some(self.calls.1)).filter(|_| !self.line.is_empty())
     }
 
     pub(super) fn sweep(&mut self, now: Time, strained: bool) {

@@ -23,10 +23,10 @@ pub(crate) use entry::{InChannel, InQueue, SwitchChannel};
 use self::feeds::Feed;
 use self::tickets::Tickets;
 use self::vocabulary::{Denied, Player, Step, Switchboard, Tell};
-use crate::balancer::Standing;
+use crate::balancer::{GatewayLoad, Standing};
 use crate::bus::{Address, Message, message};
 use crate::clock::Time;
-use crate::limits::{HEARTBEAT, REQUEST_BURST, REQUEST_PAUSE};
+use crate::limits::{HEARTBEAT, LOAD_PERIOD, REQUEST_BURST, REQUEST_PAUSE};
 use crate::messages::{Banish, Commands, Decree, Dismiss, Goal, Identity, Refusal, StepOut};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
@@ -35,6 +35,11 @@ use crate::service::{Caller, Context, Module, Routes};
 pub(crate) trait Shards: Send {
     fn order(&mut self, order: Order);
     fn take_reports(&mut self) -> Vec<Report>;
+    /// For each shard, the percent of the time since the last call for which it has worked. In a simulation
+    /// work takes no time, and there are none.
+    fn loads(&mut self) -> Vec<usize> {
+        Vec::new()
+    }
     /// Tells every client that the realm is shutting down, and reports each as gone.
     fn close(&mut self);
 }
@@ -67,6 +72,8 @@ pub(crate) struct Gateway {
     tickets: Option<Tickets<(Identity, Goal)>>,
     decree: Option<Decree>,
     next_heartbeat: Time,
+    /// When to report the shards' load, if they measure it.
+    next_load: Option<Time>,
     metrics: Arc<Metrics>,
 }
 
@@ -92,8 +99,11 @@ impl Module for Gateway {
                 self.attend_queue(cx);
             }
         }
+        if self.next_load.is_some_and(|due| cx.now >= due) {
+            self.report_load(cx);
+        }
         let heartbeat = (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat);
-        heartbeat.into_iter().chain(self.mend_weaves(cx)).min()
+        heartbeat.into_iter().chain(self.next_load).chain(self.mend_weaves(cx)).min()
     }
 
     fn stop(&mut self, _: &mut Context<Self>) {
@@ -104,11 +114,31 @@ impl Module for Gateway {
 impl Gateway {
     pub(crate) fn new(shards: Box<dyn Shards>, switchboard: Switchboard, metrics: Arc<Metrics>) -> Self {
         let (clients, waiting, feeds, tickets, decree, next_heartbeat) = Default::default();
-        Self { shards, switchboard, clients, waiting, feeds, tickets, decree, next_heartbeat, metrics }
+        Self {
+            shards,
+            switchboard,
+            clients,
+            waiting,
+            feeds,
+            tickets,
+            decree,
+            next_heartbeat,
+            next_load: Some(Time::default()),
+            metrics,
+        }
     }
 
     fn client(&mut self, client: ClientId) -> Option<&mut Client> {
         self.clients.get_mut(&client)?.as_mut()
+    }
+
+    fn report_load(&mut self, cx: &mut Context<Self>) {
+        let loads = self.shards.loads();
+        self.next_load = loads.iter().max().map(|&percent| {
+            let players = self.clients.values().flatten().filter(|it| it.player.seat.is_some()).count();
+            cx.send(Address::BALANCER, GatewayLoad { percent, shards: loads.len(), players });
+            cx.now + LOAD_PERIOD
+        });
     }
 
     fn report(&mut self, cx: &mut Context<Self>, report: Report) {

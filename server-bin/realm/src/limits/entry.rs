@@ -52,6 +52,12 @@ pub(crate) const PACE_WINDOW: Duration = Duration::from_secs(300);
 pub(crate) const CALM: Duration = Duration::from_secs(10);
 /// How long the queue then lets in only a few at a time.
 pub(crate) const EASING: Duration = Duration::from_secs(60);
+/// How often a gateway reports its load, and the most newcomers that one report allows for each of its shards.
+/// Further logins wait in the queue.
+pub(crate) const LOAD_PERIOD: Duration = Duration::from_millis(250);
+pub(crate) const NEWCOMERS: usize = 100;
+/// After this long without such a report, a gateway gets no newcomers.
+pub(crate) const LOAD_SILENCE: Duration = Duration::from_secs(1);
 /// How long a new balancer waits to hear from every map and gateway. Then it begins without them.
 pub(crate) const ROLL_CALL: Duration = Duration::from_secs(3);
 /// How long a new instance may be missing from the directory before it counts as dead.

@@ -27,6 +27,8 @@ settings! {
         close_frame_ms: usize = 30,
         #[serde(deserialize_with = "within::<_, _, 1, 60_000>")]
         reopen_frame_ms: usize = 20,
+        #[serde(deserialize_with = "within::<_, _, 10, 100>")]
+        gateway_load_percent: usize = 80,
         #[serde(deserialize_with = "within::<_, _, 1, 1_000_000>")]
         kick_suspicions: Option<usize> = None,
     }

@@ -24,6 +24,8 @@ settings! {
         shell_threads: Option<usize> = None,
         #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
         max_clients: usize = 10_000,
+        #[serde(deserialize_with = "within::<_, _, 1, CLIENTS>")]
+        max_clients_per_address: usize = throng_net::limits::ADDRESS_CONNECTIONS,
     }
 }
 
@@ -35,11 +37,31 @@ fn host_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
         let named = (1..=253).contains(&host.len()) && plain(host);
         (named || text.parse::<SocketAddr>().is_ok()) && port.parse::<std::num::NonZeroU16>().is_ok()
     });
-    if fits {
+    if is_unspecified(&text) {
+        Err(D::Error::custom("no client can connect to that; give this machine's name or its own address"))
+    } else if fits {
         Ok(Some(text))
     } else {
         Err(D::Error::custom("expected HOST:PORT, as in play.example.com:4433"))
     }
+}
+
+/// Whether a `HOST:PORT` has `0.0.0.0` or `[::]` for its host.
+pub(crate) fn is_unspecified(address: &str) -> bool {
+    address.parse().is_ok_and(|address: SocketAddr| address.ip().to_canonical().is_unspecified())
+}
+
+/// Other processes send clients to a host's gateway, so they must be told where it is. Its address on
+/// the bus's network would be a guess, and wrong behind NAT.
+pub(super) fn check_host(role: &Role) -> Result<(), RealmError> {
+    let GatewaySettings { listen, public_address, .. } = role.read(&["services", "gateway"])?;
+    if listen.ip().is_unspecified() && public_address.is_none() {
+        return Err(RealmError(format!(
+            "a host of a cluster that listens on {listen} cannot tell where clients reach it: \
+             give --public-address HOST:PORT, or set gateway.public_address"
+        )));
+    }
+    Ok(())
 }
 
 pub(super) fn start(setup: &mut Setup, settings: GatewaySettings) -> Result<(), RealmError> {

@@ -177,6 +177,11 @@ impl Services {
             });
             plan.push((*kind, read(role, &["services", kind])?, modules.collect::<Result<_, _>>()?));
         }
+        if outline.bus.remote().is_some()
+            && ["host", "gateway"].iter().all(|&it| outline.services.contains_key(it))
+        {
+            gateway::check_host(role)?;
+        }
         match NEEDED.iter().find(|&&kind| !outline.services.contains_key(kind)) {
             Some(kind) if outline.bus.remote().is_none() => Err(RealmError(format!(
                 "the role {} lacks [services.{kind}], so it is one part of a cluster: give it --bus nats://HOST:PORT",

@@ -184,6 +184,11 @@ impl Fleet {
 
     /// Its name, without the number, is its role.
     pub(super) fn start(&mut self, name: &str) {
+        self.start_measured(name, None);
+    }
+
+    /// With a `saturation`, its gateway reports a load, which so many players would make full.
+    pub(super) fn start_measured(&mut self, name: &str, saturation: Option<usize>) {
         let services: &[&str] = match name.trim_end_matches(char::is_numeric) {
             "front" => &["account", "gateway"],
             "hub" => &["balancer"],
@@ -203,6 +208,7 @@ impl Fleet {
         let game = Arc::new(CurrentGame::new(GAME.0.clone()));
         let machine =
             self.machines.push_mut(Machine { name: name.into(), shell, clock, shared, metrics, game });
+        lock(&machine.shell).saturation = saturation;
         // Its audits would disturb a recording's.
         if !self.settings.iter().any(|setting| setting.starts_with("host.record")) {
             machine.shared.get::<OnceLock<_>>().get_or_init(|| self.shadows.clone());

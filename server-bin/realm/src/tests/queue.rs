@@ -206,6 +206,47 @@ fn one_slow_host_closes_no_queue_and_gets_no_newcomers() {
     assert!(crowd.iter().all(|&it| never_queued(&fleet, it) && fleet.host(it) != fleet.host(first)));
 }
 
+fn rush(fleet: &mut Fleet, count: usize) -> Vec<Player> {
+    (0..count).map(|_| fleet.connect(Login::new(Credentials::Guest))).collect()
+}
+
+#[test]
+fn a_rush_fills_a_gateway_only_as_far_as_it_keeps_up_and_the_rest_wait_in_order() {
+    let mut fleet = Fleet::new(0, &[]);
+    fleet.start_measured("host0", Some(250));
+    fleet.run(3.0);
+    let crowd = rush(&mut fleet, 300);
+    fleet.run(6.0);
+    let inside = playing(&fleet, &crowd);
+    assert!((190..=225).contains(&inside) && fleet.survey().strained, "{inside}");
+
+    let (mut line, inside): (Vec<_>, Vec<_>) = crowd.into_iter().partition(|&it| !fleet.is_playing(it));
+    line.sort_by_key(|&it| positions(&fleet, &[it]));
+    assert_eq!(positions(&fleet, &line), Vec::from_iter(1..=line.len() as u32));
+    inside[150..].iter().for_each(|&it| fleet.close(it, Reason::Left));
+    fleet.run(6.0);
+    let called = playing(&fleet, &line);
+    assert!((40..=55).contains(&called) && playing(&fleet, &line[..called]) == called, "{called}");
+}
+
+#[test]
+fn a_gateway_that_is_overloaded_or_silent_gets_no_newcomers_and_closes_the_queue_only_if_all_are() {
+    let mut fleet = Fleet::new(0, &[]);
+    fleet.start_measured("host0", Some(1));
+    fleet.run(3.0);
+    let first = fleet.guest();
+    fleet.run(1.0);
+    let second = fleet.guest();
+    assert!(fleet.is_playing(first) && !fleet.is_playing(second));
+    fleet.start_measured("host1", Some(1000));
+    fleet.run(3.0);
+    let third = fleet.guest();
+    assert!(never_queued(&fleet, third) && [second, third].iter().all(|&it| fleet.host(it) == "host1"));
+    fleet.freeze("host1", true);
+    fleet.run(1.6);
+    assert!(fleet.survey().strained);
+}
+
 #[test]
 fn with_no_host_to_take_them_logins_wait() {
     let mut fleet = Fleet::new(1, &[]);

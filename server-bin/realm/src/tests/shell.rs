@@ -62,6 +62,10 @@ pub(super) struct Shell {
     pub(super) mirrors: BTreeMap<InstanceId, Mirror>,
     pub(super) reports: Vec<Report>,
     pub(super) keyframes: usize,
+    /// The players that would take all of its time, if it is to report a load.
+    pub(super) saturation: Option<usize>,
+    /// Those who were on maps at the last report. Their cost shows in the next.
+    seated: usize,
 }
 
 impl Shell {
@@ -142,6 +146,13 @@ impl Shards for Arc<Mutex<Shell>> {
             Order::Kick { client, reason, detail } => shell.close(client, reason, &detail),
             other => panic!("an unknown order: {other:?}"),
         }
+    }
+
+    fn loads(&mut self) -> Vec<usize> {
+        let shell = &mut *lock(self);
+        let seated = shell.clients.values().filter(|client| client.seat.is_some()).count();
+        let seated = std::mem::replace(&mut shell.seated, seated);
+        shell.saturation.map(|saturation| (100 * seated / saturation).min(100)).into_iter().collect()
     }
 
     fn take_reports(&mut self) -> Vec<Report> {

@@ -76,6 +76,8 @@ pub struct Bot {
     /// Since it was told to finish, the ticks for which everything has been confirmed.
     settled: Option<u32>,
     failure: Option<Closed>,
+    /// It has been told of a place in the realm's queue.
+    pub(super) queued: bool,
 }
 
 impl Bot {
@@ -94,6 +96,7 @@ impl Bot {
             reward: Some((0, 0)),
             settled: None,
             failure: None,
+            queued: false,
         }
     }
 
@@ -148,6 +151,15 @@ impl Bot {
                     self.outcome.lost.extend(self.standing());
                     // A host that died may have taken the rewards with it that were not committed.
                     self.reward = None;
+                }
+                Event::Owner { kind, .. }
+                    if self.mind.is_none()
+                        && self
+                            .session
+                            .schema()
+                            .is_some_and(|schema| schema.event("queue") == Some(kind)) =>
+                {
+                    self.queued = true;
                 }
                 Event::Owner { kind, payload, .. }
                     if self.session.schema().is_some_and(|schema| schema.event("killed") == Some(kind)) =>

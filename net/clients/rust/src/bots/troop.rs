@@ -64,6 +64,8 @@ struct Member {
     bot: Option<Bot>,
     attempts: u32,
     registers: bool,
+    /// It is one of the few that may be entering at once.
+    has_turn: bool,
     /// When it last had a state packet.
     updated: Option<Instant>,
     record: Record,
@@ -97,6 +99,7 @@ impl<'a> Troop<'a> {
             bot: None,
             attempts: 0,
             registers: false,
+            has_turn: false,
             updated: None,
             record: Record::default(),
         };
@@ -139,7 +142,7 @@ impl<'a> Troop<'a> {
         let (mut entering, mut active) = (self.run.options.conditions != Conditions::default(), false);
         for index in 0..self.members.len() {
             self.advance(now, index, ticks.min(CATCH_UP));
-            entering |= matches!(self.members[index].stage, Stage::Entering(_));
+            entering |= self.members[index].has_turn;
             active |= !matches!(self.members[index].stage, Stage::Ended);
         }
         self.quic.advance(now);
@@ -197,15 +200,21 @@ impl<'a> Troop<'a> {
         }
         bot.observe();
         (0..ticks).for_each(|_| bot.tick());
+        // Or each wave of bots would wait in turn for a queue that is closed.
+        if (bot.queued || bot.outcome().entered.is_some()) && std::mem::take(&mut member.has_turn) {
+            run.entering.fetch_sub(1, Relaxed);
+        }
         match member.stage {
             Stage::Entering(_) if bot.outcome().entered.is_some() => {
                 let tick_hz = bot.session().stay().map_or(30, |stay| stay.scene().tick_hz);
                 self.tick = Duration::from_secs(1) / u32::from(tick_hz);
                 member.stage = Stage::Playing(now, bot.session().counts());
-                run.entering.fetch_sub(1, Relaxed);
                 run.entered.fetch_add(1, Relaxed);
             }
             Stage::Entering(_) if self.stopping => bot.fail("the run was stopped before it had entered"),
+            Stage::Entering(deadline) if now >= deadline && bot.queued => {
+                bot.fail("it was still in the queue")
+            }
             Stage::Entering(deadline) if now >= deadline => bot.fail("it was given no state"),
             Stage::Leaving(deadline) if now >= deadline && !bot.session().is_playing() => {
                 bot.fail("it had lost its connection when the run ended")
@@ -275,7 +284,7 @@ impl<'a> Troop<'a> {
                 .in_band(band, place),
         );
         member.stage = Stage::Entering(now + BOT_ENTRY_TIMEOUT);
-        member.attempts += 1;
+        (member.attempts, member.has_turn) = (member.attempts + 1, true);
         run.entering.fetch_add(1, Relaxed);
     }
 }
@@ -290,7 +299,7 @@ impl Member {
         self.record.outcome = bot.outcome().clone();
         let mut failure = bot.failure().cloned();
         if let Stage::Entering(_) = self.stage {
-            run.entering.fetch_sub(1, Relaxed);
+            run.entering.fetch_sub(std::mem::take(&mut self.has_turn).into(), Relaxed);
             match failure.as_ref().map(|failure| failure.reason) {
                 Some(Reason::BadCredentials) if run.options.account.is_some() && !self.registers => {
                     (self.registers, self.stage) = (true, Stage::Waiting(now));
