@@ -79,7 +79,7 @@ export function dialog(game) {
     /** @param {string} text @param {number} count */
     const sell = (text, count) =>
       button(
-        [text, coins(salePrice(game, item) * count)],
+        [text, coins(salePrice(game, item, count))],
         () => game.send('sell', { vendor: speaker, item, count }),
         'primary',
       );

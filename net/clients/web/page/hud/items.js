@@ -15,9 +15,9 @@ export function coins(amount) {
   return el('span', { className: 'coins', title: 'Gold' }, amount.toLocaleString('en'));
 }
 
-/** What a vendor pays for one. @param {Game} game @param {string} key */
-export function salePrice(game, key) {
-  return Math.floor(((game.about('item', key).price ?? 0) * (game.rules.sale_percent ?? 25)) / 100);
+/** What a vendor pays for a stack. @param {Game} game @param {string} key */
+export function salePrice(game, key, count = 1) {
+  return Math.floor(((game.about('item', key).price ?? 0) * count * (game.rules.sale_percent ?? 25)) / 100);
 }
 
 /** @param {Game} game @param {string} key */
