@@ -5,11 +5,16 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-/// A moment, counted from the Unix epoch so that processes can compare leases.
+/// A moment on one machine's clock, counted from the Unix epoch. Another machine's may be far off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Time(pub(crate) Duration);
 
 impl Time {
+    /// What this machine's wall clock shows.
+    pub(crate) fn wall_clock() -> Self {
+        Self(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+    }
+
     /// Milliseconds since the Unix epoch.
     pub fn millis(self) -> i64 {
         self.0.as_millis() as i64
@@ -35,6 +40,11 @@ impl Sub for Time {
 
 pub(crate) trait Clock: Send + Sync {
     fn now(&self) -> Time;
+
+    /// For comparing with a date that another party wrote. It jumps when the machine's clock is set.
+    fn date(&self) -> Time {
+        self.now()
+    }
 }
 
 /// Reads the wall clock once and then counts on, so that setting the date moves no deadline.
@@ -45,12 +55,16 @@ pub(crate) struct RealClock {
 
 impl RealClock {
     pub(crate) fn new() -> Self {
-        Self { began: Time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()), since: Instant::now() }
+        Self { began: Time::wall_clock(), since: Instant::now() }
     }
 }
 
 impl Clock for RealClock {
     fn now(&self) -> Time {
         self.began + self.since.elapsed()
+    }
+
+    fn date(&self) -> Time {
+        Time::wall_clock()
     }
 }

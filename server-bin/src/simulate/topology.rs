@@ -60,7 +60,7 @@ impl Topology {
             ],
         };
         let is_alone = roles[0].0 == "local";
-        let skew_ms = if is_alone { 0 } else { pick(random, [0, 0, 1000, 8000]) };
+        let skew_ms = if is_alone { 0 } else { pick(random, [0, 0, 8000, 3_600_000]) };
         let machines = roles
             .into_iter()
             .flat_map(|(role, services, count)| (0..count).map(move |it| (role, it, services)));

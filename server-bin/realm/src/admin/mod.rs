@@ -20,7 +20,7 @@ use crate::chat::{Announce, Remuted, clean};
 use crate::limits::{BAN_SECONDS, CONSOLE_CALL};
 use crate::map::inspection::{Grant, Look};
 use crate::store::Request;
-use crate::store::social::{Mute, SetMute};
+use crate::store::social::SetMute;
 use crate::{Monitor, RealmError};
 
 type Outcome<T = Value> = Result<T, String>;
@@ -114,9 +114,7 @@ impl Console {
                 if seconds.is_some_and(|seconds| !(1..=BAN_SECONDS).contains(&seconds)) {
                     return Err(format!("a mute lasts from 1 to {BAN_SECONDS} seconds, or for good"));
                 }
-                let until =
-                    seconds.map(|seconds| self.monitor.parts.clock.now().millis() + seconds as i64 * 1000);
-                self.mute(&name, Some(Mute { until, reason: explain(reason)? })).await?;
+                self.mute(&name, Some((explain(reason)?, seconds))).await?;
                 format!("muted the account of {name}")
             }
             Order::Unmute { name } => {
@@ -163,8 +161,8 @@ impl Console {
         self.call(Address::any("store"), request).await?.map_err(|error| format!("store: {error}"))
     }
 
-    async fn mute(&self, name: &str, mute: Option<Mute>) -> Outcome<()> {
-        let account = self.store(SetMute { name_key: names::key(name), mute: mute.clone() }).await??;
+    async fn mute(&self, name: &str, mute: Option<(String, Option<u64>)>) -> Outcome<()> {
+        let (account, mute) = self.store(SetMute { name_key: names::key(name), mute }).await??;
         // A gateway that misses this reads the mute again by itself.
         let gateways = self.monitor.directory().all("gateway");
         join_all(gateways.into_iter().map(|gateway| self.call(gateway, Remuted(account, mute.clone()))))

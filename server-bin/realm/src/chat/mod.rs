@@ -6,6 +6,7 @@
 mod text;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use throng_net::shard::ClientId;
@@ -148,6 +149,8 @@ struct Talker {
     /// Until the store has answered, it neither speaks nor hears.
     standing: Option<Standing>,
     asked: Time,
+    /// When the standing came, from which its mute counts down.
+    answered: Time,
 }
 
 pub(crate) struct Chat {
@@ -227,8 +230,8 @@ impl Chat {
         let Player { account, character, session, .. } = player;
         match step {
             Step::Accepted => {
-                self.talkers
-                    .insert(session.client, Talker { account, character, standing: None, asked: cx.now });
+                let talker = Talker { account, character, standing: None, asked: cx.now, answered: cx.now };
+                self.talkers.insert(session.client, talker);
                 self.load(cx, session.client);
             }
             Step::Entered => {
@@ -261,10 +264,13 @@ impl Chat {
         if standing.ignored != before.ignored {
             tell(cx, session, &Ignored { names: standing.ignored.values().cloned().collect() });
         }
-        if let Some(mute) = standing.mute.as_ref().filter(|_| standing.mute != before.mute) {
-            tell(cx, session, &Line::system(muted(mute, cx.now)));
+        if let Some(mute) = &standing.mute
+            && before.mute.is_none_or(|known| (known.until, &known.reason) != (mute.until, &mute.reason))
+            && let Some(notice) = muted(mute, Duration::ZERO)
+        {
+            tell(cx, session, &Line::system(notice));
         }
-        talker.standing = Some(standing);
+        (talker.standing, talker.answered) = (Some(standing), cx.now);
     }
 
     /// The line that this player may send now.
@@ -278,12 +284,10 @@ impl Chat {
         {
             self.load(cx, client);
         }
-        let standing = self.talkers.get(&client).and_then(|talker| talker.standing.as_ref());
-        let standing = standing.ok_or("chat is waiting for the store; try again shortly")?;
-        if let Some(mute) =
-            standing.mute.as_ref().filter(|it| it.until.is_none_or(|end| end > cx.now.millis()))
-        {
-            return Err(muted(mute, cx.now));
+        let standing = self.talkers.get(&client).and_then(|it| Some((it.standing.as_ref()?, it.answered)));
+        let (standing, answered) = standing.ok_or("chat is waiting for the store; try again shortly")?;
+        if let Some(notice) = standing.mute.as_ref().and_then(|mute| muted(mute, cx.now - answered)) {
+            return Err(notice);
         }
         player.seat.as_ref().ok_or("you are on no map")?;
         let text = clean(text)?;
@@ -374,8 +378,9 @@ pub(crate) fn other_player<M: Module>(
     if other.character == player.character { Err("that is you") } else { Ok((other, session)) }
 }
 
-fn muted(mute: &Mute, now: Time) -> String {
-    let minutes = mute.until.map(|until| (until - now.millis()).unsigned_abs().div_ceil(60_000));
+/// What the player is told this long after the store read the mute, unless it has run out.
+fn muted(mute: &Mute, age: Duration) -> Option<String> {
+    let minutes = mute.left_ms.map(|left| left.saturating_sub(age.as_millis() as u64).div_ceil(60_000));
     let span = minutes.map(|minutes| format!(" for {minutes} min")).unwrap_or_default();
-    format!("you are muted{span}: {}", mute.reason)
+    (minutes != Some(0)).then(|| format!("you are muted{span}: {}", mute.reason))
 }

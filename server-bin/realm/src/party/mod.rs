@@ -112,6 +112,8 @@ struct Parties {
     books: Books,
     saving: BTreeSet<CharacterId>,
     revision: i64,
+    /// Milliseconds by which the database's clock is ahead of this process's.
+    clock_offset: i64,
     invitations: Paces<CharacterId>,
     next_sweep: Time,
     next_rosters: Time,
@@ -197,6 +199,7 @@ impl Parties {
             books: Books::Unread,
             saving: BTreeSet::new(),
             revision: 0,
+            clock_offset: 0,
             invitations: Paces::new(INVITATIONS),
             next_sweep: Time::default(),
             next_rosters: Time::default(),
@@ -210,6 +213,7 @@ impl Parties {
                 return cx.after(RETRY, |this, _| this.books = Books::Unread);
             };
             (this.books, this.revision) = (Books::Open, revision);
+            this.clock_offset = revision - cx.now.millis();
             for (party, character, name) in members {
                 this.groups.restore(party as u64, Member { character, name, seen: cx.now });
             }
@@ -257,8 +261,8 @@ impl Parties {
 
     fn save(&mut self, cx: &mut Context<Self>) {
         self.saving.append(&mut self.groups.changed);
-        // The clock orders the saves of this service after those of one that it replaced.
-        self.revision = cx.now.millis().max(self.revision + 1);
+        // The database's clock orders the saves of this service after those of one that it replaced.
+        self.revision = (cx.now.millis() + self.clock_offset).max(self.revision + 1);
         let seat = |character| {
             let (id, members) = self.groups.party(character)?;
             Some((id as i64, members.iter().position(|member| member.character == character)? as i64))

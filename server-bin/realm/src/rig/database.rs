@@ -9,6 +9,7 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, params_from_iter};
 
 use super::Sabotage;
+use crate::clock::Time;
 use crate::store::{Failure, Field, MIGRATIONS, Store, StoreError, Trouble};
 use crate::threads::lock;
 
@@ -51,6 +52,8 @@ pub(super) struct Disk {
 pub(super) struct Database {
     pub(super) disk: Arc<Mutex<Disk>>,
     pub(super) is_remote: bool,
+    /// The true time, from which each process's clock may differ.
+    pub(super) clock: Arc<Mutex<Time>>,
 }
 
 fn failure(trouble: Trouble, cause: impl ToString) -> Failure {
@@ -69,7 +72,7 @@ impl Database {
         let weather = StoreWeather::default();
         let disk =
             Disk { connection, random, sabotage, weather, fuse: None, commits: 0, failed: 0, doubted: 0 };
-        Ok(Self { disk: Arc::new(Mutex::new(disk)), is_remote: false })
+        Ok(Self { disk: Arc::new(Mutex::new(disk)), is_remote: false, clock: Arc::default() })
     }
 
     /// The simulator's own statement, which never fails on purpose.
@@ -166,6 +169,10 @@ impl Store for Database {
         let disk = &mut *lock(&self.disk);
         disk.burn(false)?;
         disk.run(sql, values)
+    }
+
+    fn now(&self) -> Option<Time> {
+        Some(*lock(&self.clock))
     }
 
     fn is_remote(&self) -> bool {

@@ -101,6 +101,7 @@ impl Rig {
         let auditor = Auditor::new(database.clone(), journal.clone());
         let mut stepper = Stepper::on(Network::new(auditor, journal.clone(), random.fork(), sabotage));
         let began = stepper.now;
+        stepper.wire().clock = database.clock.clone();
         (stepper.wire().began, *lock(&stepper.wire().clock)) = (began, began);
         Ok(Self {
             stepper,

@@ -35,6 +35,8 @@ conformance!(
     accounts_are_found_by_name_or_token,
     instance_ids_are_never_reused,
     a_running_lease_keeps_others_out,
+    a_lease_from_a_fast_clock_lasts_as_long_as_any_other,
+    a_stores_own_clock_neither_lengthens_nor_ends_a_lease,
     expiry_alone_stops_no_write,
     a_takeover_fences_the_old_owner,
     one_of_two_rivals_gets_the_next_term,
@@ -52,6 +54,7 @@ pub(crate) struct Subject {
     store: Option<Box<dyn Store>>,
     open: Box<dyn Fn() -> Box<dyn Store>>,
     pub(crate) cache: Cache,
+    /// Stands in for the database's clock.
     pub(crate) now: Time,
 }
 
@@ -84,6 +87,14 @@ impl Subject {
 
     /// Dropping it undoes all of it.
     pub(crate) fn begin(&mut self) -> Db<'_> {
+        let now = self.now;
+        let mut db = self.begin_by_real_clock();
+        db.now = now;
+        db
+    }
+
+    /// As a store service does whose own clock shows `now`.
+    fn begin_by_real_clock(&mut self) -> Db<'_> {
         Db::begin(&mut **self.store.as_mut().unwrap(), &mut self.cache, self.now, false).unwrap()
     }
 
@@ -178,6 +189,33 @@ fn a_running_lease_keeps_others_out(s: &mut Subject) {
     }
     assert_eq!(s.claim(fence.character, holder).0, fence);
     assert_eq!(s.run(Claim { character: CharacterId(999), instance }), Claimed::Unknown);
+}
+
+fn a_lease_from_a_fast_clock_lasts_as_long_as_any_other(s: &mut Subject) {
+    let (right, instance) = (s.now, s.instance());
+    s.now = right + Duration::from_secs(3600);
+    let dead = s.instance();
+    let old = s.player("Ann", dead);
+    for now in [right, right + LEASE / 2] {
+        s.now = now;
+        let held = Claimed::Held { instance: dead, map: "meadow".into() };
+        assert_eq!(s.run(Claim { character: old.character, instance }), held);
+    }
+    s.now = right + LEASE;
+    assert_eq!(s.claim(old.character, instance).0.epoch, old.epoch + 1);
+}
+
+fn a_stores_own_clock_neither_lengthens_nor_ends_a_lease(s: &mut Subject) {
+    let (holder, instance) = (s.instance(), s.instance());
+    let character = s.player("Ann", holder).character;
+    let before = Time::wall_clock();
+    s.now = before + Duration::from_secs(3600);
+    let mut db = s.begin_by_real_clock();
+    Renew(holder).run(&mut db).unwrap();
+    let until: i64 = db.one("SELECT lease_until FROM instances WHERE id = $1", &[&holder]).unwrap();
+    assert!(((before + LEASE).millis()..=(Time::wall_clock() + LEASE).millis()).contains(&until));
+    db.execute("UPDATE instances SET lease_until = lease_until + 600000", &[]).unwrap();
+    assert!(matches!(Claim { character, instance }.run(&mut db), Ok(Claimed::Held { .. })));
 }
 
 fn expiry_alone_stops_no_write(s: &mut Subject) {

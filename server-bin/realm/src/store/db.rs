@@ -58,6 +58,11 @@ pub(crate) trait Store: Send {
         values: Vec<Field>,
     ) -> std::result::Result<Vec<Vec<Field>>, Failure>;
 
+    /// The database's own time in this transaction. `None` leaves it to a test's virtual clock.
+    fn now(&self) -> Option<Time> {
+        None
+    }
+
     /// Whether it can go away while nothing is asked of it.
     fn is_remote(&self) -> bool {
         false
@@ -66,6 +71,7 @@ pub(crate) trait Store: Send {
 
 /// Dropping it undoes all of it.
 pub(crate) struct Db<'a> {
+    /// By the database's clock, which is the only one that stored times may be compared with.
     pub(crate) now: Time,
     pub(super) cache: &'a mut Cache,
     /// What kind the last error was.
@@ -89,8 +95,10 @@ impl<'a> Db<'a> {
         now: Time,
         alone: bool,
     ) -> std::result::Result<Self, Failure> {
-        let db = Self { now, cache, trouble: Trouble::Request, store, committed: false };
-        db.store.begin(alone).map(|()| db)
+        let mut db = Self { now, cache, trouble: Trouble::Request, store, committed: false };
+        db.store.begin(alone)?;
+        db.now = db.store.now().unwrap_or(now);
+        Ok(db)
     }
 
     /// Returns once the transaction would survive a loss of power.

@@ -20,6 +20,15 @@ pub(super) fn requests(requests: &mut Requests) {
     requests.add::<Save>();
 }
 
+/// Cuts the lease of a character's owner to the length of a fresh one. A longer one was written before the
+/// database's clock went back, or by a store of 0.1.0 whose own clock was fast. Its holder may be alive,
+/// so it is not ended.
+pub(super) fn trim_lease(db: &mut Db, character: CharacterId) -> Result<()> {
+    let trim = "UPDATE instances SET lease_until = $2
+                WHERE id = (SELECT owner FROM characters WHERE id = $1) AND lease_until > $2";
+    db.execute(trim, &[&character, &(db.now + LEASE).millis()]).map(drop)
+}
+
 /// Issues an id that no instance has had, with a lease.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct OpenInstance {
@@ -165,6 +174,7 @@ impl Request for Claim {
             &[&character, &instance, &db.now.millis()],
         )?;
         let Some((epoch, stamp)) = granted else {
+            trim_lease(db, character)?;
             let holder = db.optional("SELECT owner, map FROM characters WHERE id = $1", &[&character])?;
             return Ok(holder.map_or(Claimed::Unknown, |(instance, map)| Claimed::Held { instance, map }));
         };

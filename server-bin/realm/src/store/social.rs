@@ -19,8 +19,10 @@ pub(super) fn requests(requests: &mut Requests) {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Mute {
-    /// Unix milliseconds; `None` is for good.
+    /// Unix milliseconds by the database's clock; `None` is for good.
     pub(crate) until: Option<i64>,
+    /// From when the store read it, so that no other clock is compared with the database's.
+    pub(crate) left_ms: Option<u64>,
     pub(crate) reason: String,
 }
 
@@ -50,7 +52,8 @@ impl Request for LoadStanding {
              WHERE characters.id = $1 AND (mutes.until IS NULL OR mutes.until > $2)",
             &[&self.0, &now],
         )?;
-        let mute = mute.map(|(until, reason)| Mute { until, reason });
+        let mute =
+            mute.map(|(until, reason)| Mute { until, left_ms: until.map(|it| it.abs_diff(now)), reason });
         Ok(Standing { ignored: ignored.into_iter().collect(), mute })
     }
 
@@ -115,24 +118,29 @@ fn named(db: &mut Db, name_key: &str) -> Result<Option<(CharacterId, AccountId)>
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SetMute {
     pub(crate) name_key: String,
-    pub(crate) mute: Option<Mute>,
+    /// The reason, and the seconds that it lasts unless it is for good.
+    pub(crate) mute: Option<(String, Option<u64>)>,
 }
-message!("store.set_mute": SetMute => Result<std::result::Result<AccountId, String>>);
+message!("store.set_mute": SetMute => Result<std::result::Result<(AccountId, Option<Mute>), String>>);
 
 impl Request for SetMute {
-    type Outcome = std::result::Result<AccountId, String>;
+    type Outcome = std::result::Result<(AccountId, Option<Mute>), String>;
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
         let Some((_, account)) = named(db, &self.name_key)? else { return Ok(Err(NOBODY.into())) };
         db.execute("DELETE FROM mutes WHERE account = $1", &[&account.0])?;
-        if let Some(Mute { until, reason }) = &self.mute {
+        let mute = self.mute.clone().map(|(reason, seconds)| {
+            let left_ms = seconds.map(|seconds| seconds.saturating_mul(1000));
+            Mute { until: left_ms.map(|left| db.now.millis().saturating_add_unsigned(left)), left_ms, reason }
+        });
+        if let Some(Mute { until, reason, .. }) = &mute {
             db.execute("INSERT INTO mutes VALUES ($1, $2, $3)", &[&account.0, until, reason])?;
         }
-        Ok(Ok(account))
+        Ok(Ok((account, mute)))
     }
 }
 
-/// Answers the highest revision, and each member with its party and name, leaders first.
+/// Answers the database's time or the highest revision if that is later, and each member with its party and name, leaders first.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct LoadParties;
 message!("store.load_parties": LoadParties => Result<(i64, Vec<(i64, CharacterId, String)>)>);
@@ -141,13 +149,13 @@ impl Request for LoadParties {
     type Outcome = (i64, Vec<(i64, CharacterId, String)>);
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
-        let revision = db.one("SELECT coalesce(max(revision), 0) FROM party_members", &[])?;
+        let revision: i64 = db.one("SELECT coalesce(max(revision), 0) FROM party_members", &[])?;
         let members = db.all(
             "SELECT party, id, name FROM party_members JOIN characters ON id = party_members.character
              WHERE party IS NOT NULL ORDER BY party, place",
             &[],
         )?;
-        Ok((revision, members))
+        Ok((revision.max(db.now.millis()), members))
     }
 }
 
@@ -235,27 +243,36 @@ mod tests {
     fn a_mute_is_replaced_lifted_and_runs_out(s: &mut Subject) {
         let characters = players(s, 2);
         let (now, reason) = (s.now.millis(), || "it's; -- spam".to_owned());
-        for (until, holds) in
-            [(Some(None), true), (Some(Some(now)), false), (Some(Some(now + 1)), true), (None, false)]
-        {
-            let mute = until.map(|until| Mute { until, reason: reason() });
-            s.run(SetMute { name_key: "p0".into(), mute: mute.clone() }).unwrap();
-            assert_eq!(s.run(LoadStanding(characters[0])).mute, mute.filter(|_| holds));
-            assert_eq!(s.run(LoadStanding(characters[1])).mute, None);
+        let set = |s: &mut Subject, mute| s.run(SetMute { name_key: "p0".into(), mute }).unwrap().1;
+        let get = |s: &mut Subject| s.run(LoadStanding(characters[0])).mute;
+        let for_good = Some(Mute { until: None, left_ms: None, reason: reason() });
+        assert_eq!([set(s, Some((reason(), None))), get(s)], [for_good.clone(), for_good]);
+        assert_eq!(s.run(LoadStanding(characters[1])).mute, None);
+        assert_eq!([set(s, None), get(s)], [None, None]);
+
+        let with = |left| Some(Mute { until: Some(now + 2000), left_ms: Some(left), reason: reason() });
+        assert_eq!(set(s, Some((reason(), Some(2)))), with(2000));
+        for (millis, mute) in [(1999, with(1)), (1, None)] {
+            s.now = s.now + std::time::Duration::from_millis(millis);
+            assert_eq!(get(s), mute);
         }
     }
 
     fn a_late_save_of_a_party_undoes_no_newer_one(s: &mut Subject) {
-        assert_eq!(s.run(LoadParties), (0, Vec::new()));
+        let now = s.now.millis();
+        assert_eq!(s.run(LoadParties), (now, Vec::new()));
         let [a, b, c] = players(s, 3)[..] else { unreachable!() };
         let older = SaveMembers {
-            revision: 1,
+            revision: now + 1,
             members: vec![(a, Some((7, 0))), (b, Some((7, 1))), (c, Some((7, 2)))],
         };
         s.run(older.clone());
-        s.run(SaveMembers { revision: 2, members: vec![(a, None), (b, Some((7, 1))), (c, Some((7, 0)))] });
+        s.run(SaveMembers {
+            revision: now + 2,
+            members: vec![(a, None), (b, Some((7, 1))), (c, Some((7, 0)))],
+        });
         s.run(older);
-        assert_eq!(s.run(LoadParties), (2, vec![(7, c, "p2".into()), (7, b, "p1".into())]));
+        assert_eq!(s.run(LoadParties), (now + 2, vec![(7, c, "p2".into()), (7, b, "p1".into())]));
     }
 
     fn a_voided_trade_never_commits_and_a_committed_one_is_never_voided(s: &mut Subject) {

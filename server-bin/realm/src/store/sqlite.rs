@@ -8,6 +8,7 @@ use tokio::runtime::Runtime;
 
 use super::StoreError;
 use super::db::{Failure, Field, Store, Trouble, bind};
+use crate::clock::Time;
 
 pub(crate) struct Sqlite {
     /// `None` only while it is dropped.
@@ -72,5 +73,9 @@ impl Store for Sqlite {
         let (runtime, connection) = self.parts();
         let rows = runtime.block_on(bind(query(sql), values).fetch_all(connection));
         rows.and_then(|rows| rows.iter().map(fields).collect()).map_err(failure)
+    }
+
+    fn now(&self) -> Option<Time> {
+        Some(Time::wall_clock())
     }
 }

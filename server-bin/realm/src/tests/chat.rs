@@ -5,7 +5,7 @@ use crate::bus::Subject;
 use crate::chat::{Announce, Ignored, Line, Remuted};
 use crate::limits::{LINES, WORLD_LINES, WORLD_TRAFFIC};
 use crate::party::PartyInvited;
-use crate::store::social::{Mute, SetMute};
+use crate::store::social::SetMute;
 use crate::trade::TradeRequested;
 
 fn listeners(company: &mut Company, who: usize, channel: &str) -> Vec<usize> {
@@ -14,13 +14,13 @@ fn listeners(company: &mut Company, who: usize, channel: &str) -> Vec<usize> {
 }
 
 /// Stores it, and with `push` tells the gateway as the console does.
-fn mute(company: &mut Company, who: usize, seconds: i64, push: bool) {
-    let mute = Mute { until: Some(company.world.now().millis() + seconds * 1000), reason: "spam".into() };
+fn mute(company: &mut Company, who: usize, seconds: u64, push: bool) {
+    let mute = Some(("spam".into(), Some(seconds)));
     let [store, gateway] = ["store", "gateway"].map(|kind| company.world.directory().all(kind)[0]);
     let name_key = names::key(&company.name(who));
-    let account = company.world.call(store, SetMute { name_key, mute: Some(mute.clone()) }).unwrap().unwrap();
+    let (account, mute) = company.world.call(store, SetMute { name_key, mute }).unwrap().unwrap();
     if push {
-        company.world.call(gateway, Remuted(account, Some(mute)));
+        company.world.call(gateway, Remuted(account, mute));
         company.world.run(0.1);
     }
 }
@@ -139,6 +139,23 @@ fn a_mute_says_why_outlasts_a_login_and_ends_by_itself() {
     assert_eq!(listeners(&mut company, 1, "map"), [0, 1]);
     company.world.run(20.0);
     assert_eq!(listeners(&mut company, 0, "map"), [0, 1]);
+}
+
+#[test]
+fn a_mute_lasts_its_length_whatever_the_databases_clock_shows() {
+    let mut company = Company::new(2, 2);
+    let [store, gateway] = ["store", "gateway"].map(|kind| company.world.directory().all(kind)[0]);
+    let set = SetMute { name_key: names::key(&company.name(0)), mute: Some(("spam".into(), Some(20))) };
+    let (account, mut mute) = company.world.call(store, set).unwrap().unwrap();
+    // The gateway keeps this copy, since it cannot read another.
+    *crate::threads::lock(&company.world.disk.broken) = true;
+    mute.as_mut().unwrap().until = Some(company.world.now().millis() - 3_600_000);
+    company.world.call(gateway, Remuted(account, mute));
+    company.world.run(15.0);
+    assert_eq!(company.heard(), [(0, "you are muted for 1 min: spam".into())]);
+    assert!(company.attempt(0, "chat", &("map", "hi")).unwrap().ends_with("spam"));
+    company.world.run(5.0);
+    assert!(listeners(&mut company, 0, "map").contains(&1));
 }
 
 #[test]
