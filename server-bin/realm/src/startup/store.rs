@@ -48,14 +48,24 @@ impl<'a> Location<'a> {
                 path if matches!(path, "" | ":memory:") || path.contains('?') => Err(RealmError(
                     "a SQLite store must be a file, given as sqlite:PATH with no options".into(),
                 )),
+                // Taken as it is written, it would begin an empty realm in a place that nobody meant.
+                path if needs_expanding(path) && !Path::new(path).exists() => Err(RealmError(
+                    "sqlite:PATH takes a plain path, in which `~`, `file:` and escapes like %20 are not expanded"
+                        .into(),
+                )),
                 path => Ok(Self::Sqlite(path.into())),
             },
-            Some((scheme, rest)) if rest.starts_with("//") => {
+            Some((scheme, rest)) if rest.starts_with("//") && !scheme.contains(['=', ' ', '@']) => {
                 Err(RealmError(format!("`{scheme}:` is not supported; {FORMS}")))
             }
             _ => Err(RealmError(FORMS.into())),
         }
     }
+}
+
+fn needs_expanding(path: &str) -> bool {
+    let unescaped = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    path.starts_with('~') || path.starts_with("file:") || unescaped != path
 }
 
 /// Opens the database that the settings name, or else the one in the folder `data`.

@@ -1,13 +1,12 @@
 //! Copying a SQLite realm while it runs, and putting a copy back.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection, SqliteConnection, query, query_scalar};
 
-use super::sqlite_open::{APPLICATION, beside, check, explain, io, lock};
+use super::sqlite_open::{APPLICATION, beside, check, explain, io, lock, make_folder, sync};
 use super::{Result, Sqlite, StoreError};
 use crate::RealmError;
 use crate::startup::store::{FILE, Location};
@@ -33,14 +32,21 @@ impl Database {
     }
 
     /// Writes the realm as it was at one instant to the new file `to`, and returns how many characters
-    /// that holds. The file appears only once it is whole, checked and on the disk.
+    /// that holds. Missing folders are made. The file appears only once it is whole, checked and on the
+    /// disk.
     pub fn back_up(&self, to: &Path) -> std::result::Result<i64, RealmError> {
         let copy = || {
             if to.symlink_metadata().is_ok() {
                 return Err(StoreError("that file exists, and a backup replaces nothing".into()));
             }
+            if to.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+                return Err(StoreError("that names a folder; add the name of the file".into()));
+            }
+            // First, so that a wrong data folder leaves no folder behind.
+            self.0.metadata().map_err(io)?;
             let to = std::path::absolute(to).map_err(io)?;
             let folder = to.parent().unwrap_or(&to);
+            make_folder(folder)?;
             let draft = draft_in(folder)?;
             let (file, characters) = snapshot(&self.0, draft.path())?;
             fs::rename(file, &to).and_then(|()| sync(folder)).map_err(io)?;
@@ -82,17 +88,6 @@ impl Database {
 /// On the same disk as the result, so that a rename finishes the work. Dropping it removes it.
 fn draft_in(folder: &Path) -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix(".throng-draft-").tempdir_in(folder).map_err(io)
-}
-
-/// Puts a file, or a folder's list of names, on the disk. Windows cannot open a folder.
-fn sync(path: &Path) -> io::Result<()> {
-    if path.is_file() {
-        File::options().write(true).open(path)?.sync_all()
-    } else if cfg!(unix) {
-        File::open(path)?.sync_all()
-    } else {
-        Ok(())
-    }
 }
 
 /// Copies the bytes of a database and its log, since it may be too damaged to read.

@@ -1,6 +1,6 @@
 //! Opening a SQLite database: one server at a time, and only a sound file of a version that we know.
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -30,6 +30,9 @@ impl Sqlite {
         let options = SqliteConnectOptions::new()
             .filename(path)
             .synchronous(SqliteSynchronous::Full)
+            // On macOS, a plain fsync leaves the data in the drive's cache.
+            .pragma("fullfsync", "ON")
+            .pragma("checkpoint_fullfsync", "ON")
             .foreign_keys(true)
             .busy_timeout(Duration::from_secs(2))
             .thread_name(|_| "sqlite".into())
@@ -53,15 +56,37 @@ pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
+/// Puts a file, or a folder's list of names, on the disk. Windows cannot open a folder.
+pub(super) fn sync(path: &Path) -> std::io::Result<()> {
+    if path.is_file() {
+        File::options().write(true).open(path)?.sync_all()
+    } else if cfg!(unix) {
+        File::open(path)?.sync_all()
+    } else {
+        Ok(())
+    }
+}
+
+/// Makes a folder and those above it, so that they outlast a loss of power as the files in them will.
+pub(super) fn make_folder(folder: &Path) -> Result<()> {
+    let make = || {
+        let folder = std::path::absolute(Path::new(".").join(folder))?;
+        let missing = folder.ancestors().take_while(|it| !it.exists()).count();
+        fs::create_dir_all(&folder)?;
+        folder.ancestors().skip(1).take(missing).try_for_each(sync)
+    };
+    make().map_err(|error| StoreError(format!("cannot make its folder: {error}")))
+}
+
 pub(super) fn lock(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
-    options.create(true).append(true);
+    // Windows cannot lock a file that is open only for appending.
+    options.create(true).truncate(false).read(true).write(true);
     // The file holds password hashes. SQLite gives its log the same permissions.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     if let Some(folder) = path.parent() {
-        let made = DirBuilder::new().recursive(true).create(folder);
-        made.map_err(|error| StoreError(format!("cannot make its folder: {error}")))?;
+        make_folder(folder)?;
     }
     if !path.exists() {
         options.open(path).map_err(io)?;
@@ -118,4 +143,16 @@ async fn prepare(db: &mut SqliteConnection) -> Result<()> {
 
     query(super::END_LEASES).execute(db).await?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    /// Windows locks only a handle that may read or overwrite.
+    #[test]
+    fn the_lock_file_is_open_for_more_than_appending() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(super::lock(&folder.path().join("realm.db")).unwrap().read(&mut [0]).unwrap(), 0);
+    }
 }

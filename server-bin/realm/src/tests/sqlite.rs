@@ -71,6 +71,41 @@ fn a_second_store_on_one_file_is_refused() {
 }
 
 #[test]
+fn commits_and_checkpoints_flush_the_drives_cache() {
+    let mut store = Subject::sqlite();
+    let mut db = store.begin();
+    let settings = ["PRAGMA synchronous", "PRAGMA fullfsync", "PRAGMA checkpoint_fullfsync"];
+    assert_eq!(settings.map(|pragma| db.one::<i64>(pragma, &[]).unwrap()), [2, 1, 1]);
+}
+
+#[test]
+fn a_backup_makes_its_folders_unless_there_is_nothing_to_copy() {
+    let (folder, path) = played();
+    let to = folder.path().join("backups/week 1/monday.db");
+    Database::find(folder.path(), None).unwrap().back_up(&to).unwrap_err();
+    let database = Database::find(path.parent().unwrap(), None).unwrap();
+    let error = database.back_up(&folder.path().join("backups/")).unwrap_err().to_string();
+    assert!(error.contains("names a folder") && !folder.path().join("backups").exists(), "{error}");
+    assert_eq!(database.back_up(&to).unwrap(), 1);
+    assert_eq!(sql(&to, "SELECT name FROM characters"), ["Ann"]);
+}
+
+#[test]
+fn a_url_that_is_no_plain_path_is_refused_unless_that_file_exists() {
+    let find = |url: &str| Database::find(Path::new("data"), Some(url)).map(|it| it.path().to_owned());
+    for url in ["sqlite:~/realm.db", "sqlite:file:realm.db", "sqlite:///srv/my%20game/realm.db"] {
+        assert!(find(url).unwrap_err().to_string().contains("plain path"), "{url}");
+    }
+    assert!(find("sqlite:realm.db?mode=ro").unwrap_err().to_string().contains("no options"));
+    assert!(!find("host=db password=sesame://").unwrap_err().to_string().contains("sesame"));
+    assert_eq!(find("sqlite:50% off.db").unwrap(), Path::new("50% off.db"));
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a%20b.db");
+    play(&path);
+    assert_eq!(find(&format!("sqlite:{}", path.display())).unwrap(), path);
+}
+
+#[test]
 fn a_newer_database_is_refused() {
     let (_folder, path) = played();
     sql(&path, "INSERT INTO _sqlx_migrations VALUES (9999, 'the future', 0, 1, x'00', 0)");
