@@ -12,10 +12,15 @@ pub(crate) use seamless::*;
 
 /// Messages in one mailbox. A further one is refused, and its sender is told.
 pub(crate) const MAILBOX: usize = 1 << 17;
-/// Bytes in a message to another process. A larger one is refused.
-pub(crate) const MESSAGE_BYTES: usize = 64 << 20;
+/// Bytes in a message to another process. A larger one is refused. It stays below half of NATS's default
+/// `max_pending`: when that much waits for one reader, the server stalls the sender.
+pub(crate) const MESSAGE_BYTES: usize = 24 << 20;
 /// Bytes that wait to go to other processes. A further message is refused.
 pub(crate) const UPLINK_BYTES: usize = 256 << 20;
+/// How long NATS may be silent before it is pinged. After three such pauses, the process looks for another server.
+pub(crate) const NATS_PING: Duration = Duration::from_millis(400);
+/// How long a NATS server may take to accept a connection. Then the next is tried.
+pub(crate) const NATS_CONNECT: Duration = Duration::from_secs(2);
 /// Clients that one gateway may be set to hold. A role that asks for more does not load.
 pub(crate) const CLIENTS: usize = 50_000;
 
@@ -28,6 +33,10 @@ pub(crate) const WAITING_HASHES: usize = 256;
 /// Hashers, at 19 MiB each. A role that asks for more does not load.
 pub(crate) const HASHERS: usize = 64;
 
+/// How long PostgreSQL may take over a statement, and by default over a connection. Then it counts as away.
+pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(5);
+/// What a store's URL may give as `connect_timeout`. With another, the store does not start.
+pub(crate) const DATABASE_CONNECT_SECONDS: std::ops::RangeInclusive<u64> = 1..=60;
 /// Requests in one store transaction. The rest go into the next.
 pub(crate) const GROUP: usize = 1024;
 /// How long a transaction takes further requests, so that a slow database still answers steadily.
@@ -48,6 +57,9 @@ pub(crate) const WAITING_TRANSFERS: usize = 1024;
 /// Faults of one avatar, each within [`FAULT_MEMORY`] of the last. One more ends its session.
 pub(crate) const FAULTS: u32 = 3;
 pub(crate) const FAULT_MEMORY: Duration = Duration::from_secs(60);
+/// Different mistakes in the content that a map instance logs within [`MISTAKE_MEMORY`], each once. The rest are only counted.
+pub(crate) const LOGGED_MISTAKES: usize = 32;
+pub(crate) const MISTAKE_MEMORY: Duration = Duration::from_secs(60);
 /// Ticks that a late map runs back to back. Past that, its time slows instead.
 pub(crate) const CATCH_UP_TICKS: u32 = 5;
 
@@ -134,6 +146,8 @@ const _: () = {
     // Every client can have a call and a departure waiting in one mailbox.
     assert!(MAILBOX >= 2 * CLIENTS && WAITING_REQUESTS >= 2 * CLIENTS);
     assert!(LEASE.as_secs() >= 4 * RENEW.as_secs() && SILENCE.as_secs() > LEASE.as_secs());
+    // A process leaves a frozen NATS server, with time to reconnect, before it counts as dead.
+    assert!(BEAT.as_millis() + 4 * NATS_PING.as_millis() < DEATH.as_millis());
     // A caller outlasts those whom it calls, so that the client hears the real cause.
     assert!(LOGIN_CALL.as_secs() > HASH_CALL.as_secs() + 2 * STORE_CALL.as_secs());
     assert!(OPEN_CALL.as_secs() > STORE_CALL.as_secs());

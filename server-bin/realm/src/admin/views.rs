@@ -26,7 +26,7 @@ impl Console {
                 "role": node.role,
                 "http": node.http,
                 "services": services.filter(|kind| !["map", "node", "part", "deputy"].contains(kind)).collect::<BTreeSet<_>>(),
-                "uptime_seconds": (now - node.started).as_secs(),
+                "uptime_seconds": (now - node.up_since).as_secs(),
                 "draining": node.draining,
                 "store_down": node.store_down,
                 "players": host.map(|host| host.players),

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,7 @@ use crate::service::{Context, Module, Routes};
 #[derive(Serialize, Deserialize)]
 struct Beat {
     node: Node,
+    uptime: Duration,
     /// Changes to its avatars before these.
     count: u64,
     changes: Vec<(Seat, Option<Whereabouts>)>,
@@ -83,7 +85,7 @@ impl Module for Gossip {
         let changes = Vec::from_iter(std::mem::take(&mut directory.write().avatars.untold));
         let count = self.count;
         self.count += changes.len() as u64;
-        cx.send(Address::NODES, Beat { node: Node::clone(&me), count, changes });
+        cx.send(Address::NODES, Beat { node: Node::clone(&me), uptime: cx.now - me.started, count, changes });
         (self.told, self.last_beat) = (Some(me), cx.now);
         wake(cx.now + BEAT)
     }
@@ -108,6 +110,10 @@ impl Gossip {
             Link::Down => return self.listening = None,
             Link::Up if !suspended => self.listening = None,
             Link::Up | Link::Rejoining => {
+                // Beats have been lost, and those who kept their link are counting the silence.
+                if self.listening.is_none() {
+                    self.told = None;
+                }
                 let since = self.listening.filter(|_| !suspended).unwrap_or(cx.now);
                 self.listening = Some(since);
                 // Everyone answers a stranger at once, so a new process need not wait as long.
@@ -132,7 +138,9 @@ impl Gossip {
         }
     }
 
-    fn hear(&mut self, cx: &mut Context<Self>, from: Address, Beat { node, count, changes }: Beat) {
+    fn hear(&mut self, cx: &mut Context<Self>, from: Address, beat: Beat) {
+        let Beat { mut node, uptime, count, changes } = beat;
+        node.up_since = Time(cx.now.0.saturating_sub(uptime));
         let id = node.id;
         if id == cx.address().index() {
             return;

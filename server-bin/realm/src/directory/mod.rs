@@ -23,6 +23,7 @@ pub(crate) use supervisor::{Charge, Fatal, Scope, Supervisor};
 use crate::bus::{Address, BusError};
 use crate::clock::Time;
 use crate::limits::LOSSES;
+use crate::store::CharacterId;
 use avatars::Avatars;
 
 /// One process.
@@ -32,7 +33,11 @@ pub(crate) struct Node {
     pub(crate) id: u64,
     pub(crate) name: String,
     pub(crate) role: String,
+    /// By its own clock. That gives an order on which all processes agree, though perhaps not the true one.
     pub(crate) started: Time,
+    /// The same moment by the clock of the process that holds this replica.
+    #[serde(skip)]
+    pub(crate) up_since: Time,
     /// As `http://HOST:PORT`.
     pub(crate) http: Option<String>,
     /// Where clients reach its gateway.
@@ -41,6 +46,10 @@ pub(crate) struct Node {
     pub(crate) draining: bool,
     /// Its store service cannot reach the database.
     pub(crate) store_down: bool,
+    /// It has been told to stop.
+    pub(crate) stopping: bool,
+    /// Characters whose pending writes it has yet to replay. No instance claims one of them.
+    pub(crate) pending: BTreeSet<CharacterId>,
     pub(crate) services: BTreeSet<Address>,
     /// The singletons that it would run.
     pub(crate) offers: BTreeSet<Address>,
@@ -51,16 +60,19 @@ impl Node {
     pub(crate) const SPACING: u64 = 1000;
 
     pub(crate) fn new(id: u64, name: &str, role: &str, started: Time) -> Self {
-        let (http, door, draining, store_down, services, offers) = Default::default();
+        let (http, door, draining, store_down, stopping, pending, services, offers) = Default::default();
         Self {
             id,
             name: name.into(),
             role: role.into(),
             started,
+            up_since: started,
             http,
             door,
             draining,
             store_down,
+            stopping,
+            pending,
             services,
             offers,
         }
@@ -240,7 +252,7 @@ impl Directory {
     /// From now on nothing is started again, and singletons pass to other processes as they end.
     pub(crate) fn wind_down(&self) {
         self.write().stopping = true;
-        self.edit(|me| (me.draining, me.offers) = (true, BTreeSet::new()));
+        self.edit(|me| (me.draining, me.stopping, me.offers) = (true, true, BTreeSet::new()));
     }
 
     /// The bus says that nothing listens at an address. Its node's next beat would put it back.

@@ -4,6 +4,7 @@
 //! subject only so that the server can say at once that nobody listens; its answer is an ordinary
 //! envelope. Nothing is kept for later while the server is away: it would arrive stale.
 
+mod failover;
 pub mod fuzz;
 mod options;
 mod parcel;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_nats::{ConnectOptions, ServerAddr};
 
 use crate::RealmError;
+use crate::limits::{NATS_CONNECT, NATS_PING};
 use crate::role::BusSettings;
 
 const FORM: &str = "give the bus as in-process, nats://HOST:PORT or tls://HOST:PORT, \
@@ -27,13 +28,22 @@ pub(super) fn read(settings: &BusSettings) -> Result<(Vec<ServerAddr>, ConnectOp
     let mut options = ConnectOptions::new()
         .no_echo()
         // A server that has frozen closes no socket, and shows only by not answering these.
-        .ping_interval(Duration::from_secs(1))
-        .connection_timeout(Duration::from_secs(5))
-        .reconnect_delay_callback(|attempts| Duration::from_millis(100 * attempts.min(5) as u64));
-    let mut servers = Vec::new();
+        .ping_interval(NATS_PING)
+        .connection_timeout(NATS_CONNECT)
+        .reconnect_to_server_callback(|servers, _| super::failover::choose(servers))
+        .reconnect_delay_callback(|attempts| Duration::from_millis(100 * (attempts.clamp(1, 6) - 1) as u64));
+    let (mut servers, mut first_login) = (Vec::new(), None);
     for url in settings.remote().unwrap_or_default().split(',').map(str::trim) {
         let Some((scheme @ ("nats" | "tls"), rest)) = url.split_once("://") else { return Err(error(FORM)) };
         let (login, host) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if host.trim_end_matches('/').contains(['/', '?', '#']) {
+            return Err(error(
+                "its URL takes no path and no parameters; for TLS, write tls:// and set `bus.ca`",
+            ));
+        }
+        if !login.is_empty() && *first_login.get_or_insert(login) != login {
+            return Err(error("its URLs hold different credentials, and one set is used for all servers"));
+        }
         options = match login.split_once(':') {
             Some((user, password)) => options.user_and_password(unescape(user), unescape(password)),
             None if login.is_empty() => options,
@@ -42,7 +52,8 @@ pub(super) fn read(settings: &BusSettings) -> Result<(Vec<ServerAddr>, ConnectOp
         if scheme == "tls" {
             options = options.require_tls(true);
         }
-        servers.push(format!("{scheme}://{host}").parse().map_err(|_| error(FORM))?);
+        let server = format!("{scheme}://{host}").parse().ok().filter(|_| !host.trim_matches('/').is_empty());
+        servers.push(server.ok_or_else(|| error(FORM))?);
     }
     for path in
         [&settings.credentials, &settings.ca, &settings.certificate, &settings.key].into_iter().flatten()
@@ -69,5 +80,31 @@ pub(super) fn read(settings: &BusSettings) -> Result<(Vec<ServerAddr>, ConnectOp
         }
         (None, None) => Ok((servers, options)),
         _ => Err(error("give `certificate` and `key` together")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn servers(lines: &str) -> Result<usize, String> {
+        let text = format!("version = 1\n[services]\n[bus]\n{lines}");
+        let settings = crate::Role::parse("test.toml", text.as_bytes()).unwrap().outline().unwrap().bus;
+        read(&settings).map(|(servers, _)| servers.len()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn what_would_be_passed_over_in_a_url_is_refused() {
+        assert_eq!(servers("url = 'nats://ann:sesame@a/, nats://b:4223,tls://ann:sesame@[::1]'"), Ok(3));
+        for (url, cause) in [
+            ("nats://ann:sesame@a?tls=true", "no parameters"),
+            ("nats://a:4222/sesame", "no path"),
+            ("nats://ann:sesame@a,nats://bob:sesame@b", "different credentials"),
+            ("nats://ann:sesame@", "nats://HOST:PORT"),
+            ("nats://ann:open,sesame@a", "nats://HOST:PORT"),
+        ] {
+            let error = servers(&format!("url = '{url}'")).unwrap_err();
+            assert!(error.contains(cause) && !error.contains("sesame"), "{url}: {error}");
+        }
     }
 }

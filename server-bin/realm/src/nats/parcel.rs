@@ -14,7 +14,7 @@ use crate::bus::{Address, Body, Envelope, Subject};
 use crate::limits::{MESSAGE_BYTES, UPLINK_BYTES};
 
 /// Raise it when this layout or any message between processes changes.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 pub(super) const HEADER: usize = 21;
 
 /// `None` if it is too large, or cannot be encoded.
@@ -123,7 +123,7 @@ mod tests {
             (0..HEADER)
                 .all(|length| take(&mut Joiner::default(), &part[..length]) == Err(Unreadable::Damaged))
         );
-        part[0] = 2;
-        assert_eq!(take(&mut Joiner::default(), &part), Err(Unreadable::Version(2)));
+        part[0] = VERSION + 1;
+        assert_eq!(take(&mut Joiner::default(), &part), Err(Unreadable::Version(VERSION + 1)));
     }
 }

@@ -12,7 +12,7 @@ use throng_schema::EntityId;
 use crate::bus::{Address, Bus, BusError, Envelope, message};
 use crate::clock::Time;
 use crate::directory::{Charge, Directory, Gossip, Node, Scope, Supervisor, Whereabouts};
-use crate::limits::RESTARTS;
+use crate::limits::{NATS_PING, RESTARTS};
 use crate::outside::{Errands, Outside};
 use crate::service::{Module, Routes, Runner, Service, Stage};
 use crate::store::CharacterId;
@@ -81,6 +81,8 @@ struct Running {
     frozen: bool,
     /// Only processes on one side hear each other.
     side: u64,
+    /// How far its clock is ahead.
+    skew: Duration,
 }
 
 struct Cluster {
@@ -101,9 +103,13 @@ impl Cluster {
     }
 
     fn start(&mut self, number: u64) {
+        self.start_ahead(number, Duration::ZERO);
+    }
+
+    fn start_ahead(&mut self, number: u64, skew: Duration) {
         let id = number * Node::SPACING;
         let (starting, retiring, sent, errands, fatal) = Default::default();
-        let directory = Directory::new(Node::new(id, "test", "test", self.now));
+        let directory = Directory::new(Node::new(id, "test", "test", self.now + skew));
         let process = Arc::new(Process { directory, starting, retiring, sent, errands, fatal });
         let charges =
             [(ONE, Scope::Single), (Address::new("each", id), Scope::Each)].map(|(address, scope)| {
@@ -128,7 +134,8 @@ impl Cluster {
             .with(Gossip::new(Arc::default()))
             .with(Outside(process.errands.clone()));
         process.start(node.with(supervisor.unwrap())).unwrap();
-        self.running.insert(number, Running { process, services: BTreeMap::new(), frozen: false, side: 0 });
+        self.running
+            .insert(number, Running { process, services: BTreeMap::new(), frozen: false, side: 0, skew });
     }
 
     fn at(&mut self, number: u64) -> &mut Running {
@@ -141,8 +148,8 @@ impl Cluster {
 
     fn step(&mut self) {
         self.now = self.now + STEP;
-        let now = self.now;
-        for Running { process, services, .. } in self.running.values_mut().filter(|it| !it.frozen) {
+        for Running { process, services, skew, .. } in self.running.values_mut().filter(|it| !it.frozen) {
+            let now = self.now + *skew;
             services.extend(
                 lock(&process.starting).drain(..).map(|it| (it.address(), (it, Vec::new(), Some(now)))),
             );
@@ -234,6 +241,32 @@ fn every_process_finds_every_service_and_prefers_its_own() {
         assert_eq!(cluster.directory(number).all("each"), all);
         assert_eq!(cluster.poke(number, Address::any("each"), Poke::Answer, 0.2), Ok(number));
         assert_eq!(cluster.poke(number, all[1], Poke::Answer, 0.2), Ok(2));
+    }
+}
+
+#[test]
+fn a_process_with_a_fast_clock_is_shown_with_its_true_uptime() {
+    let mut cluster = Cluster::new();
+    let started = cluster.now;
+    cluster.start_ahead(4, Duration::from_secs(3600));
+    cluster.run(5.0);
+    let node = cluster.directory(1).node_of(Address::new("each", 4000)).unwrap();
+    assert!((started..=started + STEP * 2).contains(&node.up_since));
+}
+
+#[test]
+fn a_process_that_changes_its_bus_server_never_counts_as_dead() {
+    for steps_after_a_beat in 0..40 {
+        let mut cluster = Cluster::new();
+        (0..steps_after_a_beat).for_each(|_| cluster.step());
+        let losses = cluster.directory(1).losses();
+        cluster.at(2).side = 1;
+        cluster.run((NATS_PING * 4).as_secs_f64());
+        cluster.at(2).side = 0;
+        [false, true].into_iter().for_each(|connected| cluster.directory(2).set_connected(connected));
+        cluster.nudge(2);
+        cluster.run(3.0);
+        assert_eq!(cluster.directory(1).losses(), losses, "{steps_after_a_beat}");
     }
 }
 

@@ -1,5 +1,7 @@
 //! The bus on a real NATS server: credentials, TLS, and the server going away.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::time::Duration;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
@@ -7,9 +9,9 @@ use tempfile::TempDir;
 
 use super::bus::{A, B, Do, PATIENCE, Pair, process, wait_for};
 use crate::Role;
-use crate::bus::{Address, Bus};
-use crate::daemons::{Nats, SIGCONT, SIGKILL, SIGSTOP};
-use crate::limits::MESSAGE_BYTES;
+use crate::bus::{Address, Bus, Envelope};
+use crate::daemons::{Nats, SIGCONT, SIGKILL, SIGSTOP, free_port};
+use crate::limits::{BEAT, DEATH, MESSAGE_BYTES};
 use crate::role::BusSettings;
 use crate::service::Stage;
 
@@ -116,7 +118,6 @@ fn a_creds_file_is_taken_by_a_server_with_an_operator() {
 
 /// Writes `NAME-ca.pem`, and `NAME.pem` with `NAME.key`, which it has signed for 127.0.0.1.
 pub(super) fn write_certificates(folder: &std::path::Path, name: &str) {
-    use base64::prelude::{BASE64_STANDARD, Engine};
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, name);
@@ -128,9 +129,14 @@ pub(super) fn write_certificates(folder: &std::path::Path, name: &str) {
         (".pem", "CERTIFICATE", &leaf.der()[..]),
         (".key", "PRIVATE KEY", key.serialized_der()),
     ] {
-        let pem = format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n", BASE64_STANDARD.encode(der));
-        std::fs::write(folder.join(format!("{name}{ending}")), pem).unwrap();
+        write_pem(&folder.join(format!("{name}{ending}")), kind, der);
     }
+}
+
+pub(super) fn write_pem(path: &std::path::Path, kind: &str, der: &[u8]) {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let pem = format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n", BASE64_STANDARD.encode(der));
+    std::fs::write(path, pem).unwrap();
 }
 
 #[test]
@@ -173,6 +179,50 @@ fn services_of_one_process_talk_on_while_the_server_is_away_and_the_rest_recover
         // Until both have reconnected a call can be lost, and then only its deadline ends it.
         wait_for(|| pair.ask(Do::Ask(B, 8, Duration::from_secs(1))) == "Ok(4)");
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_process_leaves_a_frozen_server_before_the_others_count_it_as_dead() {
+    let ports = [(); 2].map(|()| free_port().unwrap());
+    let [frozen, sound] = [0, 1].map(|index| {
+        let (own, other) = (ports[index], ports[1 - index]);
+        Server::start(&format!(
+            "cluster {{ name: realm, listen: '127.0.0.1:{own}', routes: ['nats://127.0.0.1:{other}'] }}"
+        ))
+    });
+    // Each knows the server that will freeze under two names, and learns of the other from it.
+    let twice = frozen.settings(&format!("url = 'nats://HOST,nats://localhost:{}'", frozen.nats.port));
+    let movers = [2, 3, 4].map(|id| process(id, &twice).unwrap().0);
+    let pair = Pair::on(process(1, &sound.settings("")).unwrap().0, movers[0].clone());
+    let directory = pair.here.directory();
+    wait_for(|| movers.iter().chain([&pair.here]).all(|it| it.directory().nodes().len() == 4));
+    // A process judges nobody in its first second.
+    std::thread::sleep(BEAT * 2);
+    let losses = directory.losses();
+    frozen.nats.daemon.signal(SIGSTOP);
+    std::thread::sleep(DEATH + BEAT);
+    assert_eq!((directory.losses(), directory.nodes().len()), (losses, 4));
+    assert_eq!(pair.ask(Do::Ask(B, 8, PATIENCE)), "Ok(4)");
+    movers[1..].iter().for_each(|mover| drop(mover.stop(PATIENCE)));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_largest_message_to_a_slow_reader_stalls_no_sender_and_drops_no_reader() {
+    let server = Server::start("write_deadline: '60s'");
+    let mut reader = TcpStream::connect(("127.0.0.1", server.nats.port)).unwrap();
+    reader.set_read_timeout(Some(PATIENCE)).unwrap();
+    reader.write_all(b"CONNECT {\"verbose\":false}\r\nSUB throng.to.slow.1 1\r\nPING\r\n").unwrap();
+    let mut lines = BufReader::new(reader).split(b'\n').map(Result::unwrap);
+    assert!(lines.any(|line| line.starts_with(b"PONG")));
+
+    let (pair, slow) = (server.pair(""), Address::new("slow", 1));
+    for text in ["x".repeat(MESSAGE_BYTES - 100), "x".repeat(MESSAGE_BYTES / 4), "the last".into()] {
+        pair.here.send(Envelope::new(A, slow, Do::Broadcast(text))).unwrap();
+    }
+    assert_eq!(pair.ask(Do::Ask(B, 8, PATIENCE)), "Ok(4)", "the server has taken them all");
+    assert!(lines.any(|line| line.ends_with(b"the last\r")), "the reader was dropped for being slow");
 }
 
 #[test]
