@@ -4,7 +4,7 @@ use std::{
     fs::File,
     io::{self, BufWriter, IsTerminal, Read, Write},
     path::{Path, PathBuf},
-    sync::{Mutex, atomic::Ordering::Relaxed},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -105,10 +105,10 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
         ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
     }
 
-    let (interrupted, bar) = (crate::bots::watch_signals()?, Mutex::new(Bar::new()));
+    let (stop, bar) = (crate::signals::Stop::watch_until_repeated()?, Mutex::new(Bar::new()));
     let report = study.run(&|progress| {
         bar.lock().into_iter().for_each(|mut bar| bar.show(progress));
-        !interrupted.load(Relaxed)
+        !stop.is_requested()
     });
     drop(bar);
     let report = report?;
@@ -121,16 +121,15 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
         std::fs::write(path, report.html()).with_context(|| cannot_write(path))?;
     }
     let text = if args.json { format!("{}\n", serde_json::to_string(&report)?) } else { report.text() };
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ => {}
-    }
+    // Judged last, so that a closed terminal does not cost the recording.
+    let printed = io::stdout().write_all(text.as_bytes());
     if let Some(path) = &args.record {
         let seed = args.only.or(report.seed_of(args.pick));
         let seed = seed.context("there is nothing to record: the metric applied in no iteration")?;
         study.record(seed, BufWriter::new(File::create(path).with_context(|| cannot_write(path))?))?;
         writeln!(io::stderr(), "The iteration with seed {seed} is in {}.", path.display())?;
     }
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     ensure!(!report.was_interrupted(), "interrupted");
     let unmet = report.unmet();
     ensure!(unmet.is_empty(), "expectations were not met:\n  {}", unmet.join("\n  "));

@@ -2,10 +2,6 @@
 
 use std::{
     io::{self, Write},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
     time::{Duration, Instant},
 };
 
@@ -91,7 +87,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     options.conditions.jitter = Duration::from_millis(args.jitter);
     options.conditions.loss = args.loss / 100.0;
 
-    let interrupted = watch_signals()?;
+    let stop = crate::signals::Stop::watch_until_repeated()?;
     let (mut told, mut playing) = (Instant::now(), false);
     let report = bots::run(&server, &options, |Progress { entered, failed, played, .. }| {
         if told.elapsed() >= PROGRESS_EVERY || playing != played.is_some() {
@@ -101,7 +97,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
                 _ => tracing::info!("{entered} of {} bots have entered, and {failed} could not", args.count),
             }
         }
-        !interrupted.load(Relaxed)
+        !stop.is_requested()
     })?;
 
     let mut out = io::stdout().lock();
@@ -134,34 +130,4 @@ fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "outage     {} s at the longest", report.longest_outage_seconds)?;
     writeln!(out, "errors     {}", report.errors)?;
     report.error_causes.iter().try_for_each(|(cause, count)| writeln!(out, "  {count} x {cause}"))
-}
-
-/// Ctrl-C or SIGTERM has the bots leave and report. A second one ends the process at once.
-pub(crate) fn watch_signals() -> io::Result<Arc<AtomicBool>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let flag = interrupted.clone();
-    std::thread::Builder::new().name("signals".into()).spawn(move || {
-        while runtime.block_on(signal()).is_ok() {
-            if flag.swap(true, Relaxed) {
-                std::process::exit(130);
-            }
-        }
-    })?;
-    Ok(interrupted)
-}
-
-#[cfg(unix)]
-async fn signal() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        result = tokio::signal::ctrl_c() => result,
-        _ = terminate.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn signal() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

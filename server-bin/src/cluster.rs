@@ -11,7 +11,8 @@ use anyhow::Context;
 use serde_json::json;
 use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret, write_private};
 
-use crate::serve::{address, interruption};
+use crate::serve::address;
+use crate::signals::Stop;
 
 /// How soon a process that has ended is started again.
 const WATCH: Duration = Duration::from_secs(1);
@@ -76,7 +77,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     lock.try_lock().ok().with_context(|| format!("{}: another cluster is using it", folder()))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // Before anything starts, so that an early Ctrl-C is also a clean stop.
-    let mut interrupted = Box::pin(runtime.block_on(async { interruption() })?);
+    let stop = Stop::watch()?;
 
     let mut cluster = Cluster::start(&args)?;
     let front = cluster.processes.iter().find(|it| it.name == "front-1").context("there is no front")?;
@@ -87,7 +88,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     if !args.json {
         tracing::info!("ready: play at http://{}; the logs are in {}", front.http, folder());
     }
-    while runtime.block_on(async { tokio::time::timeout(WATCH, &mut interrupted).await }).is_err() {
+    while runtime.block_on(async { tokio::time::timeout(WATCH, stop.requested()).await }).is_err() {
         if let Err(error) = cluster.revive() {
             tracing::error!("{error}");
         }

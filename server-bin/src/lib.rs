@@ -18,6 +18,7 @@ mod pack;
 mod replay;
 mod schema;
 mod serve;
+mod signals;
 mod simulate;
 
 pub use cli::{run, run_with_services};

@@ -15,6 +15,8 @@ use anyhow::{Context, bail};
 use throng_realm::{Realm, Role, Services};
 use throng_sim::Plugins;
 
+use crate::signals::Stop;
+
 #[derive(clap::Args)]
 // Here `--set` is the role's.
 #[command(mut_arg("set", |content| content.long("set-content")))]
@@ -113,6 +115,7 @@ fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
 }
 
 pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
+    let stop = Stop::watch_from_start()?;
     let mut role = find_role(&args.role, args.source.assets.as_deref())?;
     override_role(&mut role, &args)?;
     services.check(&role)?;
@@ -128,12 +131,11 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     crate::log::take_panics();
     let realm = Realm::start_with(services, game, &role, &args.data)?;
+    stop.started();
     let reloader = reload::Reloader::new(realm.monitor(), args.source.clone(), args.map.clone());
     watcher.into_iter().try_for_each(|watcher| watcher.start(reloader.clone()))?;
 
     let served = runtime.block_on(async {
-        // From here on a signal only asks, also a second one: nothing cuts the saving short.
-        let interrupted = interruption()?;
         let serving = http::serve(listener, &realm, reloader)?;
         let quic = serde_json::json!(realm.quic_address());
         let ready = format!(r#"{{"quic": {quic}, "http": "{http}"}}"#);
@@ -146,7 +148,7 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
         }
         let monitor = realm.monitor();
         tokio::select! {
-            () = interrupted => Ok(()),
+            () = stop.requested() => Ok(()),
             () = monitor.death() => Ok(()),
             ended = serving => ended.context("HTTP has failed"),
         }
@@ -181,22 +183,4 @@ fn find_role(role: &Path, assets: Option<&Path>) -> anyhow::Result<Role> {
     let names: Vec<_> =
         stock.iter().filter_map(|(path, _)| path.strip_prefix("roles/")?.strip_suffix(".toml")).collect();
     bail!("there is no role {name:?}; give a role file, or one of: {}", names.join(", "))
-}
-
-#[cfg(unix)]
-pub(crate) fn interruption() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub(crate) fn interruption() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
 }

@@ -21,7 +21,8 @@ use throng_schema::{Schema, Tick};
 use throng_sim::Plugins;
 use throng_sim::recording::{Playback, Recording, RecordingError};
 
-use crate::serve::{address, interruption};
+use crate::serve::address;
+use crate::signals::Stop;
 use site::Site;
 use viewer::Viewer;
 
@@ -75,7 +76,7 @@ pub(super) fn run(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (recording, stopping) = (recording.clone(), Arc::new(AtomicBool::new(false)));
     runtime.block_on(async {
-        let (interrupted, serving) = (interruption()?, site.clone().serve(listener)?);
+        let (stop, serving) = (Stop::watch()?, site.clone().serve(listener)?);
         let cinema = Cinema { recording, plugins, from, schema, site, viewers: BTreeMap::new() };
         let stopped = stopping.clone();
         writeln!(std::io::stdout(), r#"{{"quic": "{}", "http": "{http}"}}"#, shell.local_addr())?;
@@ -84,7 +85,7 @@ pub(super) fn run(
         }
         let showing = tokio::task::spawn_blocking(move || cinema.run(&reports, &stopped));
         let outcome = tokio::select! {
-            () = interrupted => Ok(()),
+            () = stop.requested() => Ok(()),
             ended = showing => ended.map_err(Into::into).and_then(|ended| ended),
             ended = serving => ended.context("HTTP has failed"),
         };
