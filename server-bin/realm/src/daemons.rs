@@ -1,6 +1,9 @@
 //! Private NATS and PostgreSQL servers on loopback, from the programs that are installed: for
 //! `throng cluster` and for tests.
 
+#[cfg(test)]
+pub(crate) mod pgbouncer;
+
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -8,10 +11,10 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-pub use libc::{SIGCONT, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
+pub use libc::{SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
 
 /// For a program to start or to stop.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -57,6 +60,7 @@ fn find(program: &str, package: &str) -> io::Result<PathBuf> {
 pub struct Daemon {
     command: Command,
     child: Option<Child>,
+    status: Option<ExitStatus>,
     log: PathBuf,
     goodbye: i32,
 }
@@ -77,13 +81,14 @@ impl Daemon {
                 Ok(())
             });
         }
-        Ok(Self { command, child: None, log: log.into(), goodbye })
+        Ok(Self { command, child: None, status: None, log: log.into(), goodbye })
     }
 
     /// Starts it, unless it runs.
     pub fn spawn(&mut self) -> io::Result<()> {
         if !self.is_running() {
             self.child = Some(self.command.spawn().map_err(|error| self.failure(&error.to_string()))?);
+            self.status = None;
         }
         Ok(())
     }
@@ -109,8 +114,15 @@ impl Daemon {
 
     /// Whether it has been started, and has not ended.
     pub fn is_running(&mut self) -> bool {
-        self.child.take_if(|child| !matches!(child.try_wait(), Ok(None)));
+        if let Some(ended) = self.child.as_mut().and_then(|child| child.try_wait().transpose()) {
+            (self.child, self.status) = (None, ended.ok());
+        }
         self.child.is_some()
+    }
+
+    /// How it ended, once [`Daemon::is_running`] has seen that.
+    pub fn status(&self) -> Option<ExitStatus> {
+        self.status
     }
 
     /// Its process id.
@@ -276,7 +288,7 @@ impl Postgres {
 
     /// What `--store` takes.
     pub fn url(&self) -> String {
-        format!("postgres://throng:{}@127.0.0.1:{}/postgres", self.password, self.port)
+        format!("postgres://throng:{}@127.0.0.1:{}/postgres?sslmode=disable", self.password, self.port)
     }
 }
 

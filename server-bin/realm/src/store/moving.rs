@@ -28,10 +28,11 @@ pub fn move_to_postgres(from: &Path, to: &str) -> std::result::Result<BTreeMap<S
         return Err(named(&"it is empty"));
     }
     let mut source = Sqlite::open(from).map_err(|error| named(&error))?;
-    let mut target = Postgres::open(to).map_err(RealmError::new)?;
-    let connections = source.connection.as_mut().zip(target.connection.as_mut());
-    let (old, new) = connections.expect("an open store has a connection");
-    let moved = target.runtime.block_on(copy(old, new));
+    let target = Postgres::open(to).map_err(RealmError::new)?;
+    let old = source.connection.as_mut().expect("an open store has a connection");
+    let mut new = target.connect_once().map_err(RealmError::new)?;
+    let moved = target.runtime.block_on(copy(old, &mut new));
+    target.close(new);
     moved.map_err(|error| RealmError(format!("cannot move the realm: {error}")))
 }
 
@@ -60,7 +61,11 @@ async fn copy(old: &mut SqliteConnection, new: &mut PgConnection) -> Result<BTre
     .fetch_all(&mut *old)
     .await?;
     let all = tables.iter().map(|table| quoted(table)).collect::<Vec<_>>().join(", ");
-    let begin = format!("SET idle_in_transaction_session_timeout = 0; BEGIN; LOCK TABLE {all}");
+    let begin = format!(
+        "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '4s';
+         LOCK TABLE {all}; SELECT {}",
+        postgres::DURABLE
+    );
     raw_sql(AssertSqlSafe(begin)).execute(&mut *new).await?;
     for table in &tables {
         let any = AssertSqlSafe(format!("SELECT 1 FROM {} LIMIT 1", quoted(table)));

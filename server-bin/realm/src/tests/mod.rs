@@ -19,6 +19,8 @@ mod outages;
 mod parties;
 #[cfg(unix)]
 mod postgres;
+#[cfg(unix)]
+mod postgres_tls;
 mod providers;
 mod queue;
 mod roles;

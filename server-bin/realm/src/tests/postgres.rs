@@ -1,4 +1,4 @@
-//! Store services on a real PostgreSQL: several at once, outages, and the move from SQLite.
+//! Store services on a real PostgreSQL: several at once, outages, standbys, poolers, and the move from SQLite.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -12,25 +12,44 @@ use tempfile::TempDir;
 use super::bus::{PATIENCE, process, wait_for};
 use crate::bus::{Address, Bus, Envelope};
 use crate::clock::RealClock;
-use crate::daemons::{self, SIGQUIT};
+use crate::daemons::pgbouncer::PgBouncer;
+use crate::daemons::{self, SIGINT, SIGQUIT};
 use crate::metrics::Metrics;
 use crate::outside::{Errands, Outside};
 use crate::service::{Runner, Service, Stage};
 use crate::store::conformance::{Subject, left, pay, save};
 use crate::store::{
-    self, Cache, Postgres, Request, Save, Settled, Sqlite, StoreModule, Written, move_to_postgres,
+    self, Cache, OpenInstance, Postgres, Request, Save, Settled, Sqlite, StoreModule, Written,
+    move_to_postgres,
 };
 use crate::threads::Threads;
 
-struct Database {
-    server: daemons::Postgres,
-    folder: TempDir,
+pub(super) struct Database {
+    pub(super) server: daemons::Postgres,
+    pub(super) folder: TempDir,
 }
 
 impl Database {
-    fn start() -> Self {
+    pub(super) fn start() -> Self {
         let folder = TempDir::new().unwrap();
         Self { server: daemons::Postgres::start(&folder.path().join("pg")).unwrap(), folder }
+    }
+
+    /// A copy that follows this one by streaming replication.
+    fn standby(&mut self) -> Self {
+        let folder = TempDir::new().unwrap();
+        let [from, to] = [&self.folder, &folder].map(|folder| folder.path().join("pg"));
+        self.sql(&format!("ALTER SYSTEM SET primary_conninfo = '{}'", self.server.url()));
+        self.server.daemon.end(SIGINT);
+        assert!(std::process::Command::new("cp").arg("-a").args([&from, &to]).status().unwrap().success());
+        self.server.revive().unwrap();
+        make_standby(&to);
+        Self { server: daemons::Postgres::start(&to).unwrap(), folder }
+    }
+
+    /// The URL of this server and then that one.
+    fn or(&self, other: &Self) -> String {
+        self.server.url().replace("/postgres?", &format!(",127.0.0.1:{}/postgres?", other.server.port))
     }
 
     fn subject(&self) -> Subject {
@@ -38,12 +57,19 @@ impl Database {
         Subject::new(move || Box::new(Postgres::open(&url).unwrap()))
     }
 
-    fn sql(&self, sql: &str) -> Vec<String> {
+    pub(super) fn sql(&self, sql: &str) -> Vec<String> {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             let mut db = PgConnection::connect(&self.server.url()).await.unwrap();
             sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut db).await.unwrap()
         })
     }
+}
+
+fn make_standby(folder: &std::path::Path) {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let signal = folder.join("data/standby.signal");
+    std::fs::write(&signal, "").unwrap();
+    chown(signal, Some(folder.metadata().unwrap().uid()), None).unwrap();
 }
 
 /// Store services on threads, each with a connection of its own.
@@ -98,11 +124,52 @@ impl Drop for Stores {
 #[ignore = "needs PostgreSQL"]
 fn stores_that_contend_for_the_same_rows_fail_nothing_and_conserve_gold() {
     let database = Database::start();
-    let mut s = database.subject();
+    contend(&database.server.url());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and PgBouncer"]
+fn stores_work_through_pgbouncer_with_its_default_settings() {
+    let database = Database::start();
+    let pooler = PgBouncer::start(&database.server, "").unwrap();
+    contend(&pooler.url);
+    let url = pooler.url.clone();
+    let mut s = Subject::new(move || Box::new(Postgres::open(&url).unwrap()));
+    s.instance();
+    let prepared = s.begin().one::<i64>("SELECT count(*) FROM pg_prepared_statements", &[]);
+    assert_eq!(prepared, Ok(2), "a session that is ours keeps its statements");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and PgBouncer"]
+fn stores_work_through_pgbouncer_when_each_transaction_gets_another_session() {
+    let database = Database::start();
+    database.sql("ALTER ROLE throng SET synchronous_commit = off");
+    let lines = "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1";
+    let pooler = PgBouncer::start(&database.server, lines).unwrap();
+    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| Postgres::open(&pooler.url).unwrap())));
+    contend(&pooler.url);
+    let url = pooler.url.clone();
+    let mut s = Subject::new(move || Box::new(Postgres::open(&url).unwrap()));
+    for _ in 0..4 {
+        let settings =
+            "SELECT current_setting('transaction_isolation'), current_setting('synchronous_commit')";
+        assert_eq!(s.begin().one(settings, &[]), Ok(("serializable".to_owned(), "on".to_owned())));
+    }
+    assert_eq!(database.sql("SELECT count(*)::text FROM pg_locks WHERE locktype = 'advisory'"), ["0"]);
+
+    let pooler = PgBouncer::start(&database.server, "pool_mode = statement").unwrap();
+    let error = Postgres::open(&pooler.url).err().unwrap().0;
+    assert!(error.contains("statement pooling"), "{error}");
+}
+
+fn contend(url: &str) {
+    let owned = url.to_owned();
+    let mut s = Subject::new(move || Box::new(Postgres::open(&owned).unwrap()));
     let instance = s.instance();
     let players = ["Ann", "Bob", "Cyd"].map(|name| s.player(name, instance));
     s.run(pay(instance, 0, &players.map(|fence| (fence, 20))));
-    let (stores, mut random) = (Stores::start(&database.server.url(), 3), fastrand::Rng::with_seed(1));
+    let (stores, mut random) = (Stores::start(url, 3), fastrand::Rng::with_seed(1));
     let mut expected = [20; 3];
     for round in 1..=12 {
         let trades: Vec<_> =
@@ -142,12 +209,70 @@ fn an_outage_is_reported_and_the_store_comes_back_by_itself() {
     assert_eq!(stores.ask(pay(instance, 2, &[(fence, 1)])), Ok(left(fence, 6)));
 }
 
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_store_passes_a_standby_by_and_follows_the_primary_through_a_switchover() {
+    let mut first = Database::start();
+    let mut s = first.subject();
+    let instance = s.instance();
+    let fence = s.player("Ann", instance);
+    drop(s);
+    let second = first.standby();
+    for query in ["", "&target_session_attrs=read-write"] {
+        let error = Postgres::open(&(second.server.url() + query)).err().unwrap().0;
+        assert!(error.contains("it is a standby"), "{error}");
+    }
+    let stores = [second.or(&first), first.or(&second)].map(|url| Stores::start(&url, 1));
+    let ask = |tick| stores.each_ref().map(|stores| stores.ask(pay(instance, tick, &[(fence, 5)])));
+    assert_eq!(ask(1), [Ok(left(fence, 5)), Ok(left(fence, 5))]);
+    wait_for(|| second.sql("SELECT balance::text FROM holdings") == ["5"]);
+
+    first.sql(&format!("ALTER SYSTEM SET primary_conninfo = '{}'", second.server.url()));
+    first.server.daemon.end(SIGINT);
+    make_standby(&first.folder.path().join("pg"));
+    first.server.revive().unwrap();
+    assert!(ask(2).iter().all(Result::is_err));
+    for error in ask(2).map(Result::unwrap_err) {
+        assert_eq!(error.0.matches("it is a standby").count(), 2, "{error}");
+    }
+    assert!(stores.iter().all(|stores| stores.metrics.store_up.get() == 0));
+    assert_eq!(second.sql("SELECT pg_promote()::text"), ["true"]);
+    assert_eq!(ask(2), [Ok(left(fence, 10)), Ok(left(fence, 10))]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_primary_that_turns_read_only_counts_as_down_until_it_takes_writes_again() {
+    let database = Database::start();
+    let stores = Stores::start(&database.server.url(), 1);
+    let open = || stores.ask(OpenInstance { map: "meadow".into() });
+    open().unwrap();
+    let set_read_only = |value| {
+        database.sql(&format!("ALTER SYSTEM SET default_transaction_read_only = {value}"));
+        database.sql("SELECT pg_reload_conf()::text");
+    };
+    set_read_only("on");
+    wait_for(|| stores.threads.directory().me().store_down);
+    assert!(open().unwrap_err().0.contains("it is read-only"));
+    set_read_only("off");
+    wait_for(|| stores.metrics.store_up.get() == 1);
+    open().unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_host_that_is_silent_or_gone_is_passed_by() {
+    let (database, silent) = (Database::start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let others = format!("@{},127.0.0.1:{},", silent.local_addr().unwrap(), daemons::free_port().unwrap());
+    Postgres::open(&(database.server.url().replace('@', &others) + "&connect_timeout=2")).unwrap();
+}
+
 /// Passes connections on to `port`. While `cut` is set, it hangs up on a client whose commit has succeeded.
 fn relay(port: u16, cut: Arc<AtomicBool>) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let own = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
-        for mut client in listener.incoming().flatten().take(2) {
+        for mut client in listener.incoming().flatten().take(3) {
             let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
             let (mut up, mut from) = (server.try_clone().unwrap(), client.try_clone().unwrap());
             std::thread::spawn(move || std::io::copy(&mut from, &mut up).and(up.shutdown(Shutdown::Both)));
@@ -197,28 +322,6 @@ fn a_store_that_freezes_in_a_transaction_holds_up_no_other_for_long() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn tls_is_checked_when_the_url_asks_for_it() {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-    let mut database = Database::start();
-    let data = database.folder.path().join("pg/data");
-    ["server", "other"].into_iter().for_each(|name| super::nats::write_certificates(&data, name));
-    chown(data.join("server.key"), Some(data.metadata().unwrap().uid()), None).unwrap();
-    std::fs::set_permissions(data.join("server.key"), std::fs::Permissions::from_mode(0o600)).unwrap();
-    let url = database.server.url();
-    let open = |ca: &str| {
-        Postgres::open(&format!("{url}?sslmode=verify-full&sslrootcert={}", data.join(ca).display()))
-    };
-    assert!(open("server-ca.pem").err().unwrap().0.contains("TLS"));
-    database.sql("ALTER SYSTEM SET ssl = on");
-    database.sql("ALTER SYSTEM SET ssl_cert_file = 'server.pem'");
-    database.server.daemon.end(SIGQUIT);
-    database.server.revive().unwrap();
-    assert!(open("other-ca.pem").err().unwrap().0.contains("certificate"));
-    open("server-ca.pem").unwrap();
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
 fn a_wrong_password_another_programs_tables_and_a_newer_format_are_refused() {
     let database = Database::start();
     let error = |url: &str| Postgres::open(url).err().expect("it opened").0;
@@ -235,7 +338,7 @@ fn a_wrong_password_another_programs_tables_and_a_newer_format_are_refused() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL"]
+#[ignore = "needs PostgreSQL and PgBouncer"]
 fn a_realm_moves_whole_or_not_at_all_and_goes_on_where_it_was() {
     let database = Database::start();
     let (path, url) = (database.folder.path().join("realm.db"), database.server.url());
@@ -259,7 +362,8 @@ fn a_realm_moves_whole_or_not_at_all_and_goes_on_where_it_was() {
     assert!(error().contains("audit"));
     assert_eq!(database.sql("SELECT count(*)::text FROM characters"), ["0"]);
     database.sql("ALTER TABLE audit DROP CONSTRAINT jam");
-    let rows = move_to_postgres(&path, &url).unwrap();
+    let pooler = PgBouncer::start(&database.server, "pool_mode = transaction").unwrap();
+    let rows = move_to_postgres(&path, &pooler.url).unwrap();
     assert_eq!((rows["characters"], rows["operations"], rows["audit"]), (2, 1200, 2400));
     assert!(error().contains("already holds a realm"));
 
