@@ -22,7 +22,23 @@ pub struct Check<'a> {
     pub(super) report: &'a mut Report,
 }
 
+impl Content {
+    /// Whether a resource is as a pack has it, with no file or override on it or on its ancestors.
+    ///
+    /// It has then passed the checks of the build that packed it. A check for an author's mistakes should
+    /// pass it over, so that every pack and recording still opens. One that a rule relies on must not.
+    pub fn is_packed<D: Definition>(&self, key: Key<D>) -> bool {
+        let Some(kind) = self.source.kind(D::KIND) else { return false };
+        self.source.kinds[kind].find(key.hash()).is_some_and(|entry| self.source.is_packed(kind, entry))
+    }
+}
+
 impl<'a> Check<'a> {
+    /// The `NAME` of the resource that is being checked.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
     /// The rest of the content. What failed to load is missing from it.
     pub fn content(&self) -> &'a Content {
         self.content

@@ -84,6 +84,8 @@ pub(crate) struct Source {
     pub(super) wholes: Vec<u8>,
     pub(super) doubts: Doubts,
     count: usize,
+    /// The first of its files is a pack.
+    has_pack: bool,
     /// The folder or the pack.
     root: Option<PathBuf>,
     schemas: OnceLock<Schemas>,
@@ -103,6 +105,7 @@ impl Source {
             wholes: Vec::new(),
             doubts: Doubts::default(),
             count: 0,
+            has_pack: assets.pack.is_some(),
             root: assets.root(),
             schemas: OnceLock::new(),
         };
@@ -291,6 +294,14 @@ impl Source {
         }
         let (file, line) = self.place(best.3, best.1);
         (best.2, file, line)
+    }
+
+    /// Whether all of a resource, with what it inherits, comes from a pack.
+    pub(super) fn is_packed(&self, kind: usize, entry: usize) -> bool {
+        let entries = &self.kinds[kind].entries;
+        let ancestry =
+            std::iter::successors(Some(&entries[entry]), |child| Some(&entries[child.parent? as usize]));
+        self.has_pack && ancestry.flat_map(|entry| &entry.layers).all(|layer| layer.file == 0)
     }
 
     /// A path of the assets, as the user would find it.
