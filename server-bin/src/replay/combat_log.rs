@@ -81,6 +81,9 @@ impl CombatLog {
             Notice::Fault { entity, rule, cause } => {
                 Some(Line::about(*entity, "fault", json!({ "rule": rule, "cause": cause })))
             }
+            Notice::Warning { entity, cause } => {
+                Some(Line::about(*entity, "warning", json!({ "cause": cause })))
+            }
             _ => None,
         });
         let events = output.frames.events().iter().filter_map(|event| {

@@ -188,6 +188,7 @@ impl<'a> Iteration<'a> {
             Notice::Refused { reason, .. } => format!("a player could not enter: {reason}"),
             // Figures from a fight that lost an entity would be wrong, and nobody would know.
             Notice::Fault { rule, cause, .. } => format!("the rule `{rule}` failed: {cause}"),
+            Notice::Warning { cause, .. } => format!("the content has a mistake: {cause}"),
             Notice::Suspicion { cause, .. } => format!("the rules say that a player {cause}"),
             _ => return Ok(()),
         };

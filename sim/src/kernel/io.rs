@@ -192,6 +192,13 @@ pub enum Notice {
         /// Another place to try, at the map's entry.
         entry: Vec3,
     },
+    /// A rule met a mistake in the content, such as a script that failed, and went on without that part.
+    Warning {
+        /// Whose turn it was.
+        entity: EntityId,
+        /// What its author needs to mend it.
+        cause: String,
+    },
 }
 
 impl Relay {
@@ -215,7 +222,8 @@ impl Notice {
             // The sort is stable, and one avatar's come from one node, in its rules' order.
             Notice::Declined { avatar, .. }
             | Notice::Travel { avatar, .. }
-            | Notice::Suspicion { avatar, .. } => (1, avatar.to_bits(), 1, 0),
+            | Notice::Suspicion { avatar, .. }
+            | Notice::Warning { entity: avatar, .. } => (1, avatar.to_bits(), 1, 0),
             Notice::Saved { avatar: entity, .. } | Notice::Fault { entity, .. } => {
                 (2, entity.to_bits(), 0, 0)
             }

@@ -278,6 +278,16 @@ impl<'a> Turn<'a> {
         self.notify(Notice::Suspicion { avatar: self.id(), cause: cause.to_owned() });
     }
 
+    /// Reports a mistake in the content, which the host logs as an error. The entity goes on. It never
+    /// faults: once the entity has sent [`OUTPUTS`] things in this tick, further warnings are dropped.
+    pub fn warn(&mut self, cause: &str) {
+        if self.actor.outputs < OUTPUTS {
+            self.actor.outputs += 1;
+            let warning = Notice::Warning { entity: self.id(), cause: cause.to_owned() };
+            self.outbox.sent.push((self.slot, Out::Notice(warning)));
+        }
+    }
+
     fn intend(&mut self, changes: Vec<(String, i64)>, reason: &str, deal: Option<u64>) -> OpId {
         let op = OpId { tick: self.tick(), seq: self.actor.outputs + 1 };
         self.notify(Notice::Intent(Intent {

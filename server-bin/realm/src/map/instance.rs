@@ -292,6 +292,7 @@ impl Instance {
                     tracing::error!(map = self.map, instance = self.id.0, %entity, character, rule, cause, "a rule failed");
                     self.faulted(cx, entity);
                 }
+                Notice::Warning { entity, cause } => self.report_mistake(cx.now, entity, cause),
                 Notice::Travel { avatar, map, at } => {
                     self.send_away(cx, avatar, Cause::Portal, map, at.map(Into::into))
                 }

@@ -10,7 +10,7 @@ use super::instance::Instance;
 use super::residents::{Presence, Resident};
 use crate::bus::Address;
 use crate::clock::Time;
-use crate::limits::{DRAINED_AT_ONCE, REASON_BYTES, REPEAT};
+use crate::limits::{DRAINED_AT_ONCE, LOGGED_MISTAKES, MISTAKE_MEMORY, REASON_BYTES, REPEAT};
 use crate::messages::{Cause, Census, Charter, Goal, Relocate, Session, Suspected, Why};
 use crate::seamless::is_serving;
 use crate::service::Context;
@@ -24,12 +24,21 @@ pub(super) struct Watch {
     /// Those that the balancer has not been told of. They may have left since.
     suspects: BTreeMap<AccountId, Suspected>,
     draining_since: Option<Time>,
+    /// Mistakes in the content that were logged lately, and when.
+    mistakes: BTreeMap<String, Time>,
 }
 
 impl Watch {
     pub(super) fn new(charter: Charter, schema: &Schema) -> Self {
         let attacks = schema.events.iter().map(|event| event.focus).collect();
-        Self { charter, attacks, ticks: Vec::new(), suspects: BTreeMap::new(), draining_since: None }
+        Self {
+            charter,
+            attacks,
+            ticks: Vec::new(),
+            suspects: BTreeMap::new(),
+            draining_since: None,
+            mistakes: BTreeMap::new(),
+        }
     }
 
     pub(super) fn time(&mut self, tick: Duration) {
@@ -64,6 +73,17 @@ impl Instance {
         let (account, name) = (resident.account, resident.name.clone());
         let count = self.watch.suspects.get(&account).map_or(1, |earlier| earlier.count + 1);
         self.watch.suspects.insert(account, Suspected { account, name, count, cause });
+    }
+
+    /// Each is counted, but a script that fails in every mob's every turn must not flood the log.
+    pub(super) fn report_mistake(&mut self, now: Time, entity: EntityId, cause: String) {
+        self.supplies.metrics.content_errors.add(1);
+        let logged = &mut self.watch.mistakes;
+        logged.retain(|_, &mut when| now - when < MISTAKE_MEMORY);
+        if logged.len() < LOGGED_MISTAKES && !logged.contains_key(&cause) {
+            tracing::error!(map = self.map, instance = self.id.0, %entity, cause, "the content has a mistake");
+            logged.insert(cause, now);
+        }
     }
 
     pub(super) fn send_census(&mut self, cx: &mut Context<Self>) {

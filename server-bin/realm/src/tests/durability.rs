@@ -159,6 +159,21 @@ fn a_login_is_never_given_a_stale_copy_that_has_not_written_yet() {
 }
 
 #[test]
+fn a_mistake_in_the_content_is_counted_each_time_and_costs_the_player_nothing() {
+    let mut world = World::new();
+    let client = world.enter(Guest, PLAZA);
+    let seat = world.seat(client);
+    for _ in 0..5 {
+        world.command(client, super::game::WARN, &());
+        world.run(0.2);
+    }
+    assert_eq!(
+        (world.seat(client), world.metrics.content_errors.get(), world.metrics.faults.get()),
+        (seat, 5, 0)
+    );
+}
+
+#[test]
 fn a_faulted_avatar_comes_back_from_its_last_good_save_on_the_same_connection() {
     let mut world = World::new();
     let (client, bystander) = (world.enter(Guest, PLAZA), world.enter(Guest, PLAZA));

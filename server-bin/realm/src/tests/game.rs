@@ -12,6 +12,8 @@ pub(super) const PLAZA: Option<&str> = Some("plaza");
 pub(super) const EARN: &str = "earn";
 /// Takes nothing, and faults the avatar.
 pub(super) const FAIL: &str = "fail";
+/// Takes nothing, and reports a mistake in the content.
+pub(super) const WARN: &str = "warn";
 
 record! {
     #[derive(Serialize, Deserialize)]
@@ -23,6 +25,11 @@ record! {
     struct Fail {}
 }
 
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Warn {}
+}
+
 fn cheats(registry: &mut Registry) {
     registry.command::<Earn>(EARN, Delivery::Stream);
     registry.on_command::<Earn, &Purse>("earn_at_will", |turn, Earn { gold }, _| {
@@ -31,6 +38,11 @@ fn cheats(registry: &mut Registry) {
     });
     registry.command::<Fail>(FAIL, Delivery::Stream);
     registry.on_command::<Fail, &Purse>("fail_at_will", |_, _, _| Err("on purpose".into()));
+    registry.command::<Warn>(WARN, Delivery::Stream);
+    registry.on_command::<Warn, &Purse>("warn_at_will", |turn, _, _| {
+        turn.warn("on purpose");
+        Ok(())
+    });
 }
 
 /// Goods to trade, and a map where everyone enters beside something that dies at one blow.
