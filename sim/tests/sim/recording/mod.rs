@@ -2,6 +2,7 @@
 
 mod files;
 mod toy;
+mod versions;
 
 use serde_json::json;
 use throng_schema::{Audience, Delivery, Tick, decode};
