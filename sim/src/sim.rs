@@ -2,7 +2,7 @@
 
 use throng_schema::{EntityId, Frames, Pose, Scene, Tick};
 
-use crate::{ContentError, Game, Input, Output, Snapshot, SnapshotError, State, Turn, kernel::Node};
+use crate::{ContentError, Game, Input, Join, Output, Snapshot, SnapshotError, State, Turn, kernel::Node};
 
 /// A running map.
 pub struct Sim(Node);
@@ -37,6 +37,12 @@ impl Sim {
     /// cells, radii or tick rate.
     pub fn reload(&mut self, game: &Game) -> Result<(), ContentError> {
         self.0.reload(game)
+    }
+
+    /// Has a character enter at the entry, unless it was saved in this very instance, which its seed tells.
+    /// This is for a dungeon, where a place that was won in one copy is beside a living boss in the next.
+    pub fn forget_place_in_other_copy(&self, join: &mut Join) {
+        self.0.forget_place_in_other_copy(join);
     }
 
     /// Jumps over the ticks in which nothing would happen without inputs, but not past `until`.

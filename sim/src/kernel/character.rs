@@ -21,6 +21,8 @@ const DRIFT: f32 = 2.0;
 #[derive(Serialize, Deserialize)]
 struct Save {
     map: String,
+    /// The seed of the map instance, which tells it from other copies of that map.
+    instance: Option<u64>,
     avatar: String,
     position: Vec3,
     facing: u16,
@@ -28,6 +30,12 @@ struct Save {
 }
 
 impl Save {
+    fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
+        let mut bytes = vec![SAVE_VERSION];
+        serde_json::to_writer(&mut bytes, self)?;
+        Ok(bytes)
+    }
+
     fn read(bytes: &[u8]) -> Result<Self, String> {
         match bytes {
             [SAVE_VERSION, json @ ..] => {
@@ -116,6 +124,15 @@ impl Node {
         self.notices.push(notice);
     }
 
+    pub(crate) fn forget_place_in_other_copy(&self, join: &mut Join) {
+        let save = join.saved.as_deref().and_then(|saved| Save::read(saved).ok());
+        if let Some(save) = save.filter(|save| save.instance != Some(self.seed()))
+            && let Ok(placeless) = (Save { map: String::new(), ..save }).to_bytes()
+        {
+            join.saved = Some(placeless);
+        }
+    }
+
     fn entry_of(&self, join: &Join) -> Spot {
         self.map().entry(Dice::keyed("entry", &[self.stage.scope.seed, self.now(), join.ticket]).pair())
     }
@@ -200,6 +217,7 @@ impl Node {
         };
         let mut save = Save {
             map: self.map().scene.map.clone(),
+            instance: Some(self.seed()),
             avatar: character.avatar.clone(),
             position: actor.pose.position,
             facing: actor.pose.facing,
@@ -211,8 +229,7 @@ impl Node {
                 save.components.insert(column.name().to_owned(), value);
             }
         }
-        let mut saved = vec![SAVE_VERSION];
-        serde_json::to_writer(&mut saved, &save)?;
+        let saved = save.to_bytes()?;
         self.notices.push(Notice::Saved { avatar: view.figures[slot as usize].id, saved, left });
         Ok(())
     }

@@ -209,6 +209,9 @@ impl Instance {
                     join.avatar = resident.class.clone().filter(|_| saved.is_none());
                     join.at = resident.at.take().map(Into::into);
                     (join.saved, join.holdings) = (saved, holdings);
+                    if let Some(sim) = self.sim.as_ref().filter(|_| self.watch.charter.owner.is_some()) {
+                        sim.forget_place_in_other_copy(&mut join);
+                    }
                     resident.presence = Presence::Joining;
                     self.inputs.push(Input::Join(Box::new(join)));
                 }

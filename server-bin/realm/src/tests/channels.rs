@@ -208,6 +208,61 @@ fn a_group_that_returns_after_a_wipe_lands_in_the_same_copy_of_the_map() {
     assert_eq!(fleet.metrics("host0").instances.get() + fleet.metrics("host1").instances.get(), 0);
 }
 
+/// Far from the entry.
+const DEEP: Vec3 = Vec3::new(7.0, 0.0, 7.0);
+
+fn go_deep(fleet: &mut Fleet, player: Player, map: &str) {
+    fleet.act(player, "warp", &Warp { map: map.into(), at: Some(DEEP) });
+    fleet.run(1.0);
+    assert!(fleet.position(player).unwrap().distance(DEEP) < 0.1);
+}
+
+fn is_at_the_entry(fleet: &Fleet, player: Player, map: &str) -> bool {
+    fleet.place(player).0 == map && fleet.position(player).unwrap().length() < 3.1
+}
+
+#[test]
+fn a_login_keeps_its_place_in_the_same_copy_of_a_dungeon_and_starts_a_fresh_one_at_its_entry() {
+    for map in ["lair", "cell"] {
+        let mut fleet = Fleet::new(1, &[]);
+        let mut player = fleet.guest();
+        go_deep(&mut fleet, player, map);
+        let copy = fleet.seat(player).0;
+        for (away, is_same) in [(40.0, true), (305.0, false)] {
+            fleet.close(player, Reason::Left);
+            fleet.run(away);
+            player = fleet.log_in(fleet.again(player));
+            assert_eq!(fleet.seat(player).0 == copy, is_same);
+            assert_eq!(fleet.position(player).unwrap().distance(DEEP) < 0.1, is_same);
+            assert_eq!(is_at_the_entry(&fleet, player, map), !is_same);
+        }
+    }
+}
+
+#[test]
+fn a_group_that_a_drain_a_crash_or_a_restart_moves_to_a_fresh_copy_starts_at_its_entry() {
+    for cause in ["drain", "crash", "restart"] {
+        let mut fleet = Fleet::new(1, &["host.drain_seconds=1"]);
+        let mut crowd = fleet.guests(3);
+        fleet.party(7, &crowd[..2]);
+        crowd.iter().zip(["lair", "lair", "field"]).for_each(|(&it, map)| go_deep(&mut fleet, it, map));
+        fleet.start("host1");
+        fleet.run(12.0);
+        match cause {
+            "drain" => _ = fleet.call(Drain { host: "host0".into(), drain: true }).unwrap(),
+            "crash" => fleet.kill("host0"),
+            _ => fleet.stop("host0"),
+        }
+        fleet.run(15.0);
+        if cause != "drain" {
+            crowd = crowd.into_iter().map(|player| fleet.log_in(fleet.again(player))).collect();
+        }
+        assert!(crowd.iter().all(|&player| fleet.host(player) == "host1"), "{cause}");
+        assert!(crowd[..2].iter().all(|&player| is_at_the_entry(&fleet, player, "lair")), "{cause}");
+        assert!(fleet.position(crowd[2]).unwrap().distance(DEEP) < 0.1, "a shared map keeps the place");
+    }
+}
+
 #[test]
 fn a_draining_host_hands_its_players_on_and_lets_fights_and_groups_end_first() {
     let mut fleet = Fleet::new(1, &["host.drain_seconds=20"]);
