@@ -77,6 +77,7 @@ pub struct Registry {
     /// Everything that was registered, in order.
     pub(crate) names: Vec<String>,
     indices: FxHashMap<(Role, TypeId), u16>,
+    pub(crate) migrations: Vec<crate::recording::Migration>,
     mistakes: Vec<String>,
 }
 
@@ -93,6 +94,7 @@ impl Registry {
             checks: Vec::new(),
             names: Vec::new(),
             indices: FxHashMap::default(),
+            migrations: Vec::new(),
             mistakes: Vec::new(),
         }
     }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use throng_sim::limits::RECORDING_BYTES;
-use throng_sim::recording::{Divergence, Ending, Playback, Recording, RecordingError};
+use throng_sim::recording::{Divergence, Ending, Playback, RULES_VERSION, Recording, RecordingError};
 use throng_sim::{Plugins, Split};
 
 use combat_log::CombatLog;
@@ -132,6 +132,11 @@ fn verify(
         }
         writeln!(out, "hash {:016x}", playback.hash())?;
         match playback.divergence() {
+            None if recording.rules_version() != RULES_VERSION => writeln!(
+                out,
+                "all that clients saw matches the recording, which was made with rules version {}",
+                recording.rules_version()
+            )?,
             None => writeln!(out, "the replay matches the recording")?,
             Some(divergence) => explain(divergence, &roster, out)?,
         }

@@ -137,6 +137,21 @@ fn every_released_recording_plays_and_keeps_its_hash_while_the_rules_are_the_sam
 }
 
 #[test]
+fn a_recording_of_earlier_rules_says_so_and_has_its_combat_log_and_what_ifs() {
+    let tape = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/0.1.0/meadow.replay");
+    for (args, expected) in [
+        (&[][..], "all that clients saw matches the recording, which was made with rules version 1"),
+        (&["--combat-log", "--nodes", "4"], "Dog#"),
+        (&["--set", "mob.dog.health=500"], "the outcome, recorded -> changed"),
+    ] {
+        let output = Folder::new().throng(&[&["replay", tape], args].concat()).output().unwrap();
+        let [out, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert!(output.status.success() && out.contains(expected), "{out}{log}");
+        assert!(log.contains("it was recorded with rules version 1, and this build has"), "{log}");
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs PostgreSQL"]
 fn every_released_database_goes_on_postgres_and_through_a_dump_of_the_running_realm() {

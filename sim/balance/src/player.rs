@@ -49,6 +49,8 @@ pub(crate) struct Player<'a> {
     presses: u64,
     /// Of the next press, in ticks.
     delay: Tick,
+    /// The part of a tick that rounding has left over from earlier delays.
+    remainder: f32,
     tick_hz: Tick,
     /// The line that it last pressed, and the tick from which it presses again.
     pressed: Option<(usize, Tick)>,
@@ -70,6 +72,7 @@ impl<'a> Player<'a> {
             seed,
             presses: 0,
             delay: 0,
+            remainder: 0.0,
             tick_hz,
             pressed: None,
             target: None,
@@ -86,7 +89,9 @@ impl<'a> Player<'a> {
         let [least, most] = self.role.delay;
         self.presses += 1;
         let share = unit(keyed(self.seed, self.role.actor as u64, self.presses));
-        self.delay = ((least + (most - least) * share) * self.tick_hz as f32).round() as Tick;
+        let exact = (least + (most - least) * share) * self.tick_hz as f32 + self.remainder;
+        self.delay = exact.round() as Tick;
+        self.remainder = exact - self.delay as f32;
     }
 
     /// The tick that would get a command chosen now. Commands do not overtake each other.

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map as Members, Value, json};
-use throng_schema::{EntityId, Tick, decode, encode_into, varint};
+use throng_schema::{EntityId, Payload, Tick, decode, encode_into, varint};
 
 use super::{
-    Node, Slot, Snapshot, SnapshotError,
+    Node, Relay, Slot, Snapshot, SnapshotError,
+    io::Cargo,
     snapshot::{Parts, Record},
 };
 use crate::Game;
@@ -148,17 +149,10 @@ impl Snapshot {
         self
     }
 
-    /// Gives components and messages the numbers that other rules have for them, and drops those that have none.
-    pub(crate) fn renumber(&mut self, components: &[Option<u16>], messages: &[Option<u16>]) {
-        let place = |places: &[Option<u16>], old: u16| places.get(usize::from(old)).copied().flatten();
-        self.0
-            .mail
-            .retain_mut(|(_, letter)| place(messages, letter.kind).map(|new| letter.kind = new).is_some());
-        for record in &mut self.0.entities {
-            record.components.retain_mut(|(kind, _)| {
-                place(components, (*kind).into()).map(|new| *kind = new as u8).is_some()
-            });
-        }
+    /// Rewrites components and mail for other rules.
+    pub(crate) fn translate(&mut self, translator: &impl Translator) {
+        self.0.mail.retain_mut(|(_, letter)| translator.message(&mut letter.kind, &mut letter.payload));
+        self.0.entities.iter_mut().for_each(|record| record.translate(translator));
     }
 
     /// Where two states of one game differ, with at most `most` entities. `first` comes first if it differs.
@@ -206,7 +200,30 @@ impl Snapshot {
     }
 }
 
+/// Gives a component or a message the number and the form that other rules have for it. `false` drops it.
+pub(crate) trait Translator {
+    fn component(&self, kind: &mut u8, value: &mut Payload) -> bool;
+    fn message(&self, kind: &mut u16, value: &mut Payload) -> bool;
+}
+
+impl Relay {
+    /// Returns whether the other rules can take it.
+    pub(crate) fn translate(&mut self, translator: &impl Translator) -> bool {
+        match &mut *self.0 {
+            Cargo::Letter(letter) => translator.message(&mut letter.kind, &mut letter.payload),
+            Cargo::Traveller(record) => {
+                record.translate(translator);
+                true
+            }
+        }
+    }
+}
+
 impl Record {
+    fn translate(&mut self, translator: &impl Translator) {
+        self.components.retain_mut(|(kind, value)| translator.component(kind, value));
+    }
+
     /// Components by their names, and then what the kernel keeps.
     fn shown(&self, game: &Game) -> Value {
         let mut members = Members::new();

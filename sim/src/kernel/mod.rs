@@ -24,7 +24,7 @@ pub use character::{Joining, has_progress, saved_avatar};
 pub(crate) use component::ComponentKind;
 pub use component::{ComponentBuilder, State};
 pub use dice::Dice;
-pub(crate) use image::{Changes, Image, Marks};
+pub(crate) use image::{Changes, Image, Marks, Translator};
 pub use io::{Input, Intent, Join, Message, Notice, OpId, Output, Relay};
 pub use mail::{ChildGone, Enlist, Proposal, Reloaded, Settled, Summon};
 pub(crate) use node::Node;

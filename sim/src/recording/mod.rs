@@ -26,6 +26,7 @@ mod digest;
 mod divergence;
 mod editions;
 mod format;
+mod migration;
 mod playback;
 mod reader;
 mod rules;
@@ -35,6 +36,7 @@ mod writer;
 
 pub(crate) use digest::Digest;
 pub use divergence::{Difference, Divergence};
+pub(crate) use migration::Migration;
 pub use playback::Playback;
 pub use reader::{Ending, Recording};
 pub use tap::{Batch, Detail, Tap};
@@ -45,7 +47,8 @@ use crate::{ContentError, SnapshotError};
 
 /// Builds with the same rules version and the same plugins replay each other's recordings to the same
 /// hashes. Raise it with any change to the kernel, the terrain or the stock rules that could alter a run.
-pub const RULES_VERSION: u32 = 1;
+/// A component or a message whose members change also needs a [migration](crate::Registry::migrate_component).
+pub const RULES_VERSION: u32 = 2;
 
 /// Why a recording cannot be read or run.
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use throng_schema::{Cell, EntityId, Frames, Scene, Tick, decode};
 
 use super::{
-    Divergence, Recording,
+    Divergence, RULES_VERSION, Recording,
     RecordingError::{self, Malformed},
     digest::Digest,
     editions::Editions,
@@ -165,7 +165,12 @@ impl Playback {
                     (self.game, self.reloads) = (self.editions.at(index)?, self.reloads + 1);
                     either!(&mut self.world, it => it.reload(&self.game))?;
                 }
-                Chunk::State { hash, .. } if self.verifies() => self.verify(index, hash),
+                // Another version's state has another form, so only what clients saw can be compared.
+                Chunk::State { hash, .. }
+                    if self.verifies() && recording.rules_version() == RULES_VERSION =>
+                {
+                    self.verify(index, hash)
+                }
                 Chunk::State { .. } => {}
                 Chunk::Ticks { through, ref rows } => {
                     (self.through, self.rows) = (through, rows.clone());
@@ -294,7 +299,7 @@ fn snapshot_at(
     translation: Option<&Translation>,
 ) -> Result<Snapshot, RecordingError> {
     let mut snapshot = recording.image(index)?.snapshot()?;
-    translation.iter().for_each(|translation| translation.snapshot(&mut snapshot));
+    translation.iter().for_each(|translation| snapshot.translate(*translation));
     Ok(snapshot)
 }
 

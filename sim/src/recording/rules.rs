@@ -1,46 +1,73 @@
-//! Running a recording with other rules than its own, which number things differently.
+//! Running a recording with other rules than its own, which number and encode things differently.
 
-use throng_schema::CommandId;
+use throng_schema::{CommandId, Payload};
 
 use super::{RULES_VERSION, format::Opening};
-use crate::{Game, Input, Snapshot, plugin::named};
+use crate::{
+    Game, Input,
+    kernel::Translator,
+    plugin::{Role, named},
+};
 
-/// For each number of the recording, this game's number for the same name.
+/// For each number of the recording: its name, and this game's number for that name.
+type Places = Vec<Option<(String, u16)>>;
+
 pub(super) struct Translation {
-    components: Vec<Option<u16>>,
-    messages: Vec<Option<u16>>,
-    commands: Vec<Option<u16>>,
+    game: Game,
+    rules_version: u32,
+    components: Places,
+    messages: Places,
+    commands: Places,
 }
 
 impl Translation {
-    /// `None` if the same things are registered, in the same order.
+    /// `None` if the rules version is the same, and the same things are registered in the same order.
     pub(super) fn new(opening: &Opening, game: &Game) -> Option<Self> {
         let places = |what| {
-            let place = |name| game.registry().named(what).position(|ours| ours == name).map(|at| at as u16);
+            let place = |name: &str| {
+                Some((name.to_owned(), game.registry().named(what).position(|ours| ours == name)? as u16))
+            };
             named(&opening.names, what).map(place).collect()
         };
-        (opening.names != game.registry().names).then(|| Self {
+        caveat(opening, game).map(|_| Self {
+            game: game.clone(),
+            rules_version: opening.rules_version,
             components: places("component"),
             messages: places("message"),
             commands: places("command"),
         })
     }
 
-    pub(super) fn snapshot(&self, snapshot: &mut Snapshot) {
-        snapshot.renumber(&self.components, &self.messages);
-    }
-
     /// Returns whether this game can take the input.
     pub(super) fn input(&self, input: &mut Input) -> bool {
-        let renumber = |places: &[Option<u16>], number: &mut u16| {
-            places.get(usize::from(*number)).copied().flatten().map(|place| *number = place).is_some()
-        };
         match input {
-            Input::Command { command: CommandId(command), .. } => renumber(&self.commands, command),
-            Input::Message(message) => renumber(&self.messages, &mut message.kind),
-            Input::Relay(_) => false,
+            Input::Command { command: CommandId(command), payload, .. } => self
+                .value(Role::Command, &self.commands, *command, payload)
+                .map(|new| *command = new)
+                .is_some(),
+            Input::Message(message) => self.message(&mut message.kind, &mut message.payload),
+            Input::Relay(relay) => relay.translate(self),
             _ => true,
         }
+    }
+
+    /// Migrates a value, and returns this game's number for its kind.
+    fn value(&self, role: Role, places: &Places, kind: u16, value: &mut Payload) -> Option<u16> {
+        let (name, place) = places.get(usize::from(kind))?.as_ref()?;
+        self.game.registry().migrate(role, name, self.rules_version, value);
+        Some(*place)
+    }
+}
+
+impl Translator for Translation {
+    fn component(&self, kind: &mut u8, value: &mut Payload) -> bool {
+        self.value(Role::Component, &self.components, (*kind).into(), value)
+            .map(|new| *kind = new as u8)
+            .is_some()
+    }
+
+    fn message(&self, kind: &mut u16, value: &mut Payload) -> bool {
+        self.value(Role::Message, &self.messages, *kind, value).map(|new| *kind = new).is_some()
     }
 }
 

@@ -11,6 +11,7 @@ use super::{
     casting::{Wielder, WielderItem},
     chase::Chase,
     effects::{Blow, Cause, Potency},
+    exact_time::ExactTime,
     mob::Mob,
     script::{Call, Hook},
 };
@@ -25,7 +26,7 @@ pub(super) struct Brain {
     /// It lasts for one fight.
     memory: BTreeMap<String, i64>,
     /// When it next thinks, if it is in a fight.
-    due: Option<Tick>,
+    due: Option<ExactTime>,
 }
 
 impl Brain {
@@ -40,10 +41,10 @@ impl Brain {
         let hook = match (self.due, chase) {
             _ if !me.health.is_alive() => Hook::Death,
             (None, Some(_)) => Hook::Fight,
-            (Some(due), Some(_)) if now >= due => Hook::Think,
+            (Some(due), Some(_)) if now >= due.tick() => Hook::Think,
             (Some(_), None) => Hook::Reset,
             (due, _) => {
-                due.into_iter().for_each(|due| turn.wake_at(due));
+                due.into_iter().for_each(|due| turn.wake_at(due.tick()));
                 return Ok(());
             }
         };
@@ -57,10 +58,11 @@ impl Brain {
         if let Some(script) = mob.def(map)?.script {
             call.perform(turn, script, hook, Blow::new(potency, Cause::Other, target))?;
         }
-        self.due = chase.map(|_| now + map.ticks(THINK_SECONDS));
+        let thought = self.due.filter(|due| due.tick() == now).unwrap_or(ExactTime::at(now));
+        self.due = chase.map(|_| thought + ExactTime::span(map, THINK_SECONDS));
         if let Some(due) = self.due {
             self.memory = call.memory;
-            turn.wake_at(due);
+            turn.wake_at(due.tick());
         }
         for spell in call.casts {
             me.caster.request(spell, Some(target), now + map.ticks(WAIT_SECONDS));

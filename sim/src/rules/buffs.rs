@@ -11,7 +11,9 @@ use super::{
     buff::{BuffDef, Refresh},
     creature::Body,
     effects::{Blow, Cause, Potency},
+    exact_time::{ExactTime, Throttle},
     limits::{BUFFS, PROCS, SHOWN_BUFF_BYTES},
+    points::Remainder,
     stats::Restat,
 };
 use crate::{Content, Key, Map, Outcome, Registry, Turn};
@@ -36,12 +38,26 @@ pub(super) struct Buff {
     pub(super) potency: Potency,
     pub(super) stacks: u8,
     /// Zero once something has ended it early.
-    until: Tick,
+    until: ExactTime,
     /// Its last pulse, or its start.
-    beat: Tick,
+    beat: ExactTime,
     shield: u32,
-    /// When each of its procs can next happen.
-    pub(super) procs_ready: [Tick; PROCS],
+    pub(super) proc_cooldowns: [Throttle; PROCS],
+}
+
+impl Buff {
+    fn end(&mut self) {
+        self.until = ExactTime::ZERO;
+    }
+
+    fn was_ended(&self) -> bool {
+        self.until == ExactTime::ZERO
+    }
+
+    /// The tick of its next pulse, if that is within its time.
+    fn next_pulse(&self, period: ExactTime) -> Option<Tick> {
+        Some(self.beat + period).filter(|&pulse| pulse <= self.until).map(ExactTime::tick)
+    }
 }
 
 /// Oldest first.
@@ -50,6 +66,7 @@ pub(super) struct Buffs {
     all: Vec<Buff>,
     /// In this tick.
     changed: bool,
+    shield_remainder: Remainder,
 }
 
 impl Buffs {
@@ -58,17 +75,17 @@ impl Buffs {
     }
 
     pub(super) fn running(&mut self, now: Tick) -> impl Iterator<Item = &mut Buff> {
-        self.all.iter_mut().filter(move |buff| buff.until > now)
+        self.all.iter_mut().filter(move |buff| buff.until.tick() > now)
     }
 
     /// Takes damage on shields, oldest first, and returns how much they took.
     pub(super) fn absorb(&mut self, amount: u32) -> u32 {
         let mut left = amount;
-        for buff in self.all.iter_mut().filter(|buff| buff.shield > 0 && buff.until > 0) {
+        for buff in self.all.iter_mut().filter(|buff| buff.shield > 0 && !buff.was_ended()) {
             let taken = buff.shield.min(left);
             (buff.shield, left) = (buff.shield - taken, left - taken);
             if buff.shield == 0 {
-                buff.until = 0;
+                buff.end();
             }
         }
         amount - left
@@ -82,21 +99,25 @@ impl Buffs {
         Afflict { buff: key, potency }: Afflict,
         def: &BuffDef,
     ) -> bool {
-        let duration = map.ticks(def.duration);
-        let shield = def
-            .shield
-            .as_ref()
-            .map_or(0, |it| potency.boost(it.amount, it.power).min(u32::MAX.into()) as u32);
+        let (start, duration) = (ExactTime::at(now), ExactTime::span(map, def.duration));
+        let shield = def.shield.as_ref().map(|it| potency.boost(it.amount, it.power));
+        let shield = shield.map_or(0, |points| points.round(&mut self.shield_remainder));
         let is_same =
             |buff: &Buff| buff.key == key && (!def.per_source || buff.potency.source == potency.source);
         self.changed = true;
-        if let Some(buff) = self.all.iter_mut().find(|buff| is_same(buff) && buff.until >= now) {
+        if let Some(buff) = self.all.iter_mut().find(|buff| is_same(buff) && buff.until.tick() >= now) {
             (buff.potency, buff.stacks, buff.shield) =
                 (potency, (buff.stacks + 1).min(def.stacks), shield.max(buff.shield));
             match def.refresh {
-                Refresh::Renew => buff.until = now + duration,
-                Refresh::Restart => (buff.until, buff.beat) = (now + duration, now),
-                Refresh::Extend => buff.until = (buff.until + duration).min(now + 3 * duration),
+                Refresh::Renew => buff.until = start + duration,
+                Refresh::Restart => {
+                    // A pulse that is due in this very tick has been earned.
+                    let period = def.period.map(|period| ExactTime::span(map, period));
+                    let earned =
+                        period.filter(|&period| buff.next_pulse(period).is_some_and(|due| due <= now));
+                    (buff.until, buff.beat) = (start + duration, start - earned.unwrap_or_default());
+                }
+                Refresh::Extend => buff.until = (buff.until + duration).min(start + duration.times(3, 1)),
                 Refresh::Keep => {}
             }
             return false;
@@ -109,10 +130,10 @@ impl Buffs {
             key,
             potency,
             stacks: 1,
-            until: now + duration,
-            beat: now,
+            until: start + duration,
+            beat: start,
             shield,
-            procs_ready: [0; _],
+            proc_cooldowns: Default::default(),
         });
         soonest.is_some()
     }
@@ -123,25 +144,24 @@ impl Buffs {
         for buff in &mut self.all {
             let def = map.content().get(buff.key);
             if def.is_none() || !health.is_vulnerable() {
-                buff.until = 0;
+                buff.end();
             }
-            if let Some((def, period)) = def.and_then(|def| Some((def, map.ticks(def.period?)))) {
-                if now >= buff.beat + period && now <= buff.until {
-                    buff.beat = now;
+            if let Some((def, period)) = def.and_then(|def| Some((def, ExactTime::span(map, def.period?)))) {
+                if let Some(due) = buff.next_pulse(period).filter(|&due| due <= now) {
+                    // It is overdue only if a reload has shortened the period, and then it does not catch up.
+                    buff.beat = if due == now { buff.beat + period } else { ExactTime::at(now) };
                     let blow = Blow::new(buff.potency, Cause::Buff(buff.key), turn.id());
                     Blow { stacks: buff.stacks, ..blow }.land(turn, &def.effects)?;
                 }
-                if buff.beat + period <= buff.until {
-                    turn.wake_at(buff.beat + period);
-                }
+                buff.next_pulse(period).into_iter().for_each(|due| turn.wake_at(due));
             }
-            if now < buff.until {
-                turn.wake_at(buff.until);
+            if now < buff.until.tick() {
+                turn.wake_at(buff.until.tick());
             } else {
                 (self.changed, restat) = (true, restat || def.is_none_or(BuffDef::changes_stats));
             }
         }
-        self.all.retain(|buff| now < buff.until);
+        self.all.retain(|buff| now < buff.until.tick());
         if restat {
             turn.insert(Restat);
         }
@@ -168,12 +188,12 @@ impl Buffed {
     fn of(content: &Content, buffs: &Buffs) -> Self {
         let mut all: Vec<Shown> = Vec::new();
         for buff in buffs.all.iter().rev() {
-            let name = content.name(buff.key).unwrap_or_default();
+            let (name, until) = (content.name(buff.key).unwrap_or_default(), buff.until.tick());
             match all.iter_mut().find(|shown| *shown.buff == *name) {
                 Some(shown) => {
-                    (shown.stacks, shown.until) = (shown.stacks.max(buff.stacks), shown.until.max(buff.until))
+                    (shown.stacks, shown.until) = (shown.stacks.max(buff.stacks), shown.until.max(until))
                 }
-                None => all.push(Shown { buff: name.into(), stacks: buff.stacks, until: buff.until }),
+                None => all.push(Shown { buff: name.into(), stacks: buff.stacks, until }),
             }
         }
         Self(all)
@@ -202,12 +222,12 @@ pub(super) fn register(registry: &mut Registry) {
     registry.on_message::<Dispel, &mut Buffs>("be_dispelled", |turn, _, dispel, mut buffs| {
         let content = turn.map().content();
         let goes = |buff: &&mut Buff| {
-            buff.until > 0
+            !buff.was_ended()
                 && content
                     .get(buff.key)
                     .is_some_and(|def| def.harmful == dispel.harmful && !def.undispellable)
         };
-        buffs.all.iter_mut().rev().filter(goes).take(dispel.count.into()).for_each(|buff| buff.until = 0);
+        buffs.all.iter_mut().rev().filter(goes).take(dispel.count.into()).for_each(Buff::end);
         Ok(())
     });
 

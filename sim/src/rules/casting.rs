@@ -19,13 +19,15 @@ use super::{
     Combat, Health, Identity, Mana, SpellDef, Stat, Stats,
     buffs::Buffs,
     conduct::{self, Refreshed},
-    cooldowns::Cooldowns,
+    cooldowns::{Cooldowns, LATE_TICKS},
     creature::Body,
     effects::{self, Blow, Cause, Impact, Potency},
+    exact_time::ExactTime,
     limits::REQUESTS,
     missile,
+    points::Points,
     procs::{self, Trigger},
-    stats::ONE,
+    stats::HUNDRED,
     targeting,
     threat::Threaten,
     tuning::Tuning,
@@ -95,9 +97,17 @@ struct Request {
 struct Underway {
     bar: Bar,
     request: Request,
-    /// When it next goes off.
-    due: Tick,
+    /// When it next goes off, unless that is after its end.
+    due: ExactTime,
+    end: ExactTime,
     place: Vec3,
+}
+
+impl Underway {
+    /// The tick in which it next goes off, if it does again.
+    fn next(&self) -> Option<Tick> {
+        (self.due <= self.end).then(|| self.due.tick())
+    }
 }
 
 /// An entity's casts and cooldowns. Neighbours can observe it.
@@ -122,13 +132,18 @@ impl Caster {
 
     /// The first tick at which a spell can begin, as far as cooldowns and the cast under way go.
     pub fn ready_at(&self, key: Key<SpellDef>, spell: &SpellDef) -> Tick {
-        let global = if spell.ignores_global_cooldown { 0 } else { self.cooldowns.global };
-        self.cooldowns.until(key).max(global).max(self.underway.as_ref().map_or(0, |it| it.bar.end))
+        self.ready(key, spell).tick()
+    }
+
+    fn ready(&self, key: Key<SpellDef>, spell: &SpellDef) -> ExactTime {
+        let global = if spell.ignores_global_cooldown { ExactTime::ZERO } else { self.cooldowns.global };
+        let free = self.underway.as_ref().map_or(self.cooldowns.cast_end, |it| it.end);
+        self.cooldowns.until(key).max(global).max(free)
     }
 
     /// The spell under way, if it has yet to be paid for, and when it will be.
-    pub(super) fn unpaid(&self) -> Option<(Key<SpellDef>, Tick)> {
-        self.underway.as_ref().filter(|it| !it.bar.channel).map(|it| (it.request.spell, it.bar.end))
+    pub(super) fn unpaid(&self) -> Option<(Key<SpellDef>, ExactTime)> {
+        self.underway.as_ref().filter(|it| !it.bar.channel).map(|it| (it.request.spell, it.end))
     }
 
     /// Asks for a cast, which is dropped if it cannot begin by `expires`. `false` if the queue is full.
@@ -210,19 +225,17 @@ impl WielderItem<'_, '_> {
         Ok(aimed)
     }
 
-    fn hastened(&self, turn: &Turn<'_>, seconds: f32) -> Tick {
-        let haste = self.stats.thousandths(Stat::Haste) as f32 / ONE as f32;
-        turn.map().ticks(seconds * 100.0 / (100.0 + haste))
+    fn hastened(&self, turn: &Turn<'_>, seconds: f32) -> ExactTime {
+        let pace = HUNDRED + self.stats.thousandths(Stat::Haste);
+        ExactTime::span(turn.map(), seconds).times(HUNDRED as u64, pace as u64)
     }
 
-    fn pay(&mut self, turn: &mut Turn<'_>, key: Key<SpellDef>, spell: &SpellDef) {
-        let now = turn.tick();
+    fn pay(&mut self, turn: &mut Turn<'_>, key: Key<SpellDef>, spell: &SpellDef, at: ExactTime) {
         self.mana
             .iter_mut()
             .filter(|_| spell.cost > 0)
-            .for_each(|mana| mana.change(-i64::from(spell.cost), now));
-        // At least a tick, or a flood of commands would all land at once.
-        self.caster.cooldowns.start(key, now + turn.map().ticks(spell.cooldown).max(1), now);
+            .for_each(|mana| mana.change(turn, -i64::from(spell.cost)));
+        self.caster.cooldowns.start(key, at + ExactTime::span(turn.map(), spell.cooldown), turn.tick());
     }
 
     fn show_cooldowns(&self, turn: &mut Turn<'_>) {
@@ -235,27 +248,42 @@ impl WielderItem<'_, '_> {
         let (map, now) = (turn.map(), turn.tick());
         refuse!(self.is_able().and(self.affords(spell, now)));
         let aimed = refuse!(self.aim(turn, spell, request.target));
+        // One that follows at once on a cast or a cooldown begins exactly when that ended.
+        let ready = self.caster.ready(request.spell, spell);
+        let late = if self.body.is_avatar() { 0 } else { LATE_TICKS };
+        let start = if ready.tick() + late >= now { ready } else { ExactTime::at(now) };
         if !spell.ignores_global_cooldown {
             self.caster.cooldowns.global =
-                now + self.hastened(turn, Tuning::of(map.content()).global_cooldown);
+                start + self.hastened(turn, Tuning::of(map.content()).global_cooldown);
         }
-        let (due, end) = match &spell.channel {
-            Some(channel) => (map.ticks(channel.period), map.ticks(channel.duration)),
-            None => (self.hastened(turn, spell.cast_time), self.hastened(turn, spell.cast_time)),
+        let [due, end] = match &spell.channel {
+            Some(channel) => [channel.period, channel.duration].map(|it| start + ExactTime::span(map, it)),
+            None => [start + self.hastened(turn, spell.cast_time); 2],
         };
-        if end == 0 || spell.channel.is_some() {
-            self.pay(turn, request.spell, spell);
+        let is_instant = spell.channel.is_none() && end.tick() <= now;
+        if is_instant || spell.channel.is_some() {
+            self.pay(turn, request.spell, spell, if is_instant { end } else { start });
+            // Or a flood of commands would all land at once.
+            self.caster.cooldowns.start(request.spell, ExactTime::start_of(now + 1), now);
         }
         self.show_cooldowns(turn);
-        if end == 0 {
+        if is_instant {
+            if spell.cast_time > 0.0 {
+                self.caster.cooldowns.cast_end = end;
+            }
             return self.go_off(turn, request.spell, spell, aimed).map(Ok);
         }
         let name = map.content().name(request.spell).unwrap_or_default();
-        let bar = Bar { spell: name.into(), start: now, end: now + end, channel: spell.channel.is_some() };
+        let bar = Bar {
+            spell: name.into(),
+            start: now,
+            end: end.tick().max(now),
+            channel: spell.channel.is_some(),
+        };
         let request =
             Request { target: Some(aimed.0).filter(|&id| id != turn.id()).or(request.target), ..request };
         self.caster.underway =
-            Some(Box::new(Underway { bar, request, due: now + due, place: turn.pose().position }));
+            Some(Box::new(Underway { bar, request, due, end, place: turn.pose().position }));
         Ok(Ok(()))
     }
 
@@ -273,15 +301,15 @@ impl WielderItem<'_, '_> {
         {
             return Ok(Err("the target is dead"));
         }
-        if now >= underway.due {
+        if underway.next().is_some_and(|due| now >= due) {
             let aimed = refuse!(self.aim(turn, spell, target));
             if !underway.bar.channel {
                 refuse!(self.affords(spell, now));
-                self.pay(turn, key, spell);
+                self.pay(turn, key, spell, underway.end);
                 self.show_cooldowns(turn);
             }
-            underway.due =
-                now + spell.channel.as_ref().map_or(underway.bar.end, |channel| map.ticks(channel.period));
+            let period = spell.channel.as_ref().map(|channel| ExactTime::span(map, channel.period));
+            underway.due = underway.due + period.unwrap_or(underway.end);
             self.go_off(turn, key, spell, aimed)?;
         }
         Ok(Ok(()))
@@ -319,7 +347,7 @@ impl WielderItem<'_, '_> {
                 }
                 // A mob must not stand by while it is rooted or thrown about.
                 None if spell.is_hostile() => {
-                    blow.impacts.push(Impact::Threat(Threaten::directly(myself, 1)))
+                    blow.impacts.push(Impact::Threat(Threaten::directly(myself, Points::whole(1))))
                 }
                 None => {}
             }
@@ -346,7 +374,10 @@ impl WielderItem<'_, '_> {
         let (content, now) = (turn.map().content(), turn.tick());
         if let Some(mut underway) = self.caster.underway.take() {
             match self.continue_with(turn, &mut underway)? {
-                Ok(()) => self.caster.underway = Some(underway).filter(|it| now < it.bar.end),
+                Ok(()) if now < underway.bar.end || underway.next().is_some() => {
+                    self.caster.underway = Some(underway)
+                }
+                Ok(()) => self.caster.cooldowns.cast_end = underway.end,
                 Err(reason) => {
                     self.refuse(turn, &underway.bar.spell, reason);
                     turn.emit(&Interrupted { spell: underway.bar.spell }, None);
@@ -355,7 +386,9 @@ impl WielderItem<'_, '_> {
         }
         while let Some(&request) = self.caster.queue.first() {
             let spell = content.get(request.spell);
-            let ready = spell.map_or(0, |spell| self.caster.ready_at(request.spell, spell));
+            // A channel that began late may still owe a pulse after its end.
+            let free = if self.caster.is_casting() { now + 1 } else { 0 };
+            let ready = spell.map_or(0, |spell| self.caster.ready_at(request.spell, spell).max(free));
             if (now + 1..=request.expires).contains(&ready) {
                 turn.wake_at(ready);
                 break;
@@ -371,7 +404,7 @@ impl WielderItem<'_, '_> {
         }
         if let Some(underway) = &self.caster.underway {
             let watch = if underway.bar.channel { now + WATCH_TICKS } else { Tick::MAX };
-            turn.wake_at(underway.due.min(underway.bar.end).min(watch));
+            turn.wake_at(underway.next().unwrap_or(underway.bar.end).min(watch));
         }
         if !self.busy && !self.caster.is_idle() {
             turn.insert(Busy);
@@ -404,6 +437,7 @@ pub(super) fn register(registry: &mut Registry) {
         .target_field("target", |caster| caster.target)
         .field("bar", Audience::Everyone, |caster| caster.underway.as_ref().map(|it| it.bar.clone()))
         .observed()
+        .transient()
         .saved_at(
             |caster, now| caster.cooldowns.save(now),
             |caster, saved, now| caster.cooldowns.load(saved, now),
@@ -419,7 +453,7 @@ pub(super) fn register(registry: &mut Registry) {
 
     registry.on_message::<Interrupt, Wielder>("be_interrupted", |turn, _, Interrupt(lock), mut wielder| {
         if let Some(spell) = wielder.caster.underway.as_ref().map(|it| it.request.spell) {
-            wielder.caster.cooldowns.start(spell, turn.tick() + lock, turn.tick());
+            wielder.caster.cooldowns.start(spell, ExactTime::at(turn.tick() + lock), turn.tick());
             wielder.caster.stop(turn);
             wielder.show_cooldowns(turn);
         }

@@ -8,14 +8,16 @@ use throng_schema::{EntityId, Tick};
 use super::{
     Health, MobDef,
     casting::{Wielder, WielderItem},
+    cooldowns::LATE_TICKS,
     leash::{self, Homing},
     mob::Mob,
     outlook::Outlook,
-    pathing::Legs,
+    pathing::{self, Legs},
+    points::Points,
     targeting::{is_foe, reach},
     threat::{self, Threat},
 };
-use crate::{Neighbour, Outcome, Registry, Turn};
+use crate::{Map, Neighbour, Outcome, Registry, Turn};
 
 /// The work of a search is bounded, and so is how often one mob searches.
 const REPLAN_TICKS: Tick = 10;
@@ -23,6 +25,8 @@ const REPLAN_TICKS: Tick = 10;
 const THINK_TICKS: Tick = 3;
 /// How long it waits for an enemy that no path leads to.
 const PATIENCE_SECONDS: f32 = 5.0;
+/// It stays in the fight for the cooldown of a spell that hurts that enemy, if no more than this is left.
+const COOLDOWN_PATIENCE_SECONDS: f32 = 30.0;
 /// It closes in to this share of its shortest range, so that a step back does not spoil its blow.
 const CLOSE: f32 = 0.8;
 /// It steps aside from another mob that is nearer than this.
@@ -41,6 +45,9 @@ pub(super) struct Chase {
     calls: bool,
     flees_until: Option<Tick>,
     aside: Option<Vec2>,
+    /// It has been stuck in this fight, and since then prefers the enemies that it can get at. Looking
+    /// for each one's place on the navmesh would be wasted on most fights.
+    selective: bool,
 }
 
 /// Whether a mob is chasing, and whether it is going home.
@@ -57,6 +64,7 @@ impl Chase {
             calls,
             flees_until: None,
             aside: None,
+            selective: false,
         }
     }
 
@@ -66,20 +74,16 @@ impl Chase {
         (mob, threat, legs): (&Mob, &mut Threat, &mut Legs),
         me: &mut WielderItem<'_, '_>,
     ) -> Outcome {
-        let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+        let (map, now) = (turn.map(), turn.tick());
         let def = mob.def(map)?;
         if self.thought.is_none() {
-            threat.add(self.target, 0, now);
+            threat.add(self.target, Points::default(), now);
             legs.stop();
         }
         let enemy = |id| turn.see(id).filter(|other| is_foe(map, me.me, other));
         let thinks = self.thought.is_none_or(|last| now >= last + THINK_TICKS);
         if thinks {
-            let chosen =
-                threat.choose(turn, me.me, self.target, me.stats.taunter, self.thought.unwrap_or(now));
-            let leashed = here.distance(mob.home.position) > def.leash_radius;
-            let hopeless = now > self.hopeful + map.ticks(PATIENCE_SECONDS);
-            let Some(chosen) = chosen.filter(|_| !leashed && !hopeless && !def.passive) else {
+            let Some(chosen) = self.choose(turn, (mob, def, threat, legs), me)? else {
                 threat.clear();
                 me.caster.stop(turn);
                 leash::give_up(turn);
@@ -96,14 +100,55 @@ impl Chase {
         if std::mem::take(&mut self.calls) && !me.stats.stunned {
             threat::call_for_help(turn, me.me, def.assist_radius, self.target);
         }
-        if thinks && me.caster.is_idle() && !me.stats.stunned {
+        // It also looks at its spells as each cooldown ends, or all would be rounded up to its thinking.
+        let is_due =
+            me.caster.cooldowns.next_end(now.saturating_sub(LATE_TICKS)).is_some_and(|end| end <= now);
+        if (thinks || is_due) && me.caster.is_idle() && !me.stats.stunned {
             self.cast(turn, def, me, target)?;
+        }
+        if let Some(end) =
+            me.caster.cooldowns.next_end((now + 1).saturating_sub(LATE_TICKS)).filter(|_| me.caster.is_idle())
+        {
+            turn.wake_at(end);
         }
         if me.caster.is_casting() || me.stats.stunned || me.stats.rooted {
             self.hopeful = now;
             return Ok(());
         }
         self.close_in(turn, def, legs, me.stats.speed(), target)
+    }
+
+    /// Whom to fight. `None` if it cannot go on.
+    fn choose(
+        &mut self,
+        turn: &Turn<'_>,
+        (mob, def, threat, legs): (&Mob, &MobDef, &mut Threat, &mut Legs),
+        me: &WielderItem<'_, '_>,
+    ) -> Result<Option<EntityId>, &'static str> {
+        let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+        let is_past_leash = |place: Vec3| place.distance(mob.home.position) > def.leash_radius;
+        let hopeless = now > self.hopeful + map.ticks(PATIENCE_SECONDS);
+        let stuck = hopeless || is_past_leash(here);
+        self.selective |= stuck;
+        let walks = self.selective && (def.speed > 0.0 || me.stats.speed() > 0.0);
+        let from = walks.then(|| legs.spot(turn)).transpose()?;
+        let can_reach = |place: Vec3| {
+            !is_past_leash(place)
+                && (from.is_some_and(|from| pathing::leads_to(map, from, place))
+                    || reach(map, here, place, shortest_range(map, def)).is_ok())
+        };
+        let since = self.thought.unwrap_or(now);
+        let chosen = threat.choose(turn, me.me, self.target, me.stats.taunter, since, |other| {
+            !self.selective || can_reach(other.position())
+        });
+        let Some((chosen, reachable)) = chosen.filter(|_| !def.passive) else { return Ok(None) };
+        if stuck {
+            if !reachable && (is_past_leash(here) || !can_soon_hurt(turn, def, me, chosen)) {
+                return Ok(None);
+            }
+            self.hopeful = now;
+        }
+        Ok(Some(chosen))
     }
 
     /// Returns whether it is running away.
@@ -160,9 +205,7 @@ impl Chase {
         target: Neighbour<'_>,
     ) -> Outcome {
         let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
-        let range =
-            def.spells.iter().filter_map(|&spell| map.content().get(spell)?.attack_range()).reduce(f32::min);
-        let range = range.unwrap_or(2.0) * if self.aside.is_some() { 1.0 } else { CLOSE };
+        let range = shortest_range(map, def) * if self.aside.is_some() { 1.0 } else { CLOSE };
         let replans = now >= self.replan;
         if replans {
             self.replan = now + REPLAN_TICKS;
@@ -193,6 +236,22 @@ impl Chase {
         turn.wake_at(0);
         Ok(legs.follow(turn, speed)?)
     }
+}
+
+fn shortest_range(map: &Map, def: &MobDef) -> f32 {
+    let ranges = def.spells.iter().filter_map(|&spell| map.content().get(spell)?.attack_range());
+    ranges.reduce(f32::min).unwrap_or(2.0)
+}
+
+/// Whether it is only waiting for the cooldown of a spell that hurts that enemy from where it stands.
+fn can_soon_hurt(turn: &Turn<'_>, def: &MobDef, me: &WielderItem<'_, '_>, enemy: EntityId) -> bool {
+    let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
+    let soon = now.saturating_sub(THINK_TICKS)..=now + map.ticks(COOLDOWN_PATIENCE_SECONDS);
+    let cooling = def.spells.iter().filter(|&&spell| soon.contains(&me.caster.cooldowns.until(spell).tick()));
+    let ranges =
+        cooling.filter_map(|&spell| map.content().get(spell).filter(|it| it.does_damage())?.attack_range());
+    let (range, enemy) = (ranges.reduce(f32::max), turn.see(enemy));
+    range.zip(enemy).is_some_and(|(range, enemy)| reach(map, here, enemy.position(), range).is_ok())
 }
 
 /// A place a little way round its enemy, if another mob is too near.

@@ -3,9 +3,9 @@
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
-use throng_schema::{Audience, Delivery, EntityId, Tick, record};
+use throng_schema::{Audience, Delivery, EntityId, record};
 
-use super::{Health, targeting, tuning::Tuning};
+use super::{Health, exact_time::Throttle, targeting, tuning::Tuning};
 use crate::{Neighbour, Outcome, Registry, Reloaded, Turn};
 
 /// After a reload, clients act on the old content until they have fetched the new.
@@ -21,17 +21,17 @@ pub(super) enum Chore {
     Use,
 }
 
-/// The tick from which each chore is allowed.
+/// The cooldown of each chore.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Conduct([Tick; 5]);
+pub(super) struct Conduct([Throttle; 5]);
 
 impl Conduct {
     pub(super) fn allows(&self, turn: &Turn<'_>, chore: Chore) -> Result<(), &'static str> {
-        if turn.tick() >= self.0[chore as usize] { Ok(()) } else { Err("not ready") }
+        if turn.tick() >= self.0[chore as usize].ready_at() { Ok(()) } else { Err("not ready") }
     }
 
     pub(super) fn rest(&mut self, turn: &Turn<'_>, chore: Chore, seconds: f32) {
-        self.0[chore as usize] = turn.tick() + turn.map().ticks(seconds);
+        self.0[chore as usize].start(turn.map(), turn.tick(), seconds);
     }
 }
 
@@ -112,7 +112,7 @@ pub(super) fn register(registry: &mut Registry) {
             turn.send(turn.id(), &Refreshed);
             turn.remove::<Stale>();
         } else {
-            turn.wake_at(conduct.0[Chore::Refresh as usize]);
+            turn.wake_at(conduct.0[Chore::Refresh as usize].ready_at());
         }
         Ok(())
     });

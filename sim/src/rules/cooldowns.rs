@@ -1,4 +1,4 @@
-//! Cooldowns are ticks from which a spell is ready, so they cost nothing while they run.
+//! Cooldowns are times from which a spell is ready, so they cost nothing while they run.
 
 use std::sync::Arc;
 
@@ -6,13 +6,19 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_schema::{Audience, Tick, record};
 
-use super::SpellDef;
+use super::{SpellDef, exact_time::ExactTime};
 use crate::{Key, Registry, Turn};
+
+/// A mob that casts up to this long after it was ready counts from when it was ready. It casts one spell
+/// a tick, and may wait to see what its last one did, and neither must slow its spells down.
+pub(super) const LATE_TICKS: Tick = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Cooldowns {
-    pub(super) global: Tick,
-    spells: SmallVec<[(Key<SpellDef>, Tick); 2]>,
+    pub(super) global: ExactTime,
+    /// The end of the last cast that was not stopped.
+    pub(super) cast_end: ExactTime,
+    spells: SmallVec<[(Key<SpellDef>, ExactTime); 2]>,
 }
 
 record! {
@@ -32,33 +38,44 @@ pub(super) struct Saved {
 }
 
 impl Cooldowns {
-    pub(super) fn until(&self, spell: Key<SpellDef>) -> Tick {
-        self.spells.iter().find(|cooling| cooling.0 == spell).map_or(0, |cooling| cooling.1)
+    pub(super) fn until(&self, spell: Key<SpellDef>) -> ExactTime {
+        self.spells.iter().find(|cooling| cooling.0 == spell).map_or(ExactTime::ZERO, |cooling| cooling.1)
+    }
+
+    /// The first tick from this one in which any of them ends.
+    pub(super) fn next_end(&self, from: Tick) -> Option<Tick> {
+        let ends = self.spells.iter().map(|cooling| cooling.1).chain([self.global, self.cast_end]);
+        ends.map(ExactTime::tick).filter(|&end| end >= from).min()
     }
 
     /// It never shortens one.
-    pub(super) fn start(&mut self, spell: Key<SpellDef>, until: Tick, now: Tick) {
+    pub(super) fn start(&mut self, spell: Key<SpellDef>, until: ExactTime, now: Tick) {
         let until = until.max(self.until(spell));
-        self.spells.retain(|cooling| cooling.0 != spell && cooling.1 > now);
+        self.spells.retain(|cooling| cooling.0 != spell && cooling.1.tick() + LATE_TICKS >= now);
         self.spells.push((spell, until));
     }
 
+    /// Each spell that is not ready by that tick, and when it will be.
+    fn running(&self, after: Tick) -> impl Iterator<Item = (Key<SpellDef>, Tick)> {
+        self.spells.iter().map(|&(spell, until)| (spell, until.tick())).filter(move |it| it.1 > after)
+    }
+
     pub(super) fn show(&self, turn: &mut Turn<'_>) {
-        let (content, now) = (turn.map().content(), turn.tick());
-        let spells = self.spells.iter().filter(|cooling| cooling.1 > now + 1).take(super::limits::SPELLS);
+        let (content, spells) =
+            (turn.map().content(), self.running(turn.tick() + 1).take(super::limits::SPELLS));
         let spells =
-            spells.filter_map(|&(key, until)| Some(Cooling { spell: content.name(key)?.into(), until }));
-        turn.emit(&Shown { global: self.global, spells: spells.collect() }, None);
+            spells.filter_map(|(key, until)| Some(Cooling { spell: content.name(key)?.into(), until }));
+        turn.emit(&Shown { global: self.global.tick(), spells: spells.collect() }, None);
     }
 
     pub(super) fn save(&self, now: Tick) -> Saved {
-        let running = self.spells.iter().filter(|cooling| cooling.1 > now);
-        Saved { cooldowns: running.map(|&(spell, until)| (spell, (until - now) as u32)).collect() }
+        Saved { cooldowns: self.running(now).map(|(spell, until)| (spell, (until - now) as u32)).collect() }
     }
 
     pub(super) fn load(&mut self, saved: Saved, now: Tick) {
-        self.spells =
-            saved.cooldowns.into_iter().map(|(spell, left)| (spell, now + Tick::from(left))).collect();
+        let ends =
+            saved.cooldowns.into_iter().map(|(spell, left)| (spell, ExactTime::at(now + Tick::from(left))));
+        self.spells = ends.collect();
     }
 }
 

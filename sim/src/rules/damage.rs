@@ -12,9 +12,10 @@ use super::{
     buffs::Buffs,
     effects::Cause,
     movement::Movement,
+    points::Points,
     procs::{self, Trigger},
     regeneration::{self, Wounded},
-    stats::{ONE, scaled},
+    stats::ONE,
     tuning::Tuning,
 };
 use crate::{Content, Definition, Key, Registry};
@@ -46,29 +47,34 @@ pub struct Damage {
     pub attacker: EntityId,
     /// What resists it.
     pub school: Key<School>,
-    /// Points, before the victim's defences.
+    /// Whole points, before the victim's defences.
     pub amount: u32,
+    /// Millionths of a point more.
+    pub(super) fraction: u32,
     pub(super) critical: bool,
     pub(super) cause: Cause,
-    pub(super) threat: u32,
+    pub(super) threat: Points,
 }
 
 impl Damage {
     /// A blow that makes as much threat as damage, and sets off no proc.
     pub fn new(attacker: EntityId, school: Key<School>, amount: u32) -> Self {
-        Self { attacker, school, amount, critical: false, cause: Cause::Other, threat: amount }
+        let threat = Points::whole(amount);
+        Self { attacker, school, amount, fraction: 0, critical: false, cause: Cause::Other, threat }
     }
 
-    fn after_defences(&self, content: &Content, stats: &Stats) -> u32 {
-        let resisted = u128::from(self.amount) * (100 - stats.resistance(self.school)) as u128;
-        let armour = stats.thousandths(Stat::Armour) as u128;
-        let left = if armour > 0 && content.get(self.school).is_some_and(|school| school.armoured) {
-            let halving = u128::from(Tuning::of(content).halving_armour) * ONE as u128;
-            resisted * halving / ((halving + armour) * 100)
-        } else {
-            resisted / 100
-        };
-        scaled(left as u64, stats.thousandths(Stat::DamageTaken)) as u32
+    fn points(&self) -> Points {
+        Points::join(self.amount, self.fraction)
+    }
+
+    fn after_defences(&self, content: &Content, stats: &Stats) -> Points {
+        let (mut kept, mut of) = ((100 - stats.resistance(self.school)) as u64, 100);
+        let armour = stats.thousandths(Stat::Armour) as u64;
+        if armour > 0 && content.get(self.school).is_some_and(|school| school.armoured) {
+            let halving = u64::from(Tuning::of(content).halving_armour) * ONE as u64;
+            (kept, of) = (kept * halving, of * (halving + armour));
+        }
+        self.points().times(kept, of).scaled(stats.thousandths(Stat::DamageTaken))
     }
 }
 
@@ -97,9 +103,9 @@ pub(super) fn register(registry: &mut Registry) {
                 return Ok(());
             }
             let content = turn.map().content();
-            let (mut amount, mut absorbed) = (damage.amount, 0);
-            if let Some((stats, buffs, combat, ..)) = &mut defences {
-                amount = damage.after_defences(content, stats);
+            let points = defences.as_ref().map_or(damage.points(), |it| damage.after_defences(content, it.0));
+            let (amount, mut absorbed) = (points.round(&mut health.damage_remainder), 0);
+            if let Some((_, buffs, combat, ..)) = &mut defences {
                 absorbed = buffs.absorb(amount);
                 combat.suffer(turn, damage.attacker);
             }

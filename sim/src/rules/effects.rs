@@ -18,10 +18,11 @@ use super::{
     item::ItemDef,
     limits::{EFFECTS, LONGEST, SPEECH_BYTES, SUMMONS},
     mana::Energise,
+    points::Points,
     script::{self, Call, Hook, Script},
     shove::{Blink, Push},
     speech,
-    stats::{ONE, scaled},
+    stats::ONE,
     summoning,
     threat::Threaten,
     tuning::Tuning,
@@ -57,7 +58,7 @@ pub(super) enum Effect {
     Blink(f32),
     /// Rushes the source up to this many metres towards it.
     Charge(f32),
-    /// Calls up mobs beside the source, which attack the target and vanish after the fight.
+    /// Calls up mobs beside the source, which attack the target, or else its enemies, and vanish after the fight.
     Summon {
         /// Which mob.
         mob: Key<MobDef>,
@@ -206,8 +207,8 @@ impl Potency {
     }
 
     /// An amount with a share of the power added.
-    pub(super) fn boost(&self, amount: u32, power_percent: u32) -> u64 {
-        u64::from(amount) + scaled(power_percent.into(), self.power)
+    pub(super) fn boost(&self, amount: u32, power_percent: u32) -> Points {
+        Points::whole(amount) + Points::whole(power_percent).scaled(self.power)
     }
 }
 
@@ -283,26 +284,34 @@ impl Blow {
     }
 
     /// The amount, and whether it is critical.
-    fn roll(&self, turn: &mut Turn<'_>, [min, max, power]: [u32; 3]) -> (u64, bool) {
+    fn roll(&self, turn: &mut Turn<'_>, [min, max, power]: [u32; 3]) -> (Points, bool) {
         let mut dice = turn.dice("amount");
-        let amount = self.potency.boost(dice.roll(min..=max), power) * u64::from(self.stacks);
+        let amount = self.potency.boost(dice.roll(min..=max), power).times(self.stacks.into(), 1);
         let critical = i64::from(dice.roll(0..=100 * ONE as u32 - 1)) < self.potency.critical;
         let percent = if critical { Tuning::of(turn.map().content()).critical_percent } else { 100 };
-        (scaled(amount, i64::from(percent) * ONE), critical)
+        (amount.times(percent.into(), 100), critical)
     }
 
     pub(super) fn damage(&mut self, turn: &mut Turn<'_>, def: &DamageDef) {
         let (amount, critical) = self.roll(turn, [def.min, def.max, def.power]);
-        let amount = scaled(amount, self.potency.done);
-        let (attacker, threat) = (self.potency.source, scaled(amount, i64::from(def.threat) * ONE) as u32);
-        let (school, amount, cause) = (def.school, amount as u32, self.cause);
-        self.impacts.push(Impact::Damage(Damage { attacker, school, amount, critical, cause, threat }));
+        let amount = amount.scaled(self.potency.done);
+        let (attacker, threat) = (self.potency.source, amount.times(def.threat.into(), 100));
+        let (school, (amount, fraction), cause) = (def.school, amount.split(), self.cause);
+        self.impacts.push(Impact::Damage(Damage {
+            attacker,
+            school,
+            amount,
+            fraction,
+            critical,
+            cause,
+            threat,
+        }));
     }
 
     pub(super) fn heal(&mut self, turn: &mut Turn<'_>, def: &HealDef) {
         let (amount, critical) = self.roll(turn, [def.min, def.max, def.power]);
-        let (healer, amount, cause) = (self.potency.source, amount as u32, self.cause);
-        self.impacts.push(Impact::Heal(Heal { healer, amount, critical, cause }));
+        let (healer, (amount, fraction), cause) = (self.potency.source, amount.split(), self.cause);
+        self.impacts.push(Impact::Heal(Heal { healer, amount, fraction, critical, cause }));
     }
 
     pub(super) fn resolve(&mut self, turn: &mut Turn<'_>, effects: &[Effect]) -> Outcome {
@@ -321,7 +330,9 @@ impl Blow {
             Effect::Interrupt(seconds) => {
                 self.impacts.push(Impact::Interrupt(Interrupt(turn.map().ticks(seconds))))
             }
-            Effect::Threat(amount) => self.impacts.push(Impact::Threat(Threaten::directly(source, amount))),
+            Effect::Threat(amount) => {
+                self.impacts.push(Impact::Threat(Threaten::directly(source, Points::whole(amount))))
+            }
             Effect::KnockBack(metres) => {
                 let way = way(turn).and_then(glam::Vec2::try_normalize);
                 let way = way.unwrap_or(throng_terrain::direction_of(turn.pose().facing));
@@ -332,7 +343,7 @@ impl Blow {
                 let way = way(turn).unwrap_or_default();
                 turn.send(source, &Push(way.clamp_length_max(metres.min(way.length() - 1.5).max(0.0))));
             }
-            Effect::Summon { mob, count } => summoning::summon(turn, mob, count, self.target)?,
+            Effect::Summon { mob, count } => summoning::summon(turn, mob, count, source, self.target)?,
             Effect::Say(ref words) => speech::say(turn, words),
             Effect::Chance { percent, ref effects } => {
                 if turn.dice("chance").unit() * 100.0 < percent {

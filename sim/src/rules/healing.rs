@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use throng_schema::{Audience, EntityId, record};
 
-use super::{Combat, Health, Stat, Stats, effects::Cause, stats::scaled, threat::Threaten};
+use super::{Combat, Health, Stat, Stats, effects::Cause, points::Points, threat::Threaten};
 use crate::Registry;
 
 /// The message "regain this health". It does not raise the dead.
@@ -13,8 +13,10 @@ use crate::Registry;
 pub struct Heal {
     /// Who gets the credit and the threat.
     pub healer: EntityId,
-    /// Points.
+    /// Whole points.
     pub amount: u32,
+    /// Millionths of a point more.
+    pub(super) fraction: u32,
     pub(super) critical: bool,
     pub(super) cause: Cause,
 }
@@ -22,7 +24,7 @@ pub struct Heal {
 impl Heal {
     /// A plain heal.
     pub fn new(healer: EntityId, amount: u32) -> Self {
-        Self { healer, amount, critical: false, cause: Cause::Other }
+        Self { healer, amount, fraction: 0, critical: false, cause: Cause::Other }
     }
 }
 
@@ -41,9 +43,10 @@ pub(super) fn register(registry: &mut Registry) {
             if !health.is_alive() {
                 return Ok(());
             }
-            let offered = rest.map_or(heal.amount, |(stats, _)| {
-                scaled(heal.amount.into(), stats.thousandths(Stat::HealingTaken)) as u32
-            });
+            let points = Points::join(heal.amount, heal.fraction);
+            let points =
+                rest.map_or(points, |(stats, _)| points.scaled(stats.thousandths(Stat::HealingTaken)));
+            let offered = points.round(&mut health.healing_remainder);
             let (before, amount) = (health.current(), offered.min(health.max() - health.current()));
             health.set(before + amount);
             let cause = heal.cause.name(turn.map().content()).into();
@@ -53,7 +56,8 @@ pub(super) fn register(registry: &mut Registry) {
             );
             let attackers = rest.map_or(&[][..], |(_, combat)| combat.attackers(turn.tick()));
             for &attacker in attackers.iter().filter(|_| amount > 0) {
-                turn.send(attacker, &Threaten::aside(heal.healer, amount / 2 / attackers.len() as u32));
+                let share = Points::whole(amount).times(1, 2 * attackers.len() as u64);
+                turn.send(attacker, &Threaten::aside(heal.healer, share));
             }
             Ok(())
         },

@@ -4,6 +4,7 @@ use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
 use throng_schema::{Audience, EntityId};
 
+use super::points::Remainder;
 use crate::Registry;
 
 /// Hit points. At zero the entity is dead. Neighbours can observe it.
@@ -14,12 +15,15 @@ pub struct Health {
     pub(super) immune: bool,
     /// Who landed the last blow.
     pub(super) killer: Option<EntityId>,
+    pub(super) damage_remainder: Remainder,
+    pub(super) healing_remainder: Remainder,
 }
 
 impl Health {
     /// Full health.
     pub fn new(max: u32) -> Self {
-        Self { current: max, max, immune: false, killer: None }
+        let [damage_remainder, healing_remainder] = Default::default();
+        Self { current: max, max, immune: false, killer: None, damage_remainder, healing_remainder }
     }
 
     /// The points that are left.
@@ -52,9 +56,9 @@ impl Health {
         self.is_alive() && !self.immune
     }
 
-    /// Changes the most. One that was whole stays so.
+    /// Changes the most. It never heals, or lowering the most and raising it again would.
     pub(super) fn resize(&mut self, max: u32) {
-        self.current = if self.current == self.max { max } else { self.current.min(max) };
+        self.current = self.current.min(max);
         self.max = max;
     }
 }
@@ -70,5 +74,6 @@ pub(super) fn register(registry: &mut Registry) {
         .field("current", Audience::Everyone, Health::current)
         .field("max", Audience::Everyone, Health::max)
         .observed()
+        .transient()
         .saved(|health| Saved { current: health.current }, |health, saved| health.set(saved.current));
 }

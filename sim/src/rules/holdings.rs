@@ -63,6 +63,8 @@ struct Pending {
 pub(super) struct Holdings {
     pub(super) balances: BTreeMap<String, i64>,
     pending: Vec<Pending>,
+    /// Hundredths of a coin that vendors owe it, which they pay with a later sale.
+    pub(super) sale_remainder: u8,
 }
 
 impl Holdings {
@@ -70,6 +72,7 @@ impl Holdings {
         Self {
             balances: balances.iter().filter(|balance| balance.1 != 0).cloned().collect(),
             pending: Vec::new(),
+            sale_remainder: 0,
         }
     }
 

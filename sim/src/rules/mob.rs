@@ -86,7 +86,7 @@ pub struct MobDef {
     /// Friends in sight within this join its fights.
     #[serde(default)]
     pub(super) assist_radius: f32,
-    /// Past this from home it gives up. At least `wander_radius`.
+    /// Led past this from home, it gives up, unless it has an enemy within it. At least `wander_radius`.
     #[serde(default = "fifty")]
     pub(super) leash_radius: f32,
     /// Once in a fight it runs away, and then calls for help again.
@@ -209,7 +209,7 @@ impl Mob {
             .with(Legs::at(home))
             .with(Threat::default())
             .with(Wander::default());
-        if let Some(mana) = Mana::full(map, &stats, 0) {
+        if let Some(mana) = Mana::full(map, &stats) {
             blueprint = blueprint.with(mana);
         }
         if def.script.is_some() {

@@ -16,6 +16,7 @@ mod damage;
 mod dropping;
 mod effects;
 mod equipment;
+mod exact_time;
 mod faction;
 mod healing;
 mod health;
@@ -35,6 +36,7 @@ mod outlook;
 mod party;
 mod pathing;
 mod patrol;
+mod points;
 mod portal;
 mod procs;
 mod proofreading;
@@ -55,6 +57,7 @@ mod targeting;
 mod threat;
 mod tuning;
 mod vendor;
+mod version_1;
 mod wander;
 
 pub use avatar::{AvatarDef, Outfit};
@@ -87,7 +90,14 @@ pub(crate) fn stock(registry: &mut Registry) {
         &[identity::register, health::register, combat::register, party::register, creature::register],
         &[conduct::register, cooldowns::register, effects::register, speech::register, script::register],
         // Blows land first, so the dead do not act in the tick of their death.
-        &[damage::register, healing::register, mana::register, threat::register, shove::register_messages],
+        &[
+            damage::register,
+            healing::register,
+            mana::register,
+            threat::register,
+            leash::register_reload,
+            shove::register_messages,
+        ],
         &[
             holdings::register_state,
             avatar::register,
@@ -122,4 +132,5 @@ pub(crate) fn stock(registry: &mut Registry) {
         ],
     ];
     stages.into_iter().flatten().for_each(|register| register(registry));
+    version_1::register(registry);
 }

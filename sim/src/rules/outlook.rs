@@ -10,6 +10,8 @@ use throng_schema::{
 use super::{
     Body, Buffed, Caster, Health, Identity, Mana, MobDef, SpellDef, Stance,
     casting::WielderItem,
+    cooldowns::LATE_TICKS,
+    exact_time::ExactTime,
     spell::Aim,
     targeting::{self, is_foe, living_stance, reach},
 };
@@ -59,7 +61,9 @@ impl<'a> Outlook<'a> {
         let (me, caster, mana) = (sim.get(id)?, sim.get::<Caster>(id)?, sim.get(id));
         let (level, target) = (sim.get::<Body>(id)?.level(), target.and_then(|id| turn.see(id)));
         let owed = caster.unpaid().and_then(|(key, end)| {
-            map.content().get(key).map(|spell| (key, end + map.ticks(spell.cooldown), spell.cost))
+            map.content()
+                .get(key)
+                .map(|spell| (key, (end + ExactTime::span(map, spell.cooldown)).tick(), spell.cost))
         });
         Some(Self { turn, me, caster, mana, level, target, began, at, owed, ally: OnceCell::new() })
     }
@@ -76,9 +80,21 @@ impl<'a> Outlook<'a> {
         let (spell, on) = if def.priorities.lines().is_empty() {
             (def.spells.iter().copied().find(|&spell| self.would_begin(spell, Who::Target))?, Who::Target)
         } else {
-            def.priorities.choose(self).map(|line| (Key::new(&line.spell), line.on))?
+            let line = def.priorities.choose(self)?;
+            let spell = Key::new(&line.spell);
+            // What its condition asks about does not yet show what that same spell has done.
+            if self.has_just_cast(spell) && !line.facts().is_empty() {
+                return None;
+            }
+            (spell, line.on)
         };
         Some((spell, self.mark(spell, on)?))
+    }
+
+    fn has_just_cast(&self, key: Key<SpellDef>) -> bool {
+        let (map, until) = (self.turn.map(), self.caster.cooldowns.until(key));
+        let cooldown = ExactTime::span(map, map.content().get(key).map_or(0.0, |spell| spell.cooldown));
+        until > ExactTime::ZERO && (until - cooldown).tick() + LATE_TICKS > self.at
     }
 
     /// The first tick at which cooldowns and mana allow a spell. `None` if they never will, or its level does not.
@@ -154,7 +170,7 @@ impl<'a> Outlook<'a> {
             Fact::Remaining(who, name) => seconds(at, buff(*who, name)?.2),
             Fact::Cooldown(name) => {
                 let key = Key::new(name);
-                seconds(at, self.caster.cooldowns.until(key).max(self.owed_cooldown(key)))
+                seconds(at, self.caster.cooldowns.until(key).tick().max(self.owed_cooldown(key)))
             }
             Fact::Enemies(metres) => {
                 turn.within(*metres).iter().filter(|it| is_foe(map, self.me, it)).count() as f32

@@ -7,7 +7,15 @@ use smallvec::SmallVec;
 use throng_schema::Pose;
 use throng_terrain::{Reach, Spot, heading_of};
 
-use crate::{Registry, Turn};
+use crate::{Map, Registry, Turn};
+
+/// How far from walkable ground a goal may be.
+const GOAL_METRES: f32 = 1.0;
+
+/// Whether [`Legs::plan`] would find a path, without the search.
+pub(super) fn leads_to(map: &Map, from: Spot, goal: Vec3) -> bool {
+    map.terrain().locate(goal, GOAL_METRES).is_some_and(|goal| map.terrain().connected(from, goal))
+}
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Legs {
@@ -41,7 +49,7 @@ impl Legs {
     /// Finds a path, or the first part of a long one. `false` if none leads there.
     pub(super) fn plan(&mut self, turn: &Turn<'_>, goal: Vec3) -> Result<bool, &'static str> {
         let (terrain, from) = (turn.map().terrain(), self.spot(turn)?);
-        let path = terrain.locate(goal, 1.0).map(|goal| terrain.path(from, goal));
+        let path = terrain.locate(goal, GOAL_METRES).map(|goal| terrain.path(from, goal));
         self.corners.clear();
         self.corners.extend(path.iter().flat_map(|path| path.corners.iter().rev().map(|corner| corner.xz())));
         Ok(path.is_some_and(|path| path.reach != Reach::Unreachable))

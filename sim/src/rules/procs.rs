@@ -70,9 +70,12 @@ pub(super) fn fire(
     let (map, now) = (turn.map(), turn.tick());
     for buff in buffs.running(now) {
         let procs = map.content().get(buff.key).map_or(&[][..], |def| &def.procs);
-        for (proc, ready) in procs.iter().zip(&mut buff.procs_ready) {
-            if proc.on == trigger && now >= *ready && turn.dice("proc").unit() * 100.0 < proc.percent {
-                *ready = now + map.ticks(proc.cooldown);
+        for (proc, cooldown) in procs.iter().zip(&mut buff.proc_cooldowns) {
+            if proc.on == trigger
+                && now >= cooldown.ready_at()
+                && turn.dice("proc").unit() * 100.0 < proc.percent
+            {
+                cooldown.start(map, now, proc.cooldown);
                 let potency = Potency::of(turn.id(), stats);
                 Blow::new(potency, Cause::Buff(buff.key), other).land(turn, &proc.effects)?;
                 Blow::new(potency, Cause::Buff(buff.key), turn.id()).land(turn, &proc.bearer_effects)?;

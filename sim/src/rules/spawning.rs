@@ -9,10 +9,12 @@ use throng_terrain::Spot;
 
 use super::{
     MobDef,
+    exact_time::ExactTime,
     limits::LONGEST,
     loot::{self, ObjectDef},
     mob::Mob,
     patrol::{Patrol, RouteDef},
+    points::Remainder,
     wander::Wander,
 };
 use crate::{
@@ -97,6 +99,7 @@ struct Spawner {
     alive: u32,
     /// When each that has gone is due again.
     due: Vec<Tick>,
+    remainder: Remainder,
 }
 
 pub(super) fn register(registry: &mut Registry) {
@@ -114,6 +117,7 @@ pub(super) fn register(registry: &mut Registry) {
                 centre,
                 alive: 0,
                 due: Vec::new(),
+                remainder: Remainder::default(),
             }))
         });
         ContentError::all(blueprints)
@@ -129,7 +133,9 @@ pub(super) fn register(registry: &mut Registry) {
     registry.on_message::<ChildGone, (&mut Spawner, &Placed)>(
         "miss_child",
         |turn, _, _, (mut spawner, placed)| {
-            let due = turn.tick() + turn.map().ticks(placed.def(turn.map()).map_or(0.0, |def| def.respawn));
+            let wait = ExactTime::span(turn.map(), placed.def(turn.map()).map_or(0.0, |def| def.respawn));
+            // It went in the tick before this message.
+            let due = turn.tick() - 1 + wait.round(&mut spawner.remainder);
             spawner.alive = spawner.alive.saturating_sub(1);
             spawner.due.push(due);
             Ok(())

@@ -146,6 +146,10 @@ impl SpellDef {
         self.cast_time == 0.0 && self.channel.is_none()
     }
 
+    pub(super) fn does_damage(&self) -> bool {
+        self.damage.is_some() || self.effects.iter().any(|effect| matches!(effect, Effect::Damage(_)))
+    }
+
     pub(super) fn is_hostile(&self) -> bool {
         self.area.as_ref().map_or(self.target == Aim::Enemy, |area| area.affects == Side::Enemies)
     }

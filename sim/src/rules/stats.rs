@@ -3,20 +3,25 @@
 
 use std::collections::BTreeMap;
 
-use bevy_ecs::component::Component;
+use bevy_ecs::{component::Component, query::Has};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_schema::EntityId;
 
 use super::{
-    Health, Mana, School, buffs::Buffs, creature::Body, equipment::Worn, movement::Movement, regeneration,
+    Health, Mana, School,
+    buffs::Buffs,
+    creature::Body,
+    equipment::Worn,
+    movement::Movement,
+    regeneration::{self, Wounded},
 };
 use crate::{Check, Content, Key, Registry, limits::SPEED};
 
 /// Stats are whole thousandths.
 pub(super) const ONE: i64 = 1000;
-const HUNDRED: i64 = 100 * ONE;
+pub(super) const HUNDRED: i64 = 100 * ONE;
 const MOST: i64 = u32::MAX as i64 * ONE;
 
 macro_rules! stats {
@@ -228,11 +233,6 @@ impl Stats {
     }
 }
 
-/// An amount times a stat that is a percentage.
-pub(super) fn scaled(amount: u64, percent: i64) -> u64 {
-    (u128::from(amount) * percent as u128 / HUNDRED as u128).min(u32::MAX.into()) as u64
-}
-
 /// Asks for the stats to be worked out again in this tick.
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(storage = "SparseSet")]
@@ -249,24 +249,21 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Refill>("refill");
 
     type Sources<'a> = (&'a Restat, &'a Body, Option<&'a Worn>, &'a Buffs);
-    type Pools<'a> = (&'a mut Health, Option<&'a mut Mana>, Option<&'a mut Movement>);
+    type Pools<'a> = (&'a mut Health, Option<&'a mut Mana>, Option<&'a mut Movement>, Has<Wounded>);
     registry.rule::<(Sources, &mut Stats, Pools)>(
         "restat",
-        |turn, ((_, body, worn, buffs), mut stats, (mut health, mana, movement))| {
+        |turn, ((_, body, worn, buffs), mut stats, (mut health, mana, movement, wounded))| {
             turn.remove::<Restat>();
             let Some(new) = Stats::of(turn.map().content(), body, worn, buffs) else { return Ok(()) };
             *stats = new;
             health.resize(stats.most_health());
             if let Some(mut movement) = movement {
                 movement.speed = stats.speed();
-                regeneration::begin(turn, &health, &stats);
+                if !wounded {
+                    regeneration::begin(turn, &health, &stats);
+                }
             }
-            match (mana, Mana::full(turn.map(), &stats, turn.tick())) {
-                (Some(mut mana), Some(full)) => mana.resize(&full),
-                (Some(_), None) => turn.remove::<Mana>(),
-                (None, Some(full)) => turn.insert(full),
-                (None, None) => {}
-            }
+            Mana::follow(turn, mana.map(|mana| mana.into_inner()), &stats);
             Ok(())
         },
     );

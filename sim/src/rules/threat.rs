@@ -9,10 +9,11 @@ use super::{
     chase::{Chase, Occupied},
     limits::FOES,
     mob::Mob,
+    points::Points,
     shove::ABSENCE_TICKS,
     targeting,
 };
-use crate::{Outcome, Registry, Turn};
+use crate::{Neighbour, Outcome, Registry, Turn};
 
 /// Another must pass its target's threat by this much, or it would turn with every blow.
 const MARGIN_PERCENT: u128 = 110;
@@ -32,24 +33,28 @@ enum Manner {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Threaten {
     who: EntityId,
-    amount: u32,
+    amount: Points,
     manner: Manner,
 }
 
 impl Threaten {
-    pub(super) fn directly(who: EntityId, amount: u32) -> Self {
+    pub(super) fn directly(who: EntityId, amount: Points) -> Self {
         Self { who, amount, manner: Manner::Direct }
     }
 
-    pub(super) fn aside(who: EntityId, amount: u32) -> Self {
+    pub(super) fn aside(who: EntityId, amount: Points) -> Self {
         Self { who, amount, manner: Manner::Aside }
+    }
+
+    pub(super) fn help(who: EntityId) -> Self {
+        Self { who, amount: Points::default(), manner: Manner::Help }
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Foe {
     id: EntityId,
-    threat: u64,
+    threat: Points,
     /// When it was last seen alive, or last made threat.
     seen: Tick,
 }
@@ -59,20 +64,20 @@ struct Foe {
 pub(super) struct Threat(Vec<Foe>);
 
 impl Threat {
-    pub(super) fn add(&mut self, id: EntityId, amount: u32, now: Tick) {
+    pub(super) fn add(&mut self, id: EntityId, amount: Points, now: Tick) {
         if let Some(foe) = self.0.iter_mut().find(|foe| foe.id == id) {
-            (foe.threat, foe.seen) = (foe.threat.saturating_add(amount.into()), now);
+            (foe.threat, foe.seen) = (foe.threat + amount, now);
             return;
         }
         if self.0.len() >= FOES {
             // The first keeps its claim.
             let least = (1..FOES).min_by_key(|&index| self.0[index].threat).unwrap_or(0);
-            if self.0[least].threat >= amount.into() {
+            if self.0[least].threat >= amount {
                 return;
             }
             self.0.remove(least);
         }
-        self.0.push(Foe { id, threat: amount.into(), seen: now });
+        self.0.push(Foe { id, threat: amount, seen: now });
     }
 
     pub(super) fn clear(&mut self) {
@@ -83,7 +88,13 @@ impl Threat {
         self.0.iter().map(|foe| foe.id)
     }
 
-    /// Whom to attack, of those who are alive and here. Whether they are stunned does not matter.
+    /// Those who have made threat, and were there at the last look.
+    pub(super) fn active(&self) -> impl Iterator<Item = EntityId> {
+        self.0.iter().filter(|foe| foe.threat > Points::default()).map(|foe| foe.id)
+    }
+
+    /// Whom to attack, of those who are alive and here, and whether it `can_reach` that one. Any that it can
+    /// comes before all that it cannot. Whether they are stunned does not matter.
     pub(super) fn choose(
         &mut self,
         turn: &Turn<'_>,
@@ -91,35 +102,38 @@ impl Threat {
         current: EntityId,
         taunter: Option<EntityId>,
         since: Tick,
-    ) -> Option<EntityId> {
+        can_reach: impl Fn(&Neighbour<'_>) -> bool,
+    ) -> Option<(EntityId, bool)> {
         let now = turn.tick();
-        taunter.into_iter().for_each(|id| self.add(id, 0, now));
-        let (mut best, mut held, mut taunting) = (None::<(u64, EntityId)>, None, None);
+        taunter.into_iter().for_each(|id| self.add(id, Points::default(), now));
+        let (mut best, mut held, mut taunting) = (None::<((bool, Points), EntityId)>, None, None);
         for (index, foe) in self.0.iter_mut().enumerate() {
-            let present = match turn.see(foe.id) {
+            let reachable = match turn.see(foe.id) {
                 Some(other) if targeting::is_foe(turn.map(), me, &other) => {
                     foe.seen = now;
-                    true
+                    can_reach(&other)
                 }
-                Some(_) => false,
                 // It was there at the last look, so it may be in a teleport.
-                None => foe.seen >= since && now <= since.max(foe.seen) + 3 * ABSENCE_TICKS,
+                None if foe.seen >= since && now <= since.max(foe.seen) + 3 * ABSENCE_TICKS => true,
+                _ => {
+                    foe.threat = Points::default();
+                    continue;
+                }
             };
-            if !present {
-                foe.threat = 0;
-                continue;
-            }
-            best = best.filter(|best| best.0 >= foe.threat).or(Some((foe.threat, foe.id)));
-            held = held.or((foe.id == current).then_some(foe.threat));
-            taunting = taunting.or((Some(foe.id) == taunter).then_some(index));
+            let rank = (reachable, foe.threat);
+            best = best.filter(|best| best.0 >= rank).or(Some((rank, foe.id)));
+            held = held.or((foe.id == current).then_some(rank));
+            taunting = taunting.or((Some(foe.id) == taunter).then_some((reachable, index)));
         }
-        let (most, top) = best?;
-        if let Some(index) = taunting {
+        let ((reachable, most), top) = best?;
+        if let Some((_, index)) = taunting.filter(|taunting| taunting.0 == reachable) {
             self.0[index].threat = most;
-            return taunter;
+            return Some((self.0[index].id, reachable));
         }
-        let holds = held.is_some_and(|held| u128::from(most) * 100 <= u128::from(held) * MARGIN_PERCENT);
-        Some(if holds { current } else { top })
+        let percent = |threat: Points, percent| u128::from(threat.millionths()) * percent;
+        let holds = held
+            .is_some_and(|held| held.0 == reachable && percent(most, 100) <= percent(held.1, MARGIN_PERCENT));
+        Some((if holds { current } else { top }, reachable))
     }
 }
 
@@ -131,12 +145,12 @@ pub(super) fn call_for_help(turn: &mut Turn<'_>, me: &Identity, radius: f32, who
             && targeting::living_stance(map, me, other) == Some(Stance::Friendly)
             && targeting::reach(map, here, other.position(), radius).is_ok()
     });
-    friends
-        .take(HELPERS)
-        .for_each(|friend| turn.send(friend.id(), &Threaten { who, amount: 0, manner: Manner::Help }));
+    friends.take(HELPERS).for_each(|friend| turn.send(friend.id(), &Threaten::help(who)));
 }
 
-fn anger(
+pub(super) type Angered<'a> = (&'a Mob, &'a Health, &'a mut Threat, Occupied);
+
+pub(super) fn anger(
     turn: &mut Turn<'_>,
     Threaten { who, amount, manner }: Threaten,
     (mob, health, threat, (chasing, homing)): (&Mob, &Health, &mut Threat, (bool, bool)),
@@ -156,7 +170,6 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Threat>("threat");
     registry.message::<Threaten>("threaten");
 
-    type Angered<'a> = (&'a Mob, &'a Health, &'a mut Threat, Occupied);
     registry.on_message::<Damage, Angered>(
         "retaliate",
         |turn, _, damage, (mob, health, mut threat, occupied)| {

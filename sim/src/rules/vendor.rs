@@ -37,17 +37,20 @@ fn deal(
         return Err("they do not deal in that");
     }
     let (vendor, price) = (content.name(key).unwrap_or_default(), i64::from(def.price));
-    let (count, each, reason) = match purpose {
-        Purpose::Buy => (count, price, format!("bought from mob.{vendor}")),
+    let (worth, owed) = (i128::from(price) * i128::from(count), i128::from(trader.holdings.sale_remainder));
+    let (count, gold, owed, reason) = match purpose {
+        Purpose::Buy => (count, -worth, owed, format!("bought from mob.{vendor}")),
         _ if price == 0 => return Err("nobody will buy that"),
-        _ => (
-            -count,
-            price * i64::from(Tuning::of(content).sale_percent) / 100,
-            format!("sold to mob.{vendor}"),
-        ),
+        _ => {
+            // Rounded down, since a remainder that ends with the stay must never have been paid out.
+            let hundredths = worth * i128::from(Tuning::of(content).sale_percent) + owed;
+            (-count, hundredths / 100, hundredths % 100, format!("sold to mob.{vendor}"))
+        }
     };
-    let gold = each.checked_mul(-count).ok_or("that is more gold than there is")?;
-    trader.exchange(turn, purpose, vec![(asset, count), (GOLD.to_owned(), gold)], &reason)
+    let gold = gold.try_into().map_err(|_| "that is more gold than there is")?;
+    trader.exchange(turn, purpose, vec![(asset, count), (GOLD.to_owned(), gold)], &reason)?;
+    trader.holdings.sale_remainder = owed as u8;
+    Ok(())
 }
 
 pub(super) fn register(registry: &mut Registry) {

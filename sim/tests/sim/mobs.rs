@@ -40,10 +40,10 @@ fn a_dog_notices_chases_bites_dies_pays_and_is_replaced() {
     assert_eq!((host.field(me, "purse.gold"), host.holds(me, "gold")), (Some(5i64), 5));
     assert_eq!(host.seen("killed"), [(me, ("mob.still".to_owned(), 5i64, 20u64))]);
 
-    // The new dog has a new id, and does not wait for the corpse to go.
+    // The new dog has a new id, and does not wait for the corpse to go. Two of its 90 ticks have passed.
     let health = host.health(me);
     let ticks = host.until(100, |host| host.of_kind("mob.still").len() == 2);
-    assert_eq!((ticks, host.health(dog), host.health(me)), (89, 0, health));
+    assert_eq!((ticks, host.health(dog), host.health(me)), (88, 0, health));
     host.until(300, |host| host.sim.pose(dog).is_none());
     host.run(200);
     assert_eq!(host.of_kind("mob.still").len(), 1);

@@ -46,7 +46,8 @@ fn new_numbers_reach_the_living() {
     host.zap(hero, "zap", villain);
     host.reload(&content(25, "mana = 50\nstats = { health = 500, speed = 1 }").concat());
     host.zap(hero, "zap", villain);
-    assert_eq!((host.blows(villain), host.health(hero), host.health(villain)), (vec![10, 25], 1500, 965));
+    assert_eq!((host.blows(villain), host.health(hero), host.health(villain)), (vec![10, 25], 1000, 965));
+    assert_eq!(host.field(hero, "health.max"), Some(1500u32));
     assert_eq!(
         (host.field(hero, "movement.speed"), host.sim.get::<throng_sim::rules::Mana>(hero).is_some()),
         (Some(7f32), true)

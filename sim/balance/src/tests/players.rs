@@ -25,6 +25,8 @@ fn a_surprise_costs_reaction_and_latency_and_a_timer_does_not() {
     assert_eq!(presses(&range(3, ", reaction = 0.3, latency = 0.1")), [15, 45, 75]);
     // Each press waits for the result of the last.
     assert_eq!(presses(&range(5, ", latency = 1.5")), [48, 95, 142]);
+    // 37.5 ticks are 38 and 37 in turn.
+    assert_eq!(presses(&range(6, ", latency = 1.25")), [41, 80, 120, 159]);
 }
 
 #[test]

@@ -200,8 +200,9 @@ fn the_first_format_is_still_read() {
     );
     let mut playback = played(&recording, plugins(Bug::None), 4);
     assert_eq!((playback.now(), playback.players().len()), (160, 6));
-    if recording.rules_version() == RULES_VERSION {
-        assert_eq!(playback.divergence(), None, "the kernel runs otherwise than it did: raise RULES_VERSION");
-        assert_eq!(Some((160, playback.hash())), recording.checkpoints().next_back());
-    }
+    // The toy has none of the stock rules, which are all that version 2 changed.
+    let advice = "the kernel runs otherwise than it did: raise RULES_VERSION";
+    assert_eq!(playback.divergence(), None, "{advice}");
+    assert_eq!(Some((160, playback.hash())), recording.checkpoints().next_back(), "{advice}");
+    assert!(playback.caveat().unwrap().starts_with("it was recorded with rules version 1,"));
 }

@@ -1,0 +1,61 @@
+//! Reading the components and messages of recordings that earlier rules made.
+
+use throng_schema::Payload;
+
+use crate::{Registry, plugin::Role};
+
+type Conversion = dyn Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync;
+
+pub(crate) struct Migration {
+    role: Role,
+    name: String,
+    /// The last rules version that had the old form.
+    version: u32,
+    convert: Box<Conversion>,
+}
+
+impl Registry {
+    /// Keeps recordings readable whose [rules version](super::RULES_VERSION) is at most `version`, after a
+    /// component's members have changed. `convert` turns its postcard into that of the next version, or
+    /// gives `None` if it is malformed. Register those of one name oldest first.
+    pub fn migrate_component(
+        &mut self,
+        name: &str,
+        version: u32,
+        convert: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
+    ) {
+        self.migrations.push(Migration {
+            role: Role::Component,
+            name: name.into(),
+            version,
+            convert: Box::new(convert),
+        });
+    }
+
+    /// As [`migrate_component`](Self::migrate_component), for a message.
+    pub fn migrate_message(
+        &mut self,
+        name: &str,
+        version: u32,
+        convert: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
+    ) {
+        self.migrations.push(Migration {
+            role: Role::Message,
+            name: name.into(),
+            version,
+            convert: Box::new(convert),
+        });
+    }
+
+    /// Brings a recorded value up to date. A malformed one stays as it is, for its reader to refuse.
+    pub(super) fn migrate(&self, role: Role, name: &str, version: u32, value: &mut Payload) {
+        for migration in &self.migrations {
+            if (migration.role, &*migration.name) == (role, name)
+                && version <= migration.version
+                && let Some(converted) = (migration.convert)(value)
+            {
+                *value = converted.into();
+            }
+        }
+    }
+}
