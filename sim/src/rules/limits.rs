@@ -38,13 +38,27 @@ pub(super) const WARES: usize = 48;
 pub(super) const STACK: u32 = 1_000_000;
 /// An avatar's ledger operations that wait for the store. A further command is refused.
 pub(super) const PENDING: usize = 32;
-/// Quests in the log. A further one is refused.
+/// Quests in the log, past which a further one is refused; and quests that one mob offers at once.
 pub(super) const QUESTS: usize = 20;
 /// Objectives of one quest.
 pub(super) const OBJECTIVES: usize = 8;
-/// Operations in one call of a script. Its entity faults past this.
+/// Operations in one call of a script. The call fails past this.
 pub(super) const SCRIPT_OPERATIONS: u64 = 10_000;
-/// Actions from one call of a script, and numbers that it remembers. Its entity faults past this.
+/// Actions from one call of a script, and numbers that it remembers. The call fails past this.
 pub(super) const SCRIPT_ACTIONS: usize = 16;
+/// Levels of a script's functions that call each other. The call fails past this.
+pub(super) const SCRIPT_CALLS: usize = 8;
+/// Variables in one function of a script. The call fails past this.
+pub(super) const SCRIPT_VARIABLES: usize = 256;
+/// Bytes in a script's text. The call fails past this.
+pub(super) const SCRIPT_TEXT_BYTES: usize = 1024;
+/// Elements of a script's array. The call fails past this.
+pub(super) const SCRIPT_ARRAY: usize = 256;
+/// Entries of a script's map. The call fails past this.
+pub(super) const SCRIPT_MAP: usize = 64;
+/// Levels of blocks and expressions in a script. A deeper one is refused.
+pub(super) const SCRIPT_NESTING: usize = 32;
+/// Mistakes in one script that come with a suggestion. Later ones are reported without.
+pub(super) const SCRIPT_SUGGESTIONS: usize = 100;
 
 const _: () = assert!(AREA_TARGETS as usize * (EFFECTS + 4) <= crate::limits::OUTPUTS as usize);

@@ -39,7 +39,6 @@ mod patrol;
 mod points;
 mod portal;
 mod procs;
-mod proofreading;
 mod quest;
 mod quests;
 mod regeneration;
@@ -86,6 +85,7 @@ use crate::Registry;
 /// Rules run in this order. A component that a rule inserts is there for the rules after it.
 pub(crate) fn stock(registry: &mut Registry) {
     registry.content::<tuning::Tuning>();
+    registry.on_load(quest::check_all);
     let stages: [&[fn(&mut Registry)]; 6] = [
         &[identity::register, health::register, combat::register, party::register, creature::register],
         &[conduct::register, cooldowns::register, effects::register, speech::register, script::register],

@@ -1,6 +1,6 @@
 //! Quests and places as content.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use schemars::JsonSchema;
@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{
     MobDef, checks,
     item::ItemDef,
-    limits::{OBJECTIVES, STACK, WARES},
+    limits::{OBJECTIVES, QUESTS, STACK, WARES},
     script::{self, Hook, Script},
 };
-use crate::{Check, Definition, Key, MapDef};
+use crate::{Check, Content, ContentError, Definition, Key, MapDef};
 
 /// A task that a character does once.
 #[derive(Deserialize, JsonSchema)]
@@ -108,19 +108,6 @@ impl QuestDef {
     pub(super) fn goals(&self) -> impl Iterator<Item = (Goal, u32)> {
         self.objectives.iter().flat_map(|objective| objective.goals().map(|goal| (goal, objective.count)))
     }
-
-    fn requires_itself(&self, check: &Check<'_>) -> bool {
-        // Only a quest's near ancestors are searched, so that a long chain loads in linear time.
-        let mut open = self.requires.clone();
-        for _ in 0..64 {
-            let Some(other) = open.pop().and_then(|key| check.content().get(key)) else { return false };
-            if std::ptr::eq(other, self) {
-                return true;
-            }
-            open.extend(&other.requires);
-        }
-        false
-    }
 }
 
 impl Definition for QuestDef {
@@ -132,9 +119,6 @@ impl Definition for QuestDef {
         check.refers("giver", self.giver);
         self.receiver.into_iter().for_each(|receiver| check.refers("receiver", receiver));
         self.requires.iter().for_each(|&quest| check.refers("requires", quest));
-        if self.requires_itself(check) {
-            check.fail("requires", "it goes round in a circle, so nobody could begin");
-        }
         checks::count(check, "objectives", self.objectives.len(), OBJECTIVES);
         for (index, objective) in self.objectives.iter().enumerate().take(OBJECTIVES) {
             let (at, goals) = (|key| format!("objectives.{index}.{key}"), Vec::from_iter(objective.goals()));
@@ -159,6 +143,73 @@ impl Definition for QuestDef {
         let hooks = [Hook::CanAccept, Hook::Accept, Hook::Complete];
         self.script.into_iter().for_each(|key| script::check(check, "script", key, &hooks));
     }
+}
+
+/// Reports what is wrong only among several quests.
+pub(super) fn check_all(content: &Content) -> Result<(), ContentError> {
+    let circles = circles(content).into_iter().map(|(quest, cause)| (quest, "requires", cause));
+    let crowds = unseen_offers(content).into_iter().map(|(quest, cause)| (quest, "giver", cause));
+    let errors =
+        circles.chain(crowds).map(|(quest, field, cause)| Err::<(), _>(content.error(quest, field, cause)));
+    ContentError::all(errors).map(drop)
+}
+
+/// A search in depth, which follows each requirement once. Its path is a list, since a chain may be long.
+fn circles(content: &Content) -> Vec<(Key<QuestDef>, String)> {
+    let requirements = |quest| content.get::<QuestDef>(quest).map_or(&[][..], |def| &def.requires).iter();
+    // Each quest that has been reached, with its place in the path while it is there.
+    let (mut places, mut found) = (BTreeMap::new(), Vec::new());
+    for (first, _) in content.all::<QuestDef>().filter(|quest| !content.is_packed(quest.0)) {
+        if places.contains_key(&first) {
+            continue;
+        }
+        places.insert(first, Some(0));
+        let mut path = vec![(first, requirements(first))];
+        while let Some((quest, rest)) = path.last_mut() {
+            let Some(&required) = rest.next() else {
+                places.insert(*quest, None);
+                path.pop();
+                continue;
+            };
+            match places.get(&required) {
+                Some(&Some(place)) => found.push((required, describe_circle(content, &path[place..]))),
+                Some(None) => {}
+                None => {
+                    places.insert(required, Some(path.len()));
+                    path.push((required, requirements(required)));
+                }
+            }
+        }
+    }
+    found
+}
+
+fn describe_circle<T>(content: &Content, circle: &[(Key<QuestDef>, T)]) -> String {
+    const NAMED: usize = 8;
+    let name = |quest: &(Key<QuestDef>, T)| content.name(quest.0).unwrap_or_default().to_owned();
+    let more = (circle.len() > NAMED).then(|| format!("{} more", circle.len() - NAMED));
+    let names = Vec::from_iter(circle.iter().take(NAMED).map(name).chain(more).chain([name(&circle[0])]));
+    format!("it goes round in a circle, so nobody could begin: {}", names.join(" -> "))
+}
+
+/// Quests on the same terms are offered together, and a dialog has room for only so many.
+fn unseen_offers(content: &Content) -> Vec<(Key<QuestDef>, String)> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (quest, def) in content.all::<QuestDef>().filter(|quest| quest.1.script.is_none()) {
+        groups
+            .entry((def.giver, def.level.max(1), BTreeSet::from_iter(&def.requires)))
+            .or_default()
+            .push(quest);
+    }
+    let crowded = groups.into_iter().filter(|group| group.1.len() > QUESTS);
+    let blamed = crowded.filter_map(|((giver, ..), quests)| {
+        let (giver, count) = (content.name(giver)?, quests.len());
+        let cause = format!(
+            "mob.{giver} would offer {count} quests at once, and the limit is {QUESTS}; give some another giver, a level or a quest to require"
+        );
+        Some((quests.into_iter().find(|&quest| !content.is_packed(quest))?, cause))
+    });
+    blamed.collect()
 }
 
 /// A named spot, for quests to send players to.

@@ -11,7 +11,7 @@ record! {
     struct Said { text: String }
 }
 
-/// Words past the limit are cut off.
+/// Loading refuses words past the limit. Only a script can compute more, and its call reports the cut.
 pub(super) fn say(turn: &mut Turn<'_>, words: &str) {
     turn.emit(&Said { text: words[..words.floor_char_boundary(SPEECH_BYTES)].to_owned() }, None);
 }

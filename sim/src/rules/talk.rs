@@ -49,7 +49,7 @@ fn converse(
     quester.advance(turn, Goal::Talk(key));
     let (mut offers, mut completes) = (Vec::new(), Vec::new());
     for (quest, def) in content.all::<QuestDef>() {
-        if def.giver == key && offers.len() < QUESTS && quester.may_accept(turn, quest, def)?.is_ok() {
+        if def.giver == key && offers.len() <= QUESTS && quester.may_accept(turn, quest, def)?.is_ok() {
             offers.extend(content.name(quest).map(str::to_owned));
         } else if def.receiver() == key
             && completes.len() < QUESTS
@@ -57,6 +57,14 @@ fn converse(
         {
             completes.extend(content.name(quest).map(str::to_owned));
         }
+    }
+    // Loading refuses this where it is certain. It may also depend on the player.
+    if offers.len() > QUESTS {
+        offers.truncate(QUESTS);
+        let mob = content.name(key).unwrap_or_default();
+        turn.warn(&format!(
+            "mob.{mob} has more than {QUESTS} quests to offer at once; the rest show as those are taken"
+        ));
     }
     let sells = mob.sells.iter().filter_map(|&item| content.name(item).map(str::to_owned)).collect();
     Ok(Dialog { text: mob.greeting.clone(), offers, completes, sells })

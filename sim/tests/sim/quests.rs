@@ -1,10 +1,10 @@
 //! Quests and portals.
 
 use throng_schema::EntityId;
-use throng_sim::{Notice, Summon, rules::Experience};
+use throng_sim::{Game, Notice, Plugins, Summon, rules::Experience};
 
 use crate::{
-    host::Host,
+    host::{Host, assets},
     items::{CAMP, attempt, holder},
 };
 
@@ -126,6 +126,56 @@ fn progress_follows_its_objective_when_a_reload_reorders_them() {
     ));
     host.tick();
     assert_eq!(log(&host).0[0].1, [0, 2, 3, 1, 1]);
+}
+
+/// `q0` to `q{count - 1}`, each with these fields.
+fn quests(count: usize, fields: impl Fn(usize) -> String) -> String {
+    (0..count).map(|n| format!("quest.q{n} = {{ giver = 'merchant', {} }}\n", fields(n))).collect()
+}
+
+fn refusal(content: &str) -> Option<String> {
+    Game::load(Plugins::stock(), assets(content)).err().map(|error| error.to_string())
+}
+
+#[test]
+fn a_circle_of_quests_is_refused_wherever_it_lies_and_however_long_it_is() {
+    // Each requires the two before it, so a search that forgot where it had been would never end.
+    let story = quests(5000, |n| {
+        format!("requires = {:?}", Vec::from_iter((n.saturating_sub(2)..n).map(|n| format!("q{n}"))))
+    });
+    assert_eq!(refusal(&story), None);
+    let pair = "quest.egg = { giver = 'elder', requires = ['hen', 'q4999'] }\n\
+        quest.hen = { giver = 'elder', requires = ['egg', 'q4999'] }";
+    let error = refusal(&format!("{story}{pair}")).unwrap();
+    let is_named = error.ends_with("egg -> hen -> egg") || error.ends_with("hen -> egg -> hen");
+    assert!(is_named && error.starts_with("content/test.toml:500") && error.lines().count() == 1, "{error}");
+
+    let ring = |count| refusal(&quests(count, |n| format!("requires = ['q{}']", (n + 1) % count))).unwrap();
+    assert!(
+        ring(1).ends_with("quest.q0.requires: it goes round in a circle, so nobody could begin: q0 -> q0")
+    );
+    assert!(ring(5000).contains(" -> 4992 more -> "));
+}
+
+#[test]
+fn more_offers_at_once_than_a_dialog_holds_are_refused() {
+    assert_eq!(refusal(&quests(20, |_| "level = 1".into())), None);
+    let error = refusal(&quests(21, |_| "level = 1".into())).unwrap();
+    assert!(error.contains("mob.merchant would offer 21 quests at once, and the limit is 20"), "{error}");
+}
+
+#[test]
+fn offers_that_only_some_players_have_too_many_of_are_reported_in_play() {
+    let offers = quests(21, |n| format!("requires = [{}]", if n == 0 { "'q1'" } else { "" }));
+    let extra = "quest.extra = { giver = 'merchant', requires = ['q1'] }";
+    let mut host = Host::new(&format!("{offers}{extra}\n{CAMP}"));
+    for (done, reports) in [(&[][..], 0), (&[("quest.q1", 1)][..], 1)] {
+        let me = holder(&mut host, "pauper", [0.0; 3], done);
+        let merchant = host.of_kind("mob.merchant")[0];
+        assert_eq!(attempt(&mut host, me, "talk", &merchant), None);
+        let dialog: Dialog = host.seen("dialog").pop().unwrap().1;
+        assert_eq!((dialog.1.len(), crate::scripts::warnings(&host).len()), (20, reports));
+    }
 }
 
 #[test]

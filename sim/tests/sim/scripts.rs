@@ -1,7 +1,9 @@
 //! Scripts for brains, effects and quests.
 
+mod mistakes;
+
 use throng_schema::EntityId;
-use throng_sim::{Assets, Game, Plugins};
+use throng_sim::{Assets, Game, Notice, Plugins};
 
 use crate::{
     host::{Host, assets, duellists, hurts, quick},
@@ -15,7 +17,7 @@ pub(crate) fn scripted(content: &str, script: &str) -> Assets {
 }
 
 fn lair() -> String {
-    let mobs = "[mob.thinker]\nextends = 'dog'\nhealth = 1000\nresistances.fire = 0\nwander_radius = 0\nscript = 'test'\n\
+    let mobs = "[mob.thinker]\nextends = 'dog'\nhealth = 1000\ngold = 7\nresistances.fire = 0\nwander_radius = 0\nscript = 'test'\n\
         [spawn.thinker]\nmap = 'test'\nmob = 'thinker'\nat = [0, 0, 0]\nrespawn = 99\n";
     [mobs, &quick("zap", &hurts(400)), &duellists("'zap'", "")].concat()
 }
@@ -35,6 +37,14 @@ fn fight(script: &str) -> (Host, EntityId, EntityId) {
 
 fn said(host: &Host) -> Vec<String> {
     host.seen("said").into_iter().map(|said| said.1).collect()
+}
+
+pub(crate) fn warnings(host: &Host) -> Vec<&str> {
+    let warnings = host.notices.iter().filter_map(|notice| match notice {
+        Notice::Warning { cause, .. } => Some(cause.as_str()),
+        _ => None,
+    });
+    warnings.collect()
 }
 
 const PHASES: &str = r#"
@@ -72,87 +82,87 @@ fn a_brain_has_phases_and_forgets_them_with_its_summons_when_it_resets() {
 }
 
 #[test]
-fn a_script_that_fails_or_loops_costs_only_its_own_entity_and_names_its_line() {
-    for (body, cause) in [
-        ("loop {}", "Too many operations"),
-        ("let n = 0; while n >= 0 { n += 1; }", "Too many operations"),
-        ("let x = 1 / (this.level - 1);", "Division by zero"),
-        ("throw \"up\";", "up"),
-        ("let me = this; me.helth;", "helth"),
-        ("let kind = \"wlof\"; this.summon(kind, 1);", "there is no mob called `wlof`"),
-        ("sleep(1000);", "Function not found: sleep"),
-        ("timestamp();", "Function not found: timestamp"),
-        ("let s = \"x\"; loop { s += s; }", "too large"),
-        ("let a = [1]; loop { a += a; }", "too large"),
-        ("this.on_fight();", "Stack overflow"),
-        ("loop { this.say(\"a\"); }", "more than 16 actions"),
-        ("for i in 0..99 { this.remember(`${i}`, 1); }", "can remember 16"),
-        ("let n = 2; loop { n *= n; }", "overflow"),
-    ] {
-        let (mut host, mob, hero) = fight(&format!("// A comment.\r\nfn on_fight() {{\r\n    {body}\r\n}}"));
-        host.run(20);
-        let [(entity, _, told)] = host.faults()[..] else { panic!("{body}: {:?}", host.faults()) };
-        // rhai gives the engine's limits no place, so they have the line of the function.
-        let line =
-            if ["Too many operations", "too large", "Stack overflow"].contains(&cause) { 2 } else { 3 };
-        let is_told = told.starts_with(&format!("scripts/test.rhai:{line}: ")) && told.contains(cause);
-        assert!(entity == mob && is_told, "{body}: {told}");
-        assert!(host.sim.pose(hero).is_some() && host.sim.pose(mob).is_none());
-    }
+fn a_failed_hook_does_nothing_and_its_boss_fights_on_and_pays() {
+    let (mut host, mob, hero) = fight(
+        "fn on_fight() { this.remember(\"n\", 1); }
+        fn on_think() { this.remember(\"n\", 2); this.say(\"lost\"); this.summon(\"wolf\", 1); 1 / (this.level - 1); }
+        fn on_death() { this.say(`${this.recall(\"n\")}`); }",
+    );
+    host.zap(hero, "zap", mob);
+    host.run(40);
+    assert!(warnings(&host).len() >= 2, "it is called again");
+    assert!(
+        warnings(&host).iter().all(|it| it.starts_with("scripts/test.rhai:2: in on_think: Division by zero"))
+    );
+    (0..2).for_each(|_| host.zap(hero, "zap", mob));
+    host.run(5);
+    assert_eq!(
+        (said(&host), host.of_kind("mob.wolf"), host.faults()),
+        (vec!["1".to_owned()], vec![], vec![])
+    );
+    assert_eq!(host.ledger[&(hero, "gold".to_owned())], 7);
 }
 
 #[test]
-fn a_script_that_cannot_work_is_refused_when_it_loads() {
-    for (script, cause) in [
-        ("fn on_fight() {\n  let = 3;\n}", "scripts/test.rhai:2: "),
-        ("fn on_fight() {\n\n  this.say(wrods);\n}", "scripts/test.rhai:3: Undefined variable: wrods"),
-        ("fn on_fight() { eval(\"1\"); }", "scripts/test.rhai:1: "),
-        ("fn on_fight() { import \"x\"; }", "scripts/test.rhai:1: "),
-        ("fn on_fight() {}\nfn on_thnik() {}", "test.rhai:2: `on_thnik()` is never called"),
-        ("fn on_effect() {}", "scripts/test.rhai has no function on_fight or"),
-    ] {
-        let error = Game::load(Plugins::stock(), scripted(&lair(), script)).err().unwrap().to_string();
-        assert!(error.contains(cause), "{script}: {error}");
-    }
+fn a_failed_effect_costs_neither_the_caster_nor_the_spells_other_effects() {
+    let spell = quick("slip", &format!("effects = [{{ script = 'test' }}, {{ {} }}]", hurts(9)));
+    let script = "fn on_effect() { this.damage(\"fire\", 50); this.buff(`rank${this.power}`); }";
+    let mut host = start(scripted(&[spell, duellists("'slip'", "")].concat(), script));
+    let (hero, villain) = (host.join_as("hero", [0.0; 3]), host.join_as("villain", [2.0, 0.0, 0.0]));
+    (0..2).for_each(|_| host.zap(hero, "slip", villain));
+    assert_eq!((host.blows(villain), host.faults()), (vec![9, 9], vec![]));
+    assert_eq!(warnings(&host), ["scripts/test.rhai:1: in on_effect: there is no buff called `rank0`"; 2]);
 }
 
 #[test]
-fn a_slip_that_would_show_only_in_a_fight_is_refused_with_its_line_and_a_suggestion() {
-    for (body, cause) in [
-        ("this.helth", "`this` has no `helth`; did you mean `health`?"),
-        ("this.enrge()", "`this` has no `enrge`; did you mean `enrage`?"),
-        ("this.health()", "`this.health` is a number"),
-        (r#"this.summon("wolf")"#, "`this.summon` takes 2 arguments"),
-        (r#"this.summon("wlof", 2)"#, "there is no mob called `wlof`; did you mean `wolf`?"),
-        (r#"this.cast("wihter")"#, "there is no spell called `wihter`; did you mean `wither`?"),
-        (r#"this.buff_self("furry")"#, "there is no buff called `furry`"),
-        (r#"this.damage("fier", 3)"#, "there is no school called `fier`"),
-        (r#"this.say(`${this.holds("item.fnag")}`)"#, "there is no item called `fnag`"),
-    ] {
-        let script = format!("/* Two\nlines. */ fn enrage() {{}}\nfn on_fight() {{ {body}; }}");
-        let error = Game::load(Plugins::stock(), scripted(&lair(), &script)).err().unwrap().to_string();
-        assert!(error.contains(&format!("scripts/test.rhai:3: {cause}")), "{body}: {error}");
+fn a_failed_guard_withholds_its_quest_and_a_failed_ending_still_pays() {
+    let content = "[spawn.giver]\nmap = 'test'\nmob = 'elder'\nat = [0, 0, 2]\n\
+        [quest.toll]\ngiver = 'elder'\nscript = 'test'\nreward.gold = 3";
+    let script = "fn can_accept() { 10 / this.holds(\"gold\") > 0 }\nfn on_complete() { [][this.level]; }";
+    let mut host = start(scripted(content, script));
+    let [poor, rich] =
+        [0, 5].map(|gold| crate::items::holder(&mut host, "mage", [0.0; 3], &[("gold", gold)]));
+    let elder = host.of_kind("mob.elder")[0];
+    assert_eq!(
+        attempt(&mut host, poor, "accept_quest", &(elder, "toll")).unwrap(),
+        "you are not ready for that quest"
+    );
+    for command in ["accept_quest", "complete_quest"] {
+        assert_eq!(attempt(&mut host, rich, command, &(elder, "toll")), None);
     }
+    assert_eq!(
+        (host.ledger[&(rich, "gold".to_owned())], warnings(&host).len(), host.faults()),
+        (8, 2, vec![])
+    );
 }
 
 #[test]
-fn what_only_looks_like_a_slip_loads_and_runs() {
-    for body in [
-        r#"this.say("this.helth \" this.x"); // this.y"#,
-        r#"/* this.x /* this.y */ this.z */ let quote = '"'; this.say("é}");"#,
-        r##"this.say(#"a " this.x"#);"##,
-        r#"this.say(`a, this.x ${this.random(1, 2)}, "${#{ a: 1, b: 2 }.a}" this.y, z`);"#,
-        r#"this.summon("wo" + "lf", [1, 2][0],);"#,
-        r#"let list = [1]; list.grow();"#,
-        r#"let list = [[1]]; list.for_each(|| this.push(2));"#,
-        r#"this.heal(this.power + this.target_health); this.heal_self(this.holds("gold") + this.seconds);"#,
+fn a_pack_of_the_first_release_serves_with_mistakes_that_files_are_refused_for() {
+    // It has a long speech, a call without `this.`, a circle of quests, and 22 offers from one mob.
+    let pack = || Assets::from_pack("old.pack", *include_bytes!("scripts/slips-0.1.0.pack"));
+    let game = Game::load(Plugins::stock(), pack()).unwrap();
+    let mut host =
+        Host::on(game.reload(Assets::from_pack("again", game.pack().unwrap())).unwrap(), "yard", 1);
+    host.join_as("hero", [0.0; 3]);
+    host.run(60);
+    assert_eq!((said(&host), host.faults()), (vec!["a".repeat(120)], vec![]));
+    assert!(warnings(&host)[0].contains("a text of 130 bytes is cut"));
+    assert!(warnings(&host)[1].starts_with("scripts/crier.rhai:2: in on_think: Function not found: say"));
+
+    // What is written on top of it is checked.
+    for (change, cause) in [
+        ("mob.crier.health=5", None),
+        ("quest.step9.level=2", None),
+        ("quest.step0.requires=step69", Some("it goes round in a circle")),
+        ("script.crier.source='fn on_think() { foo(3); }'", Some("there is no function `foo`")),
     ] {
-        let helper = if body.contains("grow") { "fn grow() { this.push(1); }" } else { "" };
-        let (mut host, mob, _) =
-            fight(&format!("{helper}\nfn on_fight() {{\n{body}\nthis.say(\"done\");\n}}"));
-        host.run(20);
-        assert_eq!((host.faults(), said(&host).pop()), (vec![], Some("done".into())), "{body}");
-        assert!(host.sim.pose(mob).is_some());
+        let mut assets = pack();
+        assets.set(change);
+        let error = Game::load(Plugins::stock(), assets).err().map(|error| error.to_string());
+        assert!(
+            error.is_some() == cause.is_some() && error.iter().zip(cause).all(|it| it.0.contains(it.1)),
+            "{change}: {error:?}"
+        );
     }
 }
 
