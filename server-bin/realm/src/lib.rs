@@ -29,6 +29,7 @@ mod nats;
 mod outside;
 mod pace;
 mod party;
+mod pending;
 mod realm;
 mod recorder;
 #[doc(hidden)]

@@ -90,6 +90,18 @@ pub(crate) const LOGIN_CALL: Duration = Duration::from_secs(55);
 pub(crate) const OPEN_CALL: Duration = Duration::from_secs(12);
 /// How long a stopping realm waits for each stage of its services. Then it gives up, and says so.
 pub(crate) const STOP: Duration = Duration::from_secs(30);
+/// How long a stopping map instance writes to the store, and the last store waits for it. The rest goes to a file.
+pub(crate) const STOP_WRITES: Duration = Duration::from_secs(25);
+/// How long a stopping map instance waits for the store's next answer. Then its writes go to a file.
+pub(crate) const STOP_STALL: Duration = Duration::from_secs(6);
+/// The same, in a realm of one process whose store is known to be down.
+pub(crate) const STOP_OUTAGE: Duration = Duration::from_secs(2);
+/// How long a stopping store waits to hear that hosts are stopping too. Then it leaves, unless they need it.
+pub(crate) const STOP_NOTICE: Duration = Duration::from_secs(1);
+/// Disk space that a host holds back for its pending writes. On a full disk, further ones go to the temporary folder.
+pub(crate) const PENDING_RESERVE_BYTES: usize = 8 << 20;
+/// Pending saves and ledger operations in one request to the store. Further characters' go into the next.
+pub(crate) const REPLAY_BATCH: usize = 256;
 
 /// Characters in a line of chat, an announcement or an operator's reason. A longer one is refused.
 pub(crate) const LINE: usize = 240;
@@ -154,5 +166,7 @@ const _: () = {
     assert!(ENTRY.as_secs() > PLACING.as_secs() + OPEN_CALL.as_secs());
     // The shell waits 120 s for an answer to a login.
     assert!(LOGIN_CALL.as_secs() + ENTRY.as_secs() < 120);
-    assert!(STOP.as_secs() > 2 * STORE_CALL.as_secs());
+    assert!(STOP.as_secs() > STOP_WRITES.as_secs() && STOP_WRITES.as_secs() > 2 * STORE_CALL.as_secs());
+    // A stopping instance outlasts a store that has died, and asks another.
+    assert!(STOP_STALL.as_millis() > DEATH.as_millis() + 2 * RETRY.as_millis());
 };

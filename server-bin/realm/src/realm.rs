@@ -15,6 +15,7 @@ use crate::directory::{Directory, Node};
 use crate::limits::STOP;
 use crate::metrics::Metrics;
 use crate::monitor::Monitor;
+use crate::pending::{Folder, Pending};
 use crate::role::Role;
 use crate::shards::{CurrentShell, ThreadedShards};
 use crate::startup::{self, Services};
@@ -63,12 +64,19 @@ impl Realm {
             id => format!("{}-{:04x}", role.name(), (id / Node::SPACING) as u16),
         });
         let mut me = Node::new(id, &name, role.name(), clock.now());
-        me.http = outline.http.public_url.or_else(|| Some(format!("http://{}", outline.http.listen)));
+        let listen = Some(outline.http.listen).filter(|listen| !listen.ip().is_unspecified());
+        me.http = outline.http.public_url.or(listen.map(|listen| format!("http://{listen}")));
         let directory = Arc::new(Directory::new(me));
         let threads = Threads::new(clock.clone(), metrics.clone(), directory.clone());
         metrics.bus_up.set(1);
         if !alone {
             crate::nats::connect(&outline.bus, &threads, &metrics)?;
+        }
+
+        if outline.services.contains_key("host")
+            && let Err(error) = Folder::in_data(data).reserve()
+        {
+            tracing::warn!(data = %data.display(), %error, "cannot hold disk space back for a stop without the store");
         }
 
         let (game, shared) = (Arc::new(CurrentGame::new(game)), Arc::<Shared>::default());
@@ -81,11 +89,6 @@ impl Realm {
             shards: {
                 let (threads, shell) = (threads.clone(), shell.clone());
                 Arc::new(move |settings, gateway| {
-                    if !alone && settings.listen.ip().is_unspecified() && settings.public_address.is_none() {
-                        tracing::warn!(
-                            "set gateway.public_address, or clients sent from other machines will be lost"
-                        );
-                    }
                     Ok(Box::new(ThreadedShards::start(schema.clone(), settings, gateway, &threads, &shell)?))
                 })
             },
@@ -118,7 +121,8 @@ impl Realm {
     }
 
     /// Tells the clients why, saves everyone and finishes the ledger's operations. It fails if a
-    /// service kept panicking, or if something could not be written in time.
+    /// service kept panicking, or if the store did not take everything. What it did not take is kept in
+    /// the data folder, for the next start.
     pub fn stop(mut self) -> Result<(), RealmError> {
         self.wind_down()
     }
@@ -129,6 +133,7 @@ impl Realm {
         }
         let stuck: Vec<_> = self.monitor.threads.stop(STOP).iter().map(ToString::to_string).collect();
         let mut troubles = Vec::from_iter(self.monitor.death.borrow().clone());
+        troubles.extend(Pending::of(&self.monitor.parts).report());
         if !stuck.is_empty() {
             troubles.push(format!(
                 "{} did not stop within {} s, and {} characters keep an earlier save",

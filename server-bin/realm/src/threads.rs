@@ -40,6 +40,11 @@ impl Mailbox {
         lock(&self.inbox).stop = true;
         self.stirred.notify_one();
     }
+
+    fn ends_within(&self, patience: Duration) -> bool {
+        let waited = self.ended.wait_timeout_while(lock(&self.inbox), patience, |inbox| !inbox.ended);
+        waited.unwrap_or_else(PoisonError::into_inner).0.ended
+    }
 }
 
 /// The way to other processes.
@@ -80,17 +85,19 @@ impl Threads {
         let mut stuck = Vec::new();
         // The node service goes last, since other processes count this one as dead without it.
         for stage in [Some(Stage::Door), Some(Stage::Lobby), Some(Stage::World), Some(Stage::Vault), None] {
-            let mut mailboxes = self.0.mailboxes.read().unwrap_or_else(PoisonError::into_inner).clone();
-            mailboxes.retain(|&address, mailbox| (address != node).then_some(mailbox.stage) == stage);
-            mailboxes.values().for_each(|mailbox| mailbox.stop());
             let deadline = self.0.clock.now() + patience;
-            for (address, mailbox) in mailboxes {
-                let left = deadline - self.0.clock.now();
-                let waited =
-                    mailbox.ended.wait_timeout_while(lock(&mailbox.inbox), left, |inbox| !inbox.ended);
-                if !waited.unwrap_or_else(PoisonError::into_inner).0.ended {
-                    stuck.push(address);
+            // Until none is left, since a seamless map's deputy may start an instance as it ends.
+            loop {
+                let mut mailboxes = self.0.mailboxes.read().unwrap_or_else(PoisonError::into_inner).clone();
+                mailboxes.retain(|address, mailbox| {
+                    (*address != node).then_some(mailbox.stage) == stage && !stuck.contains(address)
+                });
+                if mailboxes.is_empty() {
+                    break;
                 }
+                mailboxes.values().for_each(|mailbox| mailbox.stop());
+                mailboxes.retain(|_, mailbox| !mailbox.ends_within(deadline - self.0.clock.now()));
+                stuck.extend(mailboxes.into_keys());
             }
         }
         self.0.uplink.get().inspect(|uplink| uplink.close());

@@ -28,7 +28,7 @@ fn position(state: &Value) -> Vec3 {
 }
 
 /// Walks three metres, and returns where the server says that the avatar has come to rest.
-fn walk(player: &mut Player) -> Vec3 {
+pub(crate) fn walk(player: &mut Player) -> Vec3 {
     let start: Footing = player.own(FOOTING).unwrap();
     let mut steps = 0;
     player.until(|player| {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
@@ -61,7 +61,11 @@ impl Folder {
     }
 
     pub(crate) fn throng(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        self.command(&binary(), args)
+    }
+
+    pub(crate) fn command(&self, program: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .args(args)
             .current_dir(&self.0)
@@ -103,8 +107,12 @@ impl Folder {
     /// Any command that prints its addresses and then serves.
     #[track_caller]
     pub(crate) fn start(&self, args: &[&str]) -> Realm<'_> {
+        self.launch(self.throng(args))
+    }
+
+    #[track_caller]
+    pub(crate) fn launch(&self, mut command: Command) -> Realm<'_> {
         let (_, log) = tempfile::NamedTempFile::new_in(&self.0).unwrap().keep().unwrap();
-        let mut command = self.throng(args);
         let mut child = Running(command.stderr(File::create(&log).unwrap()).spawn().unwrap());
         let mut line = String::new();
         BufReader::new(child.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -184,12 +192,17 @@ impl Realm<'_> {
         player
     }
 
+    /// Sends the signal, and waits for the end.
+    #[track_caller]
+    pub(crate) fn end(&mut self, signal: &str) -> ExitStatus {
+        kill(signal, self.id());
+        wait_for(|| self.child.0.try_wait().unwrap())
+    }
+
     /// Sends the signal, expects a clean exit with nothing more on standard output, and returns the log.
     #[track_caller]
     pub(crate) fn stop(mut self, signal: &str) -> String {
-        let kill = format!("kill -{signal} {}", self.child.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        let status = wait_for(|| self.child.0.try_wait().unwrap());
+        let status = self.end(signal);
         let log = fs::read_to_string(&self.log).unwrap();
         assert!(status.success() && !log.contains("ERROR") && !log.contains("panicked"), "{status}: {log}");
         assert_eq!(std::io::read_to_string(self.child.0.stdout.take().unwrap()).unwrap(), "");
@@ -219,6 +232,19 @@ impl Player {
         let session = self.0.session();
         session.stay()?.replica().own(session.schema()?.field(name).unwrap())
     }
+}
+
+/// A negative id names a process group.
+#[track_caller]
+pub(crate) fn kill(signal: &str, process: impl std::fmt::Display) {
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -{signal} {process}")]).status().unwrap().success()
+    );
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn is_alive(process: &u32) -> bool {
+    fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 /// What a process's living threads have used.

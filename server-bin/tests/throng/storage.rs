@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use throng_client::{Credentials, Reason};
+#[cfg(target_os = "linux")]
+use throng_schema::movement::{FOOTING, Footing};
 
 use crate::admin::account;
 use crate::process::{ANY_PORTS, Folder, Player, Realm, wait_for};
@@ -146,5 +148,22 @@ fn a_full_disk_is_named_and_loses_nothing() {
     fill();
     assert_fails(&folder, &serve, "disk is full");
     fs::remove_file(&ballast).unwrap();
-    assert_eq!(gold_of_ann(&folder, &[]), 12);
+
+    // A stop while it is still full has the reserve to write in.
+    let mut realm = folder.serve(&["--set", "host.save_seconds=3600"]);
+    let mut ann = realm.enter(account("Ann", false));
+    assert_eq!(ann.own("purse.gold"), Some(12_i64));
+    fill();
+    let place = crate::play::walk(&mut ann);
+    let order = ["admin", "--server", &realm.url(), "grant", "Ann", "gold", "5"];
+    let mut granting = folder.throng(&order).spawn().unwrap();
+    ann.until(|_| (realm.metric("throng_store_retries_total") >= 1.0).then_some(()));
+    assert_eq!(realm.end("TERM").code(), Some(1));
+    assert!(realm.log().contains("1 characters; they are kept in throng-data/pending"), "{}", realm.log());
+    assert!(!granting.wait().unwrap().success());
+    fs::remove_file(&ballast).unwrap();
+    let realm = folder.serve(&[]);
+    let mut ann = realm.enter(account("Ann", false));
+    assert_eq!((ann.own::<Footing>(FOOTING).unwrap().position, ann.own("purse.gold")), (place, Some(17_i64)));
+    assert_eq!(names_in(&folder, "throng-data/pending"), ["reserve"]);
 }

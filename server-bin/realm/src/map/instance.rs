@@ -15,6 +15,7 @@ use super::inspection::Grants;
 use super::listing::Listing;
 use super::residents::Resident;
 use super::running::Running;
+use super::stopping::StopTimer;
 use super::succession::Succession;
 use super::trading::Trading;
 use super::watch::Watch;
@@ -36,6 +37,7 @@ pub(crate) struct Instance {
     /// In place of `sim`, on a seamless map.
     pub(crate) keeper: Option<Box<Keeper>>,
     pub(super) succession: Succession,
+    pub(super) stop_timer: StopTimer,
     began: bool,
     /// Why it admits nobody any more.
     pub(super) closed: Option<Refusal>,
@@ -100,6 +102,9 @@ impl Module for Instance {
         if self.succession.is_over {
             return None;
         }
+        if self.has_waited_enough(cx) {
+            return self.give_up_on_store(cx);
+        }
         if self.is_in_doubt(cx.now) {
             return self.keep(cx);
         }
@@ -155,6 +160,7 @@ impl Instance {
             sim: None,
             keeper: None,
             succession: Succession::default(),
+            stop_timer: StopTimer::default(),
             began: false,
             closed: None,
             inputs: Vec::new(),

@@ -43,8 +43,12 @@ impl Instance {
     /// Returns when to run again.
     pub(super) fn keep(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         let keeper = self.keeper.as_mut()?;
+        // A deputy cannot take over without the store, and keeps nothing on disk if it is stopped meanwhile.
+        let may_abdicate = self.succession.stopped.is_none() || crate::store::is_up(cx.directory());
         let wake = match keeper.mind(cx) {
-            Ok(_) if keeper.abdicate(cx) => return self.vanish(cx, "handed a seamless map to its deputy"),
+            Ok(_) if may_abdicate && keeper.abdicate(cx) => {
+                return self.vanish(cx, "handed a seamless map to its deputy");
+            }
             Ok(wake) => wake,
             Err(Fate::Replaced) => return self.vanish(cx, "another process has taken a seamless map over"),
             Err(Fate::Lost(cause)) => return self.fall_back(cx, &cause),
@@ -90,8 +94,8 @@ impl Instance {
         Some(())
     }
 
-    /// Ends without a word to clients or the store: all that is its heir's now.
-    fn vanish(&mut self, cx: &mut Context<Self>, why: &str) -> Option<Time> {
+    /// Ends without a word to clients or the store: all that is left to its heir, or to a replay.
+    pub(super) fn vanish(&mut self, cx: &mut Context<Self>, why: &str) -> Option<Time> {
         tracing::warn!(map = self.map, instance = self.id.0, "{why}");
         self.supplies.metrics.players.subtract(std::mem::take(&mut self.residents).len());
         (self.keeper, self.succession.is_over) = (None, true);

@@ -8,6 +8,7 @@ mod keeping;
 mod listing;
 mod residents;
 mod running;
+mod stopping;
 mod succession;
 mod trading;
 mod watch;
@@ -22,6 +23,7 @@ use crate::current_game::CurrentGame;
 use crate::limits::SILENCE;
 use crate::messages::Open;
 use crate::metrics::Metrics;
+use crate::pending::Pending;
 use crate::seamless::{Appoint, Bid, Deputy, Part, Raise, Shadows};
 use crate::service::{Caller, Context, Module, Routes, Runner, Service, Stage};
 use crate::startup::host::HostSettings;
@@ -39,6 +41,7 @@ pub(crate) struct Supplies {
     /// Where recordings go, if the host makes them.
     pub(crate) spool: Option<Arc<crate::recorder::Spool>>,
     pub(crate) shadows: Option<Arc<Shadows>>,
+    pub(crate) pending: Arc<Pending>,
     pub(crate) settings: HostSettings,
     /// Only to time ticks for the metrics.
     pub(crate) clock: Arc<dyn Clock>,

@@ -19,8 +19,9 @@ use crate::limits::{ENTRY_TRIES, FAULT_MEMORY, FAULTS, FIGHT, FIGHT_STAY, RETRY,
 use crate::messages::{
     Admit, Denied, Depart, Dismiss, Evict, Fetch, Identity, Missing, Refusal, Reseat, Session, Vacated,
 };
+use crate::pending::awaits_replay;
 use crate::service::{Caller, Context};
-use crate::store::{self, AccountId, Character, CharacterId, Claim, Claimed, ask};
+use crate::store::{self, AccountId, Character, CharacterId, Claim, Claimed, ask, save_hash};
 
 /// Where its avatar is.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -141,8 +142,7 @@ impl Instance {
             // After a fault this waits for the writes, so that what it loads includes them.
             (Presence::Outside, Some(_)) if resident.writes.is_idle() => {
                 resident.presence = Presence::Claiming;
-                let claim = Claim { character, instance: self.id };
-                ask(cx, claim, move |this, cx, claimed| this.claimed(cx, character, claimed));
+                self.claim(cx, character);
             }
             (Presence::Outside, None) if resident.writes.is_over() => {
                 cx.send(Address::BALANCER, Vacated { instance: self.id, character, returning });
@@ -197,12 +197,25 @@ impl Instance {
         self.advance(cx, character);
     }
 
+    fn claim(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        // A claim would fence out what the character's last host has kept for it.
+        if awaits_replay(cx.directory(), character) {
+            return cx.after(RETRY, move |this, cx| {
+                this.residents.entry(character).and_modify(|resident| resident.presence = Presence::Outside);
+                this.advance(cx, character);
+            });
+        }
+        let claim = Claim { character, instance: self.id };
+        ask(cx, claim, move |this, cx, claimed| this.claimed(cx, character, claimed));
+    }
+
     fn claimed(&mut self, cx: &mut Context<Self>, character: CharacterId, claimed: store::Result<Claimed>) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
         resident.presence = Presence::Outside;
         match claimed {
             Ok(Claimed::Granted { fence, saved, holdings }) => {
                 resident.writes.fence = Some(fence);
+                resident.writes.stored_save = Some(save_hash(saved.as_deref()));
                 resident.writes.balances = holdings.iter().cloned().collect();
                 if resident.session.is_some() {
                     let mut join = Join::new(character.0 as u64, &resident.name);

@@ -261,6 +261,7 @@ impl Instance {
                 self.inputs.push(self.supplies.game.get().message(open.avatar, &proposal));
             }
             Next::Settle(transfer) => {
+                self.residents.entry(character).and_modify(|it| it.writes.sent = Some(transfer.clone()));
                 insist(cx, transfer, move |this, cx, settled| this.close_trade(cx, character, Some(settled)));
             }
             Next::Drop => return self.close_trade(cx, character, None),

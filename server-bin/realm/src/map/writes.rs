@@ -16,8 +16,8 @@ use super::residents::{Presence, Resident};
 use crate::limits::{RETRY, WAITING_TRANSFERS};
 use crate::service::Context;
 use crate::store::{
-    Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, Request, Save, Settled, Transfer, Written,
-    ask,
+    Balance, CharacterId, Claim, Claimed, Fence, Leg, OperationId, PendingWrites, Request, Save, Settled,
+    Transfer, Written, ask, save_hash,
 };
 
 #[derive(Default)]
@@ -28,10 +28,15 @@ pub(super) struct Writes {
     pub(super) balances: BTreeMap<String, i64>,
     intents: VecDeque<Intent>,
     transferring: Option<Intent>,
+    /// What the store has been sent for that one.
+    pub(super) sent: Option<Transfer>,
     /// The newest save. It replaces one that has not been sent, so a slow store costs no memory.
     newest: Vec<u8>,
     unsent: bool,
     saving: bool,
+    /// The hashes of the save that the store last had, and of one on its way there.
+    pub(super) stored_save: Option<u64>,
+    sent_save: Option<u64>,
     /// Saves that must be answered before the fence is known to hold. One under way may prove only the past.
     proofs: u8,
 }
@@ -97,6 +102,7 @@ impl Instance {
             writes.saving = true;
             self.revision += 1;
             let saved = std::mem::take(&mut writes.unsent).then(|| writes.newest.clone());
+            writes.sent_save = saved.as_deref().map(|saved| save_hash(Some(saved)));
             insist(cx, Save { fence, revision: self.revision, saved, release }, move |this, cx, written| {
                 this.written(cx, character, release, written);
             });
@@ -104,13 +110,14 @@ impl Instance {
     }
 
     fn transfer(&mut self, cx: &mut Context<Self>, fence: Fence, intent: Intent) {
-        let (Intent { avatar, op, changes, reason, deal, .. }, character) = (intent.clone(), fence.character);
+        let (Intent { avatar, op, changes, deal, .. }, character) = (intent.clone(), fence.character);
         let grant = deal.and_then(|deal| self.grants.remove(&deal));
         let is_trade = deal.is_some_and(|deal| self.trading.hold(fence, deal, op));
         let is_unknown = deal.is_some() && grant.is_none() && !is_trade;
         if is_unknown && op.tick > self.succession.inherited {
             return self.inputs.push(Input::Ledger { avatar, op, outcome: Err("the deal is off".into()) });
         }
+        let transfer = self.transfer_of(fence, &intent);
         self.residents.entry(character).and_modify(|resident| resident.writes.transferring = Some(intent));
         if is_unknown {
             return self.recount(cx, character, avatar, op, changes);
@@ -118,14 +125,40 @@ impl Instance {
         if is_trade {
             return self.advance_trade(cx, character);
         }
-        let id = OperationId { instance: self.id, entity: avatar.to_bits(), tick: op.tick, seq: op.seq };
-        let legs = changes.into_iter().map(|(asset, amount)| Leg { fence, asset, amount }).collect();
-        insist(cx, Transfer { id, reason, legs }, move |this, cx, settled| {
+        self.residents.entry(character).and_modify(|resident| resident.writes.sent = Some(transfer.clone()));
+        insist(cx, transfer, move |this, cx, settled| {
             if let Some(caller) = grant {
                 cx.answer(caller, granted(&settled));
             }
             this.settled(cx, character, avatar, op, settled);
         });
+    }
+
+    fn transfer_of(&self, fence: Fence, Intent { avatar, op, changes, reason, .. }: &Intent) -> Transfer {
+        let id = OperationId { instance: self.id, entity: avatar.to_bits(), tick: op.tick, seq: op.seq };
+        let legs = changes.iter().cloned().map(|(asset, amount)| Leg { fence, asset, amount }).collect();
+        Transfer { id, reason: reason.clone(), legs }
+    }
+
+    /// All that the store has not answered, if that is more than the release.
+    pub(super) fn pending_writes(&self, Resident { name, writes, .. }: &Resident) -> Option<PendingWrites> {
+        let fence = writes.fence?;
+        // A trade that is still in the queue has been promised to nobody.
+        let queued =
+            writes.intents.iter().filter(|it| it.deal.is_none_or(|deal| self.grants.contains_key(&deal)));
+        let transfers: Vec<_> =
+            writes.sent.iter().cloned().chain(queued.map(|it| self.transfer_of(fence, it))).collect();
+        let saved = (writes.unsent || writes.sent_save.is_some()).then(|| writes.newest.clone());
+        // The other side of a trade, or an earlier keeper, may have committed what this instance never sent.
+        let knows_balances = writes.transferring.is_none() || writes.sent.is_some();
+        (saved.is_some() || !transfers.is_empty()).then(|| PendingWrites {
+            name: name.clone(),
+            instance: self.id,
+            stored_saves: writes.stored_save.map(|stored| [stored, writes.sent_save.unwrap_or(stored)]),
+            stored_balances: knows_balances.then(|| writes.balances.clone()),
+            transfers,
+            save: Save { fence, revision: self.revision + 1, saved, release: true },
+        })
     }
 
     /// Ends a deal that an earlier keeper may or may not have committed, with the balances as they are.
@@ -188,7 +221,8 @@ impl Instance {
         settled: Settled,
     ) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
-        resident.writes.transferring = None;
+        (resident.writes.transferring, resident.writes.sent) = (None, None);
+        self.stop_timer.progress = cx.now;
         let outcome = match settled {
             Settled::Committed(balances) => {
                 let own = balances.into_iter().filter(|it| it.character == character);
@@ -209,6 +243,8 @@ impl Instance {
     fn written(&mut self, cx: &mut Context<Self>, character: CharacterId, released: bool, written: Written) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
         resident.writes.saving = false;
+        resident.writes.stored_save = resident.writes.sent_save.take().or(resident.writes.stored_save);
+        self.stop_timer.progress = cx.now;
         if written == Written::Fenced {
             return self.fenced(cx, character);
         }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Journal;
 use super::database::Database;
 use crate::bus::{Address, Envelope, Message, Subject};
-use crate::store::{self, CharacterId, Claim, Claimed, Fence, OperationId, Save, Settled, Transfer, Written};
+use crate::store::{
+    self, CharacterId, Claim, Claimed, Fence, OperationId, Replay, Save, Settled, Transfer, Written,
+};
 use crate::threads::lock;
 
 /// The names of the checks, as `docs/simulate.md` lists them.
@@ -105,23 +107,31 @@ impl Auditor {
     fn hear_call(&mut self, name: &str, body: &[u8]) -> Option<Asked> {
         match name {
             Claim::NAME => Some(Asked::Claim(read(body))),
-            Save::NAME => {
-                let Save { fence: Fence { character, epoch }, revision, saved, .. } = read(body);
-                self.saves.entry(character).or_default().sent.insert((epoch, revision), saved);
-                Some(Asked::Save(character, (epoch, revision)))
-            }
-            Transfer::NAME => {
-                let transfer: Transfer = read(body);
-                let id = operation(transfer.id);
-                self.fences
-                    .extend(transfer.legs.iter().map(|leg| (id, leg.fence.character.0, leg.fence.epoch)));
-                if !transfer.legs.is_empty() {
-                    self.transfers.entry(id).or_insert(transfer);
+            Save::NAME => Some(self.hear_save(read(body))),
+            Transfer::NAME => Some(self.hear_transfer(read(body))),
+            Replay::NAME => {
+                for writes in read::<Replay>(body).0 {
+                    writes.transfers.into_iter().for_each(|transfer| _ = self.hear_transfer(transfer));
+                    self.hear_save(writes.save);
                 }
-                Some(Asked::Transfer(id))
+                None
             }
             _ => None,
         }
+    }
+
+    fn hear_save(&mut self, Save { fence: Fence { character, epoch }, revision, saved, .. }: Save) -> Asked {
+        self.saves.entry(character).or_default().sent.insert((epoch, revision), saved);
+        Asked::Save(character, (epoch, revision))
+    }
+
+    fn hear_transfer(&mut self, transfer: Transfer) -> Asked {
+        let id = operation(transfer.id);
+        self.fences.extend(transfer.legs.iter().map(|leg| (id, leg.fence.character.0, leg.fence.epoch)));
+        if !transfer.legs.is_empty() {
+            self.transfers.entry(id).or_insert(transfer);
+        }
+        Asked::Transfer(id)
     }
 
     fn hear_answer(&mut self, asked: Asked, body: &[u8]) {

@@ -4,6 +4,7 @@
 mod auditor;
 mod database;
 mod door;
+mod files;
 mod journal;
 mod network;
 mod views;
@@ -25,6 +26,7 @@ pub use self::views::{Avatar, Occupancy};
 use self::auditor::Auditor;
 use self::database::Database;
 use self::door::Door;
+use self::files::MemoryFiles;
 use self::network::Network;
 use crate::assembly::{self, Parts};
 use crate::balancer::operations::{Drain, Teleport};
@@ -36,6 +38,7 @@ use crate::limits::{CONSOLE_CALL, STOP};
 use crate::map::inspection::Grant;
 use crate::metrics::{Count, Metrics};
 use crate::outside::Errands;
+use crate::pending::Pending;
 use crate::seamless::Shadows;
 use crate::service::{Runner, Stage};
 use crate::stepper::Stepper;
@@ -82,6 +85,7 @@ pub struct Rig {
     game: Game,
     database: Database,
     shadows: Arc<Shadows>,
+    pending: Arc<Pending>,
     journal: Journal,
     random: Rng,
     /// Links keep time by `Instant`. Only differences from this are ever seen.
@@ -109,6 +113,7 @@ impl Rig {
             game,
             database,
             shadows: Arc::default(),
+            pending: Pending::new(MemoryFiles::default()),
             journal,
             random,
             origin: Instant::now(),
@@ -155,6 +160,7 @@ impl Rig {
             shared: Arc::default(),
         };
         parts.shared::<OnceLock<_>>().get_or_init(|| self.shadows.clone());
+        parts.shared::<OnceLock<_>>().get_or_init(|| self.pending.clone());
         let machine = self.machines.push_mut(Machine { parts, door, is_alive: true, stopping: None });
         let seed = std::array::from_fn(|_| self.random.u8(..));
         assembly::start(plan, &machine.parts, seed, Box::new(|cause| panic!("{cause}")))?;

@@ -284,7 +284,9 @@ impl Keeper {
             }
             let (host, address) = (deputy.host, deputy.address);
             let is_silent = self.vigil.silence(deputy.heard) > patience;
-            if is_silent || cx.directory().node_of(address).is_some_and(|node| node.draining) {
+            let is_leaving = cx.directory().node_of(address).is_some_and(|node| node.draining);
+            // Letting it go takes the store, and until that answers nobody can be saved.
+            if is_silent || is_leaving && store::is_up(cx.directory()) {
                 is_silent.then(|| self.shun(cx, host));
                 cx.send(address, Release);
                 (self.deputy, self.bid) = (None, Some((i64::from_le_bytes(cx.random()), cx.now)));

@@ -8,6 +8,7 @@ use super::Setup;
 use crate::RealmError;
 use crate::assembly::Parts;
 use crate::map::{Host, Supplies};
+use crate::pending::{Pending, Replayer};
 use crate::role::{settings, within};
 use crate::service::Stage;
 
@@ -55,13 +56,15 @@ pub(super) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     {
         Sim::new(&loaded, map, 0).map_err(|error| RealmError(error.to_string()))?;
     }
-    let Parts { game, clock, metrics, runner, .. } = setup.parts.clone();
+    let Parts { game, clock, metrics, runner, directory, .. } = setup.parts.clone();
     let spool = crate::recorder::start(setup, &settings)?;
     let shadows = setup.parts.shared::<std::sync::OnceLock<_>>().get().cloned();
-    let supplies = Supplies { game, spool, shadows, settings, clock, metrics };
+    let pending = Pending::of(&setup.parts);
+    let supplies = Supplies { game, spool, shadows, pending, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service
             .with(Host { runner: runner.clone(), supplies: supplies.clone(), started: Default::default() })
+            .with(Replayer::load(supplies.pending.clone(), &directory)?)
             .with(crate::balancer::operations::Agent))
     });
     Ok(())

@@ -6,7 +6,7 @@ use super::Setup;
 use crate::RealmError;
 use crate::role::{Secret, settings, within};
 use crate::service::Stage;
-use crate::store::{Cache, Postgres, Sqlite, Store, StoreModule};
+use crate::store::{Cache, Postgres, Sqlite, StopOrder, Store, StoreModule};
 
 /// The database, in a data folder.
 pub(crate) const FILE: &str = "realm.db";
@@ -23,7 +23,7 @@ pub(super) fn start(setup: &mut Setup, settings: StoreSettings) -> Result<(), Re
     let parts = setup.parts.clone();
     setup.each(Stage::Vault, move |service| {
         let cache = Cache::new(settings.cache_megabytes << 20, parts.metrics.clone());
-        Ok(service.with(StoreModule::new(
+        Ok(service.with(StopOrder::default()).with(StoreModule::new(
             (parts.store)(&settings)?,
             cache,
             parts.clock.clone(),

@@ -61,7 +61,7 @@ impl Transfer {
         net
     }
 
-    fn settled_before(&self, db: &mut Db) -> super::Result<Option<Settled>> {
+    pub(super) fn settled_before(&self, db: &mut Db) -> super::Result<Option<Settled>> {
         let OperationId { instance, entity, tick, seq } = self.id;
         let known = db.optional(
             "SELECT id, refusal FROM operations WHERE instance = $1 AND entity = $2 AND tick = $3 AND seq = $4",

@@ -16,10 +16,12 @@ mod migrations;
 mod moving;
 mod ownership;
 mod postgres;
+mod replay;
 mod service;
 pub(crate) mod social;
 mod sqlite;
 mod sqlite_open;
+mod stopping;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +35,10 @@ pub(crate) use migrations::MIGRATIONS;
 pub use moving::move_to_postgres;
 pub(crate) use ownership::*;
 pub(crate) use postgres::Postgres;
-pub(crate) use service::{Requests, StoreModule, ask};
+pub(crate) use replay::{PendingWrites, Replay, Replayed, save_hash};
+pub(crate) use service::{Requests, StoreModule, ask, is_up};
 pub(crate) use sqlite::Sqlite;
+pub(crate) use stopping::StopOrder;
 
 use crate::bus::Call;
 
@@ -43,6 +47,7 @@ fn requests(requests: &mut Requests) {
     accounts::requests(requests);
     ownership::requests(requests);
     ledger::requests(requests);
+    replay::requests(requests);
     social::requests(requests);
     requests.add::<CountClasses>();
 }

@@ -35,11 +35,17 @@ pub(crate) fn ask<M: Module, R: Request>(
 fn choose(directory: &Directory, character: Option<CharacterId>) -> Address {
     let mut stores = if directory.is_connected() { directory.all("store") } else { Vec::new() };
     let key = character.map_or(0, |character| character.0).to_le_bytes();
-    let well = |store| directory.node_of(store).is_some_and(|node| !node.store_down);
+    let fitness = |store| directory.node_of(store).map(|node| (!node.store_down, !node.stopping));
     stores.sort_by_cached_key(|&store| {
-        (well(store), xxhash_rust::xxh3::xxh3_64_with_seed(&key, store.index()))
+        (fitness(store), xxhash_rust::xxh3::xxh3_64_with_seed(&key, store.index()))
     });
     stores.pop().unwrap_or(Address::any("store"))
+}
+
+/// Whether a store service can be reached that has its database, as far as this process knows.
+pub(crate) fn is_up(directory: &Directory) -> bool {
+    directory.is_connected()
+        && directory.nodes().iter().any(|it| it.service("store").is_some() && !it.store_down)
 }
 
 fn behind() -> StoreError {

@@ -25,7 +25,7 @@ use crate::outside::Errands;
 use crate::seamless::Shadows;
 use crate::service::{Context, Module, Routes, Runner, Service, Stage};
 use crate::stepper::Stepper;
-use crate::store::Sqlite;
+use crate::store::{Failure, Field, Sqlite, Store};
 use crate::threads::lock;
 use crate::{Role, Services};
 
@@ -130,6 +130,21 @@ impl Module for Crier {
     }
 }
 
+/// The stores share one connection. Their transactions cannot overlap, since each is within one frame.
+impl Store for Arc<Mutex<Sqlite>> {
+    fn begin(&mut self, alone: bool) -> Result<(), Failure> {
+        lock(self).begin(alone)
+    }
+
+    fn execute(&mut self, sql: &'static str, values: Vec<Field>) -> Result<u64, Failure> {
+        lock(self).execute(sql, values)
+    }
+
+    fn fetch(&mut self, sql: &'static str, values: Vec<Field>) -> Result<Vec<Vec<Field>>, Failure> {
+        lock(self).fetch(sql, values)
+    }
+}
+
 struct Machine {
     name: String,
     shell: Arc<Mutex<Shell>>,
@@ -153,7 +168,8 @@ pub(super) struct Fleet {
     /// Where the next logins come from.
     pub(super) address: SocketAddr,
     pub(super) shadows: Arc<Shadows>,
-    folder: tempfile::TempDir,
+    database: Arc<Mutex<Sqlite>>,
+    pub(super) folder: tempfile::TempDir,
 }
 
 impl Fleet {
@@ -171,6 +187,7 @@ impl Fleet {
             follows_redirects: true,
             address,
             shadows: Arc::default(),
+            database: Arc::new(Mutex::new(Sqlite::open(&folder.path().join("realm.db")).unwrap())),
             folder,
         };
         ["store", "front0", "front1", "hub0", "hub1"].into_iter().for_each(|name| fleet.start(name));
@@ -213,14 +230,14 @@ impl Fleet {
         if !self.settings.iter().any(|setting| setting.starts_with("host.record")) {
             machine.shared.get::<OnceLock<_>>().get_or_init(|| self.shadows.clone());
         }
-        let (database, shell) = (self.folder.path().join("realm.db"), machine.shell.clone());
+        let (database, shell) = (self.database.clone(), machine.shell.clone());
         let parts = Parts {
             game: machine.game.clone(),
             runner: process.launcher.clone(),
             clock: machine.clock.clone(),
             directory: process.directory.clone(),
             data: self.folder.path().into(),
-            store: Arc::new(move |_| Ok(Box::new(Sqlite::open(&database).unwrap()))),
+            store: Arc::new(move |_| Ok(Box::new(database.clone()))),
             shards: Arc::new(move |_, _| Ok(Box::new(shell.clone()))),
             metrics: machine.metrics.clone(),
             shared: machine.shared.clone(),

@@ -17,6 +17,7 @@ mod nats;
 mod operations;
 mod outages;
 mod parties;
+mod pending;
 #[cfg(unix)]
 mod postgres;
 #[cfg(unix)]
@@ -27,6 +28,7 @@ mod roles;
 mod seamless;
 mod shell;
 mod sqlite;
+mod stopping;
 mod trade;
 mod trade_faults;
 mod world;

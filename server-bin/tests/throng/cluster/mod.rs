@@ -11,4 +11,5 @@ mod play;
 mod queue;
 mod scout;
 mod seamless;
+mod stopping;
 mod tickets;

@@ -1,0 +1,102 @@
+//! Writes that a stopped map instance left behind, applied only to the state that they were made for.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use throng_net::shard::InstanceId;
+
+use super::{Db, Request, Requests, Result, Save, Transfer};
+use crate::bus::message;
+
+pub(super) fn requests(requests: &mut Requests) {
+    requests.add::<Replay>();
+}
+
+/// What an instance had yet to write of one character. Files hold it, so changing any type in it makes a
+/// new version of their format.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PendingWrites {
+    pub(crate) name: String,
+    pub(crate) instance: InstanceId,
+    /// The [`save_hash`] of the last save that was answered, and of the last that was sent.
+    pub(crate) stored_saves: Option<[u64; 2]>,
+    /// Before the first of the transfers. This and the above are `None` if the instance could not know.
+    pub(crate) stored_balances: Option<BTreeMap<String, i64>>,
+    /// In order. Only the first may have been sent.
+    pub(crate) transfers: Vec<Transfer>,
+    /// With the release.
+    pub(crate) save: Save,
+}
+
+pub(crate) fn save_hash(saved: Option<&[u8]>) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(saved.unwrap_or_default())
+}
+
+/// Each character's writes happen all together or not at all, and once however often they are sent.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Replay(pub(crate) Vec<PendingWrites>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Replayed {
+    /// Now or before.
+    Done,
+    /// Another instance has claimed the character since.
+    Fenced,
+    /// The database does not hold what the instance had written.
+    OtherHistory,
+}
+
+message!("store.replay": Replay => Result<Vec<Replayed>>);
+
+impl Request for Replay {
+    type Outcome = Vec<Replayed>;
+
+    fn run(&self, db: &mut Db) -> Result<Vec<Replayed>> {
+        self.0.iter().map(|writes| writes.replay(db)).collect()
+    }
+}
+
+impl PendingWrites {
+    fn replay(&self, db: &mut Db) -> Result<Replayed> {
+        let row: Option<(i64, Option<InstanceId>, i64, Option<Vec<u8>>)> = db.optional(
+            "SELECT epoch, owner, revision, saved FROM characters WHERE id = $1 AND name = $2 AND epoch >= $3",
+            &[&self.save.fence.character, &self.name, &self.save.fence.epoch],
+        )?;
+        let Some((epoch, owner, revision, saved)) = row else { return Ok(Replayed::OtherHistory) };
+        if epoch > self.save.fence.epoch {
+            return Ok(Replayed::Fenced);
+        }
+        if owner.is_none() {
+            // By an earlier replay, or by the instance itself, which then missed only the answer.
+            let is_released = revision == self.save.revision || self.transfers.is_empty();
+            let is_saved = self.save.saved.is_none() || self.save.saved == saved;
+            return Ok(if is_released && is_saved { Replayed::Done } else { Replayed::OtherHistory });
+        }
+        // The fence alone cannot tell: a backup from earlier in the same stay has the same owner and epoch.
+        let is_as_left = owner == Some(self.instance)
+            && revision < self.save.revision
+            && self.stored_saves.is_none_or(|hashes| hashes.contains(&save_hash(saved.as_deref())))
+            && self.follows_ledger(db)?;
+        if !is_as_left {
+            return Ok(Replayed::OtherHistory);
+        }
+        for transfer in &self.transfers {
+            transfer.run(db)?;
+        }
+        self.save.run(db).map(|_| Replayed::Done)
+    }
+
+    fn follows_ledger(&self, db: &mut Db) -> Result<bool> {
+        let Some(expected) = &self.stored_balances else { return Ok(true) };
+        if let Some(first) = self.transfers.first()
+            && first.settled_before(db)?.is_some()
+        {
+            return Ok(true);
+        }
+        let held: Vec<(String, i64)> = db.all(
+            "SELECT asset, balance FROM holdings WHERE character = $1 AND balance > 0 ORDER BY asset",
+            &[&self.save.fence.character],
+        )?;
+        Ok(held.into_iter().eq(expected.clone().into_iter().filter(|(_, balance)| *balance > 0)))
+    }
+}
