@@ -8,16 +8,14 @@ use std::process::Command;
 
 use serde_json::Value;
 use throng_realm::daemons::{Daemon, Postgres, SIGINT, SIGKILL};
+use throng_schema::movement::{FOOTING, Footing};
 
 use super::harness::get;
-use crate::play::{HUNT, LOOK, assert_a_dog_died, assert_back_as_it_left};
-use crate::process::{Folder, binary, wait_for};
+use super::stopping::enter;
+use crate::play::{HUNT, LOOK, assert_a_dog_died, assert_back_as_it_left, walk};
+use crate::process::{Folder, binary, is_alive, kill, wait_for};
 
 const NOBODY: u32 = 65_534;
-
-fn is_alive(process: &u32) -> bool {
-    fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-}
 
 struct Local {
     daemon: Daemon,
@@ -29,7 +27,8 @@ struct Local {
 
 impl Local {
     fn start(folder: &Folder, program: &Path, user: Option<u32>) -> Self {
-        let (mut command, log) = (Command::new(program), folder.path("cluster.log"));
+        let (mut command, log) = (Command::new("env"), folder.path("cluster.log"));
+        command.arg("--default-signal=HUP").arg(program).env("THRONG_HOST__SAVE_SECONDS", "3600");
         command.args(["cluster", "--json", "--http", "127.0.0.1:0"]).current_dir(folder.path(""));
         user.inspect(|&user| _ = command.uid(user).gid(user));
         fs::write(&log, "").unwrap();
@@ -76,9 +75,7 @@ fn one_command_runs_a_cluster_that_keeps_its_realm_and_leaves_nothing_running() 
 
     let mut local = Local::start(&folder, program, None);
     let store = &local.ready["processes"][0];
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -9 {}", store["pid"])]).status().unwrap().success()
-    );
+    kill("KILL", &store["pid"]);
     wait_for(|| {
         fs::read_to_string(folder.path("cluster.log")).unwrap().contains("started again").then_some(())
     });
@@ -93,6 +90,35 @@ fn one_command_runs_a_cluster_that_keeps_its_realm_and_leaves_nothing_running() 
     assert!(folder.output(&admin).contains("host-3"));
     local.daemon.end(SIGKILL);
     wait_for(|| (!local.children.iter().any(is_alive)).then_some(()));
+}
+
+#[test]
+#[ignore = "needs nats-server and PostgreSQL"]
+fn a_cluster_says_why_a_process_keeps_dying_and_saves_everyone_on_a_hangup() {
+    let (folder, program) = (Folder::new(), &binary());
+    let mut local = Local::start(&folder, program, None);
+    let (id, log) = (local.daemon.id().unwrap(), || fs::read_to_string(folder.path("cluster.log")).unwrap());
+    let mut ann = enter(&local.url, true);
+    let place = walk(&mut ann);
+
+    let hub = local.ready["processes"].as_array().unwrap().iter().find(|it| it["name"] == "hub-2").unwrap();
+    // Paused, so that the port is taken before the hub is started again.
+    kill("STOP", id);
+    kill("KILL", &hub["pid"]);
+    let port = ann.until(|_| std::net::TcpListener::bind(hub["http"].as_str().unwrap()).ok());
+    kill("CONT", id);
+    let told = ann.until(|_| Some(log()).filter(|log| log.contains("error: cannot listen for HTTP")));
+    assert!(told.contains("hub-2 ended, and was started again: signal: 9"), "{told}");
+    assert!(told.contains("exit status: 1; see throng-cluster/hub-2.log"), "{told}");
+    drop(port);
+    ann.until(|_| get(&format!("http://{}/readyz", hub["http"].as_str().unwrap())).filter(|it| it.0 == 200));
+
+    // To its whole group, as a terminal sends it.
+    kill("HUP", format!("-{id}"));
+    wait_for(|| (!local.daemon.is_running()).then_some(()));
+    assert!(local.daemon.status().unwrap().success() && !local.children.iter().any(is_alive), "{}", log());
+    let local = Local::start(&folder, program, None);
+    assert_eq!(enter(&local.url, false).own::<Footing>(FOOTING).unwrap().position, place);
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! `throng cluster`: a whole cluster on this machine, with NATS and PostgreSQL of its own.
 
+mod last_error;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -11,7 +14,8 @@ use anyhow::Context;
 use serde_json::json;
 use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret, write_private};
 
-use crate::serve::address;
+use self::last_error::LogTail;
+use crate::serve::{address, page};
 use crate::signals::Stop;
 
 /// How soon a process that has ended is started again.
@@ -54,19 +58,20 @@ struct Process {
     http: SocketAddr,
     quic: SocketAddr,
     daemon: Daemon,
+    log: LogTail,
 }
 
-/// Dropping it stops the processes from the last to the first, so that each can still save, and
-/// then the servers.
+/// Dropping it stops the processes, and then the servers.
 struct Cluster {
     processes: Vec<Process>,
     nats: Nats,
     postgres: Postgres,
+    server_logs: [LogTail; 2],
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        while self.processes.pop().is_some() {}
+        self.stop_processes();
     }
 }
 
@@ -79,28 +84,38 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     // Before anything starts, so that an early Ctrl-C is also a clean stop.
     let stop = Stop::watch()?;
 
-    let mut cluster = Cluster::start(&args)?;
+    let mut cluster = Cluster::start(&args, &stop)?;
+    if !stop.is_requested() {
+        announce(&cluster, &args)?;
+    }
+    while runtime.block_on(async { tokio::time::timeout(WATCH, stop.requested()).await }).is_err() {
+        cluster.revive();
+    }
+    tracing::info!("stopping: saving everyone");
+    let failures = cluster.stop_processes();
+    drop(cluster);
+    anyhow::ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    tracing::info!("stopped");
+    Ok(())
+}
+
+fn announce(cluster: &Cluster, args: &Args) -> anyhow::Result<()> {
     let front = cluster.processes.iter().find(|it| it.name == "front-1").context("there is no front")?;
     let processes = cluster.processes.iter();
     let processes = processes.map(|it| json!({"name": it.name, "pid": it.daemon.id(), "http": it.http}));
     let ready = json!({"quic": front.quic, "http": front.http, "processes": processes.collect::<Vec<_>>()});
     writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;
     if !args.json {
-        tracing::info!("ready: play at http://{}; the logs are in {}", front.http, folder());
+        tracing::info!("ready: play at {}; the logs are in {}", page::url(front.http), args.data.display());
     }
-    while runtime.block_on(async { tokio::time::timeout(WATCH, stop.requested()).await }).is_err() {
-        if let Err(error) = cluster.revive() {
-            tracing::error!("{error}");
-        }
-    }
-    tracing::info!("stopping: saving everyone");
-    drop(cluster);
-    tracing::info!("stopped");
     Ok(())
 }
 
 impl Cluster {
-    fn start(args: &Args) -> anyhow::Result<Self> {
+    /// Waits until it is ready, or is to stop.
+    fn start(args: &Args, stop: &Stop) -> anyhow::Result<Self> {
+        let server_logs =
+            ["nats/nats.log", "postgres/postgres.log"].map(|log| LogTail::new(args.data.join(log)));
         let nats = Nats::start(&args.data.join("nats"))?;
         let postgres = Postgres::start(&args.data.join("postgres"))?;
         // In the environment, where other users cannot read them.
@@ -114,7 +129,7 @@ impl Cluster {
             ("THRONG_CONSOLE__TOKEN", token),
         ];
         write_environment(&args.data.join("cluster.env"), &secrets)?;
-        let mut cluster = Self { processes: Vec::new(), nats, postgres };
+        let mut cluster = Self { processes: Vec::new(), nats, postgres, server_logs };
 
         let loopback = || free_port().map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
         for (role, count) in
@@ -137,35 +152,71 @@ impl Cluster {
                 args.set.iter().for_each(|setting| _ = command.args(["--set", setting]));
                 args.assets.iter().for_each(|assets| _ = command.arg("--assets").arg(assets));
                 command.envs(secrets.clone());
-                let mut daemon = Daemon::new(command, &args.data.join(format!("{name}.log")), SIGTERM)?;
+                let log = args.data.join(format!("{name}.log"));
+                let (mut daemon, log) = (Daemon::new(command, &log, SIGTERM)?, LogTail::new(log));
                 // Another realm at this address would answer in its place.
                 std::net::TcpListener::bind(http).with_context(|| {
                     format!("cannot listen for HTTP on {http}; choose another address with --http")
                 })?;
                 daemon.spawn()?;
-                cluster.processes.push(Process { name, http, quic, daemon });
+                cluster.processes.push(Process { name, http, quic, daemon, log });
             }
         }
         // First that each is up, since none is ready while another has failed.
         for route in ["/healthz", "/readyz"] {
-            for Process { http, daemon, .. } in &mut cluster.processes {
-                daemon.wait_until(|| is_ok(*http, route).unwrap_or(false))?;
+            for Process { name, http, daemon, log, .. } in &mut cluster.processes {
+                let waited =
+                    daemon.wait_until(|| stop.is_requested() || is_ok(*http, route).unwrap_or(false));
+                anyhow::ensure!(
+                    daemon.is_running(),
+                    "{name} did not start: {}",
+                    log.explain(daemon.status())
+                );
+                waited?;
             }
         }
         Ok(cluster)
     }
 
     /// Does what a service manager would.
-    fn revive(&mut self) -> std::io::Result<()> {
-        let servers = [("nats", &mut self.nats.daemon), ("postgres", &mut self.postgres.daemon)];
-        let processes = self.processes.iter_mut().map(|it| (&*it.name, &mut it.daemon));
-        for (name, daemon) in servers.into_iter().chain(processes) {
+    fn revive(&mut self) {
+        let [nats_log, postgres_log] = &mut self.server_logs;
+        let servers = [
+            ("nats", &mut self.nats.daemon, nats_log),
+            ("postgres", &mut self.postgres.daemon, postgres_log),
+        ];
+        let processes = self.processes.iter_mut().map(|it| (&*it.name, &mut it.daemon, &mut it.log));
+        for (name, daemon, log) in servers.into_iter().chain(processes) {
             if !daemon.is_running() {
-                daemon.spawn()?;
-                tracing::warn!(process = name, pid = daemon.id(), "a process ended, and was started again");
+                let cause = log.explain(daemon.status());
+                match daemon.spawn() {
+                    Ok(()) => {
+                        tracing::warn!(pid = daemon.id(), "{name} ended, and was started again: {cause}")
+                    }
+                    Err(error) => tracing::error!("{name} ended, and cannot be started again: {error}"),
+                }
             }
         }
-        Ok(())
+    }
+
+    /// The stores go last, so that the others can save. Says why, of each that exits with an error.
+    fn stop_processes(&mut self) -> Vec<String> {
+        let (stores, others): (Vec<_>, Vec<_>) =
+            self.processes.drain(..).partition(|it| it.name.starts_with("store"));
+        let mut failures = Vec::new();
+        for group in [others, stores] {
+            // Together, or hosts would hand their maps to one another, and wait for a missing store in turn.
+            group.iter().for_each(|process| process.daemon.signal(SIGTERM));
+            for Process { name, mut daemon, mut log, .. } in group {
+                daemon.end(SIGTERM);
+                // One that SIGTERM has killed had not begun to listen for it, and so held nothing.
+                if daemon.status().is_some_and(|status| !status.success() && status.signal() != Some(SIGTERM))
+                {
+                    failures.push(format!("{name} did not stop cleanly: {}", log.explain(daemon.status())));
+                }
+            }
+        }
+        failures
     }
 }
 
