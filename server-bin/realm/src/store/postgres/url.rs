@@ -102,7 +102,7 @@ pub(super) struct Target {
 fn malformed() -> StoreError {
     StoreError(
         "the store's URL is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE; \
-         write / ? # & in a password as %2F %3F %23 %26"
+         write / ? # & @ in a password or a name as %2F %3F %23 %26 %40"
             .into(),
     )
 }
@@ -216,7 +216,7 @@ fn split(url: &str) -> Option<(Settings, Option<String>)> {
         if PARAMETERS.iter().any(|known| known.0 == key) {
             follows_password |= key == "password";
             settings.insert(key, decode(value)?);
-        } else if login.is_empty() && query.contains('@') {
+        } else if query.contains('@') {
             return None;
         } else {
             unknown.get_or_insert(if follows_password {
@@ -341,6 +341,7 @@ mod tests {
             ("ann:sesame", None, "is not like"),
             ("ann:7734/sesame@db", None, "%2F"),
             ("ann:7734?sesame=x@db", None, "%3F"),
+            ("ann:open@sesame?x=y@db", None, "%40"),
             ("db?password=open&sesame=1", None, "after `password`"),
         ] {
             let error = parse(url, variable.as_slice()).err().expect(url).0;
