@@ -24,6 +24,8 @@ mod rush;
 mod serve;
 mod services;
 mod simulate;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod storage;
 mod studio;
 mod vocabulary;
