@@ -97,16 +97,20 @@ impl Replayer {
 
     fn note(&mut self, outcome: Replayed) {
         let Some((file, writes)) = self.queue.pop_front() else { return };
-        let cause = match outcome {
+        // An operator may grant what is listed, so nothing is listed that has been paid, or will be.
+        let (cause, paid) = match outcome {
             Replayed::Done => return self.written += 1,
-            Replayed::Fenced => "it has played since",
-            Replayed::OtherHistory => "this is another database, or one restored from before the stop",
+            Replayed::Fenced { settled } => ("it has played since", settled),
+            Replayed::TakenOver => {
+                ("its seamless map has gone on in another process", writes.transfers.len())
+            }
+            Replayed::OtherHistory => ("this is another database, or one restored from before the stop", 0),
         };
         self.files[file].is_accepted = false;
-        let legs = writes.transfers.iter().flat_map(|transfer| &transfer.legs);
+        let legs = writes.transfers.iter().skip(paid).flat_map(|transfer| &transfer.legs);
         let own = legs.filter(|leg| leg.fence == writes.save.fence);
-        let changes = Vec::from_iter(own.map(|leg| format!("{:+} {}", leg.amount, leg.asset))).join(", ");
-        tracing::error!(name = writes.name, cause, changes, "a character's pending writes were not replayed");
+        let missed = Vec::from_iter(own.map(|leg| format!("{:+} {}", leg.amount, leg.asset))).join(", ");
+        tracing::error!(name = writes.name, cause, missed, "a character's pending writes were not replayed");
     }
 
     fn finish(&mut self, cx: &mut Context<Self>) {

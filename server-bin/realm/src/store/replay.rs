@@ -40,8 +40,10 @@ pub(crate) struct Replay(pub(crate) Vec<PendingWrites>);
 pub(crate) enum Replayed {
     /// Now or before.
     Done,
-    /// Another instance has claimed the character since.
-    Fenced,
+    /// Another instance has claimed the character since. So many of the transfers had been settled anyway.
+    Fenced { settled: usize },
+    /// The instance is a seamless map whose deputy has gone on with it, and has the same writes.
+    TakenOver,
     /// The database does not hold what the instance had written.
     OtherHistory,
 }
@@ -64,7 +66,10 @@ impl PendingWrites {
         )?;
         let Some((epoch, owner, revision, saved)) = row else { return Ok(Replayed::OtherHistory) };
         if epoch > self.save.fence.epoch {
-            return Ok(Replayed::Fenced);
+            if owner == Some(self.instance) {
+                return Ok(Replayed::TakenOver);
+            }
+            return Ok(Replayed::Fenced { settled: self.settled(db)? });
         }
         if owner.is_none() {
             // By an earlier replay, or by the instance itself, which then missed only the answer.
@@ -86,11 +91,19 @@ impl PendingWrites {
         self.save.run(db).map(|_| Replayed::Done)
     }
 
+    /// How many of the transfers, from the first, the ledger already has.
+    fn settled(&self, db: &mut Db) -> Result<usize> {
+        for (count, transfer) in self.transfers.iter().enumerate() {
+            if transfer.settled_before(db)?.is_none() {
+                return Ok(count);
+            }
+        }
+        Ok(self.transfers.len())
+    }
+
     fn follows_ledger(&self, db: &mut Db) -> Result<bool> {
         let Some(expected) = &self.stored_balances else { return Ok(true) };
-        if let Some(first) = self.transfers.first()
-            && first.settled_before(db)?.is_some()
-        {
+        if self.settled(db)? > 0 {
             return Ok(true);
         }
         let held: Vec<(String, i64)> = db.all(

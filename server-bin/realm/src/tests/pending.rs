@@ -19,7 +19,7 @@ use crate::bus::{Envelope, Subject};
 use crate::limits::{REPLAY_BATCH, STOP_OUTAGE, STOP_STALL};
 use crate::pending::format::{Unreadable, decode, encode};
 use crate::pending::{Folder, Pending, Replayer};
-use crate::store::{CharacterId, Fence, Leg, OperationId, PendingWrites, Save, Transfer};
+use crate::store::{CharacterId, Fence, Leg, OperationId, PendingWrites, Replay, Replayed, Save, Transfer};
 use crate::threads::lock;
 
 fn data(world: &World) -> PathBuf {
@@ -171,6 +171,28 @@ fn a_file_that_comes_late_overwrites_no_newer_play() {
     let mut world = restart(world);
     assert_eq!((counts(&world), fs::read(&files(&world, "set-aside")[0]).unwrap()), ((0, 1), bytes));
     assert_back(&mut world, &token, position, 1);
+}
+
+#[test]
+fn what_was_paid_or_has_passed_to_a_deputy_is_not_told_as_missed() {
+    let mut world = World::new();
+    let client = world.enter(Guest, PLAZA);
+    world.lose(|mail| mail.from.kind() == "store");
+    [2_i64, 4].iter().for_each(|gold| world.command(client, EARN, gold));
+    world.run(0.1);
+    world.stop();
+    let file = files(&world, "writes").remove(0);
+    let writes = decode(&fs::read(&file).unwrap()).unwrap();
+    fs::remove_file(file).unwrap();
+    let mut world = restart(world);
+    for (change, outcome) in [
+        ("UPDATE characters SET epoch = epoch + 1", Replayed::TakenOver),
+        ("UPDATE characters SET owner = NULL", Replayed::Fenced { settled: 1 }),
+    ] {
+        sql(&world.disk.path(), change);
+        let (store, before) = (world.directory().all("store")[0], stored(&world));
+        assert_eq!((world.call(store, Replay(writes.clone())), stored(&world)), (Ok(vec![outcome]), before));
+    }
 }
 
 #[test]
