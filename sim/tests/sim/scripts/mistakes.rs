@@ -68,7 +68,7 @@ fn a_name_that_nothing_has_is_refused_with_the_fix() {
         ("twcie(3);", "there is no function `twcie`; did you mean `twice`?"),
         ("sleep(1000);", "there is no function `sleep`"),
         ("timestamp();", "there is no function `timestamp`"),
-        (r#"let f = Fn("twcie");"#, "did you mean `twice`?"),
+        (r#"this.heal(Fn("twcie").call(1));"#, "did you mean `twice`?"),
         ("let f = |n| n; f(1);", "`f.call(...)`"),
         ("this.say(wrods);", "Undefined variable: wrods"),
         ("if health < 50 {}", "write `this.health`"),
