@@ -122,7 +122,7 @@ fn one_address_holds_only_its_share_of_handshakes() {
     let place = Place::default();
     let mut network = Network::new(place.clone());
     network.connect("192.0.2.1", ADDRESS_HANDSHAKES + RETRY_ABOVE + 20, 200);
-    network.run(100, STEP);
+    network.run(200, STEP);
     let held = || place.connections.load(std::sync::atomic::Ordering::Relaxed);
     assert_eq!(held(), ADDRESS_HANDSHAKES + RETRY_ABOVE);
     assert_eq!([network.join("192.0.2.1", 1), network.join("192.0.2.2", 1)], [0, 1]);

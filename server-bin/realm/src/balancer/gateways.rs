@@ -12,18 +12,20 @@ use crate::clock::Time;
 use crate::directory::Directory;
 use crate::limits::{LOAD_SILENCE, NEWCOMERS};
 
-/// Players that a gateway is taken to have at least, since the cost of fewer says little.
+/// The cost of fewer players than this says little, so a gateway is taken to have as many.
 const SAMPLE: usize = 64;
-/// Newcomers show in the load only a few reports later, so each allows this part of those who seem to fit.
+/// A crowd costs more than its parts, so each report allows only this part of those who seem to fit.
 const DAMPING: usize = 4;
 
-/// A gateway says this every [`LOAD_PERIOD`](crate::limits::LOAD_PERIOD).
+/// A gateway says this every [`LOAD_PERIOD`](crate::limits::LOAD_PERIOD) while it has clients.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct GatewayLoad {
     /// The share of its time that the busiest shard has worked since the last report, in percent.
     pub(crate) percent: usize,
     pub(crate) shards: usize,
     pub(crate) players: usize,
+    /// It has nothing to do, and reports seldom or never until it has.
+    pub(crate) idle: bool,
 }
 message!("balancer.gateway_load": GatewayLoad);
 
@@ -31,7 +33,15 @@ struct Gateway {
     heard: Time,
     /// It rises at once, and falls slowly.
     percent: usize,
+    players: usize,
+    idle: bool,
     room: usize,
+}
+
+impl Gateway {
+    fn idle(now: Time) -> Self {
+        Self { heard: now, percent: 0, players: 0, idle: true, room: SAMPLE }
+    }
 }
 
 #[derive(Default)]
@@ -39,17 +49,25 @@ pub(super) struct Gateways(BTreeMap<Address, Gateway>);
 
 impl Gateways {
     pub(super) fn hear(&mut self, now: Time, address: Address, load: GatewayLoad, most_percent: usize) {
-        let before = self.0.get(&address).map_or(0, |gateway| gateway.percent);
+        if load.idle {
+            self.0.insert(address, Gateway::idle(now));
+            return;
+        }
+        let players = load.players;
+        let (before, measured) = self.0.get(&address).map_or((0, players), |it| (it.percent, it.players));
         let percent = load.percent.max((3 * before + load.percent) / 4);
-        let fitting = load.players.max(SAMPLE) * most_percent.saturating_sub(percent) / percent.max(1);
-        let room = (fitting / DAMPING).min(NEWCOMERS * load.shards);
-        self.0.insert(address, Gateway { heard: now, percent, room });
+        // The load is that of the players at the last report. Those who have come since use up some of the room.
+        let fitting = measured.max(SAMPLE) * most_percent.saturating_sub(percent) / percent.max(1);
+        let fitting = fitting.saturating_sub(players.saturating_sub(measured));
+        let room = (fitting / DAMPING).min(measured.max(SAMPLE)).min(NEWCOMERS * load.shards);
+        self.0.insert(address, Gateway { heard: now, percent, players, idle: false, room });
     }
 
     pub(super) fn refresh(&mut self, now: Time, directory: &Directory) {
         self.0.retain(|&address, gateway| {
             if now - gateway.heard > LOAD_SILENCE {
-                gateway.room = 0;
+                // Those who took an idle one's room have not come.
+                *gateway = if gateway.idle { Gateway::idle(now) } else { Gateway { room: 0, ..*gateway } };
             }
             directory.is_live(address)
         });

@@ -74,6 +74,8 @@ pub(crate) struct Gateway {
     next_heartbeat: Time,
     /// When to report the shards' load, if they measure it.
     next_load: Option<Time>,
+    /// Its last report said that it had nothing to do.
+    reported_idle: bool,
     metrics: Arc<Metrics>,
 }
 
@@ -99,11 +101,11 @@ impl Module for Gateway {
                 self.attend_queue(cx);
             }
         }
-        if self.next_load.is_some_and(|due| cx.now >= due) {
+        if self.load_due(cx).is_some_and(|due| cx.now >= due) {
             self.report_load(cx);
         }
         let heartbeat = (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat);
-        heartbeat.into_iter().chain(self.next_load).chain(self.mend_weaves(cx)).min()
+        heartbeat.into_iter().chain(self.load_due(cx)).chain(self.mend_weaves(cx)).min()
     }
 
     fn stop(&mut self, _: &mut Context<Self>) {
@@ -124,6 +126,7 @@ impl Gateway {
             decree,
             next_heartbeat,
             next_load: Some(Time::default()),
+            reported_idle: false,
             metrics,
         }
     }
@@ -132,11 +135,26 @@ impl Gateway {
         self.clients.get_mut(&client)?.as_mut()
     }
 
+    fn is_idle(&self) -> bool {
+        self.clients.is_empty() && self.feeds.is_empty()
+    }
+
+    /// An idle process sleeps. In a cluster a report can be lost or the balancer be new, so it is repeated.
+    fn load_due(&self, cx: &Context<Self>) -> Option<Time> {
+        let due = self.next_load?;
+        if !self.reported_idle || !self.is_idle() {
+            return Some(due);
+        }
+        (!cx.directory().is_alone()).then(|| due + HEARTBEAT)
+    }
+
     fn report_load(&mut self, cx: &mut Context<Self>) {
-        let loads = self.shards.loads();
+        let (loads, idle) = (self.shards.loads(), self.is_idle());
         self.next_load = loads.iter().max().map(|&percent| {
             let players = self.clients.values().flatten().filter(|it| it.player.seat.is_some()).count();
-            cx.send(Address::BALANCER, GatewayLoad { percent, shards: loads.len(), players });
+            let load = GatewayLoad { percent, shards: loads.len(), players, idle };
+            cx.send(Address::BALANCER, load);
+            self.reported_idle = idle;
             cx.now + LOAD_PERIOD
         });
     }

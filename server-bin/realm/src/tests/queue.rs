@@ -216,7 +216,7 @@ fn a_rush_fills_a_gateway_only_as_far_as_it_keeps_up_and_the_rest_wait_in_order(
     fleet.start_measured("host0", Some(250));
     fleet.run(3.0);
     let crowd = rush(&mut fleet, 300);
-    fleet.run(6.0);
+    fleet.run(15.0);
     let inside = playing(&fleet, &crowd);
     assert!((190..=225).contains(&inside) && fleet.survey().strained, "{inside}");
 
@@ -224,7 +224,7 @@ fn a_rush_fills_a_gateway_only_as_far_as_it_keeps_up_and_the_rest_wait_in_order(
     line.sort_by_key(|&it| positions(&fleet, &[it]));
     assert_eq!(positions(&fleet, &line), Vec::from_iter(1..=line.len() as u32));
     inside[150..].iter().for_each(|&it| fleet.close(it, Reason::Left));
-    fleet.run(6.0);
+    fleet.run(15.0);
     let called = playing(&fleet, &line);
     assert!((40..=55).contains(&called) && playing(&fleet, &line[..called]) == called, "{called}");
 }
