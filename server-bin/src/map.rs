@@ -55,9 +55,8 @@ enum Action {
     Path {
         #[command(flatten)]
         source: Source,
-        /// A CSV file with the columns sx, sy, sz, ex, ey and ez, in metres with y up
-        #[arg(long, value_name = "CSV")]
-        queries: PathBuf,
+        #[command(flatten)]
+        queries: queries::Queries,
         /// How far from the walkable surface an end may be
         #[arg(long, value_name = "METRES", default_value_t = 2.0, allow_negative_numbers = true)]
         reach: f32,
@@ -68,9 +67,8 @@ enum Action {
     Sight {
         #[command(flatten)]
         source: Source,
-        /// A CSV file with the columns sx, sy, sz, ex, ey and ez, in metres with y up
-        #[arg(long, value_name = "CSV")]
-        queries: PathBuf,
+        #[command(flatten)]
+        queries: queries::Queries,
     },
 }
 

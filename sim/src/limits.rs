@@ -26,8 +26,14 @@ pub(crate) const RESOURCES: usize = 2_000_000;
 pub(crate) const RESOURCE_BYTES: usize = 1 << 20;
 /// Levels of tables and lists in a resource, counting itself.
 pub(crate) const NESTING: usize = 32;
-/// Columns of a CSV file.
+/// Columns of a sheet.
 pub(crate) const COLUMNS: usize = 1024;
+/// Bytes in a workbook once it is unpacked. A larger one is refused unread.
+pub(crate) const WORKBOOK_BYTES: u64 = 256 << 20;
+/// Cells in a workbook's sheets, counting each row up to its last value. One with more is refused.
+pub(crate) const WORKBOOK_CELLS: usize = 4_000_000;
+/// Bytes read of a file such as `content/wolves.txt`, to see whether it holds resources.
+pub(crate) const STRAY_BYTES: u64 = 4096;
 /// Problems reported for one resource.
 pub(crate) const RESOURCE_PROBLEMS: usize = 100;
 /// Syntax errors reported for one file.

@@ -1,21 +1,32 @@
 //! The CSV file of `--queries`, as people and spreadsheets save it.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use glam::Vec3;
-use throng_text::{DELIMITERS, Marks, PREAMBLE_ROWS, Reading, Row, decode_lossy, is_workbook, rows};
+use throng_text::{DELIMITERS, DecimalMark, Number, PREAMBLE_ROWS, Row, decode_lossy, is_workbook, rows};
 
 const COLUMNS: [&str; 6] = ["sx", "sy", "sz", "ex", "ey", "ez"];
 const MAX_BYTES: u64 = 256 << 20;
 
+#[derive(clap::Args)]
+pub(super) struct Queries {
+    /// A CSV file with the columns sx, sy, sz, ex, ey and ez, in metres with y up
+    #[arg(long, value_name = "CSV")]
+    queries: PathBuf,
+    /// What comes before the decimals in that file, `.` or `,`, for numbers such as 1,250
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<DecimalMark>,
+}
+
 /// The start and the end of each row.
-pub(super) fn read(path: &Path) -> anyhow::Result<Vec<[Vec3; 2]>> {
+pub(super) fn read(Queries { queries: path, decimal_mark }: &Queries) -> anyhow::Result<Vec<[Vec3; 2]>> {
     let name = path.display().to_string();
     let bytes = load(path).with_context(|| name.clone())?;
     // Other encodings differ only outside numbers.
-    parse(&decode_lossy(&bytes)).map_err(|Fault { line, cause }| anyhow!("{name}, line {line}: {cause}"))
+    parse(&decode_lossy(&bytes), *decimal_mark)
+        .map_err(|Fault { line, cause }| anyhow!("{name}, line {line}: {cause}"))
 }
 
 fn load(path: &Path) -> anyhow::Result<Vec<u8>> {
@@ -91,8 +102,8 @@ impl Header {
     fn body<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Row> + 'a {
         rows(text, self.delimiter).filter(|Row { line, cells: row, .. }| {
             // A `#` in a column of the user's own, such as a row number, starts no comment.
-            let comment = row[0].starts_with('#')
-                && row.iter().skip(1).all(|field| Marks::default().read(field) == Reading::None);
+            let comment =
+                row[0].starts_with('#') && row.iter().skip(1).all(|field| Number::read(field).is_none());
             *line > self.line && !comment && !row.iter().map(column_of).eq(self.columns.iter().copied())
         })
     }
@@ -104,12 +115,12 @@ impl Header {
     }
 }
 
-fn parse(text: &str) -> Result<Vec<[Vec3; 2]>, Fault> {
+fn parse(text: &str, stated: Option<DecimalMark>) -> Result<Vec<[Vec3; 2]>, Fault> {
     let header = Header::find(text)?;
-    let mut marks = Marks::default();
-    for row in header.body(text) {
-        header.fields(&row).for_each(|(_, field)| marks.learn(field));
-    }
+    // Programs write plain CSV, often with three decimals, and its commas leave only the point for those.
+    let has_comma = |row: Row| header.fields(&row).any(|(_, field)| field.contains(','));
+    let is_plain = header.delimiter == b',' && !header.body(text).any(has_comma);
+    let mark = stated.or(is_plain.then_some(DecimalMark::Point));
     let mut segments = Vec::new();
     for row in header.body(text) {
         let line = row.line;
@@ -121,7 +132,7 @@ fn parse(text: &str) -> Result<Vec<[Vec3; 2]>, Fault> {
         }
         let mut values = [0.0; 6];
         for (column, field) in header.fields(&row) {
-            values[column] = number(&marks, field, header.delimiter).map_err(|cause| {
+            values[column] = number(field, mark).map_err(|cause| {
                 let shown: String = field.trim().chars().take(40).collect();
                 Fault { line, cause: format!("{} is {shown:?}, which {cause}", COLUMNS[column]) }
             })?;
@@ -131,19 +142,14 @@ fn parse(text: &str) -> Result<Vec<[Vec3; 2]>, Fault> {
     Ok(segments)
 }
 
-fn number(marks: &Marks, field: &str, delimiter: u8) -> Result<f32, &'static str> {
-    let value = match marks.read(field) {
-        Reading::None => f64::NAN,
-        Reading::Sure(value) => value,
-        // Tools write coordinates with three decimals far more often than with grouped thousands.
-        Reading::Either { decimal, other_is_decimal: false, .. }
-            if field.contains('.') || delimiter != b',' =>
-        {
-            decimal
-        }
-        Reading::Either { .. } => {
-            return Err("could have decimals or thousands; write it as the file's other numbers are written");
-        }
-    };
-    Some(value as f32).filter(|value| value.is_finite()).ok_or("is not a finite number")
+fn number(field: &str, stated: Option<DecimalMark>) -> Result<f32, String> {
+    let number = Number::read(field);
+    if let (Some(Number::Either { mark, decimal, thousands }), None) = (number, stated) {
+        let (first, second) = (mark.symbol(), mark.other().symbol());
+        return Err(format!(
+            "could be {decimal} or {thousands}; give `--decimal-mark {first}` for the first, or `--decimal-mark {second}`"
+        ));
+    }
+    let value = number.and_then(|number| number.value(stated)).map(|value| value as f32);
+    value.filter(|value| value.is_finite()).ok_or_else(|| "is not a finite number".into())
 }

@@ -74,14 +74,14 @@ fn queries_read_the_same_however_they_were_saved() {
     let texts = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         clean.replace('\n', "\r"),
-        clean.replace(',', "\t"),
+        clean.replace(',', "\t").replace("2.125", "2.1250"),
         clean.replace(',', " , "),
-        format!("sep=;\n{}", clean.replace(',', ";").replace('.', ",")),
+        format!("sep=;\n{}", clean.replace(',', ";").replace('.', ",").replace("2,125", "2,1250")),
         format!("Routes, second try\n\n{}", clean.replace('\n', "\n,,,,,\n\n")),
         clean
             .replace("-1.5,0,0,1.5", "\"-1,5\",0,0,\"1,5\"")
             .replace("0.125", "\"0,125\"")
-            .replace("2.125", "\"2,125\""),
+            .replace("2.125", "\"2,1250\""),
         clean.replace('-', "\u{2212}") + "# checked\n",
         "note, EZ ,Ey,ex (m),SZ,sy,sx,\n\"a, b\",4,0,1.5,0,0,-1.5\n#2,2.125,0,0,1.25e-1,0,0,".into(),
     ];
@@ -98,10 +98,12 @@ fn queries_read_the_same_however_they_were_saved() {
 }
 
 #[test]
-fn thousands_are_read_where_the_file_shows_them() {
+fn a_number_with_two_readings_needs_the_decimal_mark() {
     // The first segment ends above the plaza; read as 1.02, the second's start would too.
     let rows = "sx;sy;sz;ex;ey;ez\n1.000,5;5;0;0;5;0\n1.020;1;0;0;1;0\n";
-    assert_eq!(ask(&["sight", PLAZA], rows).unwrap(), "visible\n1\n0\n");
+    assert_eq!(ask(&["sight", PLAZA, "--decimal-mark", ","], rows).unwrap(), "visible\n1\n0\n");
+    let error = ask(&["sight", PLAZA], rows).unwrap_err();
+    assert!(error.contains("line 3: sx is \"1.020\", which could be 1.02 or 1020; give `--decimal-mark .`"));
 }
 
 #[test]
@@ -120,10 +122,7 @@ fn a_bad_query_names_the_file_the_line_and_the_cause() {
         (format!("{header}0,0,0,0,1e99,0"), "line 2: ey is \"1e99\""),
         (format!("{header}0,0,0,0,0"), "line 2: ez is \"\""),
         (format!("{header}0,5,0,0,0,0,1"), "line 2: it has 7 fields, but the header has 6"),
-        (
-            format!("{header}0.5,0,0,\"1,234\",0,0"),
-            "line 2: ex is \"1,234\", which could have decimals or thousands",
-        ),
+        (format!("{header}0.5,0,0,\"1,234\",0,0"), "line 2: ex is \"1,234\", which could be 1.234 or 1234"),
     ] {
         let error = ask(&["sight", PLAZA], &text).unwrap_err();
         assert!(error.contains(&format!("rows.csv, {expected}")), "{text:?} gave {error}");

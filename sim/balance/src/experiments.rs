@@ -29,7 +29,9 @@ impl Study {
     }
 
     fn with_value(&self, field: &str, value: f64) -> Result<Game, Error> {
-        self.changed(|assets| assets.set(&format!("{field}={value}")))
+        // `1.125` could group thousands, and `1.125e0` cannot.
+        let exponent = if value.fract() == 0.0 { "" } else { "e0" };
+        self.changed(|assets| assets.set(&format!("{field}={value}{exponent}")))
     }
 
     pub(crate) fn variants(&self) -> Result<Variants, Error> {

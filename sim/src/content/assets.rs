@@ -10,8 +10,8 @@ use std::{
 
 use throng_terrain::{ImportOptions, Mesh, SceneNode, Terrain, TerrainError};
 
-use super::{ContentError, pack};
-use crate::limits::{CONTENT_BYTES, CONTENT_FILE_BYTES, CONTENT_FILES, FOLDER_DEPTH};
+use super::{ContentError, file_type::FileType, pack};
+use crate::limits::{CONTENT_BYTES, CONTENT_FILE_BYTES, CONTENT_FILES, FOLDER_DEPTH, STRAY_BYTES};
 
 /// The name of the map that [`Assets::start_on`] adds.
 pub(super) const CUSTOM_MAP: &str = "custom-mesh";
@@ -22,8 +22,8 @@ pub(super) enum Override {
     Overlay(String, String),
 }
 
-/// The files of a game, by their paths from its folder: TOML and CSV under `content/`, rhai under
-/// `scripts/`, and the meshes that they name. Or a pack of them. Clones share the bytes.
+/// The files of a game, by their paths from its folder: TOML, sheets and workbooks under `content/`, rhai
+/// under `scripts/`, and the meshes that they name. Or a pack of them. Clones share the bytes.
 #[derive(Clone, Default)]
 pub struct Assets {
     pub(super) files: BTreeMap<String, Arc<Vec<u8>>>,
@@ -39,7 +39,8 @@ pub struct Assets {
 /// What a folder's files are found to be before any is read.
 #[derive(Default)]
 struct Listing {
-    files: Vec<(String, PathBuf)>,
+    /// Each with the bytes to read of it.
+    files: Vec<(String, PathBuf, u64)>,
     entries: usize,
     bytes: u64,
 }
@@ -69,11 +70,20 @@ impl Assets {
         if path.join("scripts").is_dir() {
             listing.add(&path.join("scripts"), "scripts", FOLDER_DEPTH)?;
         }
-        let read = |(name, file): (String, PathBuf)| {
-            Ok((name, fs::read(&file).map_err(|error| failed(&file, error))?))
+        let read = |(name, file, most): (String, PathBuf, u64)| {
+            let mut bytes = Vec::new();
+            let read = fs::File::open(&file).and_then(|file| file.take(most).read_to_end(&mut bytes));
+            read.map(|_| (name, bytes)).map_err(|error| failed(&file, error))
         };
         let files = ContentError::all(listing.files.into_iter().map(read))?;
         Ok(Self { folder: Some(path.to_owned()), ..Self::from_files(files) })
+    }
+
+    /// Whether loading looks at the file at this path from a game's folder: content, a script, or what is
+    /// refused for looking like either. Meshes are not among them, since maps name them.
+    pub fn is_source(path: &Path) -> bool {
+        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+        FileType::of(&parts.join("/")).is_some()
     }
 
     /// Adds a file, or replaces one.
@@ -167,14 +177,15 @@ impl Listing {
                 ));
             }
             let file = entry.file_name().to_string_lossy().into_owned();
-            // Editors and archivers leave twins, such as `._mobs.toml`, and Excel a lock, `~$mobs.csv`.
-            if file.starts_with('.') || file.starts_with("~$") {
+            if super::file_type::is_hidden(&file) {
                 continue;
             }
             let (path, name) = (entry.path(), format!("{prefix}/{file}"));
             if path.is_dir() {
                 self.add(&path, &name, depth)?;
-            } else if is_content(&name) || script_name(&name).is_some() {
+            } else if let Some(FileType::Stray(_)) = FileType::of(&name) {
+                self.files.extend(path.is_file().then_some((name, path, STRAY_BYTES)));
+            } else if FileType::of(&name).is_some() {
                 let facts = fs::metadata(&path).map_err(|error| failed(&path, error))?;
                 self.bytes += facts.len();
                 if !facts.is_file() {
@@ -187,7 +198,7 @@ impl Listing {
                         format!("with it, the content passes the limit of {CONTENT_BYTES} bytes"),
                     ));
                 }
-                self.files.push((name, path));
+                self.files.push((name, path, CONTENT_FILE_BYTES + 1));
             }
         }
         Ok(())
@@ -211,13 +222,4 @@ fn read_pack(path: &Path) -> io::Result<Vec<u8>> {
 
 pub(super) fn too_large(bytes: u64, limit: u64) -> String {
     format!("it has {bytes} bytes, and the limit is {limit}")
-}
-
-pub(super) fn script_name(path: &str) -> Option<&str> {
-    path.strip_prefix("scripts/")?.strip_suffix(".rhai")
-}
-
-pub(super) fn is_content(path: &str) -> bool {
-    let is_ours = |end: &str| end.eq_ignore_ascii_case("toml") || end.eq_ignore_ascii_case("csv");
-    path.starts_with("content/") && path.rsplit_once('.').is_some_and(|(_, end)| is_ours(end))
 }

@@ -1,10 +1,12 @@
 //! A value from text that has no type of its own: a cell, an editor's property, or an argument.
 
-use throng_text::{Marks, Reading};
+use throng_text::{DecimalMark, Number};
 use toml::de::DeValue;
 
 use super::{
-    draft::{Draft, Value, whole},
+    draft::{Draft, Value, significant, whole},
+    error::excerpt,
+    formula_error,
     shape::Shape,
     tree::Tree,
 };
@@ -30,8 +32,7 @@ const YES: [&str; 16] = [
 ];
 const NO: [&str; 12] =
     ["false", "0", "no", "n", "falsch", "nein", "faux", "non", "falso", "onwaar", "fałsz", "ложь"];
-/// What a spreadsheet shows where a formula failed.
-const FAILURES: [&str; 8] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#ERROR!"];
+const PERCENT_SIGNS: [char; 2] = ['%', '％'];
 
 /// What a field may be.
 #[derive(Clone, Default)]
@@ -39,6 +40,8 @@ pub(super) struct Form {
     truth: bool,
     whole: bool,
     fraction: bool,
+    /// Its numbers are in percent.
+    percent: bool,
     text: bool,
     table: bool,
     words: Vec<String>,
@@ -47,19 +50,23 @@ pub(super) struct Form {
 }
 
 impl Form {
-    pub(super) fn of(shape: &Shape<'_>) -> Self {
-        Self::nested(shape, 2)
+    pub(super) fn of(shape: &Shape<'_>, percent: bool) -> Self {
+        Self::nested(shape, percent, 2)
     }
 
-    fn nested(shape: &Shape<'_>, lists: usize) -> Self {
+    fn nested(shape: &Shape<'_>, percent: bool, lists: usize) -> Self {
         Self {
             truth: shape.allows("boolean"),
             whole: shape.allows("integer"),
             fraction: shape.allows("number"),
+            percent,
             text: shape.allows("string"),
             table: shape.allows("object"),
             words: shape.words().into_iter().map(str::to_owned).collect(),
-            item: shape.item().filter(|_| lists > 0).map(|item| Box::new(Self::nested(&item, lists - 1))),
+            item: shape
+                .item()
+                .filter(|_| lists > 0)
+                .map(|item| Box::new(Self::nested(&item, percent, lists - 1))),
             length: shape.length(),
         }
     }
@@ -76,34 +83,46 @@ impl Form {
         self.truth && !self.is_number()
     }
 
-    fn is_number(&self) -> bool {
+    pub(super) fn is_number(&self) -> bool {
         self.whole || self.fraction
+    }
+
+    /// Whether it is a number, or a list of them at any depth.
+    fn has_numbers(&self) -> bool {
+        self.is_number() || self.item.as_ref().is_some_and(|item| item.has_numbers())
     }
 }
 
-/// How a file writes numbers.
-pub(super) struct Notation {
-    pub(super) marks: Option<Marks>,
-    pub(super) delimiter: u8,
+/// How numbers are written.
+pub(super) enum Notation {
+    /// The game does not say, so a number with two readings is refused.
+    Unstated,
+    Stated(DecimalMark),
+    /// The game says, and this sheet has the other decimal mark in this number, on this line.
+    Contradicted(String, usize),
 }
 
 impl Notation {
-    /// For a value that stands alone.
-    pub(super) const PLAIN: Self = Self { marks: None, delimiter: b',' };
-
-    pub(super) fn learn(&mut self, text: &str, form: &Form) {
-        let marks = self.marks.get_or_insert_default();
+    /// A number in a cell that has the other decimal mark than the stated one.
+    pub(super) fn contradiction<'t>(&self, text: &'t str, form: &Form) -> Option<&'t str> {
+        let Self::Stated(stated) = self else { return None };
+        let is_contrary = |text: &&str| {
+            let number = Number::read(text.trim_matches(PERCENT_SIGNS));
+            matches!(number, Some(Number::Sure { mark, .. }) if mark == Some(stated.other()))
+        };
         if form.is_number() {
-            marks.learn(text);
-        } else if form.item.as_ref().is_some_and(|item| item.is_number()) && text.contains([';', '|']) {
-            text.split([';', '|']).for_each(|item| marks.learn(item));
+            Some(text).filter(is_contrary)
+        } else if form.has_numbers() && !text.starts_with('[') && text.contains([';', '|', ' ']) {
+            text.split([';', '|', ' ']).map(|item| item.trim_end_matches(',')).find(is_contrary)
+        } else {
+            None
         }
     }
 
     /// The error goes on from the text: `"lots" is not a number`.
     pub(super) fn read(&self, text: &str, form: &Form) -> Result<Draft<'static>, String> {
-        if text.starts_with('#') && FAILURES.contains(&text) {
-            return Err("is a formula's error".into());
+        if formula_error::is_error(text) {
+            return Err(formula_error::CAUSE.into());
         }
         if form.table && text.starts_with('{') {
             return literal(text);
@@ -117,9 +136,6 @@ impl Notation {
             match self.number(text, form) {
                 Some(number) => return number.map(Draft::from),
                 None if form.text || form.truth => {}
-                None if text.ends_with('%') => {
-                    return Err("could be a percentage or a fraction; write it without `%`".into());
-                }
                 None => return Err("is not a number".into()),
             }
         }
@@ -146,32 +162,41 @@ impl Notation {
         if let Ok(number) = text.parse() {
             return Some(Ok(Value::Integer(number)));
         }
-        let is_point = text.contains('.');
-        Some(Ok(Value::number(match self.marks.unwrap_or_default().read(text) {
-            Reading::None => return None,
-            Reading::Sure(number) => number,
-            Reading::Either { decimal, other_is_decimal: false, .. }
-                if is_point && self.delimiter == b',' =>
-            {
-                decimal
-            }
-            // Semicolons between cells are there to free the comma for decimals.
-            Reading::Either { decimal, other_is_decimal: false, .. }
-                if form.fraction && !is_point && self.delimiter == b';' =>
-            {
-                decimal
-            }
-            Reading::Either { decimal, thousands, mark_is_decimal: false, other_is_decimal }
-                if !form.fraction && (other_is_decimal || whole(decimal).is_none()) =>
-            {
-                thousands
-            }
-            Reading::Either { decimal, thousands, .. } => {
-                return Some(Err(format!(
-                    "could be {decimal} or {thousands}; write it without grouping thousands, or with another number of decimals"
-                )));
-            }
-        })))
+        let digits = text.strip_suffix(PERCENT_SIGNS).or(text.strip_prefix(PERCENT_SIGNS));
+        if digits.is_some() && form.text {
+            return None;
+        }
+        let value = self.choose(digits.unwrap_or(text).trim())?;
+        Some(value.and_then(|value| match digits {
+            Some(_) if !form.percent => Err(format!(
+                "could be {value} or {}, since this field is not in percent; write it without `%`",
+                significant(value / 100.0)
+            )),
+            _ => Ok(Value::number(value)),
+        }))
+    }
+
+    fn has_decimal_comma(&self) -> bool {
+        matches!(self, Self::Stated(DecimalMark::Comma))
+    }
+
+    /// The one reading of a number. `None` if it has none.
+    fn choose(&self, text: &str) -> Option<Result<f64, String>> {
+        let number = Number::read(text)?;
+        Some(match (number, self) {
+            (Number::Either { mark, decimal, thousands }, Self::Unstated) => Err(format!(
+                "could be {decimal} or {thousands}; write {text}0 or {thousands}, or say it once for the game: under \
+                 [realm.default], `decimal_mark = \"{}\"` gives the first and `decimal_mark = \"{}\"` the second",
+                mark.symbol(),
+                mark.other().symbol()
+            )),
+            (Number::Either { decimal, thousands, .. }, Self::Contradicted(other, line)) => Err(format!(
+                "could be {decimal} or {thousands}, since `{other}` on line {line} does not have the game's \
+                 `decimal_mark`; write all of this sheet's numbers with that mark"
+            )),
+            (_, Self::Stated(mark)) => Ok(number.value(Some(*mark))?),
+            _ => Ok(number.value(None)?),
+        })
     }
 
     fn list(&self, text: &str, item: &Form, length: Option<usize>) -> Result<Draft<'static>, String> {
@@ -187,29 +212,57 @@ impl Notation {
         if inner.is_empty() || inner.starts_with(['"', '\'']) {
             return literal(&format!("[{inner}]"));
         }
+        let mut notation = self;
         let pieces: Vec<&str> = if inner.contains([';', '|', '\n']) || (is_nested && !item.text) {
             inner.split([';', '|', '\n']).collect()
         } else if !item.is_number() {
             inner.split(',').collect()
-        } else if inner.contains(' ') {
-            inner.split_whitespace().map(|piece| piece.trim_end_matches(',')).collect()
-        } else if length.is_none()
-            && inner.contains(',')
-            && !text.starts_with('[')
-            && self.has_decimal_commas()
-        {
-            return Err("could have decimal commas or be a list; put `;` or `|` between items".into());
         } else {
-            inner.split(',').collect()
+            let gap = [", ", " ", ","].into_iter().find(|gap| inner.contains(gap)).unwrap_or(",");
+            if text.starts_with('[') && gap != " " {
+                // This is a list as TOML writes it.
+                notation = &Self::Stated(DecimalMark::Point);
+                inner.split(',').collect()
+            } else {
+                split_numbers(
+                    inner.trim_end_matches(','),
+                    gap,
+                    item.fraction || self.has_decimal_comma(),
+                    length,
+                )?
+            }
         };
         let items = pieces.into_iter().map(str::trim).filter(|piece| !piece.is_empty());
-        let items =
-            items.map(|piece| self.read(piece, item).map_err(|cause| format!("has an item that {cause}")));
+        let items = items.map(|piece| {
+            notation.read(piece, item).map_err(|cause| format!("has {:?}, which {cause}", excerpt(piece)))
+        });
         Ok(Value::List(items.collect::<Result<_, _>>()?).into())
     }
+}
 
-    fn has_decimal_commas(&self) -> bool {
-        self.delimiter == b';' || self.marks.is_some_and(|marks| marks.has_decimal_comma())
+/// Splits at commas or spaces, unless one of them could as well be inside a number, which may have `decimals`.
+fn split_numbers<'t>(
+    text: &'t str,
+    gap: &str,
+    decimals: bool,
+    length: Option<usize>,
+) -> Result<Vec<&'t str>, String> {
+    let pieces: Vec<_> = text.split(gap).filter(|piece| !piece.is_empty()).collect();
+    // A point is never one number, and needs all its pieces.
+    if length.is_some_and(|length| length > 2) {
+        return Ok(pieces);
+    }
+    let mut pairs = pieces.windows(2).map(|pair| pair.join(gap));
+    let is_one = |pair: &String| match Number::read(pair) {
+        Some(Number::Sure { value, .. }) => decimals || whole(value).is_some(),
+        either => either.is_some(),
+    };
+    match pairs.find(is_one) {
+        Some(pair) => Err(format!(
+            "could have the one number {pair} or the two numbers {}; put `;` between items, and do not group thousands",
+            pair.replace(gap, " and ")
+        )),
+        None => Ok(pieces),
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) struct Column {
     /// Which steps of the path are indices into lists.
     pub(super) indices: Vec<usize>,
     pub(super) form: Form,
+    /// Whether the last named field of the path is described as in percent.
+    percent: bool,
     /// The problem, if the path is only what was probably meant.
     pub(super) misspelt: Option<String>,
 }
@@ -50,7 +52,13 @@ impl Column {
         let heading =
             if heading.starts_with(char::is_uppercase) { heading.to_lowercase() } else { heading.to_owned() };
         let mut rest = without_unit(&heading);
-        let mut column = Self { path: Vec::new(), indices: Vec::new(), form: Form::text(), misspelt: None };
+        let mut column = Self {
+            path: Vec::new(),
+            indices: Vec::new(),
+            form: Form::text(),
+            percent: false,
+            misspelt: None,
+        };
         let mut shape = kind.clone();
         loop {
             rest = rest.trim_start_matches(['.', '[', ']', ' ']);
@@ -62,11 +70,12 @@ impl Column {
             }
             (shape, rest) = column.step(&shape, rest)?;
         }
+        let named_percent = column.path.iter().any(|step| step.split('_').any(|word| word == "percent"));
         column.form = match column.path.first().map(String::as_str) {
             None => return Err("it names no field".into()),
             Some(EXTENDS) => Form::text(),
             Some(ABSTRACT) => Form::truth(),
-            Some(_) => Form::of(&shape),
+            Some(_) => Form::of(&shape, column.percent || named_percent),
         };
         Ok(column)
     }
@@ -83,6 +92,7 @@ impl Column {
             leading(text, &names).filter(|it| it.1.len() == rest.len() || opens(it.0))
         {
             self.path.push(name.to_owned());
+            self.percent = shape.is_in_percent(name);
             return Ok((shape.field(name), after.strip_prefix('_').unwrap_or(after)));
         }
         if let Some(item) = shape.item() {

@@ -46,6 +46,11 @@ pub(super) fn whole(value: f64) -> Option<i64> {
     (value.fract() == 0.0 && value.abs() < 9e15).then_some(value as i64)
 }
 
+/// To the 15 digits that a spreadsheet shows, which makes 110 of 110.00000000000001.
+pub(super) fn significant(number: f64) -> f64 {
+    if number.fract() == 0.0 { number } else { format!("{number:.14e}").parse().unwrap_or(number) }
+}
+
 /// Undoes the widening of a 32-bit float, which makes 0.10000000149011612 of 0.1.
 pub(super) fn narrowed(number: f64) -> f64 {
     let narrow = number as f32;

@@ -20,6 +20,9 @@ pub struct RealmDef {
     /// Ticks a second, from 10 to 60.
     #[serde(default = "RealmDef::tick_hz")]
     pub(crate) tick_hz: u16,
+    /// `"."` or `","`: what comes before the decimals in the game's sheets. Without it, a number with two
+    /// readings, such as `1,250`, is refused.
+    decimal_mark: Option<String>,
 }
 
 impl RealmDef {
@@ -48,6 +51,9 @@ impl Definition for RealmDef {
         }
         check.refers("starting_map", self.starting_map);
         check.range("tick_hz", self.tick_hz, 10..=60);
+        if let Some(Err(cause)) = self.decimal_mark.as_deref().map(str::parse::<throng_text::DecimalMark>) {
+            check.fail("decimal_mark", cause);
+        }
     }
 }
 

@@ -196,7 +196,7 @@ impl Source {
                 match Column::new(&shape, &key) {
                     Ok(column) => {
                         column.misspelt.iter().cloned().for_each(&mut fail);
-                        let value = convert(json, Some(&column.form)).map_err(fail);
+                        let value = convert(json, Some((&column.form, &self.notation()))).map_err(fail);
                         cells.push((column, value.unwrap_or(Value::Blank.into())));
                     }
                     Err(cause) => fail(cause),
@@ -248,13 +248,11 @@ fn extras(node: &SceneNode) -> Vec<(String, Json)> {
 }
 
 /// Editors have few types: text may stand for anything, as in a cell, and 0 or 1 for a truth.
-fn convert(json: Json, form: Option<&Form>) -> Result<Draft<'static>, String> {
+fn convert(json: Json, form: Option<(&Form, &Notation)>) -> Result<Draft<'static>, String> {
     Ok(Draft::from(match (json, form) {
-        (Json::String(text), Some(form)) => {
+        (Json::String(text), Some((form, notation))) => {
             let text = composed(text.trim().into());
-            return Notation::PLAIN
-                .read(&text, form)
-                .map_err(|cause| format!("{:?} {cause}", excerpt(&text)));
+            return notation.read(&text, form).map_err(|cause| format!("{:?} {cause}", excerpt(&text)));
         }
         (Json::String(text), None) => Value::Text(composed(text.into())),
         (Json::Bool(truth), _) => Value::Truth(truth),
@@ -263,7 +261,9 @@ fn convert(json: Json, form: Option<&Form>) -> Result<Draft<'static>, String> {
                 .as_i64()
                 .map_or(Value::number(narrowed(number.as_f64().unwrap_or(f64::NAN))), Value::Integer)
             {
-                Value::Integer(bit @ (0 | 1)) if form.is_some_and(Form::is_truth) => Value::Truth(bit == 1),
+                Value::Integer(bit @ (0 | 1)) if form.is_some_and(|form| form.0.is_truth()) => {
+                    Value::Truth(bit == 1)
+                }
                 number => number,
             }
         }

@@ -1,6 +1,6 @@
 //! Content: the resources that designers write.
 //!
-//! Readers turn TOML, CSV, scripts, glTF markers and packs into untyped trees in a [`Source`], which applies
+//! Readers turn TOML, sheets, scripts, glTF markers and packs into untyped trees in a [`Source`], which applies
 //! overrides and inheritance. Each kind then decodes its trees on to a shelf, and checks them.
 
 mod assets;
@@ -13,7 +13,10 @@ mod doubts;
 mod draft;
 mod error;
 mod file;
+mod file_type;
 mod flaw;
+mod formula_error;
+mod grid;
 mod inherit;
 mod key;
 mod level;
@@ -30,8 +33,10 @@ mod sheet;
 mod shelf;
 mod source;
 mod stand_in;
+mod summary_rows;
 mod toml_file;
 mod tree;
+mod workbook;
 
 use std::any::TypeId;
 

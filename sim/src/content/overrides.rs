@@ -95,7 +95,7 @@ impl Source {
         if let Some(cause) = column.misspelt {
             return Err(cause);
         }
-        let value = read_value(text.trim(), &column.form)?;
+        let value = read_value(text.trim(), &column.form, &self.notation())?;
 
         // Lists do not merge, so the one that holds the field is copied whole.
         let mut draft = Draft::table();
@@ -113,7 +113,7 @@ impl Source {
     }
 
     /// The nearest value at a path, before inheritance has been resolved.
-    fn inherited(&self, kind: usize, mut entry: usize, path: &[String]) -> Option<Draft<'static>> {
+    pub(super) fn inherited(&self, kind: usize, mut entry: usize, path: &[String]) -> Option<Draft<'static>> {
         for _ in 0..=EXTENDS_DEPTH {
             let own = self.own(&self.kinds[kind].entries[entry]);
             let (depth, _, value) = Tree(&own).follow(path);
@@ -131,11 +131,8 @@ impl Source {
 }
 
 /// As in TOML if it is in quotes, and otherwise as in a cell, since a shell takes quotes away.
-fn read_value(text: &str, form: &Form) -> Result<Draft<'static>, String> {
-    let value = if text.starts_with(['"', '\'']) {
-        super::cell::literal(text)
-    } else {
-        Notation::PLAIN.read(text, form)
-    };
+fn read_value(text: &str, form: &Form, notation: &Notation) -> Result<Draft<'static>, String> {
+    let value =
+        if text.starts_with(['"', '\'']) { super::cell::literal(text) } else { notation.read(text, form) };
     value.map_err(|cause| format!("{:?} {cause}", excerpt(text)))
 }

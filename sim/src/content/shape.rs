@@ -76,6 +76,16 @@ impl<'a> Shape<'a> {
         self.of(self.options.iter().filter_map(|option| option["properties"].get(name)))
     }
 
+    /// Whether a field's description says that it is in percent.
+    pub(super) fn is_in_percent(&self, name: &str) -> bool {
+        let mut texts =
+            self.options.iter().filter_map(|option| option["properties"][name]["description"].as_str());
+        texts.any(|text| {
+            let text = text.to_lowercase().replace('\n', " ");
+            text.trim_start_matches("the ").starts_with("percent") || text.contains(" in percent")
+        })
+    }
+
     /// What it holds under keys of the designer's choice, if it has such.
     pub(super) fn any_field(&self) -> Option<Self> {
         let open =

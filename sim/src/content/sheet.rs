@@ -1,31 +1,35 @@
-//! Resources from CSV: one a row, under a header that names their fields.
+//! Resources from a sheet: one a row, under a header that names their fields.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use throng_text::{DELIMITERS, PREAMBLE_ROWS, Row, rows};
+use throng_text::{DELIMITERS, DecimalMark, PREAMBLE_ROWS};
 
 use super::{
     cell::Notation,
     columns::{Column, squeezed},
-    draft::Value,
+    draft::{Draft, Value},
     error::{choices, excerpt},
     file::Reading,
+    formula_error,
+    grid::{Grid, Row, Stored},
     inherit::{ABSTRACT, EXTENDS},
     source::Source,
+    summary_rows::{Figures, Tally, Verdict},
 };
 use crate::limits::COLUMNS;
 
 /// Headings of the column that names each resource, the likeliest first.
 const ID_HEADINGS: [&str; 3] = ["id", "key", "resource"];
-/// Headings of columns that are for people, unless the kind has such a field.
-const NOTE_HEADINGS: [&str; 7] = ["note", "notes", "comment", "comments", "remark", "remarks", "unnamed0"];
-/// What spreadsheets call the row that adds up the others.
-const TOTALS: [&str; 5] = ["Total", "Totals", "TOTAL", "Grand Total", "Sum"];
+/// Names of columns and sheets that are for people, unless the kind has such a field.
+const NOTE_HEADINGS: [&str; 8] =
+    ["note", "notes", "comment", "comments", "remark", "remarks", "readme", "unnamed0"];
+const NO_ID: &str = "the header row needs a column `id`, for each resource's NAME";
+const NO_KIND: &str = "nothing says what kind of resource its rows are; name it after the kind, \
+    as in `mobs`, or add a column `kind`";
 
 struct Sheet<'a> {
     source: &'a Source,
-    text: &'a str,
-    delimiter: u8,
+    grid: Grid<'a>,
     header: Row,
     /// The header's cells, squeezed.
     headings: Vec<String>,
@@ -37,18 +41,66 @@ struct Sheet<'a> {
 
 /// What a column is to one kind: nothing, a field, or a problem.
 type Meaning = Option<Result<Column, String>>;
+/// A line, and what is wrong there.
+type Fault = (usize, String);
 
-pub(super) fn read(source: &Source, path: &str, text: &str) -> Reading {
+/// What all of a sheet's rows show, which reading any one of them needs.
+struct Survey {
+    meanings: BTreeMap<usize, Vec<Meaning>>,
+    notation: Notation,
+    /// Whether any row has more than a name.
+    has_values: bool,
+    /// The cells that a row has if no delimiter has strayed into it.
+    width: usize,
+}
+
+/// A row's resource.
+struct Identity<'r> {
+    kind: usize,
+    name: &'r str,
+    /// Whether the row gives its own kind, as no heading or total does.
+    is_explicit: bool,
+}
+
+/// Reads a CSV or TSV file.
+pub(super) fn read_text(source: &Source, path: &str, text: &str) -> Reading {
+    let grids = DELIMITERS.map(|delimiter| Grid::Text(text, delimiter));
+    // A file of one column fits any delimiter, and the first is taken.
+    let tabs_first = [Grid::Text(text, b'\t')].into_iter().filter(|_| path.to_lowercase().ends_with(".tsv"));
+    let grids: Vec<_> = tabs_first.chain(grids).collect();
     let mut reading = Reading::default();
-    let is_remark =
-        |line: &str| line.starts_with('#') || line.chars().all(|it| it.is_whitespace() || ",;|".contains(it));
-    if !text.lines().all(is_remark)
-        && let Err((line, cause)) = Sheet::open(source, path, text).and_then(|sheet| sheet.read(&mut reading))
-    {
-        reading.fail(line as u32, cause);
-        reading.lose(text);
+    match Sheet::open(source, &[path], &grids).and_then(|sheet| sheet.read(&mut reading)) {
+        Err((line, cause)) if !grids[0].is_remarks() => {
+            reading.fail(line as u32, cause);
+            reading.lose(text);
+        }
+        _ => {}
     }
     reading
+}
+
+/// Reads a workbook's sheet as a CSV file of its name. If that tells no kind, the workbook's name does.
+pub(super) fn read_worksheet(source: &Source, path: &str, name: &str, rows: &[Row]) -> Reading {
+    let folder = path.rsplit_once('/').map_or("", |parts| parts.0);
+    let (grid, mut reading) = (Grid::Cells(rows), Reading::default());
+    let sheet = Sheet::open(source, &[&format!("{folder}/{name}"), path], &[grid]);
+    match sheet.and_then(|sheet| sheet.read(&mut reading)) {
+        Err((_, cause)) if cause == NO_ID && NOTE_HEADINGS.contains(&squeezed(name).as_str()) => {}
+        Err((line, cause)) if !grid.is_remarks() => {
+            let hint = "to have this sheet skipped, start its name with `#` (it may be hidden)";
+            reading.fail(line as u32, format!("{cause}; {hint}"));
+            rows.iter().flat_map(|row| &row.cells).for_each(|cell| reading.lose(cell));
+        }
+        _ => {}
+    }
+    reading
+}
+
+/// Whether a text has a row that is mostly headings of fields.
+pub(super) fn has_header(source: &Source, text: &str) -> bool {
+    let grids = DELIMITERS.map(|delimiter| Grid::Text(text, delimiter));
+    Sheet::find_header(source, &grids)
+        .is_some_and(|(_, row, score)| row.cells.len() > 1 && score > row.cells.len() / 2)
 }
 
 /// Whether a word is a kind's name, or its plural.
@@ -59,9 +111,10 @@ fn is_called(word: &str, kind: &str) -> bool {
 }
 
 impl<'a> Sheet<'a> {
-    fn open(source: &'a Source, path: &str, text: &'a str) -> Result<Self, (usize, String)> {
-        let (delimiter, header) =
-            Self::find_header(source, text).ok_or((1, "it has no header row".to_owned()))?;
+    /// The first of `paths` that mentions a kind tells it. `grids` are the ways to split it into cells.
+    fn open(source: &'a Source, paths: &[&str], grids: &[Grid<'a>]) -> Result<Self, Fault> {
+        let (grid, header, _) =
+            Self::find_header(source, grids).ok_or((1, "it has no header row".to_owned()))?;
         let fault = |cause: String| (header.line, cause);
         if header.cells.iter().skip(COLUMNS).any(|cell| !cell.is_empty()) {
             return Err(fault(format!("it has more than the limit of {COLUMNS} columns")));
@@ -69,20 +122,20 @@ impl<'a> Sheet<'a> {
         let headings: Vec<_> = header.cells.iter().take(COLUMNS).map(squeezed).collect();
         let column = |name: &str| headings.iter().position(|heading| heading == name);
         let first = headings.iter().position(|heading| !heading.is_empty()).unwrap_or(0);
-        let kind = Self::find_kind(source, path, &header, &headings[first]).map_err(fault)?;
+        let mut kinds = paths.iter().map(|path| Self::find_kind(source, path, &header, &headings[first]));
+        let kind = kinds.find_map(Result::transpose).transpose().map_err(fault)?;
         let has_field =
             |name: &str| kind.is_some_and(|kind| source.shape(kind).field_names().contains(&name));
         let by_kind = kind.is_some_and(|kind| is_called(&headings[first], source.kinds[kind].kind.name));
         let id_column =
             ID_HEADINGS.into_iter().find_map(column).or(by_kind.then_some(first)).or(column("name"));
-        let id_column = id_column
-            .ok_or_else(|| fault("the header row needs a column `id`, for each resource's NAME".into()))?;
+        let id_column = id_column.ok_or_else(|| fault(NO_ID.into()))?;
         let kind_column = column("kind").filter(|_| !has_field("kind"));
-        Ok(Self { source, text, delimiter, header, headings, id_column, kind_column, kind })
+        Ok(Self { source, grid, header, headings, id_column, kind_column, kind })
     }
 
-    /// The row, and the delimiter, that give the most known headings.
-    fn find_header(source: &Source, text: &str) -> Option<(u8, Row)> {
+    /// The grid and the row that give the most known headings, and their score.
+    fn find_header(source: &Source, grids: &[Grid<'a>]) -> Option<(Grid<'a>, Row, usize)> {
         let fields = (0..source.kinds.len()).flat_map(|kind| source.shape(kind).field_names());
         let own = [ABSTRACT, EXTENDS, "kind"].into_iter().chain(ID_HEADINGS).chain(source.kind_names());
         let known: BTreeSet<_> = fields.chain(own).map(squeezed).collect();
@@ -97,11 +150,12 @@ impl<'a> Sheet<'a> {
                 .map(|stem| if stem == "id" { 4 } else { 1 })
                 .sum::<usize>()
         };
-        let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-            let first = rows(text, delimiter).take(PREAMBLE_ROWS + 1);
-            first.map(move |row| (delimiter, row))
-        });
-        candidates.min_by_key(|(_, row)| (std::cmp::Reverse(score(row)), row.line))
+        let firsts =
+            grids.iter().flat_map(|&grid| grid.rows().take(PREAMBLE_ROWS + 1).map(move |row| (grid, row)));
+        let candidates = firsts.map(|(grid, row)| (score(&row), grid, row));
+        let (score, grid, row) =
+            candidates.min_by_key(|(score, _, row)| (std::cmp::Reverse(*score), row.line))?;
+        Some((grid, row, score))
     }
 
     /// Of the kinds that the path or the first heading mention, the one that has the most of the columns.
@@ -125,7 +179,7 @@ impl<'a> Sheet<'a> {
                 if a == b && !header.cells.iter().any(|cell| squeezed(cell) == "kind") =>
             {
                 Err(format!(
-                    "its rows could be of the kind `{}` or `{}`; name the file after one, or add a column `kind`",
+                    "its rows could be of the kind `{}` or `{}`; name it after one, or add a column `kind`",
                     names[one], names[other]
                 ))
             }
@@ -133,34 +187,41 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    fn is_comment(&self, row: &Row) -> bool {
+        // A `#` in a column of the designer's own, such as a row number, starts no comment.
+        let column = if row.cell(self.id_column).is_empty() { 0 } else { self.id_column };
+        let text = row.cell(column);
+        let is_alone = || (0..row.cells.len()).all(|other| other == column || row.cell(other).is_empty());
+        text.starts_with('#')
+            && row.fault(column).is_none()
+            && (!formula_error::may_be_error(text) || is_alone())
+    }
+
     /// The rows under the header, without comments and repeats of it.
     fn body(&self) -> impl Iterator<Item = Row> {
-        rows(self.text, self.delimiter).filter(|row| {
-            // A `#` in a column of the designer's own, such as a row number, starts no comment.
-            let id = cell(row, self.id_column);
-            let is_comment = (id.starts_with('#') && !id.ends_with(['!', '?']) && id != "#N/A")
-                || (id.is_empty() && cell(row, 0).starts_with('#'));
-            let is_header = id == cell(&self.header, self.id_column)
-                && (0..self.headings.len()).all(|column| cell(row, column) == cell(&self.header, column));
-            row.line > self.header.line && !is_comment && !is_header
+        self.grid.rows().filter(|row| {
+            let is_header = row.cell(self.id_column) == self.header.cell(self.id_column)
+                && (0..self.headings.len()).all(|column| row.cell(column) == self.header.cell(column));
+            row.line > self.header.line && !self.is_comment(row) && !is_header
         })
     }
 
-    /// A row's kind and name.
-    fn identify<'r>(&self, row: &'r Row) -> Result<(usize, &'r str), String> {
-        let id = cell(row, self.id_column);
-        if id.is_empty() {
-            return Err(format!(
-                "this row has nothing under `{}`",
-                excerpt(cell(&self.header, self.id_column))
-            ));
+    /// The name may be empty, as a total's may.
+    fn identify<'r>(&self, row: &'r Row) -> Result<Identity<'r>, String> {
+        let id = row.cell(self.id_column);
+        let first = Some(0).filter(|_| id.is_empty() && row.cell(0).starts_with('#'));
+        for column in [Some(self.id_column), self.kind_column, first].into_iter().flatten() {
+            let text = row.cell(column);
+            let doubt = formula_error::may_be_error(text).then_some(formula_error::DOUBT);
+            if let Some(cause) = row.fault(column).or(doubt) {
+                return Err(format!(
+                    "under `{}`, {:?} {cause}",
+                    excerpt(self.header.cell(column)),
+                    excerpt(text)
+                ));
+            }
         }
-        if TOTALS.contains(&id) {
-            return Err(format!(
-                "`{id}` looks like a sum of the other rows; write `#{id}` to have it skipped"
-            ));
-        }
-        let stated = self.kind_column.map(|column| cell(row, column)).filter(|word| !word.is_empty());
+        let stated = self.kind_column.map(|column| row.cell(column)).filter(|word| !word.is_empty());
         let stated = stated.map(|word| {
             self.source.kind(&word.to_lowercase()).ok_or_else(|| {
                 let hint = choices(word, &self.source.kind_names());
@@ -169,15 +230,33 @@ impl<'a> Sheet<'a> {
         });
         let stated = stated.transpose()?;
         match id.split_once('.').and_then(|(word, name)| Some((self.source.kind(word)?, name))) {
-            Some((kind, name)) if stated.is_none_or(|stated| stated == kind) => Ok((kind, name)),
-            _ => Ok((stated.or(self.kind).ok_or(NO_KIND)?, id)),
+            Some((kind, name)) if stated.is_none_or(|stated| stated == kind) => {
+                Ok(Identity { kind, name, is_explicit: true })
+            }
+            _ => match stated.or(self.kind) {
+                Some(kind) => Ok(Identity { kind, name: id, is_explicit: stated.is_some() }),
+                None if id.is_empty() => Err(self.nameless()),
+                None => Err(NO_KIND.into()),
+            },
         }
+    }
+
+    fn nameless(&self) -> String {
+        let heading = excerpt(self.header.cell(self.id_column));
+        format!("this row has nothing under `{heading}`; give it a name, or put `#` there to have it skipped")
     }
 
     fn meanings(&self, kind: usize) -> Vec<Meaning> {
         let (shape, mut paths) = (self.source.shape(kind), BTreeSet::new());
         let meanings = self.headings.iter().enumerate().map(|(index, squeezed)| {
-            let heading = cell(&self.header, index);
+            let heading = self.header.cell(index);
+            if let Some(cause) = self.header.fault(index) {
+                return Some(Err(format!(
+                    "the heading of column {}, {:?}, {cause}",
+                    index + 1,
+                    excerpt(heading)
+                )));
+            }
             // A first column without a heading holds the row numbers that data tools add.
             let is_aside = heading.starts_with(['#', '_']) || (index == 0 && heading.is_empty());
             if index == self.id_column || Some(index) == self.kind_column || is_aside {
@@ -204,32 +283,75 @@ impl<'a> Sheet<'a> {
         meanings.collect()
     }
 
-    fn read(&self, reading: &mut Reading) -> Result<(), (usize, String)> {
-        let mut kinds = BTreeMap::new();
-        let mut notation = Notation { marks: None, delimiter: self.delimiter };
-        // Any number of the file may settle what the first one means.
+    fn survey(&self) -> Result<Survey, Fault> {
+        let mut survey = Survey {
+            meanings: BTreeMap::new(),
+            notation: self.source.notation(),
+            has_values: false,
+            width: 0,
+        };
+        let (mut rows, mut shortest) = (0, usize::MAX);
         for row in self.body() {
-            self.check_quotes(&row)?;
+            self.grid.check_quotes(&row).map_err(|cause| (row.line, cause))?;
+            (rows, shortest) = (rows + 1, shortest.min(row.cells.len()));
             let kind = match self.identify(&row) {
-                Ok((kind, _)) => kind,
-                Err(cause) if cause == NO_KIND && kinds.is_empty() => return Err((self.header.line, cause)),
+                Ok(identity) => identity.kind,
+                Err(cause) if cause == NO_KIND && survey.meanings.is_empty() => {
+                    return Err((self.header.line, cause));
+                }
                 Err(_) => continue,
             };
-            let meanings: &Vec<Meaning> = kinds.entry(kind).or_insert_with(|| self.meanings(kind));
-            for (text, meaning) in row.cells.iter().zip(meanings) {
-                meaning.iter().flatten().for_each(|column| notation.learn(text, &column.form));
+            for (index, meaning) in
+                filled(&row, survey.meanings.entry(kind).or_insert_with(|| self.meanings(kind)))
+            {
+                survey.has_values = true;
+                let form = meaning.as_ref().ok().filter(|_| row.stored(index) == Stored::Text);
+                if let Some(other) =
+                    form.and_then(|it| survey.notation.contradiction(row.cell(index), &it.form))
+                {
+                    survey.notation = Notation::Contradicted(excerpt(other), row.line);
+                }
             }
         }
-        let mut reported = BTreeSet::new();
+        // Some programs end every row but the header with a delimiter.
+        survey.width = self.headings.len().max(if rows > 1 { shortest } else { 0 });
+        Ok(survey)
+    }
+
+    /// Sorting a sheet with its header leaves resources above that, where they would pass for titles.
+    fn check_titles(&self, reading: &mut Reading) {
+        for row in self.grid.rows().take_while(|row| row.line < self.header.line) {
+            let Ok(identity) = self.identify(&row) else { continue };
+            let meanings = self.meanings(identity.kind);
+            let columns: Vec<_> =
+                filled(&row, &meanings).filter_map(|it| Some((it.0, it.1.as_ref().ok()?))).collect();
+            let is_number = |(index, column): &(usize, &Column)| {
+                column.form.is_number() && throng_text::Number::read(row.cell(*index)).is_some()
+            };
+            let is_filled = 2 * columns.len() >= meanings.iter().flatten().count();
+            if !identity.name.is_empty()
+                && !self.is_comment(&row)
+                && is_filled
+                && columns.iter().any(is_number)
+            {
+                let name = excerpt(identity.name);
+                let cause = format!(
+                    "`{name}` is above the header; move it below, or write `# {name}` to have it skipped"
+                );
+                reading.fail(row.line as u32, cause);
+                reading.lose(identity.name);
+            }
+        }
+    }
+
+    fn read(&self, reading: &mut Reading) -> Result<(), Fault> {
+        let survey = self.survey()?;
+        self.check_titles(reading);
+        let (mut tally, mut reported) = (Tally::default(), BTreeSet::new());
         for row in self.body() {
-            match self.identify(&row).and_then(|found| self.check_length(&row).map(|()| found)) {
-                Ok((kind, name)) => {
-                    self.read_row(&row, (kind, name), &kinds[&kind], &notation, &mut reported, reading)
-                }
-                Err(cause) => {
-                    reading.fail(row.line as u32, cause);
-                    reading.lose(cell(&row, self.id_column));
-                }
+            if let Err(cause) = self.read_row(&row, &survey, &mut tally, &mut reported, reading) {
+                reading.fail(row.line as u32, cause);
+                reading.lose(row.cell(self.id_column));
             }
             if reading.is_full() {
                 break;
@@ -238,83 +360,85 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// A quote that is never closed would swallow the rows after it, unnoticed if they land in a text.
-    fn check_quotes(&self, row: &Row) -> Result<(), (usize, String)> {
-        let mut long = row.cells.iter().filter(|cell| cell.contains('\n'));
-        let raw = &self.text[row.offset..];
-        let raw = &raw[..raw.floor_char_boundary(2 * row.cells.as_slice().len() + 3 * row.cells.len() + 4)];
-        if long.any(|cell| !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))) {
-            return Err((
-                row.line,
-                "a quote opens in this row, and is not closed at the end of its cell".into(),
-            ));
-        }
-        Ok(())
-    }
-
-    fn check_length(&self, row: &Row) -> Result<(), String> {
-        let (found, expected) = (row.cells.len(), self.headings.len());
-        if row.cells.iter().skip(expected).any(|cell| !cell.trim().is_empty()) {
-            let mark = char::from(self.delimiter);
-            return Err(format!(
-                "it has {found} cells, and the header has {expected}; put quotes round any cell with a {mark:?}"
-            ));
-        }
-        Ok(())
-    }
-
+    /// `Err` if the row gives no resource, and should. `reported` has the wrong headings of each kind.
     fn read_row(
         &self,
         row: &Row,
-        (kind, name): (usize, &str),
-        meanings: &[Meaning],
-        notation: &Notation,
+        survey: &Survey,
+        tally: &mut Tally,
         reported: &mut BTreeSet<(usize, usize)>,
         reading: &mut Reading,
-    ) {
+    ) -> Result<(), String> {
+        let Identity { kind, name, is_explicit } = self.identify(row)?;
+        self.grid.check_length(row, self.headings.len(), survey.width)?;
         let (word, line) = (self.source.kinds[kind].kind.name, row.line as u32);
-        let cells = meanings.iter().take(row.cells.len()).enumerate().filter_map(|(index, meaning)| {
-            let text = Some(cell(row, index)).filter(|text| !text.is_empty())?;
-            let meaning = meaning.as_ref()?;
+        let (mut cells, mut figures) = (Vec::new(), Figures::new(name, row.line));
+        for (index, meaning) in filled(row, &survey.meanings[&kind]) {
+            let problem = meaning.as_ref().map_or_else(
+                |cause| Some(cause.clone()),
+                |column| {
+                    let cause = column.misspelt.as_ref()?;
+                    Some(format!("the column `{}`: {cause}", excerpt(self.header.cell(index))))
+                },
+            );
             // A wrong heading is one problem, however many rows are under it.
-            if !meaning.as_ref().is_ok_and(|column| column.misspelt.is_none())
-                && reported.insert((kind, index))
-            {
-                let cause = meaning.as_ref().map_or_else(String::clone, |column| {
-                    format!(
-                        "the column `{}`: {}",
-                        excerpt(cell(&self.header, index)),
-                        column.misspelt.as_deref().unwrap_or_default()
-                    )
-                });
+            if let Some(cause) = problem.filter(|_| reported.insert((kind, index))) {
                 reading.fail(self.header.line as u32, cause);
             }
-            let column = meaning.as_ref().ok()?;
-            if column.misspelt.is_some() {
-                return Some((column, Value::Blank.into()));
+            let value =
+                meaning.as_ref().ok().map(|column| (column, value(row, index, column, &survey.notation)));
+            match &value {
+                _ if row.stored(index) == Stored::Covered => {}
+                Some((_, Ok(Draft { value: Value::Integer(number), .. }))) => {
+                    figures.add_number(index, *number as f64)
+                }
+                Some((_, Ok(Draft { value: Value::Float(number), .. }))) => {
+                    figures.add_number(index, *number)
+                }
+                _ => figures.add_text(row.cell(index)),
             }
-            let value = notation.read(text, &column.form).unwrap_or_else(|cause| {
+            cells.extend(value.map(|(column, value)| (index, column, value)));
+        }
+        match if is_explicit { Verdict::Resource } else { tally.judge(&figures, survey.has_values) } {
+            Verdict::Total => return Ok(()),
+            _ if name.is_empty() => return Err(self.nameless()),
+            Verdict::Unclear(what) => {
+                let name = excerpt(name);
+                return Err(format!(
+                    "`{name}` {what}; write `# {name}` to have it skipped, or `{word}.{name}` if it is a resource"
+                ));
+            }
+            Verdict::Resource => tally.add(&figures),
+        }
+        let (mut draft, clashes) = Column::assemble(cells.into_iter().map(|(index, column, value)| {
+            let value = value.unwrap_or_else(|cause| {
                 let (name, field) = (excerpt(name), column.path.join("."));
-                reading.fail(line, format!("{word}.{name}.{field}: {:?} {cause}", excerpt(text)));
+                reading.fail(line, format!("{word}.{name}.{field}: {:?} {cause}", excerpt(row.cell(index))));
                 Value::Blank.into()
             });
-            Some((column, value))
-        });
-        let (mut draft, clashes) = Column::assemble(cells);
+            (column, value)
+        }));
         clashes.iter().for_each(|cause| reading.fail(line, format!("{word}.{}: {cause}", excerpt(name))));
         draft.line = line;
         reading.add((kind, word), name, &draft);
+        Ok(())
     }
 }
 
-const NO_KIND: &str = "nothing says what kind of resource its rows are; name the file after the kind, \
-    as in mobs.csv, or add a column `kind`";
+/// A row's cells that are neither empty nor in a column to skip.
+fn filled<'m>(
+    row: &Row,
+    meanings: &'m [Meaning],
+) -> impl Iterator<Item = (usize, &'m Result<Column, String>)> {
+    let cells = meanings.iter().take(row.cells.len()).enumerate().filter(|it| !row.cell(it.0).is_empty());
+    cells.filter_map(|(index, meaning)| Some((index, meaning.as_ref()?)))
+}
 
-/// A cell without its padding, which may be invisible.
-fn cell(row: &Row, column: usize) -> &str {
-    let raw = row.cells.get(column).unwrap_or_default();
-    let text = raw.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{200b}');
-    // After a space, a quote is not the reader's to take away.
-    let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    quoted.filter(|inner| raw.starts_with(' ') && !inner.contains('"')).unwrap_or(text)
+fn value(row: &Row, index: usize, column: &Column, notation: &Notation) -> Result<Draft<'static>, String> {
+    match (row.fault(index), row.stored(index)) {
+        _ if column.misspelt.is_some() => Ok(Value::Blank.into()),
+        (Some(cause), _) => Err(cause.into()),
+        (None, Stored::Number) => Notation::Stated(DecimalMark::Point).read(row.cell(index), &column.form),
+        (None, _) => notation.read(row.cell(index), &column.form),
+    }
 }

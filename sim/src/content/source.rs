@@ -9,21 +9,27 @@ use std::{
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use throng_text::DecimalMark;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
-    Assets, ContentError, Definition, Grounds, Kind, MapDef,
+    Assets, ContentError, Definition, Grounds, Kind, MapDef, RealmDef,
+    cell::Notation,
     doubts::Doubts,
     draft::{Table, Value},
     file::{Reading, Written, composed},
+    file_type::FileType,
     key::hash_of,
-    report::Report,
+    report::{Finding, Report},
     schema::Schemas,
     shape::Shape,
     sheet, toml_file,
     tree::Tree,
+    workbook,
 };
 use crate::limits::{CONTENT_FILE_BYTES, RESOURCES};
+
+const DECIMAL_MARK: &str = "decimal_mark";
 
 pub(super) struct File {
     pub(super) shown: String,
@@ -86,6 +92,8 @@ pub(crate) struct Source {
     count: usize,
     /// The first of its files is a pack.
     has_pack: bool,
+    /// As the game states it.
+    decimal_mark: Option<DecimalMark>,
     /// The folder or the pack.
     root: Option<PathBuf>,
     schemas: OnceLock<Schemas>,
@@ -106,6 +114,7 @@ impl Source {
             doubts: Doubts::default(),
             count: 0,
             has_pack: assets.pack.is_some(),
+            decimal_mark: None,
             root: assets.root(),
             schemas: OnceLock::new(),
         };
@@ -113,53 +122,102 @@ impl Source {
         if let Some((label, bytes)) = &assets.pack {
             source.read_pack(label, bytes, &mut grounds, report)?;
         }
-        for (path, bytes) in &assets.files {
-            if let Some(reading) = source.read_file(path, bytes) {
-                source.add(assets.shown(path), reading, false, report)?;
-            }
+        // Sheets wait for the realm, which says how their numbers are written.
+        let files = assets.files.iter().filter_map(|(path, bytes)| Some((path, FileType::of(path)?, bytes)));
+        let (sheets, others): (Vec<_>, Vec<_>) = files.partition(|file| file.1.has_sheets());
+        for (path, file_type, bytes) in others {
+            source.read_file((path, assets.shown(path)), file_type, bytes, report)?;
+        }
+        let realms = source.kind(RealmDef::KIND).filter(|&kind| !source.kinds[kind].entries.is_empty());
+        source.apply_overrides(assets, &|kind| Some(kind) == realms, report)?;
+        source.decimal_mark = source.stated_mark().map(|stated| stated.2);
+        for (path, file_type, bytes) in sheets {
+            source.read_file((path, assets.shown(path)), file_type, bytes, report)?;
         }
         // Maps come first, since they name the meshes whose markers are resources too.
         let maps = source.kind(MapDef::KIND).unwrap_or_default();
         source.apply_overrides(assets, &|kind| kind == maps, report)?;
         source.inherit(maps, report)?;
         source.read_meshes(maps, assets, &mut grounds, report)?;
-        source.apply_overrides(assets, &|kind| kind != maps, report)?;
+        source.apply_overrides(assets, &|kind| kind != maps && Some(kind) != realms, report)?;
         (0..kinds.len()).try_for_each(|kind| source.inherit(kind, report))?;
+        if let Some((kind, entry, _)) = source.stated_mark().filter(|it| Some(it.2) != source.decimal_mark) {
+            let cause = "sheets are read by it, so the realm that has it must be in a TOML file";
+            report.blame(&source, kind, entry, &Finding::in_field(DECIMAL_MARK, cause));
+        }
         Ok((source, grounds))
     }
 
-    /// `None` if it is not a file of resources.
-    fn read_file(&self, path: &str, bytes: &[u8]) -> Option<Reading> {
-        let script = super::assets::script_name(path).zip(self.kind("script"));
-        if script.is_none() && !super::assets::is_content(path) {
+    /// The realm's kind and entry, and its decimal mark, if what has been read so far states one.
+    fn stated_mark(&self) -> Option<(usize, usize, DecimalMark)> {
+        let kind = self.kind(RealmDef::KIND)?;
+        let entry = self.kinds[kind].find(RealmDef::key().hash())?;
+        let Value::Text(text) = self.inherited(kind, entry, &[DECIMAL_MARK.to_owned()])?.value else {
             return None;
-        }
+        };
+        Some((kind, entry, text.parse().ok()?))
+    }
+
+    /// How the game writes numbers in text that has no type of its own.
+    pub(super) fn notation(&self) -> Notation {
+        self.decimal_mark.map_or(Notation::Unstated, Notation::Stated)
+    }
+
+    fn read_file(
+        &mut self,
+        (path, shown): (&str, String),
+        file_type: FileType<'_>,
+        bytes: &[u8],
+        report: &mut Report,
+    ) -> Result<(), ContentError> {
         let mut reading = Reading::default();
-        if bytes.len() as u64 > CONTENT_FILE_BYTES {
-            reading.fail(0, super::assets::too_large(bytes.len() as u64, CONTENT_FILE_BYTES));
-            return Some(reading);
-        }
-        match (throng_text::decode(bytes), script) {
-            _ if throng_text::is_workbook(bytes) => {
-                reading.fail(0, "it is a workbook or an archive; save it as CSV")
+        match file_type {
+            FileType::Stray(stray) => stray.cause(self, bytes).into_iter().for_each(|it| reading.fail(0, it)),
+            FileType::Script(_) if self.kind("script").is_none() => {}
+            _ if bytes.len() as u64 > CONTENT_FILE_BYTES => {
+                reading.fail(0, super::assets::too_large(bytes.len() as u64, CONTENT_FILE_BYTES))
             }
-            (Err(error), _) => {
+            FileType::Workbook => match workbook::read(bytes) {
+                Ok(sheets) => {
+                    return sheets.into_iter().try_for_each(|(name, rows)| {
+                        let reading = sheet::read_worksheet(self, path, &name, &rows);
+                        self.add(format!("{shown}[{name}]"), reading, false, report)
+                    });
+                }
+                Err(cause) => {
+                    reading.fail(0, cause);
+                    self.doubts.add_kinds(0..self.kinds.len());
+                }
+            },
+            _ if throng_text::is_workbook(bytes) => {
+                reading.fail(0, "it is a workbook or an archive; a workbook's name must end in .xlsx or .ods")
+            }
+            _ => reading = self.read_text(path, file_type, bytes),
+        }
+        self.add(shown, reading, false, report)
+    }
+
+    fn read_text(&self, path: &str, file_type: FileType<'_>, bytes: &[u8]) -> Reading {
+        let mut reading = Reading::default();
+        match (throng_text::decode(bytes), file_type, self.kind("script")) {
+            (Err(error), ..) => {
                 reading.fail(error.line as u32, error);
-                reading.lose(script.map_or(&throng_text::decode_lossy(bytes), |script| script.0));
+                match file_type {
+                    FileType::Script(name) => reading.lose(name),
+                    _ => reading.lose(&throng_text::decode_lossy(bytes)),
+                }
             }
             // A script is a resource like any other, so references, packs and reloads need nothing more.
-            (Ok(text), Some((name, kind))) => {
+            (Ok(text), FileType::Script(name), Some(kind)) => {
                 let fields = [("file", path.into()), ("source", composed(text))];
                 let table: Table<'_> =
                     fields.map(|(key, text)| (key.into(), Value::Text(text).into())).into();
                 reading.add((kind, "script"), &composed(name.into()), &Value::Table(table).into());
             }
-            (Ok(text), None) if path.to_lowercase().ends_with(".csv") => {
-                reading = sheet::read(self, path, &composed(text))
-            }
-            (Ok(text), None) => reading = toml_file::read(&composed(text), &self.kind_names()),
+            (Ok(text), FileType::Delimited, _) => reading = sheet::read_text(self, path, &composed(text)),
+            (Ok(text), ..) => reading = toml_file::read(&composed(text), &self.kind_names()),
         }
-        Some(reading)
+        reading
     }
 
     /// With `merge`, a resource that exists is overridden, and not a duplicate.

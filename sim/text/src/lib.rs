@@ -9,7 +9,8 @@ mod number;
 mod rows;
 mod spelling;
 
+pub use csv::StringRecord;
 pub use encoding::{NotText, decode, decode_lossy};
-pub use number::{Marks, Reading};
+pub use number::{DecimalMark, Number};
 pub use rows::{DELIMITERS, PREAMBLE_ROWS, Row, is_workbook, rows};
 pub use spelling::{choices, closest, suggestion, toml_hint};

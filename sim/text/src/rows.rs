@@ -24,6 +24,7 @@ pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
+        .quoting(delimiter != b'\t' || !has_bare_quotes(text))
         .from_reader(text.as_bytes());
     // Flexible rows of valid UTF-8 in memory cannot fail to be read.
     let records =
@@ -34,6 +35,15 @@ pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
         let skipped = text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
         Row { line: line + skipped, offset: byte + skipped, cells }
     })
+}
+
+/// Many programs write TSV without quoting, so the quotes of a cell such as `"Old" Tom` are its own.
+fn has_bare_quotes(text: &str) -> bool {
+    let is_bare = |cell: &str| {
+        let opens = cell.starts_with('"') && !cell.starts_with("\"\"");
+        opens && cell.matches('"').count().is_multiple_of(2) && !cell.trim_end().ends_with('"')
+    };
+    text.contains('\t') && text.split(['\t', '\n']).any(is_bare)
 }
 
 /// Whether a file is a spreadsheet program's own, or an archive, whatever its name says.

@@ -119,11 +119,15 @@ fn a_folder_loads_and_its_faults_carry_its_path() {
     write("maps/yard.obj", YARD.as_bytes());
     write("content/pack/._more.toml", b"\0\x05\x16\x07");
     write("content/pack/~$mobs.csv", b"\x05owner\xff");
+    write("content/pack/~$mobs.xlsx", b"\x05owner\xff");
     write("content/pack/More.TOML", b"[mob.wolf]\nextends = 'dog'");
     write("scripts/boss/lich.rhai", b"1\r\n");
     assert!(open().unwrap().show("mob.wolf").is_some());
     assert_shows(&open().unwrap(), "script.boss/lich", "file = 'scripts/boss/lich.rhai'\nsource = \"1\\n\"");
 
+    write("content/wolves.txt", b"[mob.grey]\nextends = 'dog'");
+    fails_in("content/wolves.txt", "it looks like content");
+    write("content/wolves.txt", b"More wolves, some day");
     write("maps/yard.obj", b"v 0 0 0\nf 1 2 3\n");
     fails_in("maps/yard.obj", "line 2");
     let huge = std::fs::File::create(folder.path().join("content/huge.toml")).unwrap();
@@ -137,6 +141,46 @@ fn a_folder_loads_and_its_faults_carry_its_path() {
             .unwrap();
     }
     fails_in("content", "the content passes the limit");
+}
+
+#[test]
+fn a_file_that_looks_like_content_and_is_not_read_is_named() {
+    for (path, text, fix) in [
+        ("content/wolves.toml.txt", "", "its name must end in .toml"),
+        ("content/a/Mobs.CSV.txt", "", "its name must end in .csv"),
+        ("content/wolves.toml copy", "", "its name must end in .toml"),
+        ("content/mobs.xls", "", "save it as .xlsx or .ods"),
+        ("content/mobs.json", "", "content is .toml, .csv"),
+        ("content/boss.rhai", "", "a script is scripts/NAME.rhai"),
+        ("scripts/boss.rhai.txt", "", "its name must end in .rhai"),
+        ("scripts/boss.RHAI", "", "its name must end in .rhai"),
+        ("content/wolves.tmol", "# Grey\n[mob.wolf]", "its name must end in .toml"),
+        ("content/wolves", "mob.wolf.extends = 'dog'", "its name must end in .toml"),
+        ("content/mobs.txt", "id\thealth\nwolf\t5", "its name must end in .csv or .tsv"),
+    ] {
+        let expected = format!("{path}: it looks like content, and is not read: {fix}");
+        assert_problems(with(&[(path, text.as_bytes())]), &[expected]);
+        assert!(Assets::is_source(path.as_ref()), "{path}");
+    }
+    for path in [
+        "content/README.md",
+        "content/notes.txt",
+        "content/wolf.png",
+        "content/schema.json",
+        "content/base.toml.bak",
+        "content/base.toml~",
+        "content/mobs.csv.meta",
+        "content/~$mobs.xlsx",
+        "content/.~lock.mobs.ods#",
+        "scripts/export.py",
+        "roles/host.toml",
+    ] {
+        assert_eq!(
+            problems(with(&[(path, b"Each mob has a name, and some health.\n[mob.wolf]")])),
+            [""; 0],
+            "{path}"
+        );
+    }
 }
 
 #[test]

@@ -4,9 +4,12 @@
 mod errors;
 mod files;
 mod markers;
+mod numbers;
 mod overrides;
 mod packs;
+mod rows;
 mod sheets;
+mod workbooks;
 
 use std::collections::BTreeMap;
 
@@ -244,6 +247,24 @@ fn assert_problems(assets: Assets, expected: &[impl AsRef<str>]) {
     let fits = found.len() == expected.len()
         && found.iter().zip(&expected).all(|(found, start)| found.starts_with(start));
     assert!(fits, "found {found:#?}, expected {expected:#?}");
+}
+
+/// The stock game and one more file, with a decimal mark unless that is empty.
+fn stock_with(path: &str, bytes: impl AsRef<[u8]>, mark: &str) -> Result<Game, String> {
+    let mut assets = crate::host::stock();
+    assets.insert(path, bytes.as_ref());
+    if !mark.is_empty() {
+        assets.set(&format!("realm.default.decimal_mark={mark}"));
+    }
+    Game::load(Plugins::stock(), assets).map_err(|error| error.to_string())
+}
+
+#[track_caller]
+fn assert_refused(loaded: Result<Game, String>, expected: &[&str]) {
+    let error = loaded.err().unwrap_or_else(|| panic!("it loaded, and should say {expected:?}"));
+    let fits =
+        error.lines().count() == expected.len() && error.lines().zip(expected).all(|it| it.0.contains(it.1));
+    assert!(fits, "found\n{error}\nexpected {expected:#?}");
 }
 
 #[track_caller]
