@@ -69,6 +69,10 @@ pub struct MapDef {
     scale: f32,
     /// The mesh's up axis.
     up: UpAxis,
+    /// Objects, meshes and materials of the mesh that are scenery, and are not baked. `*` stands for any text.
+    exclude: Vec<String>,
+    /// glTF extensions in the mesh that Throng does not know, and that change no geometry.
+    ignore_extensions: Vec<String>,
     /// Whether the mesh's nodes named `KIND.NAME` become resources of this map.
     markers: bool,
     /// The walker that its navmesh is baked for.
@@ -88,7 +92,7 @@ pub struct MapDef {
     pub(crate) nodes: u8,
     /// Whether a client may ask to enter it. Otherwise only a portal leads there.
     pub(crate) open: bool,
-    /// Where players enter. By default it is the middle of the largest walkable area.
+    /// Where players enter. By default it is the middle of the main walkable area.
     #[schemars(with = "Option<[f32; 3]>")]
     pub(crate) entry: Option<Vec3>,
     /// How far from `entry` they are scattered.
@@ -102,6 +106,8 @@ impl Default for MapDef {
             mesh: String::new(),
             scale: 1.0,
             up: UpAxis::Y,
+            exclude: Vec::new(),
+            ignore_extensions: Vec::new(),
             markers: true,
             agent: BakeOptions::default(),
             cell_size: 64.0,
@@ -128,7 +134,12 @@ impl MapDef {
         let BakeOptions { radius, height, climb, slope, voxel_width, voxel_height, tile_voxels, .. } =
             self.agent;
         let agent = ([radius, height, climb, slope, voxel_width, voxel_height], tile_voxels);
-        throng_schema::encode(&(&self.mesh, self.scale, self.up, agent)).to_vec()
+        let mut recipe = throng_schema::encode(&(&self.mesh, self.scale, self.up, agent)).to_vec();
+        // Packs that lack this part file their terrain without it.
+        if !self.exclude.is_empty() {
+            recipe.extend_from_slice(&throng_schema::encode(&self.exclude));
+        }
+        recipe
     }
 
     /// How far an entity sees and reaches, horizontally.

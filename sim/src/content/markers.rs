@@ -30,6 +30,10 @@ struct Import {
     scale: Option<f32>,
     #[serde(default)]
     up: UpAxis,
+    #[serde(default)]
+    exclude: Vec<String>,
+    #[serde(default)]
+    ignore_extensions: Vec<String>,
     markers: Option<bool>,
 }
 
@@ -40,6 +44,8 @@ struct Marker<'a> {
     nodes: Vec<usize>,
     /// Its places, each with the number that orders it.
     points: Vec<(u64, Vec3)>,
+    /// Whether a node that gives it a place is drawn at other places.
+    instanced: bool,
 }
 
 impl Source {
@@ -63,16 +69,18 @@ impl Source {
                 lost = true;
                 continue;
             };
-            let options = ImportOptions::new(import.scale.unwrap_or(1.0), import.up);
+            let mut options = ImportOptions::new(import.scale.unwrap_or(1.0), import.up);
+            (options.exclude, options.ignore_extensions) = (import.exclude, import.ignore_extensions);
             let found =
-                imported.entry(throng_schema::encode(&(&import.mesh, options))).or_insert_with(|| {
+                imported.entry(throng_schema::encode(&(&import.mesh, &options))).or_insert_with(|| {
                     let mut nodes = Vec::new();
                     let mesh = assets.mesh(&import.mesh, &options, &mut |scene| {
                         nodes = scene;
                         nodes
                             .iter_mut()
                             .for_each(|node| node.name = composed(node.name.trim().into()).into_owned());
-                        self.markers(&nodes).into_iter().flat_map(|marker| marker.nodes).collect()
+                        // A hidden marker makes nothing, and its stand-in is still no obstacle.
+                        self.markers(&nodes, |_| true).into_iter().flat_map(|marker| marker.nodes).collect()
                     });
                     mesh.map(|mesh| mesh.map(|mesh| (Arc::new(mesh), nodes)))
                 });
@@ -151,20 +159,20 @@ impl Source {
         claims.min_by_key(|claim| claim.2.len())
     }
 
-    fn markers<'a>(&self, nodes: &'a [SceneNode]) -> Vec<Marker<'a>> {
+    fn markers<'a>(&self, nodes: &'a [SceneNode], counts: fn(&SceneNode) -> bool) -> Vec<Marker<'a>> {
         let mut children = vec![Vec::new(); nodes.len()];
-        nodes
-            .iter()
-            .enumerate()
-            .for_each(|(child, node)| node.parent.into_iter().for_each(|it| children[it].push(child)));
+        let counted = || nodes.iter().enumerate().filter(|(_, node)| counts(node));
+        counted().for_each(|(child, node)| node.parent.into_iter().for_each(|it| children[it].push(child)));
         let (mut markers, mut routes) = (Vec::<Marker<'a>>::new(), BTreeMap::new());
         let mut is_point = vec![false; nodes.len()];
-        for (index, node) in nodes.iter().enumerate() {
+        for (index, node) in counted() {
             let Some((kind, mark, name)) = self.claim(node).filter(|_| !is_point[index]) else { continue };
-            let mut marker = Marker { kind, name, nodes: vec![index], points: vec![(0, node.position)] };
+            let (points, instanced) = (vec![(0, node.position)], node.instanced);
+            let mut marker = Marker { kind, name, nodes: vec![index], points, instanced };
             if self.has_field(kind, "points") && !children[index].is_empty() {
                 children[index].iter().for_each(|&child| is_point[child] = true);
                 let points = children[index].iter().map(|&child| &nodes[child]);
+                marker.instanced |= points.clone().any(|point| point.instanced);
                 marker.points = points.map(|point| (last_number(&point.name), point.position)).collect();
             } else if self.has_field(kind, "points") {
                 if let Some((stem, Ok(number))) =
@@ -175,6 +183,7 @@ impl Source {
                 let first = *routes.entry((kind, marker.name)).or_insert(markers.len());
                 if let Some(route) = markers.get_mut(first) {
                     route.nodes.push(index);
+                    route.instanced |= instanced;
                     route.points.append(&mut marker.points);
                     continue;
                 }
@@ -187,8 +196,15 @@ impl Source {
 
     fn read_markers(&self, map: &str, nodes: &[SceneNode]) -> Reading {
         let mut reading = Reading::default();
-        for Marker { kind, name, nodes: members, points } in self.markers(nodes) {
+        for Marker { kind, name, nodes: members, points, instanced } in
+            self.markers(nodes, |node| !node.hidden)
+        {
             let (word, shape) = (self.kinds[kind].kind.name, self.shape(kind));
+            if instanced {
+                let cause =
+                    "EXT_mesh_gpu_instancing hides where its objects are; export it without GPU instances";
+                reading.fail(0, format!("{word}.{}: {cause}", excerpt(name)));
+            }
             let mut cells = Vec::new();
             for (key, json) in members.iter().flat_map(|&member| extras(&nodes[member])) {
                 let mut fail =
@@ -216,7 +232,10 @@ impl Source {
             }
             reading.add((kind, word), name, &draft);
         }
-        nodes.iter().filter(|node| !node.solid).for_each(|node| self.suspect(node, &mut reading));
+        nodes
+            .iter()
+            .filter(|node| !node.solid && !node.hidden)
+            .for_each(|node| self.suspect(node, &mut reading));
         reading
     }
 

@@ -1,8 +1,8 @@
 //! Reading meshes from the files that modelling tools export.
 
-mod accessor;
 mod gltf;
-mod nodes;
+mod hints;
+mod names;
 mod obj;
 mod triangulate;
 
@@ -13,7 +13,8 @@ use std::str::FromStr;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-pub use self::nodes::SceneNode;
+pub use self::gltf::SceneNode;
+use self::names::Scenery;
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Mesh, TerrainError};
 
@@ -48,8 +49,8 @@ impl FromStr for UpAxis {
     }
 }
 
-/// How a file's coordinates become metres with y up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// How a file's coordinates become metres with y up, and what of it is left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ImportOptions {
@@ -57,18 +58,30 @@ pub struct ImportOptions {
     pub scale: f32,
     /// The file's up axis.
     pub up: UpAxis,
+    /// The names of objects, meshes and materials that are scenery, in any case. `*` stands for any text.
+    pub exclude: Vec<String>,
+    /// glTF extensions that the author knows to change no geometry.
+    pub ignore_extensions: Vec<String>,
 }
 
 impl Default for ImportOptions {
     fn default() -> Self {
-        Self { scale: 1.0, up: UpAxis::Y }
+        Self::new(1.0, UpAxis::Y)
     }
 }
 
 impl ImportOptions {
     /// With these metres in a unit, and this up axis.
     pub fn new(scale: f32, up: UpAxis) -> Self {
-        Self { scale, up }
+        Self { scale, up, exclude: Vec::new(), ignore_extensions: Vec::new() }
+    }
+
+    /// Checks the scale, as importing does.
+    pub fn validate(&self) -> Result<(), TerrainError> {
+        match self.scale {
+            scale if scale.is_finite() && scale > 0.0 => Ok(()),
+            scale => Err(TerrainError::Options(format!("scale is {scale}, but must be a positive number"))),
+        }
     }
 
     fn place(&self, point: Vec3) -> Vec3 {
@@ -87,6 +100,14 @@ type Sibling<'a> = &'a dyn Fn(&str) -> io::Result<Vec<u8>>;
 
 /// Is shown a scene's nodes, and returns the indices of those whose geometry is to be left out.
 type Omit<'a> = &'a mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>;
+
+/// What a reader needs besides the file's bytes.
+struct Reading<'a> {
+    sibling: Sibling<'a>,
+    omit: Omit<'a>,
+    scenery: Scenery<'a>,
+    ignored_extensions: &'a [String],
+}
 
 /// Vertices and triangles in the file's own coordinates.
 #[derive(Default)]
@@ -146,18 +167,23 @@ impl Mesh {
         options: &ImportOptions,
         omit: &mut dyn FnMut(Vec<SceneNode>) -> Vec<usize>,
     ) -> Result<Self, TerrainError> {
-        let scale = options.scale;
-        if !(scale.is_finite() && scale > 0.0) {
-            return Err(TerrainError::Options(format!("scale is {scale}, but must be a positive number")));
-        }
+        options.validate()?;
         let blame = |Fault { line, cause }| TerrainError::Import { file: name.to_owned(), line, cause };
         let omit = &mut |mut nodes: Vec<SceneNode>| {
             nodes.iter_mut().for_each(|node| node.position = options.place(node.position));
             omit(nodes)
         };
-        let Soup { mut vertices, triangles } = parse(name, bytes, sibling, omit).map_err(blame)?;
+        let (scenery, ignored_extensions) = (Scenery::new(&options.exclude), &options.ignore_extensions);
+        let mut reading = Reading { sibling, omit, scenery, ignored_extensions };
+        let Soup { mut vertices, triangles } = parse(name, bytes, &mut reading).map_err(blame)?;
+        reading.scenery.check().map_err(|cause| blame(cause.into()))?;
+        let hint = hints::find(&vertices, &triangles, options);
         vertices.iter_mut().for_each(|vertex| *vertex = options.place(*vertex));
-        Self::new(vertices, triangles).map_err(|error| blame(error.to_string().into()))
+        match (Self::new(vertices, triangles), hint) {
+            (Ok(mesh), hint) => Ok(mesh.with_hint(hint)),
+            (Err(error), Some(hint)) => Err(blame(format!("{error}: {hint}").into())),
+            (Err(error), None) => Err(blame(error.to_string().into())),
+        }
     }
 }
 
@@ -176,7 +202,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn parse(name: &str, bytes: &[u8], sibling: Sibling, omit: Omit) -> Result<Soup, Fault> {
+fn parse(name: &str, bytes: &[u8], reading: &mut Reading) -> Result<Soup, Fault> {
     const SUPPORTED: &str = "export it as OBJ, glTF or GLB";
     const OTHERS: [(&[u8], &str); 8] = [
         (b"Kaydara FBX", "an FBX file"),
@@ -192,7 +218,7 @@ fn parse(name: &str, bytes: &[u8], sibling: Sibling, omit: Omit) -> Result<Soup,
         return Err(too_large().into());
     }
     if bytes.starts_with(b"glTF") {
-        return gltf::read_binary(bytes, sibling, omit);
+        return gltf::read_binary(bytes, reading);
     }
     if bytes.starts_with(b"version https://git-lfs") {
         return Err("it is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
@@ -205,13 +231,12 @@ fn parse(name: &str, bytes: &[u8], sibling: Sibling, omit: Omit) -> Result<Soup,
     let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     match (text.trim_start().chars().next(), extension.as_deref()) {
         (None, _) => Err("the file is empty".into()),
-        (Some('{'), _) => gltf::read_json(text.as_bytes(), None, sibling, omit),
+        (Some('{'), _) => gltf::read_json(text.as_bytes(), None, reading),
         _ if text.contains('\0') => {
             Err(format!("it is binary data of an unknown format; {SUPPORTED}").into())
         }
-        (_, Some("gltf" | "glb")) => {
-            obj::read(&text).map_err(|_| "it starts with neither glTF's JSON nor a GLB header".into())
-        }
-        _ => obj::read(&text),
+        (_, Some("gltf" | "glb")) => obj::read(&text, &reading.scenery)
+            .map_err(|_| "it starts with neither glTF's JSON nor a GLB header".into()),
+        _ => obj::read(&text, &reading.scenery),
     }
 }

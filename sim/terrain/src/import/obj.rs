@@ -5,6 +5,7 @@
 
 use glam::Vec3;
 
+use super::names::{Scenery, Suffix};
 use super::triangulate::triangulate;
 use super::{Fault, Soup};
 use crate::limits::MAX_FACE_CORNERS;
@@ -17,10 +18,15 @@ struct Geometry {
     lines: Vec<usize>,
     vertices: usize,
     triangles: usize,
+    /// Whether the current object, group and material are left out.
+    excluded: [bool; 3],
 }
 
-pub(super) fn read(text: &str) -> Result<Soup, Fault> {
-    let geometry = Geometry::sift(text)?;
+pub(super) fn read(text: &str, scenery: &Scenery) -> Result<Soup, Fault> {
+    let geometry = Geometry::sift(text, scenery)?;
+    if geometry.triangles == 0 && geometry.excluded.contains(&true) {
+        return Err("it has no faces, other than any that are excluded".into());
+    }
     if geometry.triangles == 0 {
         return Err("it has no faces (`f` lines); it must be a polygon mesh in OBJ, glTF or GLB".into());
     }
@@ -51,7 +57,7 @@ pub(super) fn read(text: &str) -> Result<Soup, Fault> {
 }
 
 impl Geometry {
-    fn sift(text: &str) -> Result<Self, Fault> {
+    fn sift(text: &str, scenery: &Scenery) -> Result<Self, Fault> {
         let mut geometry = Self::default();
         let mut words = Vec::new();
         let mut first = 1;
@@ -63,15 +69,28 @@ impl Geometry {
             words.extend(line.trim_end_matches('\\').split_whitespace());
             // Elsewhere a backslash is more likely the end of a Windows path than a continuation.
             if !(line.ends_with('\\') && matches!(words.first(), Some(&("v" | "f")))) {
-                geometry.keep(&words, first).map_err(|cause| Fault { line: Some(first), cause })?;
+                geometry.keep(&words, first, scenery).map_err(|cause| Fault { line: Some(first), cause })?;
                 words.clear();
             }
         }
         Ok(geometry)
     }
 
-    fn keep(&mut self, words: &[&str], line: usize) -> Result<(), String> {
+    fn keep(&mut self, words: &[&str], line: usize, scenery: &Scenery) -> Result<(), String> {
+        let excluded = |name: &str| scenery.includes(name) || Suffix::of(name) == Some(Suffix::Removed);
         match words {
+            [statement @ ("o" | "g" | "usemtl"), names @ ..] => {
+                let whole = excluded(&names.join(" "));
+                match *statement {
+                    "o" => self.excluded = [whole, false, self.excluded[2]],
+                    // It is one name with spaces, or a list of groups.
+                    "g" => self.excluded[1] = names.iter().fold(whole, |any, name| any | excluded(name)),
+                    _ => self.excluded[2] = whole,
+                }
+                return Ok(());
+            }
+            ["f" | "surf", ..] if self.excluded.contains(&true) => return Ok(()),
+            ["surf", ..] => return Err("it has a free-form surface; export it as polygons".into()),
             // What follows the position is a weight or a colour.
             ["v", rest @ ..] => {
                 let position =

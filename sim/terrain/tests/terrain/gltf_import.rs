@@ -163,7 +163,7 @@ fn a_broken_document_is_named_with_its_cause() {
     for (pointer, value, cause) in [
         ("/extensionsRequired", json!(["KHR_draco_mesh_compression"]), "Draco"),
         ("/extensionsRequired", json!(["EXT_meshopt_compression"]), "meshopt"),
-        ("/extensionsRequired", json!(["EXT_mesh_gpu_instancing"]), "EXT_mesh_gpu_instancing"),
+        ("/extensionsRequired", json!(["EXT_mesh_primitive_restart"]), "EXT_mesh_primitive_restart"),
         ("/asset/version", json!("1.0"), "export it as glTF 2"),
         ("/nodes/0", json!({"mesh": 0, "children": [0]}), "its own ancestor"),
         ("/nodes/0/mesh", json!(3), "mesh 3 is used, but does not exist"),

@@ -1,13 +1,17 @@
 //! The terrain's behaviour, filed by topic.
 
 mod baking;
+mod gltf_colliders;
 mod gltf_import;
+mod gltf_scenes;
+mod hints;
 mod movement;
 mod obj_import;
 mod paths;
 mod pieces;
 mod placement;
 mod real_maps;
+mod scene;
 mod sight;
 mod stock_maps;
 mod storage;

@@ -70,6 +70,31 @@ fn scale_and_up_axis_keep_floors_facing_up() {
 }
 
 #[test]
+fn scenery_is_left_out_by_its_object_group_or_material() {
+    let sea = "v -90 -1 -90\nv -90 -1 90\nv 90 -1 90\nf -3 -2 -1\n";
+    let read = |before: &str, after: &str, exclude: &[&str]| {
+        let mut options = ImportOptions::default();
+        options.exclude = exclude.iter().map(|&name| name.into()).collect();
+        let floor = SQUARE.replace("f 1 2 3\nf 1 3 4", "f 4 5 6 7");
+        let text = format!("{before}\n{sea}{after}\n{floor}");
+        Mesh::import("a.obj", text.as_bytes(), &|_| unreachable!(), &options)
+            .map_err(|error| error.to_string())
+    };
+    for (before, after, exclude) in [
+        ("o Sea-nobake", "o Floor", &[][..]),
+        ("o Ruler-noimp.001\ng part", "o Floor", &[]),
+        ("g far sea_NOBAKE blue", "g", &[]),
+        ("usemtl Deep Water", "usemtl Stone", &["deep*"]),
+        ("o Île Sea.002", "o Floor", &["île*SEA*2"]),
+    ] {
+        assert_eq!(read(before, after, exclude), import("clean", SQUARE), "{before}");
+    }
+    assert_eq!(read("o nobake", "o Sea-nobake-not", &[]).unwrap().triangle_count(), 3);
+    assert!(read("o Sea", "o Floor", &["See"]).unwrap_err().contains("exclude has \"See\", but no object"));
+    assert!(read("o Sea", "o Floor", &["*"]).unwrap_err().contains("excluded"));
+}
+
+#[test]
 fn a_broken_file_is_named_with_its_line_and_cause() {
     for (last, expected) in [
         ("f 1 2 5", "line 8: a face uses vertex 5, but the file has 4"),
@@ -78,6 +103,7 @@ fn a_broken_file_is_named_with_its_line_and_cause() {
         ("f 1 2 x", "line 8: the corner \"x\" is not a vertex number"),
         ("f 1 2 /3", "line 8: the corner \"/3\" is not a vertex number"),
         ("f 1 2", "line 8: a face needs 3 to 4096 corners, but has 2"),
+        ("surf 0 1 0 1 1 2 3 4", "line 8: it has a free-form surface; export it as polygons"),
         ("v 1 2", "line 8: a vertex needs 3 coordinates, but has 2"),
         ("v 1 two 3", "line 8: the coordinate \"two\" is not a finite number"),
         ("v 1 nan 3\nf 1 2 5", "line 8: the coordinate \"nan\" is not a finite number"),

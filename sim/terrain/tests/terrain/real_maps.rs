@@ -50,6 +50,7 @@ fn every_mesh_imports_and_has_a_floor_to_start_on() {
     for (file, triangles, floor) in expected {
         let mesh = open(&shared(file));
         assert_eq!(mesh.triangle_count(), triangles, "{file}");
+        assert_eq!(mesh.hint(), None, "{file}");
         let heart = Terrain::from_bytes(&bake(&mesh).to_bytes()).unwrap().heartland().position;
         assert!(floor.contains(&heart.y), "{file}: {heart}");
         assert!(Sight::new(&mesh).visible(heart, heart + Vec3::Y * 1.9), "{file}: {heart}");

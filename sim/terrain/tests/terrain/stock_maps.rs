@@ -15,6 +15,15 @@ fn the_meadow_is_level_and_open_for_thirty_metres_round_the_origin() {
 }
 
 #[test]
+fn the_stock_maps_bake_to_the_bytes_that_packs_and_clients_hold() {
+    let hashes = [MEADOW.hash(), bake(&stock("plaza.obj")).hash(), bake(&stock("crypt.gltf")).hash()];
+    assert_eq!(
+        hashes.map(|hash| hex::encode(&hash[..8])),
+        ["4b9673f3bae78b42", "3ea784e687dff069", "dc8f8bcddeeb4fe1"]
+    );
+}
+
+#[test]
 fn the_meadows_landmarks_are_where_the_manual_says() {
     let centre = spot(&MEADOW, 0.0, 0.0, 0.0);
     let reachable = [

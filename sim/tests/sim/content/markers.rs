@@ -82,6 +82,51 @@ fn a_marker_follows_its_parents_and_the_maps_scale_and_inherits_like_any_resourc
 }
 
 #[test]
+fn a_marker_exists_where_its_author_sees_it() {
+    let hidden = json!({ "KHR_node_visibility": { "visible": false } });
+    let dog = json!({ "mob": "dog" });
+    let nodes = json!([
+        { "name": "drafts-noimp", "children": [1] },
+        { "name": "spawn.draft", "extras": dog },
+        { "name": "old", "extensions": hidden, "children": [3, 4] },
+        { "name": "spawn.old", "extras": dog, "children": [5] },
+        { "name": "spwan.older", "extras": dog },
+        { "name": "model-col", "mesh": 0, "translation": [0, 5, 0] },
+        { "name": "Bushes", "mesh": 0, "translation": [0, 2, 0], "children": [7] },
+        { "name": "spawn.ambush", "translation": [3, -2, 0], "extras": dog },
+        { "name": "route.wall", "children": [9, 10, 11, 12] },
+        { "name": "1", "translation": [1, 0, 0] },
+        { "name": "2", "translation": [2, 0, 0], "extensions": hidden },
+        { "name": "3-noimp", "translation": [3, 0, 0] },
+        { "name": "4", "translation": [4, 0, 0] },
+    ]);
+    let loaded = game(level(nodes, "exclude = ['bush*']"));
+    for loaded in [game(Assets::from_pack("game.pack", loaded.pack().unwrap())), loaded] {
+        let (terrain, placed) = loaded.layout("cave").unwrap();
+        assert_eq!(placed, ["route.wall", "spawn.ambush"]);
+        assert_eq!(terrain.bounds()[1].y, 0.0);
+        assert_shows(&loaded, "route.wall", "map = 'cave'\npoints = [[1, 0, 0], [4, 0, 0]]");
+    }
+}
+
+#[test]
+fn maps_that_exclude_different_scenery_have_different_terrain() {
+    let nodes = json!([{ "name": "Awning", "mesh": 0, "translation": [0, 5, 0] }]);
+    let loaded = game(level(nodes, "[map.open]\nextends = 'cave'\nexclude = ['Awning']"));
+    for loaded in [game(Assets::from_pack("game.pack", loaded.pack().unwrap())), loaded] {
+        assert_eq!(["cave", "open"].map(|map| loaded.terrain(map).unwrap().bounds()[1].y), [5.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_marker_whose_objects_became_instances_is_refused() {
+    let instances = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } });
+    let nodes =
+        json!([{ "name": "spawn.a", "mesh": 0, "extensions": instances, "extras": { "mob": "dog" } }]);
+    assert_problems(level(nodes, ""), &["maps/cave.gltf: spawn.a: EXT_mesh_gpu_instancing"]);
+}
+
+#[test]
 fn markers_belong_to_one_of_the_maps_that_share_a_mesh() {
     let nodes = || json!([{ "name": "spawn.a", "extras": { "mob": "dog" } }]);
     for other in ["extends = 'cave'", "mesh = 'maps/cave.gltf'\nmarkers = false"] {

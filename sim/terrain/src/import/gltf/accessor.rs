@@ -7,6 +7,8 @@ use gltf::json::Root;
 use gltf::json::accessor::{ComponentType, Type};
 use gltf::json::validation::Checked;
 
+use super::extensions;
+
 /// The item of a document's list that an index names.
 pub(super) fn get<'a, T>(items: &'a [T], index: usize, kind: &str) -> Result<&'a T, String> {
     items.get(index).ok_or_else(|| format!("{kind} {index} is used, but does not exist"))
@@ -22,31 +24,48 @@ impl<'a> Buffers<'a> {
         Self { root, data }
     }
 
+    /// The elements that an accessor claims to have.
+    pub(super) fn count(&self, accessor: usize) -> Result<usize, String> {
+        get(&self.root.accessors, accessor, "accessor").map(|accessor| accessor.count.0.min(1 << 30) as usize)
+    }
+
     pub(super) fn positions(&self, accessor: usize) -> Result<Vec<Vec3>, String> {
-        self.read(accessor, Type::Vec3, |kind, normalized, bytes| {
-            let full = match kind {
-                ComponentType::I8 if normalized => 127.0,
-                ComponentType::U8 if normalized => 255.0,
-                ComponentType::I16 if normalized => 32_767.0,
-                ComponentType::U16 if normalized => 65_535.0,
-                _ => 1.0,
+        Ok(self.floats(accessor)?.into_iter().map(Vec3::from_array).collect())
+    }
+
+    /// Vectors of 3 or 4 numbers, or matrices of 16.
+    pub(super) fn floats<const N: usize>(&self, accessor: usize) -> Result<Vec<[f32; N]>, String> {
+        let shape = match N {
+            3 => Type::Vec3,
+            4 => Type::Vec4,
+            _ => Type::Mat4,
+        };
+        self.read(accessor, shape, [0.0; N], |kind, normalized, bytes| {
+            let (least, full) = match kind {
+                ComponentType::I8 if normalized => (-127.0, 127.0),
+                ComponentType::U8 if normalized => (0.0, 255.0),
+                ComponentType::I16 if normalized => (-32_767.0, 32_767.0),
+                ComponentType::U16 if normalized => (0.0, 65_535.0),
+                _ => (f64::NEG_INFINITY, 1.0),
             };
-            Vec3::from([0, 1, 2].map(|axis| (number(kind, &bytes[axis * kind.size()..]) / full) as f32))
+            let part = |index: usize| number(kind, &bytes[index * kind.size()..]).clamp(least, f64::INFINITY);
+            std::array::from_fn(|index| (part(index) / full) as f32)
         })
     }
 
     pub(super) fn indices(&self, accessor: usize) -> Result<Vec<u32>, String> {
         // A negative index becomes one that no mesh has.
-        self.read(accessor, Type::Scalar, |kind, _, bytes| {
+        self.read(accessor, Type::Scalar, 0, |kind, _, bytes| {
             u32::try_from(number(kind, bytes) as i64).unwrap_or(u32::MAX)
         })
     }
 
     /// The elements of an accessor whose count has been checked against the limits.
-    fn read<T: Clone + Default>(
+    fn read<T: Clone>(
         &self,
         index: usize,
         shape: Type,
+        zero: T,
         decode: impl Fn(ComponentType, bool, &[u8]) -> T,
     ) -> Result<Vec<T>, String> {
         let accessor = get(&self.root.accessors, index, "accessor")?;
@@ -65,7 +84,7 @@ impl<'a> Buffers<'a> {
                     .map(decode)
                     .collect()
             }
-            None if accessor.sparse.is_some() => vec![T::default(); accessor.count.0 as usize],
+            None if accessor.sparse.is_some() => vec![zero; accessor.count.0 as usize],
             None => return Err(blame("it has no data".into())),
         };
         if let Some(sparse) = &accessor.sparse {
@@ -93,7 +112,10 @@ impl<'a> Buffers<'a> {
         size: usize,
     ) -> Result<impl Iterator<Item = &[u8]>, String> {
         let view = get(&self.root.buffer_views, index, "buffer view")?;
-        let buffer = get(&self.data, view.buffer.value(), "buffer")?.as_ref().map_err(String::clone)?;
+        let buffer = get(&self.data, view.buffer.value(), "buffer")?.as_ref().map_err(|cause| {
+            let names = view.extensions.iter().flat_map(|all| all.others.keys());
+            extensions::compression(names.map(String::as_str)).unwrap_or_else(|| cause.clone())
+        })?;
         let bytes = part(buffer, view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
             .ok_or_else(|| {
                 format!("buffer view {index} runs past the end of its buffer of {} bytes", buffer.len())
