@@ -39,7 +39,7 @@ mod surface;
 mod terrain;
 mod tread;
 
-pub use bake::BakeOptions;
+pub use bake::{BakeOptions, BakeProgress};
 pub use error::TerrainError;
 pub use heading::{direction_of, heading_of};
 pub use import::{ImportOptions, SceneNode, UpAxis};

@@ -26,6 +26,7 @@ pub(crate) const MIN_TILE_VOXELS: u16 = 16;
 pub(crate) const MAX_TILE_VOXELS: u16 = 512;
 /// Surfaces over one point: rerecast links a voxel to its neighbour's layer in six bits.
 pub(crate) const MAX_STOREYS: usize = 62;
+/// Tiles that hold ground.
 pub(crate) const MAX_TILES: u64 = 1 << 18;
 /// Voxel faces that the triangles cover in all, which is what baking takes its time from.
 pub(crate) const MAX_VOXELS: f64 = 8e9;

@@ -12,7 +12,7 @@ use crate::ground::Ground;
 use crate::path::Districts;
 use crate::pieces::Bulk;
 use crate::surface::Surface;
-use crate::{BakeOptions, Mesh, Sight, TerrainError, bake, placement};
+use crate::{BakeOptions, BakeProgress, Mesh, Sight, TerrainError, bake, placement};
 
 /// A place on the walkable surface.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,9 +47,18 @@ pub struct Terrain {
 impl Terrain {
     /// Builds the navmesh of `mesh`. The result is the same at any number of threads.
     pub fn bake(mesh: &Mesh, options: &BakeOptions) -> Result<Self, TerrainError> {
+        Self::bake_reporting(mesh, options, &|_| ())
+    }
+
+    /// As [`Terrain::bake`], and calls `report` after each tile, from any thread.
+    pub fn bake_reporting(
+        mesh: &Mesh,
+        options: &BakeOptions,
+        report: &(dyn Fn(BakeProgress) + Sync),
+    ) -> Result<Self, TerrainError> {
         let plan = bake::Plan::new(mesh, options)?;
         let sight = Sight::new(mesh);
-        let navmesh = plan.bake(mesh, &sight)?;
+        let navmesh = plan.bake(mesh, &sight, report)?;
         Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh).into()))
     }
 

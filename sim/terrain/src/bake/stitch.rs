@@ -23,11 +23,13 @@ pub(super) fn stitch(plan: &Plan, tiles: Vec<Tile>) -> Vec<BakedPolygon> {
         firsts.push(firsts[firsts.len() - 1] + tile.polygons.len() as u32);
     }
     let mut doorways = Doorways::new();
-    let row = plan.tiles[0] as usize;
+    let find =
+        |x: u16, z: u16| tiles.binary_search_by_key(&[z, x], |tile| [tile.place[1], tile.place[0]]).ok();
     for (here, tile) in tiles.iter().enumerate() {
         // The next tile along x and along z, with the direction towards it and the one back.
-        let beside = ((here + 1) % row != 0).then_some((here + 1, 2, 0));
-        let behind = (here + row < tiles.len()).then_some((here + row, 1, 3));
+        let [x, z] = tile.place;
+        let beside = find(x + 1, z).map(|there| (there, 2, 0));
+        let behind = find(x, z + 1).map(|there| (there, 1, 3));
         for (there, out, back) in beside.into_iter().chain(behind) {
             for (ours, theirs) in pairs(&tile.exits[out], &tiles[there].exits[back], plan.agent.climb) {
                 let (a, b) = (firsts[here] + ours.polygon, firsts[there] + theirs.polygon);

@@ -16,7 +16,6 @@ const MERGE_REGION_VOXELS: u16 = 400;
 /// The step in (x, z) of each of rerecast's four directions.
 pub(super) const DIRECTIONS: [[i32; 2]; 4] = [[-1, 0], [0, 1], [1, 0], [0, -1]];
 
-#[derive(Default)]
 pub(super) struct Tile {
     pub(super) place: [u16; 2],
     pub(super) polygons: Vec<Polygon>,
@@ -65,22 +64,18 @@ pub(super) fn bake(plan: &Plan, mesh: &Mesh, sight: &Sight, place: [u32; 2]) -> 
         plan.bounds[1].y - origin.y + options.voxel_height,
         columns[1] as f32 * options.voxel_width,
     );
-    let triangles = sight.triangles_in(origin, origin + size);
-    if triangles.is_empty() {
-        return Ok(Tile::default());
-    }
+    let mut triangles = sight.triangles_in(origin, origin + size);
+    triangles.retain(|&index| plan.is_over(mesh.triangle(index), [origin, origin + size]));
 
     // Coordinates are the tile's own, so that voxels are as exact far from the origin as near it.
     let aabb = Aabb3d { min: Vec3::ZERO, max: size };
     let builder =
         HeightfieldBuilder { aabb, cell_size: options.voxel_width, cell_height: options.voxel_height };
     let mut solid = builder.build().map_err(|error| error.to_string())?;
-    let steepest = libm::cosf(options.slope.to_radians());
     for &index in &triangles {
-        let [a, b, c] = mesh.triangle(index);
-        let walkable = (b - a).cross(c - a).normalize_or_zero().y > steepest;
-        let area = if walkable { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
-        let local = [a, b, c].map(|corner| Vec3A::from(corner - origin));
+        let face = mesh.triangle(index);
+        let area = if plan.is_walkable(face) { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+        let local = face.map(|corner| Vec3A::from(corner - origin));
         solid.rasterize_triangle(local, area, agent.climb).map_err(|error| error.to_string())?;
     }
     solid.filter_low_hanging_walkable_obstacles(agent.climb);

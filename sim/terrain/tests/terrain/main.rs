@@ -1,5 +1,6 @@
 //! The terrain's behaviour, filed by topic.
 
+mod bake_cost;
 mod baking;
 mod gltf_colliders;
 mod gltf_import;
