@@ -25,6 +25,7 @@ mod error;
 mod format;
 mod ground;
 mod heading;
+mod heartland;
 mod import;
 mod limits;
 mod mesh;

@@ -1,4 +1,4 @@
-//! Putting things on the surface: the nearest spot, a random one, and a good one to start from.
+//! Putting things on the surface: the nearest spot, or a random one.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
@@ -6,18 +6,12 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
 
 use crate::format::BakedPolygon;
 use crate::limits::{MAX_MOVE, SCATTER_TRIES};
-use crate::plane::{Point, unit};
+use crate::plane::unit;
 use crate::terrain::Place;
-use crate::{Mesh, Spot, Terrain, direction_of};
+use crate::{Mesh, Spot, Terrain};
 
 /// Metres within which a spot whose polygon does not exist is found again.
 const ANCHOR_REACH: f32 = 2.0;
-/// Metres of free ground on every side beyond which a place is no roomier.
-const ROOM_ENOUGH: f64 = 20.0;
-/// Metres of room that the heartland gives up to be one metre nearer the middle.
-const CENTRALITY: f64 = 0.1;
-/// Polygons whose room is measured in search of the heartland.
-const HEARTLAND_CANDIDATES: usize = 256;
 
 /// A tree of boxes, each holding a polygon and all its ground.
 pub(crate) fn boxes(mesh: &Mesh, polygons: &[BakedPolygon]) -> Bvh {
@@ -112,68 +106,18 @@ impl Terrain {
     }
 
     /// The spots of an island at (x, z) between two heights, in no fixed order.
-    fn spots_at(&self, island: u32, at: Vec2, [low, high]: [f32; 2]) -> impl Iterator<Item = Spot> {
+    pub(crate) fn spots_at(
+        &self,
+        island: u32,
+        at: Vec2,
+        [low, high]: [f32; 2],
+    ) -> impl Iterator<Item = Spot> {
         let column = Aabb::new(Vec3::new(at.x, low, at.y), Vec3::new(at.x, high, at.y));
         (self.boxes.leaves(move |node| node.aabb().intersects(&column)))
             .filter(move |&polygon| self.districts.island_of(polygon) == island)
             .filter(move |&polygon| self.surface.contains(polygon, at.into()))
             .map(move |polygon| self.spot(polygon, at))
             .filter(move |spot| (low..=high).contains(&spot.position.y))
-    }
-
-    /// A roomy spot near the middle of the largest connected walkable area. If that is the roof
-    /// over another area of at least half its size, the spot is in the area underneath.
-    pub fn heartland(&self) -> Spot {
-        self.heartland
-    }
-
-    /// The largest island, or the one whose roof it is: a closed room's roof is larger than its floor.
-    fn main_island(&self) -> u32 {
-        fn largest(areas: impl Iterator<Item = f64>) -> (f64, u32) {
-            areas.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
-        }
-        let (area, island) = largest(self.districts.island_areas());
-        let mut sheltered: Vec<f64> = self.districts.island_areas().map(|_| 0.0).collect();
-        for polygon in self.surface.ids().filter(|&id| self.districts.island_of(id) != island) {
-            let at = self.spot(polygon, self.surface.centre(polygon).rounded()).position;
-            if self.spots_at(island, at.xz(), [at.y, f32::MAX]).next().is_some() {
-                sheltered[self.districts.island_of(polygon) as usize] += self.surface.area(polygon);
-            }
-        }
-        let (covered, room) = largest(sheltered.into_iter());
-        if covered > area.abs() / 2.0 { room } else { island }
-    }
-
-    pub(crate) fn find_heartland(&self) -> Spot {
-        let surface = &self.surface;
-        let island = self.main_island();
-        let polygons: Vec<u32> = surface.ids().filter(|&id| self.districts.island_of(id) == island).collect();
-        let [min, max] = self.districts.island_bounds(polygons[0]);
-        let middle = Point::from((min + max) / 2.0);
-
-        let mut candidates = Vec::new();
-        for polygon in polygons {
-            let half_width = surface.area(polygon).abs().sqrt() / 2.0;
-            for at in [surface.centre(polygon), surface.nearest(polygon, middle)] {
-                let promise = half_width.min(ROOM_ENOUGH) - CENTRALITY * (at - middle).length();
-                candidates.push((promise, polygon, at));
-            }
-        }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        candidates.truncate(HEARTLAND_CANDIDATES);
-
-        let mut best = (f64::NEG_INFINITY, candidates[0].1, candidates[0].2);
-        for (_, polygon, at) in candidates {
-            let ends = (0..32).map(|turn| at + Point::from(direction_of(turn << 11)) * ROOM_ENOUGH);
-            let room = ends
-                .map(|end| (surface.trace(polygon, at, end).at - at).length())
-                .fold(ROOM_ENOUGH, f64::min);
-            let score = room - CENTRALITY * (at - middle).length();
-            if score > best.0 {
-                best = (score, polygon, at);
-            }
-        }
-        self.spot(best.1, best.2.rounded())
     }
 }
 

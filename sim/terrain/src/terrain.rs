@@ -82,7 +82,7 @@ impl Terrain {
             hash: Sha256::digest(&bytes).into(),
             bytes,
         };
-        terrain.heartland = terrain.find_heartland();
+        terrain.heartland = terrain.find_heartland(mesh);
         terrain
     }
 

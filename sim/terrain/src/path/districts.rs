@@ -27,7 +27,6 @@ struct District {
 }
 
 struct Island {
-    area: f64,
     bounds: [Vec2; 2],
 }
 
@@ -47,7 +46,6 @@ impl Districts {
         let islands = island_members.iter().map(|members| {
             let corners = members.iter().flat_map(|&polygon| surface.edges(polygon)).map(|edge| edge.start);
             Island {
-                area: members.iter().map(|&polygon| surface.area(polygon)).sum(),
                 bounds: corners
                     .fold([Vec2::INFINITY, Vec2::NEG_INFINITY], |[min, max], at| [min.min(at), max.max(at)]),
             }
@@ -101,11 +99,6 @@ impl Districts {
 
     pub(crate) fn island_bounds(&self, polygon: u32) -> [Vec2; 2] {
         self.islands[self.island_of(polygon) as usize].bounds
-    }
-
-    /// The area of each island, in the order of their numbers.
-    pub(crate) fn island_areas(&self) -> impl Iterator<Item = f64> {
-        self.islands.iter().map(|island| island.area)
     }
 
     /// The districts after `from` on the shortest route to `to`. It settles each at most once.

@@ -5,6 +5,7 @@ mod baking;
 mod gltf_colliders;
 mod gltf_import;
 mod gltf_scenes;
+mod heartland;
 mod hints;
 mod movement;
 mod obj_import;

@@ -1,9 +1,9 @@
-//! Locating, scattering and the heartland.
+//! Locating and scattering.
 
 use fastrand::Rng;
 use glam::{Vec3, Vec3Swizzles};
 
-use crate::support::{CLUTTERED, Level, MEADOW, anywhere, bake, spot};
+use crate::support::{CLUTTERED, MEADOW, anywhere, spot};
 
 #[test]
 fn locate_picks_the_nearest_storey_within_reach() {
@@ -40,31 +40,4 @@ fn scatter_is_about_uniform_even_beside_a_wall() {
     for count in [count(0.0, 32.0), count(0.0, 25.0), count(-7.0, 31.0), count(2.0, 39.0)] {
         assert!((570..780).contains(&count), "{count}");
     }
-}
-
-#[test]
-fn the_heartland_is_roomy_and_on_the_largest_area() {
-    let mut level = Level::default();
-    level.floor([0.0, 40.0], 0.0, [0.0, 40.0]).block([17.0, 23.0], [0.0, 3.0], [17.0, 23.0]);
-    let terrain = bake(&level.floor([50.0, 80.0], 0.0, [0.0, 30.0]).mesh());
-    let heart = terrain.heartland();
-    assert!(terrain.connected(heart, spot(&terrain, 3.0, 0.0, 3.0)));
-    for heading in (0..16).map(|turn| turn << 12) {
-        let end = heart.position.xz() + throng_terrain::direction_of(heading) * 4.0;
-        assert_eq!(terrain.walk_straight(heart, end).position.xz(), end);
-    }
-}
-
-#[test]
-fn the_heartland_of_a_closed_room_is_its_floor_and_not_its_roof() {
-    let mut level = Level::default();
-    level.block([0.0, 12.0], [0.0, 5.0], [0.0, 12.0]).floor([0.0, 12.0], 0.0, [0.0, 12.0]);
-    assert_eq!(bake(&level.block([1.0, 3.0], [0.0, 1.5], [1.0, 9.0]).mesh()).heartland().position.y, 0.0);
-    let mut level = Level::default();
-    level.floor([0.0, 30.0], 0.0, [0.0, 30.0]).floor([5.0, 15.0], -4.0, [5.0, 15.0]);
-    assert_eq!(
-        bake(&level.mesh()).heartland().position.y,
-        0.0,
-        "a cellar does not make a roof of the ground"
-    );
 }
