@@ -77,6 +77,7 @@ enum Command {
 }
 
 fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
+    let plugins = plugins.with(|registry| registry.on_bake(crate::map::log_bake));
     match command {
         Command::Serve(args) => crate::serve::run(args, plugins, services),
         #[cfg(unix)]

@@ -1,6 +1,7 @@
 //! `throng map`: what the server makes of a level's mesh.
 
 mod picture;
+mod progress;
 mod queries;
 #[cfg(test)]
 mod tests;
@@ -13,9 +14,11 @@ use anyhow::{Context, bail, ensure};
 use glam::Vec3Swizzles;
 use throng_net::wire::hex;
 use throng_sim::{Game, Plugins};
-use throng_terrain::{BakeOptions, ImportOptions, Mesh, Reach, Sight, Spot, Terrain, TerrainError, UpAxis};
+use throng_terrain::{BakeOptions, Mesh, Reach, Sight, Spot, Terrain, TerrainError};
 
 use self::picture::{Marker, Picture};
+pub(crate) use self::progress::log_bake;
+use crate::game::ImportFlags;
 
 /// Partial paths followed for one row. Each crosses a tile or more, so no real route has as many.
 const MAX_LEGS: usize = 1 << 20;
@@ -44,6 +47,8 @@ enum Action {
         map: Option<String>,
         #[command(flatten)]
         game: crate::game::Source,
+        #[command(flatten)]
+        import: ImportFlags,
         /// Write to this file, and not to standard output
         #[arg(long, short, value_name = "FILE.svg")]
         out: Option<PathBuf>,
@@ -76,12 +81,8 @@ enum Action {
 struct Source {
     /// An OBJ, glTF or GLB file
     mesh: PathBuf,
-    /// Metres in one unit of the mesh: 0.01 for centimetres
-    #[arg(long, default_value_t = 1.0, allow_negative_numbers = true)]
-    scale: f32,
-    /// The mesh's up axis: x, y or z
-    #[arg(long, value_name = "AXIS", default_value = "y")]
-    up: UpAxis,
+    #[command(flatten)]
+    import: ImportFlags,
 }
 
 #[derive(clap::Args)]
@@ -126,7 +127,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
 fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
     match args.action {
         Action::Info { source, json, agent } => info(&source, &agent, json),
-        Action::Draw { map, game, out, below } => {
+        Action::Draw { map, game, import, out, below } => {
             if out
                 .as_ref()
                 .and_then(|path| path.extension())
@@ -134,7 +135,7 @@ fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
             {
                 bail!("the picture is SVG, so --out must end in .svg");
             }
-            let picture = draw(map, &game, plugins, below.unwrap_or(f32::INFINITY))?;
+            let picture = draw(map, &game, &import, plugins, below.unwrap_or(f32::INFINITY))?;
             match out {
                 Some(path) => crate::pack::replace(&path, picture.as_bytes()).map(|()| String::new()),
                 None => Ok(picture),
@@ -145,7 +146,7 @@ fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
                 bail!("--reach is {reach}, but must be a distance of 0 or more");
             }
             let (options, rows) = (agent.options()?, queries::read(&queries)?);
-            let terrain = Terrain::bake(&source.open()?, &options).with_context(|| source.name())?;
+            let terrain = source.bake(&source.open()?, &options).with_context(|| source.name())?;
             let mut text = String::from("reachable,length\n");
             for [from, to] in rows {
                 let ends = terrain.locate(from, reach).zip(terrain.locate(to, reach));
@@ -156,7 +157,9 @@ fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
         }
         Action::Sight { source, queries } => {
             let rows = queries::read(&queries)?;
-            let sight = Sight::new(&source.open()?);
+            let mesh = source.open()?;
+            mesh.hint().inspect(|hint| tracing::warn!("{}: {hint}", source.name()));
+            let sight = Sight::new(&mesh);
             let lines =
                 rows.into_iter().map(|[from, to]| if sight.visible(from, to) { "1\n" } else { "0\n" });
             Ok(std::iter::once("visible\n").chain(lines).collect())
@@ -167,12 +170,13 @@ fn answer(args: Args, plugins: Plugins) -> anyhow::Result<String> {
 fn draw(
     map: Option<String>,
     source: &crate::game::Source,
+    import: &ImportFlags,
     plugins: Plugins,
     ceiling: f32,
 ) -> anyhow::Result<String> {
     let mut assets = source.open()?;
     let mesh = map.as_deref().map(Path::new).filter(|path| path.is_file() && path.extension().is_some());
-    mesh.into_iter().for_each(|mesh| assets.start_on(mesh));
+    import.start_on(mesh, &mut assets)?;
     let game = Game::load(plugins, assets)?;
     let title = map.as_deref().unwrap_or(game.starting_map());
     let name = if mesh.is_some() { game.starting_map() } else { title };
@@ -193,7 +197,11 @@ fn draw(
 
 impl Source {
     fn open(&self) -> Result<Mesh, TerrainError> {
-        Mesh::open(&self.mesh, &ImportOptions::new(self.scale, self.up))
+        Mesh::open(&self.mesh, &self.import.options()?)
+    }
+
+    fn bake(&self, mesh: &Mesh, options: &BakeOptions) -> Result<Terrain, TerrainError> {
+        Terrain::bake_reporting(mesh, options, &*log_bake(&self.name(), mesh))
     }
 
     fn name(&self) -> String {
@@ -230,7 +238,7 @@ struct Info {
 fn info(source: &Source, agent: &Agent, json: bool) -> anyhow::Result<String> {
     let options = agent.options()?;
     let mesh = source.open()?;
-    let terrain = match Terrain::bake(&mesh, &options) {
+    let terrain = match source.bake(&mesh, &options) {
         // The bounds are what tells a user that the scale or the axis is wrong, so they are still shown.
         Err(error @ TerrainError::NothingWalkable) => {
             tracing::warn!("{}: {error}", source.name());

@@ -59,13 +59,15 @@ impl Game {
         ContentError::all(registry.checks.iter().map(|check| check(&content)))?;
         let maps = content.all::<MapDef>().map(|(key, def)| {
             let name = content.name(key).unwrap_or_default();
-            (name.to_owned(), Place { level: grounds.level(name, def, assets, before), map: OnceLock::new() })
+            let level = grounds.level(name, def, assets, before, registry.on_bake.as_ref());
+            (name.to_owned(), Place { level, map: OnceLock::new() })
         });
+        let maps = maps.collect();
         Ok(Self(Arc::new(Loaded {
             schema: Arc::new(registry.schema.clone()),
             plugins,
             registry,
-            maps: maps.collect(),
+            maps,
             starting_map: content.name(realm.starting_map).unwrap_or_default().to_owned(),
             tick_hz: realm.tick_hz,
             content: Arc::new(content),

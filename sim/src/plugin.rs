@@ -8,6 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use throng_schema::{
     Audience, CommandSpec, Delivery, Describe, EntityId, EventSpec, Schema, decode, limits::FIELDS,
 };
+use throng_terrain::{BakeProgress, Mesh};
 
 use crate::{
     Blueprint, ComponentBuilder, Content, ContentError, Definition, Joining, Map, MapDef, Outcome, RealmDef,
@@ -20,6 +21,7 @@ use crate::{
 type JoinHook = dyn Fn(&Joining<'_>, Blueprint) -> Result<Blueprint, String> + Send + Sync;
 type StartHook = dyn Fn(&Map) -> Result<Vec<Blueprint>, ContentError> + Send + Sync;
 type CheckHook = dyn Fn(&Content) -> Result<(), ContentError> + Send + Sync;
+pub(crate) type BakeHook = dyn Fn(&str, &Mesh) -> Box<dyn Fn(BakeProgress) + Sync> + Send + Sync;
 type Plugin = dyn Fn(&mut Registry) + Send + Sync;
 
 /// The code of a game: functions that register its parts, in order.
@@ -73,6 +75,7 @@ pub struct Registry {
     pub(crate) rules: Vec<RuleKind>,
     pub(crate) joins: Vec<Box<JoinHook>>,
     starts: Vec<Box<StartHook>>,
+    pub(crate) on_bake: Option<std::sync::Arc<BakeHook>>,
     pub(crate) checks: Vec<Box<CheckHook>>,
     /// Everything that was registered, in order.
     pub(crate) names: Vec<String>,
@@ -91,6 +94,7 @@ impl Registry {
             rules: Vec::new(),
             joins: Vec::new(),
             starts: Vec::new(),
+            on_bake: None,
             checks: Vec::new(),
             names: Vec::new(),
             indices: FxHashMap::default(),
@@ -224,6 +228,15 @@ impl Registry {
         hook: impl Fn(&Joining<'_>, Blueprint) -> Result<Blueprint, String> + Send + Sync + 'static,
     ) {
         self.joins.push(Box::new(hook));
+    }
+
+    /// Sets who is told of each bake. `hook` gets the mesh and the name of its file as the bake begins, and
+    /// what it returns is called after each tile, from any thread. `throng` sets one that logs.
+    pub fn on_bake(
+        &mut self,
+        hook: impl Fn(&str, &Mesh) -> Box<dyn Fn(BakeProgress) + Sync> + Send + Sync + 'static,
+    ) {
+        self.on_bake = Some(std::sync::Arc::new(hook));
     }
 
     /// Adds the entities that an instance of a map begins with.

@@ -29,9 +29,8 @@ pub(crate) struct Args {
     data: PathBuf,
     #[command(flatten)]
     source: crate::game::Source,
-    /// An OBJ, glTF or GLB mesh to start on, with a spawn point and dogs
-    #[arg(long, value_name = "MESH")]
-    map: Option<PathBuf>,
+    #[command(flatten)]
+    map: crate::game::StartingMesh,
     /// Where clients connect; port 0 picks a free port [default: the role's; 127.0.0.1:4433]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     quic: Option<SocketAddr>,
@@ -120,7 +119,7 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     override_role(&mut role, &args)?;
     services.check(&role)?;
     let watcher = args.watch.then(|| reload::Watcher::new(&args.source)).transpose()?;
-    let game = args.source.load(plugins, args.map.as_deref())?;
+    let game = args.source.load(plugins, Some(&args.map))?;
 
     let http = role.http_address()?;
     let listener = TcpListener::bind(http).map_err(|error| {

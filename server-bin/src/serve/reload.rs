@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use throng_realm::{Monitor, Reloaded};
 use throng_sim::limits::FOLDER_DEPTH;
 
-use crate::game::Source;
+use crate::game::{Source, StartingMesh};
 
 /// How often the files are looked at. They must stand still for this long too, since editors save in steps.
 /// Looking works on network drives and in containers' mounts, where notifications do not.
@@ -24,11 +24,11 @@ const EXTENSIONS: [&str; 7] = ["toml", "csv", "rhai", "obj", "gltf", "glb", "bin
 pub(crate) struct Reloader {
     monitor: Monitor,
     /// Locked from reading to swapping, so that older files never replace newer ones.
-    source: Arc<Mutex<(Source, Option<PathBuf>)>>,
+    source: Arc<Mutex<(Source, StartingMesh)>>,
 }
 
 impl Reloader {
-    pub(super) fn new(monitor: Monitor, source: Source, mesh: Option<PathBuf>) -> Self {
+    pub(super) fn new(monitor: Monitor, source: Source, mesh: StartingMesh) -> Self {
         Self { monitor, source: Arc::new(Mutex::new((source, mesh))) }
     }
 
@@ -40,7 +40,7 @@ impl Reloader {
             "this process runs the built-in game; start it with --assets to reload"
         );
         let mut assets = source.open()?;
-        mesh.iter().for_each(|mesh| assets.start_on(mesh));
+        mesh.apply(&mut assets)?;
         Ok(self.monitor.reload(assets)?)
     }
 }

@@ -14,6 +14,7 @@ mod content;
 mod crowds;
 mod guards;
 mod logins;
+mod maps;
 mod new;
 mod play;
 mod process;

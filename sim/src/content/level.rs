@@ -2,12 +2,32 @@
 
 use std::{
     collections::BTreeMap,
+    path::Path,
     sync::{Arc, OnceLock},
 };
 
-use throng_terrain::{BakeOptions, Mesh, Terrain, TerrainError};
+use serde_json::json;
+use throng_terrain::{BakeOptions, ImportOptions, Mesh, Terrain, TerrainError};
 
-use super::{Assets, MapDef};
+use super::{
+    Assets, MapDef,
+    assets::{CUSTOM_MAP, Override},
+};
+use crate::plugin::BakeHook;
+
+impl Assets {
+    /// As [`Assets::start_on`], for a mesh that is read with these options.
+    pub fn start_on_with(&mut self, mesh: &Path, options: &ImportOptions) {
+        self.start_on(mesh);
+        let ImportOptions { scale, up, exclude, ignore_extensions, .. } = options;
+        // TOML writes strings and lists of them as JSON does.
+        let [up, exclude, ignored] = [json!(up), json!(exclude), json!(ignore_extensions)];
+        let fields =
+            format!("scale = {scale:?}, up = {up}, exclude = {exclude}, ignore_extensions = {ignored}");
+        let text = format!("map.{CUSTOM_MAP} = {{ {fields} }}");
+        self.overrides.insert(0, Override::Overlay(mesh.display().to_string(), text));
+    }
+}
 
 /// What a load found to make terrain from.
 #[derive(Default)]
@@ -30,6 +50,8 @@ pub(crate) struct Level {
     /// The map's settings that shape the terrain.
     pub(crate) recipe: Vec<u8>,
     origin: Origin,
+    /// Who is told of its bake, with the name of its file.
+    hook: Option<(Arc<BakeHook>, String)>,
     whole: OnceLock<Baked>,
     /// For maps with several nodes. It has no piece loaded, since only copies are handed out.
     cut: OnceLock<Baked>,
@@ -45,6 +67,7 @@ impl Grounds {
         def: &MapDef,
         assets: &Assets,
         before: &[&Arc<Level>],
+        hook: Option<&Arc<BakeHook>>,
     ) -> Arc<Level> {
         let recipe = def.recipe();
         if let Some(terrain) = assets.terrains.get(name) {
@@ -67,7 +90,10 @@ impl Grounds {
                 .max_by_key(|old| matches!(old.whole.get().or(old.cut.get()), Some(Ok(_))))
             {
                 Some(&old) => old.clone(),
-                None => Arc::new(Level::new(recipe, origin)),
+                None => {
+                    let hook = hook.map(|hook| (hook.clone(), assets.shown(&def.mesh)));
+                    Arc::new(Level { hook, ..Level::new(recipe, origin) })
+                }
             }
         });
         level.clone()
@@ -76,7 +102,7 @@ impl Grounds {
 
 impl Level {
     fn new(recipe: Vec<u8>, origin: Origin) -> Self {
-        Self { recipe, origin, whole: OnceLock::new(), cut: OnceLock::new() }
+        Self { recipe, origin, hook: None, whole: OnceLock::new(), cut: OnceLock::new() }
     }
 
     /// The mesh's box, if it is known without baking.
@@ -100,9 +126,17 @@ impl Level {
 
     fn bake(&self) -> Baked {
         match &self.origin {
-            Origin::Mesh(mesh, agent) => shared(Terrain::bake(mesh, agent)),
+            Origin::Mesh(mesh, agent) => {
+                let report = self.hook.as_ref().map(|(hook, file)| hook(file, mesh));
+                let baked = Terrain::bake_reporting(mesh, agent, report.as_deref().unwrap_or(&|_| ()));
+                shared(baked).map_err(|cause| {
+                    mesh.hint().into_iter().fold(cause, |cause, hint| format!("{cause}: {hint}"))
+                })
+            }
             Origin::Packed(baked) => shared(Terrain::from_bytes(baked)),
-            Origin::Absent => Err("the pack has no terrain of it with this scale, up and agent".into()),
+            Origin::Absent => {
+                Err("the pack has no terrain of it with this scale, up and agent, and this exclude".into())
+            }
         }
     }
 }
