@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 use throng_realm::{Monitor, Reloaded};
+use throng_sim::Assets;
 use throng_sim::limits::FOLDER_DEPTH;
 
 use crate::game::{Source, StartingMesh};
@@ -16,8 +17,8 @@ use crate::game::{Source, StartingMesh};
 const POLL: Duration = Duration::from_millis(300);
 /// Files and folders that are looked at.
 const ENTRIES: usize = 100_000;
-/// What a game is made of. A database or a recording in the same folder is not.
-const EXTENSIONS: [&str; 7] = ["toml", "csv", "rhai", "obj", "gltf", "glb", "bin"];
+/// What meshes are made of. They may lie anywhere in the folder, as may a database or a recording.
+const MESHES: [&str; 4] = ["obj", "gltf", "glb", "bin"];
 
 /// The assets that `serve` was started with.
 #[derive(Clone)]
@@ -93,7 +94,8 @@ fn list(root: &Path) -> Option<Listing> {
     let (mut listing, mut pending, mut seen) = (Listing::new(), vec![(root.to_owned(), 0)], 0);
     while let Some((path, depth)) = pending.pop() {
         let Ok(about) = path.metadata() else { continue };
-        let is_asset = |end: &std::ffi::OsStr| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known));
+        let is_mesh = |end: &std::ffi::OsStr| MESHES.iter().any(|known| end.eq_ignore_ascii_case(known));
+        let is_source = path.strip_prefix(root).is_ok_and(Assets::is_source);
         if about.is_dir() && depth <= FOLDER_DEPTH {
             for entry in path.read_dir().into_iter().flatten().flatten() {
                 seen = Some(seen + 1).filter(|&seen| seen <= ENTRIES)?;
@@ -101,7 +103,7 @@ fn list(root: &Path) -> Option<Listing> {
                     pending.push((entry.path(), depth + 1));
                 }
             }
-        } else if depth == 0 || path.extension().is_some_and(is_asset) {
+        } else if depth == 0 || is_source || path.extension().is_some_and(is_mesh) {
             listing.insert(path, (about.modified().ok(), about.len()));
         }
     }
