@@ -29,7 +29,8 @@ impl Member {
             id => format!("{}-{:04x}", role.name(), (id / Node::SPACING) as u16),
         });
         let mut me = Node::new(id, &name, role.name(), clock.now());
-        me.http = outline.http.public_url.or_else(|| Some(format!("http://{}", outline.http.listen)));
+        let listen = Some(outline.http.listen).filter(|listen| !listen.ip().is_unspecified());
+        me.http = outline.http.public_url.or(listen.map(|listen| format!("http://{listen}")));
         let directory = Arc::new(Directory::new(me));
         let threads = Threads::new(clock.clone(), metrics.clone(), directory.clone());
         metrics.bus_up.set(1);

@@ -9,17 +9,15 @@ use throng_sim::Game;
 use tokio::sync::watch;
 
 use crate::assembly::{self, Parts, Shared};
-use crate::clock::{Clock, RealClock};
 use crate::current_game::CurrentGame;
-use crate::directory::{Directory, Node};
 use crate::limits::STOP;
-use crate::metrics::Metrics;
+use crate::member::Member;
 use crate::monitor::Monitor;
 use crate::pending::{Folder, Pending};
 use crate::role::Role;
 use crate::shards::{CurrentShell, ThreadedShards};
 use crate::startup::{self, Services};
-use crate::threads::{Threads, lock};
+use crate::threads::lock;
 
 /// Why a realm did not start, or did not stop cleanly.
 #[derive(Debug, thiserror::Error)]
@@ -55,30 +53,8 @@ impl Realm {
     /// folder `data`. This blocks, so call it outside any async runtime.
     pub fn start_with(services: &Services, game: Game, role: &Role, data: &Path) -> Result<Self, RealmError> {
         let (plan, outline, schema) = (services.read(role)?, role.outline()?, services.schema(&game)?);
-        let (clock, metrics) = (Arc::new(RealClock::new()), Arc::<Metrics>::default());
-        let alone = outline.bus.remote().is_none();
-        // 40 bits, so that an index is still a number that JavaScript can hold.
-        let id = if alone { 0 } else { ((u64::from_le_bytes(random()?) >> 24) + 1) * Node::SPACING };
-        let name = outline.node.name.unwrap_or_else(|| match id {
-            0 => role.name().into(),
-            id => format!("{}-{:04x}", role.name(), (id / Node::SPACING) as u16),
-        });
-        let mut me = Node::new(id, &name, role.name(), clock.now());
-        let listen = Some(outline.http.listen).filter(|listen| !listen.ip().is_unspecified());
-        me.http = outline.http.public_url.or(listen.map(|listen| format!("http://{listen}")));
-        let directory = Arc::new(Directory::new(me));
-        let threads = Threads::new(clock.clone(), metrics.clone(), directory.clone());
-        metrics.bus_up.set(1);
-        if !alone {
-            crate::nats::connect(&outline.bus, &threads, &metrics)?;
-        }
-
-        if outline.services.contains_key("host")
-            && let Err(error) = Folder::in_data(data).reserve()
-        {
-            tracing::warn!(data = %data.display(), %error, "cannot hold disk space back for a stop without the store");
-        }
-
+        let Member { clock, metrics, directory, threads } = Member::join(role)?;
+        let alone = directory.is_alone();
         let (game, shared) = (Arc::new(CurrentGame::new(game)), Arc::<Shared>::default());
         let shell = shared.get::<CurrentShell>();
         let parts = Parts {
@@ -107,6 +83,11 @@ impl Realm {
             death.send_modify(|first| _ = first.get_or_insert(cause));
         });
         assembly::start(plan, &realm.monitor.parts, random()?, fatal)?;
+        if outline.services.contains_key("host")
+            && let Err(error) = Folder::in_data(data).reserve()
+        {
+            tracing::warn!(data = %data.display(), %error, "cannot hold disk space back for a stop without the store");
+        }
         Ok(realm)
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod connections;
 mod content;
+mod edition;
 mod http;
 pub(crate) mod page;
 pub(crate) mod reload;
@@ -119,7 +120,8 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     override_role(&mut role, &args)?;
     services.check(&role)?;
     let watcher = args.watch.then(|| reload::Watcher::new(&args.source)).transpose()?;
-    let game = args.source.load(plugins, Some(&args.map))?;
+    let own = args.source.load(plugins.clone(), Some(&args.map));
+    let game = edition::choose(&role, plugins, own)?;
 
     let http = role.http_address()?;
     let listener = TcpListener::bind(http).map_err(|error| {
