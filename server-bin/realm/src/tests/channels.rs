@@ -225,13 +225,14 @@ fn is_at_the_entry(fleet: &Fleet, player: Player, map: &str) -> bool {
 fn a_login_keeps_its_place_in_the_same_copy_of_a_dungeon_and_starts_a_fresh_one_at_its_entry() {
     for map in ["lair", "cell"] {
         let mut fleet = Fleet::new(1, &[]);
-        let mut player = fleet.guest();
+        let first = fleet.guest();
+        let mut player = first;
         go_deep(&mut fleet, player, map);
         let copy = fleet.seat(player).0;
         for (away, is_same) in [(40.0, true), (305.0, false)] {
             fleet.close(player, Reason::Left);
             fleet.run(away);
-            player = fleet.log_in(fleet.again(player));
+            player = fleet.log_in(fleet.again(first));
             assert_eq!(fleet.seat(player).0 == copy, is_same);
             assert_eq!(fleet.position(player).unwrap().distance(DEEP) < 0.1, is_same);
             assert_eq!(is_at_the_entry(&fleet, player, map), !is_same);
