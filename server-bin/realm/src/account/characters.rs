@@ -10,7 +10,9 @@ use crate::bus::{Address, Message, message};
 use crate::gateway::vocabulary::{Asked, Recipient, Vocabulary, deny, tell};
 use crate::messages::{Authenticated, Identity, Refusal, Session};
 use crate::service::Context;
-use crate::store::{Account, AccountKey, Choice, Choose, Delete, FindAccount, Name, Unchosen, ask};
+use crate::store::{
+    Account, AccountKey, BeginSession, Choice, Choose, Delete, FindAccount, Name, Unchosen, ask,
+};
 
 pub(super) const TAKEN: &str = "that name, or one that looks like it, is taken";
 
@@ -63,7 +65,7 @@ impl Accounts {
     /// The visitor has shown that the account is its own.
     pub(super) fn welcome(&mut self, cx: &mut Context<Self>, mut visitor: Visitor, account: Account) {
         if let Some(ban) = &account.ban {
-            return visitor.turn_away(cx, banned(cx.now, ban));
+            return visitor.turn_away(cx, banned(&ban.reason, ban.left_ms));
         }
         let character = match visitor.character.as_deref().map(names::key) {
             Some(key) => account.characters.iter().find(|it| names::key(&it.name) == key),
@@ -72,9 +74,18 @@ impl Accounts {
         let choice = match (character, self.check_wishes(&visitor)) {
             (Some(character), _) if character.id == account.current => {
                 let identity = Identity { account: account.id, character: character.clone() };
-                let accepted =
-                    Authenticated { identity, token: visitor.token, characters: self.listing(account) };
-                return cx.answer(visitor.caller, Ok(accepted));
+                let accepted = Authenticated {
+                    identity,
+                    token: visitor.token.take(),
+                    characters: self.listing(account),
+                };
+                let Some(token_hash) = visitor.session else {
+                    return cx.answer(visitor.caller, Ok(accepted));
+                };
+                let (account, lasts) = (accepted.identity.account, self.session_length());
+                return visitor.ask(cx, BeginSession { account, token_hash, lasts }, |_, cx, visitor, ()| {
+                    cx.answer(visitor.caller, Ok(accepted));
+                });
             }
             (Some(character), _) => Choice::Known(character.id),
             (None, Ok(Some(name))) => {

@@ -1,5 +1,8 @@
 //! Throttles guesses and new accounts. Account services tell one another what they charge, so that more
 //! of them do not allow more guesses.
+//!
+//! At an address that is familiar to an account, only the wrong passwords given there for that account
+//! count. So no number of strangers elsewhere can lock its owner out.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -12,7 +15,7 @@ use super::Accounts;
 use super::throttle::Throttle;
 use crate::bus::message;
 use crate::clock::Time;
-use crate::limits::{ACCOUNT_GUESSES, ADDRESS_GUESSES, CHARACTER_COMMANDS};
+use crate::limits::{ACCOUNT_GUESSES, ADDRESS_FAILURES, CHARACTER_COMMANDS};
 use crate::messages::Refusal;
 use crate::metrics::Metrics;
 use crate::service::Context;
@@ -21,16 +24,25 @@ use crate::store::CharacterId;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
+/// A password that has been charged as if it were wrong.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Guess {
+    origin: Option<IpAddr>,
+    /// The key of the account's name.
+    pub(super) name: String,
+    /// It has been charged to the account too.
+    pub(super) is_unfamiliar: bool,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Charge {
-    /// With the key of the name, if it was a password.
-    Failure(Option<IpAddr>, Option<String>),
+    Failure(Option<IpAddr>, Option<Guess>),
     Creation(IpAddr),
 }
 message!("account.charge": Charge);
 
 pub(super) struct Guard {
-    /// The tightest, so that one address alone cannot lock an account's owner out.
+    /// The tightest, so that one address alone cannot close an account to unfamiliar ones.
     pairs: Throttle<(Option<IpAddr>, String)>,
     names: Throttle<String>,
     addresses: Throttle<IpAddr>,
@@ -45,7 +57,7 @@ impl Guard {
         Self {
             pairs: Throttle::new(guesses, MINUTE),
             names: Throttle::new(guesses * ACCOUNT_GUESSES, MINUTE),
-            addresses: Throttle::new(guesses * ADDRESS_GUESSES, MINUTE),
+            addresses: Throttle::new(guesses * ADDRESS_FAILURES.0, ADDRESS_FAILURES.1),
             creations: Throttle::new(settings.new_accounts_per_hour, 60 * MINUTE),
             commands: Throttle::new(CHARACTER_COMMANDS, MINUTE),
             metrics,
@@ -66,20 +78,32 @@ impl Guard {
     }
 
     /// Charged before the password is checked, or guesses made at once would all be checked.
-    pub(super) fn guess(&mut self, now: Time, origin: Option<IpAddr>, name: &str) -> Result<(), Refusal> {
-        let pair = (origin, name.to_owned());
-        self.allow(
-            self.pairs.wait(now, &pair).max(self.names.wait(now, &pair.1)),
-            "attempts at this account",
-        )?;
-        self.names.spend(now, name.to_owned());
+    pub(super) fn guess(
+        &mut self,
+        now: Time,
+        origin: Option<IpAddr>,
+        name: String,
+    ) -> Result<Guess, Refusal> {
+        let pair = (origin, name.clone());
+        self.allow(self.pairs.wait(now, &pair), "attempts at this account")?;
         self.pairs.spend(now, pair);
+        Ok(Guess { origin, name, is_unfamiliar: false })
+    }
+
+    /// The account's owner has not logged in from the guess's address.
+    pub(super) fn unfamiliar(&mut self, now: Time, guess: &mut Guess) -> Result<(), Refusal> {
+        self.check_address(now, guess.origin)?;
+        self.allow(self.names.wait(now, &guess.name), "attempts at this account")?;
+        self.names.spend(now, guess.name.clone());
+        guess.is_unfamiliar = true;
         Ok(())
     }
 
-    /// The guess was right, or could not be checked.
-    pub(super) fn pardon(&mut self, now: Time, origin: Option<IpAddr>, name: String) {
-        self.names.refund(now, name.clone());
+    /// The guess was right, or was not checked.
+    pub(super) fn pardon(&mut self, now: Time, Guess { origin, name, is_unfamiliar }: Guess) {
+        if is_unfamiliar {
+            self.names.refund(now, name.clone());
+        }
         self.pairs.refund(now, (origin, name));
     }
 
@@ -87,10 +111,10 @@ impl Guard {
         &mut self,
         cx: &mut Context<Accounts>,
         origin: Option<IpAddr>,
-        name: Option<String>,
+        guess: Option<Guess>,
     ) {
         self.note(cx.now, Charge::Failure(origin, None));
-        share(cx, Charge::Failure(origin, name));
+        share(cx, Charge::Failure(origin, guess));
     }
 
     pub(super) fn create(
@@ -98,6 +122,7 @@ impl Guard {
         cx: &mut Context<Accounts>,
         origin: Option<IpAddr>,
     ) -> Result<(), Refusal> {
+        self.check_address(cx.now, origin)?;
         let Some(origin) = origin else { return Ok(()) };
         self.allow(self.creations.wait(cx.now, &origin), "new accounts from this address")?;
         self.note(cx.now, Charge::Creation(origin));
@@ -117,10 +142,12 @@ impl Guard {
     pub(super) fn note(&mut self, now: Time, charge: Charge) {
         match charge {
             Charge::Creation(origin) => self.creations.spend(now, origin),
-            Charge::Failure(origin, name) => {
+            Charge::Failure(origin, guess) => {
                 origin.into_iter().for_each(|origin| self.addresses.spend(now, origin));
-                if let Some(name) = name {
-                    self.names.spend(now, name.clone());
+                if let Some(Guess { origin, name, is_unfamiliar }) = guess {
+                    if is_unfamiliar {
+                        self.names.spend(now, name.clone());
+                    }
                     self.pairs.spend(now, (origin, name));
                 }
             }

@@ -9,6 +9,7 @@ use ring::signature::{
 };
 use serde::Deserialize;
 
+use super::guests::token_hash;
 use crate::clock::Time;
 use crate::limits::{CLOCK_SKEW, PROVIDER_KEYS, SUBJECT_BYTES};
 
@@ -40,6 +41,7 @@ pub(super) struct Vouched {
     /// With the issuer, so that a later provider's users get none of an earlier one's accounts.
     pub(super) subject: String,
     pub(super) name: Option<String>,
+    pub(super) seconds_left: f64,
 }
 
 impl Provider {
@@ -103,8 +105,17 @@ impl Provider {
         } else if !(1..=SUBJECT_BYTES).contains(&claims.sub.len()) || claims.sub.contains(char::is_control) {
             Err("the token's subject is empty, too long or not plain text")
         } else {
-            Ok(Vouched { subject: format!("{} {}", claims.iss, claims.sub), name: claims.preferred_username })
+            Ok(Vouched {
+                subject: format!("{} {}", claims.iss, claims.sub),
+                name: claims.preferred_username,
+                seconds_left: claims.exp - seconds(Duration::ZERO),
+            })
         }
+    }
+
+    /// With the issuer and the audience, so that a change of either ends every session.
+    pub(super) fn session_hash(&self, token: &str) -> [u8; 32] {
+        token_hash(&format!("{}\0{}\0{token}", self.issuer, self.audience))
     }
 }
 

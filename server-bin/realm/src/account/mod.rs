@@ -3,34 +3,36 @@
 
 mod characters;
 mod guard;
+mod guests;
 mod hasher;
 mod jwt;
 pub(crate) mod names;
+mod passwords;
+mod sessions;
 mod throttle;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use ring::digest::{SHA256, digest};
-use throng_net::wire::{Credentials, Reason, hex};
+use throng_net::wire::{Credentials, Reason};
 
 pub(crate) use characters::{Characters, vocabulary};
 #[cfg(test)]
 pub(crate) use characters::{DeleteCharacter, ListCharacters};
 pub(crate) use hasher::Hasher;
 pub(crate) use jwt::Provider;
+pub(crate) use throttle::Throttle;
 
 use self::guard::Guard;
-use self::hasher::{Hash, Verify};
-use crate::bus::Call;
-use crate::clock::Time;
+use self::guests::Search;
+use self::sessions::SESSION_PREFIX;
+use crate::clock::{Clock, Time};
 use crate::current_game::CurrentGame;
-use crate::limits::{HASH_CALL, KEYS_FRESH, PASSWORD, WAITING_HASHES};
 use crate::messages::{Authenticate, Refusal};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
 use crate::startup::account::AccountSettings;
-use crate::store::{Account, AccountKey, Ban, CreateAccount, FindAccount, Name, Request, ask};
+use crate::store::{AccountKey, CreateAccount, Name, RememberAddress, Request, ask};
 
 /// An identity provider, and how to read its keys as they are now.
 pub(crate) type Trust = (Provider, Arc<dyn Fn() -> Result<Provider, String> + Send + Sync>);
@@ -41,7 +43,10 @@ struct Visitor {
     origin: Option<IpAddr>,
     character: Option<String>,
     avatar: Option<String>,
+    /// What it is to come back with.
     token: Option<String>,
+    /// That token's hash, if it begins a session.
+    session: Option<[u8; 32]>,
 }
 
 impl Visitor {
@@ -74,7 +79,10 @@ pub(crate) struct Accounts {
     hashing: Vec<usize>,
     guard: Guard,
     trust: Option<Trust>,
+    /// Its date judges the provider's tokens.
+    clock: Arc<dyn Clock>,
     next_reading: Time,
+    search: Search,
 }
 
 impl Module for Accounts {
@@ -84,26 +92,23 @@ impl Module for Accounts {
         routes.on(Self::list_characters);
         routes.on(Self::delete_character);
     }
-}
 
-/// A token is 256 random bits, so a fast hash keeps it as safe as a slow one would.
-fn token_key(token: &str) -> AccountKey {
-    AccountKey::TokenHash(
-        digest(&SHA256, token.as_bytes()).as_ref().try_into().expect("SHA-256 has 32 bytes"),
-    )
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        self.delete_empty_guests(cx)
+    }
 }
 
 /// What a banned player is told.
-pub(crate) fn banned(now: Time, ban: &Ban) -> Refusal {
-    let term = match ban.until.map(|until| ((until - now.millis()).max(1) as u64).div_ceil(60_000)) {
+pub(crate) fn banned(reason: &str, left_ms: Option<u64>) -> Refusal {
+    let term = match left_ms.map(|left| left.max(1).div_ceil(60_000)) {
         None => "for good".to_owned(),
         Some(1) => "for 1 more minute".to_owned(),
         Some(minutes @ ..120) => format!("for {minutes} more minutes"),
         Some(minutes @ ..2880) => format!("for {} more hours", minutes.div_ceil(60)),
         Some(minutes) => format!("for {} more days", minutes.div_ceil(1440)),
     };
-    let colon = if ban.reason.is_empty() { "" } else { ": " };
-    Refusal::new(Reason::Banned, format!("banned {term}{colon}{}", ban.reason))
+    let colon = if reason.is_empty() { "" } else { ": " };
+    Refusal::new(Reason::Banned, format!("banned {term}{colon}{reason}"))
 }
 
 impl Accounts {
@@ -111,34 +116,42 @@ impl Accounts {
         game: Arc<CurrentGame>,
         settings: AccountSettings,
         trust: Option<Trust>,
+        clock: Arc<dyn Clock>,
         metrics: Arc<Metrics>,
     ) -> Self {
         let (hashing, guard) = (vec![0; settings.hashers], Guard::new(&settings, metrics));
-        Self { game, settings, hashing, guard, trust, next_reading: Time::default() }
+        Self {
+            game,
+            settings,
+            hashing,
+            guard,
+            trust,
+            clock,
+            next_reading: Time::default(),
+            search: Search::default(),
+        }
     }
 
     fn authenticate(&mut self, cx: &mut Context<Self>, caller: Caller<Authenticate>, asked: Authenticate) {
         let Authenticate(login, address) = asked;
-        let origin = throttle::origin(address);
-        let visitor =
-            Visitor { caller, origin, character: login.character, avatar: login.avatar, token: None };
-        if let Err(refusal) = self.guard.check_address(cx.now, origin) {
-            return visitor.turn_away(cx, refusal);
-        }
+        let (origin, character, avatar) = (throng_net::origin(address), login.character, login.avatar);
+        let visitor = Visitor { caller, origin, character, avatar, token: None, session: None };
+        self.search.prompt(cx.now);
         match login.credentials {
-            Credentials::Guest | Credentials::Token(_) if !self.settings.guests => {
+            Credentials::Token(token) if token.starts_with(SESSION_PREFIX) => {
+                self.resume(cx, visitor, &token)
+            }
+            Credentials::Guest | Credentials::Token(_) if !self.settings.admits_guests() => {
                 visitor.refuse(cx, Reason::BadCredentials, "this realm admits no guests");
             }
-            Credentials::Register { .. } if !self.settings.registration => {
+            Credentials::Register { .. } if !self.settings.admits_registration() => {
                 visitor.refuse(cx, Reason::BadCredentials, "this realm takes no new accounts");
             }
-            Credentials::Guest => self.new_guest(cx, visitor),
-            Credentials::Token(token) => {
-                visitor.ask(cx, FindAccount(token_key(&token)), |this, cx, visitor, found| match found {
-                    Some(account) => this.welcome(cx, visitor, account),
-                    None => this.reject(cx, visitor, None, "this realm does not know that token"),
-                });
+            Credentials::Password { .. } if !self.settings.admits_passwords() => {
+                visitor.refuse(cx, Reason::BadCredentials, "this realm takes no passwords");
             }
+            Credentials::Guest => self.new_guest(cx, visitor),
+            Credentials::Token(token) => self.returning_guest(cx, visitor, &token),
             Credentials::Register { name, password } => self.register(cx, visitor, &name, password),
             Credentials::Password { name, password } => self.log_in(cx, visitor, &name, password),
             Credentials::Jwt(token) => self.vouch(cx, visitor, &token),
@@ -146,41 +159,13 @@ impl Accounts {
         }
     }
 
-    fn reject(&mut self, cx: &mut Context<Self>, visitor: Visitor, name: Option<String>, detail: &str) {
-        self.guard.failed(cx, visitor.origin, name);
+    /// The address's failures count only here, so that a right token gets in whatever its neighbours do.
+    fn reject(&mut self, cx: &mut Context<Self>, visitor: Visitor, detail: &str) {
+        if let Err(refusal) = self.guard.check_address(cx.now, visitor.origin) {
+            return visitor.turn_away(cx, refusal);
+        }
+        self.guard.failed(cx, visitor.origin, None);
         visitor.refuse(cx, Reason::BadCredentials, detail);
-    }
-
-    fn new_guest(&mut self, cx: &mut Context<Self>, mut visitor: Visitor) {
-        if let Err(refusal) = self.check_wishes(&visitor).and_then(|_| self.guard.create(cx, visitor.origin))
-        {
-            return visitor.turn_away(cx, refusal);
-        }
-        let key = token_key(visitor.token.insert(hex(&cx.random())));
-        self.create(cx, visitor, key, None, None);
-    }
-
-    fn register(&mut self, cx: &mut Context<Self>, mut visitor: Visitor, name: &str, password: String) {
-        let key = match names::check(name) {
-            Ok(name) => AccountKey::Name(name.key),
-            Err(detail) => return visitor.refuse(cx, Reason::BadName, detail),
-        };
-        if password.chars().count() < PASSWORD {
-            return visitor.refuse(
-                cx,
-                Reason::BadName,
-                format!("a password has at least {PASSWORD} characters"),
-            );
-        }
-        visitor.character.get_or_insert_with(|| name.to_owned());
-        if let Err(refusal) = self.check_wishes(&visitor).and_then(|_| self.guard.create(cx, visitor.origin))
-        {
-            return visitor.turn_away(cx, refusal);
-        }
-        self.hash(cx, Hash(password), |this, cx, hash| match hash {
-            Ok(hash) => this.create(cx, visitor, key, Some(hash), None),
-            Err(refusal) => visitor.turn_away(cx, refusal),
-        });
     }
 
     /// The first character has the name that the visitor chose, or else `suggested` if that is free.
@@ -192,100 +177,22 @@ impl Accounts {
         password_hash: Option<String>,
         suggested: Option<Name>,
     ) {
+        let is_guest = matches!(key, AccountKey::TokenHash(_));
         let name = match self.check_wishes(&visitor) {
-            Ok(chosen) => {
-                chosen.or(suggested).unwrap_or_else(|| names::invent(visitor.token.is_some(), cx.random()))
-            }
+            Ok(chosen) => chosen.or(suggested).unwrap_or_else(|| names::invent(is_guest, cx.random())),
             Err(refusal) => return visitor.turn_away(cx, refusal),
         };
         let create = CreateAccount { key: key.clone(), password_hash, name, avatar: visitor.avatar.clone() };
         visitor.ask(cx, create, |this, cx, visitor, made| match made {
-            Some(account) => this.welcome(cx, visitor, account),
+            Some(account) => {
+                // The account exists, so a failure here must not refuse the login. The next one mends it.
+                if let AccountKey::Name(key) = key {
+                    ask(cx, RememberAddress(key, visitor.origin), |_, _, _| ());
+                }
+                this.welcome(cx, visitor, account);
+            }
             None if visitor.character.is_some() => visitor.refuse(cx, Reason::NameTaken, characters::TAKEN),
             None => this.create(cx, visitor, key, None, None),
-        });
-    }
-
-    /// An unknown name is answered without hashing: registering tells which names exist anyway.
-    fn log_in(&mut self, cx: &mut Context<Self>, visitor: Visitor, name: &str, password: String) {
-        const WRONG: &str = "wrong name or password";
-        let Ok(Name { key, .. }) = names::check(name) else { return self.reject(cx, visitor, None, WRONG) };
-        if let Err(refusal) = self.guard.guess(cx.now, visitor.origin, &key) {
-            return visitor.turn_away(cx, refusal);
-        }
-        ask(cx, FindAccount(AccountKey::Name(key.clone())), |this, cx, found| match found {
-            Ok(Some(Account { id, password_hash: Some(hash), .. })) => {
-                this.hash(cx, Verify { password, hash }, move |this, cx, is_right| {
-                    if matches!(is_right, Ok(false)) {
-                        return this.reject(cx, visitor, Some(key), WRONG);
-                    }
-                    this.guard.pardon(cx.now, visitor.origin, key);
-                    match is_right {
-                        // Read again, since a ban may have come while the password waited.
-                        Ok(_) => {
-                            visitor.ask(cx, FindAccount(AccountKey::Id(id)), |this, cx, visitor, found| {
-                                match found {
-                                    Some(account) => this.welcome(cx, visitor, account),
-                                    None => visitor.refuse(cx, Reason::BadCredentials, WRONG),
-                                }
-                            })
-                        }
-                        Err(refusal) => visitor.turn_away(cx, refusal),
-                    }
-                });
-            }
-            Ok(_) => this.reject(cx, visitor, Some(key), WRONG),
-            Err(error) => {
-                this.guard.pardon(cx.now, visitor.origin, key);
-                visitor.turn_away(cx, Refusal::unavailable(error));
-            }
-        });
-    }
-
-    fn vouch(&mut self, cx: &mut Context<Self>, visitor: Visitor, token: &str) {
-        let Some((provider, read)) = &mut self.trust else {
-            return visitor.refuse(cx, Reason::BadCredentials, "this realm has no identity provider");
-        };
-        if cx.now >= self.next_reading {
-            self.next_reading = cx.now + KEYS_FRESH;
-            match read() {
-                Ok(fresh) => *provider = fresh,
-                Err(cause) => tracing::error!(cause, "kept the identity provider's earlier keys"),
-            }
-        }
-        let vouched = match provider.check(cx.now, token) {
-            Ok(vouched) => vouched,
-            Err(detail) => return self.reject(cx, visitor, None, detail),
-        };
-        let key = AccountKey::Subject(vouched.subject);
-        visitor.ask(cx, FindAccount(key.clone()), |this, cx, visitor, found| match found {
-            Some(account) => this.welcome(cx, visitor, account),
-            None => {
-                this.create(cx, visitor, key, None, vouched.name.and_then(|name| names::check(&name).ok()))
-            }
-        });
-    }
-
-    /// Gives the work to the least busy hasher.
-    fn hash<T, C: Call<Answer = Result<T, String>>>(
-        &mut self,
-        cx: &mut Context<Self>,
-        work: C,
-        then: impl FnOnce(&mut Self, &mut Context<Self>, Result<T, Refusal>) + Send + 'static,
-    ) {
-        if self.hashing.iter().sum::<usize>() >= WAITING_HASHES {
-            return then(
-                self,
-                cx,
-                Err(Refusal::new(Reason::Throttled, "too many logins at once; try again shortly")),
-            );
-        }
-        let hasher = (0..self.hashing.len()).min_by_key(|&index| self.hashing[index]).unwrap_or_default();
-        self.hashing[hasher] += 1;
-        cx.call(Hasher::address(hasher), work, HASH_CALL, move |this, cx, answer| {
-            this.hashing[hasher] -= 1;
-            let outcome = answer.unwrap_or_else(|error| Err(format!("hasher: {error}")));
-            then(this, cx, outcome.map_err(Refusal::unavailable));
         });
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
-use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
 
 use crate::clock::Time;
 use crate::limits::THROTTLED_KEYS;
 
 /// A key may spend a burst at once, and earns it back evenly over a period.
-pub(super) struct Throttle<K> {
+pub(crate) struct Throttle<K> {
     period: Duration,
     cost: Duration,
     /// When each key will have earned all back. Strangers choose the keys, so the hash is a keyed one.
@@ -18,16 +17,16 @@ pub(super) struct Throttle<K> {
 }
 
 impl<K: Clone + Ord + Hash> Throttle<K> {
-    pub(super) fn new(burst: usize, period: Duration) -> Self {
+    pub(crate) fn new(burst: usize, period: Duration) -> Self {
         Self { period, cost: period / burst as u32, clear_at: Default::default(), by_time: BTreeSet::new() }
     }
 
     /// How long the key must wait, if it has nothing to spend.
-    pub(super) fn wait(&self, now: Time, key: &K) -> Option<Duration> {
+    pub(crate) fn wait(&self, now: Time, key: &K) -> Option<Duration> {
         Some((*self.clear_at.get(key)? + self.cost) - (now + self.period)).filter(|wait| !wait.is_zero())
     }
 
-    pub(super) fn spend(&mut self, now: Time, key: K) {
+    pub(crate) fn spend(&mut self, now: Time, key: K) {
         let owed = self.take(now, &key) + self.cost;
         // Those that owe least go first, so that a flood of new keys frees none that is held back.
         while let Some((clear_at, first)) = self.by_time.first().cloned()
@@ -38,7 +37,7 @@ impl<K: Clone + Ord + Hash> Throttle<K> {
         self.put(now + owed.min(self.period), key);
     }
 
-    pub(super) fn refund(&mut self, now: Time, key: K) {
+    pub(crate) fn refund(&mut self, now: Time, key: K) {
         let owed = self.take(now, &key);
         if owed > self.cost {
             self.put(now + (owed - self.cost), key);
@@ -55,16 +54,6 @@ impl<K: Clone + Ord + Hash> Throttle<K> {
     fn put(&mut self, clear_at: Time, key: K) {
         self.clear_at.insert(key.clone(), clear_at);
         self.by_time.insert((clear_at, key));
-    }
-}
-
-/// What counts as one address. Loopback is none: it is the operator's own bots, or a proxy that hides everyone.
-pub(super) fn origin(address: IpAddr) -> Option<IpAddr> {
-    match address.to_canonical() {
-        address if address.is_loopback() => None,
-        // One subscriber has a whole /64.
-        IpAddr::V6(address) => Some(Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()),
-        address => Some(address),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::bus::{Address, BusError, Call, message};
 use crate::limits::{BAN_SECONDS, BANISH_TRIES, OPERATION_CALL, REASON_BYTES, REPEAT, RETRY};
 use crate::messages::{Banish, Cause, Decree, Evict, Goal, Refusal, Relocate, Session, Why};
 use crate::service::{Caller, Context, Module, Routes};
-use crate::store::{AccountId, Ban, CharacterId, FindCharacter, Named, SetBan, ask};
+use crate::store::{AccountId, Ban, CharacterId, EndSessions, FindCharacter, Named, SetBan, ask};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Survey;
@@ -266,8 +266,12 @@ impl Balancer {
                 return cx.answer(caller, Err(format!("{} is not online", character.name)));
             }
             tracing::info!(account = account.0, name = character.name, reason, "an operator kicks a player");
-            this.banish(cx, account, Refusal::new(Reason::Kicked, reason), |cx, done| {
-                cx.answer(caller, done)
+            // First, or its client could come back without the identity provider. The kick does not depend on it.
+            ask(cx, EndSessions(account), move |this, cx, ended| {
+                let ended = ended.map_err(|error| format!("it may reconnect without logging in: {error}"));
+                this.banish(cx, account, Refusal::new(Reason::Kicked, reason), |cx, done| {
+                    cx.answer(caller, done.and(ended))
+                });
             });
         });
     }
@@ -292,9 +296,8 @@ impl Balancer {
                 seconds,
                 "an operator bans a player"
             );
-            let ban = Ban { reason, until: seconds.map(|seconds| cx.now.millis() + seconds as i64 * 1000) };
-            let refusal = crate::account::banned(cx.now, &ban);
-            ask(cx, SetBan(account, Some(ban)), move |this, cx, stored| match stored {
+            let refusal = crate::account::banned(&reason, seconds.map(|seconds| seconds * 1000));
+            ask(cx, SetBan(account, Some((reason, seconds))), move |this, cx, stored| match stored {
                 Ok(()) => this.banish(cx, account, refusal, |cx, done| cx.answer(caller, done)),
                 Err(error) => cx.answer(caller, Err(error.to_string())),
             });

@@ -1,4 +1,4 @@
-//! The limits of accounts, the queue and the balancer.
+//! The limits of accounts, tokens, the queue and the balancer.
 
 use std::time::Duration;
 
@@ -12,9 +12,23 @@ pub(crate) const ACCOUNTS: usize = 1 << 20;
 pub(crate) const MARKS: usize = 3;
 /// Keys that one throttle remembers. Past that it forgets those that owe least.
 pub(crate) const THROTTLED_KEYS: usize = 1 << 16;
-/// How many times `guesses_per_minute` one account takes from all addresses, and one address makes at all accounts.
+/// How many times `guesses_per_minute` one account takes from all unfamiliar addresses. Further ones must wait.
 pub(crate) const ACCOUNT_GUESSES: usize = 4;
-pub(crate) const ADDRESS_GUESSES: usize = 6;
+/// How many times `guesses_per_minute` one address may fail at once, and how long it takes to earn that back.
+/// Meanwhile only right tokens and the accounts to which it is familiar get in from there.
+pub(crate) const ADDRESS_FAILURES: (usize, Duration) = (120, Duration::from_secs(600));
+/// Addresses that are familiar to one account. A further one replaces the one that it used longest ago.
+pub(crate) const FAMILIAR_ADDRESSES: u32 = 16;
+/// Further passwords that may wait for a hasher if they come from familiar addresses.
+pub(crate) const FAMILIAR_HASHES: usize = 128;
+/// Sessions of one account of the identity provider. A further one ends the oldest.
+pub(crate) const SESSIONS: u32 = 4;
+/// Idle guests that one transaction examines. The rest wait for the next.
+pub(crate) const GUEST_BATCH: u32 = 100;
+/// The pause between two such transactions.
+pub(crate) const GUEST_BATCH_PAUSE: Duration = Duration::from_secs(1);
+/// How long after a start the search for idle guests begins, and how long after its end a login repeats it.
+pub(crate) const GUEST_SEARCH_PAUSE: Duration = Duration::from_secs(60);
 /// Commands about its characters that a player may send in a minute. A further one is denied.
 pub(crate) const CHARACTER_COMMANDS: usize = 20;
 /// Keys of an identity provider, and bytes in their file. More do not load.
@@ -32,6 +46,17 @@ pub(crate) const REASON_BYTES: usize = 200;
 pub(crate) const BAN_SECONDS: u64 = 100 * 365 * 86_400;
 /// How often a kick is sent again to gateways that do not answer. Then the operator is told.
 pub(crate) const BANISH_TRIES: usize = 5;
+
+/// Wrong tokens that one address may send over HTTP in such a time. Then each of its tokens must wait.
+pub(crate) const WRONG_TOKENS: (usize, Duration) = (10, Duration::from_secs(60));
+/// How long such a token waits to be checked.
+pub(crate) const TOKEN_PAUSE: Duration = Duration::from_secs(1);
+/// Requests that wait so. A further one is refused unchecked, unless an operator may share its address.
+pub(crate) const PAUSED_REQUESTS: usize = 32;
+/// Addresses that a process remembers a right token from. A further one replaces the oldest.
+pub(crate) const OPERATOR_ADDRESSES: usize = 64;
+/// The time between two log lines about wrong tokens. Each counts those since the last.
+pub(crate) const TOKEN_LOG_PAUSE: Duration = Duration::from_secs(5);
 
 /// How long a ticket is good.
 pub(crate) const TICKET: Duration = Duration::from_secs(15);

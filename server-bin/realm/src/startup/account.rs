@@ -1,7 +1,11 @@
 //! `[services.account]`
 
+use std::fmt;
 use std::io::Read;
 use std::sync::Arc;
+
+use serde::de::{Error, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::Setup;
 use crate::RealmError;
@@ -12,8 +16,9 @@ use crate::service::Stage;
 
 settings! {
     AccountSettings {
-        guests: bool = false,
-        registration: bool = true,
+        guests: Open = Open::No,
+        registration: Open = Open::UnlessProvider,
+        passwords: Open = Open::UnlessProvider,
         #[serde(deserialize_with = "within::<_, _, 1, HASHERS>")]
         hashers: usize = 1,
         #[serde(deserialize_with = "within::<_, _, 1, CHARACTERS>")]
@@ -21,21 +26,86 @@ settings! {
         #[serde(deserialize_with = "within::<_, _, 1, 1_000_000>")]
         guesses_per_minute: usize = 5,
         #[serde(deserialize_with = "within::<_, _, 1, 1_000_000>")]
-        new_accounts_per_hour: usize = 30,
+        new_accounts_per_hour: usize = 3000,
+        #[serde(deserialize_with = "within::<_, _, 0, 36_500>")]
+        empty_guest_days: usize = 30,
         jwt_issuer: Option<String> = None,
         jwt_audience: Option<String> = None,
         jwt_keys: Option<String> = None,
+        #[serde(deserialize_with = "within::<_, _, 0, 10_080>")]
+        jwt_session_minutes: usize = 720,
+    }
+}
+
+/// Whether a kind of login is taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Open {
+    Yes,
+    No,
+    UnlessProvider,
+}
+
+impl<'de> Deserialize<'de> for Open {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(OpenVisitor)
+    }
+}
+
+struct OpenVisitor;
+
+impl Visitor<'_> for OpenVisitor {
+    type Value = Open;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a boolean, or \"unless_provider\"")
+    }
+
+    fn visit_bool<E: Error>(self, open: bool) -> Result<Open, E> {
+        Ok(if open { Open::Yes } else { Open::No })
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Open, E> {
+        match text {
+            "unless_provider" => Ok(Open::UnlessProvider),
+            _ => Err(E::invalid_type(Unexpected::Str(text), &self)),
+        }
+    }
+}
+
+impl AccountSettings {
+    fn is_open(&self, open: Open) -> bool {
+        open == Open::Yes || (open == Open::UnlessProvider && self.jwt_keys.is_none())
+    }
+
+    pub(crate) fn admits_guests(&self) -> bool {
+        self.is_open(self.guests)
+    }
+
+    pub(crate) fn admits_registration(&self) -> bool {
+        self.is_open(self.registration) && self.passwords != Open::No
+    }
+
+    /// Whoever may register must be able to come back.
+    pub(crate) fn admits_passwords(&self) -> bool {
+        self.is_open(self.passwords) || self.admits_registration()
     }
 }
 
 pub(super) fn start(setup: &mut Setup, settings: AccountSettings) -> Result<(), RealmError> {
+    if (settings.registration, settings.passwords) == (Open::Yes, Open::No) {
+        return Err(RealmError("account.registration is true, which needs account.passwords too".into()));
+    }
+    let (guests, registration) = (settings.admits_guests(), settings.admits_registration());
+    if settings.jwt_keys.is_some() && (guests || registration) {
+        tracing::warn!(guests, registration, "the role lets anyone in without the identity provider");
+    }
     for index in 0..settings.hashers {
         setup.helper(Hasher::address(index), Stage::Lobby, |service| Ok(service.with(Hasher)));
     }
-    let (game, metrics, provider) =
-        (setup.parts.game.clone(), setup.parts.metrics.clone(), provider(&settings)?);
+    let (parts, trust) = (setup.parts.clone(), provider(&settings)?);
     setup.each(Stage::Lobby, move |service| {
-        Ok(service.with(Accounts::new(game.clone(), settings.clone(), provider.clone(), metrics.clone())))
+        let (game, clock, metrics) = (parts.game.clone(), parts.clock.clone(), parts.metrics.clone());
+        Ok(service.with(Accounts::new(game, settings.clone(), trust.clone(), clock, metrics)))
     });
     Ok(())
 }

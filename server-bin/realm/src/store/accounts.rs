@@ -1,6 +1,14 @@
 //! Accounts, their characters and their bans.
 
+mod addresses;
+mod guests;
+mod sessions;
+
 use serde::{Deserialize, Serialize};
+
+pub(crate) use addresses::{FindPassword, RememberAddress};
+pub(crate) use guests::{DeleteEmptyGuests, Examined, ReturnGuest};
+pub(crate) use sessions::{BeginSession, EndSessions, FindSession};
 
 use super::{CharacterId, Db, Request, Requests, Result, StoreError};
 use crate::bus::message;
@@ -12,6 +20,13 @@ pub(super) fn requests(requests: &mut Requests) {
     requests.add::<Delete>();
     requests.add::<FindCharacter>();
     requests.add::<SetBan>();
+    requests.add::<FindPassword>();
+    requests.add::<RememberAddress>();
+    requests.add::<ReturnGuest>();
+    requests.add::<DeleteEmptyGuests>();
+    requests.add::<BeginSession>();
+    requests.add::<FindSession>();
+    requests.add::<EndSessions>();
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -51,6 +66,8 @@ pub(crate) struct Ban {
     pub(crate) reason: String,
     /// Unix milliseconds. `None` is for ever.
     pub(crate) until: Option<i64>,
+    /// Milliseconds from when the store read it, so that no other clock is compared with the database's.
+    pub(crate) left_ms: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,8 +110,8 @@ impl Request for CreateAccount {
             _ => return Err(StoreError("a new account needs a name, a token or a subject".into())),
         };
         let id = AccountId(db.one(
-            "INSERT INTO accounts (name_key, password, token_hash, subject, created_at)
-             VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            "INSERT INTO accounts (name_key, password, token_hash, subject, created_at, idle_since)
+             VALUES ($1, $2, $3, $4, $5, $5) RETURNING id",
             &[&name_key, &self.password_hash, &token_hash, &subject, &db.now.millis()],
         )?);
         let current = insert_character(db, id, &self.name, &self.avatar)?;
@@ -174,6 +191,7 @@ impl Request for Delete {
         if find(db, &AccountKey::Id(account))?.is_none_or(|account| account.current == character) {
             return Ok(None);
         }
+        super::trim_lease(db, character)?;
         let deleted = db.execute(
             "UPDATE characters SET deleted_at = coalesce(deleted_at, $3), name_key = NULL, name_look = NULL
              WHERE id = $1 AND account = $2
@@ -210,15 +228,20 @@ impl Request for FindCharacter {
     }
 }
 
+/// With a reason and its seconds, if it has an end. A ban ends the account's sessions.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct SetBan(pub(crate) AccountId, pub(crate) Option<Ban>);
+pub(crate) struct SetBan(pub(crate) AccountId, pub(crate) Option<(String, Option<u64>)>);
 message!("store.set_ban": SetBan => Result<()>);
 
 impl Request for SetBan {
     type Outcome = ();
 
     fn run(&self, db: &mut Db) -> Result<()> {
-        let (reason, until) = self.1.clone().map_or((None, None), |ban| (Some(ban.reason), ban.until));
+        let (reason, seconds) = self.1.clone().unzip();
+        let until = seconds.flatten().map(|seconds| db.now.millis() + seconds as i64 * 1000);
+        if reason.is_some() {
+            EndSessions(self.0).run(db)?;
+        }
         let update = "UPDATE accounts SET ban_reason = $2, banned_until = $3 WHERE id = $1";
         db.execute(update, &[&self.0.0, &reason, &until]).map(drop)
     }
@@ -272,6 +295,7 @@ fn find(db: &mut Db, key: &AccountKey) -> Result<Option<Account>> {
     let current = chosen.or(characters.first().map(|first| first.id));
     let current = current.ok_or_else(|| StoreError(format!("account {id} has no character")))?;
     let in_force = until.is_none_or(|until| until > db.now.millis());
-    let ban = reason.filter(|_| in_force).map(|reason| Ban { reason, until });
+    let left_ms = until.map(|until| until.abs_diff(db.now.millis()));
+    let ban = reason.filter(|_| in_force).map(|reason| Ban { reason, until, left_ms });
     Ok(Some(Account { id: AccountId(id), password_hash, ban, characters, current }))
 }

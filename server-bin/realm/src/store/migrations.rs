@@ -6,7 +6,10 @@ use sqlx::{AssertSqlSafe, SqlSafeStr};
 use super::{Result, StoreError};
 
 /// Numbered from 1, in this order.
-pub(crate) const MIGRATIONS: &[(&str, &str)] = &[("realm", include_str!("../../migrations/0001_realm.sql"))];
+pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
+    ("realm", include_str!("../../migrations/0001_realm.sql")),
+    ("logins", include_str!("../../migrations/0002_logins.sql")),
+];
 
 /// Databases hold checksums of the translated text, so this must go on giving released migrations
 /// the same one.

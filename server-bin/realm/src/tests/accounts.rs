@@ -1,4 +1,7 @@
-//! Characters, tickets and throttles, with two account services.
+//! Characters and tickets, with two account services.
+
+mod guests;
+mod throttles;
 
 use throng_net::wire::{Credentials, Login, Reason};
 
@@ -9,13 +12,13 @@ use crate::limits::{CHARACTER_COMMANDS, REQUEST_BURST};
 use crate::store::conformance::{Subject, account, conformance};
 use crate::store::{Ban, Choice, Choose, Delete, FindCharacter, Name, SetBan, Unchosen};
 
-const SECRET: &str = "correct horse";
+pub(super) const SECRET: &str = "correct horse";
 
-fn register(name: &str) -> Login {
+pub(super) fn register(name: &str) -> Login {
     Login::new(Credentials::Register { name: name.into(), password: SECRET.into() })
 }
 
-fn password(name: &str, password: &str) -> Login {
+pub(super) fn password(name: &str, password: &str) -> Login {
     Login::new(Credentials::Password { name: name.into(), password: password.into() })
 }
 
@@ -130,54 +133,6 @@ fn a_ticket_is_good_once_at_one_gateway_for_a_short_time() {
     assert!(show("host0", &second, 15.0).contains("has expired"));
 }
 
-#[test]
-fn guesses_are_throttled_across_fronts_and_one_address_locks_no_owner_out() {
-    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=2"]);
-    fleet.log_in(register("Ann"));
-    let mut attempt = |last: u8, secret: &str, wait| {
-        fleet.run(wait);
-        fleet.address = ([192, 0, 2, last], 1).into();
-        let player = fleet.log_in(password("ann", secret));
-        fleet.closed(player).map(|closed| closed.0)
-    };
-    let (wrong, throttled) = (Some(Reason::BadCredentials), Some(Reason::Throttled));
-    assert_eq!(["a", "b", "c", SECRET].map(|it| attempt(1, it, 0.0)), [wrong, wrong, throttled, throttled]);
-    assert_eq!([(); 3].map(|()| attempt(2, SECRET, 0.0)), [None; 3]);
-    assert_eq!([3, 4, 5, 6, 7, 8].map(|last| attempt(last, "d", 0.0)), [wrong; 6]);
-    assert_eq!([attempt(9, "e", 0.0), attempt(1, SECRET, 31.0)], [throttled, None]);
-}
-
-#[test]
-fn guesses_made_at_once_are_throttled_too() {
-    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=2"]);
-    fleet.log_in(register("Ann"));
-    let guesses: Vec<_> =
-        (0..9).map(|it| fleet.connect_at("front0", password("Ann", &it.to_string()))).collect();
-    fleet.run(1.0);
-    let checked = guesses.iter().filter(|&&it| fleet.closed(it).unwrap().0 == Reason::BadCredentials);
-    assert_eq!((checked.count(), fleet.metrics("front0").logins_throttled.get()), (2, 7));
-}
-
-#[test]
-fn an_address_is_throttled_and_loopback_is_not() {
-    let mut fleet = Fleet::new(1, &["account.guesses_per_minute=1", "account.new_accounts_per_hour=2"]);
-    let mut attempt = |address: &str, credentials| {
-        fleet.address = (address.parse::<std::net::IpAddr>().unwrap(), 1).into();
-        let player = fleet.log_in(Login::new(credentials));
-        fleet.closed(player).map(|closed| closed.0)
-    };
-    let throttled = Some(Reason::Throttled);
-    let subnet = ["2001:db8::1", "2001:db8::2", "2001:db8::3", "2001:db8:0:1::1"];
-    assert_eq!(subnet.map(|address| attempt(address, Credentials::Guest)), [None, None, throttled, None]);
-    for address in ["192.0.2.1", "127.0.0.1", "::ffff:127.0.0.1"] {
-        for _ in 0..6 {
-            assert_eq!(attempt(address, Credentials::Token("stale".into())), Some(Reason::BadCredentials));
-        }
-        let expected = throttled.filter(|_| address == "192.0.2.1");
-        assert_eq!([(); 3].map(|()| attempt(address, Credentials::Guest)), [expected; 3]);
-    }
-}
-
 conformance!(characters_are_made_chosen_and_deleted_however_often_that_is_asked, a_ban_holds_until_it_ends);
 
 fn characters_are_made_chosen_and_deleted_however_often_that_is_asked(s: &mut Subject) {
@@ -198,8 +153,8 @@ fn characters_are_made_chosen_and_deleted_however_often_that_is_asked(s: &mut Su
 
 fn a_ban_holds_until_it_ends(s: &mut Subject) {
     let ann = s.run(account("Ann")).unwrap().id;
-    let ban = Ban { reason: "it's 'spam'".into(), until: Some(s.now.millis() + 1000) };
-    s.run(SetBan(ann, Some(ban.clone())));
+    s.run(SetBan(ann, Some(("it's 'spam'".into(), Some(1)))));
+    let ban = Ban { reason: "it's 'spam'".into(), until: Some(s.now.millis() + 1000), left_ms: Some(1000) };
     s.reopen();
     assert_eq!(s.run(FindCharacter("ann".into())).unwrap().ban, Some(ban));
     s.now = s.now + std::time::Duration::from_secs(1);

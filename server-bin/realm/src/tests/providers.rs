@@ -1,13 +1,22 @@
 //! Logins through a studio's own identity provider.
 
+use std::time::Duration;
+
 use base64::Engine;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as P256, EcdsaKeyPair, Ed25519KeyPair, KeyPair};
 use serde_json::{Value, json};
 use throng_net::wire::{Credentials, Login, Reason};
 
+use super::accounts::{password, register};
 use super::fleet::Fleet;
+use super::roles::stock_role;
+use super::world::World;
 use crate::account::Provider;
+use crate::balancer::operations::{BanAccount, Kick, Unban};
+use crate::startup::account::AccountSettings;
+use crate::store::conformance::{Subject, account, conformance};
+use crate::store::{BeginSession, EndSessions, FindSession};
 
 const ISSUER: &str = "https://id.example/";
 
@@ -40,12 +49,99 @@ fn signed(seed: u8, changes: Value) -> Login {
     with_signature(&unsigned, key(seed).sign(unsigned.as_bytes()))
 }
 
-fn trusting(keys: Value) -> (Fleet, tempfile::NamedTempFile) {
+/// The settings of a provider with these keys.
+fn provider(keys: Value) -> ([String; 3], tempfile::NamedTempFile) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, format!("\u{feff}{}\r\n", json!({"keys": keys}))).unwrap();
     let (path, issuer) =
         (format!("account.jwt_keys={}", file.path().display()), format!("account.jwt_issuer={ISSUER}"));
-    (Fleet::new(1, &[&path, &issuer, "account.jwt_audience=game", "account.registration=false"]), file)
+    ([path, issuer, "account.jwt_audience=game".into()], file)
+}
+
+fn trusting(keys: Value) -> (Fleet, tempfile::NamedTempFile) {
+    let (settings, file) = provider(keys);
+    (Fleet::new(1, &settings.each_ref().map(String::as_str)), file)
+}
+
+/// The stock role `local`, with a provider and more settings over it.
+fn local(more: &[&str]) -> (World, tempfile::NamedTempFile) {
+    let (settings, file) = provider(json!([public(1)]));
+    (World::with(&[&settings.each_ref().map(String::as_str), more].concat()), file)
+}
+
+#[test]
+fn beside_a_provider_only_what_the_operator_has_switched_on_is_open() {
+    for (more, expected) in [
+        (&[][..], [false, false, false]),
+        (&["account.guests=true"], [true, false, false]),
+        (&["account.registration=true"], [false, true, true]),
+        (&["account.passwords=true"], [false, false, true]),
+    ] {
+        let (mut world, _file) = local(more);
+        let logins = [Credentials::Guest, register("Ann").credentials, password("Bob", "a").credentials];
+        let open = logins.map(|credentials| {
+            let client = world.connect(credentials, None);
+            !world.settle(client, 1.0).closed.is_some_and(|closed| closed.1.starts_with("this realm"))
+        });
+        assert_eq!(open, expected, "{more:?}");
+        world.enter(signed(1, json!({})).credentials, None);
+    }
+    let mut front = stock_role("front");
+    front.set("a test", "account.jwt_keys", "keys.json");
+    let front: AccountSettings = front.read(&["services", "account"]).unwrap();
+    assert!(!front.admits_guests() && !front.admits_registration() && !front.admits_passwords());
+}
+
+#[test]
+fn a_session_outlasts_the_providers_token_and_a_restart_and_is_not_prolonged() {
+    let (mut world, _file) = local(&["account.jwt_session_minutes=2"]);
+    let brief = signed(1, json!({"exp": 1_000_005})).credentials;
+    let first = world.enter(brief.clone(), None);
+    let (name, token) = (world.client(first).name.unwrap(), world.token(first));
+    let mut world = world.restart();
+    world.run(110.0);
+    assert!(world.refusal(brief, None).1.contains("expired"));
+    let back = world.enter(token.clone(), None);
+    assert!(name.starts_with("Player-"));
+    assert_eq!((world.client(back).name, world.client(back).token), (Some(name), None));
+    world.run(10.0);
+    assert!(world.refusal(token, None).1.contains("session has ended"));
+    let lasting = world.enter(signed(1, json!({})).credentials, None);
+    assert_eq!(world.client(lasting).token, None, "its client keeps the token that lasts longer");
+}
+
+#[test]
+fn a_session_goes_on_at_another_front_and_host_until_a_kick_or_a_ban() {
+    let (mut fleet, _file) = trusting(json!([public(1)]));
+    let player = fleet.log_in(signed(1, json!({})));
+    fleet.start("host1");
+    fleet.kill("host0");
+    fleet.run(12.0);
+    let (name, back) = (fleet.name(player), fleet.log_in(fleet.again(player)));
+    assert!(fleet.is_playing(back) && fleet.name(back) == name);
+    fleet.call(Kick { name: name.clone(), reason: String::new() }).unwrap();
+    assert_eq!(fleet.refusal(fleet.again(player)).0, Reason::BadCredentials);
+
+    let player = fleet.log_in(signed(1, json!({})));
+    fleet.call(BanAccount { name: name.clone(), reason: String::new(), seconds: None }).unwrap();
+    assert_eq!(fleet.refusal(fleet.again(player)).0, Reason::Banned);
+    fleet.call(Unban { name }).unwrap();
+    assert_eq!(fleet.refusal(fleet.again(player)).0, Reason::BadCredentials);
+}
+
+conformance!(an_account_keeps_its_latest_sessions);
+
+fn an_account_keeps_its_latest_sessions(s: &mut Subject) {
+    let [ann, eve] = ["Ann", "Eve"].map(|name| s.run(account(name)).unwrap().id);
+    let lasts = Duration::from_secs(60);
+    for (account, token) in [(eve, 0), (ann, 1), (ann, 2), (ann, 3), (ann, 4), (ann, 5), (ann, 5)] {
+        s.now = s.now + Duration::from_secs(1);
+        s.run(BeginSession { account, token_hash: [token; 32], lasts });
+    }
+    let owners = |s: &mut Subject| [0, 1, 2, 5].map(|token| s.run(FindSession([token; 32])).map(|it| it.id));
+    assert_eq!(owners(s), [Some(eve), None, Some(ann), Some(ann)]);
+    s.run(EndSessions(ann));
+    assert_eq!(owners(s), [Some(eve), None, None, None]);
 }
 
 #[test]

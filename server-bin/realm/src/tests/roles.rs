@@ -36,7 +36,7 @@ fn a_role_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_mistake_names_the_file_the_line_and_the_cause() {
     for (right, wrong, cause) in [
-        ("guests = true", "gusts = true", "unknown field `gusts`"),
+        ("guests = ", "gusts = ", "unknown field `gusts`"),
         ("hashers = 2", "hashers = 0", "0 is not from 1 to 64"),
         ("save_seconds = 4", "save_seconds = -4", "-4 is not from 1 to 3600"),
         ("hashers = 2", "hashers = '2'", "invalid type: string \"2\", expected a whole number"),
@@ -59,10 +59,10 @@ fn a_bare_role_stays_on_loopback_and_admits_no_guests() {
         role.http_address().unwrap().ip().is_loopback()
             && role.read::<GatewaySettings>(&["services", "gateway"]).unwrap().listen.ip().is_loopback()
     );
-    assert!(!role.read::<AccountSettings>(&["services", "account"]).unwrap().guests);
+    assert!(!role.read::<AccountSettings>(&["services", "account"]).unwrap().admits_guests());
 }
 
-fn stock_role(name: &str) -> Role {
+pub(super) fn stock_role(name: &str) -> Role {
     let files = throng_assets::files();
     let (file, bytes) = files.iter().find(|file| file.0 == format!("roles/{name}.toml")).unwrap();
     Role::parse(file, bytes).unwrap()
@@ -77,7 +77,7 @@ fn the_roles_of_a_cluster_together_run_all_that_local_does() {
     };
     let cluster = ["front", "hub", "host", "store"].into_iter().flat_map(kinds);
     assert_eq!(BTreeSet::from_iter(cluster), BTreeSet::from_iter(kinds("local")));
-    assert!(!stock_role("front").read::<AccountSettings>(&["services", "account"]).unwrap().guests);
+    assert!(!stock_role("front").read::<AccountSettings>(&["services", "account"]).unwrap().admits_guests());
 }
 
 #[test]

@@ -1,0 +1,101 @@
+//! Guests who come back, and those who never do.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Account, AccountKey, find};
+use crate::bus::message;
+use crate::limits::GUEST_BATCH;
+use crate::store::{Db, Request, Result};
+
+/// By its token's hash. It is no longer idle.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ReturnGuest(pub(crate) [u8; 32]);
+message!("store.return_guest": ReturnGuest => Result<Option<Account>>);
+
+impl Request for ReturnGuest {
+    type Outcome = Option<Account>;
+
+    fn run(&self, db: &mut Db) -> Result<Option<Account>> {
+        db.execute(
+            "UPDATE accounts SET idle_since = $2 WHERE token_hash = $1",
+            &[&self.0, &db.now.millis()],
+        )?;
+        find(db, &AccountKey::TokenHash(self.0))
+    }
+}
+
+/// Examines a batch of the guests who have been idle this long, and deletes those who have nothing.
+/// The others count as idle from now, so that the next batch goes on behind them.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DeleteEmptyGuests {
+    pub(crate) idle: Duration,
+    /// The game's components that are no progress.
+    pub(crate) transient: Vec<String>,
+}
+message!("store.delete_empty_guests": DeleteEmptyGuests => Result<Examined>);
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Examined {
+    pub(crate) guests: u32,
+    pub(crate) deleted: u32,
+}
+
+impl Request for DeleteEmptyGuests {
+    type Outcome = Examined;
+
+    fn run(&self, db: &mut Db) -> Result<Examined> {
+        let cutoff = db.now.millis() - self.idle.as_millis() as i64;
+        // Those of unknown age are taken whatever the cutoff, and only have their time begun.
+        let guests: Vec<(i64, i64)> = db.all(
+            "SELECT id, idle_since FROM accounts WHERE token_hash IS NOT NULL AND idle_since <= $1
+             ORDER BY idle_since LIMIT $2",
+            &[&cutoff.max(0), &GUEST_BATCH],
+        )?;
+        let mut examined = Examined { guests: guests.len() as u32, deleted: 0 };
+        for (account, idle_since) in guests {
+            if idle_since == 0 || self.has_anything(db, account, cutoff)? {
+                db.execute(
+                    "UPDATE accounts SET idle_since = $2 WHERE id = $1",
+                    &[&account, &db.now.millis()],
+                )?;
+                continue;
+            }
+            for delete in [
+                "DELETE FROM party_members WHERE character IN (SELECT id FROM characters WHERE account = $1)",
+                "DELETE FROM characters WHERE account = $1",
+                "DELETE FROM accounts WHERE id = $1",
+            ] {
+                db.execute(delete, &[&account])?;
+            }
+            examined.deleted += 1;
+        }
+        Ok(examined)
+    }
+}
+
+impl DeleteEmptyGuests {
+    fn has_anything(&self, db: &mut Db, account: i64, cutoff: i64) -> Result<bool> {
+        // A lease that has only just run out may be an outage of the store, through which play goes on.
+        let has_rows = db.one(
+            "SELECT ban_reason IS NOT NULL OR EXISTS (SELECT 1 FROM mutes WHERE account = $1)
+                OR EXISTS (SELECT 1 FROM characters AS own WHERE account = $1 AND (
+                    EXISTS (SELECT 1 FROM instances WHERE instances.id = own.owner AND lease_until > $2)
+                    OR EXISTS (SELECT 1 FROM holdings WHERE character = own.id)
+                    OR EXISTS (SELECT 1 FROM audit WHERE character = own.id)
+                    OR EXISTS (SELECT 1 FROM ignores WHERE character = own.id)
+                    OR EXISTS (SELECT 1 FROM ignores WHERE other = own.id)
+                    OR EXISTS (SELECT 1 FROM party_members WHERE character = own.id AND party IS NOT NULL)))
+             FROM accounts WHERE id = $1",
+            &[&account, &cutoff],
+        )?;
+        if has_rows {
+            return Ok(true);
+        }
+        let saves =
+            "SELECT saved FROM characters WHERE account = $1 AND saved IS NOT NULL AND deleted_at IS NULL";
+        let saves: Vec<Vec<u8>> = db.all(saves, &[&account])?;
+        Ok(saves.iter().any(|save| throng_sim::has_progress(save, &self.transient)))
+    }
+}
