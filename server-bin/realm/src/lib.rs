@@ -47,6 +47,7 @@ mod threads;
 mod trade;
 
 pub use admin::Console;
+pub use admin::token::access::{Access, AccessDenied, Permission};
 pub use bus::{Address, BusError, Call, Message, Value};
 pub use clock::Time;
 pub use gateway::vocabulary::{Asked, Player, schema, tell_all};

@@ -15,6 +15,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::RealmError;
+use crate::admin::token::Token;
 use crate::startup::gateway::is_unspecified;
 
 /// The format of role files that this build reads.
@@ -93,6 +94,7 @@ settings! {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(),
         #[serde(deserialize_with = "public_url")]
         public_url: Option<String> = None,
+        metrics_token: Option<Token> = None,
     }
     BusSettings {
         url: Option<Secret> = None,

@@ -1,18 +1,19 @@
 //! The console's page, and the one route through which it and `throng admin` give orders.
 
 use axum::body::to_bytes;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{
-    AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, WWW_AUTHENTICATE,
-    X_CONTENT_TYPE_OPTIONS,
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use throng_realm::{Console, Monitor};
+use throng_realm::{Console, Permission};
 
+use super::access::{Gate, refuse};
+use crate::serve::connections::Peer;
 use crate::serve::reload::Reloader;
 
 /// Bytes in an order. A longer one is refused.
@@ -36,13 +37,13 @@ const FILES: [(&str, &str, &str); 8] = [
     ("/admin/view.js", SCRIPT, include_str!("page/view.js")),
 ];
 
-pub(crate) fn routes(monitor: Monitor, reloader: Reloader) -> Router {
-    let Some(console) = Console::of(monitor) else {
+pub(crate) fn routes(gate: Gate, reloader: Reloader) -> Router {
+    let Some(console) = Console::of(gate.monitor.clone()) else {
         let absent = async || refuse(StatusCode::NOT_FOUND, "this node's role has no [services.console]");
         return Router::new().route("/admin", get(absent)).route("/admin/api", post(absent));
     };
     let api = Router::new().route("/admin/api", post(api)).route("/admin/", get(Redirect::to("/admin")));
-    FILES.into_iter().fold(api.with_state((console, reloader)), |router, (path, media_type, text)| {
+    FILES.into_iter().fold(api.with_state((gate, console, reloader)), |router, (path, media_type, text)| {
         let headers = [
             (CONTENT_TYPE, media_type),
             (CONTENT_SECURITY_POLICY, POLICY),
@@ -65,16 +66,19 @@ fn is_from_elsewhere(headers: &HeaderMap) -> bool {
     })
 }
 
-async fn api(State((console, reloader)): State<(Console, Reloader)>, request: Request) -> Response {
-    if is_from_elsewhere(request.headers()) {
+async fn api(
+    State((gate, console, reloader)): State<(Gate, Console, Reloader)>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    request: Request,
+) -> Response {
+    let (head, body) = request.into_parts();
+    if is_from_elsewhere(&head.headers) {
         return refuse(StatusCode::FORBIDDEN, "the console takes no orders from pages of other origins");
     }
-    let token = request.headers().get(AUTHORIZATION).and_then(|it| it.as_bytes().strip_prefix(b"Bearer "));
-    if !token.is_some_and(|token| console.admits(token)) {
-        let refusal = refuse(StatusCode::UNAUTHORIZED, "that is not the token");
-        return ([(WWW_AUTHENTICATE, "Bearer")], refusal).into_response();
+    if let Some(refusal) = gate.refusal(Permission::Orders, peer.address.ip(), &head.headers).await {
+        return refusal;
     }
-    let Ok(body) = to_bytes(request.into_body(), ORDER_BYTES).await else {
+    let Ok(body) = to_bytes(body, ORDER_BYTES).await else {
         return refuse(StatusCode::PAYLOAD_TOO_LARGE, &format!("an order has at most {ORDER_BYTES} bytes"));
     };
     let order = match serde_json::from_slice::<Value>(&body) {
@@ -101,8 +105,4 @@ async fn obey(console: Console, reloader: Reloader, order: Value) -> anyhow::Res
         false => "the content has not changed".into(),
     };
     Ok(answer)
-}
-
-fn refuse(status: StatusCode, error: &str) -> Response {
-    (status, Json(json!({ "error": error }))).into_response()
 }

@@ -1,10 +1,10 @@
 //! `throng admin`: the console's orders, from the command line.
 
+pub(crate) mod access;
 pub(crate) mod http;
 mod print;
 
 use std::io::Write;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub(crate) struct Args {
     #[command(subcommand)]
     order: Order,
-    /// The HTTP address of any node with a console
+    /// The HTTP or HTTPS address of any node with a console
     #[arg(
         long,
         global = true,
@@ -36,6 +36,9 @@ pub(crate) struct Args {
     /// A file with the token [default: $THRONG_CONSOLE__TOKEN; on loopback, throng-data/admin.token]
     #[arg(long, global = true, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// Send the token unencrypted to another machine, over a network that you trust
+    #[arg(long, global = true, env = "THRONG_ALLOW_HTTP", value_parser = clap::builder::BoolishValueParser::new())]
+    allow_http: bool,
     /// Print the answer as JSON
     #[arg(long, global = true)]
     json: bool,
@@ -158,7 +161,7 @@ fn capacity(text: &str) -> Result<Option<u32>, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let remote = Remote::new(&args.server, args.token_file.as_deref())?;
+    let remote = Remote::new(&args.server, args.token_file.as_deref(), args.allow_http)?;
     let mut answer = remote.call(&args.order)?;
     if let Order::Drain { host, wait: Some(seconds), .. } = &args.order {
         remote.wait_until_empty(host, Duration::from_secs(*seconds))?;
@@ -176,16 +179,15 @@ struct Remote {
 }
 
 impl Remote {
-    fn new(server: &str, token_file: Option<&Path>) -> anyhow::Result<Self> {
+    fn new(server: &str, token_file: Option<&Path>, allow_http: bool) -> anyhow::Result<Self> {
         let scheme = if server.contains("://") { "" } else { "http://" };
         let url = format!("{scheme}{}/admin/api", server.trim_end_matches('/'));
         let uri = url
             .parse::<Uri>()
             .ok()
-            .filter(|uri| uri.scheme_str() == Some("http") && !url.contains(['@', '?']));
-        let host = uri.as_ref().and_then(Uri::host).context("--server looks like http://HOST:PORT")?;
-        let is_local = host == "localhost"
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+            .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && !url.contains(['@', '?']));
+        let uri = uri.context("--server looks like http://HOST:PORT or https://HOST")?;
+        let is_local = uri.host().is_some_and(access::is_loopback);
         let token = match (token_file, std::env::var(TOKEN_VARIABLE)) {
             (Some(file), _) => Console::read_token(file)?,
             (None, Ok(token)) => token.trim().to_owned(),
@@ -199,8 +201,12 @@ impl Remote {
             token.bytes().all(|byte| byte.is_ascii_graphic()),
             "a token is printable ASCII, with no spaces"
         );
-        // Neither a proxy nor a redirect may carry the token elsewhere.
-        let config = ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        ensure!(
+            is_local || allow_http || uri.scheme_str() == Some("https"),
+            "the token would go to {server} unencrypted; use https:// or an SSH tunnel, \
+             or give --allow-http on a network that you trust"
+        );
+        let config = throng_client::http::config(&uri)?.http_status_as_error(false);
         let config = config.timeout_connect(Some(Duration::from_secs(10))).timeout_global(Some(PATIENCE));
         Ok(Self { agent: config.build().into(), url, token })
     }

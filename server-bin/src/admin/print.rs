@@ -1,7 +1,6 @@
 //! The console's answers, as text for a terminal.
 
 use std::io::{Result, Write};
-use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -40,10 +39,9 @@ fn character(out: &mut impl Write, found: &Value) -> Result<()> {
         _ if found["online"].is_null() => writeln!(out, "offline, last on {last}")?,
         [map, channel, host] => writeln!(out, "online on {map}, channel {channel}, host {host}")?,
     }
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
     for (state, sanction) in [("banned", &found["ban"]), ("muted", &found["mute"])] {
         if !sanction.is_null() {
-            let minutes = sanction["until"].as_u64().map(|until| until.saturating_sub(now).div_ceil(60_000));
+            let minutes = sanction["left_ms"].as_u64().map(|left| left.div_ceil(60_000));
             let span = minutes.map_or("good".into(), |minutes| format!("{minutes} min more"));
             writeln!(out, "{state} for {span}: {}", cell(&sanction["reason"]))?;
         }

@@ -3,19 +3,22 @@
 use std::io;
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::{ConnectInfo, Path, State};
 use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
-use axum::http::{HeaderName, StatusCode};
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use throng_net::wire::{Discovery, unhex};
-use throng_realm::{Monitor, Realm};
+use throng_realm::{Access, Monitor, Permission, Realm};
 
+use super::connections::Peer;
 use super::terrains::Terrains;
+use crate::admin::access::Gate;
 
 struct Site {
     monitor: Monitor,
+    gate: Gate,
     terrains: Arc<Terrains>,
 }
 
@@ -27,7 +30,9 @@ pub(super) fn serve(
     realm: &Realm,
     reloader: super::reload::Reloader,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
-    let site = Site { monitor: realm.monitor(), terrains: Arc::default() };
+    let access = Access::new(realm.monitor());
+    let gate = Gate { access, monitor: realm.monitor(), listening: listener.local_addr()? };
+    let site = Site { monitor: realm.monitor(), gate: gate.clone(), terrains: Arc::default() };
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
@@ -36,19 +41,34 @@ pub(super) fn serve(
         .route("/terrain/{hash}", get(terrain))
         .with_state(Arc::new(site))
         .merge(super::content::routes(realm.monitor()))
-        .merge(crate::admin::http::routes(realm.monitor(), reloader))
+        .merge(crate::admin::http::routes(gate, reloader))
         .merge(super::page::routes());
     super::connections::serve(listener, routes)
 }
 
-async fn metrics(State(site): State<Arc<Site>>) -> impl IntoResponse {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], site.monitor.prometheus())
+async fn metrics(
+    State(site): State<Arc<Site>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    headers: HeaderMap,
+) -> Response {
+    let refusal = site.gate.refusal(Permission::Metrics, peer.address.ip(), &headers).await;
+    let headers = [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8"), (CACHE_CONTROL, "no-store")];
+    refusal.unwrap_or_else(|| (headers, site.monitor.prometheus()).into_response())
 }
 
-async fn readiness(State(site): State<Arc<Site>>) -> (StatusCode, String) {
-    match &site.monitor.troubles()[..] {
-        [] => (StatusCode::OK, "ok\n".into()),
-        troubles => (StatusCode::SERVICE_UNAVAILABLE, troubles.join("\n") + "\n"),
+/// A load balancer needs only the status. The causes would tell an attacker what has worked.
+async fn readiness(
+    State(site): State<Arc<Site>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    headers: HeaderMap,
+) -> (StatusCode, String) {
+    let troubles = site.monitor.troubles();
+    if troubles.is_empty() {
+        return (StatusCode::OK, "ok\n".into());
+    }
+    match site.gate.refusal(Permission::Metrics, peer.address.ip(), &headers).await {
+        None => (StatusCode::SERVICE_UNAVAILABLE, troubles.join("\n") + "\n"),
+        Some(_) => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n".into()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The console's door, and `throng admin`. The page is tested in a browser, by `.ci/console`.
 
+mod access;
+
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};

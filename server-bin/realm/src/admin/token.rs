@@ -1,11 +1,16 @@
-//! `[services.console]`: the token without which the console does nothing.
+//! Tokens: the console's, without which `[services.console]` does nothing, and the one for metrics.
 
+pub(crate) mod access;
+
+use std::fmt;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
 use ring::hmac;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use throng_net::wire::hex;
 
 use crate::RealmError;
@@ -18,13 +23,43 @@ const FILE: &str = "admin.token";
 
 settings! {
     ConsoleSettings {
-        token: Option<Secret> = None,
+        token: Option<Token> = None,
     }
 }
 
-/// Only the token's MAC is kept. Comparing those takes the same time whatever a guess has right, its length too.
+/// Only its MAC is kept. Comparing those takes the same time whatever a guess has right, its length too.
+#[derive(Clone)]
+pub(crate) struct Token(hmac::Tag);
+
+impl Token {
+    fn new(token: &str) -> Self {
+        Self(hmac::sign(&Self::key(), token.as_bytes()))
+    }
+
+    fn key() -> hmac::Key {
+        hmac::Key::new(hmac::HMAC_SHA256, b"throng token")
+    }
+
+    pub(super) fn is(&self, token: &[u8]) -> bool {
+        hmac::verify(&Self::key(), token, self.0.as_ref()).is_ok()
+    }
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}
+
+impl<'de> Deserialize<'de> for Token {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        check(Secret::deserialize(deserializer)?.expose()).map(Self::new).map_err(D::Error::custom)
+    }
+}
+
+/// The console's token, once its service has started.
 #[derive(Default)]
-pub(super) struct Lock(OnceLock<(hmac::Key, hmac::Tag)>);
+pub(super) struct Lock(OnceLock<Token>);
 
 impl Lock {
     pub(super) fn exists(&self) -> bool {
@@ -32,13 +67,13 @@ impl Lock {
     }
 
     pub(super) fn admits(&self, token: &[u8]) -> bool {
-        self.0.get().is_some_and(|(key, tag)| hmac::verify(key, token, tag.as_ref()).is_ok())
+        self.0.get().is_some_and(|own| own.is(token))
     }
 }
 
 pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), RealmError> {
     let token = match settings.token {
-        Some(token) => check("console.token", token.expose())?,
+        Some(token) => token,
         None => {
             let file = setup.parts.data.join(FILE);
             if !file.exists() {
@@ -48,12 +83,10 @@ pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), 
                 })?;
             }
             tracing::info!(file = %file.display(), "the console at /admin takes the token in this file");
-            read(&file)?
+            Token::new(&read(&file)?)
         }
     };
-    let key = hmac::Key::new(hmac::HMAC_SHA256, &random::<32>()?);
-    let tag = hmac::sign(&key, token.as_bytes());
-    setup.parts.shared::<Lock>().0.get_or_init(|| (key, tag));
+    setup.parts.shared::<Lock>().0.get_or_init(|| token);
     Ok(())
 }
 
@@ -79,16 +112,14 @@ pub(super) fn read(file: &Path) -> Result<String, RealmError> {
         [&b"\xEF\xBB\xBF"[..], b"\xFF\xFE", b"\xFE\xFF"].iter().find_map(|mark| bytes.strip_prefix(*mark));
     let text: String =
         text.unwrap_or(&bytes).iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect();
-    check(&file.display().to_string(), &text)
+    check(&text).map(String::from).map_err(|cause| RealmError(format!("{}: {cause}", file.display())))
 }
 
-fn check(source: &str, token: &str) -> Result<String, RealmError> {
+fn check(token: &str) -> Result<&str, String> {
     let token = token.trim_ascii();
     if TOKEN.contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Ok(token.to_owned());
+        return Ok(token);
     }
     let (least, most) = (TOKEN.start(), TOKEN.end());
-    Err(RealmError(format!(
-        "{source}: a token is {least} to {most} printable ASCII characters, with no spaces"
-    )))
+    Err(format!("a token is {least} to {most} printable ASCII characters, with no spaces"))
 }

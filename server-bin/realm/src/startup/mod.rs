@@ -9,7 +9,7 @@ pub(crate) mod store;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 use throng_schema::{Describe, Schema};
@@ -19,6 +19,7 @@ use crate::assembly::Parts;
 use crate::bus::{Address, Message};
 use crate::directory::{Charge, Scope};
 use crate::gateway::vocabulary::{Recipient, Vocabulary};
+use crate::role::HttpSettings;
 use crate::service::{Module, Service, Stage};
 use crate::{RealmError, Role};
 
@@ -187,16 +188,17 @@ impl Services {
                 "the role {} lacks [services.{kind}], so it is one part of a cluster: give it --bus nats://HOST:PORT",
                 role.name()
             ))),
-            _ => Ok(Plan(plan, self.vocabulary.clone())),
+            _ => Ok(Plan(plan, self.vocabulary.clone(), outline.http)),
         }
     }
 }
 
 /// A role's services, with their settings read.
-pub(crate) struct Plan(Vec<(&'static str, Start, Vec<Attach>)>, Vocabulary);
+pub(crate) struct Plan(Vec<(&'static str, Start, Vec<Attach>)>, Vocabulary, HttpSettings);
 
 impl Plan {
     pub(crate) fn charges(self, parts: &Parts) -> Result<Vec<Charge>, RealmError> {
+        parts.shared::<OnceLock<HttpSettings>>().get_or_init(|| self.2);
         let mut charges = Vec::new();
         for (kind, start, modules) in self.0 {
             let mut setup =
