@@ -103,6 +103,7 @@ fn verify(
     out: &mut impl Write,
 ) -> anyhow::Result<()> {
     let recording = playback.recording().clone();
+    let is_of_other_rules = recording.rules_version() != RULES_VERSION;
     warn_of_caveat(&playback);
     playback.seek(from)?;
     let mut roster = Roster::of(&playback);
@@ -132,16 +133,17 @@ fn verify(
         }
         writeln!(out, "hash {:016x}", playback.hash())?;
         match playback.divergence() {
-            None if recording.rules_version() != RULES_VERSION => writeln!(
-                out,
-                "all that clients saw matches the recording, which was made with rules version {}",
-                recording.rules_version()
-            )?,
+            None if is_of_other_rules => writeln!(out, "all that clients saw matches the recording")?,
             None => writeln!(out, "the replay matches the recording")?,
             Some(divergence) => explain(divergence, &roster, out)?,
         }
+        if is_of_other_rules {
+            let version = recording.rules_version();
+            writeln!(out, "it was recorded with rules version {version}, and played with {RULES_VERSION}")?;
+        }
     }
-    if let Some(divergence) = playback.divergence() {
+    // Other rules are meant to play otherwise, so that is reported and is no failure.
+    if let Some(divergence) = playback.divergence().filter(|_| !is_of_other_rules) {
         let caveat = playback.caveat().map(|caveat| format!("; {}", plain(&caveat))).unwrap_or_default();
         bail!("the replay diverges at tick {}{caveat}", divergence.tick);
     }

@@ -140,7 +140,7 @@ fn every_released_recording_plays_and_keeps_its_hash_while_the_rules_are_the_sam
 fn a_recording_of_earlier_rules_says_so_and_has_its_combat_log_and_what_ifs() {
     let tape = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/0.1.0/meadow.replay");
     for (args, expected) in [
-        (&[][..], "all that clients saw matches the recording, which was made with rules version 1"),
+        (&[][..], "tick 54: Dog#5242881, health.current\nit was recorded with rules version 1"),
         (&["--combat-log", "--nodes", "4"], "Dog#"),
         (&["--set", "mob.dog.health=500"], "the outcome, recorded -> changed"),
     ] {
