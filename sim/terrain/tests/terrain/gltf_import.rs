@@ -67,6 +67,16 @@ fn indices_may_be_of_any_width() {
 }
 
 #[test]
+fn integers_may_be_written_with_a_point() {
+    let edit = |document: &mut Value| {
+        document["nodes"][0]["mesh"] = json!(0.0);
+        document["accessors"][0]["count"] = json!(4.0);
+        document["accessors"][0]["componentType"] = json!(5126.0);
+    };
+    assert_eq!(edited(edit), expected());
+}
+
+#[test]
 fn strips_fans_and_unindexed_primitives_face_up() {
     let (mut strip, buffer) = document(&[1, 2, 0, 3], 1);
     strip["meshes"][0]["primitives"][0]["mode"] = json!(5);

@@ -67,8 +67,7 @@ pub(super) fn of<'a>(node: &'a Node, name: &str) -> &'a Value {
 
 /// An index that an extension holds. Some write -1 for none.
 pub(super) fn index(value: &Value) -> Option<usize> {
-    // Godot writes whole numbers as `1.0`.
-    value.as_f64().filter(|&index| index >= 0.0).map(|index| index as usize)
+    value.as_u64().map(|index| usize::try_from(index).unwrap_or(usize::MAX))
 }
 
 /// Why data cannot be read, if one of these extensions compresses it.

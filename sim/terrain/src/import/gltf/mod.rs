@@ -83,7 +83,23 @@ fn parse(mut document: Value, ignored_extensions: &[String]) -> Result<Root, Str
             scene.entry("nodes").or_insert(Value::Array(Vec::new()));
         }
     }
+    make_integers(&mut document);
     json::deserialize::from_value(document).map_err(|error| format!("it is not valid glTF: {error}"))
+}
+
+/// glTF allows `2.0` for an integer, which the gltf crate does not.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Number(number) => {
+            let whole = number.as_f64().filter(|&it| it.is_sign_positive() && f64::from(it as u32) == it);
+            whole.into_iter().for_each(|whole| *number = (whole as u32).into());
+        }
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(key, _)| *key != "extras").for_each(|(_, field)| make_integers(field));
+        }
+        _ => {}
+    }
 }
 
 /// Each buffer, or why it cannot be had, which matters only if geometry is in it.
