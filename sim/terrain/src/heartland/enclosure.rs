@@ -73,6 +73,10 @@ impl Rim {
     }
 }
 
+pub(super) fn is_bare(survey: &Survey, island: &Island) -> bool {
+    Rim::of(survey, island).walled() < BARE
+}
+
 /// The largest island, or the one whose outside it is.
 pub(super) fn main_island(survey: &Survey) -> Island {
     let mut islands = survey.islands(|_| true);

@@ -137,6 +137,16 @@ fn players_start_on_land_and_not_on_the_sea_or_its_bed() {
     assert!(on_sea(&beach).y > 1.0, "a beach");
     assert!(on_sea(&|level| beach(square(level, 95.0, -9.0))).y > 1.0, "a bed");
 
+    // The sea goes on under this hill, and one could walk there.
+    let hill = |level: &mut Level| _ = relief(level, 0.0, |distance| 9.1 - distance * 0.21);
+    assert!(on_sea(&hill).y > 1.0, "a hill that only dips its corners");
+    let rafts = |level: &mut Level| {
+        for x in [-50.0, -10.0, 30.0] {
+            level.floor([x, x + 20.0], 4.0, [0.0, 20.0]);
+        }
+    };
+    assert_eq!(on_sea(&rafts).y, 4.0, "several floating");
+
     let mut lake = Level::default();
     let at = start(relief(square(&mut lake, 40.0, -2.0), 0.0, |distance| distance * 0.2 - 6.1));
     assert!(at.y > -2.0, "a lake: {at}");

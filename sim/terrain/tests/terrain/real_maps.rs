@@ -6,7 +6,7 @@ use fastrand::Rng;
 use glam::Vec3;
 use throng_terrain::{Sight, Terrain};
 
-use crate::support::{anywhere, bake, hover, open, travel, workspace};
+use crate::support::{anywhere, bake, hover, import, open, travel, workspace};
 
 const ANSWERED: [(&str, &str); 4] = [
     ("dungeon.obj", "dungeon"),
@@ -55,6 +55,31 @@ fn every_mesh_imports_and_has_a_floor_to_start_on() {
         assert!(floor.contains(&heart.y), "{file}: {heart}");
         assert!(Sight::new(&mesh).visible(heart, heart + Vec3::Y * 1.9), "{file}: {heart}");
     }
+}
+
+#[test]
+#[ignore = "reads ../shared/maps"]
+fn a_sea_under_or_through_a_level_leaves_the_start_on_its_main_land() {
+    let mut astray = Vec::new();
+    for file in ["dungeon.obj", "nav_test.obj", "undulating.obj"] {
+        let dry = bake(&open(&shared(file)));
+        let (heart, bottom) = (dry.heartland(), dry.bounds()[0].y);
+        for y in [bottom - 3.0, bottom + 0.6] {
+            let corners = [[-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0], [1.0, -1.0]].map(|[x, z]: [f32; 2]| {
+                format!("\nv {} {y} {}", heart.position.x + x * 150.0, heart.position.z + z * 150.0)
+            });
+            let text = std::fs::read_to_string(shared(file)).unwrap() + &corners.concat() + "\nf -4 -3 -2 -1";
+            let wet = bake(&import(file, text).unwrap());
+            let start = wet.heartland().position;
+            // Where beaches join two of a level's areas, those two may be larger than its main floor.
+            let sea = wet.locate(heart.position.with_y(y) + Vec3::X * 140.0, 0.1).unwrap();
+            let is_main = |spot| dry.connected(heart, spot) || wet.connected(wet.heartland(), sea);
+            if !(start.y > y && dry.locate(start, 0.5).is_some_and(is_main)) {
+                astray.push(format!("{file} with a sea at {y}: {start}"));
+            }
+        }
+    }
+    assert_eq!(astray, [""; 0]);
 }
 
 #[test]
