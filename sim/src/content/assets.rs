@@ -113,7 +113,7 @@ impl Assets {
         self.overrides.push(Override::Overlay(label.to_owned(), text.to_owned()));
     }
 
-    /// Makes a mesh file the starting map, entered in the middle of its largest walkable area, with
+    /// Makes a mesh file the starting map, entered in the middle of its main walkable area, with
     /// dogs around if the game has `mob.dog`.
     pub fn start_on(&mut self, mesh: &Path) {
         self.custom_mesh = Some(mesh.to_owned());
