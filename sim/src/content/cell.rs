@@ -124,6 +124,9 @@ impl Notation {
         if formula_error::is_error(text) {
             return Err(formula_error::CAUSE.into());
         }
+        if text.contains(|letter: char| letter.is_control() && !letter.is_whitespace()) {
+            return Err("has a control code".into());
+        }
         if form.table && text.starts_with('{') {
             return literal(text);
         }

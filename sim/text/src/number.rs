@@ -85,10 +85,15 @@ impl Number {
     }
 }
 
-/// Without padding, and with a plain minus sign.
+/// Without padding, and with plain digits and signs in place of the wide ones that an East Asian keyboard types.
 fn plain(text: &str) -> Cow<'_, str> {
     let text = text.trim().trim_matches(['"', '\'']);
-    if text.is_ascii() { text.into() } else { text.replace(['\u{2212}', '\u{2013}'], "-").into() }
+    let narrow = |letter| match letter {
+        '\u{2212}' | '\u{2013}' => '-',
+        '＋'..='９' => char::from((u32::from(letter) - 0xfee0) as u8),
+        _ => letter,
+    };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
 }
 
 /// The value if `decimal` is the decimal mark, and one other mark groups thousands.
