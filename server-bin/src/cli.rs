@@ -36,7 +36,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a realm
-    Serve(crate::serve::Args),
+    Serve(Box<crate::serve::Args>),
     /// Inspect and steer a running realm
     Admin(crate::admin::Args),
     /// Run a whole cluster on this machine, with NATS and PostgreSQL of its own
@@ -79,7 +79,7 @@ enum Command {
 fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
     let plugins = plugins.with(|registry| registry.on_bake(crate::map::log_bake));
     match command {
-        Command::Serve(args) => crate::serve::run(args, plugins, services),
+        Command::Serve(args) => crate::serve::run(*args, plugins, services),
         #[cfg(unix)]
         Command::Cluster(args) => crate::cluster::run(args),
         Command::Backup(args) => crate::backup::back_up(args),

@@ -60,7 +60,8 @@ impl Request for Replay {
 
 impl PendingWrites {
     fn replay(&self, db: &mut Db) -> Result<Replayed> {
-        let row: Option<(i64, Option<InstanceId>, i64, Option<Vec<u8>>)> = db.optional(
+        type Row = (i64, Option<InstanceId>, i64, Option<Vec<u8>>);
+        let row: Option<Row> = db.optional(
             "SELECT epoch, owner, revision, saved FROM characters WHERE id = $1 AND name = $2 AND epoch >= $3",
             &[&self.save.fence.character, &self.name, &self.save.fence.epoch],
         )?;

@@ -81,7 +81,7 @@ fn read_table(xml: &mut Xml<'_>, book: &mut Book) -> Result<(), Refusal> {
                         }
                     }
                 }
-                "table:shapes" => drop(xml.read_to_end(element.name())?),
+                "table:shapes" => _ = xml.read_to_end(element.name())?,
                 _ => {}
             },
             Event::End(end) if end.name().0 == "table:table" => return book.finish_sheet(),
@@ -98,7 +98,7 @@ fn read_cell(xml: &mut Xml<'_>, cell: &BytesStart<'_>, book: &mut Book) -> Resul
                 paragraphs.push(read_paragraph(xml, book)?)
             }
             // A comment or a picture.
-            Event::Start(element) => drop(xml.read_to_end(element.name())?),
+            Event::Start(element) => _ = xml.read_to_end(element.name())?,
             Event::End(_) => break,
             _ => {}
         }

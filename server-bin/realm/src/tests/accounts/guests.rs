@@ -19,7 +19,7 @@ use crate::tests::world::World;
 const DAY: Duration = Duration::from_secs(86_400);
 
 fn token_hash(name: &str) -> [u8; 32] {
-    std::array::from_fn(|index| name.bytes().nth(index).unwrap_or_default())
+    std::array::from_fn(|index| name.as_bytes().get(index).copied().unwrap_or_default())
 }
 
 fn guest(s: &mut Subject, name: &str) -> Account {
