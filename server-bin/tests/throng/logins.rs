@@ -1,7 +1,10 @@
 //! Accounts, the queue and channels, with real clients.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use base64::Engine;
+use ring::signature::{Ed25519KeyPair, KeyPair};
+use serde_json::json;
 use throng_client::{Client, Credentials, Event, Login, Options, Reason, Server};
 
 use crate::process::{ANY_PORTS, Folder, Player, Realm};
@@ -72,6 +75,49 @@ fn a_client_switches_channels_on_one_connection() {
     player.0.session().command("list_channels", &()).unwrap();
     let (_, limit, channels): (String, u32, Vec<(u32, u32, u32)>) = next(player, "channels");
     assert_eq!((limit, channels, player.0.session().counts().redirects), (2, vec![(1, 1, 0), (2, 2, 0)], 0));
+}
+
+#[test]
+fn a_providers_player_outlasts_a_restart_after_which_its_token_is_no_good() {
+    let encode = |bytes: &[u8]| base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes);
+    let keys = [1, 2].map(|seed| Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap());
+    let expiry = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + 300;
+    let parts = [json!({"alg": "EdDSA"}), json!({"iss": "id", "aud": "game", "sub": "u1", "exp": expiry})];
+    let unsigned = parts.map(|part| encode(part.to_string().as_bytes())).join(".");
+    let signature = encode(keys[0].sign(unsigned.as_bytes()).as_ref());
+    let jwt = Credentials::Jwt(format!("{unsigned}.{signature}"));
+    let folder = Folder::new();
+    let serve = |key: &Ed25519KeyPair, http: &str| {
+        let key = json!({"kty": "OKP", "crv": "Ed25519", "x": encode(key.public_key().as_ref())});
+        folder.write("keys.json", json!({"keys": [key]}).to_string());
+        let settings = ["account.jwt_issuer=id", "account.jwt_audience=game", "account.jwt_keys=keys.json"];
+        let settings = settings.map(|setting| ["--set", setting]).concat();
+        folder.start(&[&["serve", "--json", "--quic", "127.0.0.1:0", "--http", http], &settings[..]].concat())
+    };
+    let entered = |player: &mut Player| {
+        player.until(|player| match player.0.session().next_event()? {
+            Event::Entered => Some(()),
+            Event::Closed(closed) => panic!("{closed}"),
+            _ => None,
+        });
+    };
+    let realm = serve(&keys[0], "127.0.0.1:0");
+    assert!(realm.connect(Credentials::Guest).closed().to_string().contains("no guests"));
+    let (server, mut options) = (Server::discover(&realm.url()).unwrap(), Options::default());
+    options.cache = None;
+    let mut player = Player(Client::with_options(&server, Login::new(jwt.clone()), options).unwrap());
+    entered(&mut player);
+    // Or the stop would cut a download short.
+    player.until(|player| {
+        let session = player.0.session();
+        session.stay()?.terrain().and(session.content()).map(drop)
+    });
+    let http = realm.http.clone();
+    realm.stop("TERM");
+
+    let realm = serve(&keys[1], &http);
+    entered(&mut player);
+    assert_eq!(realm.connect(jwt).closed().reason, Reason::BadCredentials);
 }
 
 #[test]
