@@ -146,8 +146,10 @@ impl Cluster {
                 let mut command = Command::new(std::env::current_exe()?);
                 command.args(["serve", "--json", "--role", role, "--data"]).arg(&args.data);
                 command.args(["--http", &http.to_string(), "--quic", &quic.to_string()]);
-                for setting in [&format!("node.name={name}"), "account.guests=true"] {
-                    command.args(["--set", setting]);
+                command.args(["--set", &format!("node.name={name}")]);
+                // `--set` would win over the operator's variable.
+                if std::env::var_os("THRONG_ACCOUNT__GUESTS").is_none() {
+                    command.args(["--set", "account.guests=unless_provider"]);
                 }
                 args.set.iter().for_each(|setting| _ = command.args(["--set", setting]));
                 args.assets.iter().for_each(|assets| _ = command.arg("--assets").arg(assets));

@@ -7,13 +7,14 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
+use throng_client::{Client, Credentials, Login, Options, Server};
 use throng_realm::daemons::{Daemon, Postgres, SIGINT, SIGKILL};
 use throng_schema::movement::{FOOTING, Footing};
 
 use super::harness::get;
 use super::stopping::enter;
 use crate::play::{HUNT, LOOK, assert_a_dog_died, assert_back_as_it_left, walk};
-use crate::process::{Folder, binary, is_alive, kill, wait_for};
+use crate::process::{Folder, Player, binary, is_alive, kill, wait_for};
 
 const NOBODY: u32 = 65_534;
 
@@ -27,9 +28,13 @@ struct Local {
 
 impl Local {
     fn start(folder: &Folder, program: &Path, user: Option<u32>) -> Self {
+        Self::start_with(folder, program, user, &[])
+    }
+
+    fn start_with(folder: &Folder, program: &Path, user: Option<u32>, args: &[&str]) -> Self {
         let (mut command, log) = (Command::new("env"), folder.path("cluster.log"));
         command.arg("--default-signal=HUP").arg(program).env("THRONG_HOST__SAVE_SECONDS", "3600");
-        command.args(["cluster", "--json", "--http", "127.0.0.1:0"]).current_dir(folder.path(""));
+        command.args(["cluster", "--json", "--http", "127.0.0.1:0"]).args(args).current_dir(folder.path(""));
         user.inspect(|&user| _ = command.uid(user).gid(user));
         fs::write(&log, "").unwrap();
         let mut daemon = Daemon::new(command, &log, SIGINT).unwrap();
@@ -55,6 +60,20 @@ impl Local {
     fn bots(&self, folder: &Folder, args: &str) -> Value {
         folder.json(&["bots", "--server", &self.url].into_iter().chain(args.split(' ')).collect::<Vec<_>>())
     }
+}
+
+#[test]
+#[ignore = "needs nats-server and PostgreSQL"]
+fn a_cluster_with_an_identity_provider_admits_no_guests() {
+    let folder = Folder::new();
+    let key = format!(r#"{{"kty": "OKP", "crv": "Ed25519", "x": "{}"}}"#, "A".repeat(43));
+    folder.write("keys.json", format!(r#"{{"keys": [{key}]}}"#));
+    let settings = ["account.jwt_issuer=id", "account.jwt_audience=game", "account.jwt_keys=keys.json"];
+    let local = Local::start_with(&folder, &binary(), None, &settings.map(|it| ["--set", it]).concat());
+    let (server, mut options) = (Server::discover(&local.url).unwrap(), Options::default());
+    options.cache = None;
+    let mut guest = Player(Client::with_options(&server, Login::new(Credentials::Guest), options).unwrap());
+    assert!(guest.closed().to_string().contains("no guests"));
 }
 
 #[test]
