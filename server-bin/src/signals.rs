@@ -41,7 +41,11 @@ impl Stop {
 
     fn listen(is_starting: bool, ends_on_repeat: bool) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-        let mut next = runtime.block_on(async { requests() })?;
+        // Not `block_on`, which panics if the caller is in a runtime of its own.
+        let mut next = {
+            let _entered = runtime.enter();
+            requests()?
+        };
         let (request, requested) = watch::channel(false);
         let is_starting = Arc::new(AtomicBool::new(is_starting));
         let stop = Self { requested, is_starting: is_starting.clone() };
