@@ -124,6 +124,21 @@ fn every_released_database_serves_on_its_pack_with_all_that_it_held() {
 }
 
 #[test]
+fn a_restore_migrates_nothing_so_the_release_that_made_the_backup_can_serve_it() {
+    let (folder, _) = copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0"));
+    let is_migrated = || {
+        let bytes = fs::read(folder.path("throng-data/realm.db")).unwrap();
+        // The name of the second migration, which a database lists once it has had it.
+        bytes.windows(6).any(|it| it == b"logins")
+    };
+    folder.output(&["backup", "before.db"]);
+    folder.serve(&[]).stop("TERM");
+    assert!(is_migrated());
+    folder.output(&["restore", "before.db"]);
+    assert!(!is_migrated());
+}
+
+#[test]
 fn every_released_recording_plays_and_keeps_its_hash_while_the_rules_are_the_same() {
     for release in &*RELEASES {
         let (tape, expected) = (text(release.join("meadow.replay")), expected(release));

@@ -66,11 +66,11 @@ impl Database {
             let folder = path.parent().unwrap_or(&path);
             let draft = draft_in(folder)?;
             let (file, characters) = snapshot(from, draft.path())?;
-            // What this build cannot serve must not replace what it can.
-            drop(Sqlite::open(&file)?);
-            if beside(&file, "-wal").exists() {
-                return Err(StoreError("the copy could not be finished; is the disk full?".into()));
-            }
+            // What this build cannot serve must not replace what it can. Opening migrates, so it is tried on
+            // a copy: the release that wrote the backup can then still serve it.
+            let trial = draft.path().join("trial");
+            fs::copy(&file, &trial).map_err(io)?;
+            drop(Sqlite::open(&trial)?);
             let kept = set_aside(&path, folder).map_err(io)?;
             // SQLite would play the old database's log into the new one.
             for stale in ["-wal", "-shm"].map(|ending| beside(&path, ending)).iter().filter(|it| it.exists())
