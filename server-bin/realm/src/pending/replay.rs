@@ -26,6 +26,8 @@ struct File {
     path: PathBuf,
     /// The store has refused none of it.
     is_accepted: bool,
+    /// All of it is another database's, as after a start with the wrong `store.url`.
+    is_foreign: bool,
 }
 
 pub(crate) struct Replayer {
@@ -45,7 +47,7 @@ impl Replayer {
             match format::decode(&bytes) {
                 Ok(writes) => {
                     queue.extend(writes.into_iter().map(|writes| (files.len(), writes)));
-                    files.push(File { path, is_accepted: true });
+                    files.push(File { path, is_accepted: true, is_foreign: true });
                 }
                 Err(cause @ Unreadable::Damaged) => pending.set_aside(&path, &cause.to_string()),
                 // Going on would let its characters play, and so fence out what the right release can still write.
@@ -97,6 +99,7 @@ impl Replayer {
 
     fn note(&mut self, outcome: Replayed) {
         let Some((file, writes)) = self.queue.pop_front() else { return };
+        self.files[file].is_foreign &= matches!(outcome, Replayed::OtherHistory);
         // An operator may grant what is listed, so nothing is listed that has been paid, or will be.
         let (cause, paid) = match outcome {
             Replayed::Done => return self.written += 1,
@@ -114,9 +117,12 @@ impl Replayer {
     }
 
     fn finish(&mut self, cx: &mut Context<Self>) {
-        for File { path, is_accepted } in self.files.drain(..) {
+        for File { path, is_accepted, is_foreign } in self.files.drain(..) {
             match is_accepted {
                 true => log_failure(&path, self.pending.files.remove(&path)),
+                false if is_foreign => {
+                    tracing::error!(file = %path.display(), "a file of pending writes stays, for its own database");
+                }
                 false => self.pending.set_aside(&path, "the store refused some of it"),
             }
         }

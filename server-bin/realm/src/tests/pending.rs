@@ -211,12 +211,10 @@ fn a_database_from_earlier_in_the_same_stay_is_left_alone_and_undoing_the_restor
         let (_, replaced) = database.restore(&data(&world).join("backup.db")).unwrap();
         let before = stored(&world);
         let mut world = restart(world);
-        assert_eq!((stored(&world), counts(&world)), (before, (0, 1)));
+        assert_eq!((stored(&world), counts(&world)), (before, (1, 0)));
         world.stop();
 
         database.restore(&replaced.unwrap().join("realm.db")).unwrap();
-        let file = files(&world, "set-aside").remove(0);
-        fs::rename(&file, file.with_extension("")).unwrap();
         assert_back(&mut restart(world), &token, position, if has_walked { 15 } else { 115 });
     }
 }
@@ -236,7 +234,7 @@ fn another_realm_with_the_same_ids_is_left_alone() {
     fs::rename(data(&world).join("pending"), data(&other).join("pending")).unwrap();
     let before = stored(&other);
     let other = restart(other);
-    assert_eq!((stored(&other), counts(&other)), (before, (0, 1)));
+    assert_eq!((stored(&other), counts(&other)), (before, (1, 0)));
 }
 
 #[test]
