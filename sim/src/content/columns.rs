@@ -9,8 +9,13 @@ use super::{
 };
 use crate::limits::NESTING;
 
-/// The game's own units, which a heading may mention. Any other would be misread.
-const UNITS: [&str; 9] = ["m", "s", "sec", "m/s", "%", "metres", "meters", "seconds", "degrees"];
+/// The game's own units, as fields' descriptions and as headings have them. Any other would be misread.
+const UNITS: [(&str, &[&str]); 4] = [
+    ("metres", &["m", "metres", "meters", "m/s"]),
+    ("seconds", &["s", "sec", "seconds"]),
+    ("percent", &["%"]),
+    ("degrees", &["degrees"]),
+];
 
 #[derive(Clone)]
 pub(super) struct Column {
@@ -18,8 +23,8 @@ pub(super) struct Column {
     /// Which steps of the path are indices into lists.
     pub(super) indices: Vec<usize>,
     pub(super) form: Form,
-    /// Whether the last named field of the path is described as in percent.
-    percent: bool,
+    /// Those that the last named field of the path is described as in.
+    units: Vec<&'static str>,
     /// The problem, if the path is only what was probably meant.
     pub(super) misspelt: Option<String>,
 }
@@ -29,9 +34,10 @@ pub(super) fn squeezed(heading: &str) -> String {
     heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn without_unit(heading: &str) -> &str {
-    let split = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
-    split.filter(|(_, unit)| UNITS.contains(&unit.trim())).map_or(heading, |(name, _)| name.trim_end())
+/// A heading without its unit, and that unit.
+fn split_unit(heading: &str) -> Option<(&str, &'static str)> {
+    let (name, unit) = heading.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+    Some((name.trim_end(), UNITS.iter().find(|it| it.1.contains(&unit.trim()))?.0))
 }
 
 /// The longest start of `text` that is one of the names, and what follows it.
@@ -51,12 +57,13 @@ impl Column {
         let heading = heading.trim();
         let heading =
             if heading.starts_with(char::is_uppercase) { heading.to_lowercase() } else { heading.to_owned() };
-        let mut rest = without_unit(&heading);
+        let (rest, unit) = split_unit(&heading).unzip();
+        let mut rest = rest.unwrap_or(&heading);
         let mut column = Self {
             path: Vec::new(),
             indices: Vec::new(),
             form: Form::text(),
-            percent: false,
+            units: Vec::new(),
             misspelt: None,
         };
         let mut shape = kind.clone();
@@ -70,12 +77,16 @@ impl Column {
             }
             (shape, rest) = column.step(&shape, rest)?;
         }
+        if let Some((given, own)) = unit.zip(column.units.first()).filter(|it| !column.units.contains(&it.0))
+        {
+            return Err(format!("`{}` is in {own}, and not in {given}", column.path.join(".")));
+        }
         let named_percent = column.path.iter().any(|step| step.split('_').any(|word| word == "percent"));
         column.form = match column.path.first().map(String::as_str) {
             None => return Err("it names no field".into()),
             Some(EXTENDS) => Form::text(),
             Some(ABSTRACT) => Form::truth(),
-            Some(_) => Form::of(&shape, column.percent || named_percent),
+            Some(_) => Form::of(&shape, column.units.contains(&"percent") || named_percent),
         };
         Ok(column)
     }
@@ -92,7 +103,7 @@ impl Column {
             leading(text, &names).filter(|it| it.1.len() == rest.len() || opens(it.0))
         {
             self.path.push(name.to_owned());
-            self.percent = shape.is_in_percent(name);
+            self.units = UNITS.iter().map(|unit| unit.0).filter(|unit| shape.is_in(unit, name)).collect();
             return Ok((shape.field(name), after.strip_prefix('_').unwrap_or(after)));
         }
         if let Some(item) = shape.item() {

@@ -76,13 +76,13 @@ impl<'a> Shape<'a> {
         self.of(self.options.iter().filter_map(|option| option["properties"].get(name)))
     }
 
-    /// Whether a field's description says that it is in percent.
-    pub(super) fn is_in_percent(&self, name: &str) -> bool {
+    /// Whether a field's description says that it is in a unit, such as `percent` or `seconds`.
+    pub(super) fn is_in(&self, unit: &str, name: &str) -> bool {
         let mut texts =
             self.options.iter().filter_map(|option| option["properties"][name]["description"].as_str());
         texts.any(|text| {
             let text = text.to_lowercase().replace('\n', " ");
-            text.trim_start_matches("the ").starts_with("percent") || text.contains(" in percent")
+            text.trim_start_matches("the ").starts_with(unit) || text.contains(&format!(" in {unit}"))
         })
     }
 

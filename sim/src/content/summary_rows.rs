@@ -157,7 +157,10 @@ impl Tally {
         let is_labelled = row.has_label || is_label(row.name);
         // Excel's subtotals are called as in `Weapons Total`.
         let mentions_label = is_labelled || (stands_out && row.name.split(' ').any(is_label));
-        if mentions_label && sums_up_any() {
+        // Among `poor` and `good`, `average` may be a resource whose numbers lie halfway.
+        let may_be_mean = stands_out || row.name.is_empty();
+        let is_sum = || self.matches(row, Running::has_sum, (1, |it| it.count > 1));
+        if mentions_label && sums_up_any() && (may_be_mean || is_sum()) {
             return Verdict::Total;
         }
         let adds_up = || {

@@ -52,7 +52,7 @@ pub(super) struct BuffDef {
     /// Percent added to the bearer's stats, for each stack. Percentages add up; they do not multiply.
     #[serde(default)]
     percent: Amounts,
-    /// Added to the bearer's resistance to each school, for each stack.
+    /// Percent added to the bearer's resistance to each school, for each stack.
     #[serde(default)]
     resistances: Resistances,
     /// It absorbs damage, and ends when that is used up.

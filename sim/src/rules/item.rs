@@ -43,7 +43,7 @@ pub(super) struct ItemDef {
     /// Percent added to its wearer's stats.
     #[serde(default)]
     percent: Amounts,
-    /// Added to its wearer's resistance to each school.
+    /// Percent added to its wearer's resistance to each school.
     #[serde(default)]
     resistances: Resistances,
     /// Using it takes one, and does this.

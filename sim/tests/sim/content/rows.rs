@@ -78,6 +78,9 @@ fn a_row_that_may_be_a_total_or_a_heading_is_refused_with_both_fixes() {
     ] {
         assert_refused(items(&format!("{ITEMS}{row}")), &["looks like a total or an average"]);
     }
+    for grades in ["poor,10\ngood,30\naverage,20", "Poor,10\nGood,30\nAverage,20"] {
+        assert_refused(items(&format!("id,price\n{grades}")), &["looks like a total or an average"]);
+    }
     let unnamed = "id,price,level\nAxe,10,1\nBow,25,2\nClub,5,2\nKokku,40,5";
     assert_refused(items(unnamed), &[":5: `Kokku` looks like a total"]);
     assert_refused(items("id,price\nAverage,7\naxe,7"), &[":2: `Average` looks like a total"]);
@@ -109,4 +112,13 @@ fn a_resource_that_resembles_a_total_is_kept() {
     }
     assert_eq!(added("id,price,level\naxe,10,1\nbow,20,2\nclub,30,3\ndart,20,2"), 4);
     assert_eq!(added("id,name\nrock\nStone"), 2);
+}
+
+#[test]
+fn a_heading_with_another_unit_than_its_field_is_refused() {
+    let spells = |text| stock_with("content/more/spells.csv", text, "");
+    assert_refused(spells("id,range,cooldown (m)\na,5,2"), &["`cooldown` is in seconds, and not in metres"]);
+    assert_refused(spells("id,range (s),cooldown\na,5,2"), &["`range` is in metres, and not in seconds"]);
+    assert_shows(&spells("id,range (m),cooldown (s)\na,5,2.5").unwrap(), "spell.a", "cooldown = 2.5");
+    assert_shows(&items("id,resistances.fire (%)\na,15%").unwrap(), "item.a", "resistances = { fire = 15 }");
 }
