@@ -29,7 +29,7 @@ impl Member {
             id => format!("{}-{:04x}", role.name(), (id / Node::SPACING) as u16),
         });
         let mut me = Node::new(id, &name, role.name(), clock.now());
-        let listen = Some(outline.http.listen).filter(|listen| !listen.ip().is_unspecified());
+        let listen = Some(outline.http.listen).filter(|listen| !listen.ip().to_canonical().is_unspecified());
         me.http = outline.http.public_url.or(listen.map(|listen| format!("http://{listen}")));
         let directory = Arc::new(Directory::new(me));
         let threads = Threads::new(clock.clone(), metrics.clone(), directory.clone());

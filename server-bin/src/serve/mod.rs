@@ -83,13 +83,32 @@ fn shell_threads(text: &str) -> Result<usize, String> {
     threads.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
 }
 
+/// Others' variables may begin as ours do, such as Kubernetes' `THRONG_STORE_SERVICE_HOST`. A table that takes
+/// any key is one that the role passes over.
+fn is_setting(role: &Role, services: &Services, key: &str, value: &str) -> bool {
+    let takes = |key: &str| {
+        let mut role = role.clone();
+        // Without a bus, a cluster's role would fail for that alone.
+        role.set("", "bus.url", "nats://localhost");
+        role.set("", key, value);
+        services.check(&role).is_ok()
+    };
+    takes(key) && !takes(&format!("{key}_"))
+}
+
 /// The environment overrides the role, `--set` overrides that, and a flag of its own wins.
-fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
+fn override_role(role: &mut Role, args: &Args, services: &Services) -> anyhow::Result<()> {
     for (name, value) in std::env::vars_os() {
         let name = name.to_string_lossy();
-        if let Some(key) = name.strip_prefix("THRONG_").filter(|key| key.contains("__")) {
+        let Some(key) = name.strip_prefix("THRONG_").map(str::to_lowercase) else { continue };
+        if key.contains("__") {
             let value = value.to_str().with_context(|| format!("{name}: not Unicode text"))?;
-            role.set(&name, &key.to_lowercase().replace("__", "."), value);
+            role.set(&name, &key.replace("__", "."), value);
+        } else if let Some((table, setting)) = key.split_once('_')
+            && is_setting(role, services, &format!("{table}.{setting}"), &value.to_string_lossy())
+        {
+            let meant = format!("THRONG_{table}__{setting}").to_uppercase();
+            bail!("{name} would be passed over; write {meant}, with two underscores for the dot");
         }
     }
     for setting in &args.settings {
@@ -117,7 +136,7 @@ fn override_role(role: &mut Role, args: &Args) -> anyhow::Result<()> {
 pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
     let stop = Stop::watch_from_start()?;
     let mut role = find_role(&args.role, args.source.assets.as_deref())?;
-    override_role(&mut role, &args)?;
+    override_role(&mut role, &args, services)?;
     services.check(&role)?;
     let watcher = args.watch.then(|| reload::Watcher::new(&args.source)).transpose()?;
     let own = args.source.load(plugins.clone(), Some(&args.map));

@@ -97,7 +97,7 @@ fn newcomers_start_on_a_map_that_a_reload_added() {
 #[test]
 fn a_reload_that_would_lock_characters_out_is_refused_with_their_count() {
     let folder = Folder::new().with_game();
-    let class = |name: &str| format!("[avatar.{name}]\nextends = 'adventurer'\n");
+    let class = |name: &str| format!("[avatar.{name}]\nextends = 'adventurer'\nlisted = true\n");
     let default = ["--assets", "game", "--set-content", "realm.default.avatar=squire"];
     folder.write(EXTRA, class("squire") + class("bard").as_str() + class("monk").as_str());
     let realm = folder.serve(&default);

@@ -85,6 +85,7 @@ fn no_client_is_sent_to_an_unspecified_address() {
     for (args, cause) in [
         (&[&host[..], &["0.0.0.0:0"]].concat(), "give --public-address HOST:PORT"),
         (&[&host[..], &["[::]:0"]].concat(), "give --public-address HOST:PORT"),
+        (&[&host[..], &["[::ffff:0.0.0.0]:0"]].concat(), "give --public-address HOST:PORT"),
         (&vec!["--public-address", "0.0.0.0:4433"], "--public-address: no client can connect"),
         (&vec!["--set", "http.public_url=http://0.0.0.0:8080"], "expected where others reach this process"),
         (&vec!["--set", "http.public_url=https://[::]/"], "expected where others reach this process"),

@@ -135,6 +135,23 @@ fn a_flag_overrides_the_environment_which_overrides_the_role() {
 }
 
 #[test]
+fn a_settings_variable_with_one_underscore_is_refused_and_anothers_variable_is_not() {
+    let folder = Folder::new();
+    for (role, name, value, expected) in [
+        ("local", "THRONG_STORE_URL", "postgres://db/realm", "write THRONG_STORE__URL,"),
+        ("local", "THRONG_ACCOUNT_GUESTS", "false", "write THRONG_ACCOUNT__GUESTS,"),
+        ("host", "THRONG_BUS_URL", "nats://127.0.0.1:1", "write THRONG_BUS__URL,"),
+        // These get as far as the assets.
+        ("local", "THRONG_STORE_SERVICE_HOST", "10.0.0.1", "absent"),
+        ("local", "THRONG_LOG_FORMAT", "text", "absent"),
+    ] {
+        let mut command = folder.throng(&["serve", "--role", role, "--assets", "absent"]);
+        let complaint = String::from_utf8(command.env(name, value).output().unwrap().stderr).unwrap();
+        assert!(complaint.contains(expected), "{name}: {complaint}");
+    }
+}
+
+#[test]
 fn a_json_log_is_json_to_its_last_line() {
     let folder = Folder::new();
     let realm = folder.serve(&["--log-format", "json"]);

@@ -55,7 +55,7 @@ pub(crate) fn is_unspecified(address: &str) -> bool {
 /// the bus's network would be a guess, and wrong behind NAT.
 pub(super) fn check_host(role: &Role) -> Result<(), RealmError> {
     let GatewaySettings { listen, public_address, .. } = role.read(&["services", "gateway"])?;
-    if listen.ip().is_unspecified() && public_address.is_none() {
+    if listen.ip().to_canonical().is_unspecified() && public_address.is_none() {
         return Err(RealmError(format!(
             "a host of a cluster that listens on {listen} cannot tell where clients reach it: \
              give --public-address HOST:PORT, or set gateway.public_address"

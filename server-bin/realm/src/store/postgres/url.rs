@@ -255,6 +255,10 @@ fn hosts(settings: &Settings) -> Result<Vec<Host>> {
 
 /// `folder` is where libpq looks for the files that are not named.
 fn tls(settings: &Settings, folder: Option<PathBuf>) -> std::result::Result<Tls, &'static str> {
+    // As a variable that was never set leaves it. libpq would go on without checking the server.
+    if settings.get("sslrootcert").is_some_and(String::is_empty) {
+        return Err("`sslrootcert` is empty");
+    }
     let usual = |name: &str| folder.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists());
     let file = |key: &str, name| settings.get(key).map(PathBuf::from).or_else(|| usual(name));
     let mode = settings.get("sslmode").and_then(|mode| mode.parse().ok());
@@ -331,6 +335,7 @@ mod tests {
             ("db", Some(("PGSERVICE", "realm")), "`PGSERVICE` is not supported"),
             ("db?options=-ca%3Db", Some(("PGOPTIONS", "-cc=d")), "not both"),
             ("db?sslmode=verify-ca", None, "needs `sslrootcert`"),
+            ("db?sslmode=require&sslrootcert=", None, "`sslrootcert` is empty"),
             ("db?sslmode=require&sslrootcert=system", None, "needs `sslmode=verify-full`"),
             ("db?sslkey=my.key", None, "together"),
             ("db?connect_timeout=0", None, "from 1 to"),
