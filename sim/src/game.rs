@@ -147,6 +147,11 @@ impl Game {
         Ok(self.map(map)?.terrain.clone())
     }
 
+    /// The middle of where players enter a map. It bakes the map, as [`terrain`](Self::terrain) does.
+    pub fn entry(&self, map: &str) -> Result<glam::Vec3, ContentError> {
+        Ok(self.map(map)?.entry.position)
+    }
+
     /// For drawing a map: its terrain, even if something is placed off it, and each `KIND.NAME` placed there.
     pub fn layout(&self, map: &str) -> Result<(Arc<Terrain>, Vec<String>), ContentError> {
         let (place, def) = self.place(map)?;

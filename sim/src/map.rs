@@ -19,7 +19,7 @@ pub struct Map {
     content: Arc<Content>,
     pub(crate) terrain: Arc<Terrain>,
     pub(crate) scene: Scene,
-    entry: Spot,
+    pub(crate) entry: Spot,
     entry_radius: f32,
     range: f32,
     cell_size: f32,

@@ -53,8 +53,11 @@ pub(super) struct Setting {
     pub(super) cast: CommandId,
 }
 
-/// The dead would neither run nor cast, so nobody has little enough health to die.
+/// The square is the plaza without its portal. The dead would neither run nor cast, so nobody has little enough
+/// health to die.
 const BRAWL: &str = r#"
+    [map.square]
+    extends = "plaza"
     [faction.red]
     [faction.blue]
     [avatar.red]
@@ -108,7 +111,7 @@ impl Setting {
             plugins = plugins.with(wounds);
         }
         workload.country().map_or(Ok(()), |country| world(&mut assets, country))?;
-        let (map, half_side) = workload.country().map_or(("plaza", 30.0), |it| ("world", it.0 / 2.0 - 5.0));
+        let (map, half_side) = workload.country().map_or(("square", 30.0), |it| ("world", it.0 / 2.0 - 5.0));
         let game = Game::load(plugins.clone(), assets)?;
         let command = |name| game.schema().command(name).context("the stock game lacks a command");
         Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, plugins, game })

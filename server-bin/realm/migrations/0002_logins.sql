@@ -13,7 +13,7 @@ CREATE TABLE login_addresses (
     PRIMARY KEY (account, address)
 ) STRICT, WITHOUT ROWID;
 
--- With which a player whom the identity provider vouched for reconnects.
+-- With which a player comes back, in place of a password or the identity provider's token.
 CREATE TABLE sessions (
     token_hash BLOB NOT NULL PRIMARY KEY,
     account    INTEGER NOT NULL REFERENCES accounts (id),

@@ -16,6 +16,7 @@ mod current_game;
 #[cfg(unix)]
 #[doc(hidden)]
 pub mod daemons;
+mod denial;
 mod directory;
 mod gateway;
 mod library;

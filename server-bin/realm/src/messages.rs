@@ -13,7 +13,7 @@ use throng_net::shard::{ClientId, Command, InstanceId};
 use throng_net::wire::{Endpoint, Login, Reason};
 use throng_schema::{EntityId, Frames, Scene};
 
-use crate::account::Characters;
+use crate::account::{Characters, SessionToken};
 use crate::balancer::{Standing, Verdict};
 use crate::bus::{Address, message};
 use crate::store::{AccountId, Character, CharacterId};
@@ -62,6 +62,8 @@ pub(crate) struct Authenticated {
     pub(crate) identity: Identity,
     /// What a new guest comes back with.
     pub(crate) token: Option<String>,
+    /// What one who gave a password may come back with, in its place.
+    pub(crate) session: Option<SessionToken>,
     pub(crate) characters: Characters,
 }
 
@@ -137,7 +139,6 @@ pub(crate) enum Placed {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Waiting {
     pub(crate) clients: Vec<(ClientId, AccountId, Standing)>,
-    pub(crate) decree: Option<Decree>,
 }
 message!("balancer.waiting": Waiting => Vec<Verdict>);
 
@@ -149,14 +150,6 @@ message!("balancer.step_out": StepOut);
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Called(pub(crate) ClientId);
 message!("gateway.called": Called);
-
-/// A capacity that an operator has set. Gateways keep the newest, for the next balancer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Decree {
-    pub(crate) made: Duration,
-    pub(crate) capacity: Option<u32>,
-}
-message!("gateway.decree": Decree);
 
 /// A new balancer asks maps and gateways to say their state now.
 #[derive(Clone, Serialize, Deserialize)]

@@ -120,6 +120,14 @@ impl Content {
         })
     }
 
+    /// The `NAME` of each resource of a kind, sorted.
+    pub fn names_of(&self, kind: &str) -> Vec<&str> {
+        let entries = self.source.kind(kind).into_iter().flat_map(|kind| &self.source.kinds[kind].entries);
+        let mut names = Vec::from_iter(entries.filter(|entry| !entry.is_abstract).map(|entry| &*entry.name));
+        names.sort_unstable();
+        names
+    }
+
     /// An error that points at a field of a resource.
     pub fn error<D: Definition>(&self, key: Key<D>, field: &str, cause: impl AsRef<str>) -> ContentError {
         let (mut report, source) = (Report::default(), &self.source);

@@ -15,8 +15,6 @@ use super::{Blueprint, Dice, Fault, Join, Node, Notice, Slot, node::Fate, rule::
 use crate::{Game, Map, RealmDef, limits::NAME_BYTES};
 
 const SAVE_VERSION: u8 = 1;
-/// How far the ground may have moved under a saved position, as when a map is edited.
-const DRIFT: f32 = 2.0;
 
 #[derive(Serialize, Deserialize)]
 struct Save {
@@ -140,9 +138,9 @@ impl Node {
     fn place_of_entry(&self, join: &Join, save: Option<&Save>) -> (Spot, u16) {
         let (map, save) = (self.map(), save.filter(|save| save.map == self.map().scene.map));
         let entry = self.entry_of(join);
-        let asked = join.at.and_then(|point| map.terrain().locate(point, DRIFT));
+        let asked = join.at.and_then(|point| map.terrain().locate(point, Join::REACH));
         // An edit of the map must not wall anyone in.
-        let saved = save.and_then(|save| map.terrain().locate(save.position, DRIFT));
+        let saved = save.and_then(|save| map.terrain().locate(save.position, Join::REACH));
         let saved = saved.filter(|&spot| map.terrain().connected(spot, entry));
         (asked.or(saved).unwrap_or(entry), save.map_or(0, |save| save.facing))
     }

@@ -25,6 +25,9 @@ pub struct Join {
 }
 
 impl Join {
+    /// Metres by which [`at`](Self::at) or a saved position may miss the ground. One further off is ignored.
+    pub const REACH: f32 = 2.0;
+
     /// A new character.
     pub fn new(ticket: u64, name: &str) -> Self {
         Self { ticket, name: name.to_owned(), saved: None, holdings: Vec::new(), avatar: None, at: None }
@@ -168,6 +171,8 @@ pub enum Notice {
         deal: u64,
         /// Why, in words for the player.
         reason: String,
+        /// Why, for a client to act on.
+        code: String,
     },
     /// An avatar is to leave, and its player to enter another map.
     Travel {

@@ -263,9 +263,15 @@ impl<'a> Turn<'a> {
         self.intend(proposal.changes.clone(), &proposal.reason, Some(proposal.deal))
     }
 
-    /// Refuses a proposal.
+    /// Refuses a proposal, with the code `declined`.
     pub fn decline(&mut self, proposal: &Proposal, reason: &str) {
-        self.notify(Notice::Declined { avatar: self.id(), deal: proposal.deal, reason: reason.to_owned() });
+        self.decline_with_code(proposal, "declined", reason);
+    }
+
+    /// Refuses a proposal, with a code that clients can act on, such as `bags_full`.
+    pub fn decline_with_code(&mut self, proposal: &Proposal, code: &str, reason: &str) {
+        let (avatar, deal) = (self.id(), proposal.deal);
+        self.notify(Notice::Declined { avatar, deal, reason: reason.to_owned(), code: code.to_owned() });
     }
 
     /// Asks the host to take this avatar to another map: to a point on it, or to its entry.

@@ -5,7 +5,7 @@
 //! second sum is off by the first's error times that item's key. So the key can be found among those
 //! that the replay knows, though the recording holds no frames.
 
-use throng_schema::{Change, EntityId, EventId, FieldId, Frames, Schema};
+use throng_schema::{Change, EntityId, Event, EventId, FieldId, Frames, Schema};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const BUCKETS: usize = 8;
@@ -47,12 +47,38 @@ fn fold(a: u64, b: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// How the build that made a recording numbered and encoded what clients see.
+pub(super) trait Numbering {
+    /// `None` if that build lacked it.
+    fn aspect(&self, ours: Aspect) -> Option<Aspect>;
+    fn hash(&self, event: &Event, seed: u64) -> u64;
+}
+
+/// This build's own.
+pub(super) struct Own;
+
+impl Numbering for Own {
+    #[inline]
+    fn aspect(&self, ours: Aspect) -> Option<Aspect> {
+        Some(ours)
+    }
+
+    #[inline]
+    fn hash(&self, event: &Event, seed: u64) -> u64 {
+        xxh3_64_with_seed(&event.payload, seed)
+    }
+}
+
 /// Does not depend on the order of the frames' entries, nor on how the map is split.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Digest([[u32; 2]; BUCKETS]);
 
 impl Digest {
     pub(crate) fn of(frames: &Frames) -> Self {
+        Self::as_in(frames, &Own)
+    }
+
+    pub(super) fn as_in(frames: &Frames, numbering: &(impl Numbering + ?Sized)) -> Self {
         let mut digest = Self::default();
         for entry in frames.entries() {
             match entry.change {
@@ -69,14 +95,15 @@ impl Digest {
                 }
             }
             for (field, value) in entry.fields {
-                let key = Aspect::Field(field).key(entry.id);
+                let Some(aspect) = numbering.aspect(Aspect::Field(field)) else { continue };
+                let key = aspect.key(entry.id);
                 digest.add(key, value.map_or(1, |value| xxh3_64_with_seed(value, key)));
             }
         }
         for event in frames.events() {
-            let key = Aspect::Event(event.kind).key(event.subject);
-            digest
-                .add(key, xxh3_64_with_seed(&event.payload, key ^ event.other.map_or(0, EntityId::to_bits)));
+            let Some(aspect) = numbering.aspect(Aspect::Event(event.kind)) else { continue };
+            let key = aspect.key(event.subject);
+            digest.add(key, numbering.hash(event, key ^ event.other.map_or(0, EntityId::to_bits)));
         }
         digest
     }
@@ -100,14 +127,16 @@ impl Digest {
         other: &Self,
         entities: impl IntoIterator<Item = EntityId>,
         schema: &Schema,
+        numbering: &dyn Numbering,
     ) -> Vec<(EntityId, Aspect)> {
         let fields = (0..schema.fields.len()).map(|index| Aspect::Field(FieldId(index as u16)));
         let events = (0..schema.events.len()).map(|index| Aspect::Event(EventId(index as u16)));
-        let aspects: Vec<_> = fields.chain([Aspect::Pose, Aspect::Removal]).chain(events).collect();
+        let aspects = fields.chain([Aspect::Pose, Aspect::Removal]).chain(events);
+        let aspects = Vec::from_iter(aspects.filter_map(|ours| Some((ours, numbering.aspect(ours)?))));
         let mut fitting = [const { Vec::new() }; BUCKETS];
         for id in entities {
-            for &aspect in &aspects {
-                let key = aspect.key(id);
+            for &(aspect, recorded) in &aspects {
+                let key = recorded.key(id);
                 let ([a, b], [c, d]) = (self.0[bucket(key)], other.0[bucket(key)]);
                 if a != c && a.wrapping_sub(c).wrapping_mul(key as u32) == b.wrapping_sub(d) {
                     fitting[bucket(key)].push((id, aspect));

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use throng_schema::{EntityId, Frames, Tick};
 
-use super::digest::Digest;
+use super::digest::{Digest, Numbering};
 use crate::{Game, Snapshot, limits::DIFFERENCES};
 
 /// One value that differs at a checkpoint.
@@ -52,11 +52,12 @@ impl Divergence {
         frames: &Frames,
         alive: Vec<EntityId>,
         game: &Game,
+        numbering: &dyn Numbering,
     ) {
         let told = frames.entries().map(|entry| entry.id).chain(frames.events().iter().map(|it| it.subject));
         let entities: BTreeSet<_> = told.chain(alive).collect();
         if let Some(&(entity, aspect)) =
-            recorded.culprits(&Digest::of(frames), entities, game.schema()).first()
+            recorded.culprits(&Digest::as_in(frames, numbering), entities, game.schema(), numbering).first()
         {
             (self.entity, self.field) = (Some(entity), Some(aspect.name(game.schema())));
         }

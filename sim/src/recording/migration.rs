@@ -1,4 +1,4 @@
-//! Reading the components and messages of recordings that earlier rules made.
+//! Reading the components and messages of recordings that earlier rules made, and comparing their events.
 
 use throng_schema::Payload;
 
@@ -47,7 +47,23 @@ impl Registry {
         });
     }
 
-    /// Brings a recorded value up to date. A malformed one stays as it is, for its reader to refuse.
+    /// Keeps recordings of at most `version` from diverging at an event whose members have changed. A recording
+    /// holds only hashes of its events, so `convert` goes back, from the next version. Register the newest first.
+    pub fn revert_event(
+        &mut self,
+        name: &str,
+        version: u32,
+        convert: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
+    ) {
+        self.migrations.push(Migration {
+            role: Role::Event,
+            name: name.into(),
+            version,
+            convert: Box::new(convert),
+        });
+    }
+
+    /// Brings a recorded value up to date, or an event back. A malformed one stays as it is, for its reader to refuse.
     pub(super) fn migrate(&self, role: Role, name: &str, version: u32, value: &mut Payload) {
         for migration in &self.migrations {
             if (migration.role, &*migration.name) == (role, name)

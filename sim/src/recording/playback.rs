@@ -7,7 +7,7 @@ use throng_schema::{Cell, EntityId, Frames, Scene, Tick, decode};
 use super::{
     Divergence, RULES_VERSION, Recording,
     RecordingError::{self, Malformed},
-    digest::Digest,
+    digest::{Digest, Numbering, Own},
     editions::Editions,
     format::Row,
     reader::Chunk,
@@ -121,13 +121,16 @@ impl Playback {
             _ => None,
         });
         self.relays = Some(relays.collect());
-        if self.divergence.is_none() && self.verifies() && Digest::of(&output.frames) != digest {
+        let numbering = self.translation.as_ref().map_or(&Own as &dyn Numbering, |it| it);
+        if self.divergence.is_none() && self.verifies() && Digest::as_in(&output.frames, numbering) != digest
+        {
             let mut divergence = Divergence::at(self.now, self.agreed_until);
             divergence.blame_frames(
                 &digest,
                 &output.frames,
                 either!(&self.world, it => it.entities()),
                 &self.game,
+                numbering,
             );
             self.divergence = Some(divergence);
         }
@@ -257,6 +260,11 @@ impl Playback {
     /// As [`Sim::keyframe`].
     pub fn keyframe(&self) -> Frames {
         either!(&self.world, it => it.keyframe())
+    }
+
+    /// A copy of the map as it is now, to ask questions of. What is done to it is no part of the playback.
+    pub fn fork(&self) -> Result<Sim, RecordingError> {
+        Ok(Sim::restore(&self.game, &either!(&self.world, it => it.snapshot()))?)
     }
 
     /// The avatars of players, sorted.

@@ -1,8 +1,13 @@
 //! Running a recording with other rules than its own, which number and encode things differently.
 
-use throng_schema::{CommandId, Payload};
+use throng_schema::{CommandId, Event, EventId, FieldId, Payload};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{RULES_VERSION, format::Opening};
+use super::{
+    RULES_VERSION,
+    digest::{Aspect, Numbering},
+    format::Opening,
+};
 use crate::{
     Game, Input,
     kernel::Translator,
@@ -18,6 +23,9 @@ pub(super) struct Translation {
     components: Places,
     messages: Places,
     commands: Places,
+    /// For each of this game's numbers: the recording's.
+    fields: Vec<Option<u16>>,
+    events: Vec<Option<u16>>,
 }
 
 impl Translation {
@@ -29,12 +37,18 @@ impl Translation {
             };
             named(&opening.names, what).map(place).collect()
         };
+        let recorded = |what| {
+            let place = |name| Some(named(&opening.names, what).position(|theirs| theirs == name)? as u16);
+            game.registry().named(what).map(place).collect()
+        };
         caveat(opening, game).map(|_| Self {
             game: game.clone(),
             rules_version: opening.rules_version,
             components: places("component"),
             messages: places("message"),
             commands: places("command"),
+            fields: recorded("field"),
+            events: recorded("event"),
         })
     }
 
@@ -56,6 +70,23 @@ impl Translation {
         let (name, place) = places.get(usize::from(kind))?.as_ref()?;
         self.game.registry().migrate(role, name, self.rules_version, value);
         Some(*place)
+    }
+}
+
+impl Numbering for Translation {
+    fn aspect(&self, ours: Aspect) -> Option<Aspect> {
+        match ours {
+            Aspect::Field(field) => self.fields[usize::from(field.0)].map(FieldId).map(Aspect::Field),
+            Aspect::Event(event) => self.events[usize::from(event.0)].map(EventId).map(Aspect::Event),
+            Aspect::Pose | Aspect::Removal => Some(ours),
+        }
+    }
+
+    fn hash(&self, event: &Event, seed: u64) -> u64 {
+        let (name, mut value) =
+            (&self.game.schema().events[usize::from(event.kind.0)].name, event.payload.clone());
+        self.game.registry().migrate(Role::Event, name, self.rules_version, &mut value);
+        xxh3_64_with_seed(&value, seed)
     }
 }
 

@@ -27,6 +27,7 @@ use super::{
     missile,
     points::Points,
     procs::{self, Trigger},
+    refusal::{self, Refusal},
     stats::HUNDRED,
     targeting,
     threat::Threaten,
@@ -74,7 +75,7 @@ record! {
 
 record! {
     #[derive(Serialize)]
-    struct Refused { spell: String, reason: String }
+    struct Refused { spell: String, reason: String, code: String }
 }
 
 record! {
@@ -183,7 +184,7 @@ pub(super) struct Wielder {
 }
 
 /// A refusal, or a fault of a script.
-type Attempt = Result<Result<(), &'static str>, crate::Fault>;
+type Attempt = Result<Result<(), Refusal>, crate::Fault>;
 
 macro_rules! refuse {
     ($result:expr) => {
@@ -195,17 +196,17 @@ macro_rules! refuse {
 }
 
 impl WielderItem<'_, '_> {
-    fn is_able(&self) -> Result<(), &'static str> {
+    fn is_able(&self) -> Result<(), Refusal> {
         match (self.health.is_alive(), self.stats.stunned) {
-            (false, _) => Err("dead"),
-            (_, true) => Err("stunned"),
+            (false, _) => Err(refusal::DEAD),
+            (_, true) => Err(refusal::STUNNED),
             _ => Ok(()),
         }
     }
 
-    fn affords(&self, spell: &SpellDef, now: Tick) -> Result<(), &'static str> {
+    fn affords(&self, spell: &SpellDef, now: Tick) -> Result<(), Refusal> {
         let has = self.mana.as_ref().map_or(0, |mana| mana.points(now));
-        if has >= spell.cost.into() { Ok(()) } else { Err("not enough mana") }
+        if has >= spell.cost.into() { Ok(()) } else { Err(refusal::NOT_ENOUGH_MANA) }
     }
 
     /// Finds the target, and turns to it.
@@ -214,7 +215,7 @@ impl WielderItem<'_, '_> {
         turn: &mut Turn<'_>,
         spell: &SpellDef,
         asked: Option<EntityId>,
-    ) -> Result<(EntityId, Vec3), &'static str> {
+    ) -> Result<(EntityId, Vec3), Refusal> {
         let slack = if self.body.is_avatar() { Tuning::of(turn.map().content()).lag_allowance } else { 0.0 };
         let (aimed, position) = (targeting::aim(turn, self.me, spell, asked, slack)?, turn.pose().position);
         let is_cone = spell.area.as_ref().is_some_and(|area| area.angle.is_some());
@@ -290,16 +291,16 @@ impl WielderItem<'_, '_> {
     /// Takes the cast under way further. `Err` ends it.
     fn continue_with(&mut self, turn: &mut Turn<'_>, underway: &mut Underway) -> Attempt {
         let (map, now, Request { spell: key, target, .. }) = (turn.map(), turn.tick(), underway.request);
-        let spell = refuse!(self.is_able().and(map.content().get(key).ok_or("unknown spell")));
+        let spell = refuse!(self.is_able().and(map.content().get(key).ok_or(refusal::UNKNOWN_SPELL)));
         if now <= underway.bar.start + map.ticks(SETTLE_SECONDS) {
             underway.place = turn.pose().position;
         } else if turn.pose().position.distance(underway.place) > 0.1 {
-            return Ok(Err("moved"));
+            return Ok(Err(refusal::MOVED));
         }
         let target_health = target.and_then(|id| turn.see(id)?.get::<Health>());
         if spell.target != super::spell::Aim::Myself && target_health.is_some_and(|health| !health.is_alive())
         {
-            return Ok(Err("the target is dead"));
+            return Ok(Err(refusal::TARGET_DEAD));
         }
         if underway.next().is_some_and(|due| now >= due) {
             let aimed = refuse!(self.aim(turn, spell, target));
@@ -363,9 +364,9 @@ impl WielderItem<'_, '_> {
         Ok(())
     }
 
-    fn refuse(&self, turn: &mut Turn<'_>, spell: &str, reason: &str) {
+    fn refuse(&self, turn: &mut Turn<'_>, spell: &str, Refusal { code, reason }: Refusal) {
         if self.body.is_avatar() {
-            turn.emit(&Refused { spell: spell.to_owned(), reason: reason.to_owned() }, None);
+            turn.emit(&Refused { spell: spell.into(), reason: reason.into(), code: code.into() }, None);
         }
     }
 
@@ -396,7 +397,7 @@ impl WielderItem<'_, '_> {
             self.caster.queue.remove(0);
             let begun = match spell {
                 Some(spell) if ready <= now => self.begin(turn, request, spell)?,
-                _ => Err("not ready"),
+                _ => Err(refusal::NOT_READY),
             };
             begun.unwrap_or_else(|reason| {
                 self.refuse(turn, content.name(request.spell).unwrap_or_default(), reason)
@@ -412,21 +413,21 @@ impl WielderItem<'_, '_> {
         Ok(())
     }
 
-    fn command(&mut self, turn: &mut Turn<'_>, cast: &Cast) -> Result<(), &'static str> {
+    fn command(&mut self, turn: &mut Turn<'_>, cast: &Cast) -> Result<(), Refusal> {
         let (map, now, key) = (turn.map(), turn.tick(), Key::new(&cast.spell));
         let known = self.body.kit(map.content()).is_some_and(|kit| kit.spells.contains(&key));
         let Some(spell) = map.content().get(key).filter(|_| known) else {
             conduct::report(turn, "cast a spell that its class lacks");
-            return Err("unknown spell");
+            return Err(refusal::UNKNOWN_SPELL);
         };
         self.is_able()?;
         if self.body.level() < spell.level {
-            return Err("your level is too low");
+            return Err(refusal::LEVEL_TOO_LOW);
         }
         self.caster.target = cast.target.filter(|&id| turn.see(id).is_some()).or(self.caster.target);
         let (soon, later) = (now + map.ticks(QUEUE_SECONDS), now + map.ticks(2.0 * QUEUE_SECONDS));
         let taken = self.caster.ready_at(key, spell) <= soon && self.caster.request(key, cast.target, later);
-        if taken { Ok(()) } else { Err("not ready") }
+        if taken { Ok(()) } else { Err(refusal::NOT_READY) }
     }
 }
 

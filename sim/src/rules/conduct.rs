@@ -3,9 +3,15 @@
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
-use throng_schema::{Audience, Delivery, EntityId, record};
+use throng_schema::{Audience, Delivery, EntityId, Tick, record};
 
-use super::{Health, exact_time::Throttle, targeting, tuning::Tuning};
+use super::{
+    Health,
+    exact_time::Throttle,
+    refusal::{self, Refusal},
+    targeting,
+    tuning::Tuning,
+};
 use crate::{Neighbour, Outcome, Registry, Reloaded, Turn};
 
 /// After a reload, clients act on the old content until they have fetched the new.
@@ -26,8 +32,12 @@ pub(super) enum Chore {
 pub(super) struct Conduct([Throttle; 5]);
 
 impl Conduct {
-    pub(super) fn allows(&self, turn: &Turn<'_>, chore: Chore) -> Result<(), &'static str> {
-        if turn.tick() >= self.0[chore as usize].ready_at() { Ok(()) } else { Err("not ready") }
+    pub(super) fn ready_at(&self, chore: Chore) -> Tick {
+        self.0[chore as usize].ready_at()
+    }
+
+    pub(super) fn allows(&self, turn: &Turn<'_>, chore: Chore) -> Result<(), Refusal> {
+        if turn.tick() >= self.ready_at(chore) { Ok(()) } else { Err(refusal::NOT_READY) }
     }
 
     pub(super) fn rest(&mut self, turn: &Turn<'_>, chore: Chore, seconds: f32) {
@@ -45,27 +55,25 @@ pub(super) fn report(turn: &mut Turn<'_>, cause: &str) {
 
 record! {
     #[derive(Serialize)]
-    struct Refused { command: String, reason: String }
+    struct Refused { command: String, reason: String, code: String }
 }
 
 /// Tells the player why a command failed, if it did.
-pub(super) fn answer(turn: &mut Turn<'_>, command: &str, result: Result<(), &str>) -> Outcome {
-    if let Err(reason) = result {
-        turn.emit(&Refused { command: command.to_owned(), reason: reason.to_owned() }, None);
-    }
+pub(super) fn answer(turn: &mut Turn<'_>, command: &str, result: Result<(), Refusal>) -> Outcome {
+    result.or_else(|Refusal { code, reason }| refuse(turn, command, code, reason))
+}
+
+pub(super) fn refuse(turn: &mut Turn<'_>, command: &str, code: &str, reason: &str) -> Outcome {
+    turn.emit(&Refused { command: command.into(), reason: reason.into(), code: code.into() }, None);
     Ok(())
 }
 
 /// Something that a living avatar can handle or speak to.
-pub(super) fn at_hand<'a>(
-    turn: &Turn<'a>,
-    health: &Health,
-    id: EntityId,
-) -> Result<Neighbour<'a>, &'static str> {
+pub(super) fn at_hand<'a>(turn: &Turn<'a>, health: &Health, id: EntityId) -> Result<Neighbour<'a>, Refusal> {
     let (map, other) = (turn.map(), turn.see(id).filter(|_| health.is_alive()));
-    let other = other.ok_or(if health.is_alive() { "no such target" } else { "dead" })?;
+    let other = other.ok_or(if health.is_alive() { refusal::NO_SUCH_TARGET } else { refusal::DEAD })?;
     let tuning = Tuning::of(map.content());
-    targeting::reach(map, turn.pose().position, other.position(), tuning.reach + tuning.lag_allowance)?;
+    targeting::check_reach(map, turn.pose().position, other.position(), tuning.reach + tuning.lag_allowance)?;
     Ok(other)
 }
 
@@ -112,7 +120,7 @@ pub(super) fn register(registry: &mut Registry) {
             turn.send(turn.id(), &Refreshed);
             turn.remove::<Stale>();
         } else {
-            turn.wake_at(conduct.0[Chore::Refresh as usize].ready_at());
+            turn.wake_at(conduct.ready_at(Chore::Refresh));
         }
         Ok(())
     });

@@ -8,6 +8,7 @@ use super::{
     conduct::{self, Chore, Conduct},
     holdings::{Holdings, Purpose, Trader, TraderItem, asset, item_of},
     loot::Loot,
+    refusal::{self, Refusal},
     rewards::Remains,
     tuning::Tuning,
 };
@@ -22,11 +23,11 @@ record! {
 }
 
 /// The asset and the count of a command that parts with items.
-pub(super) fn named(turn: &mut Turn<'_>, item: &str, count: u32) -> Result<(String, i64), &'static str> {
+pub(super) fn named(turn: &mut Turn<'_>, item: &str, count: u32) -> Result<(String, i64), Refusal> {
     let asset = asset(item);
     if count == 0 || item_of(turn.map().content(), &asset).is_none() {
         conduct::report(turn, "named no item, or none of one");
-        return Err("there is no such item");
+        return Err(refusal::UNKNOWN_ITEM);
     }
     Ok((asset, count.into()))
 }
@@ -36,7 +37,7 @@ fn drop_item(
     trader: &mut TraderItem<'_, '_>,
     conduct: &mut Conduct,
     drop: &DropItem,
-) -> Result<(), &'static str> {
+) -> Result<(), Refusal> {
     let (asset, count) = named(turn, &drop.item, drop.count)?;
     conduct.allows(turn, Chore::Drop)?;
     trader.exchange(turn, Purpose::Drop, vec![(asset, -count)], "dropped")?;

@@ -10,6 +10,7 @@ use super::{
     holdings::{Trader, TraderItem, asset},
     item::ItemDef,
     limits::WORN,
+    refusal::{self, Refusal},
     stats::Restat,
 };
 use crate::{Content, Key, Registry, Turn};
@@ -42,11 +43,11 @@ record! {
     struct Unequip { item: String }
 }
 
-fn wear(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, worn: Worn) -> Result<(), &'static str> {
+fn wear(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, worn: Worn) -> Result<(), Refusal> {
     let content = turn.map().content();
     let [before, after] = [&*trader.worn, &worn].map(|worn| trader.holdings.slots(content, worn, &[]));
     if after > before.max(trader.bag_slots(content).into()) {
-        return Err("your bags are full");
+        return Err(refusal::BAGS_FULL);
     }
     *trader.worn = worn;
     trader.show(turn);
@@ -54,20 +55,18 @@ fn wear(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, worn: Worn) -> Res
     Ok(())
 }
 
-fn equip(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, item: &str) -> Result<(), &'static str> {
+fn equip(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, item: &str) -> Result<(), Refusal> {
     let (content, key) = (turn.map().content(), Key::new(item));
-    let def: &ItemDef = content
-        .get(key)
-        .filter(|_| trader.spare(content, &asset(item)) > 0)
-        .ok_or("you do not have that in your bags")?;
-    let slot = def.slot.as_ref().ok_or("that cannot be worn")?;
+    let def: &ItemDef =
+        content.get(key).filter(|_| trader.spare(content, &asset(item)) > 0).ok_or(refusal::NOT_HELD)?;
+    let slot = def.slot.as_ref().ok_or(refusal::NOT_WEARABLE)?;
     if trader.body.level() < def.level {
-        return Err("your level is too low");
+        return Err(refusal::LEVEL_TOO_LOW);
     }
     let mut worn = trader.worn.clone();
     worn.0.retain(|&other| content.get(other).is_some_and(|other| other.slot.as_ref() != Some(slot)));
     worn.0.push(key);
-    if worn.0.len() > WORN { Err("you cannot wear any more") } else { wear(turn, trader, worn) }
+    if worn.0.len() > WORN { Err(refusal::WEARS_TOO_MUCH) } else { wear(turn, trader, worn) }
 }
 
 pub(super) fn register(registry: &mut Registry) {
@@ -100,7 +99,7 @@ pub(super) fn register(registry: &mut Registry) {
         let (key, mut worn) = (Key::new(&item), trader.worn.clone());
         worn.0.retain(|&other| other != key);
         let result =
-            if trader.worn.has(key) { wear(turn, &mut trader, worn) } else { Err("you do not wear that") };
+            if trader.worn.has(key) { wear(turn, &mut trader, worn) } else { Err(refusal::NOT_WORN) };
         conduct::answer(turn, "unequip", result)
     });
 }

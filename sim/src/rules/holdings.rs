@@ -16,6 +16,7 @@ use super::{
     equipment::Worn,
     item::ItemDef,
     limits::{BAG_SLOTS, PENDING},
+    refusal::{self, Refusal},
     tuning::Tuning,
 };
 use crate::{Content, Key, OpId, Proposal, Registry, Settled, Turn};
@@ -170,28 +171,24 @@ impl TraderItem<'_, '_> {
     }
 
     /// Whether it can give and take these together, whatever becomes of the operations that wait.
-    pub(super) fn admits(&self, content: &Content, changes: &[(String, i64)]) -> Result<(), &'static str> {
+    pub(super) fn admits(&self, content: &Content, changes: &[(String, i64)]) -> Result<(), Refusal> {
         if self.holdings.pending.len() >= PENDING {
-            return Err("the store is busy");
+            return Err(refusal::STORE_BUSY);
         }
         for (asset, _) in changes {
             let amounts =
                 || changes.iter().filter(|change| change.0 == *asset).map(|change| i128::from(change.1));
             let (given, net): (i128, i128) = (amounts().filter(|&amount| amount < 0).sum(), amounts().sum());
             if given < 0 && self.spare(content, asset) + given < 0 {
-                return Err(if asset == GOLD {
-                    "not enough gold"
-                } else {
-                    "you do not have that in your bags"
-                });
+                return Err(if asset == GOLD { refusal::NOT_ENOUGH_GOLD } else { refusal::NOT_HELD });
             }
             if asset == GOLD && net > self.room_for_gold(content).into() {
-                return Err("you cannot hold that much gold");
+                return Err(refusal::PURSE_FULL);
             }
         }
         // Bags that a reload has left too full can still be emptied.
         let [before, after] = [&[], changes].map(|changes| self.holdings.slots(content, &self.worn, changes));
-        if after > before.max(self.bag_slots(content).into()) { Err("your bags are full") } else { Ok(()) }
+        if after > before.max(self.bag_slots(content).into()) { Err(refusal::BAGS_FULL) } else { Ok(()) }
     }
 
     /// Asks the store, without a check.
@@ -206,7 +203,7 @@ impl TraderItem<'_, '_> {
         purpose: Purpose,
         mut changes: Changes,
         reason: &str,
-    ) -> Result<(), &'static str> {
+    ) -> Result<(), Refusal> {
         changes.retain(|change| change.1 != 0);
         self.admits(turn.map().content(), &changes)?;
         self.reserve(turn, purpose, changes, reason);
@@ -250,7 +247,9 @@ pub(super) fn register_settling(registry: &mut Registry) {
             let balances = match (settled.outcome, purpose) {
                 (Ok(balances), _) => balances,
                 (Err(_), None | Some(Purpose::Trade)) => return Ok(()),
-                (Err(reason), Some(_)) => return conduct::answer(turn, "store", Err(&reason)),
+                (Err(reason), Some(_)) => {
+                    return conduct::refuse(turn, "store", refusal::STORE_REFUSED, &reason);
+                }
             };
             let only_gold = balances.iter().all(|balance| balance.0 == GOLD);
             for (asset, balance) in balances {
@@ -273,7 +272,7 @@ pub(super) fn register_settling(registry: &mut Registry) {
         let content = turn.map().content();
         let known =
             proposal.changes.iter().all(|(asset, _)| asset == GOLD || item_of(content, asset).is_some());
-        match if known { trader.admits(content, &proposal.changes) } else { Err("there is no such item") } {
+        match if known { trader.admits(content, &proposal.changes) } else { Err(refusal::UNKNOWN_ITEM) } {
             Ok(()) => {
                 let op = turn.agree(&proposal);
                 trader.holdings.pending.push(Pending {
@@ -282,7 +281,7 @@ pub(super) fn register_settling(registry: &mut Registry) {
                     changes: proposal.changes,
                 });
             }
-            Err(reason) => turn.decline(&proposal, reason),
+            Err(Refusal { code, reason }) => turn.decline_with_code(&proposal, code, reason),
         }
         Ok(())
     });

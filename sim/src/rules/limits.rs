@@ -60,5 +60,7 @@ pub(super) const SCRIPT_MAP: usize = 64;
 pub(super) const SCRIPT_NESTING: usize = 32;
 /// Mistakes in one script that come with a suggestion. Later ones are reported without.
 pub(super) const SCRIPT_SUGGESTIONS: usize = 100;
+/// Resistances of an avatar that its client is told.
+pub(super) const SHOWN_RESISTANCES: usize = 64;
 
 const _: () = assert!(AREA_TARGETS as usize * (EFFECTS + 4) <= crate::limits::OUTPUTS as usize);

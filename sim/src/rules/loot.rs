@@ -12,6 +12,7 @@ use super::{
     Health, Identity, checks, conduct,
     holdings::{Changes, GOLD, Holdings, Purpose, Stack, Trader, TraderItem, item_of},
     loot_table::LootDef,
+    refusal::{self, Refusal},
 };
 use crate::{Blueprint, Check, Definition, Dice, Key, Map, Registry, Settled, Turn, limits::NAME_BYTES};
 
@@ -85,7 +86,13 @@ struct Grab;
 
 /// The goods, or why not.
 #[derive(Serialize, Deserialize)]
-struct Offer(Result<Changes, String>);
+struct Offer(Result<Changes, Withheld>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Withheld {
+    NotYours,
+    Taken,
+}
 
 /// What the looter left.
 #[derive(Serialize, Deserialize)]
@@ -97,7 +104,7 @@ fn take(
     trader: &mut TraderItem<'_, '_>,
     goods: Changes,
     source: &str,
-) -> (Changes, Result<(), &'static str>) {
+) -> (Changes, Result<(), Refusal>) {
     let (content, mut taken, mut left, mut result) =
         (turn.map().content(), Changes::new(), Changes::new(), Ok(()));
     for good in goods.into_iter().filter(|good| good.0 == GOLD || item_of(content, &good.0).is_some()) {
@@ -127,7 +134,7 @@ pub(super) fn register(registry: &mut Registry) {
         "loot",
         |turn, LootCommand { target }, (health, _)| {
             let holder = conduct::at_hand(turn, health, target)
-                .and_then(|it| it.get::<Loot>().ok_or("there is nothing to take"));
+                .and_then(|it| it.get::<Loot>().ok_or(refusal::NO_LOOT));
             let result = holder.map(|_| turn.send(target, &Grab));
             conduct::answer(turn, "loot", result)
         },
@@ -152,24 +159,25 @@ pub(super) fn register(registry: &mut Registry) {
         let now = turn.tick();
         let offer = match (&loot.rights, loot.offered) {
             (Some((owners, until)), _) if now < *until && !owners.contains(&looter) => {
-                Err("that is not yours to take")
+                Err(Withheld::NotYours)
             }
             // A second press of the key is no news.
             (_, Some((other, until))) if now < until && other == looter => return Ok(()),
-            (_, Some((_, until))) if now < until => Err("someone else was quicker"),
+            (_, Some((_, until))) if now < until => Err(Withheld::Taken),
             _ => Ok(loot.goods.clone()),
         };
         if offer.is_ok() {
             loot.offered = Some((looter, now + OFFER_TICKS));
         }
-        turn.send(looter, &Offer(offer.map_err(str::to_owned)));
+        turn.send(looter, &Offer(offer));
         Ok(())
     });
 
     registry.on_message::<Offer, Trader>("take_loot", |turn, holder, Offer(offer), mut trader| {
         let goods = match offer {
             Ok(goods) => goods,
-            Err(reason) => return conduct::answer(turn, "loot", Err(&reason)),
+            Err(Withheld::NotYours) => return conduct::answer(turn, "loot", Err(refusal::NOT_YOURS)),
+            Err(Withheld::Taken) => return conduct::answer(turn, "loot", Err(refusal::TAKEN)),
         };
         let source = turn.see(holder).and_then(|it| it.get()).map_or("", Identity::kind);
         let (left, result) = take(turn, &mut trader, goods, source);

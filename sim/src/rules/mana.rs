@@ -70,6 +70,10 @@ impl Mana {
         self.uncapped(now).min(self.pool.max)
     }
 
+    pub(super) fn is_full(&self, now: Tick) -> bool {
+        self.value(now) == self.pool.max
+    }
+
     /// Whole points at that tick.
     pub fn points(&self, now: Tick) -> u64 {
         self.value(now) / ONE as u64

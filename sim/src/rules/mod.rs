@@ -41,6 +41,7 @@ mod portal;
 mod procs;
 mod quest;
 mod quests;
+mod refusal;
 mod regeneration;
 mod respawn;
 mod rewards;
@@ -78,6 +79,7 @@ pub use movement::Movement;
 pub use outlook::Outlook;
 pub use spell::SpellDef;
 pub use stats::{Stat, Stats};
+pub use summoning::Summoned;
 pub use targeting::reach;
 
 use crate::Registry;

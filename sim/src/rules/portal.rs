@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_schema::{Delivery, EntityId, Pose, record};
 
-use super::{Combat, Health, Identity, checks, conduct};
+use super::{
+    Combat, Health, Identity, checks, conduct,
+    refusal::{self, Refusal},
+};
 use crate::{
     Blueprint, Check, ContentError, Definition, Key, MapDef, Registry, Reloaded, Turn, limits::NAME_BYTES,
 };
@@ -51,16 +54,11 @@ record! {
     struct Travel { portal: EntityId }
 }
 
-fn travel(
-    turn: &mut Turn<'_>,
-    health: &Health,
-    combat: &Combat,
-    portal: EntityId,
-) -> Result<(), &'static str> {
+fn travel(turn: &mut Turn<'_>, health: &Health, combat: &Combat, portal: EntityId) -> Result<(), Refusal> {
     let (map, key) = (turn.map(), conduct::at_hand(turn, health, portal)?.get().and_then(Identity::key));
-    let def: &PortalDef = key.and_then(|key| map.content().get(key)).ok_or("that is no portal")?;
+    let def: &PortalDef = key.and_then(|key| map.content().get(key)).ok_or(refusal::NO_PORTAL)?;
     if combat.is_fighting(turn.tick()) {
-        return Err("you are in a fight");
+        return Err(refusal::IN_A_FIGHT);
     }
     match map.locate(def.arrive).ok().filter(|_| def.to == map.key()) {
         Some(spot) => turn.teleport(Pose { position: spot.position, ..turn.pose() }),

@@ -52,7 +52,7 @@ pub(super) struct Objective {
     kill: Option<Key<MobDef>>,
     /// An item to bring. The receiver takes them.
     gather: Option<Key<ItemDef>>,
-    /// A mob to talk to.
+    /// A mob to talk to. Talking to the quest's giver counts only once the other objectives are met.
     talk: Option<Key<MobDef>>,
     /// A place to stand in.
     reach: Option<Key<PlaceDef>>,

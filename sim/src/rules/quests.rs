@@ -13,6 +13,7 @@ use super::{
     holdings::{GOLD, Purpose, Trader, asset},
     limits::QUESTS,
     quest::{Goal, PlaceDef, QuestDef},
+    refusal::{self, Refusal},
     rewards::Killed,
     script::{Call, Hook},
     talk,
@@ -79,7 +80,7 @@ fn flag(content: &Content, quest: Key<QuestDef>) -> String {
 }
 
 /// A refusal, or a fault of a script.
-type Attempt = Result<Result<(), &'static str>, Fault>;
+type Attempt = Result<Result<(), Refusal>, Fault>;
 
 impl QuesterItem<'_, '_> {
     fn active<'a>(&'a self, content: &'a Content) -> impl Iterator<Item = (&'a Active, &'a QuestDef)> {
@@ -119,13 +120,13 @@ impl QuesterItem<'_, '_> {
             if self.log.active.iter().any(|it| it.quest == quest)
                 || holdings.bounds(&flag(content, quest)).1 > 0
             {
-                Err("you have that quest, or have done it")
+                Err(refusal::QUEST_TAKEN)
             } else if self.trader.body.level() < def.level {
-                Err("your level is too low")
+                Err(refusal::LEVEL_TOO_LOW)
             } else if def.requires.iter().any(|&other| holdings.balance(&flag(content, other)) == 0)
                 || !self.run_script(turn, def, Hook::CanAccept)?
             {
-                Err("you are not ready for that quest")
+                Err(refusal::QUEST_LOCKED)
             } else {
                 Ok(())
             },
@@ -134,12 +135,18 @@ impl QuesterItem<'_, '_> {
 
     /// Counts one towards every quest that asks for it.
     pub(super) fn advance(&mut self, turn: &mut Turn<'_>, goal: Goal) {
-        let mut changed = false;
-        for active in &mut self.log.active {
-            let def = turn.map().content().get(active.quest);
-            let Some((_, count)) = def.and_then(|def| def.goals().find(|wanted| wanted.0 == goal)) else {
+        let (content, mut changed) = (turn.map().content(), false);
+        for index in 0..self.log.active.len() {
+            let active = &self.log.active[index];
+            let Some(def) = content.get(active.quest) else { continue };
+            let Some((_, count)) = def.goals().find(|wanted| wanted.0 == goal) else { continue };
+            // Talking to the giver is reporting back. Otherwise taking the quest would already do it.
+            let is_open =
+                |other: (Goal, u32)| other.0 != goal && self.progress(content, active, other) < other.1;
+            if goal == Goal::Talk(def.giver) && def.goals().any(is_open) {
                 continue;
-            };
+            }
+            let active = &mut self.log.active[index];
             match active.progress.iter_mut().find(|known| known.0 == goal) {
                 Some(known) if known.1 >= count => continue,
                 Some(known) => known.1 += 1,
@@ -169,7 +176,7 @@ impl QuesterItem<'_, '_> {
         turn: &mut Turn<'a>,
         (mob, quest): (EntityId, Key<QuestDef>),
         is_giver: bool,
-    ) -> Result<&'a QuestDef, &'static str> {
+    ) -> Result<&'a QuestDef, Refusal> {
         let (mob, _) = talk::partner(turn, self.trader.health, self.me, mob)?;
         let def = turn
             .map()
@@ -178,14 +185,14 @@ impl QuesterItem<'_, '_> {
             .filter(|def| mob == if is_giver { def.giver } else { def.receiver() });
         def.ok_or_else(|| {
             conduct::report(turn, "named a quest that the mob has nothing to do with");
-            "they know of no such quest"
+            refusal::UNKNOWN_QUEST
         })
     }
 
     fn accept(&mut self, turn: &mut Turn<'_>, giver: EntityId, quest: Key<QuestDef>) -> Attempt {
         let def = match self.with_mob(turn, (giver, quest), true) {
             Ok(_) if self.active(turn.map().content()).count() >= QUESTS => {
-                return Ok(Err("your quest log is full"));
+                return Ok(Err(refusal::QUEST_LOG_FULL));
             }
             Ok(def) => def,
             Err(reason) => return Ok(Err(reason)),
@@ -204,10 +211,10 @@ impl QuesterItem<'_, '_> {
         turn: &mut Turn<'_>,
         receiver: EntityId,
         quest: Key<QuestDef>,
-    ) -> Result<(), &'static str> {
+    ) -> Result<(), Refusal> {
         let (content, def) = (turn.map().content(), self.with_mob(turn, (receiver, quest), false)?);
         if !self.is_fulfilled(content, quest, def) {
-            return Err("that quest is not done");
+            return Err(refusal::QUEST_NOT_DONE);
         }
         let item = |key| asset(content.name(key).unwrap_or_default());
         let gold = i64::from(def.reward.gold).min(self.trader.room_for_gold(content));
@@ -295,7 +302,7 @@ pub(super) fn register(registry: &mut Registry) {
             quester.log.active.retain(|active| active.quest != quest);
         }
         let result = (quester.log.active.len() < before).then(|| quester.show(turn));
-        conduct::answer(turn, "abandon_quest", result.ok_or("you do not have that quest"))
+        conduct::answer(turn, "abandon_quest", result.ok_or(refusal::QUEST_NOT_TAKEN))
     });
     registry.rule::<(&Review, Quester)>("review_quests", |turn, (_, mut quester)| quester.review(turn));
     registry.rule::<(&mut Seeking, Quester)>("seek", |turn, (mut seeking, mut quester)| {

@@ -7,17 +7,19 @@ use bevy_ecs::{component::Component, query::Has};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use throng_schema::EntityId;
+use throng_schema::{Audience, EntityId, record};
 
 use super::{
     Health, Mana, School,
     buffs::Buffs,
+    conduct::Refreshed,
     creature::Body,
     equipment::Worn,
+    limits::SHOWN_RESISTANCES,
     movement::Movement,
     regeneration::{self, Wounded},
 };
-use crate::{Check, Content, Key, Registry, limits::SPEED};
+use crate::{Check, Content, Key, Registry, Turn, limits::SPEED};
 
 /// Stats are whole thousandths.
 pub(super) const ONE: i64 = 1000;
@@ -44,7 +46,24 @@ macro_rules! stats {
                 [$(self.$field,)*]
             }
         }
+
+        record! {
+            /// The event `stats`, in thousandths.
+            #[derive(Serialize)]
+            struct Shown { $($field: i64,)* resistances: Vec<Resistance> }
+        }
+
+        impl Shown {
+            fn new([$($field,)*]: [i64; COUNT], resistances: Vec<Resistance>) -> Self {
+                Self { $($field,)* resistances }
+            }
+        }
     };
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Resistance { school: String, percent: i32 }
 }
 
 stats! {
@@ -183,6 +202,15 @@ impl Stats {
         self.resistances.iter().find(|known| known.0 == school).map_or(0, |known| known.1)
     }
 
+    fn show(&self, turn: &mut Turn<'_>) {
+        let content = turn.map().content();
+        let resistances = self.resistances.iter().filter(|it| it.1 != 0).take(SHOWN_RESISTANCES);
+        let resistances = resistances.filter_map(|&(school, percent)| {
+            Some(Resistance { school: content.name(school)?.into(), percent })
+        });
+        turn.emit(&Shown::new(self.values, resistances.collect()), None);
+    }
+
     /// `None` if a reload has taken its kind away.
     pub(super) fn of(content: &Content, body: &Body, worn: Option<&Worn>, buffs: &Buffs) -> Option<Self> {
         let (kit, mut stats, mut own) = (body.kit(content)?, Self::default(), Sum::default());
@@ -247,6 +275,12 @@ pub(super) fn register(registry: &mut Registry) {
     registry.component::<Stats>("stats");
     registry.component::<Restat>("restat");
     registry.component::<Refill>("refill");
+    registry.event::<Shown>("stats", Audience::Owner);
+
+    registry.on_message::<Refreshed, &Stats>("show_stats", |turn, _, _, stats| {
+        stats.show(turn);
+        Ok(())
+    });
 
     type Sources<'a> = (&'a Restat, &'a Body, Option<&'a Worn>, &'a Buffs);
     type Pools<'a> = (&'a mut Health, Option<&'a mut Mana>, Option<&'a mut Movement>, Has<Wounded>);
@@ -255,6 +289,9 @@ pub(super) fn register(registry: &mut Registry) {
         |turn, ((_, body, worn, buffs), mut stats, (mut health, mana, movement, wounded))| {
             turn.remove::<Restat>();
             let Some(new) = Stats::of(turn.map().content(), body, worn, buffs) else { return Ok(()) };
+            if body.is_avatar() && (&new.values, &new.resistances) != (&stats.values, &stats.resistances) {
+                new.show(turn);
+            }
             *stats = new;
             health.resize(stats.most_health());
             if let Some(mut movement) = movement {

@@ -24,14 +24,16 @@ const SILENCE_TICKS: Tick = 2 * ASK_TICKS;
 /// The summoner's enemies that an answer names.
 const ENEMIES: usize = 8;
 
+/// On a mob that an effect has called up.
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(storage = "SparseSet")]
-struct Summoned {
+pub struct Summoned {
     /// The first in its line of summoners, while that is a living mob.
     summoner: Option<EntityId>,
     born: Tick,
     asks_at: Tick,
     answered: Tick,
+    source: Option<EntityId>,
 }
 
 /// The message "are you still in the fight that you had at this tick?"
@@ -52,7 +54,13 @@ pub(super) fn summon(
     let (map, now) = (turn.map(), turn.tick());
     let Some(centre) = map.terrain().locate(turn.pose().position, 2.0) else { return Ok(()) };
     let above = turn.see(source).and_then(|it| it.get::<Summoned>()?.summoner);
-    let summoned = Summoned { summoner: above.or(Some(source)), born: now, asks_at: 0, answered: now };
+    let summoned = Summoned {
+        summoner: above.or(Some(source)),
+        born: now,
+        asks_at: 0,
+        answered: now,
+        source: Some(source),
+    };
     let [ours, theirs] = [source, target].map(|id| turn.see(id).and_then(|it| it.get::<Identity>()));
     let is_friend = ours.zip(theirs).is_some_and(|(a, b)| a.stance(b, map.content()) == Stance::Friendly);
     let attacks = !is_friend && map.content().get(mob).is_some_and(|def| !def.passive);
@@ -69,6 +77,11 @@ pub(super) fn summon(
 }
 
 impl Summoned {
+    /// Whose effect it was: a player, or a mob that may itself be summoned. An old recording may not say.
+    pub fn source(&self) -> Option<EntityId> {
+        self.source
+    }
+
     fn ask(&mut self, turn: &mut Turn<'_>) {
         if turn.tick() >= self.asks_at {
             let never_answers =

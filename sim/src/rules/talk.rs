@@ -9,6 +9,7 @@ use super::{
     limits::QUESTS,
     quest::{Goal, QuestDef},
     quests::{Quester, QuesterItem},
+    refusal::{self, Refusal},
     targeting::living_stance,
 };
 use crate::{Fault, Key, Registry, Turn};
@@ -32,11 +33,11 @@ pub(super) fn partner<'a>(
     health: &Health,
     me: &Identity,
     id: EntityId,
-) -> Result<(Key<MobDef>, &'a MobDef), &'static str> {
+) -> Result<(Key<MobDef>, &'a MobDef), Refusal> {
     let (map, other) = (turn.map(), conduct::at_hand(turn, health, id)?);
     let willing = living_stance(map, me, &other).is_some_and(|stance| stance != Stance::Hostile);
     let key = other.get().and_then(Identity::key).filter(|_| willing);
-    key.and_then(|key| Some((key, map.content().get(key)?))).ok_or("they will not talk")
+    key.and_then(|key| Some((key, map.content().get(key)?))).ok_or(refusal::WILL_NOT_TALK)
 }
 
 fn converse(

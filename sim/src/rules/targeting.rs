@@ -7,6 +7,7 @@ use throng_terrain::direction_of;
 
 use super::{
     Health, Identity, SpellDef, Stance,
+    refusal::{self, Refusal},
     spell::{Aim, Area, Centre, Side},
 };
 use crate::{Map, Neighbour, Turn};
@@ -28,10 +29,14 @@ pub(super) fn is_foe(map: &Map, me: &Identity, other: &Neighbour<'_>) -> bool {
 
 /// Whether two places are within a distance, heights counted, with nothing in between. `Err` says which fails.
 pub fn reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
+    check_reach(map, from, to, range).map_err(|refusal| refusal.reason)
+}
+
+pub(super) fn check_reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), Refusal> {
     if from.distance(to) > range {
-        return Err("out of range");
+        return Err(refusal::OUT_OF_RANGE);
     }
-    if map.terrain().visible(from + CHEST, to + CHEST) { Ok(()) } else { Err("not in sight") }
+    if map.terrain().visible(from + CHEST, to + CHEST) { Ok(()) } else { Err(refusal::NOT_IN_SIGHT) }
 }
 
 /// The target that a request means, and where it stands. `slack` is added to the range.
@@ -41,23 +46,23 @@ pub(super) fn aim(
     spell: &SpellDef,
     asked: Option<EntityId>,
     slack: f32,
-) -> Result<(EntityId, Vec3), &'static str> {
+) -> Result<(EntityId, Vec3), Refusal> {
     let (map, here) = (turn.map(), turn.pose().position);
     let other = asked.and_then(|id| turn.see(id));
     let target = match spell.target {
         Aim::Enemy => other
-            .ok_or("no such target")
-            .and_then(|other| is_foe(map, me, &other).then_some(other).ok_or("not a living enemy"))?,
+            .ok_or(refusal::NO_SUCH_TARGET)
+            .and_then(|other| is_foe(map, me, &other).then_some(other).ok_or(refusal::NOT_AN_ENEMY))?,
         Aim::Friend => match other.filter(|other| other.id() != turn.id() && !is_foe(map, me, other)) {
-            Some(other) => living_stance(map, me, &other).map(|_| other).ok_or("not a living friend")?,
+            Some(other) => living_stance(map, me, &other).map(|_| other).ok_or(refusal::NOT_A_FRIEND)?,
             None if asked.is_some_and(|id| id != turn.id()) && other.is_none() => {
-                return Err("no such target");
+                return Err(refusal::NO_SUCH_TARGET);
             }
             None => return Ok((turn.id(), here)),
         },
         Aim::Myself => return Ok((turn.id(), here)),
     };
-    reach(map, here, target.position(), spell.range + slack)?;
+    check_reach(map, here, target.position(), spell.range + slack)?;
     Ok((target.id(), target.position()))
 }
 

@@ -7,6 +7,7 @@ use super::{
     Identity, conduct,
     dropping::named,
     holdings::{GOLD, Purpose, Trader, TraderItem, item_of},
+    refusal::{self, Refusal},
     talk,
     tuning::Tuning,
 };
@@ -27,27 +28,27 @@ fn deal(
     (trader, me): (&mut TraderItem<'_, '_>, &Identity),
     purpose: Purpose,
     (vendor, item, count): (EntityId, &str, u32),
-) -> Result<(), &'static str> {
+) -> Result<(), Refusal> {
     let content = turn.map().content();
     let ((asset, count), (key, vendor)) =
         (named(turn, item, count)?, talk::partner(turn, trader.health, me, vendor)?);
-    let (_, item, def) = item_of(content, &asset).ok_or("there is no such item")?;
+    let (_, item, def) = item_of(content, &asset).ok_or(refusal::UNKNOWN_ITEM)?;
     if vendor.sells.is_empty() || purpose == Purpose::Buy && !vendor.sells.contains(&item) {
         conduct::report(turn, "dealt in what a mob does not deal in");
-        return Err("they do not deal in that");
+        return Err(refusal::NOT_DEALT_IN);
     }
     let (vendor, price) = (content.name(key).unwrap_or_default(), i64::from(def.price));
     let (worth, owed) = (i128::from(price) * i128::from(count), i128::from(trader.holdings.sale_remainder));
     let (count, gold, owed, reason) = match purpose {
         Purpose::Buy => (count, -worth, owed, format!("bought from mob.{vendor}")),
-        _ if price == 0 => return Err("nobody will buy that"),
+        _ if price == 0 => return Err(refusal::WORTHLESS),
         _ => {
             // Rounded down, since a remainder that ends with the stay must never have been paid out.
             let hundredths = worth * i128::from(Tuning::of(content).sale_percent) + owed;
             (-count, hundredths / 100, hundredths % 100, format!("sold to mob.{vendor}"))
         }
     };
-    let gold = gold.try_into().map_err(|_| "that is more gold than there is")?;
+    let gold = gold.try_into().map_err(|_| refusal::TOO_MUCH_GOLD)?;
     trader.exchange(turn, purpose, vec![(asset, count), (GOLD.to_owned(), gold)], &reason)?;
     trader.holdings.sale_remainder = owed as u8;
     Ok(())

@@ -15,6 +15,8 @@ use super::{
     casting::Interrupt,
     effects::{Cause, Potency},
     exact_time::ExactTime,
+    holdings::Changes,
+    loot::Withheld,
     mana::Energise,
     points::{Points, Remainder},
     shove::{Blink, Push},
@@ -84,6 +86,10 @@ fn caster((global, spells, target, underway, queue): Caster) -> impl Serialize {
     (ExactTime::at(global), ExactTime::ZERO, spells, target, underway, queue)
 }
 
+fn offer(offer: Result<Changes, String>) -> impl Serialize {
+    offer.map_err(|reason| if reason.contains("not yours") { Withheld::NotYours } else { Withheld::Taken })
+}
+
 fn each<Old, New>(all: Vec<Old>, convert: impl Fn(Old) -> New) -> Vec<New> {
     all.into_iter().map(convert).collect()
 }
@@ -103,12 +109,21 @@ pub(super) fn register(registry: &mut Registry) {
     registry.migrate_message("damage", 1, convert(damage));
     registry.migrate_message("heal", 1, convert(heal));
     registry.migrate_message("threaten", 1, convert(threaten));
+    registry.migrate_message("offer", 1, convert(offer));
+
+    for name in ["refused", "cast_refused"] {
+        registry.revert_event(
+            name,
+            1,
+            convert(|(what, reason, _code): (String, String, String)| (what, reason)),
+        );
+    }
 
     registry.migrate_component("health", 1, append([Remainder::default(); 2]));
     registry.migrate_component("spawner", 1, append(Remainder::default()));
     registry.migrate_component("holdings", 1, append(0u8));
     registry.migrate_component("chase", 1, append(false));
-    registry.migrate_component("summoned", 1, append((None::<EntityId>, [0u64; 3])));
+    registry.migrate_component("summoned", 1, append((None::<EntityId>, [0u64; 3], None::<EntityId>)));
     registry.migrate_component("casting", 1, convert(caster));
     registry.migrate_component("conduct", 1, convert(|chores: [Tick; 5]| chores.map(ExactTime::at)));
     let mana = |(pool, wasted): ([u64; 4], u64)| (pool, wasted, pool[2], 1u16);

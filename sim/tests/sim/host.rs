@@ -165,9 +165,10 @@ impl Host {
 
     /// Why casts and other commands have been refused so far.
     pub(crate) fn refusals(&self) -> Vec<String> {
-        let all =
-            ["cast_refused", "refused"].into_iter().flat_map(|name| self.seen::<(String, String)>(name));
-        all.map(|(_, (_, reason))| reason).collect()
+        let all = ["cast_refused", "refused"]
+            .into_iter()
+            .flat_map(|name| self.seen::<(String, String, String)>(name));
+        all.map(|(_, (_, reason, _))| reason).collect()
     }
 
     pub(crate) fn suspicions(&self) -> Vec<&str> {

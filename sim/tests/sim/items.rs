@@ -18,6 +18,15 @@ pub(crate) const CAMP: &str = "
     bag_slots = 2
 ";
 
+const HURT: &str = "
+    [avatar.patient]
+    extends = 'adventurer'
+    spells = ['prick']
+    [spell.prick]
+    target = 'self'
+    damage = { school = 'fire', min = 150, max = 150 }
+";
+
 type Bags = (u32, Vec<(String, u32)>, Vec<String>);
 
 pub(crate) fn holder(host: &mut Host, class: &str, at: [f32; 3], holdings: &[(&str, i64)]) -> EntityId {
@@ -78,7 +87,8 @@ fn buying_and_selling_go_through_the_ledger() {
 #[test]
 fn repeating_a_command_rapidly_consumes_its_inputs_once() {
     let (mut host, me, merchant) =
-        camp("", "adventurer", &[("gold", 70), ("item.hide", 1), ("item.healing_potion", 5)]);
+        camp(HURT, "patient", &[("gold", 70), ("item.hide", 1), ("item.healing_potion", 5)]);
+    host.zap(me, "prick", me);
     host.stalled = Some(Vec::new());
     for _ in 0..20 {
         host.command(me, "sell", &(merchant, "hide", 1u32));
@@ -293,4 +303,21 @@ fn what_does_not_fit_stays_in_the_chest_which_comes_back_once_emptied() {
     );
     host.until(60, |host| host.of_kind("object.box").len() == 1);
     assert!(host.until(3600, |host| host.of_kind("item.fang").is_empty()) > 3400);
+}
+
+#[test]
+fn an_item_that_would_do_nothing_is_kept_and_one_that_is_used_tells_its_cooldown() {
+    let (mut host, me, _) = camp(HURT, "patient", &[("item.healing_potion", 2), ("item.mana_potion", 1)]);
+    for item in ["healing_potion", "mana_potion"] {
+        attempt(&mut host, me, "use_item", &item);
+    }
+    host.zap(me, "prick", me);
+    assert_eq!(attempt(&mut host, me, "use_item", &"healing_potion"), None);
+    attempt(&mut host, me, "use_item", &"healing_potion");
+    let codes = host.seen::<(String, String, String)>("refused").into_iter().map(|(_, (_, _, code))| code);
+    assert_eq!(codes.collect::<Vec<_>>(), ["no_effect", "no_effect", "not_ready"]);
+    assert_eq!(["item.healing_potion", "item.mana_potion"].map(|asset| host.holds(me, asset)), [1, 1]);
+    let until: u64 = host.seen("item_cooldown").pop().unwrap().1;
+    host.run((until - host.sim.now()) as usize);
+    assert_eq!(attempt(&mut host, me, "use_item", &"healing_potion"), None);
 }

@@ -195,3 +195,18 @@ fn a_portal_takes_those_who_stand_by_it_and_are_not_in_a_fight() {
         Some(&Notice::Travel { avatar: me, map: "crypt".into(), at: Some([0.0, 0.0, 3.0].into()) })
     );
 }
+
+#[test]
+fn talking_to_the_giver_counts_only_as_reporting_back() {
+    let quest = "[quest.report]\ngiver = 'elder'\nobjectives = [{ talk = 'elder' }, { kill = 'rat' }]";
+    let mut host = Host::new(&format!("{CAMP}{ERRAND}{quest}"));
+    let me = holder(&mut host, "pauper", [0.0; 3], &[]);
+    host.tick();
+    let elder = host.of_kind("mob.elder")[0];
+    assert_eq!(attempt(&mut host, me, "accept_quest", &(elder, "report")), None);
+    attempt(&mut host, me, "talk", &elder);
+    assert_eq!(log(&host).0[0].1, [0, 0]);
+    kill_a_rat(&mut host, me);
+    attempt(&mut host, me, "talk", &elder);
+    assert_eq!(log(&host).0[0].1, [1, 1]);
+}

@@ -5,16 +5,15 @@ use throng_net::wire::Reason;
 use throng_schema::record;
 use throng_sim::RealmDef;
 
-use super::{Accounts, Visitor, banned, names};
+use super::{Accounts, SessionToken, Visitor, banned, names};
 use crate::bus::{Address, Message, message};
-use crate::gateway::vocabulary::{Asked, Recipient, Vocabulary, deny, tell};
+use crate::denial::{self, Denial};
+use crate::gateway::vocabulary::{Asked, Recipient, Vocabulary, confirm, deny, tell};
 use crate::messages::{Authenticated, Identity, Refusal, Session};
 use crate::service::Context;
 use crate::store::{
-    Account, AccountKey, BeginSession, Choice, Choose, Delete, FindAccount, Name, Unchosen, ask,
+    Account, AccountKey, AddCharacter, BeginSession, Choice, Choose, Delete, FindAccount, Name, Unchosen, ask,
 };
-
-pub(super) const TAKEN: &str = "that name, or one that looks like it, is taken";
 
 record! {
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +38,15 @@ record! {
 }
 message!("delete_character": DeleteCharacter);
 
+record! {
+    #[derive(Serialize, Deserialize)]
+    pub(crate) struct CreateCharacter { pub(crate) name: String, pub(crate) avatar: Option<String> }
+}
+message!("create_character": CreateCharacter);
+
 pub(crate) fn vocabulary(words: &mut Vocabulary) {
+    words.event::<SessionToken>();
+    words.command::<CreateCharacter>(Recipient::Service(Address::ACCOUNT));
     words.event::<Characters>();
     words.command::<ListCharacters>(Recipient::Service(Address::ACCOUNT));
     words.command::<DeleteCharacter>(Recipient::Service(Address::ACCOUNT));
@@ -48,7 +55,11 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
 impl Accounts {
     /// Checks the name and the class that a visitor wants for a new character.
     pub(super) fn check_wishes(&self, visitor: &Visitor) -> Result<Option<Name>, Refusal> {
-        if let Some(avatar) = &visitor.avatar {
+        self.check_new_character(visitor.character.as_deref(), visitor.avatar.as_deref())
+    }
+
+    fn check_new_character(&self, name: Option<&str>, avatar: Option<&str>) -> Result<Option<Name>, Refusal> {
+        if let Some(avatar) = avatar {
             let game = self.game.get();
             let is_default =
                 game.content().get(RealmDef::key()).is_some_and(|realm| realm.avatar() == avatar);
@@ -58,7 +69,7 @@ impl Accounts {
                 return Err(Refusal::new(Reason::NoSuchAvatar, "this realm offers no such class"));
             }
         }
-        let name = visitor.character.as_deref().map(names::check).transpose();
+        let name = name.map(names::check).transpose();
         name.map_err(|detail| Refusal::new(Reason::BadName, detail))
     }
 
@@ -77,6 +88,7 @@ impl Accounts {
                 let accepted = Authenticated {
                     identity,
                     token: visitor.token.take(),
+                    session: visitor.session_token.take(),
                     characters: self.listing(account),
                 };
                 let Some(token_hash) = visitor.session else {
@@ -99,14 +111,15 @@ impl Accounts {
         visitor.character = None;
         visitor.ask(cx, Choose(account.id, choice), |this, cx, visitor, chosen| match chosen {
             Ok(account) => this.welcome(cx, visitor, account),
-            Err(Unchosen::Taken) => visitor.refuse(cx, Reason::NameTaken, TAKEN),
+            Err(Unchosen::Taken) => visitor.refuse(cx, Reason::NameTaken, denial::NAME_TAKEN.reason),
             Err(Unchosen::Gone) => visitor.refuse(cx, Reason::Refused, "that character has been deleted"),
-            Err(Unchosen::TooMany) => {
-                let detail =
-                    format!("an account may have {} characters; delete one first", this.settings.characters);
-                visitor.refuse(cx, Reason::Refused, detail);
-            }
+            Err(Unchosen::TooMany) => visitor.refuse(cx, Reason::Refused, this.too_many().reason),
         });
+    }
+
+    fn too_many(&self) -> Denial {
+        let reason = format!("an account may have {} characters; delete one first", self.settings.characters);
+        denial::TOO_MANY_CHARACTERS.saying(reason)
     }
 
     fn listing(&self, account: Account) -> Characters {
@@ -115,7 +128,7 @@ impl Accounts {
         Characters { limit: self.settings.characters as u32, characters: characters.collect() }
     }
 
-    fn answer<C: Message>(&self, cx: &mut Context<Self>, session: Session, account: Result<Account, &str>) {
+    fn answer<C: Message>(&self, cx: &mut Context<Self>, session: Session, account: Result<Account, Denial>) {
         match account {
             Ok(account) => tell(cx, session, &self.listing(account)),
             Err(reason) => deny::<C, _>(cx, session, reason),
@@ -130,10 +143,40 @@ impl Accounts {
     ) {
         let session = asked.player.session;
         if !self.guard.command(cx.now, asked.player.character) {
-            return deny::<ListCharacters, _>(cx, session, TOO_OFTEN);
+            return deny::<ListCharacters, _>(cx, session, denial::TOO_OFTEN);
         }
         ask(cx, FindAccount(AccountKey::Character(asked.player.character)), move |this, cx, found| {
-            this.answer::<ListCharacters>(cx, session, found.ok().flatten().ok_or(NO_STORE));
+            this.answer::<ListCharacters>(cx, session, found.ok().flatten().ok_or(denial::UNAVAILABLE));
+        });
+    }
+
+    /// Unlike a login with a new name, it never takes one of the account's own for the name that is meant.
+    pub(super) fn create_character(
+        &mut self,
+        cx: &mut Context<Self>,
+        _: Address,
+        asked: Asked<CreateCharacter>,
+    ) {
+        let Asked { player, command: CreateCharacter { name, avatar } } = asked;
+        if !self.guard.command(cx.now, player.character) {
+            return deny::<CreateCharacter, _>(cx, player.session, denial::TOO_OFTEN);
+        }
+        let name = match self.check_new_character(Some(&name), avatar.as_deref()) {
+            Ok(name) => name.expect("one was given"),
+            Err(refusal) => return deny::<CreateCharacter, _>(cx, player.session, refusal.into()),
+        };
+        let shown = name.shown.clone();
+        let add = AddCharacter { account: player.account, name, avatar, most: self.settings.characters };
+        ask(cx, add, move |this, cx, added| match added {
+            Ok(Ok(account)) => {
+                tell(cx, player.session, &this.listing(account));
+                confirm::<CreateCharacter, _>(cx, player.session, &shown);
+            }
+            Ok(Err(Unchosen::Taken)) => deny::<CreateCharacter, _>(cx, player.session, denial::NAME_TAKEN),
+            Ok(Err(Unchosen::TooMany)) => deny::<CreateCharacter, _>(cx, player.session, this.too_many()),
+            Ok(Err(Unchosen::Gone)) | Err(_) => {
+                deny::<CreateCharacter, _>(cx, player.session, denial::UNAVAILABLE)
+            }
         });
     }
 
@@ -145,23 +188,20 @@ impl Accounts {
     ) {
         let Asked { player, command: DeleteCharacter { name } } = asked;
         if !self.guard.command(cx.now, player.character) {
-            return deny::<DeleteCharacter, _>(cx, player.session, TOO_OFTEN);
+            return deny::<DeleteCharacter, _>(cx, player.session, denial::TOO_OFTEN);
         }
         let key = names::key(&name);
         ask(cx, FindAccount(AccountKey::Character(player.character)), move |_, cx, found| {
             let Ok(Some(account)) = found else {
-                return deny::<DeleteCharacter, _>(cx, player.session, NO_STORE);
+                return deny::<DeleteCharacter, _>(cx, player.session, denial::UNAVAILABLE);
             };
             let Some(doomed) = account.characters.iter().find(|it| names::key(&it.name) == key) else {
-                return deny::<DeleteCharacter, _>(cx, player.session, "you have no character of that name");
+                return deny::<DeleteCharacter, _>(cx, player.session, denial::NO_SUCH_CHARACTER);
             };
             ask(cx, Delete(account.id, doomed.id), move |this, cx, deleted| {
-                let left = deleted.map_err(|_| NO_STORE).and_then(|it| it.ok_or("that character is in play"));
+                let left = deleted.map_err(|_| denial::UNAVAILABLE).and_then(|it| it.ok_or(denial::IN_PLAY));
                 this.answer::<DeleteCharacter>(cx, player.session, left);
             });
         });
     }
 }
-
-const TOO_OFTEN: &str = "you ask too often; wait a little";
-const NO_STORE: &str = "that cannot be done just now";

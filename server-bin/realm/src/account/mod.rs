@@ -18,16 +18,18 @@ use throng_net::wire::{Credentials, Reason};
 
 pub(crate) use characters::{Characters, vocabulary};
 #[cfg(test)]
-pub(crate) use characters::{DeleteCharacter, ListCharacters};
+pub(crate) use characters::{CreateCharacter, DeleteCharacter, ListCharacters};
 pub(crate) use hasher::Hasher;
 pub(crate) use jwt::Provider;
+pub(crate) use sessions::SessionToken;
 pub(crate) use throttle::Throttle;
 
 use self::guard::Guard;
 use self::guests::Search;
-use self::sessions::SESSION_PREFIX;
+use self::sessions::{PASSWORD_SESSION_PREFIX, SESSION_PREFIX};
 use crate::clock::{Clock, Time};
 use crate::current_game::CurrentGame;
+use crate::denial;
 use crate::messages::{Authenticate, Refusal};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
@@ -37,6 +39,8 @@ use crate::store::{AccountKey, CreateAccount, Name, RememberAddress, Request, as
 /// An identity provider, and how to read its keys as they are now.
 pub(crate) type Trust = (Provider, Arc<dyn Fn() -> Result<Provider, String> + Send + Sync>);
 
+const NO_PASSWORDS: &str = "this realm takes no passwords";
+
 /// A login on its way.
 struct Visitor {
     caller: Caller<Authenticate>,
@@ -45,7 +49,9 @@ struct Visitor {
     avatar: Option<String>,
     /// What it is to come back with.
     token: Option<String>,
-    /// That token's hash, if it begins a session.
+    /// What it may come back with in place of its password.
+    session_token: Option<SessionToken>,
+    /// The hash of either, if it begins a session.
     session: Option<[u8; 32]>,
 }
 
@@ -90,6 +96,7 @@ impl Module for Accounts {
         routes.serve(Self::authenticate);
         routes.on(|this, cx, _, charge| this.guard.note(cx.now, charge));
         routes.on(Self::list_characters);
+        routes.on(Self::create_character);
         routes.on(Self::delete_character);
     }
 
@@ -135,11 +142,15 @@ impl Accounts {
     fn authenticate(&mut self, cx: &mut Context<Self>, caller: Caller<Authenticate>, asked: Authenticate) {
         let Authenticate(login, address) = asked;
         let (origin, character, avatar) = (throng_net::origin(address), login.character, login.avatar);
-        let visitor = Visitor { caller, origin, character, avatar, token: None, session: None };
+        let visitor =
+            Visitor { caller, origin, character, avatar, token: None, session_token: None, session: None };
         self.search.prompt(cx.now);
         match login.credentials {
             Credentials::Token(token) if token.starts_with(SESSION_PREFIX) => {
                 self.resume(cx, visitor, &token)
+            }
+            Credentials::Token(token) if token.starts_with(PASSWORD_SESSION_PREFIX) => {
+                self.resume_password_session(cx, visitor, &token)
             }
             Credentials::Guest | Credentials::Token(_) if !self.settings.admits_guests() => {
                 visitor.refuse(cx, Reason::BadCredentials, "this realm admits no guests");
@@ -148,7 +159,7 @@ impl Accounts {
                 visitor.refuse(cx, Reason::BadCredentials, "this realm takes no new accounts");
             }
             Credentials::Password { .. } if !self.settings.admits_passwords() => {
-                visitor.refuse(cx, Reason::BadCredentials, "this realm takes no passwords");
+                visitor.refuse(cx, Reason::BadCredentials, NO_PASSWORDS);
             }
             Credentials::Guest => self.new_guest(cx, visitor),
             Credentials::Token(token) => self.returning_guest(cx, visitor, &token),
@@ -191,7 +202,9 @@ impl Accounts {
                 }
                 this.welcome(cx, visitor, account);
             }
-            None if visitor.character.is_some() => visitor.refuse(cx, Reason::NameTaken, characters::TAKEN),
+            None if visitor.character.is_some() => {
+                visitor.refuse(cx, Reason::NameTaken, denial::NAME_TAKEN.reason)
+            }
             None => this.create(cx, visitor, key, None, None),
         });
     }

@@ -37,6 +37,7 @@ impl Accounts {
         {
             return visitor.turn_away(cx, refusal);
         }
+        self.offer_password_session(cx, &mut visitor);
         self.hash(cx, Hash(password), false, |this, cx, hash| match hash {
             Ok(hash) => this.create(cx, visitor, key, Some(hash), None),
             Err(refusal) => visitor.turn_away(cx, refusal),
@@ -44,12 +45,19 @@ impl Accounts {
     }
 
     /// An unknown name is answered without hashing: registering tells which names exist anyway.
-    pub(super) fn log_in(&mut self, cx: &mut Context<Self>, visitor: Visitor, name: &str, password: String) {
+    pub(super) fn log_in(
+        &mut self,
+        cx: &mut Context<Self>,
+        mut visitor: Visitor,
+        name: &str,
+        password: String,
+    ) {
         let Ok(Name { key, .. }) = names::check(name) else { return self.reject(cx, visitor, WRONG) };
         let mut guess = match self.guard.guess(cx.now, visitor.origin, key.clone()) {
             Ok(guess) => guess,
             Err(refusal) => return visitor.turn_away(cx, refusal),
         };
+        self.offer_password_session(cx, &mut visitor);
         ask(cx, FindPassword(key, visitor.origin), |this, cx, found| {
             let found = found.map_err(Refusal::unavailable).and_then(|found| match found {
                 Some((hash, true)) => Ok(Some(hash)),

@@ -1,22 +1,34 @@
-//! Logins through the identity provider, and the sessions that they begin. The provider's token may be good
-//! for minutes, so the client is given the session's, with which it reconnects as a guest does with its own.
+//! Logins through the identity provider, and sessions. The provider's token may be good for minutes, and a page
+//! must not keep a password. So the client is given a session's token, with which it comes back as a guest does.
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use throng_net::wire::{Reason, hex};
+use throng_schema::record;
 
-use super::{Accounts, Visitor, names};
+use super::guests::token_hash;
+use super::{Accounts, NO_PASSWORDS, Visitor, names};
+use crate::bus::message;
 use crate::limits::KEYS_FRESH;
 use crate::service::Context;
 use crate::store::{AccountKey, FindAccount, FindSession};
 
 /// With the format's version. A guest's token is only hex digits.
 pub(super) const SESSION_PREFIX: &str = "s1.";
+pub(super) const PASSWORD_SESSION_PREFIX: &str = "p1.";
 const NO_PROVIDER: &str = "this realm has no identity provider";
+
+record! {
+    /// An event, and no part of `Accepted`: a client that holds the password does better to reconnect with that.
+    #[derive(Serialize, Deserialize)]
+    pub(crate) struct SessionToken { pub(crate) token: String }
+}
+message!("session": SessionToken);
 
 impl Accounts {
     pub(super) fn session_length(&self) -> Duration {
-        Duration::from_secs(60 * self.settings.jwt_session_minutes as u64)
+        Duration::from_secs(60 * self.settings.session_minutes as u64)
     }
 
     pub(super) fn vouch(&mut self, cx: &mut Context<Self>, mut visitor: Visitor, token: &str) {
@@ -54,7 +66,27 @@ impl Accounts {
         let Some((provider, _)) = &self.trust else {
             return visitor.refuse(cx, Reason::BadCredentials, NO_PROVIDER);
         };
-        visitor.ask(cx, FindSession(provider.session_hash(token)), |this, cx, visitor, found| match found {
+        Self::find_session(cx, visitor, provider.session_hash(token));
+    }
+
+    /// For one who is registering or giving a password. The session begins only if that succeeds.
+    pub(super) fn offer_password_session(&self, cx: &mut Context<Self>, visitor: &mut Visitor) {
+        if !self.session_length().is_zero() {
+            let token = format!("{PASSWORD_SESSION_PREFIX}{}", hex(&cx.random()));
+            (visitor.session, visitor.session_token) =
+                (Some(token_hash(&token)), Some(SessionToken { token }));
+        }
+    }
+
+    pub(super) fn resume_password_session(&mut self, cx: &mut Context<Self>, visitor: Visitor, token: &str) {
+        if !self.settings.admits_passwords() {
+            return visitor.refuse(cx, Reason::BadCredentials, NO_PASSWORDS);
+        }
+        Self::find_session(cx, visitor, token_hash(token));
+    }
+
+    fn find_session(cx: &mut Context<Self>, visitor: Visitor, hash: [u8; 32]) {
+        visitor.ask(cx, FindSession(hash), |this, cx, visitor, found| match found {
             Some(account) => this.welcome(cx, visitor, account),
             None => this.reject(cx, visitor, "the session has ended; log in again"),
         });

@@ -33,6 +33,7 @@ enum Order {
     Maps {},
     Look { instance: u64 },
     Ground { map: String },
+    Choices {},
     Players { matching: Option<String>, limit: Option<usize> },
     Find { name: String },
     Suspects {},
@@ -93,21 +94,22 @@ impl Console {
                 return Ok(json!(self.call(Address::map(InstanceId(instance)), Look).await?));
             }
             Order::Ground { map } => return self.ground(map).await,
+            Order::Choices {} => return Ok(self.choices()),
             Order::Players { matching, limit } => {
                 return Ok(self.players(&matching.unwrap_or_default(), limit));
             }
             Order::Find { name } => return self.dossier(name).await,
             Order::Suspects {} => return Ok(json!({ "suspects": self.balancer(Suspects).await? })),
             Order::Kick { name, reason } => {
-                self.balancer(Kick { name: name.clone(), reason: explain(reason)? }).await?;
+                self.order(Kick { name: name.clone(), reason: explain(reason)? }).await?;
                 format!("kicked {name}")
             }
             Order::Ban { name, reason, seconds } => {
-                self.balancer(BanAccount { name: name.clone(), reason: explain(reason)?, seconds }).await?;
-                format!("banned the account of {name}")
+                self.order(BanAccount { name: name.clone(), reason: explain(reason)?, seconds }).await?;
+                format!("banned the account of {name} {}", term(seconds))
             }
             Order::Unban { name } => {
-                self.balancer(Unban { name: name.clone() }).await?;
+                self.order(Unban { name: name.clone() }).await?;
                 format!("the account of {name} is not banned")
             }
             Order::Mute { name, reason, seconds } => {
@@ -115,32 +117,32 @@ impl Console {
                     return Err(format!("a mute lasts from 1 to {BAN_SECONDS} seconds, or for good"));
                 }
                 self.mute(&name, Some((explain(reason)?, seconds))).await?;
-                format!("muted the account of {name}")
+                format!("muted the account of {name} {}", term(seconds))
             }
             Order::Unmute { name } => {
                 self.mute(&name, None).await?;
                 format!("the account of {name} is not muted")
             }
             Order::Teleport { name, map, channel, at } => {
-                // Within a map, the balancer would be free to choose another channel.
-                let online = self.balancer(Find { name: name.clone() }).await?.online;
-                let channel =
-                    channel.or(online.filter(|it| it.map == map && it.channel > 0).map(|it| it.channel));
-                self.balancer(Teleport { name: name.clone(), map: map.clone(), channel, at }).await?;
-                format!("moved {name} to {map}")
+                self.teleport(Teleport { name, map, channel, at }).await?
             }
             Order::Grant { name, asset, amount, reason } => self.grant(name, asset, &amount, reason).await?,
             Order::Announce { text } => self.announce(&clean(&text)?).await?,
             Order::Drain { host, undo } => {
                 let drain = undo != Some(true);
-                self.balancer(Drain { host: host.clone(), drain }).await?;
-                if drain { format!("{host} is draining") } else { format!("{host} takes players again") }
+                match (drain, self.order(Drain { host: host.clone(), drain }).await?) {
+                    (false, _) => format!("{host} takes players again"),
+                    (true, true) => format!("{host} is draining"),
+                    (true, false) => format!(
+                        "{host} is draining, and no other host takes players: its players stay, and every login waits in the queue"
+                    ),
+                }
             }
             // A `Value`, so that an order which leaves it out does not lift the limit.
             Order::Capacity { players } => {
                 let players =
                     Option::<u32>::deserialize(players).map_err(|_| "`players` is a number, or null")?;
-                self.balancer(SetCapacity(players)).await?;
+                self.order(SetCapacity(players)).await?;
                 players.map_or("the realm has no capacity limit".into(), |it| {
                     format!("the realm's capacity is {it}")
                 })
@@ -157,6 +159,16 @@ impl Console {
         self.call(Address::BALANCER, call).await?
     }
 
+    /// A call that changes something. A balancer that is only slow gets it all the same.
+    async fn order<T, C: Call<Answer = Outcome<T>>>(&self, call: C) -> Outcome<T> {
+        self.monitor.call(Address::BALANCER, call, CONSOLE_CALL).await.map_err(|error| match error {
+            BusError::Deadline => {
+                format!("balancer: {error}; it may yet be carried out, so look before you repeat it")
+            }
+            _ => format!("balancer: {error}"),
+        })?
+    }
+
     async fn store<R: Request>(&self, request: R) -> Outcome<R::Outcome> {
         self.call(Address::any("store"), request).await?.map_err(|error| format!("store: {error}"))
     }
@@ -168,6 +180,30 @@ impl Console {
         join_all(gateways.into_iter().map(|gateway| self.call(gateway, Remuted(account, mute.clone()))))
             .await;
         Ok(())
+    }
+
+    async fn teleport(&self, mut teleport: Teleport) -> Outcome<String> {
+        let (name, map) = (teleport.name.clone(), teleport.map.clone());
+        // A map would take a point that is nowhere for none, and leave the avatar where it was.
+        if let Some(at) =
+            teleport.at.map(glam::Vec3::from).filter(|_| self.monitor.game().player_limit(&map).is_some())
+            && self.terrain(map.clone()).await?.locate(at, throng_sim::Join::REACH).is_none()
+        {
+            return Err(format!(
+                "{at} is not within {} m of walkable ground on {map}",
+                throng_sim::Join::REACH
+            ));
+        }
+        // Within a map, the balancer would be free to choose another channel.
+        let online = self.balancer(Find { name: name.clone() }).await?.online;
+        let present = online.filter(|it| it.map == map);
+        // There it would enter where it was saved.
+        if teleport.at.is_none() && present.is_some() {
+            teleport.at = Some(self.entry(map.clone()).await?);
+        }
+        teleport.channel = teleport.channel.or(present.map(|it| it.channel).filter(|&channel| channel > 0));
+        self.order(teleport).await?;
+        Ok(format!("moved {name} to {map}"))
     }
 
     async fn announce(&self, text: &str) -> Outcome<String> {
@@ -208,6 +244,14 @@ impl Console {
             }
         }
     }
+}
+
+/// How long a ban or a mute lasts, in the largest unit that says it exactly.
+fn term(seconds: Option<u64>) -> String {
+    let Some(seconds) = seconds else { return "for good".into() };
+    let units = [(86_400, "d"), (3600, "h"), (60, "min")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds.is_multiple_of(*size)).unwrap_or((1, "s"));
+    format!("for {} {unit}", seconds / size)
 }
 
 /// An operator's reason, fit to be shown.

@@ -1,6 +1,7 @@
 //! What the console shows.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use throng_terrain::Terrain;
@@ -10,6 +11,7 @@ use crate::balancer::operations::{Find, Found, Overview, Survey};
 use crate::bus::Address;
 use crate::limits::{GROUND_SAMPLES, HEARTBEAT};
 use crate::store::social::{LoadStanding, ReadStatement};
+use crate::trade::{GOLD, ITEM};
 
 impl Console {
     /// It does without the balancer, since this is what an operator looks at when things are down.
@@ -38,9 +40,10 @@ impl Console {
     }
 
     pub(super) async fn maps(&self) -> Outcome {
-        let Overview { capacity, playing, waiting, strained, channels, .. } = self.balancer(Survey).await?;
+        let Overview { capacity, playing, waiting, strained, hostless, channels, .. } =
+            self.balancer(Survey).await?;
         Ok(
-            json!({ "capacity": capacity, "playing": playing, "waiting": waiting, "strained": strained, "channels": channels }),
+            json!({ "capacity": capacity, "playing": playing, "waiting": waiting, "strained": strained, "hostless": hostless, "channels": channels }),
         )
     }
 
@@ -53,7 +56,8 @@ impl Console {
 
     /// Amounts are text, since JavaScript's numbers end at 2^53.
     pub(super) async fn dossier(&self, name: String) -> Outcome {
-        let Found { account, character, name, map, ban, online } = self.balancer(Find { name }).await?;
+        let Found { account, character, name, map, ban, online, queued } =
+            self.balancer(Find { name }).await?;
         let mute = self.store(LoadStanding(character)).await?.mute;
         let statement = self.store(ReadStatement(character)).await?;
         let holdings = statement.holdings.into_iter().map(|(asset, balance)| (asset, balance.to_string()));
@@ -62,7 +66,7 @@ impl Console {
             json!({ "time": time, "reason": reason, "asset": asset, "amount": amount, "balance": balance })
         });
         let online = online.map(
-            |it| json!({ "instance": it.instance, "map": it.map, "channel": it.channel, "host": it.host }),
+            |it| json!({ "instance": it.instance, "map": it.map, "channel": it.channel, "host": it.host, "connected": it.session.is_some() }),
         );
         Ok(json!({
             "name": name,
@@ -70,6 +74,7 @@ impl Console {
             "character": character,
             "map": map,
             "online": online,
+            "queued": queued,
             "ban": ban,
             "mute": mute,
             "holdings": holdings.collect::<BTreeMap<_, _>>(),
@@ -77,13 +82,38 @@ impl Console {
         }))
     }
 
-    pub(super) async fn ground(&self, map: String) -> Outcome {
+    /// What the page offers for a teleport and a grant.
+    pub(super) fn choices(&self) -> Value {
+        let game = self.monitor.game();
+        let choice = |resource: String, value: &str| {
+            let name = game.show(&resource).and_then(|table| Some(table.get("name")?.as_str()?.to_owned()));
+            json!({ "value": value, "name": name })
+        };
+        let maps = game.map_names().map(|map| choice(format!("map.{map}"), map));
+        let items = game.content().names_of("item").into_iter().map(|item| format!("{ITEM}{item}"));
+        let assets = [GOLD.to_owned()].into_iter().chain(items).map(|asset| choice(asset.clone(), &asset));
+        json!({ "maps": maps.collect::<Vec<_>>(), "assets": assets.collect::<Vec<_>>() })
+    }
+
+    pub(super) async fn terrain(&self, map: String) -> Outcome<Arc<Terrain>> {
         // A process that hosts no maps bakes it now.
         let game = self.monitor.game();
-        let sample =
-            move || game.terrain(&map).map(|terrain| heights(&terrain)).map_err(|error| error.to_string());
-        tokio::task::spawn_blocking(sample).await.map_err(|error| error.to_string())?
+        blocking(move || game.terrain(&map)).await?.map_err(|error| error.to_string())
     }
+
+    pub(super) async fn entry(&self, map: String) -> Outcome<[f32; 3]> {
+        let game = self.monitor.game();
+        blocking(move || game.entry(&map)).await?.map(Into::into).map_err(|error| error.to_string())
+    }
+
+    pub(super) async fn ground(&self, map: String) -> Outcome {
+        let terrain = self.terrain(map).await?;
+        blocking(move || heights(&terrain)).await
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Outcome<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())
 }
 
 /// The highest surface at the middle of each square of a grid, in rows of rising z.

@@ -3,6 +3,7 @@
 //! All that it knows is soft state, which censuses and the gateways' heartbeats mend. The store has the
 //! last word on who holds a character, and an instance on how many it holds.
 
+mod capacity;
 mod channels;
 mod gateways;
 mod hosts;
@@ -33,11 +34,10 @@ use self::suspicion::Suspicions;
 use crate::bus::{Address, message};
 use crate::clock::Time;
 use crate::current_game::CurrentGame;
+use crate::denial;
 use crate::gateway::vocabulary::{Asked, Recipient, Vocabulary, deny, tell};
 use crate::limits::{HEARTBEAT, INTERREGNUM, LISTED_CHANNELS, LISTING, RETRY, RETURN, ROLL_CALL, SILENCE};
-use crate::messages::{
-    Called, Census, Decree, Place, Retire, RollCall, Rosters, Session, StepOut, Vacated, Waiting,
-};
+use crate::messages::{Called, Census, Place, Retire, RollCall, Rosters, Session, StepOut, Vacated, Waiting};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
 use crate::startup::balancer::BalancerSettings;
@@ -65,7 +65,7 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
     words.event::<ChannelList>();
 }
 
-/// A new balancer decides nothing until it has heard from every map and gateway, and of the parties.
+/// A new balancer decides nothing until it has heard from every map and gateway, of the parties, and of the capacity.
 #[derive(Default)]
 struct Roll {
     heard: BTreeSet<Address>,
@@ -80,7 +80,6 @@ pub(crate) struct Balancer {
     metrics: Arc<Metrics>,
     roll: Option<Roll>,
     queue: Queue,
-    decree: Option<Decree>,
     gateways: Gateways,
     hosts: Hosts,
     /// `hosts` is as the directory was in this frame.
@@ -152,8 +151,7 @@ impl Balancer {
             game,
             metrics,
             roll: Some(Roll::default()),
-            queue: Queue::new(settings.capacity, settings.max_waiting),
-            decree: None,
+            queue: Queue::new(settings.max_waiting),
             gateways: Gateways::default(),
             hosts,
             hosts_are_fresh: false,
@@ -183,10 +181,14 @@ impl Balancer {
 
     /// Returns when to go on with it, or `None` once it is over.
     fn call_the_roll(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        if self.roll.as_ref()?.began.is_none() {
+            self.load_capacity(cx);
+        }
         let roll = self.roll.as_mut()?;
+        let began = *roll.began.get_or_insert(cx.now);
         let mut silent = ["map", "gateway", "party"].map(|kind| cx.directory().all(kind)).concat();
         silent.retain(|address| !roll.heard.contains(address));
-        if !silent.is_empty() && cx.now - *roll.began.get_or_insert(cx.now) < ROLL_CALL {
+        if (!silent.is_empty() || !self.queue.knows_capacity) && cx.now - began < ROLL_CALL {
             if cx.now >= roll.next_call {
                 roll.next_call = cx.now + RETRY;
                 silent.into_iter().for_each(|address| cx.send(address, RollCall));
@@ -222,9 +224,6 @@ impl Balancer {
         }
         self.hosts.judge(cx.now, &self.channels, &self.settings);
         self.queue.sweep(cx.now, self.hosts.all_strained());
-        if let Some(decree) = self.decree {
-            cx.broadcast("gateway", decree);
-        }
     }
 
     /// The channel, unless it has died, and then it is forgotten.
@@ -293,20 +292,12 @@ impl Balancer {
     fn waiting(&mut self, cx: &mut Context<Self>, caller: Caller<Waiting>, waiting: Waiting) {
         let gateway = caller.address();
         self.roll.iter_mut().for_each(|roll| _ = roll.heard.insert(gateway));
-        self.obey(waiting.decree);
         let clients = waiting.clients.into_iter();
         let verdicts = clients.map(|(client, account, standing)| {
             self.queue.attend(cx.now, account, Session { gateway, client }, standing)
         });
         let verdicts = verdicts.collect();
         cx.answer(caller, verdicts);
-    }
-
-    fn obey(&mut self, decree: Option<Decree>) {
-        self.decree = self.decree.max(decree);
-        if let Some(decree) = self.decree {
-            self.queue.capacity = decree.capacity.map(|capacity| capacity as usize);
-        }
     }
 
     fn list_channels(
@@ -316,7 +307,7 @@ impl Balancer {
         Asked { player, .. }: Asked<ListChannels>,
     ) {
         let Some(here) = player.seat.and_then(|seat| self.channels.with_id(seat.instance)) else {
-            return deny::<ListChannels, _>(cx, player.session, "you are on no map");
+            return deny::<ListChannels, _>(cx, player.session, denial::NO_MAP);
         };
         let company = self.parties.company(player.character);
         let is_here = |it: &Channel| it.charter.key == here.charter.key;

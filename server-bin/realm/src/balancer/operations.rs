@@ -10,7 +10,7 @@ use super::{Balancer, hosts};
 use crate::account::names;
 use crate::bus::{Address, BusError, Call, message};
 use crate::limits::{BAN_SECONDS, BANISH_TRIES, OPERATION_CALL, REASON_BYTES, REPEAT, RETRY};
-use crate::messages::{Banish, Cause, Decree, Evict, Goal, Refusal, Relocate, Session, Why};
+use crate::messages::{Banish, Cause, Evict, Goal, Refusal, Relocate, Session, Why};
 use crate::service::{Caller, Context, Module, Routes};
 use crate::store::{AccountId, Ban, CharacterId, EndSessions, FindCharacter, Named, SetBan, ask};
 
@@ -26,6 +26,8 @@ pub(crate) struct Overview {
     pub(crate) waiting: u32,
     /// The queue is shut because frames are slow.
     pub(crate) strained: bool,
+    /// Every login waits, because no host takes players.
+    pub(crate) hostless: bool,
     pub(crate) hosts: Vec<HostView>,
     pub(crate) channels: Vec<ChannelView>,
 }
@@ -67,6 +69,8 @@ pub(crate) struct Found {
     pub(crate) map: Option<String>,
     pub(crate) ban: Option<Ban>,
     pub(crate) online: Option<Online>,
+    /// Its account's place in the login queue.
+    pub(crate) queued: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -111,14 +115,15 @@ pub(crate) struct Teleport {
 }
 message!("balancer.teleport": Teleport => Result<(), String>);
 
+/// Answers whether any other host takes players.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Drain {
     pub(crate) host: String,
     pub(crate) drain: bool,
 }
-message!("balancer.drain": Drain => Result<(), String>);
+message!("balancer.drain": Drain => Result<bool, String>);
 
-/// Holds until every gateway and the balancer have stopped. `None` is no limit.
+/// `None` is no limit.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SetCapacity(pub(crate) Option<u32>);
 message!("balancer.set_capacity": SetCapacity => Result<(), String>);
@@ -179,12 +184,16 @@ impl Balancer {
         routes.serve(Self::ban);
         routes.serve(Self::teleport);
         routes.serve(Self::drain);
+        routes.serve(Self::set_capacity);
         routes.serve(|this, cx, caller, Suspects| cx.answer(caller, Ok(this.suspicions.most_first())));
         routes.serve(|_, cx, caller, Find { name }| {
             with_character(cx, caller, name, |this, cx, caller, Named { account, character, ban }| {
-                let online = this.online(cx, character.id);
+                let (online, queued) = (this.online(cx, character.id), this.queue.position(account));
                 let (name, map) = (character.name, character.map);
-                cx.answer(caller, Ok(Found { account, character: character.id, name, map, ban, online }));
+                cx.answer(
+                    caller,
+                    Ok(Found { account, character: character.id, name, map, ban, online, queued }),
+                );
             });
         });
         routes.serve(|_, cx, caller, Unban { name }| {
@@ -194,14 +203,6 @@ impl Balancer {
                     cx.answer(caller, done.map_err(|it| it.to_string()))
                 });
             });
-        });
-        routes.serve(|this, cx, caller, SetCapacity(capacity)| {
-            tracing::info!(capacity, "an operator has set the capacity");
-            let after = this.decree.map(|decree| decree.made + std::time::Duration::from_nanos(1));
-            let decree = Decree { made: cx.now.0.max(after.unwrap_or_default()), capacity };
-            this.obey(Some(decree));
-            cx.broadcast("gateway", decree);
-            cx.answer(caller, Ok(()));
         });
     }
 
@@ -238,6 +239,7 @@ impl Balancer {
             playing: self.queue.inside() as u32,
             waiting: self.queue.waiting() as u32,
             strained: self.queue.is_shut(),
+            hostless: self.queue.hostless,
             hosts: hosts.collect(),
             channels: channels.collect(),
         };
@@ -352,8 +354,10 @@ impl Balancer {
         let &[address] = &named[..] else {
             return cx.answer(caller, Err(format!("{} hosts are called {host}", named.len())));
         };
-        cx.call(address, SetDraining(drain), REPEAT, move |_, cx, done| {
-            cx.answer(caller, done.map_err(|error| format!("{host}: {error}")));
+        cx.call(address, SetDraining(drain), REPEAT, move |this, cx, done| {
+            this.refresh_hosts(cx);
+            let others = this.hosts.0.keys().any(|&other| other != address && this.hosts.serves(other));
+            cx.answer(caller, done.map(|()| others).map_err(|error| format!("{host}: {error}")));
         });
     }
 }

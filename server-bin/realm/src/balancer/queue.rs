@@ -50,6 +50,8 @@ enum Gate {
 
 pub(crate) struct Queue {
     pub(super) capacity: Option<usize>,
+    /// Until it does, nobody gets a slot.
+    pub(super) knows_capacity: bool,
     /// No host can take anyone.
     pub(super) hostless: bool,
     longest: usize,
@@ -76,10 +78,11 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn new(capacity: Option<usize>, longest: usize) -> Self {
+    pub(super) fn new(longest: usize) -> Self {
         let (inside, redirected, waiters, line, pace) = Default::default();
         Self {
-            capacity,
+            capacity: None,
+            knows_capacity: false,
             hostless: false,
             longest,
             gate: Gate::Open,
@@ -94,6 +97,10 @@ impl Queue {
             calls: Default::default(),
             pace,
         }
+    }
+
+    pub(super) fn set_capacity(&mut self, capacity: Option<u32>) {
+        (self.capacity, self.knows_capacity) = (capacity.map(|capacity| capacity as usize), true);
     }
 
     pub(super) fn inside(&self) -> usize {
@@ -121,8 +128,13 @@ impl Queue {
 
     /// Whether it is inside or in line.
     pub(super) fn knows(&self, account: AccountId) -> bool {
-        let waits = |waiter: &Waiter| self.line.contains_key(&(waiter.stamp, account));
-        self.inside.contains_key(&account) || self.waiters.get(&account).is_some_and(waits)
+        self.inside.contains_key(&account) || self.position(account).is_some()
+    }
+
+    /// Its place in line, as its client was last told.
+    pub(super) fn position(&self, account: AccountId) -> Option<u32> {
+        let waiter = self.waiters.get(&account)?;
+        self.line.contains_key(&(waiter.stamp, account)).then_some(waiter.position)
     }
 
     /// A login asks for its turn.
@@ -218,7 +230,7 @@ impl Queue {
 
     fn take_slot(&mut self) -> bool {
         let taken = match &mut self.gate {
-            _ if self.hostless || self.room.0 == Some(0) => false,
+            _ if !self.knows_capacity || self.hostless || self.room.0 == Some(0) => false,
             _ if self.capacity.is_some_and(|capacity| self.inside.len() >= capacity) => false,
             Gate::Open => true,
             Gate::Shut | Gate::Easing { left: 0, .. } => false,
@@ -293,7 +305,8 @@ mod tests {
         let session =
             |client| Session { gateway: Address::new("gateway", 1), client: ClientId::from_bits(client) };
         let (twice, next, now) = (AccountId(1), AccountId(2), Time::default());
-        let mut queue = Queue::new(Some(1), 10);
+        let mut queue = Queue::new(10);
+        queue.set_capacity(Some(1));
         for client in [1, 2] {
             assert_eq!(queue.join(now, twice, session(client)), Verdict::Go);
             queue.redirect(twice, session(client), now);

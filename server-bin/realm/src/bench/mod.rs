@@ -12,7 +12,7 @@ use throng_net::shard::ClientId;
 use throng_net::wire::{Credentials, Endpoint, Reason};
 use throng_sim::{Game, Sim};
 
-use self::stand_ins::{Accounts, Clients, Door, Host};
+use self::stand_ins::{Accounts, Clients, Door, Host, Store};
 use crate::balancer::Balancer;
 use crate::balancer::operations::{Overview, SetCapacity, Survey};
 use crate::bus::{Address, Call};
@@ -198,6 +198,7 @@ pub fn sessions(game: &Game, count: usize) -> Result<Report, String> {
     for _ in 0..fronts {
         let id = cluster.spawn("front", true);
         cluster.start(Address::new("account", id), Accounts);
+        cluster.start(Address::new("store", id), Store);
     }
     for index in fronts..fronts + hosts {
         let id = cluster.spawn("host", true);

@@ -18,7 +18,7 @@ use crate::messages::{
     Retire, RollCall, Ticked, Vacated,
 };
 use crate::service::{Context, Module, Routes, Runner, Service, Stage};
-use crate::store::{AccountId, Character, CharacterId};
+use crate::store::{AccountId, Character, CharacterId, LoadCapacity, SaveCapacity};
 use crate::threads::lock;
 
 /// The clients of every gateway. A client has its session's number at each of them.
@@ -88,8 +88,18 @@ impl Module for Accounts {
             let character = Character { id: CharacterId(id), name, map: None, avatar: None };
             let identity = Identity { account: AccountId(id), character };
             let characters = Characters { limit: 1, characters: Vec::new() };
-            cx.answer(caller, Ok(Authenticated { identity, token: None, characters }));
+            cx.answer(caller, Ok(Authenticated { identity, token: None, session: None, characters }));
         });
+    }
+}
+
+/// It keeps no operator's capacity.
+pub(super) struct Store;
+
+impl Module for Store {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.serve(|_, cx, caller, LoadCapacity { configured }| cx.answer(caller, Ok(configured)));
+        routes.serve(|_, cx, caller, SaveCapacity { .. }| cx.answer(caller, Ok(())));
     }
 }
 

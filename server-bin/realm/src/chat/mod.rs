@@ -16,8 +16,9 @@ pub(crate) use text::clean;
 use crate::account::names;
 use crate::bus::{Address, Message, message};
 use crate::clock::Time;
+use crate::denial::{self, Denial};
 use crate::gateway::vocabulary::{
-    Asked, Player, Presence, Recipient, Step, Vocabulary, deny, tell, tell_each,
+    Asked, Player, Presence, Recipient, Step, Vocabulary, confirm, deny, tell, tell_each,
 };
 use crate::limits::{LINES, RETRY, STANDING_AGE, WHISPER_CALL, WORLD_LINES, WORLD_TRAFFIC};
 use crate::messages::Session;
@@ -26,7 +27,7 @@ use crate::party::PartyInvited;
 use crate::service::{Context, Module, Routes};
 use crate::store::social::{LoadStanding, Mute, SetIgnored, Standing};
 use crate::store::{AccountId, CharacterId, ask};
-use crate::trade::TradeRequested;
+use crate::trade::{TradeRequested, TradeWithdrawn};
 
 /// Declares commands or events, each a record that is routed by its name in the schema.
 macro_rules! words {
@@ -100,6 +101,7 @@ pub(crate) enum Word {
     Line(Line),
     Invited(PartyInvited),
     Requested(TradeRequested),
+    Withdrawn(TradeWithdrawn),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -274,7 +276,7 @@ impl Chat {
     }
 
     /// The line that this player may send now.
-    fn permit(&mut self, cx: &mut Context<Self>, player: &Player, text: &str) -> Result<String, String> {
+    fn permit(&mut self, cx: &mut Context<Self>, player: &Player, text: &str) -> Result<String, Denial> {
         let client = player.session.client;
         // The news of a mute can be lost.
         if self
@@ -285,43 +287,41 @@ impl Chat {
             self.load(cx, client);
         }
         let standing = self.talkers.get(&client).and_then(|it| Some((it.standing.as_ref()?, it.answered)));
-        let (standing, answered) = standing.ok_or("chat is waiting for the store; try again shortly")?;
+        let (standing, answered) = standing.ok_or(denial::CHAT_WAITS)?;
         if let Some(notice) = standing.mute.as_ref().and_then(|mute| muted(mute, cx.now - answered)) {
-            return Err(notice);
+            return Err(denial::MUTED.saying(notice));
         }
-        player.seat.as_ref().ok_or("you are on no map")?;
-        let text = clean(text)?;
-        if self.lines.take(cx.now, player.account) { Ok(text) } else { Err(TOO_FAST.into()) }
+        player.seat.as_ref().ok_or(denial::NO_MAP)?;
+        let text = clean(text).map_err(|reason| denial::BAD_TEXT.saying(reason))?;
+        if self.lines.take(cx.now, player.account) { Ok(text) } else { Err(denial::TOO_FAST) }
     }
 
-    fn say(&mut self, cx: &mut Context<Self>, player: &Player, say: Say) -> Result<(), String> {
+    fn say(&mut self, cx: &mut Context<Self>, player: &Player, say: Say) -> Result<(), Denial> {
         let reach = match say.channel.as_str() {
             "say" => Some(Reach::Near),
             "map" => Some(Reach::Map),
             "party" => Some(Reach::Party),
             "world" => None,
-            _ => return Err("the channels are say, map, party and world".into()),
+            _ => return Err(denial::NO_SUCH_CHAT_CHANNEL),
         };
         let text = self.permit(cx, player, &say.text)?;
         let line = Line { channel: say.channel, from: player.name.clone(), to: String::new(), text };
         if let Some((reach, seat)) = reach.zip(player.seat.as_ref()) {
             let speak = Speak { from: player.character, session: player.session, reach, line };
-            return cx
-                .try_send(Address::map(seat.instance), speak)
-                .map_err(|_| "the map cannot be reached".into());
+            return cx.try_send(Address::map(seat.instance), speak).map_err(|_| denial::MAP_UNREACHABLE);
         }
         if !self.world_traffic.allows(cx.now, WORLD_TRAFFIC) {
-            return Err("the world channel is busy; try again shortly".into());
+            return Err(denial::WORLD_BUSY);
         }
         if !self.world_lines.take(cx.now, player.account) {
-            return Err(TOO_FAST.into());
+            return Err(denial::TOO_FAST);
         }
         self.world_traffic.charge(cx.now, WORLD_TRAFFIC.every);
         cx.broadcast("gateway", Shouted(player.character, line));
         Ok(())
     }
 
-    fn whisper(&mut self, cx: &mut Context<Self>, player: &Player, whisper: Whisper) -> Result<(), String> {
+    fn whisper(&mut self, cx: &mut Context<Self>, player: &Player, whisper: Whisper) -> Result<(), Denial> {
         let text = self.permit(cx, player, &whisper.text)?;
         let (other, theirs) = other_player(cx, player, &whisper.to)?;
         let line =
@@ -330,8 +330,8 @@ impl Chat {
         let session = player.session;
         cx.call(theirs.gateway, Whispered(relay), WHISPER_CALL, move |_, cx, answer| match answer {
             Ok(true) => tell(cx, session, &line),
-            Ok(false) => deny::<Whisper, _>(cx, session, NOT_ONLINE),
-            Err(_) => deny::<Whisper, _>(cx, session, "that player cannot be reached just now"),
+            Ok(false) => deny::<Whisper, _>(cx, session, denial::NOT_ONLINE),
+            Err(_) => deny::<Whisper, _>(cx, session, denial::PLAYER_UNREACHABLE),
         });
         Ok(())
     }
@@ -339,13 +339,16 @@ impl Chat {
     fn ignore<C: Message>(&mut self, cx: &mut Context<Self>, player: Player, name: &str, ignored: bool) {
         let session = player.session;
         if !self.lines.take(cx.now, player.account) {
-            return deny::<C, _>(cx, session, TOO_FAST);
+            return deny::<C, _>(cx, session, denial::TOO_FAST);
         }
         let request = SetIgnored { character: player.character, name_key: names::key(name), ignored };
         ask(cx, request, move |this, cx, answer| match answer {
-            Ok(Ok(standing)) => this.loaded(cx, session.client, standing),
+            Ok(Ok((name, standing))) => {
+                this.loaded(cx, session.client, standing);
+                confirm::<C, _>(cx, session, &name);
+            }
             Ok(Err(reason)) => deny::<C, _>(cx, session, reason),
-            Err(_) => deny::<C, _>(cx, session, "the store cannot be reached; try again shortly"),
+            Err(_) => deny::<C, _>(cx, session, denial::NO_STORE),
         });
     }
 
@@ -360,22 +363,20 @@ impl Chat {
             Word::Line(line) => tell_each(cx, sessions, &line),
             Word::Invited(invited) => tell_each(cx, sessions, &invited),
             Word::Requested(requested) => tell_each(cx, sessions, &requested),
+            Word::Withdrawn(withdrawn) => tell_each(cx, sessions, &withdrawn),
         }
     }
 }
-
-pub(crate) const TOO_FAST: &str = "you are doing that too often; wait a moment";
-const NOT_ONLINE: &str = "nobody of that name is online";
 
 /// The connected player whom `player` means by `name`.
 pub(crate) fn other_player<M: Module>(
     cx: &Context<M>,
     player: &Player,
     name: &str,
-) -> Result<(crate::directory::Whereabouts, Session), &'static str> {
-    let other = cx.directory().avatar_named(name.trim()).ok_or(NOT_ONLINE)?;
-    let session = other.session.ok_or(NOT_ONLINE)?;
-    if other.character == player.character { Err("that is you") } else { Ok((other, session)) }
+) -> Result<(crate::directory::Whereabouts, Session), Denial> {
+    let other = cx.directory().avatar_named(name.trim()).ok_or(denial::NOT_ONLINE)?;
+    let session = other.session.ok_or(denial::NOT_ONLINE)?;
+    if other.character == player.character { Err(denial::YOURSELF) } else { Ok((other, session)) }
 }
 
 /// What the player is told this long after the store read the mute, unless it has run out.

@@ -18,6 +18,8 @@ pub(crate) struct Whereabouts {
     pub(crate) name: String,
     pub(crate) instance: InstanceId,
     pub(crate) map: String,
+    /// 0 is a private copy.
+    pub(crate) channel: u32,
     pub(crate) avatar: EntityId,
     /// `None` while it stands without a connection.
     pub(crate) session: Option<Session>,

@@ -13,6 +13,7 @@ use super::{Client, Gateway};
 use crate::balancer::{Standing, Verdict};
 use crate::bus::{Address, BusError, Message, message};
 use crate::clock::Time;
+use crate::denial;
 use crate::limits::{ENTRY, LOGIN_CALL, PLACE_RETRY, REPEAT, SWITCH_PAUSE};
 use crate::messages::{
     Authenticate, Authenticated, Called, Cause, Depart, Goal, Identity, Invite, Place, Placed, Refusal,
@@ -82,8 +83,9 @@ impl Gateway {
             match answer.unwrap_or_else(|error| Err(Refusal::unavailable(format_args!("account: {error}")))) {
                 // One who has hung up must not take over an avatar.
                 Ok(_) if !this.clients.contains_key(&client) => {}
-                Ok(Authenticated { identity, token, characters }) => {
+                Ok(Authenticated { identity, token, session, characters }) => {
                     this.accept(cx, client, identity, token);
+                    session.iter().for_each(|session| this.tell(client, session));
                     this.tell(client, &characters);
                     this.set_out(cx, client, Goal::new(Why::Login, map), None);
                 }
@@ -163,7 +165,7 @@ impl Gateway {
             (Err(BusError::Deadline), _) => this.place(cx, errand),
             // A player who asked to move would rather hear no than be moved a minute later.
             (Err(BusError::Down), _) if matches!(errand.goal.why, Why::Move(..)) => {
-                this.end(cx, errand, Err(Refusal::new(Reason::Unavailable, "that cannot be done just now")));
+                this.end(cx, errand, Err(Refusal::new(Reason::Unavailable, denial::UNAVAILABLE.reason)));
             }
             (Err(_), _) => cx.after(PLACE_RETRY, |this, cx| this.place(cx, errand)),
         });
@@ -204,7 +206,7 @@ impl Gateway {
             Why::Move(..) => return,
             _ => return self.refuse(errand.client, refusal),
         };
-        self.tell(errand.client, &Denied { command: command.into(), reason: refusal.detail });
+        self.tell(errand.client, &Denied::new(command, refusal.into()));
     }
 
     pub(super) fn attend_queue(&mut self, cx: &mut Context<Self>) {
@@ -213,7 +215,7 @@ impl Gateway {
             self.waiting.iter().filter_map(|(id, (standing, _))| Some((*id, account(id)?, *standing)));
         let clients: Vec<(_, _, Standing)> = clients.collect();
         let ids: Vec<_> = clients.iter().map(|client| client.0).collect();
-        cx.call(Address::BALANCER, Waiting { clients, decree: self.decree }, REPEAT, |this, cx, verdicts| {
+        cx.call(Address::BALANCER, Waiting { clients }, REPEAT, |this, cx, verdicts| {
             for (client, verdict) in ids.into_iter().zip(verdicts.unwrap_or_default()) {
                 this.judge(cx, client, verdict);
             }
@@ -272,10 +274,10 @@ impl Gateway {
         let (id, channel) = (asked.player.session.client, asked.command.channel);
         let from = asked.player.seat.map(|seat| seat.instance);
         let reason = match from.and_then(|from| Some((from, self.resting(id, from)?))) {
-            None => "you are on no map",
-            Some((_, (_, here))) if here.channel == 0 => "this map has no channels",
-            Some((_, (_, here))) if here.channel == channel => "you are on that channel",
-            Some((_, (client, _))) if cx.now < client.next_switch => "you have only just come; wait a little",
+            None => denial::NO_MAP,
+            Some((_, (_, here))) if here.channel == 0 => denial::NO_CHANNELS,
+            Some((_, (_, here))) if here.channel == channel => denial::SAME_CHANNEL,
+            Some((_, (client, _))) if cx.now < client.next_switch => denial::JUST_CAME,
             Some((from, (_, here))) => {
                 let goal = Goal {
                     channel: Some(channel),
@@ -284,6 +286,6 @@ impl Gateway {
                 return self.set_out(cx, id, goal, None);
             }
         };
-        self.tell(id, &Denied { command: SwitchChannel::NAME.into(), reason: reason.into() });
+        self.tell(id, &Denied::new(SwitchChannel::NAME, reason));
     }
 }

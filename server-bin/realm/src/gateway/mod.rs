@@ -26,8 +26,9 @@ use self::vocabulary::{Denied, Player, Step, Switchboard, Tell};
 use crate::balancer::{GatewayLoad, Standing};
 use crate::bus::{Address, Message, message};
 use crate::clock::Time;
+use crate::denial;
 use crate::limits::{HEARTBEAT, LOAD_PERIOD, REQUEST_BURST, REQUEST_PAUSE};
-use crate::messages::{Banish, Commands, Decree, Dismiss, Goal, Identity, Refusal, StepOut};
+use crate::messages::{Banish, Commands, Dismiss, Goal, Identity, Refusal, StepOut};
 use crate::metrics::Metrics;
 use crate::service::{Caller, Context, Module, Routes};
 
@@ -70,7 +71,6 @@ pub(crate) struct Gateway {
     feeds: BTreeMap<InstanceId, Feed>,
     /// Made with the first of them.
     tickets: Option<Tickets<(Identity, Goal)>>,
-    decree: Option<Decree>,
     next_heartbeat: Time,
     /// When to report the shards' load, if they measure it.
     next_load: Option<Time>,
@@ -83,7 +83,6 @@ impl Module for Gateway {
     fn routes(routes: &mut Routes<Self>) {
         routes.on(|_, _, _, Stir| ());
         routes.on(|this, _, _, tell| this.pass_on(tell));
-        routes.on(|this, _, _, decree: Decree| this.decree = this.decree.max(Some(decree)));
         routes.on(Self::dismiss);
         routes.serve(Self::banish);
         Self::entry_routes(routes);
@@ -115,7 +114,7 @@ impl Module for Gateway {
 
 impl Gateway {
     pub(crate) fn new(shards: Box<dyn Shards>, switchboard: Switchboard, metrics: Arc<Metrics>) -> Self {
-        let (clients, waiting, feeds, tickets, decree, next_heartbeat) = Default::default();
+        let (clients, waiting, feeds, tickets, next_heartbeat) = Default::default();
         Self {
             shards,
             switchboard,
@@ -123,7 +122,6 @@ impl Gateway {
             waiting,
             feeds,
             tickets,
-            decree,
             next_heartbeat,
             next_load: Some(Time::default()),
             reported_idle: false,
@@ -201,14 +199,14 @@ impl Gateway {
     fn request(&mut self, cx: &mut Context<Self>, id: ClientId, command: CommandId, payload: &[u8]) {
         let Some(Some(client)) = self.clients.get_mut(&id) else { return };
         let routed = if client.requests_clear - cx.now >= REQUEST_PAUSE * REQUEST_BURST {
-            Err("too many commands; slow down")
+            Err(denial::TOO_MANY_COMMANDS)
         } else {
             client.requests_clear = client.requests_clear.max(cx.now) + REQUEST_PAUSE;
             self.switchboard.route(cx, &client.player, command, payload)
         };
-        if let Err(reason) = routed {
-            let command = self.switchboard.schema.commands[usize::from(command.0)].name.clone();
-            self.tell(id, &Denied { command, reason: reason.into() });
+        if let Err(denial) = routed {
+            let denied = Denied::new(&self.switchboard.schema.commands[usize::from(command.0)].name, denial);
+            self.tell(id, &denied);
         }
     }
 

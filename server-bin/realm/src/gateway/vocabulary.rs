@@ -17,6 +17,7 @@ use throng_sim::Game;
 use super::Gateway;
 use crate::RealmError;
 use crate::bus::{Address, Message, message};
+use crate::denial::{self, Denial};
 use crate::messages::Session;
 use crate::service::{Context, Module};
 use crate::store::{AccountId, CharacterId};
@@ -118,6 +119,7 @@ impl Vocabulary {
     pub(crate) fn stock() -> Self {
         let mut words = Self::default();
         words.event::<Denied>();
+        words.event::<Confirmed>();
         super::entry::vocabulary(&mut words);
         crate::account::vocabulary(&mut words);
         crate::balancer::vocabulary(&mut words);
@@ -191,17 +193,16 @@ impl Recipient {
 }
 
 impl Switchboard {
-    /// An error is for the player to read.
     pub(super) fn route(
         &self,
         cx: &mut Context<Gateway>,
         player: &Player,
         command: CommandId,
         payload: &[u8],
-    ) -> Result<(), &'static str> {
-        let (recipient, deliver) = self.commands.get(&command).ok_or("this realm does not take that")?;
-        let to = recipient.address(player).ok_or("you are on no map")?;
-        deliver(cx, to, player.clone(), payload).then_some(()).ok_or("that cannot be done just now")
+    ) -> Result<(), Denial> {
+        let (recipient, deliver) = self.commands.get(&command).ok_or(denial::NOT_TAKEN)?;
+        let to = recipient.address(player).ok_or(denial::NO_MAP)?;
+        deliver(cx, to, player.clone(), payload).then_some(()).ok_or(denial::UNAVAILABLE)
     }
 
     pub(super) fn notify(&self, cx: &mut Context<Gateway>, player: &Player, step: Step) {
@@ -224,9 +225,21 @@ impl Switchboard {
 
 record! {
     #[derive(Debug, Serialize, Deserialize)]
-    pub(crate) struct Denied { pub(crate) command: String, pub(crate) reason: String }
+    pub(crate) struct Denied { pub(crate) command: String, pub(crate) reason: String, pub(crate) code: String }
 }
 message!("denied": Denied);
+
+impl Denied {
+    pub(super) fn new(command: &str, Denial { code, reason }: Denial) -> Self {
+        Self { command: command.into(), reason: reason.into(), code: code.into() }
+    }
+}
+
+record! {
+    #[derive(Debug, Serialize, Deserialize)]
+    pub(crate) struct Confirmed { pub(crate) command: String, pub(crate) name: String }
+}
+message!("confirmed": Confirmed);
 
 /// An event for some of a gateway's clients, or for all.
 #[derive(Serialize, Deserialize)]
@@ -270,6 +283,11 @@ pub fn tell_all<E: Message, M: Module>(cx: &mut Context<M>, event: &E) {
 }
 
 /// Tells a player why the command `C` was refused.
-pub(crate) fn deny<C: Message, M: Module>(cx: &mut Context<M>, session: Session, reason: impl Into<String>) {
-    tell(cx, session, &Denied { command: C::NAME.into(), reason: reason.into() });
+pub(crate) fn deny<C: Message, M: Module>(cx: &mut Context<M>, session: Session, denial: Denial) {
+    tell(cx, session, &Denied::new(C::NAME, denial));
+}
+
+/// Tells a player that the command `C` was carried out on the character of this name.
+pub(crate) fn confirm<C: Message, M: Module>(cx: &mut Context<M>, session: Session, name: &str) {
+    tell(cx, session, &Confirmed { command: C::NAME.into(), name: name.into() });
 }

@@ -8,6 +8,7 @@ use throng_sim::Enlist;
 use super::instance::Instance;
 use super::residents::Presence;
 use crate::chat::{Reach, Say, Speak, Word, relay};
+use crate::denial::{self, Denial};
 use crate::gateway::vocabulary::{Step, deny, tell};
 use crate::limits::{EARSHOT, MAP_TRAFFIC};
 use crate::messages::Session;
@@ -97,10 +98,13 @@ impl Instance {
                     online: self.residents[member].session.is_some(),
                     map: self.map.clone(),
                     avatar,
+                    channel: self.watch.charter.channel,
                 };
             }
             let at = cx.directory().avatar(*member).filter(|at| at.session.is_some());
-            Shown { name, online: at.is_some(), map: at.map(|at| at.map.clone()).unwrap_or_default(), avatar }
+            let online = at.is_some();
+            let (map, channel) = at.map(|at| (at.map, at.channel)).unwrap_or_default();
+            Shown { name, online, map, avatar, channel }
         });
         let leader = members.first().map(|(_, name)| name.clone()).unwrap_or_default();
         let party = Party { id: *id, leader, members: shown.collect() };
@@ -123,10 +127,10 @@ impl Instance {
         cx: &Context<Self>,
         from: CharacterId,
         reach: Reach,
-    ) -> Result<Vec<Session>, &'static str> {
+    ) -> Result<Vec<Session>, Denial> {
         if reach == Reach::Party {
             let members = self.fellows.known.get(&from).map(|fellow| &fellow.membership.members);
-            let members = members.filter(|members| !members.is_empty()).ok_or("you are in no party")?;
+            let members = members.filter(|members| !members.is_empty()).ok_or(denial::NO_PARTY)?;
             let session = |(member, _): &(CharacterId, _)| {
                 let here = self.residents.get(member).and_then(|resident| resident.session);
                 here.or_else(|| cx.directory().avatar(*member)?.session)
@@ -134,11 +138,11 @@ impl Instance {
             return Ok(members.iter().filter_map(session).collect());
         }
         if !self.fellows.traffic.allows(cx.now, MAP_TRAFFIC) {
-            return Err("too many are talking here; try again shortly");
+            return Err(denial::MAP_BUSY);
         }
         self.fellows.traffic.charge(cx.now, MAP_TRAFFIC.every * self.residents.len() as u32);
         let position = |avatar| self.position(avatar);
-        let here = self.avatar_of(from).and_then(position).ok_or("you are on no map")?;
+        let here = self.avatar_of(from).and_then(position).ok_or(denial::NO_MAP)?;
         let hears =
             |avatar| reach == Reach::Map || position(avatar).is_some_and(|it| it.distance(here) <= EARSHOT);
         let listeners = self

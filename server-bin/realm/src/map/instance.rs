@@ -21,6 +21,7 @@ use super::trading::Trading;
 use super::watch::Watch;
 use crate::bus::Address;
 use crate::clock::Time;
+use crate::denial::Denial;
 use crate::limits::{CATCH_UP_TICKS, HEARTBEAT, RENEW, SILENCE};
 use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retire, RollCall, Ticked};
 use crate::seamless::Keeper;
@@ -218,7 +219,7 @@ impl Instance {
         self.warn_the_crowded(cx);
         self.drop_unattended(cx);
         self.call_the_roll(cx);
-        self.forget_requests(cx.now);
+        self.forget_requests(cx);
         self.drain(cx);
         self.send_census(cx);
     }
@@ -290,7 +291,9 @@ impl Instance {
                     self.crowded(cx, CharacterId(ticket as i64), entry.into())
                 }
                 Notice::Intent(intent) => self.intend(cx, intent),
-                Notice::Declined { avatar, deal, reason } => self.declined(cx, avatar, deal, &reason),
+                Notice::Declined { avatar, deal, reason, code } => {
+                    self.declined(cx, avatar, deal, Denial { code: code.into(), reason: reason.into() })
+                }
                 Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),
                 Notice::Fault { entity, rule, cause } => {
                     self.supplies.metrics.faults.add(1);

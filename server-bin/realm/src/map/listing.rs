@@ -47,11 +47,12 @@ impl Instance {
             return;
         }
         let mut former = BTreeMap::from_iter(std::mem::replace(&mut self.listing.0, entries.collect()));
-        let instance = self.id;
+        let (instance, channel) = (self.id, self.watch.charter.channel);
         for &(character, entry @ (avatar, session, epoch)) in &self.listing.0 {
             if former.remove(&character) != Some(entry) {
                 let (name, map) = (self.residents[&character].name.clone(), self.map.clone());
-                let whereabouts = Whereabouts { character, name, instance, map, avatar, session, epoch };
+                let whereabouts =
+                    Whereabouts { character, name, instance, map, channel, avatar, session, epoch };
                 cx.directory().list(character, instance, Some(whereabouts));
             }
         }

@@ -13,6 +13,7 @@ use throng_sim::{Input, Intent, OpId};
 use super::inspection::granted;
 use super::instance::Instance;
 use super::residents::{Presence, Resident};
+use crate::denial::Denial;
 use crate::limits::{RETRY, WAITING_TRANSFERS};
 use crate::service::Context;
 use crate::store::{
@@ -187,10 +188,10 @@ impl Instance {
         });
     }
 
-    pub(super) fn declined(&mut self, cx: &mut Context<Self>, avatar: EntityId, deal: u64, reason: &str) {
-        self.decline_grant(cx, deal, reason);
+    pub(super) fn declined(&mut self, cx: &mut Context<Self>, avatar: EntityId, deal: u64, denial: Denial) {
+        self.decline_grant(cx, deal, &denial.reason);
         if let Some(&character) = self.avatars.get(&avatar) {
-            self.decline_trade(cx, character, deal, reason);
+            self.decline_trade(cx, character, deal, denial);
         }
     }
 

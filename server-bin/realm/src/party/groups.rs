@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::account::names;
 use crate::clock::Time;
+use crate::denial::{self, Denial};
 use crate::limits::{INVITATION, LEADER_AWAY, MEMBER_AWAY, PARTY_SIZE};
 use crate::store::CharacterId;
 
-pub(super) type Verdict<T = ()> = Result<T, &'static str>;
-
-const NO_PARTY: &str = "you are in no party";
+pub(super) type Verdict<T = ()> = Result<T, Denial>;
 
 #[derive(Clone)]
 pub(super) struct Member {
@@ -48,9 +47,9 @@ impl Groups {
 
     pub(super) fn invite(&mut self, host: Member, guest: CharacterId) -> Verdict {
         match self.party(host.character) {
-            Some((_, members)) if members[0].character != host.character => Err("only the leader can invite"),
-            Some((_, members)) if members.len() >= PARTY_SIZE => Err("the party is full"),
-            _ if self.party_of.contains_key(&guest) => Err("that player is in a party"),
+            Some((_, members)) if members[0].character != host.character => Err(denial::LEADER_INVITES),
+            Some((_, members)) if members.len() >= PARTY_SIZE => Err(denial::PARTY_FULL),
+            _ if self.party_of.contains_key(&guest) => Err(denial::IN_OTHER_PARTY),
             _ => {
                 self.invitations.insert((guest, names::key(&host.name)), host);
                 Ok(())
@@ -61,20 +60,20 @@ impl Groups {
     /// Uses up an invitation, and gives who made it.
     pub(super) fn take_invitation(&mut self, guest: &Member, host: &str) -> Verdict<Member> {
         let host = self.invitations.remove(&(guest.character, names::key(host)));
-        host.filter(|host| guest.seen - host.seen < INVITATION).ok_or("that invitation has lapsed")
+        host.filter(|host| guest.seen - host.seen < INVITATION).ok_or(denial::INVITATION_LAPSED)
     }
 
     /// `fresh` is the id of the party if this founds one.
     pub(super) fn accept(&mut self, guest: Member, host: &str, fresh: u64) -> Verdict {
         if self.party_of.contains_key(&guest.character) {
-            return Err("leave your party first");
+            return Err(denial::IN_OWN_PARTY);
         }
         let host = self.take_invitation(&guest, host)?;
         let id = match self.party(host.character) {
             Some((_, members)) if members[0].character != host.character => {
-                return Err("that player does not lead the party");
+                return Err(denial::HOST_NOT_LEADER);
             }
-            Some((_, members)) if members.len() >= PARTY_SIZE => return Err("the party is full"),
+            Some((_, members)) if members.len() >= PARTY_SIZE => return Err(denial::PARTY_FULL),
             Some((id, _)) => id,
             None => {
                 self.restore(fresh, host);
@@ -87,7 +86,7 @@ impl Groups {
     }
 
     pub(super) fn leave(&mut self, character: CharacterId) -> Verdict {
-        let (id, _) = self.party(character).ok_or(NO_PARTY)?;
+        let (id, _) = self.party(character).ok_or(denial::NO_PARTY)?;
         self.edit(id, |members| members.retain(|member| member.character != character));
         Ok(())
     }
@@ -104,14 +103,14 @@ impl Groups {
     }
 
     fn follower(&self, leader: CharacterId, name: &str) -> Verdict<(u64, usize)> {
-        let (id, members) = self.party(leader).ok_or(NO_PARTY)?;
+        let (id, members) = self.party(leader).ok_or(denial::NO_PARTY)?;
         if members[0].character != leader {
-            return Err("only the leader can do that");
+            return Err(denial::NOT_LEADER);
         }
         let key = names::key(name);
         match members.iter().position(|member| names::key(&member.name) == key) {
-            None => Err("nobody of that name is in the party"),
-            Some(0) => Err("that is you"),
+            None => Err(denial::NOT_IN_PARTY),
+            Some(0) => Err(denial::YOURSELF),
             Some(place) => Ok((id, place)),
         }
     }

@@ -14,9 +14,10 @@ use throng_schema::EntityId;
 use self::groups::{Groups, Member, Verdict};
 use crate::RealmError;
 use crate::bus::{Address, Message, message};
-use crate::chat::{Line, TOO_FAST, Word, other_player, relay, words};
+use crate::chat::{Line, Word, other_player, relay, words};
 use crate::clock::Time;
-use crate::gateway::vocabulary::{Asked, Player, Presence, Recipient, Vocabulary, deny, tell};
+use crate::denial;
+use crate::gateway::vocabulary::{Asked, Player, Presence, Recipient, Vocabulary, confirm, deny, tell};
 use crate::limits::{HEARTBEAT, INVITATION, INVITATIONS, RETRY, ROSTERS, ROSTERS_EVERY};
 use crate::messages::{RollCall, Roster, Rosters};
 use crate::pace::Paces;
@@ -54,6 +55,7 @@ throng_schema::record! {
         pub(crate) online: bool,
         pub(crate) map: String,
         pub(crate) avatar: Option<EntityId>,
+        pub(crate) channel: u32,
     }
 }
 
@@ -228,9 +230,9 @@ impl Parties {
         act: fn(&mut Self, &mut Context<Self>, &Player, C) -> Verdict,
     ) {
         let verdict = match self.books {
-            Books::Open if player.seat.is_none() => Err("you are on no map"),
+            Books::Open if player.seat.is_none() => Err(denial::NO_MAP),
             Books::Open => act(self, cx, &player, command),
-            _ => Err("parties are waiting for the store; try again shortly"),
+            _ => Err(denial::PARTIES_WAIT),
         };
         if let Err(reason) = verdict {
             deny::<C, _>(cx, player.session, reason);
@@ -240,11 +242,12 @@ impl Parties {
     fn invite(&mut self, cx: &mut Context<Self>, player: &Player, Invite { name }: Invite) -> Verdict {
         let (guest, session) = other_player(cx, player, &name)?;
         if !self.invitations.take(cx.now, player.character) {
-            return Err(TOO_FAST);
+            return Err(denial::TOO_FAST);
         }
         self.groups.invite(member(player, cx.now), guest.character)?;
         let invited = PartyInvited { from: player.name.clone(), seconds: INVITATION.as_secs() as u32 };
         relay(cx, player.character, [session], &Word::Invited(invited));
+        confirm::<Invite, _>(cx, player.session, &guest.name);
         Ok(())
     }
 

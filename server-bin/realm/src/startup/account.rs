@@ -33,7 +33,7 @@ settings! {
         jwt_audience: Option<String> = None,
         jwt_keys: Option<String> = None,
         #[serde(deserialize_with = "within::<_, _, 0, 10_080>")]
-        jwt_session_minutes: usize = 720,
+        session_minutes: usize = 720,
     }
 }
 

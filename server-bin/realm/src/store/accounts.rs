@@ -17,6 +17,7 @@ pub(super) fn requests(requests: &mut Requests) {
     requests.add::<CreateAccount>();
     requests.add::<FindAccount>();
     requests.add::<Choose>();
+    requests.add::<AddCharacter>();
     requests.add::<Delete>();
     requests.add::<FindCharacter>();
     requests.add::<SetBan>();
@@ -174,6 +175,31 @@ impl Request for Choose {
         };
         db.execute("UPDATE accounts SET chosen = $2 WHERE id = $1", &[&account.0, &chosen])?;
         Ok(find(db, &AccountKey::Id(*account))?.ok_or(Unchosen::Gone))
+    }
+}
+
+/// Makes a character, and leaves the account's current one as it is.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct AddCharacter {
+    pub(crate) account: AccountId,
+    pub(crate) name: Name,
+    pub(crate) avatar: Option<String>,
+    pub(crate) most: usize,
+}
+message!("store.add_character": AddCharacter => Result<std::result::Result<Account, Unchosen>>);
+
+impl Request for AddCharacter {
+    type Outcome = std::result::Result<Account, Unchosen>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        let key = AccountKey::Id(self.account);
+        match find(db, &key)? {
+            None => return Ok(Err(Unchosen::Gone)),
+            Some(account) if account.characters.len() >= self.most => return Ok(Err(Unchosen::TooMany)),
+            Some(_) if is_taken(db, &self.name)? => return Ok(Err(Unchosen::Taken)),
+            Some(_) => insert_character(db, self.account, &self.name, &self.avatar)?,
+        };
+        Ok(find(db, &key)?.ok_or(Unchosen::Gone))
     }
 }
 

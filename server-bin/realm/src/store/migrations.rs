@@ -9,6 +9,7 @@ use super::{Result, StoreError};
 pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
     ("realm", include_str!("../../migrations/0001_realm.sql")),
     ("logins", include_str!("../../migrations/0002_logins.sql")),
+    ("capacity", include_str!("../../migrations/0003_capacity.sql")),
 ];
 
 /// Databases hold checksums of the translated text, so this must go on giving released migrations

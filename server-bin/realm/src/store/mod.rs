@@ -7,6 +7,7 @@
 pub(crate) mod accounts;
 mod backup;
 mod cache;
+mod capacity;
 mod classes;
 #[cfg(test)]
 pub(crate) mod conformance;
@@ -28,6 +29,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use accounts::*;
 pub use backup::Database;
 pub(crate) use cache::Cache;
+pub(crate) use capacity::{LoadCapacity, SaveCapacity};
 pub(crate) use classes::CountClasses;
 pub(crate) use db::{Db, Failure, Field, Store, Trouble};
 pub(crate) use ledger::*;
@@ -50,6 +52,8 @@ fn requests(requests: &mut Requests) {
     replay::requests(requests);
     social::requests(requests);
     requests.add::<CountClasses>();
+    requests.add::<LoadCapacity>();
+    requests.add::<SaveCapacity>();
 }
 
 /// The store could not do it, or cannot say whether it did.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AccountId, CharacterId, Db, Request, Requests, Result};
 use crate::bus::message;
+use crate::denial::{self, Denial};
 use crate::limits::{IGNORED, STATEMENT_LINES};
 
 pub(super) fn requests(requests: &mut Requests) {
@@ -68,15 +69,16 @@ pub(crate) struct SetIgnored {
     pub(crate) name_key: String,
     pub(crate) ignored: bool,
 }
-message!("store.set_ignored": SetIgnored => Result<std::result::Result<Standing, String>>);
+message!("store.set_ignored": SetIgnored => Result<std::result::Result<(String, Standing), Denial>>);
 
 impl Request for SetIgnored {
-    type Outcome = std::result::Result<Standing, String>;
+    /// With the other's name as it is spelt.
+    type Outcome = std::result::Result<(String, Standing), Denial>;
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
-        let Some((other, _)) = named(db, &self.name_key)? else { return Ok(Err(NOBODY.into())) };
+        let Some((other, _, name)) = named(db, &self.name_key)? else { return Ok(Err(denial::NO_SUCH_NAME)) };
         if other == self.character {
-            return Ok(Err("that is you".into()));
+            return Ok(Err(denial::YOURSELF));
         }
         let pair = [&self.character as _, &other as _];
         if self.ignored {
@@ -86,7 +88,8 @@ impl Request for SetIgnored {
                 &pair,
             )?;
             if others >= IGNORED as i64 {
-                return Ok(Err(format!("you can ignore at most {IGNORED} players")));
+                let reason = format!("you can ignore at most {IGNORED} players");
+                return Ok(Err(denial::TOO_MANY_IGNORED.saying(reason)));
             }
             db.execute(
                 "INSERT INTO ignores VALUES ($1, $2) ON CONFLICT (character, other) DO NOTHING",
@@ -95,7 +98,7 @@ impl Request for SetIgnored {
         } else {
             db.execute("DELETE FROM ignores WHERE character = $1 AND other = $2", &pair)?;
         }
-        LoadStanding(self.character).run(db).map(Ok)
+        LoadStanding(self.character).run(db).map(|standing| Ok((name, standing)))
     }
 
     fn character(&self) -> Option<CharacterId> {
@@ -103,15 +106,13 @@ impl Request for SetIgnored {
     }
 }
 
-const NOBODY: &str = "no character has that name";
-
-fn named(db: &mut Db, name_key: &str) -> Result<Option<(CharacterId, AccountId)>> {
+fn named(db: &mut Db, name_key: &str) -> Result<Option<(CharacterId, AccountId, String)>> {
     // No name holds one, and the store would call it an error.
     if name_key.contains('\0') {
         return Ok(None);
     }
-    let row = db.optional("SELECT id, account FROM characters WHERE name_key = $1", &[&name_key])?;
-    Ok(row.map(|(character, account)| (character, AccountId(account))))
+    let row = db.optional("SELECT id, account, name FROM characters WHERE name_key = $1", &[&name_key])?;
+    Ok(row.map(|(character, account, name)| (character, AccountId(account), name)))
 }
 
 /// Mutes the account of a character, or with `None` lifts that.
@@ -127,7 +128,9 @@ impl Request for SetMute {
     type Outcome = std::result::Result<(AccountId, Option<Mute>), String>;
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
-        let Some((_, account)) = named(db, &self.name_key)? else { return Ok(Err(NOBODY.into())) };
+        let Some((_, account, _)) = named(db, &self.name_key)? else {
+            return Ok(Err(denial::NO_SUCH_NAME.reason.into()));
+        };
         db.execute("DELETE FROM mutes WHERE account = $1", &[&account.0])?;
         let mute = self.mute.clone().map(|(reason, seconds)| {
             let left_ms = seconds.map(|seconds| seconds.saturating_mul(1000));
@@ -232,7 +235,8 @@ mod tests {
         let character = players(s, IGNORED + 2)[0];
         let mut set = |number: usize, ignored| {
             s.run(SetIgnored { character, name_key: format!("p{number}"), ignored })
-                .map(|it| it.ignored.len())
+                .map(|(_, it)| it.ignored.len())
+                .map_err(|denial| denial.reason)
         };
         (1..=IGNORED).for_each(|number| assert_eq!(set(number, true), Ok(number)));
         assert_eq!(set(1, true), Ok(IGNORED));

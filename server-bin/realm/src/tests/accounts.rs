@@ -6,8 +6,9 @@ mod throttles;
 use throng_net::wire::{Credentials, Login, Reason};
 
 use super::fleet::{Fleet, Player};
-use crate::account::{Characters, DeleteCharacter, ListCharacters};
-use crate::gateway::vocabulary::Denied;
+use crate::account::{Characters, CreateCharacter, DeleteCharacter, ListCharacters, SessionToken};
+use crate::balancer::operations::Kick;
+use crate::gateway::vocabulary::{Confirmed, Denied};
 use crate::limits::{CHARACTER_COMMANDS, REQUEST_BURST};
 use crate::store::conformance::{Subject, account, conformance};
 use crate::store::{Ban, Choice, Choose, Delete, FindCharacter, Name, SetBan, Unchosen};
@@ -67,6 +68,45 @@ fn a_name_is_reserved_once_whichever_front_is_asked() {
     let other = fleet.guest();
     assert_eq!(fleet.refusal(playing(fleet.again(other), "Bill", None)).0, Reason::NameTaken);
     assert_eq!(fleet.refusal(playing(fleet.again(other), "Bi\u{200b}ll", None)).0, Reason::BadName);
+}
+
+#[test]
+fn creating_a_character_never_gives_one_that_exists() {
+    let mut fleet = Fleet::new(1, &["account.characters=2"]);
+    let bella = fleet.log_in(playing(Login::new(Credentials::Guest), "Bella", None));
+    for (name, avatar) in
+        [("bella", None), ("<>", None), ("Ann", Some("dragon")), ("Ann", Some("mage")), ("Eve", None)]
+    {
+        fleet.ask(bella, &CreateCharacter { name: name.into(), avatar: avatar.map(Into::into) });
+    }
+    let codes = Vec::from_iter(fleet.events::<Denied>(bella).into_iter().map(|it| it.code));
+    assert_eq!(codes, ["name_taken", "bad_name", "no_such_avatar", "too_many"]);
+    assert_eq!(fleet.last::<Confirmed>(bella).unwrap().name, "Ann");
+    assert_eq!(
+        (names(&fleet, bella), fleet.name(bella)),
+        (vec!["Bella".into(), "Ann".into()], "Bella".into())
+    );
+    let ann = fleet.log_in(playing(fleet.again(bella), "Ann", None));
+    assert_eq!(fleet.kind(ann), "avatar.mage");
+}
+
+#[test]
+fn a_password_begins_a_session_that_a_kick_or_time_ends() {
+    let mut fleet = Fleet::new(1, &["account.session_minutes=1"]);
+    let session = |fleet: &Fleet, player| {
+        Login::new(Credentials::Token(fleet.last::<SessionToken>(player).unwrap().token))
+    };
+    let first = fleet.log_in(register("Ann"));
+    let back = fleet.log_in(session(&fleet, first));
+    assert!(fleet.is_playing(back) && fleet.last::<SessionToken>(back).is_none());
+    fleet.call(Kick { name: "Ann".into(), reason: String::new() }).unwrap();
+    assert_eq!(fleet.refusal(session(&fleet, first)).0, Reason::BadCredentials);
+
+    let wrong = fleet.log_in(password("Ann", "another horse"));
+    assert!(fleet.last::<SessionToken>(wrong).is_none());
+    let second = fleet.log_in(password("Ann", SECRET));
+    fleet.run(61.0);
+    assert!(fleet.refusal(session(&fleet, second)).1.contains("session has ended"));
 }
 
 #[test]

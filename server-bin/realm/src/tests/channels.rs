@@ -250,7 +250,7 @@ fn a_group_that_a_drain_a_crash_or_a_restart_moves_to_a_fresh_copy_starts_at_its
         fleet.start("host1");
         fleet.run(12.0);
         match cause {
-            "drain" => fleet.call(Drain { host: "host0".into(), drain: true }).unwrap(),
+            "drain" => assert_eq!(fleet.call(Drain { host: "host0".into(), drain: true }), Ok(true)),
             "crash" => fleet.kill("host0"),
             _ => fleet.stop("host0"),
         }

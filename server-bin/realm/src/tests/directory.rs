@@ -226,8 +226,16 @@ impl Cluster {
     fn list(&self, number: u64, character: i64, epoch: Option<i64>) {
         let (character, instance) = (CharacterId(character), InstanceId(number));
         let (name, map, avatar) = (format!("Hero{}", character.0), "meadow".into(), EntityId::from_bits(1));
-        let whereabouts =
-            epoch.map(|epoch| Whereabouts { character, name, instance, map, avatar, session: None, epoch });
+        let whereabouts = epoch.map(|epoch| Whereabouts {
+            character,
+            name,
+            instance,
+            map,
+            channel: 1,
+            avatar,
+            session: None,
+            epoch,
+        });
         self.directory(number).list(character, instance, whereabouts);
         self.nudge(number);
     }

@@ -94,7 +94,7 @@ fn beside_a_provider_only_what_the_operator_has_switched_on_is_open() {
 
 #[test]
 fn a_session_outlasts_the_providers_token_and_a_restart_and_is_not_prolonged() {
-    let (mut world, _file) = local(&["account.jwt_session_minutes=2"]);
+    let (mut world, _file) = local(&["account.session_minutes=2"]);
     let brief = signed(1, json!({"exp": 1_000_005})).credentials;
     let first = world.enter(brief.clone(), None);
     let (name, token) = (world.client(first).name.unwrap(), world.token(first));

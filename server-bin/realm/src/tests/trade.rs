@@ -2,7 +2,7 @@ use super::company::{ANVIL, Company, PEBBLE, goods};
 use super::game::EARN;
 use crate::store::social::ReadStatement;
 use crate::threads::lock;
-use crate::trade::{Closed, Table, TradeRequested};
+use crate::trade::{Closed, Table, TradeRequested, TradeWithdrawn};
 
 /// Member 0 offers three pebbles for 40 of member 1's gold.
 pub(super) fn bargain(a_channel: usize) -> Company {
@@ -184,6 +184,27 @@ fn requests_can_cross_be_declined_and_be_withdrawn() {
     assert!((0..2).all(
         |who| company.table(who).with == company.name(1 - who) && company.take::<Closed>(who).is_empty()
     ));
+}
+
+#[test]
+fn a_decline_ends_only_what_there_is_with_that_player() {
+    for a_channel in [1, 3] {
+        let mut company = Company::new(3, a_channel);
+        let [me, partner, other] = [0, 1, 2].map(|who| company.name(who));
+        company.send(2, "trade_request", &me);
+        company.open_trade(1, 0);
+        company.send(0, "trade_decline", &other.to_uppercase());
+        let [declined] = <[Closed; 1]>::try_from(company.take(2)).unwrap();
+        assert_eq!([declined.with, declined.code, declined.who], [&me, "declined", &me]);
+        assert_eq!(company.attempt(0, "trade_decline", &other).unwrap(), "that request has lapsed");
+        assert!((0..2).all(|who| company.take::<Closed>(who).is_empty()));
+        company.send(0, "trade_decline", &partner);
+        assert_eq!(verdict(&mut company), Err(format!("{me} has cancelled")));
+
+        company.send(2, "trade_request", &me);
+        company.send(2, "trade_request", &partner);
+        assert_eq!(company.take::<TradeWithdrawn>(0), [TradeWithdrawn { from: other }]);
+    }
 }
 
 #[test]

@@ -10,8 +10,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{GOLD, ITEM, Offer, Stack, Table, Trader};
+use super::{Ending, GOLD, ITEM, Offer, Stack, Table, Trader};
 use crate::clock::Time;
+use crate::denial::{self, Denial};
 use crate::limits::{TRADE_LINES, TRADE_PATIENCE};
 use crate::store::{Fence, Leg, OperationId, Transfer};
 
@@ -77,7 +78,7 @@ pub(crate) struct Trade {
     /// When it gives up: put off by every word from the other side, but not once both have accepted.
     deadline: Time,
     /// Why it should end, if it still can.
-    quit: Option<String>,
+    quit: Option<Ending>,
 }
 
 impl Trade {
@@ -104,10 +105,10 @@ impl Trade {
     }
 
     /// Sets one line of the offer, to zero or more.
-    pub(crate) fn offer(&mut self, asset: &str, amount: i64) -> Result<(), String> {
+    pub(crate) fn offer(&mut self, asset: &str, amount: i64) -> Result<(), Denial> {
         let goods = &mut self.mine.goods;
         if self.stage != Stage::Talking {
-            return Err("both have accepted".into());
+            return Err(denial::BOTH_ACCEPTED);
         } else if goods.get(asset).copied().unwrap_or(0) == amount {
             return Ok(());
         } else if amount == 0 {
@@ -115,7 +116,8 @@ impl Trade {
         } else if asset != GOLD
             && goods.keys().filter(|it| *it != GOLD && *it != asset).count() >= TRADE_LINES
         {
-            return Err(format!("an offer holds at most {TRADE_LINES} kinds of item"));
+            let reason = format!("an offer holds at most {TRADE_LINES} kinds of item");
+            return Err(denial::TOO_MANY_LINES.saying(reason));
         } else {
             goods.insert(asset.to_owned(), amount);
         }
@@ -123,11 +125,11 @@ impl Trade {
         Ok(())
     }
 
-    pub(crate) fn accept(&mut self, revision: u32) -> Result<(), String> {
+    pub(crate) fn accept(&mut self, revision: u32) -> Result<(), Denial> {
         if revision != self.revision() {
-            return Err("the offers have changed".into());
+            return Err(denial::OFFERS_CHANGED);
         } else if self.changes().is_empty() {
-            return Err("nothing would change hands".into());
+            return Err(denial::EMPTY_OFFERS);
         }
         if self.stage == Stage::Talking {
             self.mine.accepted = Some(self.theirs.edits);
@@ -142,17 +144,17 @@ impl Trade {
         if self.stage == Stage::Talking {
             self.deadline = now + TRADE_PATIENCE;
         } else if side.edits != self.theirs.edits {
-            return self.quit("an offer changed just as it was accepted");
+            return self.quit(denial::CHANGED_AS_ACCEPTED);
         }
         self.theirs = side;
     }
 
-    pub(crate) fn quit(&mut self, reason: impl Into<String>) {
-        self.quit.get_or_insert_with(|| reason.into());
+    pub(crate) fn quit(&mut self, ending: impl Into<Ending>) {
+        self.quit.get_or_insert_with(|| ending.into());
     }
 
-    pub(crate) fn why_it_ended(&self) -> &str {
-        self.quit.as_deref().unwrap_or("the trade timed out")
+    pub(crate) fn why_it_ended(&self) -> Ending {
+        self.quit.clone().unwrap_or(denial::TIMED_OUT.into())
     }
 
     /// Whether it was waiting for this.
@@ -175,8 +177,8 @@ impl Trade {
     pub(crate) fn next(&mut self, now: Time) -> Next {
         if now >= self.deadline && self.stage != Stage::Settling {
             self.quit(match self.stage {
-                Stage::Talking => "the other player cannot be reached",
-                _ => "the trade could not be completed in time",
+                Stage::Talking => denial::PARTNER_SILENT,
+                _ => denial::TOO_SLOW,
             });
         }
         match (self.stage, self.quit.is_some(), self.theirs.fence) {

@@ -12,6 +12,7 @@ use throng_schema::record;
 pub(crate) use self::deal::{Next, Side, Trade};
 use crate::bus::message;
 use crate::chat::words;
+use crate::denial::Denial;
 use crate::gateway::vocabulary::{Recipient, Vocabulary};
 use crate::store::CharacterId;
 
@@ -22,13 +23,15 @@ pub(crate) const ITEM: &str = "item.";
 words! {
     "trade_request": Request { name: String }
     "trade_cancel": Cancel {}
+    "trade_decline": Decline { name: String }
     "trade_item": OfferItem { item: String, count: u32 }
     "trade_gold": OfferGold { gold: i64 }
     "trade_accept": Accept { revision: u32 }
 
     "trade_requested": TradeRequested { from: String, seconds: u32 }
+    "trade_withdrawn": TradeWithdrawn { from: String }
     "trade": Table { with: String, revision: u32, mine: Offer, theirs: Offer }
-    "trade_closed": Closed { with: String, done: bool, reason: String }
+    "trade_closed": Closed { with: String, done: bool, reason: String, code: String, who: String }
 }
 
 record! {
@@ -44,12 +47,42 @@ record! {
 pub(crate) fn vocabulary(words: &mut Vocabulary) {
     words.command::<Request>(Recipient::Map);
     words.command::<Cancel>(Recipient::Map);
+    words.command::<Decline>(Recipient::Map);
     words.command::<OfferItem>(Recipient::Map);
     words.command::<OfferGold>(Recipient::Map);
     words.command::<Accept>(Recipient::Map);
     words.event::<TradeRequested>();
+    words.event::<TradeWithdrawn>();
     words.event::<Table>();
     words.event::<Closed>();
+}
+
+/// Why a trade or a request has ended with no change. The default is no reason.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub(crate) reason: String,
+    pub(crate) code: String,
+    /// The player whose doing or whose bags it is, if it is one's.
+    pub(crate) who: String,
+}
+
+impl Ending {
+    /// For a reason that follows a name, as "has left" does.
+    pub(crate) fn by(who: &str, Denial { code, reason }: Denial) -> Self {
+        Self { reason: format!("{who} {reason}"), code: code.into(), who: who.into() }
+    }
+}
+
+impl From<Denial> for Ending {
+    fn from(Denial { code, reason }: Denial) -> Self {
+        Self { reason: reason.into(), code: code.into(), who: String::new() }
+    }
+}
+
+impl Closed {
+    pub(crate) fn new(with: String, done: bool, Ending { reason, code, who }: Ending) -> Self {
+        Self { with, done, reason, code, who }
+    }
 }
 
 /// One who wants to trade.
@@ -77,5 +110,5 @@ pub(crate) enum Says {
     Request,
     Side(u64, Side),
     /// The sender has withdrawn or declined, or its trade has ended. If there was a transfer, it is settled.
-    Over(u64, String),
+    Over(u64, Ending),
 }

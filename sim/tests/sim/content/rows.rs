@@ -118,7 +118,11 @@ fn a_resource_that_resembles_a_total_is_kept() {
 fn a_heading_with_another_unit_than_its_field_is_refused() {
     let spells = |text| stock_with("content/more/spells.csv", text, "");
     assert_refused(spells("id,range,cooldown (m)\na,5,2"), &["`cooldown` is in seconds, and not in metres"]);
-    assert_refused(spells("id,range,radius (s)\na,5,2"), &["`radius` is in metres, and not in seconds"]);
-    assert_shows(&spells("id,range (m),cooldown (s)\na,5,2.5").unwrap(), "spell.a", "cooldown = 2.5");
+    assert_refused(spells("id,range,area.radius (s)\na,5,2"), &["is in metres, and not in seconds"]);
+    assert_shows(
+        &spells("id,range (m),cooldown (s)\na,5,2.5").unwrap(),
+        "spell.a",
+        "cooldown = 2.5\nrange = 5",
+    );
     assert_shows(&items("id,resistances.fire (%)\na,15%").unwrap(), "item.a", "resistances = { fire = 15 }");
 }

@@ -196,6 +196,8 @@ fn a_recording_that_began_in_mid_fight_under_earlier_rules_plays_whole_and_says_
             players.extend(playback.players());
         }
         assert_eq!((playback.now(), players.len() as u64), (recording.last(), FIGHTERS + 1));
+        let field = playback.divergence().and_then(|it| it.field.as_deref());
+        assert!(!matches!(field, Some("event.cast_refused" | "event.stats")), "only its form has changed");
 
         let harder = |mut assets: Assets| {
             assets.set("spell.maul.damage.max=90");

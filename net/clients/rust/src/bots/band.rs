@@ -29,6 +29,7 @@ pub(super) struct Member {
     _online: bool,
     pub(super) map: String,
     pub(super) avatar: Option<EntityId>,
+    _channel: u32,
 }
 
 /// The event `party`.

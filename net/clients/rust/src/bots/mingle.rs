@@ -110,7 +110,7 @@ impl Mingle {
             "trade_requested" => self.asked_by = Some(decode::<(String, u32)>(payload).ok()?.0),
             "trade" => (self.table, self.calm) = (Some(decode(payload).ok()?), 0),
             "trade_closed" => {
-                let (with, committed, _) = decode::<(String, bool, String)>(payload).ok()?;
+                let (with, committed, _) = decode::<(String, bool, [String; 3])>(payload).ok()?;
                 if let Some(table) = self.table.take().filter(|_| committed) {
                     let is_distant =
                         |(name, channel): &(String, u32)| *name == with && *channel != self.channel;

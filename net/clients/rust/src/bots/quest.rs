@@ -255,7 +255,9 @@ impl Questing {
                 .objectives
                 .iter()
                 .zip(progress)
-                .find(|(objective, done)| **done < objective.count.unwrap_or(1));
+                .filter(|(objective, done)| **done < objective.count.unwrap_or(1))
+                // Reporting back comes last.
+                .min_by_key(|(objective, _)| objective.talk.as_ref() == Some(&quest.giver));
             return match open {
                 Some((objective, _)) => self.work(senses, objective),
                 None => self.visit(

@@ -1,4 +1,4 @@
-//! The sessions that logins through the identity provider begin.
+//! The sessions that logins by a password or through the identity provider begin.
 
 use std::time::Duration;
 
