@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use throng_balance::{Amount, Options, Pick, Progress, Scenario, Span, Steps, Study, Sweep};
 use throng_sim::{Assets, Plugins};
 
@@ -84,7 +84,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
-    let scenario = find(&args.scenario, args.assets.as_deref())?;
+    let (scenario, borrowed) = find(&args.scenario, args.assets.as_deref())?;
     let mut options = Options::default();
     (options.seed, options.iterations, options.target_error) =
         (args.seed, args.iterations, args.target_error);
@@ -94,7 +94,11 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
         (args.sweep, args.weights, args.solve, args.goal);
     options.compare = args.compare.as_deref().map(Assets::open).transpose()?;
     let assets = Source { assets: args.assets, set: Vec::new() }.open()?;
-    let study = Study::new(scenario, plugins, assets, options)?;
+    let explain = |error: throng_balance::Error| match &borrowed {
+        Some(why) => anyhow!("{error}\n{why}"),
+        None => error.into(),
+    };
+    let study = Study::new(scenario, plugins, assets, options).map_err(explain)?;
     if args.record.is_some() {
         study.single_case("--record")?;
     }
@@ -111,7 +115,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
         !stop.is_requested()
     });
     drop(bar);
-    let report = report?;
+    let report = report.map_err(explain)?;
 
     let cannot_write = |path: &Path| format!("cannot write {}", path.display());
     if let Some(path) = &args.csv {
@@ -136,8 +140,9 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
     Ok(())
 }
 
-/// A file; or by its name, one of the game's; or one of the stock game's.
-fn find(given: &Path, assets: Option<&Path>) -> Result<Scenario> {
+/// A file; or by its name, one of the game's; or one of the stock game's. If that is for another
+/// game, it comes with what to say when it does not fit.
+fn find(given: &Path, assets: Option<&Path>) -> Result<(Scenario, Option<String>)> {
     let name = given.to_str().filter(|_| given.components().count() == 1);
     let name = name.map(|name| format!("scenarios/{}.toml", name.trim_end_matches(".toml")));
     let games = assets.zip(name.as_ref()).map(|(folder, name)| folder.join(name));
@@ -147,16 +152,35 @@ fn find(given: &Path, assets: Option<&Path>) -> Result<Scenario> {
         File::open(path)
             .and_then(|file| file.take(Scenario::BYTES as u64 + 1).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read {}", path.display()))?;
-        return Ok(Scenario::read(&path.display().to_string(), &bytes)?);
+        return Ok((Scenario::read(&path.display().to_string(), &bytes)?, None));
     }
     let stock = throng_assets::files();
     if let Some((path, bytes)) = stock.iter().find(|file| Some(&file.0) == name.as_ref()) {
-        return Ok(Scenario::read(path, bytes)?);
+        let label = format!("the stock {path}");
+        let why = assets
+            .map(|game| format!("That scenario was written for the stock game; {}.", own_scenarios(game)));
+        return Ok((Scenario::read(&label, bytes)?, why));
     }
     let mut names: Vec<_> =
         stock.iter().filter_map(|file| file.0.strip_prefix("scenarios/")?.strip_suffix(".toml")).collect();
     names.sort_unstable();
-    bail!("there is no scenario file {}; the stock scenarios are {}", given.display(), names.join(", "))
+    let own = assets.map(|game| format!("; {}", own_scenarios(game))).unwrap_or_default();
+    bail!("there is no scenario file {}{own}; the stock scenarios are {}", given.display(), names.join(", "))
+}
+
+fn own_scenarios(game: &Path) -> String {
+    let files = std::fs::read_dir(game.join("scenarios")).into_iter().flatten().flatten();
+    let mut names = Vec::from_iter(
+        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned())),
+    );
+    names.sort_unstable();
+    match names.is_empty() {
+        true => format!(
+            "{} has no scenarios of its own, and `throng new` writes one to start from",
+            game.display()
+        ),
+        false => format!("the scenarios of {} are {}", game.display(), names.join(", ")),
+    }
 }
 
 /// A progress bar on a terminal, and elsewhere a line now and then.

@@ -11,7 +11,7 @@ macro_rules! template {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../template/", $path)))),*] };
 }
 
-const FILES: [(&str, &str); 8] = template![
+const FILES: [(&str, &str); 9] = template![
     "README.md",
     "content/adventurer.toml",
     "content/beasts.toml",
@@ -19,6 +19,7 @@ const FILES: [(&str, &str); 8] = template![
     "content/mobs.csv",
     "content/realm.toml",
     "maps/field.obj",
+    "scenarios/boar.toml",
     "scripts/boar.rhai"
 ];
 const TAPLO: &str = include_str!("../template/taplo.toml");

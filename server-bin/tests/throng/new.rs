@@ -17,6 +17,19 @@ fn a_new_game_passes_check_and_bots_kill_a_dog_in_it() {
 }
 
 #[test]
+fn a_new_game_has_a_scenario_and_a_stock_one_says_why_it_does_not_fit() {
+    let folder = Folder::new();
+    folder.output(&["new", "game"]);
+    let report = folder.json(&["balance", "boar", "--assets", "game", "--iterations", "5"]);
+    assert_eq!(
+        (&report["expectations"][0]["met"], &report["warnings"]),
+        (&true.into(), &serde_json::json!([]))
+    );
+    let refusal = folder.failure(&["balance", "duels", "--assets", "game"]);
+    assert!(refusal.contains("written for the stock game; the scenarios of game are boar"), "{refusal}");
+}
+
+#[test]
 fn new_replaces_nothing() {
     let folder = Folder::new();
     folder.write("game/README.md", "mine");
@@ -46,5 +59,5 @@ fn the_tutorial_works_as_it_is_written() {
             steps += 1;
         }
     }
-    assert_eq!(steps, 13);
+    assert_eq!(steps, 14);
 }

@@ -54,7 +54,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// It has 48 bits, so that neither JavaScript nor a spreadsheet rounds it.
-    fn seed_of(&self, iteration: u64) -> u64 {
+    pub(crate) fn seed_of(&self, iteration: u64) -> u64 {
         self.only.unwrap_or(keyed(self.seed, u64::MAX, iteration) >> 16)
     }
 }
@@ -115,9 +115,7 @@ impl Batch<'_> {
             state.next += 1;
             drop(state);
             let seed = self.plan.seed_of(number);
-            let play = |lineup| {
-                iteration::play(lineup, &mut iteration::new_sim(lineup, seed)?, seed, &mut |_, _, _| {})
-            };
+            let play = |lineup| iteration::play(lineup, seed);
             // The other threads would wait for this number for ever.
             let tallies = catch_unwind(AssertUnwindSafe(|| self.lineups.iter().map(play).collect()))
                 .unwrap_or_else(|_| Err(Error::new(format!("the iteration with seed {seed} panicked"))));

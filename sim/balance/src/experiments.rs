@@ -4,10 +4,9 @@ use throng_sim::{Assets, Game};
 
 use crate::{
     Error, Span, Study,
-    options::tidy,
     report::{Case, Curve, Point, Solution, Weight, Weights, figure},
-    statistics::Estimate,
     study::Run,
+    summary::Summary,
 };
 
 /// An item that holds the stat which is being weighed. So only one actor gets it, whatever its class.
@@ -56,7 +55,12 @@ impl Run<'_> {
     pub(crate) fn experiment(&mut self, variants: &Variants, case: &mut Case) -> Result<(), Error> {
         let options = &self.study.options;
         if let Some(sweep) = options.sweep.as_ref().filter(|_| !self.report.interrupted) {
-            let results = self.results("sweep", &variants.sweep)?;
+            let (plan, summaries) = (&self.study.plan, self.summaries("sweep", &variants.sweep)?);
+            if summaries.len() > 1 {
+                self.usage
+                    .note_change(&format!("--sweep {}", sweep.field), summaries.iter().any(|it| it.differs));
+            }
+            let results = summaries.iter().map(|it| it.estimate(plan, plan.metric));
             let points = sweep.values.iter().zip(results).map(|(&value, result)| Point { value, result });
             case.sweep = Some(Curve { field: sweep.field.clone(), points: points.collect() });
         }
@@ -69,12 +73,11 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The metric under each game.
-    fn results(&mut self, step: &str, games: &[Game]) -> Result<Vec<Estimate>, Error> {
-        let (study, plan) = (self.study, &self.study.plan);
+    fn summaries(&mut self, step: &str, games: &[Game]) -> Result<Vec<Summary>, Error> {
+        let study = self.study;
         let lineups: Vec<_> =
             games.iter().map(|game| study.lineup(game, &self.case)).collect::<Result<_, _>>()?;
-        Ok(self.batch(step, &lineups, false)?.iter().map(|it| it.estimate(plan, plan.metric)).collect())
+        self.batch(step, &lineups, false)
     }
 
     fn weigh(&mut self, steps: &[(String, f64)], games: &[Game]) -> Result<Weights, Error> {
@@ -93,7 +96,7 @@ impl Run<'_> {
             lineups.push(lineup);
         }
         let summaries = self.batch("stat weights", &lineups, true)?;
-        let weight = |((stat, step), summary): (&(String, f64), &crate::summary::Summary)| Weight {
+        let weight = |((stat, step), summary): (&(String, f64), &Summary)| Weight {
             stat: stat.clone(),
             step: *step,
             per_point: summary.difference(plan, plan.metric).times(1.0 / step),
@@ -102,8 +105,37 @@ impl Run<'_> {
     }
 
     fn try_value(&mut self, field: &str, value: f64) -> Result<Point, Error> {
-        let game = self.study.with_value(field, value)?;
-        Ok(Point { value, result: self.results(&format!("{field}={value}"), &[game])?[0] })
+        let (game, plan) = (self.study.with_value(field, value)?, &self.study.plan);
+        let result = self.summaries(&format!("{field}={value}"), &[game])?[0].estimate(plan, plan.metric);
+        Ok(Point { value, result })
+    }
+
+    /// The value nearest to `best`, on the side of `end`, that clearly misses the goal; or else that end.
+    /// The search for `best` leaves wide gaps, so this bisects again between a clear miss and a near one.
+    fn bound(
+        &mut self,
+        span: &Span,
+        goal: f64,
+        best: f64,
+        end: f64,
+        points: &mut Vec<Point>,
+    ) -> Result<f64, Error> {
+        let mut side = Vec::from_iter(points.iter().filter(|it| (it.value - best) * (end - best) > 0.0));
+        side.sort_by(|a, b| (a.value - best).abs().total_cmp(&(b.value - best).abs()));
+        let Some(place) = side.iter().position(|point| point.result.excludes(goal)) else { return Ok(end) };
+        let (mut near, mut miss) =
+            (place.checked_sub(1).map_or(best, |it| side[it].value), side[place].value);
+        // Closer than a quarter of its distance from the answer tells nothing more.
+        for _ in 0..HALVINGS {
+            let Some(middle) = span.middle(near, miss) else { break };
+            if self.report.interrupted || (miss - near).abs() <= (miss - best).abs() / 4.0 {
+                break;
+            }
+            let point = self.try_value(&span.field, middle)?;
+            points.push(point);
+            *(if point.result.excludes(goal) { &mut miss } else { &mut near }) = middle;
+        }
+        Ok(miss)
     }
 
     /// Bisects. On the same seeds the metric is a function of the value, so noise cannot make it wander.
@@ -118,32 +150,38 @@ impl Run<'_> {
             let [first, last, goal] =
                 [low.result.mean, high.result.mean, goal].map(|it| figure(it, column.metric.is_rate));
             let ([from, to], name) = (span.ends, &column.name);
+            let advice = match low.result.mean == high.result.mean {
+                true => "widen the span, unless the scenario does not use that field",
+                false => "widen the span",
+            };
             return Err(Error::new(format!(
-                "--solve: {name} is {first} at {from} and {last} at {to}, so {goal} is not between them; widen the span"
+                "--solve: {name} is {first} at {from} and {last} at {to}, so {goal} is not between them; {advice}"
             )));
         }
         while !self.report.interrupted
             && miss(&low) * miss(&high) < 0.0
             && (span.is_whole || points.len() < HALVINGS + 2)
         {
-            let middle = f64::midpoint(low.value, high.value);
-            let middle = if span.is_whole { middle.floor() } else { tidy(middle) };
-            if middle <= low.value {
-                break;
-            }
+            let Some(middle) = span.middle(low.value, high.value) else { break };
             let point = self.try_value(&span.field, middle)?;
             points.push(point);
             *(if miss(&point) * miss(&low) > 0.0 { &mut low } else { &mut high }) = point;
         }
         let best = if miss(&low).abs() <= miss(&high).abs() || miss(&high).is_nan() { low } else { high };
+        // Where the metric leaps over its goal, the best value is itself a bound.
+        let mut bound =
+            |neighbour: Point, end| match neighbour.value == best.value && best.result.excludes(goal) {
+                true => Ok(best.value),
+                false => self.bound(span, goal, best.value, end, &mut points),
+            };
+        let (low, high) = (bound(low, span.ends[0])?, bound(high, span.ends[1])?);
         points.sort_by(|a, b| a.value.total_cmp(&b.value));
-        let wrong = || points.iter().filter(|point| point.result.excludes(goal)).map(|point| point.value);
         let solution = Solution {
             goal,
             value: best.value,
             result: best.result,
-            low: wrong().rfind(|&value| value <= low.value).unwrap_or(span.ends[0]),
-            high: wrong().find(|&value| value >= high.value).unwrap_or(span.ends[1]),
+            low,
+            high,
             tried: Curve { field: span.field.clone(), points },
         };
         Ok(Some(solution).filter(|_| !self.report.interrupted))

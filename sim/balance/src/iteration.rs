@@ -1,7 +1,7 @@
 //! One fight. It is the map's host: it joins the players, carries their commands, returns relays, and
 //! answers the ledger in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use throng_schema::{Change, EntityId, Event, Frames, Tick};
 use throng_sim::{
@@ -11,11 +11,12 @@ use throng_sim::{
 
 use crate::{
     Error,
+    credit::Credits,
     lineup::Lineup,
     player::{Player, World},
     roster::Roster,
     statistics::{keyed, unit},
-    tally::{self, Score, Tally},
+    tally::{self, Cause, Score, Tally},
 };
 
 /// Sees each tick that runs, with its inputs.
@@ -23,6 +24,8 @@ pub(crate) type Witness<'w> = &'w mut dyn FnMut(&mut Sim, &[Input], &Output);
 
 /// The fight begins after the tick of joining and the tick of dressing.
 const BEGAN: Tick = 2;
+/// Ticks from a death or a grab until its reward is committed, with the relays of a large map.
+const SETTLING: Tick = 6;
 
 struct Iteration<'a> {
     lineup: &'a Lineup<'a>,
@@ -31,26 +34,40 @@ struct Iteration<'a> {
     seed: u64,
     players: Vec<Player<'a>>,
     roster: Roster,
+    credits: Credits,
     tally: Tally,
     ledger: BTreeMap<(EntityId, String), i64>,
     /// For the next tick.
     inputs: Vec<Input>,
     is_over: bool,
+    /// Until this tick, a reward may be on its way.
+    settled_at: Tick,
+    /// After the end, those who have died since. They count for nothing.
+    late_deaths: Option<BTreeSet<EntityId>>,
 }
 
 pub(crate) fn new_sim(lineup: &Lineup<'_>, seed: u64) -> Result<Sim, Error> {
     Ok(Sim::new(&lineup.game, lineup.scenario.file.map.as_ref(), seed)?)
 }
 
-/// Plays a fight on a map that is at tick 0.
-pub(crate) fn play(
-    lineup: &Lineup<'_>,
-    sim: &mut Sim,
-    seed: u64,
-    witness: Witness<'_>,
-) -> Result<Tally, Error> {
-    let mut iteration = Iteration::begin(lineup, sim, seed, witness)?;
+/// Plays a fight for a witness, on a map that is at tick 0.
+pub(crate) fn show(lineup: &Lineup<'_>, sim: &mut Sim, seed: u64, witness: Witness<'_>) -> Result<(), Error> {
+    Iteration::begin(lineup, sim, seed, witness)?.fight()
+}
+
+/// Plays a fight, and counts it.
+pub(crate) fn play(lineup: &Lineup<'_>, seed: u64) -> Result<Tally, Error> {
+    let (mut sim, mut unseen) = (new_sim(lineup, seed)?, |_: &mut _, _: &_, _: &_| {});
+    let mut iteration = Iteration::begin(lineup, &mut sim, seed, &mut unseen)?;
     iteration.fight()?;
+    iteration.collect_rewards()?;
+    let (dealt, taken) = iteration.tally.dealt_and_taken();
+    if dealt != taken {
+        let label = &lineup.scenario.label;
+        return Err(Error::new(format!(
+            "{label}: with seed {seed}, {dealt} damage was dealt and {taken} was taken"
+        )));
+    }
     Ok(iteration.tally)
 }
 
@@ -102,7 +119,10 @@ impl<'a> Iteration<'a> {
             tally: Tally::new(lineup),
             ledger: BTreeMap::new(),
             inputs: joins.collect(),
+            credits: Credits::default(),
             is_over: false,
+            settled_at: 0,
+            late_deaths: None,
         };
         (0..BEGAN).try_for_each(|_| iteration.tick())?;
         Ok(iteration)
@@ -146,11 +166,37 @@ impl<'a> Iteration<'a> {
         Ok(())
     }
 
+    /// The last kills pay after the end, and the winners of a fight to the death loot them. It takes no time.
+    fn collect_rewards(&mut self) -> Result<(), Error> {
+        self.late_deaths = Some(BTreeSet::new());
+        loop {
+            let now = self.sim.now();
+            let world =
+                World { sim: self.sim, roster: &self.roster, words: &self.lineup.words, began: BEGAN };
+            for player in self.players.iter_mut().filter(|player| self.is_over && player.role.loots) {
+                if player.go_on_looting(&world) {
+                    self.settled_at = now + SETTLING;
+                }
+                while let Some((_, input)) = player.wire.pop_front_if(|next| next.0 <= now + 1) {
+                    self.inputs.push(input);
+                }
+            }
+            if now >= self.settled_at {
+                return Ok(());
+            }
+            self.tick()?;
+        }
+    }
+
     fn tick(&mut self) -> Result<(), Error> {
         let output = self.sim.tick(&self.inputs);
         (self.witness)(self.sim, &self.inputs, &output);
         self.inputs.clear();
         output.notices.into_iter().try_for_each(|notice| self.answer(notice))?;
+        if self.late_deaths.is_some() {
+            output.frames.events().iter().for_each(|event| _ = self.hear_late(event));
+            return Ok(());
+        }
         let standing = self.roster.standing();
         // Before the departures, so that a missile's last act finds its parties.
         output.frames.events().iter().for_each(|event| _ = self.hear(event));
@@ -181,6 +227,7 @@ impl<'a> Iteration<'a> {
                 let role = &lineup.roles[ticket as usize];
                 self.players.push(Player::new(role, avatar, seed, lineup.tick_hz));
                 self.roster.add(avatar, Some((role.actor, role.team)), true, BEGAN);
+                self.credits.list(avatar, role.actor);
                 self.inputs.push(lineup.game.message(avatar, &role.outfit));
                 self.inputs.push(lineup.game.message(avatar, &Enlist { party: Some(role.team as u64 + 1) }));
                 return Ok(());
@@ -220,7 +267,22 @@ impl<'a> Iteration<'a> {
     }
 
     fn score(&mut self, id: EntityId) -> Option<&mut Score> {
-        Some(&mut self.tally.scores[self.roster.get(id)?.actor?.0])
+        Some(&mut self.tally.scores[self.credits.get(id)?.row])
+    }
+
+    /// The score that has what an entity does, and the row of one of its spells there.
+    fn cause(&mut self, source: Option<EntityId>, name: &str) -> (usize, &mut Cause) {
+        let credit = self.credits.of(self.lineup, self.sim, &mut self.tally, source);
+        let causes = &mut self.tally.scores[credit.doer].causes;
+        match credit.prefix.as_str() {
+            "" => (credit.doer, causes.at(name)),
+            prefix => (credit.doer, causes.at(&format!("{prefix}{name}"))),
+        }
+    }
+
+    /// The team of an actor, or of the player for whom a summons works.
+    fn team(&self, id: EntityId) -> Option<usize> {
+        Some(self.lineup.scenario.actors.get(self.credits.get(id)?.doer)?.team)
     }
 
     fn player(&mut self, id: EntityId) -> Option<&mut Player<'a>> {
@@ -240,21 +302,25 @@ impl<'a> Iteration<'a> {
             if kind == words.damaged {
                 self.tally.last_blow = Some(self.sim.now().saturating_sub(BEGAN));
                 other.into_iter().for_each(|attacker| self.engage(attacker, subject));
-                if let Some(victim) = self.score(subject) {
-                    (victim.taken, victim.absorbed) = (victim.taken + amount + rest, victim.absorbed + rest);
+                let row = self.credits.of(self.lineup, self.sim, &mut self.tally, Some(subject)).row;
+                let victim = &mut self.tally.scores[row];
+                (victim.taken, victim.absorbed) = (victim.taken + amount + rest, victim.absorbed + rest);
+                if other == Some(subject) {
+                    victim.self_inflicted += amount + rest;
+                    return Some(());
                 }
             }
-            // What an entity does to itself is no part of its damage.
-            let score = self.score(other.filter(|&source| source != subject || kind == words.healed)?)?;
-            let cause = score.causes.at(name);
+            let (doer, cause) = self.cause(other, name);
             (cause.hits, cause.criticals) = (cause.hits + 1, cause.criticals + u64::from(critical));
             if kind == words.damaged {
-                (cause.damage, score.damage) = (cause.damage + amount + rest, score.damage + amount + rest);
+                cause.damage += amount + rest;
+                self.tally.scores[doer].damage += amount + rest;
             } else {
-                (cause.healing, score.overhealing) = (cause.healing + amount, score.overhealing + rest);
+                cause.healing += amount;
+                self.tally.scores[doer].overhealing += rest;
             }
         } else if kind == words.was_cast {
-            self.score(subject)?.causes.at(postcard::from_bytes(&event.payload).ok()?).casts += 1;
+            self.cause(Some(subject), postcard::from_bytes(&event.payload).ok()?).1.casts += 1;
         } else if kind == words.refused {
             self.score(subject)?.causes.at(postcard::from_bytes(&event.payload).ok()?).refused += 1;
             self.player(subject)?.alert();
@@ -266,7 +332,23 @@ impl<'a> Iteration<'a> {
             (score.kills, score.experience) = (score.kills + 1, score.experience + experience);
             self.player(subject)?.note_corpse(other?);
         } else if kind == words.died {
+            self.settled_at = self.sim.now() + SETTLING;
+            self.score(subject)?.deaths += 1;
             self.bury(self.roster.find(subject)?, other);
+        }
+        Some(())
+    }
+
+    fn hear_late(&mut self, event: &Event) -> Option<()> {
+        let (words, late) = (&self.lineup.words, self.late_deaths.as_mut()?);
+        if event.kind == words.died {
+            late.insert(event.subject);
+        } else if event.kind == words.killed && late.contains(&event.other?) {
+            // The ledger has just paid it.
+            let (_, gold): (&str, i64) = postcard::from_bytes(&event.payload).ok()?;
+            self.score(event.subject)?.gold -= gold;
+        } else if event.kind == words.killed {
+            self.hear(event);
         }
         Some(())
     }
@@ -274,7 +356,7 @@ impl<'a> Iteration<'a> {
     /// Each is now in a fight with the other's team.
     fn engage(&mut self, attacker: EntityId, victim: EntityId) {
         for (id, other) in [(attacker, victim), (victim, attacker)] {
-            let Some((_, team)) = self.roster.get(other).and_then(|member| member.actor) else { continue };
+            let Some(team) = self.team(other) else { continue };
             if self.roster.find(id).is_none() && self.sim.get(id).is_some_and(|it: &Health| it.is_alive()) {
                 self.roster.add(id, None, false, self.sim.now());
             }
@@ -289,7 +371,7 @@ impl<'a> Iteration<'a> {
 
     fn bury(&mut self, place: usize, killer: Option<EntityId>) {
         self.close(place);
-        let killers = killer.and_then(|id| self.roster.get(id)?.actor).map(|(_, team)| team);
+        let killers = killer.and_then(|id| self.team(id));
         let member = &mut self.roster.0[place];
         if let Some(team) = killers.filter(|&team| member.is_engaged(team)) {
             let (kills, ticks) = self.tally.kills[team];
@@ -297,7 +379,6 @@ impl<'a> Iteration<'a> {
         }
         (member.is_alive, member.engaged) = (false, 0);
         let id = member.id;
-        self.score(id).into_iter().for_each(|score| score.deaths += 1);
         if let Some(player) = self.player(id) {
             player.wire.clear();
             if self.lineup.scenario.is_to_the_death() {
@@ -354,9 +435,17 @@ impl<'a> Iteration<'a> {
 
     fn greet(&mut self, id: EntityId, now: Tick) {
         let kind = self.sim.get(id).map(Identity::kind);
-        if let Some(actor) = self.lineup.kinds.iter().position(|listed| Some(listed.as_str()) == kind) {
-            self.roster.add(id, Some((actor, self.lineup.scenario.actors[actor].team)), false, now);
+        let (actors, master) = (&self.lineup.scenario.actors, self.credits.master(self.sim, &self.tally, id));
+        // A player's wolf is not one of the wolves that it fights.
+        let side = master.filter(|&actor| self.lineup.is_player(actor)).map(|actor| actors[actor].team);
+        let listed = self.lineup.kinds.iter().position(|listed| Some(listed.as_str()) == kind);
+        if let Some(actor) = listed.filter(|&actor| side.is_none_or(|team| team == actors[actor].team)) {
+            self.roster.add(id, Some((actor, actors[actor].team)), false, now);
+            self.credits.list(id, actor);
             self.alert();
+        } else if self.sim.get::<Health>(id).is_some() {
+            // Now, since it may be gone by the time that its blow lands.
+            self.credits.of(self.lineup, self.sim, &mut self.tally, Some(id));
         }
     }
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod batch;
+mod credit;
 mod error;
 mod experiments;
 mod iteration;
@@ -39,6 +40,7 @@ mod summary;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod unused;
 mod walk;
 
 pub use batch::Progress;

@@ -45,6 +45,8 @@ pub(crate) struct Role {
     pub(crate) start: Option<(Spot, f32)>,
     pub(crate) priorities: Priorities,
     pub(crate) lines: Vec<Line>,
+    /// The scenario has chosen its priorities, and not its class.
+    pub(crate) has_own_priorities: bool,
     /// Seconds from a change in the world to a command's arrival: the least and the most.
     pub(crate) delay: [f32; 2],
     pub(crate) range: f32,
@@ -262,6 +264,7 @@ impl Scenario {
             outfit,
             start: self.start(game, entry)?,
             lines: lines.collect(),
+            has_own_priorities: entry.priorities.is_some(),
             delay: [reaction[0] + latency, reaction[reaction.len() - 1] + latency],
             range: value(&entry.range).or(shortest(true)).or(shortest(false)).unwrap_or(HEALERS_RANGE),
             rest_below: value(&entry.rest_below).unwrap_or(0.0),
@@ -299,6 +302,10 @@ impl<'a> Lineup<'a> {
             (f64::from(*scenario.file.end.seconds.as_ref()) * lineup.tick_hz as f64).round() as Tick;
         iteration::rehearse(&lineup)?;
         Ok(lineup)
+    }
+
+    pub(crate) fn is_player(&self, actor: usize) -> bool {
+        self.roles.iter().any(|role| role.actor == actor)
     }
 
     pub(crate) fn seconds(&self, ticks: Tick) -> f64 {

@@ -83,6 +83,14 @@ pub struct Span {
     pub(crate) is_whole: bool,
 }
 
+impl Span {
+    /// The value to try between two, if there is one.
+    pub(crate) fn middle(&self, one: f64, other: f64) -> Option<f64> {
+        let middle = f64::midpoint(one, other);
+        Some(if self.is_whole { middle.floor() } else { tidy(middle) }).filter(|&it| it != one && it != other)
+    }
+}
+
 impl FromStr for Span {
     type Err = Error;
 

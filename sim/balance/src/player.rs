@@ -123,6 +123,19 @@ impl<'a> Player<'a> {
         world.sim.peek(self.id, |turn| self.decide(world, turn));
     }
 
+    /// After the fight. Returns whether it is not done yet.
+    pub(crate) fn go_on_looting(&mut self, world: &World<'_>) -> bool {
+        let (sim, now) = (world.sim, world.sim.now());
+        if !sim.get(self.id).is_some_and(Health::is_alive) {
+            return false;
+        }
+        if self.thinks_at <= now {
+            self.thinks_at = now + GLANCE_TICKS;
+            sim.peek(self.id, |turn| self.loot(world, turn));
+        }
+        !self.corpses.is_empty() || !self.wire.is_empty()
+    }
+
     fn decide(&mut self, world: &World<'_>, turn: &Turn<'_>) -> Option<()> {
         let (sim, now, role) = (world.sim, turn.tick(), self.role);
         let health = sim.get::<Health>(self.id).filter(|health| health.is_alive())?;

@@ -22,7 +22,18 @@ impl Estimate {
     }
 
     pub(crate) fn times(self, factor: f64) -> Self {
-        Self::around(self.mean * factor, self.ci95 * factor.abs(), self.n)
+        let [low, high] =
+            if factor < 0.0 { [self.high, self.low] } else { [self.low, self.high] }.map(|end| end * factor);
+        Self { mean: self.mean * factor, ci95: self.ci95 * factor.abs(), low, high, n: self.n }
+    }
+
+    /// Without the part of its interval that cannot be, such as a share above all.
+    pub(crate) fn within(self, least: f64, most: f64) -> Self {
+        if self.low < least || self.high > most {
+            let [low, high] = [self.low, self.high].map(|end| end.clamp(least, most));
+            return Self { ci95: (high - low) / 2.0, low, high, ..self };
+        }
+        self
     }
 
     /// Whether the interval lies wholly on one side of the value.
@@ -94,7 +105,7 @@ impl Moments {
     /// Of paired differences between rates. That no pair has differed yet does not show that none can.
     pub(crate) fn rate_difference(&self) -> Estimate {
         let by_t = self.mean();
-        Estimate::around(by_t.mean, by_t.ci95.max(Z * Z / (self.n as f64 + Z * Z)), self.n)
+        Estimate::around(by_t.mean, by_t.ci95.max(Z * Z / (self.n as f64 + Z * Z)), self.n).within(-1.0, 1.0)
     }
 }
 

@@ -18,6 +18,7 @@ use crate::{
     report::{Case, Difference, Verdict},
     scenario::{Expectation, value},
     summary::Summary,
+    unused::Usage,
 };
 
 const DEFAULT_ITERATIONS: u64 = 1000;
@@ -52,6 +53,8 @@ pub struct Study {
     pub(crate) edition: Edition,
     /// What that is compared with.
     baseline: Option<Edition>,
+    /// With several changes: each `--set`, and the game that has all but it.
+    pub(crate) partial: Vec<(String, Game)>,
     choices: Vec<Vec<String>>,
     /// The column of each expectation.
     expected: Vec<usize>,
@@ -64,6 +67,7 @@ pub(crate) struct Run<'a> {
     pub(crate) report: Report,
     /// The classes of the case that it is at.
     pub(crate) case: Vec<String>,
+    pub(crate) usage: Usage,
 }
 
 impl Study {
@@ -78,10 +82,18 @@ impl Study {
         let expected =
             scenario.file.expect.iter().map(|it| expected(&scenario, &plan, it)).collect::<Result<_, _>>()?;
         let mut edition = Edition::new(&scenario, assets.clone(), &[], |assets| Game::load(plugins, assets))?;
-        let mut baseline = None;
+        let (mut baseline, mut partial) = (None, Vec::new());
         if options.compare.is_some() || !options.set.is_empty() {
             let other = options.compare.clone().unwrap_or(assets);
-            let changed = Edition::new(&scenario, other, &options.set, |assets| edition.game.reload(assets))?;
+            let with = |set: &[String]| {
+                Edition::new(&scenario, other.clone(), set, |assets| edition.game.reload(assets))
+            };
+            let changed = with(&options.set)?;
+            let is_several = options.set.len() > 1 || options.compare.is_some();
+            for (index, assignment) in options.set.iter().enumerate().filter(|_| is_several) {
+                let others = [&options.set[..index], &options.set[index + 1..]].concat();
+                partial.extend(with(&others).ok().map(|without| (assignment.clone(), without.game)));
+            }
             baseline = Some(std::mem::replace(&mut edition, changed));
         }
         let mut choices = scenario.choices(&edition.game)?;
@@ -102,7 +114,7 @@ impl Study {
                 *choices = vec![class.clone()];
             }
         }
-        let study = Self { scenario, options, plan, edition, baseline, choices, expected };
+        let study = Self { scenario, options, plan, edition, baseline, partial, choices, expected };
         if study.options.solve.is_some() {
             study.single_case("--solve")?;
         }
@@ -144,8 +156,13 @@ impl Study {
         let lineups = |case: &Vec<String>| editions().map(|it| self.lineup(&it.game, case)).collect();
         let lineups: Vec<Vec<_>> = self.cases().iter().map(lineups).collect::<Result<_, _>>()?;
         let variants = self.variants()?;
-        let mut run =
-            Run { study: self, watcher, report: Report::new(self, &self.choices), case: Vec::new() };
+        let mut run = Run {
+            study: self,
+            watcher,
+            report: Report::new(self, &self.choices),
+            case: Vec::new(),
+            usage: Usage::default(),
+        };
         for (case, lineups) in self.cases().into_iter().zip(lineups) {
             run.case = case;
             let mut case = run.measure(&lineups)?;
@@ -154,6 +171,9 @@ impl Study {
             if run.report.interrupted {
                 break;
             }
+        }
+        if !run.report.interrupted {
+            run.report.warnings.extend(run.usage.warnings());
         }
         Ok(run.report)
     }
@@ -165,13 +185,13 @@ impl Study {
         let mut sim = iteration::new_sim(&lineup, seed)?;
         let (mut recorder, mut written) =
             (Recorder::start(out, &mut sim, Detail::Light).map_err(failed)?, Ok(()));
-        let played = iteration::play(&lineup, &mut sim, seed, &mut |sim, inputs, output| {
+        let played = iteration::show(&lineup, &mut sim, seed, &mut |sim, inputs, output| {
             if written.is_ok() {
                 written = recorder.record(sim, inputs, output);
             }
         });
         written.and_then(|()| recorder.finish(&mut sim)?.flush()).map_err(failed)?;
-        played.map(|_| sim.hash())
+        played.map(|()| sim.hash())
     }
 }
 
@@ -286,6 +306,17 @@ impl Run<'_> {
         for (expectation, &column) in study.scenario.file.expect.iter().zip(&study.expected) {
             let (measured, rate) = (summary.estimate(plan, column), plan.columns.0[column].metric.is_rate);
             self.report.expectations.push(Verdict::new(&self.case, expectation, measured, rate));
+        }
+        self.usage.note_spells(last, &summary);
+        if lineups.len() > 1 && !self.report.interrupted {
+            match &study.options.set[..] {
+                _ if study.options.compare.is_some() => {
+                    self.usage.note_change("the other content", summary.differs)
+                }
+                [assignment] => self.usage.note_change(&format!("--set {assignment}"), summary.differs),
+                _ => {}
+            }
+            self.try_each_change(last)?;
         }
         let comparison = summaries.pop().map(|baseline| {
             let differences = plan.columns.0.iter().enumerate().map(|(column, named)| Difference {

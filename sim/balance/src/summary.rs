@@ -11,7 +11,7 @@ use crate::{
         ActorReport, BuffReport, Figures, Histogram, Notable, Outcome, SpellReport, TeamReport, Timeline,
     },
     statistics::{Estimate, Moments},
-    tally::{self, Score, Tally},
+    tally::{self, Score, Tally, Unlisted},
 };
 
 /// A timeline ends where fewer than this share of the fights go on.
@@ -59,6 +59,11 @@ impl Breakdown {
     }
 }
 
+/// Whether two fights have the same figures, also where none applies.
+pub(crate) fn is_same(row: &[f64], other: &[f64]) -> bool {
+    row.iter().zip(other).all(|(a, b)| a == b || a.is_nan() && b.is_nan())
+}
+
 pub(crate) struct Summary {
     pub(crate) iterations: u64,
     pub(crate) simulated_seconds: f64,
@@ -66,6 +71,9 @@ pub(crate) struct Summary {
     /// From the first lineup of its batch, on the same seed.
     differences: Vec<Moments>,
     breakdowns: Vec<Breakdown>,
+    others: BTreeMap<Unlisted, ([Moments; ACTOR.len()], Breakdown)>,
+    /// Whether any fight went otherwise than that of the first lineup.
+    pub(crate) differs: bool,
     /// Seconds that were fought in each period.
     fought: Vec<f64>,
     samples: Vec<(usize, Vec<f64>)>,
@@ -90,6 +98,8 @@ impl Summary {
                 Breakdown { timeline: vec![(0.0, 0.0); points], ..Breakdown::default() };
                 scenario.actors.len()
             ],
+            others: BTreeMap::new(),
+            differs: false,
             fought: vec![0.0; points],
             samples: drawn
                 .iter()
@@ -111,6 +121,15 @@ impl Summary {
             self.differences[column].add(value - first[column]);
         }
         self.breakdowns.iter_mut().zip(&tally.scores).for_each(|(sums, score)| sums.add(score, row[SECONDS]));
+        for (unlisted, score) in tally.others() {
+            let (figures, breakdown) = self.others.entry(unlisted.clone()).or_default();
+            figures
+                .iter_mut()
+                .zip(score.figures(row[SECONDS]))
+                .for_each(|(moments, value)| moments.add(value));
+            breakdown.add(score, row[SECONDS]);
+        }
+        self.differs |= !is_same(&row, first);
         for (index, fought) in (0..).zip(&mut self.fought) {
             *fought += lineup.seconds(tally.ticks.saturating_sub(index * period).min(period));
         }
@@ -150,8 +169,12 @@ impl Summary {
         )
     }
 
-    fn actor(&self, lineup: &Lineup<'_>, plan: &Plan, index: usize) -> ActorReport {
-        let (scenario, breakdown, n) = (lineup.scenario, &self.breakdowns[index], self.iterations);
+    pub(crate) fn has_cast(&self, actor: usize, spell: &str) -> bool {
+        self.breakdowns[actor].spells.get(spell).is_some_and(|moments| moments[2].mean().is_telling())
+    }
+
+    fn spells(&self, breakdown: &Breakdown) -> Vec<SpellReport> {
+        let n = self.iterations;
         let spell = |(name, moments): (&String, &[Moments; 6])| {
             let [dps, hps, casts, hits, refused] = std::array::from_fn(|it| moments[it].padded(n).mean());
             SpellReport {
@@ -161,14 +184,42 @@ impl Summary {
                 casts,
                 hits,
                 refused,
-                critical_rate: moments[5].mean(),
+                critical_rate: moments[5].mean().within(0.0, 1.0),
             }
         };
         let mut spells: Vec<_> = breakdown.spells.iter().map(spell).collect();
         spells.sort_by(|a, b| (b.dps.mean + b.hps.mean).total_cmp(&(a.dps.mean + a.hps.mean)));
+        spells
+    }
+
+    fn others(&self, lineup: &Lineup<'_>) -> impl Iterator<Item = ActorReport> {
+        self.others.iter().map(|(Unlisted { kind, master }, (figures, breakdown))| {
+            let (name, master) =
+                (kind.strip_prefix("mob.").unwrap_or(kind), master.map(|it| &lineup.scenario.actors[it]));
+            ActorReport {
+                name: master.map_or(name.to_owned(), |master| format!("{name} of {}", master.name)),
+                team: master.map(|master| lineup.scenario.teams[master.team].clone()).unwrap_or_default(),
+                kind: kind.clone(),
+                listed: false,
+                figures: Figures(
+                    ACTOR.into_iter().zip(figures.map(|it| it.padded(self.iterations).mean())).collect(),
+                ),
+                spells: self.spells(breakdown),
+                buffs: Vec::new(),
+                timeline: Timeline {
+                    period: lineup.seconds(tally::period(lineup)),
+                    dps: Vec::new(),
+                    health: Vec::new(),
+                },
+            }
+        })
+    }
+
+    fn actor(&self, lineup: &Lineup<'_>, plan: &Plan, index: usize) -> ActorReport {
+        let (scenario, breakdown, n) = (lineup.scenario, &self.breakdowns[index], self.iterations);
         let buff = |(name, moments): (&String, &Moments)| BuffReport {
             name: name.clone(),
-            uptime: moments.padded(n).mean(),
+            uptime: moments.padded(n).mean().within(0.0, 1.0),
         };
         let mut buffs: Vec<_> = breakdown.buffs.iter().map(buff).collect();
         buffs.sort_by(|a, b| b.uptime.mean.total_cmp(&a.uptime.mean));
@@ -179,8 +230,9 @@ impl Summary {
             name: scenario.actors[index].name.clone(),
             team: scenario.teams[scenario.actors[index].team].clone(),
             kind: lineup.kinds[index].clone(),
+            listed: true,
             figures: self.figures(plan, Columns::actor(scenario, index), &ACTOR),
-            spells,
+            spells: self.spells(breakdown),
             buffs,
             timeline: Timeline { period: lineup.seconds(tally::period(lineup)), dps, health },
         }
@@ -199,7 +251,10 @@ impl Summary {
             result: self.estimate(plan, plan.metric),
             figures: self.figures(plan, 0, &FIGHT),
             teams: lineup.scenario.teams.iter().enumerate().map(team).collect(),
-            actors: (0..lineup.kinds.len()).map(|index| self.actor(lineup, plan, index)).collect(),
+            actors: (0..lineup.kinds.len())
+                .map(|index| self.actor(lineup, plan, index))
+                .chain(self.others(lineup))
+                .collect(),
             histograms: self.samples.iter().filter_map(histogram).collect(),
             notable: self.notables(plan.columns.0[plan.metric].metric),
         }

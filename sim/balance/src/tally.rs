@@ -52,6 +52,8 @@ pub(crate) struct Score {
     pub(crate) present: Tick,
     pub(crate) damage: u64,
     pub(crate) taken: u64,
+    /// The part of that which it did to itself, and which is no part of its `damage`.
+    pub(crate) self_inflicted: u64,
     pub(crate) absorbed: u64,
     pub(crate) overhealing: u64,
     pub(crate) wasted_mana: u64,
@@ -65,6 +67,24 @@ pub(crate) struct Score {
 }
 
 impl Score {
+    /// In the order of [`ACTOR`].
+    pub(crate) fn figures(&self, seconds: f64) -> [f64; ACTOR.len()] {
+        let (a_second, an_hour) = (|sum: u64| sum as f64 / seconds, |sum: f64| sum * 3600.0 / seconds);
+        [
+            a_second(self.damage),
+            a_second(self.causes.0.iter().map(|cause| cause.1.healing).sum()),
+            a_second(self.taken),
+            self.deaths as f64,
+            a_second(self.absorbed),
+            a_second(self.overhealing),
+            a_second(self.wasted_mana),
+            an_hour(self.kills as f64),
+            an_hour(self.experience as f64),
+            an_hour(self.gold as f64),
+            an_hour(self.items as f64),
+        ]
+    }
+
     /// Counts a member's buffs up to now, and goes on with those that it has.
     pub(crate) fn count_buffs(&mut self, member: &mut Member, now: Tick, buffed: Option<&Buffed>) {
         for (place, until) in member.buffs.drain(..) {
@@ -76,9 +96,19 @@ impl Score {
     }
 }
 
+/// Entities of one kind that no actor stands for.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Unlisted {
+    pub(crate) kind: String,
+    /// The actor that summoned them.
+    pub(crate) master: Option<usize>,
+}
+
 /// What became of one iteration.
 pub(crate) struct Tally {
+    /// Each actor's, and then each of `unlisted`'s.
     pub(crate) scores: Vec<Score>,
+    unlisted: Vec<Unlisted>,
     /// For each team: its kills, and the ticks from first blow to death that they took together.
     pub(crate) kills: Vec<(u64, Tick)>,
     pub(crate) ticks: Tick,
@@ -98,6 +128,7 @@ impl Tally {
         let scores = vec![Score::default(); lineup.kinds.len()];
         Self {
             scores,
+            unlisted: Vec::new(),
             kills: vec![(0, 0); lineup.scenario.teams.len()],
             ticks: 0,
             winners: 0,
@@ -105,9 +136,40 @@ impl Tally {
         }
     }
 
+    fn actors(&self) -> usize {
+        self.scores.len() - self.unlisted.len()
+    }
+
+    /// `None` for an actor's row.
+    pub(crate) fn unlisted(&self, row: usize) -> Option<&Unlisted> {
+        self.unlisted.get(row.checked_sub(self.actors())?)
+    }
+
+    pub(crate) fn row_of(&mut self, unlisted: Unlisted) -> usize {
+        let place = self.unlisted.iter().position(|known| *known == unlisted).unwrap_or_else(|| {
+            self.scores.push(Score::default());
+            self.unlisted.push(unlisted);
+            self.unlisted.len() - 1
+        });
+        self.actors() + place
+    }
+
+    /// Those of the unlisted that did anything, or had anything done to them.
+    pub(crate) fn others(&self) -> impl Iterator<Item = (&Unlisted, &Score)> {
+        let all = self.unlisted.iter().zip(&self.scores[self.actors()..]);
+        all.filter(|(_, score)| score.taken > 0 || !score.causes.0.is_empty())
+    }
+
+    /// The damage in the rows of spells, and the damage that was taken from others.
+    pub(crate) fn dealt_and_taken(&self) -> (u64, u64) {
+        let dealt = self.scores.iter().flat_map(|score| &score.causes.0).map(|cause| cause.1.damage);
+        (dealt.sum(), self.scores.iter().map(|score| score.taken - score.self_inflicted).sum())
+    }
+
     /// Adds a point to every actor's timeline.
     pub(crate) fn sample(&mut self, sim: &Sim, roster: &Roster) {
-        for (actor, score) in self.scores.iter_mut().enumerate() {
+        let actors = self.actors();
+        for (actor, score) in self.scores[..actors].iter_mut().enumerate() {
             let (mut sum, mut count, last) = (0.0, 0, score.timeline.last().map_or(100.0, |point| point.1));
             for member in roster.0.iter().filter(|member| member.actor.is_some_and(|it| it.0 == actor)) {
                 // One that is in a teleport is as it was.
@@ -126,6 +188,8 @@ impl Tally {
         let mut row = fight.to_vec();
         for (team, &(kills, ticks)) in self.kills.iter().enumerate() {
             let members = || self.scores.iter().zip(&scenario.actors).filter(|(_, actor)| actor.team == team);
+            let is_ours = |it: &Unlisted| it.master.is_some_and(|actor| scenario.actors[actor].team == team);
+            let summons = self.others().filter(|(it, _)| is_ours(it)).map(|(_, score)| score);
             let won = self.winners & 1 << team != 0;
             let to_kill = match (scenario.is_to_the_death(), won) {
                 (true, true) => seconds,
@@ -135,28 +199,14 @@ impl Tally {
             let figures: [f64; TEAM.len()] = [
                 if_duel(if won { 1.0 / f64::from(self.winners.count_ones()) } else { 0.0 }),
                 to_kill,
-                members().map(|(score, _)| score.damage).sum::<u64>() as f64 / seconds,
+                members().map(|(score, _)| score).chain(summons).map(|score| score.damage).sum::<u64>()
+                    as f64
+                    / seconds,
                 members().map(|(score, _)| score.deaths).sum::<u64>() as f64,
             ];
             row.extend(figures);
         }
-        for score in &self.scores {
-            let (a_second, an_hour) = (|sum: u64| sum as f64 / seconds, |sum: f64| sum * 3600.0 / seconds);
-            let figures: [f64; ACTOR.len()] = [
-                a_second(score.damage),
-                a_second(score.causes.0.iter().map(|cause| cause.1.healing).sum()),
-                a_second(score.taken),
-                score.deaths as f64,
-                a_second(score.absorbed),
-                a_second(score.overhealing),
-                a_second(score.wasted_mana),
-                an_hour(score.kills as f64),
-                an_hour(score.experience as f64),
-                an_hour(score.gold as f64),
-                an_hour(score.items as f64),
-            ];
-            row.extend(figures);
-        }
+        row.extend(self.scores[..self.actors()].iter().flat_map(|score| score.figures(seconds)));
         row
     }
 }

@@ -3,8 +3,6 @@
 use super::{Curve, Histogram, html::escape};
 use crate::options::tidy;
 
-/// The style sheet has this many, `c0` and up.
-pub(super) const COLOURS: usize = 8;
 const WIDE: [f64; 2] = [540.0, 250.0];
 const SMALL: [f64; 2] = [340.0, 180.0];
 /// Left, top, right and bottom.
@@ -155,7 +153,7 @@ pub(super) fn timeline(all: &[Series<'_>], suffix: &str) -> String {
 }
 
 /// The means, in a band of their intervals.
-pub(super) fn curve(curve: &Curve, is_rate: bool, goal: Option<f64>) -> String {
+pub(super) fn curve(curve: &Curve, is_rate: bool, goal: Option<f64>, colour: usize) -> String {
     let (scale, suffix) = if is_rate { (100.0, "%") } else { (1.0, "") };
     let points = || {
         curve
@@ -168,13 +166,15 @@ pub(super) fn curve(curve: &Curve, is_rate: bool, goal: Option<f64>) -> String {
         Plot::new(WIDE, across, Axis::over(points().flat_map(|it| it.1).chain(goal), suffix), &curve.field);
     let band = plot.points(points().map(|(x, y)| (x, y[0])).chain(points().rev().map(|(x, y)| (x, y[2]))));
     let line = plot.points(points().map(|(x, y)| (x, y[1])));
-    plot.add(format!("<polygon class='c0' points='{band}'/><polyline class='c0' points='{line}'/>"));
+    plot.add(format!(
+        "<polygon class='c{colour}' points='{band}'/><polyline class='c{colour}' points='{line}'/>"
+    ));
     if let Some(y) = goal.map(|goal| plot.y(goal)) {
         plot.add(format!("<path class='goal' d='M{} {y:.1}H{}'/>", MARGINS[0], WIDE[0] - MARGINS[2]));
     }
     for (value, [_, mean, _]) in points().filter(|it| it.1[1].is_finite()) {
         let (x, y) = (plot.x(value), plot.y(mean));
-        plot.add(format!("<circle class='c0' cx='{x:.1}' cy='{y:.1}' r='3'><title>{value}: {mean:.2}{suffix}</title></circle>"));
+        plot.add(format!("<circle class='c{colour}' cx='{x:.1}' cy='{y:.1}' r='3'><title>{value}: {mean:.2}{suffix}</title></circle>"));
     }
     plot.finish()
 }

@@ -2,7 +2,8 @@
 
 use super::{
     ActorReport, Case, Curve, Report,
-    chart::{self, COLOURS, Series},
+    chart::{self, Series},
+    colours::{Colours, GREY},
     tables::{self, Cell, Table, Tone},
 };
 
@@ -39,11 +40,18 @@ fn table(table: &Table) -> String {
             Tone::Bad => ("bad", None),
             Tone::Strong => ("strong", None),
             Tone::Share(share) => ("share", Some(share)),
-            Tone::Heat(heat) => (if heat < 0.0 { "heat cold" } else { "heat" }, Some(heat.abs())),
+            Tone::Heat(heat, _) => ("heat", Some(heat.abs())),
         };
         let style =
             amount.filter(|it| it.is_finite()).map(|it| format!(" style='--amount:{:.0}%'", it * 100.0));
-        format!("<td class='{} {class}'{}>{}</td>", side(column), style.unwrap_or_default(), value(cell))
+        let colour =
+            if let Tone::Heat(_, colour) = cell.tone { format!(" c{colour}") } else { String::new() };
+        format!(
+            "<td class='{} {class}{colour}'{}>{}</td>",
+            side(column),
+            style.unwrap_or_default(),
+            value(cell)
+        )
     };
     let row =
         |cells: &Vec<Cell>| format!("<tr>{}</tr>\n", cells.iter().enumerate().map(cell).collect::<String>());
@@ -56,6 +64,7 @@ fn table(table: &Table) -> String {
 }
 
 fn timelines(case: &Case) -> [String; 2] {
+    let colours = Colours::of(&case.outcome);
     let series = |is_health: bool| {
         let line = |(index, actor): (usize, &'_ ActorReport)| {
             let (timeline, start) = (&actor.timeline, is_health.then_some((0.0, 100.0)));
@@ -70,7 +79,7 @@ fn timelines(case: &Case) -> [String; 2] {
         let lines = case.outcome.actors.iter().enumerate().filter_map(line);
         let named = |(index, points): (usize, _)| Series {
             name: &case.outcome.actors[index].name,
-            colour: index % COLOURS,
+            colour: colours.actors[index],
             points,
         };
         lines.map(named).collect::<Vec<_>>()
@@ -89,12 +98,15 @@ fn timelines(case: &Case) -> [String; 2] {
 impl Report {
     /// One page that needs no other file.
     pub fn html(&self) -> String {
-        let (title, description) = (escape(&self.scenario), escape(&self.description));
+        let (title, description) = (escape(&self.title()), escape(&self.description));
         let mut body = format!("<header><h1>{title}</h1><p>{description}</p>{}</header>\n", self.headline());
         body.extend(
             self.cautions().map(|caution| format!("<p class='caution'>Note: {}.</p>\n", escape(caution))),
         );
-        body.push_str(&grid("cards wide", self.matrix().iter().chain([&self.verdicts()]).map(table)));
+        body.push_str(&grid(
+            "cards wide",
+            self.matrix().iter().chain([&self.changes_by_case(), &self.verdicts()]).map(table),
+        ));
         for case in &self.cases {
             let (name, summary, details) = (escape(&case.title()), case.summary(), self.case_html(case));
             let result = value(&tables::cell(case.outcome.result, self.is_rate));
@@ -128,11 +140,16 @@ impl Report {
                     format!("{}, {}", self.metric, case.title())
                 };
                 let count = case.outcome.iterations.to_string();
-                vec![
-                    fact("", &result, &named),
-                    fact("", &seconds, "seconds a fight"),
-                    fact("", &count, "iterations"),
-                ]
+                let change = self.difference(case).map(|it| {
+                    let baseline = tables::cell(it.baseline, self.is_rate).text;
+                    fact(
+                        "",
+                        &value(&tables::signed(it.difference, self.is_rate)),
+                        &format!("from {baseline} unchanged"),
+                    )
+                });
+                let rest = [fact("", &seconds, "seconds a fight"), fact("", &count, "iterations")];
+                [fact("", &result, &named)].into_iter().chain(change).chain(rest).collect()
             }
             cases => {
                 let count: u64 = cases.iter().map(|case| case.outcome.iterations).sum();
@@ -150,12 +167,13 @@ impl Report {
         let chart = card(
             &format!("{} by {}", self.metric, curve.field),
             "",
-            &chart::curve(curve, self.is_rate, goal),
+            &chart::curve(curve, self.is_rate, goal, self.sides()[0]),
         );
         grid("cards", [chart, table(&self.curve(title, curve))])
     }
 
     fn case_html(&self, case: &Case) -> String {
+        let colours = Colours::of(&case.outcome);
         let solution = case.solution.iter().map(|it| {
             let chart = self.curve_html("Values tried", &it.tried, Some(it.goal));
             format!("<p class='answer'>{}</p>{chart}", escape(&self.answer(it)))
@@ -164,7 +182,7 @@ impl Report {
         let histograms = case.outcome.histograms.iter().map(|histogram| {
             let owner = histogram.metric.rsplit_once('.').map(|parts| parts.0);
             let actor = case.outcome.actors.iter().position(|actor| Some(actor.name.as_str()) == owner);
-            let chart = chart::histogram(histogram, actor.map_or(COLOURS, |actor| actor % COLOURS));
+            let chart = chart::histogram(histogram, actor.map_or(GREY, |actor| colours.actors[actor]));
             format!("<section class='card'>{chart}</section>")
         });
         let actors = case
@@ -174,7 +192,7 @@ impl Report {
             .map(|it| grid("pair", [table(&it.spells_table()), table(&it.buffs_table())]));
         let parts = [
             ("Solution", solution.collect()),
-            ("Comparison", table(&self.comparison(case, false))),
+            ("Comparison", table(&self.comparison(case))),
             ("Sweep", sweep.collect()),
             ("Stat weights", grid("cards", case.weights.iter().map(|it| table(&self.weights(it))))),
             ("Results", grid("cards", case.overview().iter().chain([&self.notables(case)]).map(table))),

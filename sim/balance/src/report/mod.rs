@@ -1,6 +1,7 @@
 //! What a study found. These types are the JSON's layout; the other forms are made from them.
 
 mod chart;
+pub(crate) mod colours;
 mod csv;
 mod html;
 mod tables;
@@ -22,6 +23,8 @@ pub struct Report {
     seed: u64,
     metric: String,
     is_rate: bool,
+    /// The team whose metric it is.
+    team: Option<usize>,
     /// For each actor that has several classes: its name, and those.
     axes: Vec<(String, Vec<String>)>,
     /// What differs from the baseline, if there is one.
@@ -46,6 +49,7 @@ impl Report {
             seed: study.plan.only.unwrap_or(study.plan.seed),
             metric: column.name.clone(),
             is_rate: column.metric.is_rate,
+            team: column.team,
             axes: varying.iter().map(|actor| actor.name.clone()).zip(choices.iter().cloned()).collect(),
             changes: other.into_iter().chain(study.options.set.iter().cloned()).collect(),
             cases: Vec::new(),
@@ -85,6 +89,7 @@ impl Serialize for Report {
             scenario: &'a str,
             seed: u64,
             metric: &'a str,
+            changes: &'a [String],
             #[serde(flatten)]
             first: Option<&'a Case>,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,11 +99,23 @@ impl Serialize for Report {
             total: &'a Total,
             interrupted: bool,
         }
-        let Self { scenario, metric, expectations, warnings, total, .. } = self;
+        let Self { scenario, metric, changes, expectations, warnings, total, .. } = self;
         let (first, cases) = (self.cases.first(), Some(&self.cases[..]).filter(|_| !self.axes.is_empty()));
         let (version, seed, interrupted) = (VERSION, self.seed, self.interrupted);
-        Layout { version, scenario, seed, metric, first, cases, expectations, warnings, total, interrupted }
-            .serialize(serializer)
+        Layout {
+            version,
+            scenario,
+            seed,
+            metric,
+            changes,
+            first,
+            cases,
+            expectations,
+            warnings,
+            total,
+            interrupted,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -159,6 +176,8 @@ pub(crate) struct ActorReport {
     pub(crate) name: String,
     pub(crate) team: String,
     pub(crate) kind: String,
+    /// It is one of the scenario's actors, and not what joined in or was summoned.
+    pub(crate) listed: bool,
     #[serde(flatten)]
     pub(crate) figures: Figures,
     pub(crate) spells: Vec<SpellReport>,

@@ -1,6 +1,8 @@
 //! The tables that the terminal and the page both show.
 
-use super::{ActorReport, Case, Curve, Figures, Report, Solution, SpellReport, Weights};
+use super::{
+    ActorReport, Case, Curve, Difference, Figures, Report, Solution, SpellReport, Weights, colours::Colours,
+};
 use crate::statistics::Estimate;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -13,8 +15,8 @@ pub(super) enum Tone {
     Strong,
     /// A bar of this length, from 0 to 1.
     Share(f64),
-    /// A square of the matrix, from -1 to 1.
-    Heat(f64),
+    /// A square of the matrix, from -1 to 1, and its colour.
+    Heat(f64, usize),
 }
 
 #[derive(Clone, Default)]
@@ -89,11 +91,12 @@ pub(super) fn cell(estimate: Estimate, is_rate: bool) -> Cell {
         (_, false) => decimals(mean),
     };
     let (low, high) = (estimate.low * 100.0, estimate.high * 100.0);
+    // Near none or all, a rate's interval lies to one side of it, and a ± would reach past what can be.
+    let is_lopsided = (f64::midpoint(low, high) - mean).abs() > ci95 / 2.0
+        || mean.abs() + ci95 > 100.05
+        || low >= 0.0 && mean - ci95 < -0.05;
     let error = match format!("±{ci95:.digits$}") {
-        // Near none or all, a rate's interval lies to one side of it.
-        _ if is_rate && (f64::midpoint(low, high) - mean).abs() > ci95 / 2.0 => {
-            format!("({low:.1}-{high:.1})")
-        }
+        _ if is_rate && is_lopsided => format!("({low:.1}{}{high:.1})", if low < 0.0 { " to " } else { "-" }),
         error if error.contains(|digit| ('1'..='9').contains(&digit)) => error,
         _ => String::new(),
     };
@@ -105,7 +108,7 @@ fn sparse(estimate: Estimate, is_rate: bool) -> Cell {
     if estimate.is_telling() { cell(estimate, is_rate) } else { word(NOTHING) }
 }
 
-fn signed(estimate: Estimate, is_rate: bool) -> Cell {
+pub(super) fn signed(estimate: Estimate, is_rate: bool) -> Cell {
     let mut cell = cell(estimate, is_rate);
     cell.text.insert_str(0, if estimate.mean > 0.0 { "+" } else { "" });
     Cell { tone: if estimate.excludes(0.0) { Tone::Strong } else { Tone::Plain }, ..cell }
@@ -186,6 +189,38 @@ impl Report {
         !self.axes.is_empty()
     }
 
+    /// It names the changes, so that nobody takes the figures for those of the game as it is.
+    pub(super) fn title(&self) -> String {
+        match &self.changes[..] {
+            [] => self.scenario.clone(),
+            changes => format!("{}, with {}", self.scenario, changes.join(" and ")),
+        }
+    }
+
+    /// The colours of the team whose metric it is, and of its first rival.
+    pub(super) fn sides(&self) -> [usize; 2] {
+        let (Some(case), team) = (self.cases.first(), self.team.unwrap_or(0)) else { return [0, 1] };
+        let colours = Colours::of(&case.outcome).teams;
+        [colours[team], colours[usize::from(team == 0)]]
+    }
+
+    /// What the changes do to the metric.
+    pub(super) fn difference<'a>(&self, case: &'a Case) -> Option<&'a Difference> {
+        case.comparison.iter().flatten().find(|it| it.metric == self.metric)
+    }
+
+    /// Empty for a single case, whose comparison has more.
+    pub(super) fn changes_by_case(&self) -> Table {
+        let rows = self.cases.iter().filter(|_| self.cases.len() > 1).filter_map(|case| {
+            let it = self.difference(case)?;
+            let [baseline, changed] = [it.baseline, it.changed].map(|estimate| cell(estimate, self.is_rate));
+            let verdict = word(if it.difference.excludes(0.0) { "yes" } else { "no" });
+            Some(vec![word(case.title()), baseline, changed, signed(it.difference, self.is_rate), verdict])
+        });
+        let title = format!("{} with {}, on the same seeds", self.metric, self.changes.join(" and "));
+        Table::new(title, &["", "baseline", "changed", "difference", "beyond noise"], 1, rows)
+    }
+
     /// The metric of every case: a square if two actors vary, and otherwise a list.
     pub(super) fn matrix(&self) -> Option<Table> {
         let result = |case: &Case| cell(case.outcome.result, self.is_rate);
@@ -193,9 +228,12 @@ impl Report {
             let means = self.cases.iter().map(|case| case.outcome.result.mean);
             let (low, high) = means.fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
             let (low, high) = if self.is_rate { (0.0, 1.0) } else { (low, high) };
-            let heat = |case: &Case| 2.0 * (case.outcome.result.mean - low) / (high - low) - 1.0;
+            let heat = |case: &Case| {
+                let heat = 2.0 * (case.outcome.result.mean - low) / (high - low) - 1.0;
+                Tone::Heat(heat, self.sides()[usize::from(heat < 0.0)])
+            };
             let row = |cases: &[Case]| {
-                let cells = cases.iter().map(|case| Cell { tone: Tone::Heat(heat(case)), ..result(case) });
+                let cells = cases.iter().map(|case| Cell { tone: heat(case), ..result(case) });
                 let row = std::iter::once(word(&cases[0].classes[0])).chain(cells);
                 row.chain(std::iter::repeat(word(NOTHING))).take(classes.len() + 1).collect()
             };
@@ -224,10 +262,9 @@ impl Report {
         Table::new("Expectations", header, header.len() - 1, rows)
     }
 
-    /// With `only_metric`, its row alone.
-    pub(super) fn comparison(&self, case: &Case, only_metric: bool) -> Table {
+    pub(super) fn comparison(&self, case: &Case) -> Table {
         let mut all: Vec<_> = case.comparison.iter().flatten().collect();
-        all.retain(|it| it.metric == self.metric || !only_metric && it.difference.is_telling());
+        all.retain(|it| it.metric == self.metric || it.difference.is_telling());
         all.sort_by_key(|it| it.metric != self.metric);
         let rows = all.into_iter().map(|it| {
             let relative = it.difference.times(1.0 / it.baseline.mean.abs());
@@ -279,11 +316,22 @@ impl Report {
     }
 
     pub(super) fn answer(&self, solution: &Solution) -> String {
-        let Solution { value, low, high, tried: Curve { field, .. }, .. } = solution;
+        let Solution { value, low, high, tried: Curve { field, points }, .. } = solution;
         let (Cell { text, error, .. }, goal) =
             (cell(solution.result, self.is_rate), figure(solution.goal, self.is_rate));
+        let misses = |end: f64| points.iter().any(|it| it.value == end && it.result.excludes(solution.goal));
+        let bounds = match (misses(*low), misses(*high)) {
+            (true, true) => {
+                format!("The true value for {goal} lies between {low} and {high}, which both clearly miss it")
+            }
+            (true, false) => format!("The true value for {goal} is above {low}, and may be above {high}"),
+            (false, true) => format!("The true value for {goal} is below {high}, and may be below {low}"),
+            (false, false) => format!("No value from {low} to {high} clearly misses {goal}"),
+        };
+        let advice =
+            if solution.result.excludes(solution.goal) { "" } else { "; more iterations narrow that" };
         format!(
-            "{field} = {value} makes {} {text} {error}. The value for {goal} lies between {low} and {high}.",
+            "The answer is {field} = {value}, which makes {} {text} {error}. {bounds}{advice}.",
             self.metric
         )
     }

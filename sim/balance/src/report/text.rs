@@ -46,7 +46,7 @@ impl Report {
     /// Tables for a terminal. Of a matrix it leaves out each case's details.
     pub fn text(&self) -> String {
         let mut out = String::new();
-        line(&mut out, &self.scenario);
+        line(&mut out, &self.title());
         let size = match &self.cases[..] {
             [case] => case.summary(),
             cases => format!("{} cases", cases.len()),
@@ -54,6 +54,7 @@ impl Report {
         line(&mut out, &format!("{size}, seed {}. Each ± is half of a 95% interval.", self.seed));
         self.cases.iter().for_each(|case| self.case_text(&mut out, case));
         self.matrix().iter().for_each(|matrix| table(&mut out, matrix));
+        table(&mut out, &self.changes_by_case());
         table(&mut out, &self.verdicts());
         for (index, caution) in self.cautions().enumerate() {
             out.extend((index == 0).then_some('\n'));
@@ -73,8 +74,8 @@ impl Report {
                 table(&mut out, &actor.buffs_table());
             }
             table(&mut out, &self.notables(case));
+            table(&mut out, &self.comparison(case));
         }
-        table(&mut out, &self.comparison(case, !is_alone));
         case.sweep.iter().for_each(|curve| table(&mut out, &self.curve("Sweep", curve)));
         case.weights.iter().for_each(|weights| table(&mut out, &self.weights(weights)));
         if let Some(solution) = &case.solution {

@@ -77,6 +77,16 @@ fn the_solver_finds_the_value_that_makes_a_duel_even() {
 }
 
 #[test]
+fn the_solver_gives_its_answer_between_the_nearest_clear_misses() {
+    let report = report(&study(DUEL, 100, |it| it.solve = "avatar.rival.health=1..560".parse().ok()));
+    let solution = report.cases[0].solution.as_ref().unwrap();
+    assert!(solution.low > 200.0 && solution.high < 400.0, "{} to {}", solution.low, solution.high);
+    assert!(
+        report.text().contains(&format!("The answer is avatar.rival.health = {}, which", solution.value))
+    );
+}
+
+#[test]
 fn the_solver_says_when_the_goal_is_outside_its_span() {
     let study = study(DUEL, 5, |it| it.solve = "avatar.rival.health=1..2".parse().ok());
     let error = study.run(&|_| true).err().unwrap().to_string();

@@ -1,5 +1,6 @@
 //! Studies on the stock rules, with small games of their own where a figure must be known beforehand.
 
+mod credit;
 mod errors;
 mod experiments;
 mod figures;
@@ -7,6 +8,7 @@ mod outputs;
 mod players;
 mod repeatability;
 mod stock;
+mod unused;
 
 use serde_json::Value;
 use throng_sim::{Assets, Plugins};

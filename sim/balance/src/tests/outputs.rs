@@ -1,6 +1,7 @@
 //! The table, the CSV and the page.
 
 use super::*;
+use crate::report::colours::Colours;
 
 #[test]
 fn names_stay_text_in_the_page_and_the_csv() {
@@ -60,4 +61,49 @@ fn two_actors_with_several_classes_make_a_matrix() {
     assert_eq!(rates[1..3], [("gunner rival".to_owned(), 0.0), ("rival gunner".to_owned(), 1.0)]);
     assert!(report.text().contains("red.win_rate, with red in rows and blue in columns"));
     assert_eq!(report.html().matches("class='number heat").count(), 4);
+}
+
+#[test]
+fn a_report_of_a_changed_game_says_so_before_any_folded_case() {
+    let text = DUEL.replace("'gunner'", "['gunner', 'rival']");
+    let report = report(&study(&text, 2, |it| it.set = vec!["avatar.rival.health=2000".into()]));
+    let html = report.html();
+    let (heading, unfolded) = (html.split("</h1>").next().unwrap(), html.split("<details").next().unwrap());
+    assert_eq!(heading.matches("with avatar.rival.health=2000").count(), 2, "the title and the heading");
+    assert!(
+        unfolded.contains("beyond noise") && report.text().lines().next().unwrap().contains("health=2000")
+    );
+}
+
+#[test]
+fn a_team_that_is_named_for_a_colour_has_it() {
+    let style = include_str!("../report/style.css");
+    for text in
+        [DUEL.to_owned(), DUEL.replace("'red'", "'x'").replace("'blue'", "'red'").replace("'x'", "'blue'")]
+    {
+        let report = report(&study(&text, 1, |_| {}));
+        let outcome = &report.cases[0].outcome;
+        for (team, colour) in outcome.teams.iter().zip(Colours::of(outcome).teams) {
+            let hex = style.split(&format!(".c{colour} {{ --colour: #")).nth(1).unwrap();
+            let [red, blue] = [0, 4].map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap());
+            assert_eq!(team.name == "red", red > blue, "{} is #{}", team.name, &hex[..6]);
+        }
+    }
+}
+
+#[test]
+fn no_interval_of_a_rate_reaches_past_what_can_be() {
+    for iterations in 1..8 {
+        let report = report(&study(DUEL, iterations, |it| it.set = vec!["avatar.rival.health=310".into()]));
+        let text = report.text();
+        let words = Vec::from_iter(text.split_whitespace());
+        for pair in words.windows(2) {
+            let Some((rate, error)) = pair[0].strip_suffix('%').zip(pair[1].strip_prefix('±')) else {
+                continue;
+            };
+            let [mean, error] = [rate, error].map(|it| it.parse::<f64>().unwrap());
+            let least = if rate.starts_with(['+', '-']) || mean == 0.0 { -100.2 } else { -0.2 };
+            assert!(mean - error >= least && mean + error <= 100.2, "{pair:?} in {text}");
+        }
+    }
 }

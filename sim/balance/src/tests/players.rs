@@ -12,7 +12,7 @@ fn presses(text: &str) -> Vec<u64> {
     let is_cast =
         |input: &&Input| matches!(input, Input::Command { command, .. } if *command == lineup.words.cast);
     let mut sim = iteration::new_sim(&lineup, 1).unwrap();
-    iteration::play(&lineup, &mut sim, 1, &mut |sim, inputs, _| {
+    iteration::show(&lineup, &mut sim, 1, &mut |sim, inputs, _| {
         ticks.extend(inputs.iter().filter(is_cast).map(|_| sim.now()));
     })
     .unwrap();

@@ -42,11 +42,10 @@ fn jumping_over_idle_ticks_gives_the_same_hashes_as_running_each_one() {
                 (study.lineup(&study.edition.game, &case).unwrap(), BTreeMap::new());
             lineup.every_tick = every_tick;
             let mut sim = iteration::new_sim(&lineup, 3).unwrap();
-            let tally = iteration::play(&lineup, &mut sim, 3, &mut |sim, _, _| {
-                _ = hashes.insert(sim.now(), sim.hash())
-            });
+            iteration::show(&lineup, &mut sim, 3, &mut |sim, _, _| _ = hashes.insert(sim.now(), sim.hash()))
+                .unwrap();
             hashes.insert(sim.now(), sim.hash());
-            (hashes, format!("{:?}", tally.unwrap().row(&lineup)))
+            (hashes, format!("{:?}", iteration::play(&lineup, 3).unwrap().row(&lineup)))
         });
         assert_eq!(jumping.0.iter().find(|(tick, hash)| plodding.0.get(tick) != Some(hash)), None, "{text}");
         assert_eq!((jumping.0.last_key_value(), &jumping.1), (plodding.0.last_key_value(), &plodding.1));
