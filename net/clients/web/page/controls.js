@@ -113,7 +113,7 @@ export class Controls {
     )
       return;
 
-    if (DIRECTIONS.has(code)) {
+    if (DIRECTIONS.has(code) && !game.watching) {
       this.#held.add(code);
       game.errands.cancel();
       this.#steer();

@@ -3,37 +3,10 @@ import { Content, fetchContent } from '../client/src/index.js';
 import { drawVista } from './art/vista.js';
 import { chosenClass, classPicker } from './classes.js';
 import { button, byId, el, fill, quoted, show, typed } from './dom.js';
+import { guests } from './logins.js';
 import { brief, explain, sentence, titled } from './words.js';
 
-/**
- * @import { Closed, Login } from '../client/src/index.js'
- * @typedef {{name: string, token: string}} Guest
- */
-
-const STORAGE_KEY = 'throng.guests.1';
-/** Guests that this browser can come back as. The one played longest ago is forgotten. */
-const GUESTS = 12;
-
-/** Storage may be forbidden or hold anything. @returns {Guest[]} */
-function guests() {
-  try {
-    const stored = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? '[]');
-    return stored.filter(
-      (/** @type {any} */ guest) => typeof guest?.name === 'string' && typeof guest.token === 'string',
-    );
-  } catch {
-    return [];
-  }
-}
-
-/** @param {Guest[]} all */
-function keep(all) {
-  try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify(all.slice(0, GUESTS)));
-  } catch {
-    // The guest then lasts as long as the page.
-  }
-}
+/** @import { Closed, Login } from '../client/src/index.js' */
 
 /** @param {{position: number, wait_seconds: number | null}} place */
 export function describeQueue({ position, wait_seconds: seconds }) {
@@ -46,6 +19,8 @@ export class Door {
   #name = typed('name', HTMLInputElement);
   #password = typed('password', HTMLInputElement);
   #map = typed('map', HTMLSelectElement);
+  /** The choice that leaves the map to the realm. */
+  #unchosen = el('option', { value: '' });
   #offered = false;
   #server;
   #play;
@@ -61,9 +36,9 @@ export class Door {
     this.#form.addEventListener('submit', (event) => {
       event.preventDefault();
       const [way, name, password] = [this.#way, this.#name.value.trim(), this.#password.value];
-      const fresh = way === 'password' ? {} : { avatar: chosenClass(this.#form), map: this.#map.value };
-      if (way === 'guest') play({ credentials: { guest: true }, character: name, ...fresh });
-      else play({ credentials: { name, password, register: way === 'register' }, ...fresh });
+      const wishes = { map: this.#map.value, avatar: way === 'password' ? undefined : chosenClass(this.#form) };
+      if (way === 'guest') play({ credentials: { guest: true }, character: name, ...wishes });
+      else play({ credentials: { name, password, register: way === 'register' }, ...wishes });
     });
   }
 
@@ -74,10 +49,7 @@ export class Door {
   /** Shows the form, with why the last visit ended. @param {Closed} [closed] */
   open(closed) {
     this.#present('login', closed?.reason === 'left' ? undefined : closed);
-    const returning = guests().map(({ name, token }) =>
-      button(['Continue as ', quoted(name)], () => this.#play({ credentials: { token } })),
-    );
-    fill(byId('returning'), returning);
+    this.#listGuests();
     this.#arrange();
     if (!this.#offered) void this.#offer();
   }
@@ -103,17 +75,28 @@ export class Door {
 
   hide() {
     show(byId('door'), false);
-    this.#password.value = '';
+    // The next login is asked anew.
+    this.#password.value = this.#map.value = '';
   }
 
-  /** @param {string} name @param {string} token */
-  remember(name, token) {
-    keep([{ name, token }, ...guests().filter((guest) => guest.token !== token)]);
-  }
-
-  /** @param {string} token */
-  forget(token) {
-    keep(guests().filter((guest) => guest.token !== token));
+  /** @param {string} [doomed] The token of one whose forgetting waits to be confirmed. */
+  #listGuests(doomed) {
+    const rows = guests.all().map(({ name, token }) => {
+      const forget = () => (guests.forget(token), this.#listGuests(), this.#arrange());
+      return el(
+        'span',
+        'buttons',
+        token === doomed
+          ? [button(['Lose ', quoted(name), ' for ever'], forget, 'bad'), button('Keep', () => this.#listGuests())]
+          : [
+              button(['Continue as ', quoted(name)], () =>
+                this.#play({ credentials: { token }, map: this.#map.value }),
+              ),
+              button('×', () => this.#listGuests(token), { className: 'close', ariaLabel: `Forget ${name}` }),
+            ],
+      );
+    });
+    fill(byId('returning'), rows);
   }
 
   /** @param {'login' | 'waiting' | null} part @param {Closed} [problem] */
@@ -134,7 +117,9 @@ export class Door {
     const way = this.#way;
     show(byId('classes'), way !== 'password');
     show(byId('password-field'), way !== 'guest');
-    show(byId('map-field'), way !== 'password' && this.#map.length > 1);
+    show(byId('map-field'), this.#map.length > 2);
+    const returns = way === 'password' || guests.all().length > 0;
+    this.#unchosen.textContent = returns ? 'Where I left off' : 'Where newcomers start';
     Object.assign(this.#name, { required: way !== 'guest', placeholder: way === 'guest' ? 'Optional' : '' });
     Object.assign(this.#password, {
       required: way !== 'guest',
@@ -148,15 +133,13 @@ export class Door {
     const content = await fetchContent(this.#server).catch(() => new Content());
     this.#offered = content.all('avatar').length > 0;
     fill(byId('classes'), classPicker(content));
-    const start = content.all('realm')[0]?.[1].starting_map;
     const asked = new URLSearchParams(location.search).get('map');
-    const maps = new Map(content.all('map').filter(([key, map]) => map.open !== false || key === start));
+    const maps = new Map(content.all('map').filter(([, map]) => map.open !== false));
     if (asked && !maps.has(asked)) maps.set(asked, {});
     fill(
       this.#map,
-      [...maps].map(([key, map]) =>
-        el('option', { value: key === start ? '' : key, selected: key === (asked ?? start) }, map.name ?? titled(key)),
-      ),
+      this.#unchosen,
+      [...maps].map(([key, map]) => el('option', { value: key, selected: key === asked }, map.name ?? titled(key))),
     );
     this.#arrange();
   }

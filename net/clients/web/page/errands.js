@@ -10,10 +10,13 @@ import { distance } from '../client/src/index.js';
 const REPLAN_MS = 250;
 /** The share of a range that is walked into, since the server sees both a little elsewhere. */
 const INSIDE = 0.85;
+/** The server refuses a talk that follows another too closely. */
+const TALK_PAUSE_MS = 400;
 
 export class Errands {
   /** @type {{id: bigint, range: number, act: () => unknown, plannedAt: number} | null} */
   #errand = null;
+  #talk = { sentAt: -Infinity, timer: 0, /** @type {bigint | null} */ target: null };
   #game;
 
   /** @param {Game} game */
@@ -53,8 +56,24 @@ export class Errands {
   /** Walks to a figure and uses it. Returns false if it has no use. @param {Figure} figure */
   use(figure) {
     const use = this.useOf(figure);
-    if (use) this.run(figure, this.#game.reach, () => this.#game.send(use.command, use.value));
+    if (use)
+      this.run(figure, this.#game.reach, () =>
+        use.command === 'talk' ? this.talk(figure.entity.id) : this.#game.send(use.command, use.value),
+      );
     return use !== null;
+  }
+
+  /** Talks as soon as the server allows, by default to the same one again. Only the latest wish waits. */
+  talk(target = this.#talk.target) {
+    const talk = Object.assign(this.#talk, { target });
+    const send = () => ((talk.sentAt = performance.now()), this.#game.send('talk', { target }));
+    clearTimeout(talk.timer);
+    talk.timer = Number(setTimeout(send, talk.sentAt + TALK_PAUSE_MS - performance.now()));
+  }
+
+  /** Drops a talk that waits, which would open a dialog that was just closed. @param {bigint | null} target */
+  hush(target) {
+    if (target === this.#talk.target) clearTimeout(this.#talk.timer);
   }
 
   /** The nearest thing on screen that can be used within some metres. @param {number} metres */

@@ -13,8 +13,10 @@ import { help } from './hud/help.js';
 import { minimap } from './hud/minimap.js';
 import { Notices } from './hud/notices.js';
 import { party } from './hud/party.js';
+import { Prompts } from './hud/prompts.js';
 import { Quests } from './hud/quests.js';
 import { replay } from './hud/replay.js';
+import { sheet } from './hud/sheet.js';
 import { status } from './hud/status.js';
 import { Tooltip } from './hud/tooltip.js';
 import { trade } from './hud/trade.js';
@@ -46,10 +48,12 @@ export class Game {
   /** Counts changes of what figures are described from, besides their own fields. */
   #edition = 0;
   #standing = '';
+  /** @type {(() => void)[]} */
+  #resets = [];
   /** @type {bigint | null} */
   #target = null;
 
-  /** @param {Client} client @param {(character: string, avatar?: string) => void} become Plays another character. */
+  /** @param {Client} client @param {(character: string) => void} become Plays another character. */
   constructor(client, become) {
     document.body.append(typed('game-template', HTMLTemplateElement).content.cloneNode(true));
     this.element = byId('game');
@@ -61,12 +65,13 @@ export class Game {
     this.windows = new Windows(this);
     this.chat = new Chat(this);
     this.notices = new Notices(this);
+    this.prompts = new Prompts();
     this.errands = new Errands(this);
     this.actions = new Actions(this);
     this.bags = new Bags(this);
     this.quests = new Quests(this);
     this.controls = new Controls(this);
-    for (const part of [units, dialog, trade, party, channels, minimap, status, replay]) part(this);
+    for (const part of [sheet, units, dialog, trade, party, channels, minimap, status, replay]) part(this);
     characters(this, become);
     help(this);
 
@@ -75,6 +80,7 @@ export class Game {
       this.element.hidden = false;
       this.element.classList.toggle('watching', this.watching);
       this.#target = null;
+      this.reset();
       this.send('refresh');
     });
     /** @param {number} now */
@@ -186,6 +192,15 @@ export class Game {
     }
   }
 
+  /** Runs something when all that events have told is void: on entering a map, and after a seek. @param {() => void} forget */
+  onReset(forget) {
+    this.#resets.push(forget);
+  }
+
+  reset() {
+    for (const forget of this.#resets) forget();
+  }
+
   /** Runs something in every frame, or at intervals. @param {(now: number) => void} part */
   every(part, ms = 0) {
     let ranAt = -Infinity;
@@ -196,6 +211,11 @@ export class Game {
     });
   }
 
+  /** The avatar's own fields come before its entity does, which may be late in a busy view. */
+  get #ownFields() {
+    return this.client.stay?.replica.own;
+  }
+
   /** @param {Entity} entity */
   #figureOf(entity) {
     let figure = this.#figures.get(entity);
@@ -203,7 +223,7 @@ export class Game {
     if (figure.revision !== entity.revision || figure.edition !== this.#edition) {
       const { stay, content } = this.client;
       [figure.revision, figure.edition] = [entity.revision, this.#edition];
-      figure.describe(content, stay?.replica.entities.get(stay.avatar));
+      figure.describe(content, { id: stay?.avatar, fields: this.#ownFields });
     }
     return figure;
   }
@@ -213,7 +233,7 @@ export class Game {
     const { stay } = this.client;
     if (!stay) return;
     this.tick = this.playhead ?? stay.clock.tick(now);
-    const standing = `${this.client.own('identity.faction')} ${this.client.own('party.id')}`;
+    const standing = `${this.#ownFields?.get('identity.faction')} ${this.#ownFields?.get('party.id')}`;
     if (standing !== this.#standing) [this.#standing, this.#edition] = [standing, this.#edition + 1];
     const pose = this.watching ? this.me?.entity.poseAt(stay.drawTick(now)) : this.walker.update(now);
     if (pose) Object.assign(this.pose, pose);

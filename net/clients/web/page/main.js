@@ -2,41 +2,64 @@
 import { Client, unsupported } from '../client/src/index.js';
 import { Door } from './door.js';
 import { Game } from './game.js';
+import { guests, playing } from './logins.js';
 import { explain } from './words.js';
 
-/** @import { Login } from '../client/src/index.js' */
+/** @import { Credentials, Login } from '../client/src/index.js' */
 
 const server = new URL('.', location.href).href;
-const door = new Door(server, play);
+const door = new Door(server, (login) => attend(new Client(server, login), login.credentials));
 
-/** @param {Login} login @param {Login} [fallback] Whom to go back to if a change of character is refused. @param {string} [notice] */
-function play(login, fallback, notice) {
-  const client = new Client(server, login);
-  let { credentials } = login;
-  const game = new Game(client, (character, avatar) => {
-    const present = { credentials, character: client.name ?? undefined };
-    client.leave();
-    play({ credentials, character, avatar }, present);
+/**
+ * Runs the game on a client until that ends, or another character's takes over.
+ * Returns what it does when the login is accepted, for a client whose login has just been.
+ * @param {Client} client @param {Credentials} credentials
+ */
+function attend(client, credentials) {
+  /** The login of another character. This one plays on meanwhile, so a refusal costs nothing. @type {Client | null} */
+  let next = null;
+  const game = new Game(client, (character) => {
+    if (next) return;
+    const successor = (next = new Client(server, { credentials, character }));
+    const stopRefusals = successor.on('closed', (closed) => {
+      next = null;
+      if (client.closed) end();
+      else game.notices.warn(closed.detail || explain(closed).title);
+    });
+    const stop = successor.on('accepted', (login) => {
+      [stop, stopRefusals].forEach((unlisten) => unlisten());
+      game.close();
+      attend(successor, credentials)(login);
+      // Only then, or the account's slot would go to the queue.
+      for (const notice of /** @type {const} */ (['entered', 'closed'])) successor.on(notice, () => client.leave());
+    });
   });
   // For the browser's console.
   Object.assign(globalThis, { throng: game });
   door.wait(() => client.leave());
-  if (notice) game.notices.warn(notice);
 
-  client.on('accepted', ({ name, token }) => {
-    if (token !== null) credentials = { token };
-    else if ('password' in credentials) credentials = { ...credentials, register: false };
-    if (token !== null && !game.watching) door.remember(name, token);
-  });
+  /** @param {{name: string, token: string | null}} login */
+  const accepted = ({ name, token }) => {
+    if (token === null) {
+      if ('password' in credentials) credentials = { ...credentials, register: false };
+      return;
+    }
+    if (('guest' in credentials || guests.has(token)) && !guests.keep({ name, token }))
+      game.chat.note('This browser stores nothing, so this guest ends with the page. Register to keep a character.');
+    credentials = { token };
+    playing.set({ name, token });
+  };
+  const end = () => {
+    game.close();
+    playing.set(null);
+    door.open(client.closed ?? undefined);
+  };
+  client.on('accepted', accepted);
+  client.onEvent('session', ({ token }) => playing.set({ name: client.name ?? '', token }));
   client.onEvent('queue', (place) => door.queue(place));
   client.on('entered', () => door.hide());
-  client.on('closed', (closed) => {
-    game.close();
-    if (closed.reason === 'bad_credentials' && 'token' in credentials) door.forget(credentials.token);
-    if (fallback && client.name === null && closed.reason !== 'left')
-      play(fallback, undefined, closed.detail || explain(closed).title);
-    else door.open(closed);
-  });
+  client.on('closed', () => next || end());
+  return accepted;
 }
 
 const obstacle = unsupported();
@@ -46,6 +69,11 @@ if (obstacle) {
   const realm = await fetch(`${server}realm`)
     .then((response) => response.json())
     .catch(() => null);
-  if (realm?.replay) play({ credentials: { guest: true } });
+  const player = playing.get();
+  /** @type {Login | undefined} */
+  const login = realm?.replay
+    ? { credentials: { guest: true } }
+    : player && { credentials: { token: player.token }, character: player.name };
+  if (login) attend(new Client(server, login), login.credentials);
   else door.open();
 }

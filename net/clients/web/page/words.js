@@ -17,6 +17,11 @@ export function brief(seconds) {
   return seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`;
 }
 
+/** What is left of a cooldown, to fit on its square. @param {number} seconds */
+export function countdown(seconds) {
+  return seconds > 1 ? brief(seconds).replace(' s', '').replace(' min', 'm') : '';
+}
+
 /** A heading and advice for each reason. @type {Record<Reason, [string, string]>} */
 const ENDINGS = {
   unsupported: [

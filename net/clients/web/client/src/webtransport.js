@@ -17,6 +17,8 @@ import { Closed, REASONS } from './reasons.js';
 
 /** Datagrams that may wait for a busy page: two seconds' worth. Their state would be sent again, but not their events. */
 const WAITING_DATAGRAMS = 64;
+/** Datagrams that the browser may have in hand. A busy page hears that one has gone only once a frame. */
+const SENDING_DATAGRAMS = 4;
 
 /** Why this browser cannot connect to any realm, or null if it can. */
 export function unsupported() {
@@ -41,6 +43,11 @@ export async function openWebTransport({ quic, certificates, pinned }) {
     }
   };
 
+  // A browser ends a vanishing page's session as if the player had left. As a lost one, its avatar and its slot wait.
+  const vanish = () => close(new Closed('transport').code, 'the page has gone');
+  globalThis.addEventListener?.('pagehide', vanish);
+  void ended.then(() => globalThis.removeEventListener?.('pagehide', vanish));
+
   // A browser does not say whether packets were dropped or the certificate was refused.
   const timer = setTimeout(() => close(0, ''), CONNECT_MS);
   const opening = transport.ready.then(() => transport.createBidirectionalStream());
@@ -55,6 +62,7 @@ export async function openWebTransport({ quic, certificates, pinned }) {
     transport.datagrams
   );
   datagrams.incomingHighWaterMark = WAITING_DATAGRAMS;
+  datagrams.outgoingHighWaterMark = SENDING_DATAGRAMS;
   const [reliable, unreliable] = [
     stream.writable.getWriter(),
     (datagrams.createWritable?.() ?? datagrams.writable).getWriter(),
@@ -63,13 +71,34 @@ export async function openWebTransport({ quic, certificates, pinned }) {
   const ignore = () => {};
   return {
     write: (bytes) => void reliable.write(bytes).catch(ignore),
-    send: (bytes) => void unreliable.write(bytes).catch(ignore),
+    send: newestOnly((bytes) => unreliable.write(bytes).catch(ignore)),
     close,
     listen(receiver) {
       const drained = pump(stream.readable, receiver.stream).catch(ignore);
       pump(datagrams.readable, receiver.datagram).catch(ignore);
       void drained.then(() => ended).then(receiver.closed);
     },
+  };
+}
+
+/**
+ * Lets one write be under way, and keeps only the newest behind it. Each datagram has all that the last one had,
+ * so a queue of them would only be lag.
+ * @param {(bytes: Uint8Array) => Promise<unknown>} write @returns {Link['send']}
+ */
+export function newestOnly(write) {
+  /** @type {Uint8Array | null} */
+  let waiting = null;
+  let writing = false;
+  return async (bytes) => {
+    waiting = bytes;
+    if (writing) return;
+    for (writing = true; waiting;) {
+      const next = waiting;
+      waiting = null;
+      await write(next);
+    }
+    writing = false;
   };
 }
 

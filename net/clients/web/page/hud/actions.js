@@ -1,7 +1,8 @@
 // The action bar, the player's cast bar, and experience.
+import { distance } from '../../client/src/index.js';
 import { icon } from '../art/icons.js';
 import { Meter, button, byId, el, fill, setText, show, watcher } from '../dom.js';
-import { brief } from '../words.js';
+import { countdown } from '../words.js';
 
 /** @import { Game } from '../game.js' */
 
@@ -10,6 +11,8 @@ const QUEUE_SECONDS = 0.35;
 
 /** Metres within which a spell finds a target. Just after a kill it is less, or one press too many would start a fight. */
 const [SEEK, CLOSE] = [12, 5];
+/** Metres that a spell walks to come into range. A target further off is one left behind. */
+const WALK = 40;
 
 export class Actions {
   /** @type {{key: string, element: HTMLElement, update: () => void}[]} */
@@ -22,7 +25,7 @@ export class Actions {
   constructor(game) {
     this.#game = game;
     const { client } = game;
-    client.on('entered', () => this.#cooldowns.clear());
+    game.onReset(() => this.#cooldowns.clear());
     client.onEvent('cooldowns', ({ global, spells }) => {
       const old = this.#cooldowns;
       this.#cooldowns = new Map(
@@ -61,6 +64,10 @@ export class Actions {
   press(index, repeated) {
     const [game, key] = [this.#game, this.#slots[index]?.key];
     if (!key || !game.can('cast')) return;
+    if (game.me?.dead) {
+      if (!repeated) game.notices.warn('You are dead');
+      return;
+    }
     const spell = game.about('spell', key);
     const bar = game.client.own('casting.bar');
     const wait = Math.max(game.until(this.#cooldowns.get(key)?.until ?? 0), bar ? game.until(bar.end) : 0);
@@ -78,6 +85,8 @@ export class Actions {
     if (aimless || target === game.me || game.level < spell.level) {
       if (spell.cast_time || spell.channel) game.walker.path = [];
       cast();
+    } else if (target && distance(target.pose, game.pose) > (spell.range ?? game.reach) + WALK) {
+      if (!repeated) game.notices.warn('Your target is too far away');
     } else if (target) {
       game.errands.run(target, spell.range ?? game.reach, cast);
     } else if (!repeated) {
@@ -99,10 +108,7 @@ export class Actions {
       const left = until > game.tick ? Math.min((until - game.tick) / Math.max(until - from, 1), 1) : 0;
       const seconds = game.until(own?.until ?? 0);
       const locked = game.level < (spell.level ?? 1);
-      setText(
-        count,
-        locked ? `Lv ${spell.level}` : seconds > 1 ? brief(seconds).replace(' s', '').replace(' min', 'm') : '',
-      );
+      setText(count, locked ? `Lv ${spell.level}` : countdown(seconds));
       const poor = (spell.cost ?? 0) > (game.mana?.points ?? 0);
       if (!changed(Math.ceil(left * 60), locked, poor)) return;
       sweep.style.setProperty('--left', `${left}turn`);

@@ -1,6 +1,6 @@
 // Bags and equipment.
-import { button, el, watcher } from '../dom.js';
-import { titled } from '../words.js';
+import { button, el, setText, watcher } from '../dom.js';
+import { countdown, titled } from '../words.js';
 import { coins, describeItem, itemName, itemSlot } from './items.js';
 
 /**
@@ -18,6 +18,10 @@ export class Bags {
   /** More buttons for the chosen item, from a vendor or a trade. @type {((item: string, count: number) => Child[])[]} */
   uses = [];
   #chosen = '';
+  /** The tick from which items can be used again, and where that is counted down. */
+  #readyAt = 0n;
+  /** @type {HTMLElement[]} */
+  #timers = [];
   #game;
 
   /** @param {Game} game */
@@ -34,7 +38,15 @@ export class Bags {
       this.window.refresh();
     });
     const changed = watcher();
-    game.every(() => changed(game.gold) && this.window.refresh(), 100);
+    game.every(() => {
+      if (changed(game.gold, game.level, this.#cooling)) this.window.refresh();
+      for (const timer of this.#timers) setText(timer, countdown(game.until(this.#readyAt)));
+    }, 100);
+    client.onEvent('item_cooldown', ({ until }) => (this.#readyAt = until));
+    game.onReset(() => {
+      [this.held, this.#readyAt] = [{ slots: 0, items: [], worn: [] }, 0n];
+      this.window.refresh();
+    });
     client.onEvent('looted', (/** @type {{gold: bigint, items: Stack[]}} */ { gold, items }) => {
       const gains = () => [
         ...(gold > 0 ? [coins(gold)] : []),
@@ -60,7 +72,12 @@ export class Bags {
     return this.held.items.reduce((sum, { item, count }) => sum + (item === key ? count : 0), 0);
   }
 
+  get #cooling() {
+    return this.#game.until(this.#readyAt) > 0;
+  }
+
   #render() {
+    this.#timers = [];
     const [game, { slots, items, worn }] = [this.#game, this.held];
     /** @param {string} item @param {number} count @param {string} id */
     const square = (item, count, id) => {
@@ -69,6 +86,10 @@ export class Bags {
         this.window.refresh();
       });
       slot.classList.toggle('chosen', id === this.#chosen);
+      if (this.#cooling && game.about('item', item).usable) {
+        slot.classList.add('locked');
+        this.#timers.push(slot.appendChild(el('span', 'timer')));
+      }
       slot.oncontextmenu = () => (
         this.#buttons(id)
           .find((use) => use instanceof HTMLButtonElement)
@@ -78,7 +99,7 @@ export class Bags {
       return slot;
     };
     const stacks = items.flatMap(({ item, count }) => {
-      const size = game.about('item', item).stack ?? count;
+      const size = game.about('item', item).stack ?? 1;
       const length = Math.min(Math.ceil(count / size), MOST_SLOTS);
       return Array.from({ length }, (_, index) => square(item, Math.min(count - index * size, size), `bag.${item}`));
     });
@@ -124,7 +145,9 @@ export class Bags {
   #buttons(id) {
     const [game, item] = [this.#game, id.replace(/^\w+\./, '')];
     /** @param {string} text @param {string} command */
-    const use = (text, command) => game.can(command) && button(text, () => game.send(command, { item, count: 1 }));
+    const use = (text, command) =>
+      game.can(command) &&
+      button(text, () => game.send(command, { item, count: 1 }), { disabled: command === 'use_item' && this.#cooling });
     if (id.startsWith('worn.')) return this.held.worn.includes(item) ? [use('Take off', 'unequip')] : [];
     const [{ slot, usable }, count] = [game.about('item', item), this.count(item)];
     if (count === 0) return [];

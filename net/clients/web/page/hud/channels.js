@@ -6,6 +6,9 @@ import { button, byId, el, fill, show } from '../dom.js';
  * @typedef {{limit: number, channels: {channel: number, players: number, party: number}[]}} Listing
  */
 
+/** Milliseconds between askings while the list is open. */
+const REFRESH_MS = 2000;
+
 /** @param {Game} game */
 export function channels(game) {
   const [{ client }, opener] = [game, byId('channel')];
@@ -28,6 +31,7 @@ export function channels(game) {
     ),
   ]);
   window.opened = () => game.send('list_channels');
+  game.every(() => window.isOpen && game.send('list_channels'), REFRESH_MS);
   opener.onclick = () => window.toggle();
 
   client.onEvent('channel', ({ channel }) => {
@@ -36,7 +40,9 @@ export function channels(game) {
     window.close();
   });
   client.onEvent('channels', (value) => {
+    // Rebuilding it would swallow a click that is under way.
+    const same = JSON.stringify(value) === JSON.stringify(listing);
     listing = value;
-    window.refresh();
+    if (!same) window.refresh();
   });
 }

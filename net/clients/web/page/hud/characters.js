@@ -8,7 +8,7 @@ import { button, el, quoted } from '../dom.js';
  * @typedef {{name: string, avatar: string | null, map: string | null}} Character
  */
 
-/** @param {Game} game @param {(character: string, avatar?: string) => void} become */
+/** @param {Game} game @param {(character: string) => void} become */
 export function characters(game, become) {
   const { client } = game;
   /** @type {{limit: number, characters: Character[]}} */
@@ -52,7 +52,10 @@ export function characters(game, become) {
       classPicker(client.content),
       el('div', 'buttons', name, el('button', 'primary', 'Create and play')),
     );
-    form.onsubmit = () => (become(name.value.trim(), chosenClass(form)), false);
+    form.onsubmit = () => (
+      game.send('create_character', { name: name.value.trim(), avatar: chosenClass(form) ?? null }),
+      false
+    );
     return form;
   };
 
@@ -66,6 +69,7 @@ export function characters(game, become) {
         'div',
         'buttons',
         !creating &&
+          game.can('create_character') &&
           roster.characters.length < roster.limit &&
           button('New character', () => ((creating = true), window.refresh())),
         button('Log out', () => client.leave()),
@@ -77,6 +81,8 @@ export function characters(game, become) {
     [doomed, creating] = ['', false];
     game.send('list_characters');
   };
+  client.on('entered', () => window.isOpen && game.send('list_characters'));
+  client.onEvent('confirmed', ({ command, name }) => command === 'create_character' && become(name));
   client.onEvent('characters', (value) => {
     roster = value;
     if (!creating) window.refresh();

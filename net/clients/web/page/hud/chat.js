@@ -25,14 +25,28 @@ const NAMED = new Map(
     unignore: 'unignore',
   }),
 );
+/** What is said when the realm has carried out a command on a player. @type {Record<string, [string, string]>} */
+const CONFIRMATIONS = {
+  party_invite: ['You invite ', ' to a party.'],
+  trade_request: ['You ask ', ' to trade.'],
+  ignore: ['You now ignore ', '.'],
+  unignore: ['You no longer ignore ', '.'],
+};
 const HELP =
   '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /ignore or /unignore NAME · /leave · /ignored. Put a name with spaces in "quotes".';
+
+/** @param {string} name */
+const whisperPrefix = (name) => `/w ${/\s/.test(name) ? `"${name}"` : name} `;
 
 export class Chat {
   #log = byId('chat-log');
   #input = typed('chat-input', HTMLInputElement);
   #channel = typed('chat-channel', HTMLSelectElement);
+  /** Who whispered last, and who had when the line that is being typed was begun. */
   #whisperer = '';
+  #replyTo = '';
+  /** The last line that gave each command, until the realm has taken it. @type {Map<string, string>} */
+  #unanswered = new Map();
   /** @type {string[]} */
   #ignored = [];
   #scrolls = false;
@@ -48,6 +62,16 @@ export class Chat {
     client.onEvent('said', ({ text }, { subject }) =>
       this.#add('mob', quoted(game.figure(subject)?.name ?? ''), ': ', quoted(text)),
     );
+    client.onEvent('confirmed', ({ command, name }) => {
+      this.#unanswered.delete(command);
+      const words = CONFIRMATIONS[command];
+      if (words) this.note(words[0], quoted(name), words[1]);
+    });
+    client.onEvent('denied', ({ command }) => this.#giveBack(command));
+    // In a recording the lines are those of another time or player.
+    game.onReset(() => game.watching && this.#log.replaceChildren());
+    this.#input.addEventListener('focus', () => (this.#replyTo = this.#whisperer));
+    this.#input.addEventListener('input', () => this.#showReply());
     this.#channel.addEventListener('change', () => this.#input.focus());
     form.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -76,12 +100,27 @@ export class Chat {
 
   /** @param {string} name */
   whisperTo(name) {
-    this.begin(`/w ${/\s/.test(name) ? `"${name}"` : name} `);
+    this.begin(whisperPrefix(name));
   }
 
   /** Adds a line that only this player sees. @param {...Child} text */
   note(...text) {
     this.#add('note', ...text);
+  }
+
+  /** Turns `/r` into a whisper as it is typed, so that the player sees whom it goes to. */
+  #showReply() {
+    const { value } = this.#input;
+    if (value.length <= 1) this.#replyTo = this.#whisperer;
+    if (this.#replyTo && /^\/r\s/i.test(value)) this.#input.value = whisperPrefix(this.#replyTo) + value.slice(3);
+  }
+
+  /** Puts a line that the realm has refused back, to be mended or sent again. @param {string} command */
+  #giveBack(command) {
+    const line = this.#unanswered.get(command);
+    if (!this.#unanswered.delete(command) || !line) return;
+    if (this.#input.value === '') this.#input.value = line;
+    else this.note('Not sent: ', quoted(line));
   }
 
   /** @param {string} kind @param {...Child} text */
@@ -102,6 +141,7 @@ export class Chat {
     }
     const sent = channel === 'whisper' && from === game.client.name;
     const name = sent ? to : from;
+    if (from === game.client.name) this.#unanswered.delete(sent ? 'whisper' : 'chat');
     if (channel === 'whisper' && !sent) this.#whisperer = from;
     const tag = channel === 'whisper' ? (sent ? 'To ' : 'From ') : channel === 'say' ? '' : `[${titled(channel)}] `;
     this.#add(
@@ -121,29 +161,33 @@ export class Chat {
     const game = this.#game;
     /** @param {string} why */
     const refuse = (why) => (game.notices.warn(why), false);
+    /** @param {string} command @param {object} value */
+    const send = (command, value) => {
+      if (!game.send(command, value)) return refuse('That cannot be sent just now');
+      if (command in CONFIRMATIONS || 'text' in value) this.#unanswered.set(command, line);
+      return true;
+    };
     /** @param {string} command @param {{text: string} & Record<string, string>} value */
     const say = (command, value) => {
       if ([...value.text].length > LONGEST) return refuse(`A line may have ${LONGEST} characters`);
-      return value.text === '' || game.send(command, value);
+      return value.text === '' || send(command, value);
     };
     if (!line.startsWith('/')) return say('chat', { channel: this.#channel.value, text: line });
 
     const [, typedWord = '', rest = ''] = /^\/(\S*)\s*(.*)$/s.exec(line) ?? [];
     const word = typedWord.toLowerCase();
     const [channel, named] = [CHANNELS.get(word), NAMED.get(word)];
-    if (channel) return say('chat', { channel: (this.#channel.value = channel), text: rest });
+    // It is for this line alone: a later one must not reach the whole realm unawares.
+    if (channel) return rest ? say('chat', { channel, text: rest }) : refuse(`Write /${word} TEXT`);
     if (named) {
       const name = rest.replace(/^"(.*)"$/, '$1') || (game.target?.family === 'avatar' ? game.target.name : '');
-      return name ? game.send(named, { name }) : refuse(`Whom? Write /${word} NAME`);
+      return name ? send(named, { name }) : refuse(`Whom? Write /${word} NAME`);
     }
     if (word === 'w' || word === 'whisper') {
       const [, spaced, plain, text] = /^(?:"([^"]+)"|(\S+))\s+(.+)$/s.exec(rest) ?? [];
       return text ? say('whisper', { to: spaced ?? plain, text }) : refuse('Write /w NAME TEXT');
     }
-    if (word === 'r')
-      return this.#whisperer
-        ? say('whisper', { to: this.#whisperer, text: rest })
-        : refuse('Nobody has whispered to you');
+    if (word === 'r') return refuse(this.#replyTo ? 'Write /r TEXT' : 'Nobody has whispered to you');
     if (word === 'leave') return game.send('party_leave');
     if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || 'nobody'), '.');
     else if (word === 'help') this.note(HELP);

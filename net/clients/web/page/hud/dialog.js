@@ -8,9 +8,6 @@ import { coins, itemName, itemSlot, salePrice } from './items.js';
  * @typedef {{text: string, offers: string[], completes: string[], sells: string[]}} Dialog
  */
 
-/** The server refuses a talk that follows another too closely. */
-const TALK_PAUSE_MS = 400;
-
 /** @param {Game} game */
 export function dialog(game) {
   const { client, bags, quests } = game;
@@ -47,6 +44,7 @@ export function dialog(game) {
     ];
   });
   const close = () => {
+    game.errands.hush(speaker);
     window.close();
     bags.window.refresh();
   };
@@ -60,11 +58,8 @@ export function dialog(game) {
   });
   // Finishing one quest may open the next, and only the server knows.
   const questsChanged = watcher();
-  let asking = 0;
   client.onEvent('quests', ({ active, done }) => {
-    if (!questsChanged(active.length, done.length) || !window.isOpen) return;
-    clearTimeout(asking);
-    asking = Number(setTimeout(() => window.isOpen && game.send('talk', { target: speaker }), TALK_PAUSE_MS));
+    if (questsChanged(active.length, done.length) && window.isOpen) game.errands.talk();
   });
   client.on('entered', close);
   const goldChanged = watcher();

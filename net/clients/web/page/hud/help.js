@@ -9,7 +9,7 @@ const CONTROLS = [
   ['Tab', 'Target the next enemy.'],
   ['1 2 3', 'Cast a spell, walking into range first.'],
   ['F', 'Use the nearest thing.'],
-  ['B L M C', 'Bags, quest log, map, characters.'],
+  ['B L P M C', 'Bags, quest log, character sheet, map, characters.'],
   ['Enter', 'Chat. Target a player to invite them or trade.'],
   ['Esc', 'Stop casting, close a window, or drop the target.'],
   ['Wheel', 'Zoom. So do + and -.'],

@@ -20,15 +20,20 @@ export function salePrice(game, key, count = 1) {
   return Math.floor(((game.about('item', key).price ?? 0) * count * (game.rules.sale_percent ?? 25)) / 100);
 }
 
+/** @param {number} amount @param {string} what */
+const bonus = (amount, what) =>
+  el('p', amount < 0 ? 'bad' : 'good', `${amount > 0 ? '+' : ''}${amount}${what.replaceAll('_', ' ')}`);
+
 /** @param {Game} game @param {string} key */
 export function describeItem(game, key) {
   const item = game.about('item', key);
   return [
     el('b', qualityOf(item), item.name),
     item.slot && el('small', '', titled(item.slot)),
-    ...Object.entries(item.add ?? {}).map(([stat, amount]) =>
-      el('p', 'good', `${amount > 0 ? '+' : ''}${amount} ${stat.replaceAll('_', ' ')}`),
-    ),
+    ...Object.entries(item.add ?? {}).map(([stat, amount]) => bonus(amount, ` ${stat}`)),
+    ...Object.entries(item.percent ?? {}).map(([stat, amount]) => bonus(amount, `% ${stat}`)),
+    ...Object.entries(item.resistances ?? {}).map(([school, amount]) => bonus(amount, `% ${school} resistance`)),
+    item.usable?.cooldown > 0 && el('small', '', `${item.usable.cooldown} s before any item can be used again`),
     item.description && el('p', '', item.description),
     item.level > 1 && el('p', game.level < item.level ? 'bad' : '', `Needs level ${item.level}`),
     salePrice(game, key) > 0 && el('small', '', 'Sells for ', coins(salePrice(game, key))),

@@ -3,7 +3,7 @@ import { Meter, button, byId, el, fill, quoted } from '../dom.js';
 
 /**
  * @import { Game } from '../game.js'
- * @typedef {{name: string, online: boolean, map: string, avatar: bigint | null}} Member
+ * @typedef {{name: string, online: boolean, map: string, avatar: bigint | null, channel: number}} Member
  */
 
 /** @param {Game} game */
@@ -12,16 +12,13 @@ export function party(game) {
   /** @type {{member: Member, health: Meter}[]} */
   let rows = [];
 
-  client.onEvent('party_invited', ({ from: name, seconds }) => {
-    const question = [quoted(name), ' invites you to a party.'];
-    game.notices.ask(
-      question,
-      seconds,
-      () => game.send('party_accept', { name }),
-      () => game.send('party_decline', { name }),
-    );
-  });
+  client.onEvent('party_invited', ({ from: name, seconds }) =>
+    game.prompts.ask('party', name, ' invites you to a party.', seconds, (yes) =>
+      game.send(yes ? 'party_accept' : 'party_decline', { name }),
+    ),
+  );
   client.onEvent('party', (/** @type {{leader: string, members: Member[]}} */ { leader, members }) => {
+    if (members.length > 0) game.prompts.drop('party');
     rows = members
       .filter(({ name }) => name !== client.name)
       .map((member) => ({ member, health: new Meter('health') }));
@@ -58,15 +55,19 @@ export function party(game) {
   game.every(() => {
     for (const { member, health } of rows) {
       const figure = game.figure(member.avatar);
-      const where = !member.online
-        ? 'Offline'
-        : member.avatar === null
-          ? game.about('map', member.map).name
-          : 'Out of sight';
       health.set(
         figure?.health ?? 0,
-        !figure ? where : figure.dead ? 'Dead' : `${figure.entity.get('health.current') ?? ''}`,
+        !figure ? whereabouts(game, member) : figure.dead ? 'Dead' : `${figure.entity.get('health.current') ?? ''}`,
       );
     }
   }, 100);
+}
+
+/** Where a member is who is not in view. @param {Game} game @param {Member} member */
+function whereabouts(game, { online, map, avatar, channel }) {
+  if (!online) return 'Offline';
+  if (avatar !== null) return 'Out of sight';
+  const here = map === game.client.stay?.scene.map;
+  if (here) return channel > 0 ? `Channel ${channel}` : 'Another copy';
+  return `${game.about('map', map).name}${channel > 0 ? `, channel ${channel}` : ''}`;
 }

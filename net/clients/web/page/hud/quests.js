@@ -1,5 +1,5 @@
 // The quest log, the tracker, and the markers over those who matter to a quest.
-import { button, byId, el, fill } from '../dom.js';
+import { button, byId, el, fill, watcher } from '../dom.js';
 import { coins, itemSlot } from './items.js';
 
 /**
@@ -30,6 +30,9 @@ export class Quests {
   #done = new Set();
   /** By a mob's name in the content. @type {Map<string, Marker>} */
   #markers = new Map();
+  /** The quest whose abandoning waits to be confirmed. */
+  #doomed = '';
+  #window;
   #game;
 
   /** @param {Game} game */
@@ -37,9 +40,14 @@ export class Quests {
     this.#game = game;
     const { client } = game;
     const entry = { icon: 'scroll', key: 'L', when: () => Boolean(client.schema?.event('quests')) };
-    const log = game.windows.add('quests', 'Quest log', () => this.#log(), entry);
+    const log = (this.#window = game.windows.add('quests', 'Quest log', () => this.#log(), entry));
     let known = false;
-    client.on('entered', () => (known = false));
+    game.onReset(() => {
+      [this.active, this.#done, known] = [new Map(), new Set(), false];
+      this.#update();
+      log.refresh();
+    });
+    log.opened = () => (this.#doomed = '');
     client.onEvent(
       'quests',
       (/** @type {{active: {quest: string, progress: number[]}[], done: string[]}} */ { active, done }) => {
@@ -55,7 +63,8 @@ export class Quests {
       },
     );
     client.on('content', () => this.#update());
-    client.onEvent('levelled', () => this.#update());
+    const levelled = watcher();
+    game.every(() => levelled(game.level) && this.#update(), 200);
     byId('tracker').onclick = () => log.toggle();
   }
 
@@ -110,12 +119,20 @@ export class Quests {
 
   #log() {
     const game = this.#game;
+    /** @param {string} quest */
+    const doom = (quest) => () => ((this.#doomed = quest), this.#window.refresh());
+    /** @param {string} quest */
+    const confirm = (quest) => [
+      button('Keep', doom('')),
+      button('Abandon, and lose its progress', () => (game.send('abandon_quest', { quest }), doom('')()), 'bad'),
+    ];
     const entries = [...this.active.keys()].map((quest) =>
       el(
         'article',
         '',
         this.describe(quest),
-        game.can('abandon_quest') && button('Abandon', () => game.send('abandon_quest', { quest })),
+        game.can('abandon_quest') &&
+          el('div', 'buttons', quest === this.#doomed ? confirm(quest) : button('Abandon', doom(quest))),
       ),
     );
     return [
@@ -142,7 +159,10 @@ export class Quests {
       if (this.active.has(key)) {
         const open = this.objectives(key).filter(({ have, count }) => have < count);
         mark(receiver, open.length > 0 ? MARKERS.pending : MARKERS.ready);
-        for (const { verb, subject } of open)
+        // Talking to the giver counts only as the last.
+        for (const { verb, subject } of open.filter(
+          (it) => open.length === 1 || it.verb !== 'talk' || it.subject !== giver,
+        ))
           if (VERBS[/** @type {keyof VERBS} */ (verb)]?.[0] === 'mob') mark(subject, MARKERS.quarry);
       } else if (
         !this.#done.has(key) &&

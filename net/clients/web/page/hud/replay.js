@@ -6,6 +6,8 @@ import { button, el, fill, setText, show, watcher } from '../dom.js';
 const PACES = [25, 50, 100, 200, 400, 800];
 /** Milliseconds between seeks while the slider is dragged, and after the last for which the slider is the player's. */
 const [SEEK_MS, GRIP_MS] = [100, 400];
+/** Seconds that an arrow key skips. */
+const SKIP = 5;
 
 /** @param {number} seconds */
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, '0')}`;
@@ -47,14 +49,51 @@ export function replay(game) {
   );
   game.element.append(bar);
 
-  pace.onchange = () => state.percent > 0 && game.send('replay_pace', { percent: Number(pace.value) });
+  const setPace = () => state.percent > 0 && game.send('replay_pace', { percent: Number(pace.value) });
+  /** @param {number} tick */
+  const seek = (tick) => {
+    [sought, grippedAt] = [Math.min(Math.max(tick, Number(state.first)), Number(state.last)), performance.now()];
+    scrub.value = String(sought);
+  };
+  /** @param {number} steps */
+  const changePace = (steps) => {
+    pace.selectedIndex = Math.min(Math.max(pace.selectedIndex + steps, 0), PACES.length - 1);
+    setPace();
+  };
+  /** From the slider, so that presses add up before the server has answered. @param {number} seconds */
+  const skip = (seconds) => seek(Number(scrub.value) + seconds * game.tickHz);
+  /** @type {Record<string, () => unknown>} */
+  const keys = {
+    Space: () => pause.click(),
+    ArrowLeft: () => skip(-SKIP),
+    ArrowRight: () => skip(SKIP),
+    ArrowUp: () => changePace(1),
+    ArrowDown: () => changePace(-1),
+    Home: () => seek(0),
+    End: () => seek(Infinity),
+  };
+
+  pace.onchange = setPace;
   follow.onchange = () => game.send('replay_follow', { entity: BigInt(follow.value) });
-  scrub.oninput = () => ([sought, grippedAt] = [Number(scrub.value), performance.now()]);
-  addEventListener('keydown', (event) => event.code === 'Space' && event.target === document.body && pause.click(), {
-    signal: game.signal,
-  });
+  scrub.oninput = () => seek(Number(scrub.value));
+  /** @param {KeyboardEvent} event */
+  const press = (event) => {
+    const { code, target } = event;
+    // A list keeps its up and down, and a button that was tabbed to its space.
+    const isTheirs =
+      target instanceof HTMLSelectElement
+        ? /Up|Down/.test(code)
+        : target instanceof HTMLButtonElement && code === 'Space';
+    if (bar.hidden || !(code in keys) || isTheirs || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    if (!event.repeat || code !== 'Space') keys[code]();
+  };
+  addEventListener('keydown', press, { signal: game.signal });
 
   client.onEvent('replay', (value) => {
+    // Play goes on by at most eight ticks in a frame.
+    const jumped = value.tick < state.tick || value.tick - state.tick > BigInt(game.tickHz);
+    if (jumped) game.reset();
     state = value;
     game.playhead = Number(state.tick);
   });

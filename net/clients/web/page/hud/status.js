@@ -23,11 +23,19 @@ export function status(game) {
   }, 1000);
 
   const veil = byId('veil');
-  /** @type {[string, string] | null} */
-  let trouble = null;
-  client.on('reconnecting', () => (trouble = ['Connection lost', 'Reconnecting to your character…']));
-  client.onEvent('queue', (place) => (trouble = ['The realm is full', describeQueue(place)]));
-  client.on('entered', () => (trouble = null));
+  byId('give-up').onclick = () => client.leave();
+  const cover = (title = '', text = '') => {
+    show(veil, title);
+    setText(veil.children[0], title);
+    setText(veil.children[1], text);
+  };
+  // These are shown at once: without a stay there are no frames.
+  let troubled = false;
+  /** @param {string} title @param {string} text */
+  const trouble = (title, text) => ((troubled = true), cover(title, text));
+  client.on('reconnecting', () => trouble('Connection lost', 'Reconnecting to your character…'));
+  client.onEvent('queue', (place) => trouble('The realm is full', describeQueue(place)));
+  client.on('entered', () => (troubled = false));
 
   let map = '';
   game.every(() => {
@@ -35,10 +43,7 @@ export function status(game) {
     if (!stay) return;
     const { name } = game.about('map', stay.scene.map);
     const loaded = stay.replica.started && game.world.ground?.overview;
-    const [title, text] = trouble ?? (loaded ? [] : [name, 'Loading the map…']);
-    show(veil, title);
-    setText(veil.children[0], title ?? '');
-    setText(veil.children[1], text ?? '');
+    if (!troubled) cover(loaded ? '' : name, 'Loading the map…');
     if (loaded && map !== stay.scene.map) game.notices.tell('title', name);
     if (loaded) map = stay.scene.map;
 

@@ -10,26 +10,49 @@ import { coins, itemName, itemSlot } from './items.js';
 
 /** Milliseconds for which their changed offer cannot be accepted, so that it cannot be swapped under a click. */
 const LOOK_MS = 1000;
+/** By a refusal's code: how it reads if it is the player's own, and after the other's name. @type {Record<string, [string, string]>} */
+const OBSTACLES = {
+  bags_full: ['your bags are full', "'s bags are full"],
+  not_held: ['you no longer have what you offered', ' no longer has what they offered'],
+  not_enough_gold: ['you do not have that much gold', ' does not have that much gold'],
+  too_much_gold: ['you cannot hold that much gold', ' cannot hold that much gold'],
+};
 
 /** @param {Game} game */
 export function trade(game) {
-  const { client, bags, notices } = game;
+  const { client, bags, notices, prompts } = game;
   /** @type {Trade | null} */
   let open = null;
   let changedAt = 0;
-  /** @type {Map<string, HTMLElement>} */
-  const prompts = new Map();
   /** @param {string} item */
   const offered = (item) => open?.mine.items.find((line) => line.item === item)?.count ?? 0;
   // It outlives each rebuilding of the window, and so does what is being typed in it.
   const gold = el('input', { id: 'trade-gold', inputMode: 'numeric', placeholder: '0', autocomplete: 'off' });
-  gold.onchange = () => {
-    const digits = gold.value.replace(/[\s,]/g, '') || '0';
-    if (!/^\d{1,18}$/.test(digits)) notices.warn('Give the gold as a whole number');
-    else if (BigInt(digits) > game.gold) notices.warn('You do not have that much gold');
-    else if (game.send('trade_gold', { gold: BigInt(digits) })) return;
-    gold.value = String(open?.mine.gold || '');
+  /** What is typed, or null if it is no sum. A mark must group thousands, so that `1,5` is not 15. */
+  const typed = () => {
+    const text = gold.value.trim() || '0';
+    return /^(\d{1,18}|\d{1,3}([, ]\d{3}){1,5})$/.test(text) ? BigInt(text.replace(/\D/g, '')) : null;
   };
+  // Only Enter or the button offers it: leaving the field, or a change of the trade, would send half of a sum.
+  const setGold = el('button', '', 'Offer');
+  const goldForm = el('form', 'row', el('label', 'row', 'Gold', gold), setGold);
+  goldForm.onsubmit = () => {
+    const sum = typed();
+    if (sum === null) notices.warn('Give the gold as a whole number');
+    else if (sum > game.gold) notices.warn('You do not have that much gold');
+    else game.send('trade_gold', { gold: sum });
+    return false;
+  };
+  const accept = button('', () => game.send('trade_accept', { revision: open?.revision }), 'primary');
+  const showButtons = () => {
+    if (!open) return;
+    const { mine, theirs } = open;
+    setGold.disabled = typed() === mine.gold;
+    const text = mine.accepted ? (theirs.accepted ? 'Trading…' : 'Waiting for them…') : 'Accept trade';
+    accept.textContent = setGold.disabled || mine.accepted ? text : 'Offer the gold first';
+    accept.disabled = !setGold.disabled || mine.accepted || performance.now() - changedAt < LOOK_MS;
+  };
+  gold.oninput = showButtons;
 
   /** @param {Offer} offer @param {boolean} mine */
   const side = (offer, mine) =>
@@ -46,21 +69,20 @@ export function trade(game) {
         ),
       ),
       offer.items.length === 0 && el('small', '', mine ? 'Choose items in your bags to offer them.' : 'No items'),
-      mine ? el('label', 'row', 'Gold', gold) : el('div', 'row', 'Gold', coins(offer.gold)),
+      mine ? goldForm : el('div', 'row', 'Gold', coins(offer.gold)),
       el('small', 'state', offer.accepted ? 'Accepted' : 'Not accepted yet'),
     );
 
   const window = game.windows.add('trade', 'Trade', () => {
     if (!open) return [];
-    const { mine, theirs, revision } = open;
-    const text = mine.accepted ? (theirs.accepted ? 'Trading…' : 'Waiting for them…') : 'Accept trade';
-    const disabled = mine.accepted || performance.now() - changedAt < LOOK_MS;
+    const { mine, theirs } = open;
+    showButtons();
     return [
       el('div', 'sides', side(mine, true), side(theirs, false)),
       el(
         'div',
         'buttons',
-        button(text, () => game.send('trade_accept', { revision }), { className: 'primary', disabled }),
+        accept,
         button('Cancel', () => window.dismiss()),
       ),
     ];
@@ -70,42 +92,38 @@ export function trade(game) {
     window.close();
     bags.window.refresh();
   };
-  window.dismissed = () => (game.send('trade_cancel'), close());
+  window.dismissed = () => (open && game.send('trade_decline', { name: open.with }), close());
 
-  client.onEvent('trade_requested', ({ from: name, seconds }) => {
-    const question = [quoted(name), ' wants to trade.'];
-    prompts.set(
-      name,
-      notices.ask(
-        question,
-        seconds,
-        () => game.send('trade_request', { name }),
-        () => game.send('trade_cancel'),
-      ),
-    );
-    setTimeout(() => prompts.get(name)?.isConnected || prompts.delete(name), seconds * 1000 + 100);
-  });
+  client.onEvent('trade_requested', ({ from: name, seconds }) =>
+    prompts.ask('trade', name, ' wants to trade.', seconds, (yes) =>
+      game.send(yes ? 'trade_request' : 'trade_decline', { name }),
+    ),
+  );
+  client.onEvent('trade_withdrawn', ({ from: name }) => prompts.drop('trade', name));
   client.onEvent('trade', (/** @type {Trade} */ value) => {
     /** @param {Offer} [offer] */
     const goods = (offer) => `${offer?.gold} ${JSON.stringify(offer?.items)}`;
     if (open && goods(open.theirs) !== goods(value.theirs)) {
       changedAt = performance.now();
-      setTimeout(() => window.refresh(), LOOK_MS + 20);
+      setTimeout(showButtons, LOOK_MS + 20);
     }
-    if (document.activeElement !== gold) gold.value = String(value.mine.gold || '');
-    prompts.get(value.with)?.remove();
+    if (open?.with !== value.with) gold.value = String(value.mine.gold || '');
+    prompts.drop('trade', value.with);
     open = value;
     window.title = ['Trade with ', quoted(value.with)];
     window.open();
     bags.window.open();
   });
-  client.onEvent('trade_closed', ({ with: name, done, reason }) => {
-    prompts.get(name)?.remove();
+  client.onEvent('trade_closed', ({ with: name, done, reason, code, who }) => {
+    prompts.drop('trade', name);
     if (open?.with === name) close();
-    game.chat.note('The trade with ', quoted(name), done ? ' is done.' : ` is off: ${reason}.`);
+    const [mine, theirs] = OBSTACLES[code] ?? [];
+    const why = !who || !mine ? reason : who === client.name ? mine : `${who}${theirs}`;
+    game.chat.note('The trade with ', quoted(name), ...(done ? [' is done.'] : [' is off: ', quoted(why), '.']));
+    if (mine && who) notices.warn(why);
     if (done) notices.tell('gain', 'Trade complete');
   });
-  client.on('entered', close);
+  client.on('entered', () => (close(), prompts.drop('trade')));
 
   bags.uses.push((item, held) => {
     /** @param {string} text @param {number} count */

@@ -18,6 +18,8 @@ export function units(game) {
   const [showMe, showTarget] = [frame(game, byId('me'), true), frame(game, byId('target'), false)];
   const death = byId('death');
   game.every(() => {
+    // The dead rise far away, where the old target would only lead back.
+    if (game.me?.dead) game.target = null;
     showMe(game.me);
     showTarget(game.target);
     show(death, game.me?.dead && !game.watching);
@@ -99,11 +101,11 @@ function frame(game, element, own) {
 
 /** What can be asked of another player. @param {Game} game @param {Figure} player */
 function offersTo(game, { name, relation }) {
-  /** @param {string} command @param {string} said */
-  const ask = (command, said) => () => game.send(command, { name }) && game.chat.note(said, quoted(name), '.');
+  /** @param {string} command */
+  const ask = (command) => () => game.send(command, { name });
   return [
-    game.can('party_invite') && relation !== 'party' && button('Invite', ask('party_invite', 'You invite ')),
-    game.can('trade_request') && button('Trade', ask('trade_request', 'You ask to trade with ')),
+    game.can('party_invite') && relation !== 'party' && button('Invite', ask('party_invite')),
+    game.can('trade_request') && button('Trade', ask('trade_request')),
     game.can('whisper') && button('Whisper', () => game.chat.whisperTo(name)),
   ];
 }

@@ -37,18 +37,22 @@ export class Window {
     return !this.element.hidden;
   }
 
+  /** An open one may wait behind newer ones, if there is no room for all. */
+  get #isInSight() {
+    return this.element.offsetParent !== null;
+  }
+
   open() {
-    if (!this.isOpen) {
-      show(this.element, true);
-      this.#windows.order.push(this);
-      this.opened();
-    }
+    const wasOpen = this.isOpen;
+    if (!this.#isInSight) this.#windows.arrange([...this.#windows.order.filter((other) => other !== this), this]);
+    show(this.element, true);
+    if (!wasOpen) this.opened();
     this.refresh();
   }
 
   close() {
     show(this.element, false);
-    this.#windows.order = this.#windows.order.filter((other) => other !== this);
+    this.#windows.arrange(this.#windows.order.filter((other) => other !== this));
   }
 
   dismiss() {
@@ -57,7 +61,7 @@ export class Window {
   }
 
   toggle() {
-    if (this.isOpen) this.dismiss();
+    if (this.#isInSight) this.dismiss();
     else this.open();
   }
 
@@ -99,6 +103,13 @@ export class Windows {
       byId('menu').append(opener);
     }
     return window;
+  }
+
+  /** The style sheet shows as many of the newest as fit. @param {Window[]} order */
+  arrange(order) {
+    this.order = order;
+    order.forEach(({ element }, index) => (element.dataset.depth = String(Math.min(order.length - index, 4))));
+    this.#game.element.classList.toggle('windowed', order.length > 0);
   }
 
   /** @param {string} id */

@@ -6,6 +6,7 @@ import { titled } from '../words.js';
  * @import { Content, Entity, Resource } from '../../client/src/index.js'
  * @import { Sprites } from '../art/looks.js'
  * @typedef {'self' | 'party' | 'friend' | 'neutral' | 'enemy' | 'thing'} Relation
+ * @typedef {{id?: bigint, fields?: Map<string, any>}} Viewer The player's avatar.
  */
 
 /** @type {Record<Relation, string>} */
@@ -63,10 +64,10 @@ export class Figure {
     return !this.dead && (this.relation === 'enemy' || this.relation === 'neutral');
   }
 
-  /** @param {Content} content @param {Entity | undefined} me */
+  /** @param {Content} content @param {Viewer} me */
   describe(content, me) {
     const { entity } = this;
-    const [family, ...rest] = String(entity.get('identity.kind') ?? (entity === me ? 'avatar' : '')).split('.');
+    const [family, ...rest] = String(entity.get('identity.kind') ?? (entity.id === me.id ? 'avatar' : '')).split('.');
     [this.family, this.key] = [family, rest.join('.')];
     this.resource = content.get(family, this.key) ?? {};
     this.name = entity.get('identity.name') || this.resource.name || titled(this.key);
@@ -86,14 +87,14 @@ export class Figure {
     this.relation = this.#relation(content, me);
   }
 
-  /** @param {Content} content @param {Entity | undefined} me @returns {Relation} */
+  /** @param {Content} content @param {Viewer} me @returns {Relation} */
   #relation(content, me) {
     const { entity } = this;
-    if (entity === me) return 'self';
+    if (entity.id === me.id) return 'self';
     if (['object', 'item', 'portal', 'spell'].includes(this.family)) return 'thing';
     const party = entity.get('party.id');
-    if (party && party === me?.get('party.id')) return 'party';
-    const [mine, theirs] = [me?.get('identity.faction'), entity.get('identity.faction')];
+    if (party && party === me.fields?.get('party.id')) return 'party';
+    const [mine, theirs] = [me.fields?.get('identity.faction'), entity.get('identity.faction')];
     if (mine === undefined || theirs === undefined) return this.family === 'avatar' ? 'friend' : 'neutral';
     /** @param {string} list */
     const listed = (list) =>

@@ -54,6 +54,42 @@ test('after a cut line the page reconnects to the same avatar, and after a resta
   assert.ok(Math.hypot(after.x - x, after.z - z) < 0.1);
 });
 
+test('one who is queued on reconnecting sees their place, and can cancel', async (t) => {
+  const { realm, open } = await scene(t, [], { expected });
+  const player = await (await open()).enter({ name: 'Ada' });
+  await realm.order('capacity', { players: 0 });
+  await realm.restart('SIGTERM', () => player.sees('#veil', 'Reconnecting'));
+  await player.sees('#veil', /The realm is full.*You are next in the queue/s);
+  await player.press('Cancel', '#veil');
+  await player.page.getByRole('button', { name: 'Continue as Ada' }).waitFor();
+});
+
+test('a slow page keeps no queue of datagrams, so the server follows its steps', async (t) => {
+  const prepare = (page) =>
+    page.addInitScript(() => {
+      const [{ write }, seen] = [WritableStreamDefaultWriter.prototype, { writes: 0, waiting: 0, most: 0 }];
+      globalThis.seen = seen;
+      WritableStreamDefaultWriter.prototype.write = function (bytes) {
+        [seen.writes, seen.most] = [seen.writes + 1, Math.max(seen.most, ++seen.waiting)];
+        return write.call(this, bytes).finally(() => seen.waiting--);
+      };
+    });
+  const player = await (await (await scene(t)).open({ prepare, frameMs: 0 })).enter({ map: 'plaza' });
+  // Each frame holds the page's thread for three ticks.
+  await player.read(() => {
+    Object.assign(globalThis.seen, { writes: 0, most: 0 });
+    globalThis.throng.every(() => {
+      for (const end = performance.now() + 100; performance.now() < end;);
+    });
+  });
+  for (const key of 'dadada') await player.page.keyboard.press(key, { delay: 1500 });
+  await player.stands();
+  const { writes, most } = await player.read(() => globalThis.seen);
+  assert.ok(writes > 30 && most <= 2, `${most} of ${writes} writes waited at once`);
+  const [told, drawn] = [await player.place(), await player.read(() => globalThis.throng.pose)];
+  assert.ok(Math.hypot(told.x - drawn.x, told.z - drawn.z) < 0.2);
+});
+
 test('a blocked UDP port gets a message that says so', async (t) => {
   const { realm, open } = await scene(t, [], { expected });
   const relay = Object.assign(await line(t, realm), { cut: true });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { scene } from './scene.js';
+import { content, scene } from './scene.js';
 
 const viewport = { width: 1000, height: 640 };
 
@@ -37,17 +37,23 @@ test('a guest makes, changes and deletes characters, and comes back after a relo
     await page.getByLabel("The new character's name").fill(name);
     await player.press('Create and play', '#characters');
   };
-  await create('<>');
-  await page.locator('#notices .warning').waitFor();
-  await player.ready();
+  for (const [name, why] of [
+    ['<>', /letter/],
+    ['ada', 'is taken'],
+  ]) {
+    await create(name);
+    await player.sees('#notices .warning', why);
+    assert.equal(await page.getByLabel("The new character's name").inputValue(), name);
+    await page.locator('#characters .close').click();
+  }
   await player.sees('#me', 'Ada');
 
   await create('Bodil');
   await player.sees('#me', 'Bodil');
   assert.equal(await player.read(() => globalThis.throng.client.own('identity.kind')), 'avatar.priest');
   await page.reload();
-  await player.press('Continue as Bodil');
   await player.ready();
+  await player.sees('#me', 'Bodil');
   await page.keyboard.press('c');
   await player.press('Play', '#characters');
   await player.sees('#me', 'Ada');
@@ -69,4 +75,72 @@ test('a refused login and a login elsewhere each say why', async (t) => {
   await there.sees('#problem', 'That login is not right');
   await there.enter({ way: 'Log in', name: 'Ada', password: 'horse staple' });
   await here.sees('#problem', 'You have logged in elsewhere');
+});
+
+test('a thirteenth guest loses nobody, and a guest is forgotten only on request', async (t) => {
+  const player = await (await scene(t)).open({ viewport });
+  const leave = async () => {
+    await player.page.keyboard.press('c');
+    await player.press('Log out', '#characters');
+  };
+  for (let number = 1; number <= 13; number++) {
+    await player.enter({ name: `Guest${String.fromCharCode(96 + number)}` });
+    await leave();
+  }
+  await player.press('Forget Guestb');
+  await player.press('Lose Guestb for ever');
+  assert.equal(await player.page.getByRole('button', { name: 'Continue as' }).count(), 12);
+  await player.press('Continue as Guesta');
+  await player.sees('#me', 'Guesta');
+});
+
+test('a reload keeps a registered player, their avatar and their slot in a full realm', async (t) => {
+  const { realm, open } = await scene(t, ['--set', 'balancer.capacity=1']);
+  const ada = await (await open({ viewport })).enter({ way: 'Register', name: 'Ada', password: 'horse staple' });
+  const next = await open({ viewport });
+  await next.knock({ name: 'Bodil' });
+  await next.sees('#waiting', 'You are next in the queue');
+  const avatar = () => ada.read(() => globalThis.throng.client.stay.avatar.toString());
+  const before = await avatar();
+  for (let reloads = 0; reloads < 2; reloads++) {
+    await ada.page.reload();
+    await ada.ready();
+    assert.equal(await avatar(), before);
+  }
+  assert.equal((await realm.order('find', { name: 'Bodil' })).queued, 1);
+  assert.doesNotMatch(await ada.read(() => JSON.stringify([sessionStorage, localStorage])), /horse/);
+
+  await ada.page.keyboard.press('c');
+  await ada.press('Log out', '#characters');
+  await next.ready();
+  await ada.page.reload();
+  await ada.page.locator('#login').waitFor();
+});
+
+test('the plaza and the meadow lead to one another, and a returning player gets the map that they choose', async (t) => {
+  const player = await (
+    await (await scene(t, content('avatar.adventurer.speed=15'))).open()
+  ).enter({ name: 'Ada', map: 'plaza' });
+  for (const [x, z, map] of [
+    [0, -27, 'The Meadow'],
+    [-10, -7, 'The Plaza'],
+  ]) {
+    await player.travel(x, z);
+    await player.sees('#hint', `Enter ${map}`);
+    await player.page.keyboard.press('f');
+    await player.sees('#map-name', map);
+    await player.ready();
+  }
+  for (const [map, name] of [
+    ['meadow', 'The Meadow'],
+    ['', 'The Meadow'],
+    ['plaza', 'The Plaza'],
+  ]) {
+    await player.page.keyboard.press('c');
+    await player.press('Log out', '#characters');
+    await player.page.locator('#map').selectOption(map);
+    await player.press('Continue as Ada');
+    await player.ready();
+    await player.sees('#map-name', name);
+  }
 });

@@ -1,0 +1,56 @@
+// The character sheet: the avatar's stats, with its gear and its buffs.
+import { el, quoted, watcher } from '../dom.js';
+import { titled } from '../words.js';
+
+/**
+ * @import { Game } from '../game.js'
+ * @typedef {Record<string, bigint> & {resistances: {school: string, percent: number}[]}} Stats In thousandths.
+ */
+
+/** Each stat's unit, and the value at which it does nothing and is left out. @type {Record<string, [string, number?]>} */
+const UNITS = {
+  mana: ['', 0],
+  speed: [' m/s'],
+  critical: ['%'],
+  haste: ['%'],
+  regeneration: [' a second', 0],
+  mana_regeneration: [' a second', 0],
+  damage_done: ['%', 100],
+  damage_taken: ['%', 100],
+  healing_taken: ['%', 100],
+};
+
+/** @param {Game} game */
+export function sheet(game) {
+  const { client } = game;
+  /** @type {Stats | null} */
+  let stats = null;
+
+  /** @param {string} name @param {string} value */
+  const row = (name, value) => el('tr', '', el('th', '', name), el('td', '', value));
+  const render = () => {
+    if (!stats) return [];
+    const { resistances, ...amounts } = stats;
+    const rows = Object.entries(amounts).map(([stat, thousandths]) => {
+      const [value, [unit, idle] = ['']] = [Number(thousandths) / 1000, UNITS[stat]];
+      return value !== idle && row(titled(stat), `${value.toLocaleString('en')}${unit}`);
+    });
+    const shields = resistances.map(({ school, percent }) =>
+      row(`${game.about('school', school).name} resistance`, `${percent}%`),
+    );
+    return [
+      el('h3', '', quoted(client.own('identity.name') ?? '')),
+      el('small', '', `Level ${game.level} ${game.me?.resource.name ?? ''}`),
+      el('table', '', rows, shields),
+    ];
+  };
+  const window = game.windows.add('sheet', 'Character sheet', render, {
+    icon: 'shield',
+    key: 'P',
+    when: () => Boolean(client.schema?.event('stats')),
+  });
+  game.onReset(() => ((stats = null), window.refresh()));
+  client.onEvent('stats', (value) => ((stats = value), window.refresh()));
+  const changed = watcher();
+  game.every(() => changed(game.level, game.me) && window.refresh(), 200);
+}
