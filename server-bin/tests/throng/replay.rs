@@ -271,9 +271,9 @@ fn each_viewer_pauses_scrubs_and_follows_for_itself() {
     }
     viewer.ask("replay_follow", json!({ "entity": bo }));
     viewer.until(|_, stay| stay.avatar() == bo);
-    // Before anyone has entered, there is only the camera.
+    // Before anyone has entered, there are only the camera and the portal.
     viewer.ask("replay_seek", json!({ "tick": 0 }));
-    viewer.until(|_, stay| !avatars.contains(&stay.avatar()) && stay.replica().len() == 1);
+    viewer.until(|_, stay| !avatars.contains(&stay.avatar()) && stay.replica().len() == 2);
     viewer.ask("replay_seek", json!({ "tick": 2900 }));
     viewer.ask("replay_pace", json!({ "percent": 60_000 }));
     viewer.until(|told, stay| {

@@ -1,6 +1,8 @@
 //! `throng replay --watch`: serves a recording through the real shell, to the browser or any other client.
 
 mod controls;
+mod following;
+mod refresh;
 mod site;
 mod viewer;
 

@@ -11,6 +11,8 @@ use throng_schema::{Cell, Change, EntityId, Frames, Pose, Schema, Tick, decode};
 use throng_sim::recording::{Playback, RecordingError};
 
 use super::controls::{Content, Follow, Named, Pace, Player, Players, Playhead, Seek, Told};
+use super::following::Following;
+use super::refresh;
 use crate::replay::roster::Roster;
 
 /// The avatar while the map has no player. No entity has this id.
@@ -19,6 +21,8 @@ const CAMERA: EntityId = EntityId::from_bits(0);
 const FASTEST: u16 = 800;
 /// Players that a viewer is offered to follow.
 const PLAYERS: usize = 64;
+/// Frames without a seek before the avatar is refreshed, which copies the map: so not while the slider is dragged.
+const CALM_FRAMES: Tick = 6;
 
 pub(super) struct Viewer {
     pub(super) playback: Playback,
@@ -33,8 +37,10 @@ pub(super) struct Viewer {
     owed: u16,
     seeking: Option<Tick>,
     players: Vec<EntityId>,
-    /// Whom the viewer would follow, whom it does, and where that one stands.
-    wanted: Option<EntityId>,
+    following: Following,
+    /// The shell's tick at which to tell the avatar's bags and the like anew.
+    refresh_at: Option<Tick>,
+    /// Whom the viewer is shown, and where that one stands.
     avatar: Option<EntityId>,
     pose: Pose,
     told: (Told<Content>, Told<Players>, Told<Playhead>),
@@ -53,7 +59,8 @@ impl Viewer {
             owed: 0,
             seeking: Some(from),
             players: Vec::new(),
-            wanted: None,
+            following: Following::default(),
+            refresh_at: None,
             avatar: None,
             pose: Pose { position: low.midpoint(high), facing: 0 },
             told: Default::default(),
@@ -78,7 +85,9 @@ impl Viewer {
                     decode(payload).ok().map(|Seek { tick }| tick.clamp(recording.first(), recording.last()));
             }
             Pace::NAME => self.percent = decode(payload).map_or(0, |Pace { percent }| percent.min(FASTEST)),
-            Follow::NAME => self.wanted = decode(payload).ok().map(|Follow { entity }| entity),
+            Follow::NAME => decode(payload)
+                .into_iter()
+                .for_each(|Follow { entity }| self.following.follow(entity, &self.roster)),
             _ => {}
         }
     }
@@ -105,11 +114,26 @@ impl Viewer {
             true => Order::Frames { instance, frames },
             false => Order::Open { instance, scene: self.playback.scene().clone(), keyframe: frames },
         });
-        if self.avatar.replace(avatar) != Some(avatar) {
+        let is_new = self.avatar.replace(avatar) != Some(avatar);
+        if is_new {
             orders.push(Order::Enter { client, instance, avatar });
             (self.told.1, self.told.2) = Default::default();
         }
-        let players = self.players.iter().take(PLAYERS);
+        if is_new || jumped || self.seeking.is_some() {
+            self.refresh_at = Some(self.shown + CALM_FRAMES);
+        }
+        if self.refresh_at.take_if(|at| *at <= self.shown).is_some() && avatar != CAMERA {
+            let events = refresh::ask(&self.playback, avatar)?.into_iter();
+            orders.extend(events.map(|event| Order::Tell {
+                client,
+                event: event.kind,
+                payload: event.payload,
+            }));
+        }
+        // The one who is followed is always offered.
+        let players =
+            self.players.iter().enumerate().filter(|&(place, &id)| place < PLAYERS - 1 || id == avatar);
+        let players = players.map(|(_, id)| id);
         let players = players
             .map(|&entity| Player { entity, name: self.roster.name(entity).unwrap_or_default().into() });
         orders.extend(self.told.1.tell(client, schema, Players { players: players.collect() }));
@@ -161,12 +185,8 @@ impl Viewer {
 
     /// Also adds the camera to the frames, or takes it away.
     fn choose_avatar(&mut self, frames: &mut Frames) -> EntityId {
-        // One who is teleporting is still present, but not among the players.
-        let is_here = |id: &EntityId| {
-            self.roster.present.contains(id) && (self.players.contains(id) || Some(*id) == self.avatar)
-        };
-        let mut candidates = self.wanted.into_iter().chain(self.avatar).chain(self.players.iter().copied());
-        let avatar = candidates.find(is_here).unwrap_or(CAMERA);
+        let avatar = self.following.choose(self.playback.now(), &self.roster, &self.players, self.avatar);
+        let avatar = avatar.unwrap_or(CAMERA);
         let moves = frames.entries().filter(|entry| entry.id == avatar && entry.change != Change::Removed);
         self.pose = moves.last().map_or(self.pose, |entry| entry.pose);
         match (self.avatar == Some(CAMERA) && self.is_open, avatar == CAMERA) {
