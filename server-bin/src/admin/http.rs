@@ -1,11 +1,14 @@
 //! The console's page, and the one route through which it and `throng admin` give orders.
 
+use std::time::SystemTime;
+
 use axum::body::to_bytes;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::map_response;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -19,6 +22,11 @@ use crate::serve::reload::Reloader;
 /// Bytes in an order. A longer one is refused.
 const ORDER_BYTES: usize = 8 << 10;
 
+/// Each answer has the node's time, in Unix milliseconds. An order may name the time after which it is void, so
+/// that one which waited in a frozen node's socket is not carried out when nobody expects it any more.
+pub(super) const TIME: &str = "throng-time";
+pub(super) const EXPIRES: &str = "throng-expires";
+
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
@@ -26,14 +34,16 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// They hold no secret, so they need no token.
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 10] = [
     ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
     ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
     ("/admin/cells.js", SCRIPT, include_str!("page/cells.js")),
     ("/admin/console.js", SCRIPT, include_str!("page/console.js")),
+    ("/admin/freshness.js", SCRIPT, include_str!("page/freshness.js")),
     ("/admin/map.js", SCRIPT, include_str!("page/map.js")),
     ("/admin/player.js", SCRIPT, include_str!("page/player.js")),
+    ("/admin/sanctions.js", SCRIPT, include_str!("page/sanctions.js")),
     ("/admin/view.js", SCRIPT, include_str!("page/view.js")),
 ];
 
@@ -42,7 +52,9 @@ pub(crate) fn routes(gate: Gate, reloader: Reloader) -> Router {
         let absent = async || refuse(StatusCode::NOT_FOUND, "this node's role has no [services.console]");
         return Router::new().route("/admin", get(absent)).route("/admin/api", post(absent));
     };
-    let api = Router::new().route("/admin/api", post(api)).route("/admin/", get(Redirect::to("/admin")));
+    let api = Router::new()
+        .route("/admin/api", post(api).layer(map_response(tell_time)))
+        .route("/admin/", get(Redirect::to("/admin")));
     FILES.into_iter().fold(api.with_state((gate, console, reloader)), |router, (path, media_type, text)| {
         let headers = [
             (CONTENT_TYPE, media_type),
@@ -85,12 +97,36 @@ async fn api(
         Ok(order) => order,
         Err(error) => return refuse(StatusCode::BAD_REQUEST, &format!("the order is not JSON: {error}")),
     };
+    match head.headers.get(EXPIRES).map(|expires| expires.to_str().ok()?.parse::<u128>().ok()) {
+        Some(None) => {
+            return refuse(StatusCode::BAD_REQUEST, "throng-expires is a time in Unix milliseconds");
+        }
+        Some(Some(expires)) if expires < unix_millis() => {
+            tracing::warn!(
+                command = order["command"].as_str(),
+                "the console has dropped an order that came too late"
+            );
+            return refuse(
+                StatusCode::UNPROCESSABLE_ENTITY,
+                "the order came too late, and was not carried out",
+            );
+        }
+        _ => {}
+    }
     // A task of its own, so that an operator who hangs up leaves nothing half done.
     match tokio::spawn(obey(console, reloader, order)).await {
         Ok(Ok(answer)) => ([(CACHE_CONTROL, "no-store")], Json(answer)).into_response(),
         Ok(Err(error)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &format!("{error:#}")),
         Err(_) => refuse(StatusCode::INTERNAL_SERVER_ERROR, "the order failed; see the server's log"),
     }
+}
+
+fn unix_millis() -> u128 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis()
+}
+
+async fn tell_time(response: Response) -> impl IntoResponse {
+    ([(TIME, unix_millis().to_string())], response)
 }
 
 async fn obey(console: Console, reloader: Reloader, order: Value) -> anyhow::Result<Value> {

@@ -20,6 +20,9 @@ const LOCAL_TOKEN: &str = "throng-data/admin.token";
 /// Longer than any order but a reload that bakes large maps.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// An order that takes longer to reach the node is void.
+const TRANSIT_MS: u64 = 10_000;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -162,8 +165,10 @@ fn capacity(text: &str) -> Result<Option<u32>, &'static str> {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let remote = Remote::new(&args.server, args.token_file.as_deref(), args.allow_http)?;
-    let mut answer = remote.call(&args.order)?;
+    let mut answer = remote.give(&args.order)?;
     if let Order::Drain { host, wait: Some(seconds), .. } = &args.order {
+        // It may say that there is nowhere for the players to go.
+        writeln!(std::io::stderr(), "{}", print::cell(&answer["message"]))?;
         remote.wait_until_empty(host, Duration::from_secs(*seconds))?;
         answer = json!({ "message": format!("{host} is empty") });
     }
@@ -211,21 +216,33 @@ impl Remote {
         Ok(Self { agent: config.build().into(), url, token })
     }
 
-    fn call(&self, order: &Order) -> anyhow::Result<Value> {
-        let request = self.agent.post(&self.url).header("authorization", format!("Bearer {}", self.token));
+    /// It first asks a harmless question for the node's time. So a frozen node is sent no order that it would
+    /// carry out after the operator has given up.
+    fn give(&self, order: &Order) -> anyhow::Result<Value> {
+        let (_, time) = self.post(&Order::Players { matching: String::new(), limit: 0 }, None)?;
+        Ok(self.post(order, time.map(|time| time + TRANSIT_MS))?.0)
+    }
+
+    /// Gives the answer, and the node's time.
+    fn post(&self, order: &Order, expires: Option<u64>) -> anyhow::Result<(Value, Option<u64>)> {
+        let mut request =
+            self.agent.post(&self.url).header("authorization", format!("Bearer {}", self.token));
+        if let Some(expires) = expires {
+            request = request.header(http::EXPIRES, expires);
+        }
         let sent = request.content_type("application/json").send(serde_json::to_string(order)?);
         let mut response = sent.with_context(|| format!("cannot reach {}", self.url))?;
         let (status, body) = (response.status(), response.body_mut().read_to_vec()?);
         let answer: Value = serde_json::from_slice(&body)
             .map_err(|_| anyhow!("{} is no console: it answered {status}", self.url))?;
         ensure!(status.is_success(), "{}", answer["error"].as_str().unwrap_or(status.as_str()));
-        Ok(answer)
+        Ok((answer, response.headers().get(http::TIME).and_then(|time| time.to_str().ok()?.parse().ok())))
     }
 
     fn wait_until_empty(&self, host: &str, patience: Duration) -> anyhow::Result<()> {
         let began = Instant::now();
         loop {
-            let answer = self.call(&Order::Nodes)?;
+            let (answer, _) = self.post(&Order::Nodes, None)?;
             let node =
                 answer["nodes"].as_array().and_then(|nodes| nodes.iter().find(|node| node["name"] == host));
             let players = &node.with_context(|| format!("{host} has gone"))?["players"];

@@ -17,7 +17,11 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
             let [playing, waiting, capacity] =
                 ["playing", "waiting", "capacity"].map(|key| cell(&answer[key]));
             let strain = if answer["strained"] == true { "; closed by load" } else { "" };
-            writeln!(out, "{playing} playing, {waiting} in the queue, capacity {capacity}{strain}")?;
+            let hostless = if answer["hostless"] == true { "; no host takes players" } else { "" };
+            writeln!(
+                out,
+                "{playing} playing, {waiting} in the queue, capacity {capacity}{strain}{hostless}"
+            )?;
             table(out, &answer["channels"], "instance map channel host players limit frame_ms")
         }
         Order::Look { .. } => table(out, &answer["entities"], "kind name at"),
@@ -36,7 +40,13 @@ fn character(out: &mut impl Write, found: &Value) -> Result<()> {
         ["name", "account", "character", "map"].map(|key| cell(&found[key]));
     writeln!(out, "{name}: account {account}, character {character}")?;
     match ["map", "channel", "host"].map(|key| cell(&found["online"][key])) {
+        _ if !found["queued"].is_null() => {
+            writeln!(out, "number {} in the queue, last on {last}", found["queued"])?
+        }
         _ if found["online"].is_null() => writeln!(out, "offline, last on {last}")?,
+        [map, channel, host] if found["online"]["connected"] == false => {
+            writeln!(out, "without a connection on {map}, channel {channel}, host {host}")?
+        }
         [map, channel, host] => writeln!(out, "online on {map}, channel {channel}, host {host}")?,
     }
     for (state, sanction) in [("banned", &found["ban"]), ("muted", &found["mute"])] {
@@ -56,7 +66,7 @@ fn rows(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn cell(value: &Value) -> String {
+pub(super) fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".into(),
         Value::Bool(truth) => if *truth { "yes" } else { "no" }.into(),

@@ -1,11 +1,12 @@
 // The operators' console, used as an operator uses it. With SCREENSHOTS=DIR it keeps pictures of the page.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { writeFileSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { launch } from '../../../net/clients/web/tools/chromium.js';
 import { Player } from '../../../net/clients/web/tests/browser/player.js';
 import { ROOT, serve, throng } from '../../../net/clients/web/tests/browser/realm.js';
@@ -24,7 +25,7 @@ before(async () => {
   assets = mkdtempSync(join(tmpdir(), 'throng-console-'));
   ['content', 'maps', 'scripts'].forEach((part) => cpSync(join(ROOT, 'assets', part), join(assets, part), { recursive: true }));
   realm = await serve(['--assets', assets, '--set', 'balancer.max_players_per_instance=4', '--set', 'node.name=laptop']);
-  token = readFileSync(join(realm.data, 'admin.token'), 'utf8').trim();
+  token = realm.token;
   const accounts = ['--name', 'Scout', '--password', 'a long password'];
   bots = throng(['bots', '--server', realm.url, '--count', '6', '--seconds', '900', ...accounts], { THRONG_CACHE: join(assets, '.cache') });
   browser = await launch();
@@ -92,6 +93,25 @@ test('a grant is audited, and what operators type stays text', async () => {
   await fill('find', { name: '' });
 });
 
+test('what is typed for one player is gone for the next, and the forms offer what the game has', async () => {
+  await fill('grant', { asset: 'item.oak_staff', amount: '5' });
+  await fill('teleport', { map: 'crypt' });
+  for (const name of ['Scout1', 'Scout2']) {
+    await operator.press(name, '#online');
+    await operator.sees('#player-name', name);
+    assert.deepEqual([await page.inputValue('#grant [name=amount]'), await page.inputValue('#teleport [name=map]')], ['', '']);
+  }
+  const offered = (id) => page.locator(`#${id} option`).evaluateAll((all) => all.map((it) => `${it.value}: ${it.text}`));
+  assert.ok((await offered('asset-choices')).includes('item.oak_staff: Oak Staff'));
+  assert.ok((await offered('map-choices')).includes('crypt: The Crypt'));
+});
+
+test('a teleport to nowhere is refused', async () => {
+  await fill('teleport', { map: 'meadow', at: '9999, 0, 9999' });
+  await operator.press('Teleport');
+  await operator.sees('#outcome', 'is not within 2 m of walkable ground on meadow');
+});
+
 test('a click on the ground aims a teleport', async () => {
   await page.click('#map', { position: { x: 120, y: 250 } });
   assert.match(await page.inputValue('#teleport [name=at]'), /^-?[\d.]+, -?[\d.]+, -?[\d.]+$/);
@@ -107,8 +127,13 @@ test('it announces, bans after asking, and kicks', async () => {
   await operator.press('Send');
   await operator.sees('#outcome', 'told 6 players');
   page.once('dialog', (dialog) => dialog.accept());
+  await page.selectOption('#sanction [name=seconds]', '');
   await page.click('#ban');
   await operator.sees('#facts', /offline.*Banned/);
+  await operator.sees('#outcome', 'banned the account of Scout2 for good');
+  await fill('sanction', { reason: 'the true reason' });
+  await page.click('#ban');
+  await operator.sees('#facts', 'for good: the true reason');
   await page.click('#unban');
   await page.locator('#unban:disabled').waitFor();
   await operator.press('Scout3', '#online');
@@ -131,12 +156,36 @@ test('a reload names a mistake, and takes its mending', async () => {
 });
 
 test('a host is drained and resumed', async () => {
-  page.once('dialog', (dialog) => dialog.accept());
+  const asked = page.waitForEvent('dialog').then((dialog) => dialog.accept().then(() => dialog.message()));
   await operator.press('Drain', '#nodes');
+  assert.match(await asked, /only host.*NOBODY CAN LOG IN/);
   await operator.sees('#nodes', /drain(ing|ed)/);
+  await page.locator('#hostless').waitFor();
   assert.equal((await fetch(`${realm.url}/readyz`)).status, 503);
   await operator.press('Resume', '#nodes');
   await operator.sees('#nodes', 'serving');
+  await page.locator('#hostless').waitFor({ state: 'hidden' });
+});
+
+test('a frozen server is out of date wherever the page is scrolled, and drops the order that waited', async () => {
+  await page.setViewportSize({ width: 1400, height: 500 });
+  await fill('announce', { text: 'too late' });
+  realm.signal('SIGSTOP');
+  try {
+    await operator.press('Send');
+    await operator.sees('#trouble', 'Out of date: the server is not answering');
+    await operator.read(() => scrollTo(0, 9999));
+    assert.ok(await operator.read(() => scrollY > 0 && document.querySelector('#trouble').getBoundingClientRect().top >= 0));
+    await page.locator('#announce button:disabled').waitFor();
+    await picture('frozen');
+    // An order has 4 s to arrive, of which the page took 3 to notice.
+    await setTimeout(1500);
+  } finally {
+    realm.signal('SIGCONT');
+  }
+  await operator.sees('#outcome', 'the order came too late, and was not carried out');
+  await page.locator('#trouble:empty').waitFor({ state: 'attached' });
+  await page.setViewportSize({ width: 1400, height: 900 });
 });
 
 test('a page of another origin can give no order, even with the token', async () => {
@@ -153,11 +202,27 @@ test('a page of another origin can give no order, even with the token', async ()
   assert.doesNotMatch(realm.log(), /Capacity/);
 });
 
+test('a capacity is set, and one who waits for it is shown as queued', async () => {
+  await fill('set-capacity', { players: '4' });
+  await operator.press('Set', '#set-capacity');
+  await operator.sees('#capacity', /^4$/);
+  const late = await Player.open(browser, realm.url);
+  await late.knock({ name: 'Latecomer' });
+  await late.sees('#waiting', 'next in the queue');
+  await fill('find', { name: 'latecomer' });
+  await operator.press('Find');
+  await operator.sees('#facts', 'number 1 in the queue');
+  await late.close();
+});
+
 test('it says when the server is away, recovers, and signs out', async () => {
   // Chromium calls each refused order an error too.
   assert.deepEqual(operator.errors.filter((error) => !/status of 4(01|22)/.test(error)), []);
   await realm.restart('SIGKILL', () => operator.sees('#trouble', 'the server cannot be reached'));
   await page.locator('#trouble:empty').waitFor({ state: 'attached' });
+  assert.equal((await realm.order('maps')).capacity, 4);
+  await operator.press('No limit');
+  await operator.sees('#capacity', 'no limit');
   await page.emulateMedia({ colorScheme: 'dark' });
   await operator.sees('#watched', 'channel');
   await picture('dark');
@@ -171,7 +236,7 @@ test('a seamless map shows its cells, their owner and their load', async () => {
   const roamers = throng(['bots', '--server', split.url, '--count', '6', '--seconds', '900'], { THRONG_CACHE: join(assets, '.cache') });
   try {
     await page.goto(`${split.url}/admin`);
-    await page.fill('#token', readFileSync(join(split.data, 'admin.token'), 'utf8').trim());
+    await page.fill('#token', split.token);
     await operator.press('Sign in');
     await operator.sees('#watched', 'meadow, seamless');
     await operator.sees('#keeping', 'alone keeps the log, and nobody is ready to take over. A cell takes 320 players.');

@@ -5,18 +5,20 @@
  *   players: number | null, frame_ms: number | null, strained: boolean, store_down: boolean}} NodeRow
  * @typedef {{instance: number, map: string, channel: number, host: string}} Place
  * @typedef {Place & {players: number, limit: number, frame_ms: number}} Channel
- * @typedef {{capacity: number | null, playing: number, waiting: number, strained: boolean, channels: Channel[]}} Maps
+ * @typedef {{capacity: number | null, playing: number, waiting: number, strained: boolean, hostless: boolean,
+ *   channels: Channel[]}} Maps
  * @typedef {{kind: string, name: string, player: boolean, at: [number, number, number]}} Dot
  * @typedef {{region: number, host: string, cells: number, load: number, step_ms: number}} Region
  * @typedef {{low: number[], cell_size: number, columns: number, owners: number[], loads: number[], regions: Region[],
  *   keeper: string, deputy: string | null, protected: boolean, cell_players: number | null}} Cells
  * @typedef {{map: string, total: number, entities: Dot[], cells: Cells | null}} Sighting
  * @typedef {{low: number[], step: number, columns: number, heights: (number | null)[]}} Ground
- * @typedef {{reason: string, until: number | null}} Sanction
+ * @typedef {{reason: string, until: number | null, left_ms: number | null}} Sanction
  * @typedef {{time: number, reason: string, asset: string, amount: string, balance: string}} Entry
  * @typedef {{name: string, account: number, character: number, map: string | null, ban: Sanction | null,
- *   mute: Sanction | null, online: Place | null,
+ *   mute: Sanction | null, online: (Place & {connected: boolean}) | null, queued: number | null,
  *   holdings: Record<string, string>, ledger: Entry[]}} Found
+ * @typedef {{value: string, name: string | null}} Choice
  * @typedef {{name: string, count: number, cause: string}} Suspect
  */
 
@@ -32,6 +34,14 @@ export const token = {
 
 export class WrongToken extends Error {}
 
+/** Milliseconds in which an order must reach the server. A frozen server drops what has waited longer. */
+const TRANSIT_MS = 4000;
+/** Milliseconds for which an answer is awaited. Only a reload may take longer. */
+const PATIENCE_MS = 30_000;
+
+/** The server's time less the page's, as of the last answer. It is never too high. @type {number | null} */
+let offset = null;
+
 /**
  * @param {string} command
  * @param {object} [values]
@@ -40,11 +50,17 @@ export class WrongToken extends Error {}
 export async function call(command, values = {}) {
   const secret = token.get() ?? '';
   if (!/^[!-~]+$/.test(secret)) throw new WrongToken('that is not the token');
+  const expires = offset === null ? null : `${Math.round(Date.now() + offset + TRANSIT_MS)}`;
   const response = await fetch('/admin/api', {
     method: 'POST',
-    headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json' },
+    headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json', ...(expires && { 'throng-expires': expires }) },
+    signal: command === 'reload' ? null : AbortSignal.timeout(PATIENCE_MS),
     body: JSON.stringify({ command, ...values }),
-  }).catch(() => Promise.reject(new Error('the server cannot be reached')));
+  }).catch((error) => {
+    throw new Error(error.name === 'TimeoutError' ? 'the server has not answered; look before you repeat an order' : 'the server cannot be reached');
+  });
+  const time = response.headers.get('throng-time');
+  if (time) offset = Number(time) - Date.now();
   const answer = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
   if (response.status === 401) throw new WrongToken(answer.error);
   if (!response.ok) throw new Error(answer.error);

@@ -1,10 +1,11 @@
 // Signs in, and keeps the overview fresh.
-import { WrongToken, call, token } from './api.js';
+import { call, token } from './api.js';
+import { every } from './freshness.js';
 import * as live from './map.js';
 import * as player from './player.js';
-import { button, byId, element, onSubmit, report, table } from './view.js';
+import { button, byId, element, onSubmit, report, table, update } from './view.js';
 
-/** @import {Maps, NodeRow, Suspect} from './api.js' */
+/** @import {Choice, Maps, NodeRow, Suspect} from './api.js' */
 
 /** Channels in the table, the fullest first. */
 const ROWS = 200;
@@ -25,15 +26,22 @@ function state({ draining, strained, store_down, players }) {
   return strained ? element('span', 'strained', 'bad') : element('span', 'serving', 'good');
 }
 
+/** The names of the hosts that take players. @type {string[]} */
+let serving = [];
+
 /** @param {NodeRow} node */
 function drain({ name, draining }) {
-  if (!draining && !confirm(`Move every player off ${name}?`)) return;
+  const question = serving.some((other) => other !== name)
+    ? `Move every player off ${name}?`
+    : `${name} is the only host that takes players. Its players will stay, and NOBODY CAN LOG IN until a host is resumed or started. Drain it?`;
+  if (!draining && !confirm(question)) return;
   report(async () => (await call('drain', { host: name, undo: draining })).message);
 }
 
 async function nodes() {
   /** @type {{nodes: NodeRow[]}} */
   const { nodes } = await call('nodes');
+  serving = nodes.filter((node) => node.players !== null && !node.draining).map((node) => node.name);
   table('nodes', nodes, (node) => node.name, {
     Node: (node) => node.name,
     Services: (node) => element('small', node.services.join(', ')),
@@ -47,10 +55,11 @@ async function nodes() {
 
 async function maps() {
   /** @type {Maps} */
-  const { playing, waiting, capacity, strained, channels } = await call('maps');
+  const { playing, waiting, capacity, strained, hostless, channels } = await call('maps');
   byId('playing').textContent = playing.toLocaleString();
   byId('waiting').textContent = waiting.toLocaleString();
   byId('capacity').textContent = strained ? 'closed by load' : (capacity?.toLocaleString() ?? 'no limit');
+  byId('hostless').hidden = !hostless;
   const fullest = channels.toSorted((a, b) => b.players - a.players);
   live.watch(channels.find((it) => it.instance === live.watched()) ?? fullest[0]);
   const listed = new Set(fullest.slice(0, ROWS));
@@ -74,24 +83,12 @@ async function suspects() {
   }, 'Nothing has been reported.');
 }
 
-/** @type {Map<unknown, string>} */
-const troubles = new Map();
-
-/**
- * Each part keeps its own time, so that one service that does not answer freezes nothing else.
- * @param {number} ms
- * @param {() => Promise<void>} refresh
- */
-async function every(ms, refresh) {
-  try {
-    if (!document.hidden) await refresh();
-    troubles.delete(refresh);
-  } catch (error) {
-    if (error instanceof WrongToken) return signOut();
-    troubles.set(refresh, /** @type {Error} */ (error).message);
+async function choices() {
+  /** @type {Record<'maps' | 'assets', Choice[]>} */
+  const { maps, assets } = await call('choices');
+  for (const [id, all] of Object.entries({ 'map-choices': maps, 'asset-choices': assets })) {
+    update(byId(id), all.map(({ value, name }) => new Option(name ?? value, value)));
   }
-  byId('trouble').textContent = troubles.size ? `Out of date: ${[...new Set(troubles.values())].join('; ')}` : '';
-  setTimeout(every, ms, ms, refresh);
 }
 
 function signOut() {
@@ -102,11 +99,12 @@ function signOut() {
 function start() {
   byId('sign-in').hidden = true;
   byId('console').hidden = false;
-  every(1000, nodes);
-  every(1000, maps);
-  every(500, () => live.redraw(player.chosen()));
-  every(1500, player.refresh);
-  every(3000, suspects);
+  every(1000, nodes, signOut);
+  every(1000, maps, signOut);
+  every(500, () => live.redraw(player.chosen()), signOut);
+  every(1500, player.refresh, signOut);
+  every(3000, suspects, signOut);
+  every(10_000, choices, signOut);
 }
 
 byId('sign-in').addEventListener('submit', (event) => {
@@ -121,12 +119,23 @@ byId('sign-in').addEventListener('submit', (event) => {
 });
 byId('sign-out').addEventListener('click', signOut);
 byId('outcome').addEventListener('click', () => getSelection()?.isCollapsed && byId('outcome').replaceChildren());
-byId('reload').addEventListener('click', () => report(async () => (await call('reload')).message));
+byId('reload').addEventListener('click', () => report(async () => {
+  const { message } = await call('reload');
+  choices().catch(() => {});
+  return message;
+}));
 onSubmit('announce', async (values, form) => {
   const { message } = await call('announce', values);
   form.reset();
   return message;
 });
+onSubmit('set-capacity', async ({ players }, form) => {
+  if (players === '0' && !confirm('With a capacity of 0, nobody can log in. Set it?')) return;
+  const { message } = await call('capacity', { players: Number(players) });
+  form.reset();
+  return message;
+});
+byId('lift-capacity').addEventListener('click', () => report(async () => (await call('capacity', { players: null })).message));
 live.onClick((name) => report(() => player.find(name)), player.aim);
 
 if (token.get()) start();

@@ -1,7 +1,8 @@
 // One character: what is known of it, and what can be done to it.
 import { call } from './api.js';
 import { watch } from './map.js';
-import { button, byId, element, onSubmit, report, table, update, valuesOf } from './view.js';
+import * as sanctions from './sanctions.js';
+import { button, byId, element, onSubmit, report, table, update } from './view.js';
 
 /** @import {Found, Place, Sanction} from './api.js' */
 
@@ -18,18 +19,29 @@ const form = (id) => /** @type {HTMLFormElement} */ (byId(id));
 /** @type {(id: string, name: string) => HTMLInputElement} */
 const input = (id, name) => /** @type {HTMLInputElement} */ (form(id).elements.namedItem(name));
 
-/** @param {number} time */
-const date = (time) => new Date(time).toLocaleString([], { dateStyle: 'short', timeStyle: 'medium' });
-
 /** @param {Sanction} sanction */
-const describe = ({ reason, until }) => `${until === null ? 'for good' : `until ${date(until)}`}: ${reason}`;
+const describe = (sanction) => `${sanctions.lasting(sanction)}: ${sanction.reason}`;
+
+/** @param {Found} found */
+function where({ online, queued, map }) {
+  if (online) {
+    const copy = online.channel ? `channel ${online.channel}` : 'a private copy';
+    return `${online.map}, ${copy}, on ${online.host}${online.connected ? '' : ', without a connection'}`;
+  }
+  return `${queued === null ? 'offline' : `number ${queued} in the queue`}${map ? `, last on ${map}` : ''}`;
+}
+
+/** Counts searches, so that a slow answer does not replace a later one. */
+let searches = 0;
 
 /** @param {string} wanted */
 export async function find(wanted) {
+  const search = ++searches;
   /** @type {Found} */
   const found = await call('find', { name: wanted });
-  // One player's reason must not become another's.
-  if (found.name !== name) form('sanction').reset();
+  if (search !== searches) return;
+  // What was typed for one player must not be done to another.
+  if (found.name !== name) ['sanction', 'teleport', 'grant'].forEach((id) => form(id).reset());
   if (found.online) watch(found.online);
   name = found.name;
   show(found);
@@ -47,22 +59,21 @@ export async function refresh() {
 }
 
 /** @param {Found} found */
-function show({ name, account, character, map, online, ban, mute, holdings, ledger }) {
+function show(found) {
+  const { name, account, character, ban, mute, holdings, ledger } = found;
   byId('player').hidden = false;
   byId('player-name').textContent = name;
   const facts = {
-    Where: online ? `${online.map}, channel ${online.channel}, on ${online.host}` : `offline${map ? `, last on ${map}` : ''}`,
+    Where: where(found),
     Ids: `account ${account}, character ${character}`,
     Holds: Object.entries(holdings).map(([asset, balance]) => `${balance} ${asset}`).join(', ') || 'nothing',
     ...(ban && { Banned: describe(ban) }),
     ...(mute && { Muted: describe(mute) }),
   };
   update(byId('facts'), Object.entries(facts).flatMap(([term, text]) => [element('dt', term), element('dd', text)]));
-  for (const [id, possible] of Object.entries({ kick: online, unmute: mute, unban: ban })) {
-    byId(id).toggleAttribute('disabled', !possible);
-  }
+  sanctions.show(found);
   table('ledger', ledger, (entry) => entry.time, {
-    When: (entry) => date(entry.time),
+    When: (entry) => sanctions.date(entry.time),
     Change: (entry) => `${entry.amount.startsWith('-') ? '' : '+'}${entry.amount} ${entry.asset}`,
     Balance: (entry) => entry.balance,
     Why: (entry) => entry.reason,
@@ -85,12 +96,11 @@ export function aim({ map, channel }, at) {
  */
 async function order(command, values) {
   const { message } = await call(command, { name, ...values });
-  refresh().catch(() => {});
+  await refresh().catch(() => {});
   return message;
 }
 
 onSubmit('find', (values) => find(values.name));
-onSubmit('sanction', async () => {});
 onSubmit('teleport', async ({ map, channel, at }) => {
   const point = at ? at.split(/[\s,]+/).map(Number) : null;
   if (point && (point.length !== 3 || !point.every(Number.isFinite))) throw new Error('a point is three numbers: x, y, z');
@@ -101,12 +111,4 @@ onSubmit('grant', async (values, form) => {
   form.reset();
   return message;
 });
-
-for (const command of ['kick', 'mute', 'unmute', 'ban', 'unban']) {
-  byId(command).addEventListener('click', () => {
-    const { reason, seconds } = valuesOf(form('sanction'));
-    if (command === 'ban' && !confirm(`Ban the account of ${name}?`)) return;
-    const timed = { reason, seconds: seconds ? Number(seconds) : null };
-    report(() => order(command, { kick: { reason }, mute: timed, ban: timed }[command] ?? {}));
-  });
-}
+sanctions.listen(order);
