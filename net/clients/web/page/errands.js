@@ -16,7 +16,8 @@ const TALK_PAUSE_MS = 400;
 export class Errands {
   /** @type {{id: bigint, range: number, act: () => unknown, plannedAt: number} | null} */
   #errand = null;
-  #talk = { sentAt: -Infinity, timer: 0, /** @type {bigint | null} */ target: null };
+  /** @type {{sentAt: number, timer: number, target: bigint | null}} */
+  #talk = { sentAt: -Infinity, timer: 0, target: null };
   #game;
 
   /** @param {Game} game */
