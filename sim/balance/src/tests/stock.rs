@@ -29,7 +29,9 @@ fn the_stock_game_meets_the_expectations_of_its_scenarios() {
         let scenario = Scenario::read(name, stock(name).as_bytes()).unwrap();
         let assets = Assets::from_files(throng_assets::files());
         let report = report(&Study::new(scenario, Plugins::stock(), assets, Options::default()).unwrap());
-        assert!(report.unmet().is_empty() && report.warnings.is_empty(), "{}", report.text());
+        // Each class has spells for occasions that a scenario lacks.
+        let warnings = report.warnings.iter().filter(|warning| !warning.contains(" never cast "));
+        assert!(report.unmet().is_empty() && warnings.count() == 0, "{}", report.text());
         assert_eq!(report.expectations.len(), count);
     }
 }
