@@ -55,7 +55,7 @@ enum Command {
     /// Make one file of a game, with its maps baked
     Pack(crate::pack::Args),
     /// Describe every kind of resource: as JSON Schema for editors, or as a reference
-    Schema(crate::schema::Args),
+    Schema(crate::content_schema::Args),
     /// Inspect a level's mesh: its navmesh, paths and sight
     Map(crate::map::Args),
     /// Connect scripted clients to a realm, and report what they received
@@ -89,7 +89,7 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::New(args) => crate::new::run(args, plugins),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
-        Command::Schema(args) => crate::schema::run(args, plugins),
+        Command::Schema(args) => crate::content_schema::run(args, plugins),
         Command::Map(args) => crate::map::run(args, plugins),
         Command::Bots(args) => crate::bots::run(args),
         Command::Codegen(args) => crate::codegen::run(args, plugins, services),

@@ -33,30 +33,29 @@
 //! assert_eq!(output.frames.entries().len(), 1);
 //! # Ok::<(), throng_sim::ContentError>(())
 //! ```
+//!
+//! A run can be [recorded](recording), and played again on any number of regions:
+//!
+//! ```
+//! use throng_sim::recording::{Detail, Playback, Recorder, Recording};
+//! use throng_sim::{Assets, Game, Input, Join, Plugins, Sim};
+//!
+//! let game = Game::load(Plugins::stock(), Assets::from_files(throng_assets::files()))?;
+//! let mut sim = Sim::new(&game, "plaza", 7)?;
+//! let mut recorder = Recorder::start(Vec::new(), &mut sim, Detail::Light)?;
+//! let inputs = [Input::Join(Box::new(Join::new(1, "Ada")))];
+//! let output = sim.tick(&inputs);
+//! recorder.record(&mut sim, &inputs, &output)?;
+//! let file = recorder.finish(&mut sim)?;
+//!
+//! let mut playback = Playback::new(&Recording::read(&file[..])?, Plugins::stock(), 4)?;
+//! while playback.step()?.is_some() {}
+//! assert_eq!((playback.hash(), playback.divergence()), (sim.hash(), None));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod content;
-mod game;
-mod kernel;
-pub mod limits;
-mod map;
-mod plugin;
-pub mod recording;
-#[doc(hidden)]
-pub mod region;
-pub mod rules;
-mod sim;
-mod split;
+mod plugins;
 
-pub use content::{
-    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef,
-};
-pub use game::Game;
-pub use kernel::{
-    Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Input, Intent, Join, Joining, Message,
-    Neighbour, Notice, OpId, Outcome, Output, Proposal, Relay, Reloaded, Settled, Snapshot, SnapshotError,
-    State, Summon, Turn, has_progress, saved_avatar,
-};
-pub use map::Map;
-pub use plugin::{Plugins, Registry};
-pub use sim::Sim;
-pub use split::Split;
+pub use plugins::Plugins;
+pub use throng_kernel::*;
+pub use throng_rules as rules;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use throng_sim::{Game, region};
+use throng_kernel::{Game, region};
 
 use crate::limits::EDITIONS;
 use crate::threads::lock;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use throng_kernel::Game;
 use throng_net::wire::Endpoint;
-use throng_sim::Game;
 use tokio::sync::watch;
 
 use crate::assembly::Parts;

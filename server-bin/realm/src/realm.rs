@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ring::rand::{SystemRandom, generate};
-use throng_sim::Game;
+use throng_kernel::Game;
 use tokio::sync::watch;
 
 use crate::assembly::{self, Parts, Shared};

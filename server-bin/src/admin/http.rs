@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use throng_realm::{Console, Permission};
 
 use super::access::{Gate, refuse};
-use crate::serve::connections::Peer;
-use crate::serve::reload::Reloader;
+use crate::http_connections::Peer;
+use crate::reload::Reloader;
 
 /// Bytes in an order. A longer one is refused.
 const ORDER_BYTES: usize = 8 << 10;

@@ -14,7 +14,7 @@ use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use throng_sim::limits::RECORDING_BYTES;
 use throng_sim::recording::{Divergence, Ending, Playback, RULES_VERSION, Recording, RecordingError};
-use throng_sim::{Plugins, Split};
+use throng_sim::{Plugins, limits::REGIONS};
 
 use combat_log::CombatLog;
 use roster::{Roster, plain};
@@ -26,7 +26,7 @@ pub(crate) struct Args {
     #[arg(value_name = "LOG")]
     file: PathBuf,
     /// Split the map over this many nodes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=Split::NODES as i64))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=REGIONS as i64))]
     nodes: u8,
     /// Seek to a tick, or to a time from the recording's start, such as 90s or 1:30
     #[arg(long, value_name = "WHEN", visible_alias = "seek")]

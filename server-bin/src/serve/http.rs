@@ -12,9 +12,9 @@ use axum::{Json, Router};
 use throng_net::wire::{Discovery, unhex};
 use throng_realm::{Access, Monitor, Permission, Realm};
 
-use super::connections::Peer;
 use super::terrains::Terrains;
 use crate::admin::access::Gate;
+use crate::http_connections::{self, Peer};
 
 struct Site {
     monitor: Monitor,
@@ -28,7 +28,7 @@ const ANY_ORIGIN: (HeaderName, &str) = (ACCESS_CONTROL_ALLOW_ORIGIN, "*");
 pub(super) fn serve(
     listener: std::net::TcpListener,
     realm: &Realm,
-    reloader: super::reload::Reloader,
+    reloader: crate::reload::Reloader,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
     let access = Access::new(realm.monitor());
     let gate = Gate { access, monitor: realm.monitor(), listening: listener.local_addr()? };
@@ -43,7 +43,7 @@ pub(super) fn serve(
         .merge(super::content::routes(realm.monitor()))
         .merge(crate::admin::http::routes(gate, reloader))
         .merge(super::page::routes());
-    super::connections::serve(listener, routes)
+    http_connections::serve(listener, routes)
 }
 
 async fn metrics(

@@ -1,11 +1,9 @@
 //! `throng serve`: runs a role until it is told to stop.
 
-pub(crate) mod connections;
 mod content;
 mod edition;
 mod http;
 pub(crate) mod page;
-pub(crate) mod reload;
 mod terrains;
 
 use std::io::Write;
@@ -16,6 +14,7 @@ use anyhow::{Context, bail};
 use throng_realm::{Realm, Role, Services};
 use throng_sim::Plugins;
 
+use crate::reload;
 use crate::signals::Stop;
 
 #[derive(clap::Args)]

@@ -29,6 +29,20 @@ fn a_new_game_has_a_scenario_and_a_stock_one_says_why_it_does_not_fit() {
     assert!(refusal.contains("written for the stock game; the scenarios of game are boar"), "{refusal}");
 }
 
+/// `.ci/release` builds and serves it.
+#[test]
+fn a_new_crate_depends_on_the_engine_and_has_a_game() {
+    let folder = Folder::new();
+    folder.output(&["new", "--rust", "2 My Game"]);
+    let manifest: toml::Table =
+        std::fs::read_to_string(folder.path("2 My Game/Cargo.toml")).unwrap().parse().unwrap();
+    assert_eq!(manifest["package"]["name"].as_str(), Some("my-game-server"));
+    assert_eq!(manifest["dependencies"]["throng"]["path"].as_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(folder.json(&["check", "--assets", "2 My Game/assets"])["maps"], 1);
+    assert!(folder.failure(&["new", "--rust", "other", "--engine", "."]).contains("name a checkout of it"));
+    assert!(!folder.path("other").exists());
+}
+
 #[test]
 fn new_replaces_nothing() {
     let folder = Folder::new();

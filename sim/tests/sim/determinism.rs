@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use serde::{Deserialize, Serialize};
 use throng_schema::{Cell, Change, EntityId, Frames, Payload, Pose, decode, encode};
 use throng_sim::{
-    Enlist, Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError, Split,
+    Enlist, Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError,
     rules::{AvatarDef, Damage, Health, Identity, Purse},
 };
 
@@ -258,7 +258,7 @@ fn so_does_one_split_at_random_over_four_nodes() {
             0 => rng.usize(..4),
             _ => usize::from(cell.x < corner.x) * 2 + usize::from(cell.z < corner.z),
         };
-        let mut split = Split::restore(&recording.game, &recording.start().snapshot(), owner).unwrap();
+        let mut split = Sim::split(&recording.game, &recording.start().snapshot(), owner).unwrap();
         recording.replay(|inputs| (split.tick(inputs), split.hash()));
         assert!(split.migrations() > 50, "{}", split.migrations());
     }
@@ -271,7 +271,7 @@ fn a_map_can_be_split_in_the_middle_of_a_run() {
     recording.replay(|inputs| {
         if sim.now() % 50 == 0 {
             let owner = |cell: Cell| usize::from(cell.x + cell.z) / 2 + sim.now() as usize / 50;
-            split = Split::restore(&recording.game, &sim.snapshot(), owner).ok();
+            split = Sim::split(&recording.game, &sim.snapshot(), owner).ok();
         }
         sim.tick(inputs);
         split.as_mut().map(|split| (split.tick(inputs), split.hash())).unwrap()

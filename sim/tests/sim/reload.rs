@@ -1,6 +1,6 @@
 //! Changing the content under a running map.
 
-use throng_sim::{Sim, Snapshot, Split};
+use throng_sim::{Sim, Snapshot};
 
 use crate::{
     host::{Host, assets, duel, duellists, hurts, quick},
@@ -77,7 +77,7 @@ fn spawns_and_portals_come_move_and_go() {
 fn a_split_map_follows_reloads_to_the_same_hashes() {
     let mut host = Host::new("");
     let owner = |cell: throng_schema::Cell| usize::from(cell.x + 2 * cell.z);
-    let mut split = Split::restore(&host.game, &host.sim.snapshot(), owner).unwrap();
+    let mut split = Sim::split(&host.game, &host.sim.snapshot(), owner).unwrap();
     host.ask_to_join(|join| join.at = Some([-16.0, 0.0, -16.0].into()));
     for x in [-18, -14, -17] {
         host.reload(&pack("wolf", &format!("at = [{x}, 0, -15]\nradius = 5\ncount = 6")));

@@ -1,9 +1,9 @@
 //! An account's characters: which one a login plays, new ones, and deleting them.
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::RealmDef;
 use throng_net::wire::Reason;
 use throng_schema::record;
-use throng_sim::RealmDef;
 
 use super::{Accounts, SessionToken, Visitor, banned, names};
 use crate::bus::{Address, Message, message};

@@ -187,11 +187,11 @@ impl Console {
         // A map would take a point that is nowhere for none, and leave the avatar where it was.
         if let Some(at) =
             teleport.at.map(glam::Vec3::from).filter(|_| self.monitor.game().player_limit(&map).is_some())
-            && self.terrain(map.clone()).await?.locate(at, throng_sim::Join::REACH).is_none()
+            && self.terrain(map.clone()).await?.locate(at, throng_kernel::Join::REACH).is_none()
         {
             return Err(format!(
                 "{at} is not within {} m of walkable ground on {map}",
-                throng_sim::Join::REACH
+                throng_kernel::Join::REACH
             ));
         }
         // Within a map, the balancer would be free to choose another channel.

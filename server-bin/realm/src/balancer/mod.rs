@@ -167,7 +167,7 @@ impl Balancer {
     }
 
     fn is_seamless(&self, map: &str) -> bool {
-        throng_sim::region::nodes(&self.game.get(), map) > 1
+        throng_kernel::region::nodes(&self.game.get(), map) > 1
     }
 
     fn refresh_hosts(&mut self, cx: &mut Context<Self>) {

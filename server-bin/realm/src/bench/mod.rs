@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Serialize;
+use throng_kernel::{Game, Sim};
 use throng_net::shard::ClientId;
 use throng_net::wire::{Credentials, Endpoint, Reason};
-use throng_sim::{Game, Sim};
 
 use self::stand_ins::{Accounts, Clients, Door, Host, Store};
 use crate::balancer::Balancer;

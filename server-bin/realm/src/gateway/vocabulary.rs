@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::Game;
 use throng_net::shard::{ClientId, InstanceId};
 use throng_schema::limits::OWNER_EVENT_BYTES;
 use throng_schema::{
     Audience, CommandId, CommandSpec, Delivery, Describe, EntityId, EventId, EventSpec, Payload, Schema,
     record,
 };
-use throng_sim::Game;
 
 use super::Gateway;
 use crate::RealmError;

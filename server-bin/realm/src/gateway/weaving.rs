@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use throng_kernel::region::Loom;
 use throng_net::shard::InstanceId;
 use throng_schema::Scene;
-use throng_sim::region::Loom;
 
 use super::Gateway;
 use crate::bus::Address;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::Game;
 use throng_net::shard::ClientId;
 use throng_schema::record;
-use throng_sim::Game;
 
 use crate::bus::message;
 use crate::clock::Time;

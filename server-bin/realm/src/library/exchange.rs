@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use throng_sim::Assets;
-use throng_sim::limits::PACK_BYTES;
+use throng_kernel::Assets;
+use throng_kernel::limits::PACK_BYTES;
 
 use super::{Library, Stamp, accept, prepare};
 use crate::assembly::Parts;

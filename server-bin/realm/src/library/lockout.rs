@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use throng_sim::rules::AvatarDef;
-use throng_sim::{Game, RealmDef};
+use throng_kernel::{Game, RealmDef};
 
 use crate::bus::Address;
 use crate::limits::STORE_CALL;
@@ -11,7 +10,7 @@ use crate::store::{CharacterId, CountClasses};
 use crate::{Monitor, RealmError};
 
 fn classes(game: &Game) -> BTreeSet<&str> {
-    game.content().all::<AvatarDef>().filter_map(|(key, _)| game.content().name(key)).collect()
+    game.content().names_of("avatar").into_iter().collect()
 }
 
 /// The store is read only if a class is gone.

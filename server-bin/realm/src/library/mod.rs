@@ -15,8 +15,8 @@ use std::sync::{Arc, Mutex};
 
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
+use throng_kernel::{Assets, ContentError, Game, Sim};
 use throng_net::wire::hex;
-use throng_sim::{Assets, ContentError, Game, Sim};
 
 use crate::assembly::Parts;
 use crate::current_game::CurrentGame;

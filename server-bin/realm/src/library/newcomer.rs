@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::mpsc::{Sender, channel};
 
-use throng_sim::{Assets, Game, Plugins};
+use throng_kernel::{Assets, Game, PluginSet};
 
 use super::Stamp;
 use super::exchange::{FETCH_CALL, KIND, Which, fetch};
@@ -20,7 +20,7 @@ const HOLDERS: usize = 3;
 
 /// The game that the role's cluster runs, with its terrain. `None` if there is no other process, or
 /// these plugins cannot load what the others run. It blocks, so call it outside any async runtime.
-pub fn running_game(role: &Role, plugins: Plugins) -> Result<Option<Game>, RealmError> {
+pub fn running_game(role: &Role, plugins: impl Into<PluginSet>) -> Result<Option<Game>, RealmError> {
     if role.outline()?.bus.remote().is_none() {
         return Ok(None);
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use throng_kernel::Enlist;
 use throng_schema::EntityId;
-use throng_sim::Enlist;
 
 use super::instance::Instance;
 use super::residents::Presence;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::Proposal;
 use throng_schema::{Entry, decode};
-use throng_sim::Proposal;
 
 use super::instance::Instance;
 use crate::bus::message;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use throng_kernel::{Input, Notice, region};
 use throng_net::shard::InstanceId;
 use throng_schema::{EntityId, Tick};
-use throng_sim::{Input, Notice, region};
 
 use super::Supplies;
 use super::fellows::Fellows;

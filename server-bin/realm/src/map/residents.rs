@@ -6,10 +6,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::{Input, Join};
 use throng_net::shard::ClientId;
 use throng_net::wire::Reason;
 use throng_schema::EntityId;
-use throng_sim::{Input, Join};
 
 use super::instance::Instance;
 use super::writes::Writes;

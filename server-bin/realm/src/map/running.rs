@@ -3,8 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use throng_kernel::{ContentError, Game, Input, Output, Sim};
 use throng_net::shard::InstanceId;
-use throng_sim::{ContentError, Game, Input, Output, Sim};
 
 use super::Supplies;
 use crate::current_game::CurrentGame;

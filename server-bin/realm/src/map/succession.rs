@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::{Input, Intent};
 use throng_schema::Tick;
-use throng_sim::{Input, Intent};
 
 use super::Supplies;
 use super::instance::Instance;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use throng_kernel::{OpId, Proposal};
 use throng_schema::EntityId;
-use throng_sim::{OpId, Proposal};
 
 use super::instance::Instance;
 use super::writes::insist;

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
+use throng_kernel::{Input, Intent, OpId};
 use throng_schema::EntityId;
-use throng_sim::{Input, Intent, OpId};
 
 use super::inspection::granted;
 use super::instance::Instance;

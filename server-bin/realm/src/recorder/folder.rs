@@ -6,9 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use throng_kernel::recording::{Recording, RecordingError};
 use throng_net::shard::InstanceId;
 use throng_schema::Tick;
-use throng_sim::recording::{Recording, RecordingError};
 
 use crate::clock::Time;
 

@@ -11,11 +11,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use throng_kernel::recording::{Batch, Detail, Tap, Writer};
+use throng_kernel::region::{Dispatcher, Rerun, Task, Tidings};
+use throng_kernel::{Game, Input, Output, Sim};
 use throng_net::shard::InstanceId;
 use throng_schema::Tick;
-use throng_sim::recording::{Batch, Detail, Tap, Writer};
-use throng_sim::region::{Dispatcher, Rerun, Task, Tidings};
-use throng_sim::{Game, Input, Output, Sim};
 
 use crate::RealmError;
 use crate::bus::Address;

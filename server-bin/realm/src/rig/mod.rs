@@ -13,9 +13,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use throng_kernel::Game;
 use throng_net::transport::{Conditions, Link, Memory};
 use throng_net::wire::Endpoint;
-use throng_sim::Game;
 
 pub use self::auditor::{CONSERVATION, DURABILITY, ONE_AVATAR};
 pub use self::database::StoreWeather;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use throng_sim::Split;
-use throng_sim::region::{Blob, Layout, Rerun, Step, Task};
+use throng_kernel::limits::REGIONS;
+use throng_kernel::region::{Blob, Layout, Rerun, Step, Task};
 
 use super::messages::Deposit;
 use crate::current_game::CurrentGame;
@@ -17,7 +17,7 @@ pub(super) struct Round {
 impl Round {
     /// The regions that own cells, and whose checkpoints it lacks.
     pub(super) fn missing(&self) -> impl Iterator<Item = u8> {
-        (0..Split::NODES as u8).filter(|it| self.layout.owns_any(*it) && !self.checkpoints.contains_key(it))
+        (0..REGIONS as u8).filter(|it| self.layout.owns_any(*it) && !self.checkpoints.contains_key(it))
     }
 
     /// A region that owns nothing can begin from any, and at the start they all have the same.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use throng_kernel::region::Layout;
 use throng_net::shard::InstanceId;
-use throng_sim::region::Layout;
 
 use super::archive::Archive;
 use super::messages::{Abdicate, Appoint, Entrust, Entry, Kept, Posts, Release};

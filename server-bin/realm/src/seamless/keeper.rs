@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use throng_kernel::region::{Dispatcher, Step, Task, Tidings, ViewId, edition, is_checkpoint_due, nodes};
+use throng_kernel::{Game, Input};
 use throng_net::shard::InstanceId;
 use throng_schema::{EntityId, Tick};
-use throng_sim::region::{Dispatcher, Step, Task, Tidings, ViewId, edition, is_checkpoint_due, nodes};
-use throng_sim::{Game, Input};
 
 use super::archive::{Archive, Round};
 use super::deputy::Estate;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use throng_kernel::region::{Blob, Layout, Piece, Report, Step, ViewId};
 use throng_net::shard::InstanceId;
 use throng_schema::{Scene, Tick};
-use throng_sim::region::{Blob, Layout, Piece, Report, Step, ViewId};
 
 use crate::bus::{Address, message};
 use crate::clock::Time;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use throng_kernel::region::{Blob, Outcome, Piece, Region, Step, Task, edition, members};
 use throng_net::shard::InstanceId;
-use throng_sim::region::{Blob, Outcome, Piece, Region, Step, Task, edition, members};
 
 use super::messages::{
     Borders, Borrow, Deposit, Lagging, Mend, Orders, Posts, Raise, Redeposit, Release, Reported, Woven,
@@ -226,7 +226,7 @@ impl Part {
         region.run(&step, &game).map_err(|error| error.to_string())
     }
 
-    fn report(&mut self, report: throng_sim::region::Report, took: Duration) {
+    fn report(&mut self, report: throng_kernel::region::Report, took: Duration) {
         let (edition, capacity) = (edition(&self.supplies.game.get()), self.supplies.settings.capacity());
         self.reported =
             Some(Reported { region: self.number, step: self.done, report, took, edition, capacity });

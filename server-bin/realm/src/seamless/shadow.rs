@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use throng_kernel::region::{Dispatcher, Step, Task, Tidings};
+use throng_kernel::{Game, Input, Sim};
 use throng_net::shard::InstanceId;
 use throng_schema::{Frames, Tick, encode};
-use throng_sim::region::{Dispatcher, Step, Task, Tidings};
-use throng_sim::{Game, Input, Sim};
 
 use crate::threads::lock;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use throng_sim::Split;
-use throng_sim::region::{Report, Task, nodes};
+use throng_kernel::limits::REGIONS;
+use throng_kernel::region::{Report, Task, nodes};
 
 use super::keeper::{Cx, Fate, Keeper};
 use super::messages::{Abdicate, Appoint, Bid, Kept, Raise, Release};
@@ -235,7 +235,7 @@ impl Keeper {
         if let Some(post) = spare.and_then(|region| self.parts.remove(&region)) {
             cx.send(post.address, Release);
         }
-        let number = (0..Split::NODES as u8).find(|region| !self.parts.contains_key(region));
+        let number = (0..REGIONS as u8).find(|region| !self.parts.contains_key(region));
         if let Some((region, &host)) = number.zip(free.first())
             && chosen.len() < most
             && self.archive.base.is_some()

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_sim::{Sim, region};
+use throng_kernel::{Sim, region};
 
 use super::Setup;
 use crate::RealmError;

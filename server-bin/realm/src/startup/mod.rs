@@ -12,8 +12,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
+use throng_kernel::Game;
 use throng_schema::{Describe, Schema};
-use throng_sim::Game;
 
 use crate::assembly::Parts;
 use crate::bus::{Address, Message};

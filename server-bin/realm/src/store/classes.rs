@@ -39,7 +39,7 @@ impl Request for CountClasses {
         let mut page = Classes::default();
         for (id, chosen, saved, owner) in rows {
             let class = match saved {
-                Some(saved) => throng_sim::saved_avatar(&saved),
+                Some(saved) => throng_kernel::saved_avatar(&saved),
                 None => chosen.or(owner.map(|_| self.default.clone())),
             };
             class.into_iter().for_each(|class| *page.counts.entry(class).or_default() += 1);

@@ -17,7 +17,7 @@ use throng_net::wire::{Discovery, hex};
 use throng_sim::Game;
 use throng_sim::recording::Playback;
 
-use crate::serve::connections::Limited;
+use crate::http_connections::Limited;
 
 pub(super) struct Site {
     pub(super) shell: ShellHandle,

@@ -96,6 +96,6 @@ impl DeleteEmptyGuests {
         let saves =
             "SELECT saved FROM characters WHERE account = $1 AND saved IS NOT NULL AND deleted_at IS NULL";
         let saves: Vec<Vec<u8>> = db.all(saves, &[&account])?;
-        Ok(saves.iter().any(|save| throng_sim::has_progress(save, &self.transient)))
+        Ok(saves.iter().any(|save| throng_kernel::has_progress(save, &self.transient)))
     }
 }

@@ -1,0 +1,241 @@
+//! Limits on HTTP connections, of which axum has none: stalled ones would use up the process's files.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::to_bytes;
+use axum::extract::connect_info::Connected;
+use axum::extract::{ConnectInfo, Request};
+use axum::http::StatusCode;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use axum::serve::{IncomingStream, Listener};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, Sleep, sleep, timeout};
+
+/// Open connections. A further one takes the place of one that is idle or stalled, from the address that has
+/// most of those. If all are busy, it waits.
+const CONNECTIONS: usize = 512;
+/// Busy connections that one address keeps when there is no room. Its others give way to other addresses, and
+/// its new ones are closed. Until then a reverse proxy may have them all, and loopback always may.
+const ADDRESS_CONNECTIONS: usize = 256;
+/// A connection that has taken none of its answer for this long is stalled.
+const STALL: Duration = Duration::from_secs(2);
+/// A connection that we could write nothing to for this long is closed. Reading does not count, or
+/// a request sent a byte at a time would never end.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// How often a connection that waits looks for one that can give way.
+const SEARCH: Duration = Duration::from_millis(50);
+/// A request with a longer body is refused.
+const BODY_BYTES: usize = 1 << 20;
+
+/// The other end of a connection. A handler takes it as `ConnectInfo<Peer>`.
+#[derive(Clone)]
+pub(crate) struct Peer {
+    /// Behind a reverse proxy, it is the proxy's.
+    pub(crate) address: SocketAddr,
+    activity: Arc<Mutex<Activity>>,
+}
+
+struct Activity {
+    origin: Option<IpAddr>,
+    /// When it was accepted, or last took part of an answer.
+    progressed: Instant,
+    /// A request is being answered, which may wait long for a service or a bake.
+    working: bool,
+    /// Part of an answer waits for room in the socket.
+    sending: bool,
+    /// It must give way, and ends as soon as it has to wait.
+    evicted: bool,
+    waker: Waker,
+}
+
+impl Activity {
+    fn is_busy(&self, now: Instant) -> bool {
+        self.working || self.sending && now < self.progressed + STALL
+    }
+}
+
+fn lock(activity: &Mutex<Activity>) -> MutexGuard<'_, Activity> {
+    activity.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Connected<IncomingStream<'_, Limited>> for Peer {
+    fn connect_info(stream: IncomingStream<'_, Limited>) -> Self {
+        stream.io().peer.clone()
+    }
+}
+
+/// Reads the body within the short patience, so that only our own work can hold a connection for long.
+async fn allow_work(ConnectInfo(peer): ConnectInfo<Peer>, request: Request, next: Next) -> Response {
+    let (head, body) = request.into_parts();
+    let Ok(body) = to_bytes(body, BODY_BYTES).await else {
+        return StatusCode::PAYLOAD_TOO_LARGE.into_response();
+    };
+    lock(&peer.activity).working = true;
+    let response = next.run(Request::from_parts(head, body.into())).await;
+    lock(&peer.activity).working = false;
+    response
+}
+
+pub(crate) fn serve(
+    listener: std::net::TcpListener,
+    routes: Router,
+) -> io::Result<impl Future<Output = io::Result<()>>> {
+    let routes = routes.layer(axum::middleware::from_fn(allow_work));
+    Ok(axum::serve(Limited::new(listener)?, routes.into_make_service_with_connect_info::<Peer>())
+        .into_future())
+}
+
+/// What becomes of a new connection for which there is no room.
+#[derive(Debug, PartialEq)]
+enum Verdict {
+    /// It takes the place of this one.
+    Evict(usize),
+    Wait,
+    Refuse,
+}
+
+fn judge(now: Instant, newcomer: Option<IpAddr>, open: &[&Activity]) -> Verdict {
+    let mut counts = HashMap::<_, usize>::new();
+    open.iter().for_each(|it| *counts.entry((it.origin, it.is_busy(now))).or_default() += 1);
+    let count = |origin, busy| counts.get(&(origin, busy)).copied().unwrap_or(0);
+    let is_over = |origin: Option<_>| origin.is_some() && count(origin, true) > ADDRESS_CONNECTIONS;
+    let yielding = open
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !it.is_busy(now) || is_over(it.origin) && it.origin != newcomer)
+        .max_by_key(|(_, it)| (count(it.origin, it.is_busy(now)), now - it.progressed));
+    match yielding {
+        Some((index, _)) => Verdict::Evict(index),
+        None if is_over(newcomer) => Verdict::Refuse,
+        None => Verdict::Wait,
+    }
+}
+
+pub(crate) struct Limited {
+    listener: TcpListener,
+    room: Arc<Semaphore>,
+    open: Vec<Weak<Mutex<Activity>>>,
+}
+
+impl Limited {
+    pub(crate) fn new(listener: std::net::TcpListener) -> io::Result<Self> {
+        listener.set_nonblocking(true)?;
+        let (listener, room) = (TcpListener::from_std(listener)?, Arc::new(Semaphore::new(CONNECTIONS)));
+        Ok(Self { listener, room, open: Vec::new() })
+    }
+
+    /// Tells a connection to give way, if one must.
+    fn make_room(&self, newcomer: Option<IpAddr>) -> Verdict {
+        let open: Vec<_> = self.open.iter().filter_map(Weak::upgrade).collect();
+        let mut open: Vec<_> = open.iter().map(|it| lock(it)).filter(|it| !it.evicted).collect();
+        let verdict = judge(Instant::now(), newcomer, &Vec::from_iter(open.iter().map(|it| &**it)));
+        if let Verdict::Evict(index) = verdict {
+            open[index].evicted = true;
+            open[index].waker.wake_by_ref();
+        }
+        verdict
+    }
+
+    async fn find_room(&self, newcomer: Option<IpAddr>) -> Option<OwnedSemaphorePermit> {
+        loop {
+            if self.room.available_permits() == 0 && self.make_room(newcomer) == Verdict::Refuse {
+                return None;
+            }
+            if let Ok(room) = timeout(SEARCH, self.room.clone().acquire_owned()).await {
+                return room.ok();
+            }
+        }
+    }
+}
+
+impl Listener for Limited {
+    type Io = Connection;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Connection, SocketAddr) {
+        loop {
+            // Those just accepted read their requests first, or in a rush they would pass for idle.
+            tokio::task::yield_now().await;
+            let (stream, address) = Listener::accept(&mut self.listener).await;
+            let origin = throng_net::origin(address.ip());
+            let Some(room) = self.find_room(origin).await else { continue };
+            let activity = Arc::new(Mutex::new(Activity {
+                origin,
+                progressed: Instant::now(),
+                working: false,
+                sending: false,
+                evicted: false,
+                waker: Waker::noop().clone(),
+            }));
+            self.open.retain(|it| it.strong_count() > 0);
+            self.open.push(Arc::downgrade(&activity));
+            let (deadline, peer) = (Box::pin(sleep(PATIENCE)), Peer { address, activity });
+            return (Connection { stream, deadline, peer, _room: room }, address);
+        }
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+}
+
+pub(crate) struct Connection {
+    stream: TcpStream,
+    deadline: Pin<Box<Sleep>>,
+    peer: Peer,
+    _room: OwnedSemaphorePermit,
+}
+
+impl Connection {
+    fn in_time<T>(&mut self, cx: &mut Context, poll: Poll<io::Result<T>>) -> Poll<io::Result<T>> {
+        let mut activity = lock(&self.peer.activity);
+        activity.waker.clone_from(cx.waker());
+        match poll {
+            Poll::Pending if activity.evicted => Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into())),
+            Poll::Pending if activity.working => poll,
+            Poll::Pending => self.deadline.as_mut().poll(cx).map(|()| Err(io::ErrorKind::TimedOut.into())),
+            ready => ready,
+        }
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let poll = Pin::new(&mut self.stream).poll_read(cx, buffer);
+        self.in_time(cx, poll)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let poll = Pin::new(&mut self.stream).poll_write(cx, bytes);
+        lock(&self.peer.activity).sending = poll.is_pending();
+        if poll.is_ready() {
+            let now = Instant::now();
+            lock(&self.peer.activity).progressed = now;
+            self.deadline.as_mut().reset(now + PATIENCE);
+        }
+        self.in_time(cx, poll)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}
+
+#[cfg(test)]
+mod tests;

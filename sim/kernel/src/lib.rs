@@ -1,0 +1,20 @@
+//! Throng's engine: the deterministic tick, content, regions and recordings. It knows no game rule.
+//!
+//! A game imports `throng-sim`, which presents this crate beside the stock rules.
+
+mod content;
+pub mod limits;
+pub mod recording;
+#[doc(hidden)]
+pub mod region;
+mod simulation;
+pub mod testing;
+
+pub use content::{
+    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef,
+};
+pub use simulation::{
+    Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining, Map,
+    Message, Neighbour, Notice, OpId, Outcome, Output, Phase, Plugin, PluginSet, Proposal, Registry, Relay,
+    Reloaded, Settled, Sim, Snapshot, SnapshotError, State, Summon, Turn, has_progress, saved_avatar,
+};

@@ -1,0 +1,357 @@
+//! Components: what of each is shown, observed and saved, and their frozen copies.
+
+use std::{any::Any, marker::PhantomData, ops::Range, sync::Arc};
+
+use bevy_ecs::{
+    component::{Component, ComponentId, Mutable},
+    entity::Entity,
+    query::QueryState,
+    world::{EntityWorldMut, World},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use throng_schema::{
+    Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Tick, Type, ValueError, decode, encode_into,
+};
+
+use super::Slot;
+use crate::Registry;
+
+/// A component that can be part of an entity's state. Its serde form must hold all of it, in postcard,
+/// and in a fixed order: no hash maps, and no Bevy `Entity`.
+pub trait State: Component<Mutability = Mutable> + Clone + Serialize + DeserializeOwned {}
+
+impl<C: Component<Mutability = Mutable> + Clone + Serialize + DeserializeOwned> State for C {}
+
+/// Refuses a component that would not survive a snapshot, a teleport or a move between nodes. This is
+/// done when an entity gets it, so that the fault is the same however the map is run.
+pub(super) fn round_trip<C: State>(component: &C) -> Result<(), String> {
+    let bytes = postcard::to_extend(component, Payload::new());
+    bytes.ok().and_then(|bytes| decode::<C>(&bytes).ok()).map(drop).ok_or_else(|| {
+        let name = std::any::type_name::<C>();
+        format!("{name} does not read back from postcard; serde's flatten, untagged and skip_serializing_if break it")
+    })
+}
+
+/// One entity's encoded fields, on their way into a frame.
+#[derive(Default)]
+pub(crate) struct Sink {
+    fields: Vec<(FieldId, Option<Range<usize>>)>,
+    bytes: Vec<u8>,
+    /// The most bytes that those fields can take in a packet, until one sets `resized`.
+    pub(super) size: usize,
+    pub(super) resized: bool,
+    /// A field that no client would accept.
+    pub(super) invalid: Option<(FieldId, ValueError)>,
+}
+
+impl Sink {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.fields.clear();
+        self.bytes.clear();
+        (self.size, self.resized, self.invalid) = (0, false, None);
+    }
+
+    pub(super) fn fields(&self) -> impl ExactSizeIterator<Item = (FieldId, Option<&[u8]>)> {
+        self.fields.iter().map(|(field, span)| (*field, span.clone().map(|span| &self.bytes[span])))
+    }
+}
+
+/// The most bytes in a value of this type, if there is a most.
+fn longest(ty: &Type) -> Option<usize> {
+    match ty {
+        Type::Bool | Type::U8 => Some(1),
+        Type::U16 => Some(3),
+        Type::F32 => Some(4),
+        Type::U32 | Type::I32 => Some(5),
+        Type::U64 | Type::I64 | Type::Entity => Some(10),
+        Type::Vec3 => Some(12),
+        Type::Option(inner) => Some(1 + longest(inner)?),
+        Type::Record(members) => members.iter().map(|(_, member)| longest(member)).sum(),
+        _ => None,
+    }
+}
+
+/// Writes a field to the sink, unless it is the same in the old component.
+type Field<C> = Box<dyn Fn(Option<&C>, Option<&C>, &mut Sink) + Send + Sync>;
+type Saver<C> = Box<dyn Fn(&C, Tick) -> serde_json::Result<Value> + Send + Sync>;
+type Loader<C> = Box<dyn Fn(&mut C, &Value, Tick) -> serde_json::Result<()> + Send + Sync>;
+
+struct Spec<C> {
+    name: String,
+    fields: Vec<Field<C>>,
+    observed: bool,
+    saved: Option<(Saver<C>, Loader<C>)>,
+    transient: bool,
+}
+
+/// Says who may see what of a component.
+pub struct ComponentBuilder<'a, C> {
+    registry: &'a mut Registry,
+    component: PhantomData<C>,
+}
+
+impl<'a, C: State> ComponentBuilder<'a, C> {
+    pub(crate) fn new(registry: &'a mut Registry, name: &str) -> Self {
+        let (name, fields) = (name.to_owned(), Vec::new());
+        let spec = Spec::<C> { name, fields, observed: false, saved: None, transient: false };
+        registry.components.push(Box::new(Arc::new(spec)));
+        Self { registry, component: PhantomData }
+    }
+
+    fn spec(&mut self) -> &mut Spec<C> {
+        let last = self.registry.components.last_mut().map(|kind| &mut **kind as &mut dyn Any);
+        last.and_then(<dyn Any>::downcast_mut::<Arc<Spec<C>>>)
+            .and_then(Arc::get_mut)
+            .expect("the builder's is the last, unshared")
+    }
+
+    /// Shows clients a value, as the field `component.name`, whenever it changes.
+    pub fn field<V: Describe + Serialize + PartialEq>(
+        mut self,
+        name: &str,
+        audience: Audience,
+        read: impl Fn(&C) -> V + Send + Sync + 'static,
+    ) -> Self {
+        let (name, ty) = (format!("{}.{name}", self.spec().name), V::describe());
+        let (id, longest) = (FieldId(self.registry.schema.fields.len() as u16), longest(&ty));
+        self.registry.name("field", &name);
+        self.registry.schema.fields.push(FieldSpec::new(name, ty.clone(), audience));
+        self.spec().fields.push(Box::new(move |old, new, sink| {
+            let (old, new) = (old.map(&read), new.map(&read));
+            if old == new {
+                return;
+            }
+            let span = new.map(|new| {
+                let start = sink.bytes.len();
+                encode_into(&new, &mut sink.bytes);
+                if let Err(error) = ty.check(&sink.bytes[start..]) {
+                    sink.invalid = Some((id, error));
+                }
+                sink.size += 2 + longest.unwrap_or(sink.bytes.len() - start);
+                start..sink.bytes.len()
+            });
+            sink.resized |= old.is_none() || longest.is_none();
+            sink.fields.push((id, span));
+        }));
+        self
+    }
+
+    /// Shows the owner whom it has targeted. However dense the crowd, it then hears of that entity every tick.
+    pub fn target_field(
+        self,
+        name: &str,
+        read: impl Fn(&C) -> Option<EntityId> + Send + Sync + 'static,
+    ) -> Self {
+        let builder = self.field(name, Audience::Owner, read);
+        builder.registry.schema.fields.last_mut().into_iter().for_each(|spec| spec.focus = true);
+        builder
+    }
+
+    /// Lets neighbours' rules read the whole component, as it was at the end of the last tick.
+    pub fn observed(mut self) -> Self {
+        self.spec().observed = true;
+        self
+    }
+
+    /// Says that what is saved of it comes back by itself, as health does, and so is no
+    /// [progress](crate::has_progress).
+    pub fn transient(mut self) -> Self {
+        self.spec().transient = true;
+        self
+    }
+
+    /// Saves part of the component with a character, and loads it into the one that a new avatar has.
+    /// It is stored as JSON. A member of `S` that an older save lacks is as a new avatar has it; one
+    /// that is added deeper inside needs `#[serde(default)]`.
+    pub fn saved<S: Serialize + DeserializeOwned>(
+        self,
+        save: impl Fn(&C) -> S + Send + Sync + 'static,
+        load: impl Fn(&mut C, S) + Send + Sync + 'static,
+    ) -> Self {
+        self.saved_at(move |component, _| save(component), move |component, saved, _| load(component, saved))
+    }
+
+    /// As [`saved`](Self::saved), with the tick: each map instance counts its own, so save what time is left.
+    pub fn saved_at<S: Serialize + DeserializeOwned>(
+        mut self,
+        save: impl Fn(&C, Tick) -> S + Send + Sync + 'static,
+        load: impl Fn(&mut C, S, Tick) + Send + Sync + 'static,
+    ) -> Self {
+        let save = Arc::new(save);
+        let save_new = save.clone();
+        self.spec().saved = Some((
+            Box::new(move |component, now| {
+                // JSON writes NaN as null, which would lock the character out. Failing now keeps the last good save.
+                let value = serde_json::to_value(save(component, now))?;
+                S::deserialize(&value).map(|_| ())?;
+                Ok(value)
+            }),
+            Box::new(move |component, value, now| {
+                let saved = S::deserialize(value).or_else(|error| {
+                    match (serde_json::to_value(save_new(component, now))?, value) {
+                        (Value::Object(mut members), Value::Object(older)) => {
+                            members.extend(older.clone());
+                            S::deserialize(Value::Object(members))
+                        }
+                        _ => Err(error),
+                    }
+                });
+                saved.map(|saved| load(component, saved, now))
+            }),
+        ));
+        self
+    }
+}
+
+/// A registered component, with its type erased.
+pub(crate) trait ComponentKind: Any + Send + Sync {
+    fn column(&self, world: &mut World) -> Box<dyn Column>;
+    /// An encoded one with its members' names, if JSON can hold it.
+    fn show(&self, bytes: &[u8]) -> Option<Value>;
+    /// Its name, if it is transient.
+    fn transient(&self) -> Option<&str>;
+}
+
+impl<C: State> ComponentKind for Arc<Spec<C>> {
+    fn column(&self, world: &mut World) -> Box<dyn Column> {
+        let (id, query) = (world.register_component::<C>(), world.query());
+        Box::new(Typed::<C> { spec: self.clone(), id, query, frozen: Vec::new() })
+    }
+
+    fn show(&self, bytes: &[u8]) -> Option<Value> {
+        serde_json::to_value(decode::<C>(bytes).ok()?).ok()
+    }
+
+    fn transient(&self) -> Option<&str> {
+        self.transient.then_some(&self.name)
+    }
+}
+
+/// One node's side of a component.
+pub(crate) trait Column: Any + Send + Sync {
+    fn name(&self) -> &str;
+    fn id(&self) -> ComponentId;
+    /// Whether anyone but its own entity sees any of it.
+    fn is_frozen(&self) -> bool;
+    /// Copies the live component over the frozen one, and writes the fields that differ.
+    fn freeze(&mut self, world: &World, entity: Entity, slot: Slot, sink: &mut Sink);
+    fn frozen_fields(&self, slot: Slot, sink: &mut Sink);
+    fn forget(&mut self, slot: Slot);
+    fn is_observed(&self) -> bool;
+    /// Returns whether the entity has it.
+    fn encode_frozen(&self, slot: Slot, out: &mut Vec<u8>) -> bool;
+    /// Takes what another node sent of a neighbour; it may be the whole component, of an unobserved one.
+    fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError>;
+    /// Appends nothing if the entity lacks it.
+    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>);
+    fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError>;
+    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>>;
+    /// `None` if the entity has nothing to load it into.
+    fn load(
+        &self,
+        entity: &mut EntityWorldMut<'_>,
+        value: &Value,
+        now: Tick,
+    ) -> Option<serde_json::Result<()>>;
+}
+
+struct Typed<C: State> {
+    spec: Arc<Spec<C>>,
+    id: ComponentId,
+    query: QueryState<&'static C>,
+    frozen: Vec<Option<C>>,
+}
+
+impl<C: State> Typed<C> {
+    fn frozen(&self, slot: Slot) -> Option<&C> {
+        self.frozen.get(slot as usize)?.as_ref()
+    }
+}
+
+fn cell<C>(frozen: &mut Vec<Option<C>>, slot: Slot) -> &mut Option<C> {
+    if frozen.len() <= slot as usize {
+        frozen.resize_with(slot as usize + 1, || None);
+    }
+    &mut frozen[slot as usize]
+}
+
+/// A neighbour's component. `Err` if it is not an observed one, which another node would not have.
+#[inline]
+pub(super) fn observed<C: State>(column: &dyn Column, slot: Slot) -> Result<Option<&C>, ()> {
+    let typed = (column as &dyn Any).downcast_ref::<Typed<C>>().filter(|typed| typed.spec.observed);
+    typed.map(|typed| typed.frozen(slot)).ok_or(())
+}
+
+impl<C: State> Column for Typed<C> {
+    fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    fn is_frozen(&self) -> bool {
+        self.spec.observed || !self.spec.fields.is_empty()
+    }
+
+    fn freeze(&mut self, world: &World, entity: Entity, slot: Slot, sink: &mut Sink) {
+        let live = self.query.get(world, entity).ok();
+        if live.is_none() && self.frozen.get(slot as usize).is_none_or(Option::is_none) {
+            return;
+        }
+        let frozen = cell(&mut self.frozen, slot);
+        self.spec.fields.iter().for_each(|field| field(frozen.as_ref(), live, sink));
+        match (frozen, live) {
+            (Some(frozen), Some(live)) => frozen.clone_from(live),
+            (frozen, live) => *frozen = live.cloned(),
+        }
+    }
+
+    fn frozen_fields(&self, slot: Slot, sink: &mut Sink) {
+        self.spec.fields.iter().for_each(|field| field(None, self.frozen(slot), sink));
+    }
+
+    fn forget(&mut self, slot: Slot) {
+        self.frozen.get_mut(slot as usize).map(Option::take);
+    }
+
+    fn is_observed(&self) -> bool {
+        self.spec.observed
+    }
+
+    fn encode_frozen(&self, slot: Slot, out: &mut Vec<u8>) -> bool {
+        self.frozen(slot).map(|component| encode_into(component, out)).is_some()
+    }
+
+    fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError> {
+        if self.spec.observed {
+            *cell(&mut self.frozen, slot) = Some(decode(bytes)?);
+        }
+        Ok(())
+    }
+
+    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>) {
+        world.get::<C>(entity).into_iter().for_each(|component| encode_into(component, out));
+    }
+
+    fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError> {
+        entity.insert(decode::<C>(bytes)?);
+        Ok(())
+    }
+
+    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>> {
+        Some(self.spec.saved.as_ref()?.0(world.get::<C>(entity)?, now))
+    }
+
+    fn load(
+        &self,
+        entity: &mut EntityWorldMut<'_>,
+        value: &Value,
+        now: Tick,
+    ) -> Option<serde_json::Result<()>> {
+        Some(self.spec.saved.as_ref()?.1(&mut *entity.get_mut::<C>()?, value, now))
+    }
+}

@@ -1,0 +1,70 @@
+//! Mobs as content, and the components that one is made of.
+
+use bevy_ecs::component::Component;
+use serde::{Deserialize, Serialize};
+use throng_kernel::{Blueprint, Key, Map, Registry};
+use throng_schema::Pose;
+use throng_terrain::Spot;
+
+use crate::{
+    ai::{mob_script::Brain, threat::Threat, wander::Wander},
+    base::{health::Health, identity::Identity},
+    combat::{
+        buffs::Buffs,
+        creature::{Body, Origin},
+        mana::Mana,
+        stats::Stats,
+    },
+    definitions::mob::MobDef,
+    movement::pathing::Legs,
+};
+
+/// A living mob.
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub(crate) struct Mob {
+    key: Key<MobDef>,
+    pub(crate) home: Spot,
+}
+
+impl Mob {
+    pub(crate) fn def<'a>(&self, map: &'a Map) -> Result<&'a MobDef, &'static str> {
+        map.content().get(self.key).ok_or("its kind of mob is not in the content")
+    }
+
+    pub(crate) fn blueprint(
+        map: &Map,
+        key: Key<MobDef>,
+        home: Spot,
+        facing: u16,
+    ) -> Result<Blueprint, &'static str> {
+        let (mob, content) = (Self { key, home }, map.content());
+        let def = mob.def(map)?;
+        let body = Body { origin: Origin::Mob(key), level: def.level };
+        let stats = Stats::of(content, &body, None, &Buffs::default()).unwrap_or_default();
+        let mut blueprint = body
+            .add_to(Blueprint::at(Pose { position: home.position, facing }))
+            .with(Identity::of(
+                content,
+                key,
+                def.name.as_deref(),
+                content.name(def.faction).unwrap_or_default(),
+            ))
+            .with(Health::new(stats.most_health()))
+            .with(mob)
+            .with(Legs::at(home))
+            .with(Threat::default())
+            .with(Wander::default());
+        if let Some(mana) = Mana::full(map, &stats) {
+            blueprint = blueprint.with(mana);
+        }
+        if def.script.is_some() {
+            blueprint = blueprint.with(Brain::default());
+        }
+        Ok(blueprint.with(stats))
+    }
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.content::<MobDef>();
+    registry.component::<Mob>("mob");
+}

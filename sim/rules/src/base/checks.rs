@@ -1,0 +1,34 @@
+//! Checks that several kinds of resource make.
+
+use throng_kernel::{Check, MapDef};
+
+/// Reports text that is too long.
+pub(crate) fn text(check: &mut Check<'_>, field: &str, text: &str, most: usize) {
+    if text.len() > most {
+        check.fail(field, format!("it has {} bytes, and the limit is {most}", text.len()));
+    }
+}
+
+/// Reports a list that is too long.
+pub(crate) fn count(check: &mut Check<'_>, field: &str, count: usize, most: usize) {
+    if count > most {
+        check.fail(field, format!("it has {count} entries, and the limit is {most}"));
+    }
+}
+
+/// Reports a distance that a rule could not reach across on some map.
+pub(crate) fn reach(check: &mut Check<'_>, field: &str, metres: f32) {
+    check.range(field, metres, 0.0..=1000.0);
+    let content = check.content();
+    if let Some((map, def)) = content.all::<MapDef>().find(|(_, map)| metres > map.interaction_range()) {
+        let (map, range) = (content.name(map).unwrap_or_default(), def.interaction_range());
+        check.fail(field, format!("it passes the interaction_range of map.{map}, which is {range}"));
+    }
+}
+
+/// Reports a name inside a text that is no resource.
+pub(crate) fn mentions(check: &mut Check<'_>, field: &str, kind: &str, name: &str) {
+    if let Some(cause) = check.absence(kind, name) {
+        check.fail(field, cause);
+    }
+}

@@ -1,0 +1,308 @@
+//! An avatar's copy of what the ledger holds for it, and what it has reserved.
+//!
+//! The copy changes only when the store says so, and is never saved. An operation that waits for the
+//! store keeps both what it spends and the room for what it brings, so any of them can fail alone.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::{component::Component, query::QueryData};
+use serde::{Deserialize, Serialize};
+use throng_kernel::{Content, OpId, Proposal, Registry, Settled, Turn};
+use throng_schema::{Audience, record};
+
+use crate::{
+    base::{
+        conduct::{self, Refreshed},
+        health::Health,
+        limits::{BAG_SLOTS, PENDING},
+        refusal::{self, Refusal},
+        review::Review,
+        tuning::Tuning,
+    },
+    combat::{creature::Body, worn::Worn},
+    definitions::item::{Changes, GOLD, ItemDef, asset, item_of},
+};
+
+/// The command that an operation is for. Other rules act on it when it has been committed.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    Kill,
+    Loot,
+    Buy,
+    Sell,
+    Drop,
+    Use,
+    Quest,
+    Trade,
+    /// A studio's own rule.
+    Other,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Pending {
+    op: OpId,
+    purpose: Purpose,
+    changes: Changes,
+}
+
+/// What the ledger holds for an avatar. Change it through a [`Trader`].
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub struct Holdings {
+    pub(crate) balances: BTreeMap<String, i64>,
+    pending: Vec<Pending>,
+    /// Hundredths of a coin that vendors owe it, which they pay with a later sale.
+    pub(crate) sale_remainder: u8,
+}
+
+impl Holdings {
+    pub(crate) fn new(balances: &[(String, i64)]) -> Self {
+        Self {
+            balances: balances.iter().filter(|balance| balance.1 != 0).cloned().collect(),
+            pending: Vec::new(),
+            sale_remainder: 0,
+        }
+    }
+
+    /// Each asset that it has, such as `gold` or `item.fang`, with the committed balance.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.balances.iter().map(|(asset, &balance)| (asset.as_str(), balance))
+    }
+
+    /// The committed balance of an asset.
+    pub fn balance(&self, asset: &str) -> i64 {
+        self.balances.get(asset).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn conjure(&mut self, item: &str) {
+        *self.balances.entry(asset(item)).or_default() += 1;
+    }
+
+    /// The least and the most that it can hold once the waiting operations are answered.
+    pub(crate) fn bounds(&self, asset: &str) -> (i128, i128) {
+        let changes =
+            self.pending.iter().flat_map(|pending| &pending.changes).filter(|change| change.0 == asset);
+        let balance = i128::from(self.balance(asset));
+        changes.fold((balance, balance), |(least, most), change| {
+            (least + i128::from(change.1.min(0)), most + i128::from(change.1.max(0)))
+        })
+    }
+
+    /// The changes of an operation that has just been committed for that purpose.
+    pub(crate) fn committed(&self, settled: &Settled, purpose: Purpose) -> Option<&Changes> {
+        let pending = self.pending.iter().find(|it| it.op == settled.op && it.purpose == purpose);
+        pending.filter(|_| settled.outcome.is_ok()).map(|pending| &pending.changes)
+    }
+
+    /// The most bag slots that it can need, with these changes too.
+    pub(crate) fn slots(&self, content: &Content, worn: &Worn, changes: &[(String, i64)]) -> i128 {
+        let gains = self.pending.iter().flat_map(|pending| &pending.changes).filter(|change| change.1 > 0);
+        let mut counts: BTreeMap<&str, i128> = BTreeMap::new();
+        for (asset, amount) in
+            self.balances.iter().chain(gains.chain(changes).map(|change| (&change.0, &change.1)))
+        {
+            *counts.entry(asset).or_default() += i128::from(*amount);
+        }
+        let slots = counts.into_iter().filter_map(|(asset, count)| {
+            let (_, key, def) = item_of(content, asset)?;
+            Some(((count - i128::from(worn.has(key))).max(0) as u128).div_ceil(def.stack.into()) as i128)
+        });
+        slots.sum()
+    }
+}
+
+/// The gold that the ledger holds for an avatar.
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+pub struct Purse {
+    gold: i64,
+}
+
+impl Purse {
+    pub(crate) fn of(holdings: &Holdings) -> Self {
+        Self { gold: holdings.balance(GOLD) }
+    }
+
+    /// The committed balance.
+    pub fn gold(&self) -> i64 {
+        self.gold
+    }
+}
+
+record! {
+    #[derive(Clone, Serialize, Deserialize)]
+    pub(crate) struct Stack { pub(crate) item: String, pub(crate) count: u32 }
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Bags { slots: u32, items: Vec<Stack>, worn: Vec<String> }
+}
+
+/// All that an exchange reads and changes.
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub struct Trader {
+    pub(crate) holdings: &'static mut Holdings,
+    pub(crate) worn: &'static mut Worn,
+    pub(crate) body: &'static Body,
+    pub(crate) health: &'static Health,
+}
+
+impl TraderItem<'_, '_> {
+    /// What the ledger holds for it.
+    pub fn holdings(&self) -> &Holdings {
+        &self.holdings
+    }
+
+    /// Asks the store to add these amounts of assets, having reserved what it spends and the room for what it gets.
+    /// [`Settled`] answers, with the same id. `Err` says why it cannot, in words for the player.
+    pub fn transact(
+        &mut self,
+        turn: &mut Turn<'_>,
+        changes: Vec<(String, i64)>,
+        reason: &str,
+    ) -> Result<OpId, &'static str> {
+        self.admits(turn.map().content(), &changes).map_err(|refusal| refusal.reason)?;
+        Ok(self.reserve(turn, Purpose::Other, changes, reason))
+    }
+
+    pub(crate) fn bag_slots(&self, content: &Content) -> u32 {
+        self.body.class(content).map_or(0, |class| class.bag_slots)
+    }
+
+    /// What it can part with: neither reserved nor worn.
+    pub(crate) fn spare(&self, content: &Content, asset: &str) -> i128 {
+        let worn = item_of(content, asset).is_some_and(|(_, key, _)| self.worn.has(key));
+        self.holdings.bounds(asset).0 - i128::from(worn)
+    }
+
+    pub(crate) fn room_for_gold(&self, content: &Content) -> i64 {
+        (i128::from(Tuning::of(content).gold_cap) - self.holdings.bounds(GOLD).1).max(0) as i64
+    }
+
+    /// Whether it can give and take these together, whatever becomes of the operations that wait.
+    pub(crate) fn admits(&self, content: &Content, changes: &[(String, i64)]) -> Result<(), Refusal> {
+        if self.holdings.pending.len() >= PENDING {
+            return Err(refusal::STORE_BUSY);
+        }
+        for (asset, _) in changes {
+            let amounts =
+                || changes.iter().filter(|change| change.0 == *asset).map(|change| i128::from(change.1));
+            let (given, net): (i128, i128) = (amounts().filter(|&amount| amount < 0).sum(), amounts().sum());
+            if given < 0 && self.spare(content, asset) + given < 0 {
+                return Err(if asset == GOLD { refusal::NOT_ENOUGH_GOLD } else { refusal::NOT_HELD });
+            }
+            if asset == GOLD && net > self.room_for_gold(content).into() {
+                return Err(refusal::PURSE_FULL);
+            }
+        }
+        // Bags that a reload has left too full can still be emptied.
+        let [before, after] = [&[], changes].map(|changes| self.holdings.slots(content, &self.worn, changes));
+        if after > before.max(self.bag_slots(content).into()) { Err(refusal::BAGS_FULL) } else { Ok(()) }
+    }
+
+    /// Asks the store, without a check.
+    pub(crate) fn reserve(
+        &mut self,
+        turn: &mut Turn<'_>,
+        purpose: Purpose,
+        changes: Changes,
+        reason: &str,
+    ) -> OpId {
+        let op = turn.transact(changes.clone(), reason);
+        self.holdings.pending.push(Pending { op, purpose, changes });
+        op
+    }
+
+    pub(crate) fn exchange(
+        &mut self,
+        turn: &mut Turn<'_>,
+        purpose: Purpose,
+        mut changes: Changes,
+        reason: &str,
+    ) -> Result<(), Refusal> {
+        changes.retain(|change| change.1 != 0);
+        self.admits(turn.map().content(), &changes)?;
+        self.reserve(turn, purpose, changes, reason);
+        Ok(())
+    }
+
+    pub(crate) fn show(&self, turn: &mut Turn<'_>) {
+        let content = turn.map().content();
+        let items = self.holdings.balances.iter().filter_map(|(asset, &count)| {
+            let (name, key, _) = item_of(content, asset)?;
+            let count = u32::try_from(count - i64::from(self.worn.has(key))).unwrap_or(u32::MAX);
+            (count > 0).then(|| Stack { item: name.to_owned(), count })
+        });
+        let worn = self.worn.0.iter().filter_map(|&key| Some(content.name(key)?.to_owned())).collect();
+        turn.emit(
+            &Bags { slots: self.bag_slots(content), items: items.take(BAG_SLOTS as usize).collect(), worn },
+            None,
+        );
+    }
+}
+
+pub(crate) fn register_state(registry: &mut Registry) {
+    registry.content::<ItemDef>();
+    registry.component::<Holdings>("holdings");
+    registry.component::<Purse>("purse").field("gold", Audience::Owner, Purse::gold);
+    registry.event::<Bags>("bags", Audience::Owner);
+    registry.on_join(|joining, avatar| {
+        let holdings = Holdings::new(joining.holdings);
+        Ok(avatar.with(Purse::of(&holdings)).with(holdings))
+    });
+
+    registry.on_message::<Refreshed, Trader>("show_bags", |turn, _, _, trader| {
+        trader.show(turn);
+        Ok(())
+    });
+}
+
+/// It comes after the rules that ask [`Holdings::committed`].
+pub(crate) fn register_settling(registry: &mut Registry) {
+    registry.on_message::<Settled, (Trader, &mut Purse)>(
+        "settle",
+        |turn, _, settled, (mut trader, mut purse)| {
+            let index = trader.holdings.pending.iter().position(|pending| pending.op == settled.op);
+            let purpose = index.map(|index| trader.holdings.pending.remove(index).purpose);
+            let balances = match (settled.outcome, purpose) {
+                (Ok(balances), _) => balances,
+                (Err(_), None | Some(Purpose::Trade)) => return Ok(()),
+                (Err(reason), Some(_)) => {
+                    return conduct::refuse(turn, "store", refusal::STORE_REFUSED, &reason);
+                }
+            };
+            let only_gold = balances.iter().all(|balance| balance.0 == GOLD);
+            for (asset, balance) in balances {
+                if balance == 0 {
+                    trader.holdings.balances.remove(&asset)
+                } else {
+                    trader.holdings.balances.insert(asset, balance)
+                };
+            }
+            *purse = Purse::of(&trader.holdings);
+            if !only_gold {
+                trader.show(turn);
+                turn.insert(Review);
+            }
+            Ok(())
+        },
+    );
+
+    registry.on_message::<Proposal, Trader>("weigh_proposal", |turn, _, proposal, mut trader| {
+        let content = turn.map().content();
+        let known =
+            proposal.changes.iter().all(|(asset, _)| asset == GOLD || item_of(content, asset).is_some());
+        match if known { trader.admits(content, &proposal.changes) } else { Err(refusal::UNKNOWN_ITEM) } {
+            Ok(()) => {
+                let op = turn.agree(&proposal);
+                trader.holdings.pending.push(Pending {
+                    op,
+                    purpose: Purpose::Trade,
+                    changes: proposal.changes,
+                });
+            }
+            Err(Refusal { code, reason }) => turn.decline_with_code(&proposal, code, reason),
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,213 @@
+//! Looting. A corpse, a chest, a plant and an item on the ground all hold their goods in the same way.
+//!
+//! The holder decides, so of two who grab at once one gets it, on whichever side of a border they stand.
+//! It offers its goods to one looter, who reserves what fits and says what it took in the same turn.
+
+use bevy_ecs::{component::Component, query::Has};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use throng_kernel::{
+    Blueprint, Check, Definition, Dice, Key, Map, Registry, Settled, Turn, limits::NAME_BYTES,
+};
+use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
+
+use crate::{
+    base::{
+        checks, conduct,
+        health::Health,
+        identity::Identity,
+        refusal::{self, Refusal},
+    },
+    definitions::{
+        item::{Changes, GOLD, item_of},
+        loot_table::LootDef,
+    },
+    items::holdings::{Holdings, Purpose, Stack, Trader, TraderItem},
+};
+
+/// Mail takes two ticks at most. After this many the looter has left, and has taken nothing.
+const OFFER_TICKS: Tick = 10;
+
+/// A chest, a plant or the like. It goes when it is empty.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ObjectDef {
+    /// What players call it. Without one, its `NAME`.
+    name: Option<String>,
+    /// A word by which clients choose its picture.
+    #[expect(dead_code, reason = "for clients")]
+    icon: Option<String>,
+    /// What it holds.
+    loot: Key<LootDef>,
+}
+
+impl Definition for ObjectDef {
+    const KIND: &'static str = "object";
+    const PUBLIC: &'static [&'static str] = &["name", "icon"];
+
+    fn check(&self, check: &mut Check<'_>) {
+        checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);
+        check.refers("loot", self.loot);
+    }
+}
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub(crate) struct Loot {
+    goods: Changes,
+    /// Until that tick, only they may take it.
+    rights: Option<(Vec<EntityId>, Tick)>,
+    offered: Option<(EntityId, Tick)>,
+}
+
+impl Loot {
+    pub(crate) fn new(goods: Changes, rights: Option<(Vec<EntityId>, Tick)>) -> Self {
+        Self { goods, rights, offered: None }
+    }
+}
+
+pub(crate) fn object(
+    map: &Map,
+    key: Option<Key<ObjectDef>>,
+    pose: Pose,
+    dice: &mut Dice,
+) -> Result<Blueprint, &'static str> {
+    let content = map.content();
+    let (key, def) =
+        key.and_then(|key| Some((key, content.get(key)?))).ok_or("its object is not in the content")?;
+    let goods = content.get(def.loot).map(|table| table.roll(content, dice)).unwrap_or_default();
+    Ok(Blueprint::at(pose)
+        .with(Identity::of(content, key, def.name.as_deref(), ""))
+        .with(Loot::new(goods, None)))
+}
+
+record! {
+    #[derive(Deserialize)]
+    struct LootCommand { target: EntityId }
+}
+
+record! {
+    #[derive(Serialize)]
+    struct Looted { gold: i64, items: Vec<Stack> }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Grab;
+
+/// The goods, or why not.
+#[derive(Serialize, Deserialize)]
+struct Offer(Result<Changes, Withheld>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Withheld {
+    NotYours,
+    Taken,
+}
+
+/// What the looter left.
+#[derive(Serialize, Deserialize)]
+struct Leftovers(Changes);
+
+/// Reserves what fits, and returns the rest.
+fn take(
+    turn: &mut Turn<'_>,
+    trader: &mut TraderItem<'_, '_>,
+    goods: Changes,
+    source: &str,
+) -> (Changes, Result<(), Refusal>) {
+    let (content, mut taken, mut left, mut result) =
+        (turn.map().content(), Changes::new(), Changes::new(), Ok(()));
+    for good in goods.into_iter().filter(|good| good.0 == GOLD || item_of(content, &good.0).is_some()) {
+        taken.push(good);
+        if let Err(reason) = trader.admits(content, &taken) {
+            left.extend(taken.pop());
+            result = Err(reason);
+        }
+    }
+    if !taken.is_empty() {
+        trader.reserve(turn, Purpose::Loot, taken, &format!("looted {source}"));
+    }
+    (left, result)
+}
+
+/// A corpse or a dropped item.
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub(crate) struct Remains {
+    pub(crate) until: Tick,
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.content::<LootDef>();
+    registry.content::<ObjectDef>();
+    registry.component::<Loot>("loot").field("lootable", Audience::Everyone, |_| true).observed();
+    registry.message::<Grab>("grab");
+    registry.message::<Offer>("offer");
+    registry.message::<Leftovers>("leftovers");
+    registry.command::<LootCommand>("loot", Delivery::Stream);
+    registry.event::<Looted>("looted", Audience::Owner);
+
+    registry.on_command::<LootCommand, (&Health, &Holdings)>(
+        "loot",
+        |turn, LootCommand { target }, (health, _)| {
+            let holder = conduct::at_hand(turn, health, target)
+                .and_then(|it| it.get::<Loot>().ok_or(refusal::NO_LOOT));
+            let result = holder.map(|_| turn.send(target, &Grab));
+            conduct::answer(turn, "loot", result)
+        },
+    );
+
+    registry.on_message::<Leftovers, (&mut Loot, Has<Health>)>(
+        "be_looted",
+        |turn, looter, Leftovers(left), (mut loot, is_corpse)| {
+            if loot.offered.take_if(|offered| offered.0 == looter).is_some() {
+                loot.goods = left;
+                match (loot.goods.is_empty(), is_corpse) {
+                    (true, true) => turn.remove::<Loot>(),
+                    (true, false) => turn.despawn(),
+                    _ => {}
+                }
+            }
+            Ok(())
+        },
+    );
+
+    registry.on_message::<Grab, &mut Loot>("offer_loot", |turn, looter, Grab, mut loot| {
+        let now = turn.tick();
+        let offer = match (&loot.rights, loot.offered) {
+            (Some((owners, until)), _) if now < *until && !owners.contains(&looter) => {
+                Err(Withheld::NotYours)
+            }
+            // A second press of the key is no news.
+            (_, Some((other, until))) if now < until && other == looter => return Ok(()),
+            (_, Some((_, until))) if now < until => Err(Withheld::Taken),
+            _ => Ok(loot.goods.clone()),
+        };
+        if offer.is_ok() {
+            loot.offered = Some((looter, now + OFFER_TICKS));
+        }
+        turn.send(looter, &Offer(offer));
+        Ok(())
+    });
+
+    registry.on_message::<Offer, Trader>("take_loot", |turn, holder, Offer(offer), mut trader| {
+        let goods = match offer {
+            Ok(goods) => goods,
+            Err(Withheld::NotYours) => return conduct::answer(turn, "loot", Err(refusal::NOT_YOURS)),
+            Err(Withheld::Taken) => return conduct::answer(turn, "loot", Err(refusal::TAKEN)),
+        };
+        let source = turn.see(holder).and_then(|it| it.get()).map_or("", Identity::kind);
+        let (left, result) = take(turn, &mut trader, goods, source);
+        turn.send(holder, &Leftovers(left));
+        conduct::answer(turn, "loot", result)
+    });
+
+    registry.on_message::<Settled, &Holdings>("show_loot", |turn, _, settled, holdings| {
+        if let Some(goods) = holdings.committed(&settled, Purpose::Loot) {
+            let gold = goods.iter().filter(|good| good.0 == GOLD).map(|good| good.1).sum();
+            let stack = |good: &(String, i64)| {
+                Some(Stack { item: good.0.strip_prefix("item.")?.into(), count: good.1 as u32 })
+            };
+            turn.emit(&Looted { gold, items: goods.iter().filter_map(stack).collect() }, None);
+        }
+        Ok(())
+    });
+}

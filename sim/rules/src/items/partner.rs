@@ -1,0 +1,29 @@
+//! The mob with which a player talks or deals.
+
+use throng_kernel::{Key, Turn};
+use throng_schema::EntityId;
+
+use crate::{
+    base::{
+        conduct,
+        faction::Stance,
+        health::Health,
+        identity::Identity,
+        refusal::{self, Refusal},
+        sight::living_stance,
+    },
+    definitions::mob::MobDef,
+};
+
+/// A living mob at hand that is not hostile.
+pub(crate) fn partner<'a>(
+    turn: &Turn<'a>,
+    health: &Health,
+    me: &Identity,
+    id: EntityId,
+) -> Result<(Key<MobDef>, &'a MobDef), Refusal> {
+    let (map, other) = (turn.map(), conduct::at_hand(turn, health, id)?);
+    let willing = living_stance(map, me, &other).is_some_and(|stance| stance != Stance::Hostile);
+    let key = other.get().and_then(Identity::key).filter(|_| willing);
+    key.and_then(|key| Some((key, map.content().get(key)?))).ok_or(refusal::WILL_NOT_TALK)
+}

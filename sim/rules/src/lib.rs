@@ -1,0 +1,54 @@
+//! The stock rules. They use only the kernel's public API, so a studio's own can do all that they do.
+//!
+//! [`stock`] lists their plugins. Each folder imports only those above it here.
+
+mod base;
+
+mod definitions;
+
+mod movement;
+
+mod combat;
+
+mod items;
+
+mod ai;
+
+mod progression;
+
+mod quests;
+
+mod world;
+
+mod plugins;
+mod version_1;
+
+pub use ai::{
+    outlook::Outlook,
+    summoning::Summoned,
+    threat::{Provocable, ProvocableItem, Threat},
+};
+pub use base::{
+    faction::Stance, health::Health, identity::Identity, party::Party, points::Points, sight::reach,
+};
+pub use combat::{
+    buffs::Buffed,
+    casting::{Cast, Caster},
+    creature::Body,
+    damage::{Damage, DamageFormula},
+    effects::CustomEffect,
+    fighting::Combat,
+    healing::Heal,
+    mana::Mana,
+    stats::Stats,
+    threaten::Threaten,
+    worn::Worn,
+};
+pub use definitions::{
+    class::AvatarDef, item::ItemDef, mob::MobDef, school::School, spell::SpellDef, stats::Stat,
+};
+pub use items::holdings::{Holdings, Purse, Trader, TraderItem};
+pub use movement::walking::Movement;
+pub use plugins::stock;
+pub use progression::levels::Experience;
+pub use world::avatar::Outfit;

@@ -1,0 +1,100 @@
+//! The stock plugins: what each needs, and where its rules run. `docs/plugins.md` lists them.
+
+use throng_kernel::{
+    Phase::{self, Act, Derive, First, Receive, Request, Settle},
+    Plugin, PluginSet, Registry,
+};
+
+use crate::{
+    ai::{chase, leash, mob, mob_script, patrol, summoning, threat, wander},
+    base::{conduct, health, identity, party, speech, tuning},
+    combat::{
+        buffs, casting, cooldowns, creature, damage, effects, fighting, healing, mana, missile, regeneration,
+        shove, stats,
+    },
+    definitions::script,
+    items::{consuming, dropping, equipment, holdings, loot, vendor},
+    movement::{pathing, walking},
+    progression::{levels, respawn, rewards},
+    quests::{log, talk},
+    version_1,
+    world::{avatar, portal, spawning},
+};
+
+type Step = (Phase, fn(&mut Registry));
+
+/// Each with its name and its needs. A plugin needs those whose messages it sends, and whose components it adds or
+/// cannot do without. A component that a rule inserts is there for the rules after it.
+const PLUGINS: &[(&str, &[&str], &[Step])] = &[
+    (
+        "creatures",
+        &["stats", "casting", "buffs"],
+        &[
+            (First, tuning::register),
+            (First, identity::register),
+            (First, health::register),
+            (First, fighting::register),
+            (First, party::register),
+            (First, creature::register),
+            (First, mob::register),
+            (First, conduct::register),
+            (First, version_1::register),
+        ],
+    ),
+    ("walking", &["creatures"], &[(Act, walking::register)]),
+    (
+        "casting",
+        &["creatures", "damage", "healing", "mana", "threat", "shoving"],
+        &[
+            (First, cooldowns::register),
+            (First, effects::register),
+            (First, speech::register),
+            (First, script::register),
+            (Act, casting::register),
+            (Act, missile::register),
+        ],
+    ),
+    // Blows land first, so the dead do not act in the tick of their death.
+    ("damage", &["creatures", "regeneration"], &[(Receive, damage::register)]),
+    ("healing", &["creatures"], &[(Receive, healing::register)]),
+    ("mana", &["creatures"], &[(Receive, mana::register)]),
+    // All that changes stats comes before they are worked out, and all that reads them after.
+    ("buffs", &["creatures"], &[(Derive, buffs::register)]),
+    ("stats", &["creatures", "regeneration"], &[(Derive, stats::register)]),
+    ("regeneration", &["creatures"], &[(Derive, regeneration::register)]),
+    ("threat", &["chasing"], &[(Receive, threat::register)]),
+    ("chasing", &["creatures", "leash"], &[(Act, pathing::register), (Act, chase::register)]),
+    ("summoning", &["wandering", "mob_scripts"], &[(Act, summoning::register)]),
+    ("leash", &["creatures"], &[(Receive, leash::register_reload), (Act, leash::register)]),
+    ("wandering", &["creatures"], &[(Act, wander::register)]),
+    ("patrols", &["creatures"], &[(Act, patrol::register)]),
+    ("shoving", &["creatures"], &[(Receive, shove::register_messages), (Act, shove::register_flight)]),
+    ("spawning", &["wandering", "mob_scripts"], &[(Act, spawning::register)]),
+    (
+        "holdings",
+        &["equipment"],
+        &[(Request, holdings::register_state), (Settle, holdings::register_settling)],
+    ),
+    ("avatars", &["walking"], &[(Request, avatar::register), (Derive, avatar::register_review)]),
+    ("mob_scripts", &["creatures"], &[(Request, mob_script::register)]),
+    ("rewards", &["levels", "holdings"], &[(Request, rewards::register)]),
+    ("loot", &["holdings"], &[(Request, loot::register)]),
+    ("vendors", &["holdings"], &[(Request, vendor::register)]),
+    ("dropping", &["loot", "rewards"], &[(Request, dropping::register)]),
+    ("consuming", &["holdings"], &[(Request, consuming::register)]),
+    ("equipment", &["holdings", "avatars"], &[(Settle, equipment::register)]),
+    ("quests", &["rewards"], &[(Settle, talk::register), (Settle, log::register)]),
+    ("portals", &["avatars"], &[(Settle, portal::register)]),
+    ("levels", &["avatars"], &[(Settle, levels::register)]),
+    ("respawn", &["avatars"], &[(Settle, respawn::register)]),
+];
+
+/// All the stock rules.
+pub fn stock() -> PluginSet {
+    PLUGINS.iter().fold(PluginSet::default(), |all, &(name, needs, steps)| {
+        let bare = Plugin::new(name).needs(needs);
+        all.with_plugin(
+            steps.iter().fold(bare, |plugin, &(phase, register)| plugin.in_phase(phase, register)),
+        )
+    })
+}

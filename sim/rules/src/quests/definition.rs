@@ -1,0 +1,249 @@
+//! Quests and places as content.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use throng_kernel::{Check, Content, ContentError, Definition, Key, MapDef};
+
+use crate::{
+    base::{
+        checks,
+        limits::{OBJECTIVES, QUESTS, STACK, WARES},
+    },
+    definitions::{
+        item::ItemDef,
+        mob::MobDef,
+        script::{self, Hook, Script},
+    },
+};
+
+/// A task that a character does once.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QuestDef {
+    /// What players call it.
+    #[expect(dead_code, reason = "for clients")]
+    name: Option<String>,
+    /// What its giver says.
+    #[expect(dead_code, reason = "for clients")]
+    text: Option<String>,
+    /// The mob that offers it.
+    pub(crate) giver: Key<MobDef>,
+    /// The mob that rewards it. Without one, its giver.
+    receiver: Option<Key<MobDef>>,
+    /// Quests that must be done first.
+    #[serde(default)]
+    pub(crate) requires: Vec<Key<QuestDef>>,
+    /// The level from which it is offered.
+    #[serde(default)]
+    pub(crate) level: u16,
+    /// What must be done, in any order.
+    #[serde(default)]
+    pub(crate) objectives: Vec<Objective>,
+    /// What it pays.
+    #[serde(default)]
+    pub(crate) reward: Reward,
+    /// A script with any of `can_accept`, `on_accept` and `on_complete`.
+    pub(crate) script: Option<Key<Script>>,
+}
+
+/// One of `kill`, `gather`, `talk` and `reach`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Objective {
+    /// A mob to get the credit for.
+    kill: Option<Key<MobDef>>,
+    /// An item to bring. The receiver takes them.
+    gather: Option<Key<ItemDef>>,
+    /// A mob to talk to. Talking to the quest's giver counts only once the other objectives are met.
+    talk: Option<Key<MobDef>>,
+    /// A place to stand in.
+    reach: Option<Key<PlaceDef>>,
+    /// How many to kill or gather.
+    #[serde(default = "one")]
+    pub(crate) count: u32,
+    /// What the quest log says.
+    #[expect(dead_code, reason = "for clients")]
+    text: Option<String>,
+}
+
+fn one() -> u32 {
+    1
+}
+
+/// What a quest pays.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Reward {
+    /// Gold.
+    pub(crate) gold: u32,
+    /// Experience.
+    pub(crate) experience: u32,
+    /// How many of each item.
+    pub(crate) items: BTreeMap<Key<ItemDef>, u32>,
+}
+
+/// Progress is saved under this, and not by its place in the list, so that editing a quest keeps it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Goal {
+    Kill(Key<MobDef>),
+    Gather(Key<ItemDef>),
+    Talk(Key<MobDef>),
+    Reach(Key<PlaceDef>),
+}
+
+impl Objective {
+    fn goals(&self) -> impl Iterator<Item = Goal> {
+        let Self { kill, gather, talk, reach, .. } = *self;
+        [kill.map(Goal::Kill), gather.map(Goal::Gather), talk.map(Goal::Talk), reach.map(Goal::Reach)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl QuestDef {
+    pub(crate) fn receiver(&self) -> Key<MobDef> {
+        self.receiver.unwrap_or(self.giver)
+    }
+
+    /// Each objective's goal and count.
+    pub(crate) fn goals(&self) -> impl Iterator<Item = (Goal, u32)> {
+        self.objectives.iter().flat_map(|objective| objective.goals().map(|goal| (goal, objective.count)))
+    }
+}
+
+impl Definition for QuestDef {
+    const KIND: &'static str = "quest";
+    const PUBLIC: &'static [&'static str] =
+        &["name", "text", "giver", "receiver", "requires", "level", "objectives", "reward"];
+
+    fn check(&self, check: &mut Check<'_>) {
+        check.refers("giver", self.giver);
+        self.receiver.into_iter().for_each(|receiver| check.refers("receiver", receiver));
+        self.requires.iter().for_each(|&quest| check.refers("requires", quest));
+        checks::count(check, "objectives", self.objectives.len(), OBJECTIVES);
+        for (index, objective) in self.objectives.iter().enumerate().take(OBJECTIVES) {
+            let (at, goals) = (|key| format!("objectives.{index}.{key}"), Vec::from_iter(objective.goals()));
+            match goals[..] {
+                [goal] if self.goals().take(index).any(|earlier| earlier.0 == goal) => {
+                    check.fail(&at(""), "an earlier objective asks for the same");
+                }
+                [Goal::Kill(mob)] => check.refers(&at("kill"), mob),
+                [Goal::Gather(item)] => check.refers(&at("gather"), item),
+                [Goal::Talk(mob)] => check.refers(&at("talk"), mob),
+                [Goal::Reach(place)] => check.refers(&at("reach"), place),
+                _ => check.fail(&at(""), "an objective has one of kill, gather, talk and reach"),
+            }
+            let most = if objective.kill.is_some() || objective.gather.is_some() { STACK } else { 1 };
+            check.range(&at("count"), objective.count, 1..=most);
+        }
+        checks::count(check, "reward.items", self.reward.items.len(), WARES);
+        for (&item, &count) in &self.reward.items {
+            check.refers("reward.items", item);
+            check.range("reward.items", count, 1..=STACK);
+        }
+        let hooks = [Hook::CanAccept, Hook::Accept, Hook::Complete];
+        self.script.into_iter().for_each(|key| script::check(check, "script", key, &hooks));
+    }
+}
+
+/// Reports what is wrong only among several quests.
+pub(crate) fn check_all(content: &Content) -> Result<(), ContentError> {
+    let circles = circles(content).into_iter().map(|(quest, cause)| (quest, "requires", cause));
+    let crowds = unseen_offers(content).into_iter().map(|(quest, cause)| (quest, "giver", cause));
+    let errors =
+        circles.chain(crowds).map(|(quest, field, cause)| Err::<(), _>(content.error(quest, field, cause)));
+    ContentError::all(errors).map(drop)
+}
+
+/// A search in depth, which follows each requirement once. Its path is a list, since a chain may be long.
+fn circles(content: &Content) -> Vec<(Key<QuestDef>, String)> {
+    let requirements = |quest| content.get::<QuestDef>(quest).map_or(&[][..], |def| &def.requires).iter();
+    // Each quest that has been reached, with its place in the path while it is there.
+    let (mut places, mut found) = (BTreeMap::new(), Vec::new());
+    for (first, _) in content.all::<QuestDef>().filter(|quest| !content.is_packed(quest.0)) {
+        if places.contains_key(&first) {
+            continue;
+        }
+        places.insert(first, Some(0));
+        let mut path = vec![(first, requirements(first))];
+        while let Some((quest, rest)) = path.last_mut() {
+            let Some(&required) = rest.next() else {
+                places.insert(*quest, None);
+                path.pop();
+                continue;
+            };
+            match places.get(&required) {
+                Some(&Some(place)) => found.push((required, describe_circle(content, &path[place..]))),
+                Some(None) => {}
+                None => {
+                    places.insert(required, Some(path.len()));
+                    path.push((required, requirements(required)));
+                }
+            }
+        }
+    }
+    found
+}
+
+fn describe_circle<T>(content: &Content, circle: &[(Key<QuestDef>, T)]) -> String {
+    const NAMED: usize = 8;
+    let name = |quest: &(Key<QuestDef>, T)| content.name(quest.0).unwrap_or_default().to_owned();
+    let more = (circle.len() > NAMED).then(|| format!("{} more", circle.len() - NAMED));
+    let names = Vec::from_iter(circle.iter().take(NAMED).map(name).chain(more).chain([name(&circle[0])]));
+    format!("it goes round in a circle, so nobody could begin: {}", names.join(" -> "))
+}
+
+/// Quests on the same terms are offered together, and a dialog has room for only so many.
+fn unseen_offers(content: &Content) -> Vec<(Key<QuestDef>, String)> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (quest, def) in content.all::<QuestDef>().filter(|quest| quest.1.script.is_none()) {
+        groups
+            .entry((def.giver, def.level.max(1), BTreeSet::from_iter(&def.requires)))
+            .or_default()
+            .push(quest);
+    }
+    let crowded = groups.into_iter().filter(|group| group.1.len() > QUESTS);
+    let blamed = crowded.filter_map(|((giver, ..), quests)| {
+        let (giver, count) = (content.name(giver)?, quests.len());
+        let cause = format!(
+            "mob.{giver} would offer {count} quests at once, and the limit is {QUESTS}; give some another giver, a level or a quest to require"
+        );
+        Some((quests.into_iter().find(|&quest| !content.is_packed(quest))?, cause))
+    });
+    blamed.collect()
+}
+
+/// A named spot, for quests to send players to.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PlaceDef {
+    /// What players call it.
+    #[expect(dead_code, reason = "for clients")]
+    name: Option<String>,
+    /// Its map.
+    pub(crate) map: Key<MapDef>,
+    /// Its centre.
+    #[schemars(with = "[f32; 3]")]
+    pub(crate) at: Vec3,
+    /// Metres from its centre that count as there. Heights count.
+    #[serde(default = "three")]
+    pub(crate) radius: f32,
+}
+
+fn three() -> f32 {
+    3.0
+}
+
+impl Definition for PlaceDef {
+    const KIND: &'static str = "place";
+    const PUBLIC: &'static [&'static str] = &["name", "map", "at", "radius"];
+
+    fn check(&self, check: &mut Check<'_>) {
+        check.refers("map", self.map);
+        check.range("radius", self.radius, 0.5..=1000.0);
+    }
+}
