@@ -3,8 +3,8 @@
 mod last_error;
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -167,8 +167,7 @@ impl Cluster {
         // First that each is up, since none is ready while another has failed.
         for route in ["/healthz", "/readyz"] {
             for Process { name, http, daemon, log, .. } in &mut cluster.processes {
-                let waited =
-                    daemon.wait_until(|| stop.is_requested() || is_ok(*http, route).unwrap_or(false));
+                let waited = daemon.wait_until(|| stop.is_requested() || is_ok(*http, route));
                 anyhow::ensure!(
                     daemon.is_running(),
                     "{name} did not start: {}",
@@ -228,11 +227,12 @@ fn write_environment(path: &Path, variables: &[(&str, String)]) -> std::io::Resu
     write_private(path, &variables.iter().map(line).collect::<String>())
 }
 
-fn is_ok(http: SocketAddr, route: &str) -> std::io::Result<bool> {
-    let mut stream = TcpStream::connect(http)?;
-    stream.set_read_timeout(Some(WATCH))?;
-    stream.write_all(format!("GET {route} HTTP/1.0\r\n\r\n").as_bytes())?;
-    let mut status = [0; 12];
-    stream.read_exact(&mut status)?;
-    Ok(status.ends_with(b" 200"))
+fn is_ok(http: SocketAddr, route: &str) -> bool {
+    ureq::get(format!("http://{http}{route}"))
+        .config()
+        .proxy(None)
+        .timeout_global(Some(WATCH))
+        .build()
+        .call()
+        .is_ok()
 }

@@ -36,11 +36,13 @@ struct Gateway {
     players: usize,
     idle: bool,
     room: usize,
+    /// All who seem to fit. Up to these it may use the room of others, or a rush would open a channel on every host.
+    headroom: usize,
 }
 
 impl Gateway {
     fn idle(now: Time) -> Self {
-        Self { heard: now, percent: 0, players: 0, idle: true, room: SAMPLE }
+        Self { heard: now, percent: 0, players: 0, idle: true, room: SAMPLE, headroom: SAMPLE * DAMPING }
     }
 }
 
@@ -60,14 +62,21 @@ impl Gateways {
         let fitting = measured.max(SAMPLE) * most_percent.saturating_sub(percent) / percent.max(1);
         let fitting = fitting.saturating_sub(players.saturating_sub(measured));
         let room = (fitting / DAMPING).min(measured.max(SAMPLE)).min(NEWCOMERS * load.shards);
-        self.0.insert(address, Gateway { heard: now, percent, players, idle: false, room });
+        self.0.insert(
+            address,
+            Gateway { heard: now, percent, players, idle: false, room, headroom: room * DAMPING },
+        );
     }
 
     pub(super) fn refresh(&mut self, now: Time, directory: &Directory) {
         self.0.retain(|&address, gateway| {
             if now - gateway.heard > LOAD_SILENCE {
                 // Those who took an idle one's room have not come.
-                *gateway = if gateway.idle { Gateway::idle(now) } else { Gateway { room: 0, ..*gateway } };
+                *gateway = if gateway.idle {
+                    Gateway::idle(now)
+                } else {
+                    Gateway { room: 0, headroom: 0, ..*gateway }
+                };
             }
             directory.is_live(address)
         });
@@ -81,10 +90,17 @@ impl Gateways {
         }
     }
 
-    /// Returns the room that is left.
-    pub(super) fn take_room(&mut self, address: Address) -> Option<usize> {
-        let gateway = self.0.get_mut(&address)?;
-        gateway.room = gateway.room.saturating_sub(1);
-        Some(gateway.room)
+    /// Whether a host's gateway can take nobody more, even with the room of others.
+    pub(super) fn is_full(&self, gateway: Option<Address>) -> bool {
+        match gateway {
+            Some(address) => self.0.get(&address).is_some_and(|gateway| gateway.headroom == 0),
+            None => self.room(None) == Some(0),
+        }
+    }
+
+    /// Counts a newcomer at one gateway against the room of `lender`, which may be the same.
+    pub(super) fn take_room(&mut self, address: Address, lender: Address) {
+        self.0.entry(lender).and_modify(|gateway| gateway.room = gateway.room.saturating_sub(1));
+        self.0.entry(address).and_modify(|gateway| gateway.headroom = gateway.headroom.saturating_sub(1));
     }
 }

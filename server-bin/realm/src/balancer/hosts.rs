@@ -31,11 +31,16 @@ pub(super) struct Host {
     gateway: Option<Address>,
     /// The newcomers that this can take for now, if there is a limit.
     room: Option<usize>,
+    is_full: bool,
 }
 
 impl Host {
     fn is_busy(&self) -> bool {
-        self.strained.is_some() || self.room == Some(0)
+        self.strained.is_some() || self.is_full
+    }
+
+    fn follow(&mut self, gateways: &Gateways) {
+        (self.room, self.is_full) = (gateways.room(self.gateway), gateways.is_full(self.gateway));
     }
 }
 
@@ -61,7 +66,7 @@ impl Hosts {
             let (host, node) = (self.0.entry(address).or_default(), directory.node_of(address));
             host.draining = node.as_ref().is_none_or(|it| it.draining);
             host.gateway = node.and_then(|it| it.service("gateway"));
-            host.room = gateways.room(host.gateway);
+            host.follow(gateways);
         }
     }
 
@@ -72,11 +77,14 @@ impl Hosts {
         if rooms.is_empty() { None } else { rooms.into_values().sum() }
     }
 
-    /// Counts a newcomer against the room of the host's gateway.
+    /// Counts a newcomer against the room of the host's gateway, or once that is used up, against the largest.
     pub(super) fn take_room(&mut self, host: Address, gateways: &mut Gateways) {
-        if let Some(Host { gateway: Some(gateway), room, .. }) = self.0.get_mut(&host) {
-            *room = gateways.take_room(*gateway);
-        }
+        let Some(&Host { gateway: Some(gateway), room, .. }) = self.0.get(&host) else { return };
+        let others = self.serving().filter(|(_, it)| room == Some(0) && it.strained.is_none());
+        let lender = others.max_by_key(|(_, it)| it.room).and_then(|(_, it)| it.gateway).unwrap_or(gateway);
+        gateways.take_room(gateway, lender);
+        let touched = self.0.values_mut().filter(|it| [Some(gateway), Some(lender)].contains(&it.gateway));
+        touched.for_each(|host| host.follow(gateways));
     }
 
     /// Two thresholds and a time of calm, so that frame times near one of them cause no flapping.

@@ -230,6 +230,17 @@ fn a_rush_fills_a_gateway_only_as_far_as_it_keeps_up_and_the_rest_wait_in_order(
 }
 
 #[test]
+fn a_rush_that_fits_one_channel_is_not_spread_over_the_hosts() {
+    let mut fleet = Fleet::new(0, &[]);
+    ["host0", "host1", "host2"].into_iter().for_each(|host| fleet.start_measured(host, Some(5000)));
+    fleet.run(3.0);
+    let login = || Login { map: Some("plaza".into()), ..Login::new(Credentials::Guest) };
+    let crowd: Vec<_> = (0..200).map(|_| fleet.connect(login())).collect();
+    fleet.run(5.0);
+    assert_eq!((playing(&fleet, &crowd), fleet.survey().channels.len()), (200, 1));
+}
+
+#[test]
 fn a_gateway_that_is_overloaded_or_silent_gets_no_newcomers_and_closes_the_queue_only_if_all_are() {
     let mut fleet = Fleet::new(0, &[]);
     fleet.start_measured("host0", Some(1));
