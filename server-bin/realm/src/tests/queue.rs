@@ -234,8 +234,9 @@ fn a_rush_that_fits_one_channel_is_not_spread_over_the_hosts() {
     let mut fleet = Fleet::new(0, &[]);
     ["host0", "host1", "host2"].into_iter().for_each(|host| fleet.start_measured(host, Some(5000)));
     fleet.run(3.0);
-    let login = || Login { map: Some("plaza".into()), ..Login::new(Credentials::Guest) };
-    let crowd: Vec<_> = (0..200).map(|_| fleet.connect(login())).collect();
+    let mut login = Login::new(Credentials::Guest);
+    login.map = Some("plaza".into());
+    let crowd: Vec<_> = (0..200).map(|_| fleet.connect(login.clone())).collect();
     fleet.run(5.0);
     assert_eq!((playing(&fleet, &crowd), fleet.survey().channels.len()), (200, 1));
 }
