@@ -23,7 +23,7 @@ fn main() -> anyhow::Result<()> {
     let fits = (1..=1_000_000).contains(&sessions) && sessions.is_multiple_of(1000);
     ensure!(fits, "--sessions is a multiple of 1,000, up to a million");
     let game = Game::load(Plugins::stock(), Assets::from_files(throng_assets::files()))?;
-    let report = throng_realm::bench::sessions(&game, sessions).map_err(|cause| anyhow!(cause))?;
+    let report = throng_faults::bench::sessions(&game, sessions).map_err(|cause| anyhow!(cause))?;
     let peak_mb = throng_benches::process_memory("self", "VmHWM:").map(|bytes| bytes >> 20);
     if json {
         let mut report = serde_json::to_value(&report)?;

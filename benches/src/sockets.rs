@@ -2,21 +2,17 @@
 //!
 //! The server's CPU time and memory are read from `/proc`, so this runs on Linux only.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader},
-    path::Path,
-    process::{Child, Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
-use throng_client::{
-    Server,
-    bots::{self, Options, Script},
-};
+use throng_bots::{Options, Script};
+use throng_client::Server;
 
 /// The kernel gives CPU time in these parts of a second, whatever its own timer is.
 const USER_HZ: f64 = 100.0;
@@ -30,7 +26,7 @@ pub struct Report {
     /// How long it was measured.
     pub seconds: f64,
     /// What the bots saw: state packets a second, entities in view, errors.
-    pub bots: bots::Report,
+    pub bots: throng_bots::Report,
     /// Steps that reached the server, for each bot and second.
     pub inputs_hz: f64,
     /// The share of the steps sent that never reached it.
@@ -83,7 +79,7 @@ pub fn run(program: &Path, clients: usize, seconds: u32) -> Result<Report> {
         Ok(())
     };
     let mut sampled = Ok(());
-    let bots = bots::run(
+    let bots = throng_bots::run(
         &Server::discover(&realm.url)?,
         &Options::new(Script::Plaza, clients, duration),
         |progress| {

@@ -4,10 +4,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use throng_realm::Services;
-use throng_sim::Plugins;
 use tracing::level_filters::LevelFilter;
 
+use crate::App;
 use crate::log::{Format, Log};
 
 const FIRST_STEPS: &str = "\
@@ -59,7 +58,7 @@ enum Command {
     /// Inspect a level's mesh: its navmesh, paths and sight
     Map(crate::map::Args),
     /// Connect scripted clients to a realm, and report what they received
-    Bots(crate::bots::Args),
+    Bots(crate::run_bots::Args),
     /// Write typed client bindings for the game's components, commands and events
     Codegen(crate::codegen::Args),
     /// Play a scenario many times on the real rules, and report with error bars
@@ -76,7 +75,7 @@ enum Command {
     Simulate(crate::simulate::Args),
 }
 
-fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
+fn dispatch(command: Command, App { plugins, ref services, scripts, invariants }: App) -> anyhow::Result<()> {
     let plugins = plugins.with(|registry| registry.on_bake(crate::map::log_bake));
     match command {
         Command::Serve(args) => crate::serve::run(*args, plugins, services),
@@ -84,17 +83,17 @@ fn dispatch(command: Command, plugins: Plugins, services: &Services) -> anyhow::
         Command::Cluster(args) => crate::cluster::run(args),
         Command::Backup(args) => crate::backup::back_up(args),
         Command::Restore(args) => crate::backup::restore(args),
-        Command::MoveStore(args) => crate::move_store::run(args),
+        Command::MoveStore(args) => crate::move_store::run(args, services),
         Command::Admin(args) => crate::admin::run(args),
         Command::New(args) => crate::new::run(args, plugins),
         Command::Check(args) => crate::check::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
         Command::Schema(args) => crate::content_schema::run(args, plugins),
         Command::Map(args) => crate::map::run(args, plugins),
-        Command::Bots(args) => crate::bots::run(args),
+        Command::Bots(args) => crate::run_bots::run(args, &scripts),
         Command::Codegen(args) => crate::codegen::run(args, plugins, services),
         Command::Balance(args) => crate::balance::run(*args, plugins),
-        Command::Simulate(args) => crate::simulate::run(args, plugins, services),
+        Command::Simulate(args) => crate::simulate::run(args, plugins, services, &scripts, &invariants),
         Command::Replay(args) => crate::replay::run(args, plugins),
         Command::Completions { shell } => complete(shell),
     }
@@ -109,23 +108,10 @@ fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
     Ok(std::io::stdout().write_all(&script)?)
 }
 
-/// Runs the command line of this process, with these plugins as the game's rules.
-///
-/// ```no_run
-/// fn main() -> std::process::ExitCode {
-///     throng::run(throng::Plugins::stock().with(|_registry| { /* a studio's own rules */ }))
-/// }
-/// ```
-pub fn run(plugins: Plugins) -> ExitCode {
-    run_with_services(plugins, Services::stock())
-}
-
-/// As [`run`], with a studio's own services and modules for roles to list.
-pub fn run_with_services(plugins: Plugins, services: Services) -> ExitCode {
+pub(crate) fn run(app: App) -> ExitCode {
     let cli = Cli::parse();
-    let outcome = Log::start(cli.log, cli.log_format)
-        .map_err(Into::into)
-        .and_then(|_log| dispatch(cli.command, plugins, &services));
+    let outcome =
+        Log::start(cli.log, cli.log_format).map_err(Into::into).and_then(|_log| dispatch(cli.command, app));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

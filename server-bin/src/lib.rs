@@ -1,9 +1,9 @@
 //! An MMORPG server: a deterministic simulation inside a thin QUIC shell.
 
 mod admin;
+mod app;
 mod backup;
 mod balance;
-mod bots;
 mod check;
 mod cli;
 #[cfg(unix)]
@@ -19,16 +19,25 @@ mod new;
 mod pack;
 mod reload;
 mod replay;
+mod run_bots;
 mod serve;
 mod signals;
 mod simulate;
 
-pub use cli::{run, run_with_services};
+pub use app::{App, run, run_with_services};
+pub use throng_faults::Snapshot;
 pub use throng_realm::Services;
 pub use throng_sim::Plugins;
-pub use {throng_realm as realm, throng_schema as schema, throng_sim as sim};
+pub use {
+    throng_bots as bots, throng_client as client, throng_realm as realm, throng_schema as schema,
+    throng_sim as sim, throng_terrain as terrain,
+};
 
 /// The manual's Rust is compiled, and run where it can be.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/plugins.md")]
 struct RulesGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/services.md")]
+struct ServicesGuide;

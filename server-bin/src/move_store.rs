@@ -16,9 +16,9 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+pub(crate) fn run(args: Args, services: &throng_realm::Services) -> anyhow::Result<()> {
     let from = if args.from.is_dir() { args.from.join("realm.db") } else { args.from };
-    let rows = throng_realm::move_to_postgres(&from, &args.to)?;
+    let rows = throng_realm::store::move_to_postgres(&from, &args.to, services.all_tables())?;
     let mut out = std::io::stdout().lock();
     if args.json {
         return Ok(writeln!(out, "{}", serde_json::json!({ "rows": rows }))?);

@@ -14,6 +14,11 @@ impl Plugins {
         Self(throng_rules::stock())
     }
 
+    /// No rules at all, for a game that has only its own.
+    pub fn none() -> Self {
+        Self(PluginSet::default())
+    }
+
     /// Adds a function whose rules run after those before it.
     #[must_use]
     pub fn with(self, register: impl Fn(&mut Registry) + Send + Sync + 'static) -> Self {

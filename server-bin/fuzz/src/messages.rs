@@ -56,7 +56,7 @@ pub fn state_packets(bytes: &[u8]) -> bool {
 
 /// Parts of envelopes, as NATS delivers them.
 pub fn bus_messages(bytes: &[u8]) -> bool {
-    throng_realm::fuzz::receive(records(bytes)) > 0
+    throng_faults::fuzz::receive(records(bytes)) > 0
 }
 
 /// A map's frames from the bus, into a shard that has a client on that map.

@@ -80,7 +80,7 @@ pub fn targets() -> Vec<Target> {
         encode(&(MAP, &frames[1])),
         encode(&[1_u8; 32]),
     ];
-    let envelopes = bodies.iter().flat_map(|body| throng_realm::fuzz::envelopes(body));
+    let envelopes = bodies.iter().flat_map(|body| throng_faults::fuzz::envelopes(body));
 
     let stock = throng_assets::files();
     let stock = |folder: &'static str| stock.iter().filter(move |file| file.0.starts_with(folder));

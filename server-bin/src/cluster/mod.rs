@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::json;
-use throng_realm::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret, write_private};
+use throng_faults::daemons::{Daemon, Nats, Postgres, SIGTERM, free_port, secret, write_private};
 
 use self::last_error::LogTail;
 use crate::serve::{address, page};

@@ -5,7 +5,7 @@ use throng_client::{Session, Stay};
 use throng_net::shard::InstanceId;
 use throng_schema::{Audience, EntityId, Entry, FieldId, Frames, Schema};
 
-use super::players::{World, gold_shown};
+use super::players::{GOLD, World, gold_shown};
 
 /// The names of the checks, as `docs/simulate.md` lists them.
 pub(super) const CONVERGENCE: &str = "convergence";
@@ -42,7 +42,7 @@ impl Exam {
 
 fn seat(name: &str, session: &Session, world: &mut World) -> Result<(InstanceId, EntityId), String> {
     let stay = session.stay().filter(|_| session.is_playing()).ok_or("is on no map")?;
-    let gold = world.rig.gold(name).last().copied();
+    let gold = world.rig.balances(name, GOLD).last().copied();
     let avatars = Vec::from_iter(world.rig.avatars().filter(|avatar| avatar.name == name));
     match &avatars[..] {
         [avatar] if avatar.entity != stay.avatar() || !avatar.is_connected => {

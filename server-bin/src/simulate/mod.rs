@@ -16,12 +16,14 @@ use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use serde_json::json;
+use throng_bots::{OwnScript, Script};
+use throng_faults::rig::{Detail, Journal, Sabotage};
 use throng_realm::Services;
-use throng_realm::rig::{Detail, Journal, Sabotage};
 use throng_sim::Plugins;
 
 use self::run::Outcome;
 use self::stage::Stage;
+use crate::app::Invariant;
 
 /// Lines at the end of a failure's trace that are shown unasked.
 const LAST_LINES: usize = 80;
@@ -39,6 +41,9 @@ pub(crate) struct Args {
     /// A role file with only your own services, which then run beside each balancer
     #[arg(long, value_name = "FILE")]
     services: Option<PathBuf>,
+    /// What the players do [default: the game's first script, or one that suits its rules]
+    #[arg(long, value_name = "NAME")]
+    script: Option<String>,
     /// Print every run's whole trace
     #[arg(long, value_name = "WHAT", num_args = 0..=1, default_missing_value = "events")]
     trace: Option<Trace>,
@@ -77,9 +82,18 @@ struct Totals {
     failures: Vec<serde_json::Value>,
 }
 
-pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::Result<()> {
+pub(crate) fn run(
+    args: Args,
+    plugins: Plugins,
+    services: &Services,
+    scripts: &[OwnScript],
+    invariants: &[Invariant],
+) -> anyhow::Result<()> {
     let last = args.seed.checked_add(args.runs - 1).context("--seed and --runs pass the highest seed")?;
-    let mut stage = Stage::load(&args.source, plugins, services)?;
+    let script = args.script.as_deref().or(scripts.first().map(|script| script.name));
+    let script = script.map(|name| Script::named(name, scripts)).transpose().map_err(anyhow::Error::msg)?;
+    let mut stage = Stage::load(&args.source, plugins, services, script)?;
+    stage.invariants = invariants.to_vec();
     args.services.as_deref().map_or(Ok(()), |file| stage.add_services(file))?;
     stage.sabotage = args.broken.map(|safeguard| match safeguard {
         Safeguard::Fencing => Sabotage::Fencing,

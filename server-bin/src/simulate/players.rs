@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use throng_client::bots::{Bot, Circle};
+use throng_bots::{Bot, Circle};
 use throng_client::{Closed, Conditions, Credentials, Destination, Login, Reason, Session};
+use throng_faults::rig::{DURABILITY, Journal, Rig};
 use throng_net::replication::DEFAULT_BUDGET;
 use throng_net::transport::{LinkEvent, Memory, Transport};
-use throng_realm::rig::{DURABILITY, Journal, Rig};
 
 use super::exam::{CONVERGENCE, Exam, LIMITS};
 use super::stage::Stage;
@@ -19,6 +19,9 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const OVERLAP: Duration = Duration::from_secs(15);
 /// A state packet and its header.
 const DATAGRAM_BYTES: usize = DEFAULT_BUDGET + 4;
+
+/// A game that shows it as the field `purse.gold` has that checked against the ledger.
+pub(super) const GOLD: &str = "gold";
 
 /// All that a player acts on.
 pub(super) struct World<'a> {
@@ -127,7 +130,7 @@ impl Player {
         let (name, session) = (&self.name, visit.bot.session());
         // So each case's width is how often it comes in 200 s. A command that is refused costs nothing.
         match random.u32(..200 * u32::from(stage.tick_hz)) {
-            0..50 => rig.grant(name, "gold", random.i64(1..100)),
+            0..50 => rig.grant(name, GOLD, random.i64(1..100)),
             50..70 => random.choice(&stage.items).into_iter().for_each(|item| rig.grant(name, item, 1)),
             70..150 => _ = session.command("trade_request", &other),
             150..165 => _ = session.command(pick(random, ["party_invite", "party_accept"]), &other),
@@ -195,7 +198,7 @@ impl Player {
                 .note(&self.name, if session.is_playing() { "is on a map" } else { "is off its map" });
         }
         let Some(gold) = gold_shown(session) else { return };
-        let history = &world.rig.gold(&self.name)[visit.shown..];
+        let history = &world.rig.balances(&self.name, GOLD)[visit.shown..];
         match history.iter().position(|&amount| amount == gold) {
             Some(further) => visit.shown += further,
             None => {

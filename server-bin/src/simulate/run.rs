@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use fastrand::Rng;
-use throng_client::bots::Circle;
-use throng_realm::rig::{Detail, Journal, ONE_AVATAR, Rig, Violation};
+use throng_bots::Circle;
+use throng_faults::rig::{Detail, Journal, ONE_AVATAR, Rig, Violation};
 use tracing::level_filters::LevelFilter;
 
 use super::exam::{CONVERGENCE, LIMITS};
@@ -43,6 +43,8 @@ struct Run<'a> {
     healed: Option<Duration>,
     /// The characters that have several avatars, and since when.
     doubles: BTreeMap<String, Duration>,
+    /// The commits after which the invariants were last checked.
+    checked: u64,
 }
 
 /// Takes the services' log into the journal.
@@ -79,12 +81,19 @@ pub(super) fn run(stage: &Stage, seed: u64, detail: Detail) -> anyhow::Result<Ou
     topology.describe(&journal);
     let mut run = Run {
         stage,
-        rig: Rig::new(game.clone(), random.u64(..), journal.clone(), stage.sabotage)?,
+        rig: Rig::new(
+            game.clone(),
+            random.u64(..),
+            journal.clone(),
+            stage.sabotage,
+            stage.services.all_tables(),
+        )?,
         storm: Storm::draw(&topology, &mut random),
         players: (0..topology.players).map(|number| Player::new(number, &mut random)).collect(),
         circle: Circle::default(),
         healed: None,
         doubles: BTreeMap::new(),
+        checked: 0,
         journal: journal.clone(),
         topology,
         random,
@@ -122,6 +131,7 @@ impl Run<'_> {
             self.rig.advance(Duration::from_secs(1) / u32::from(self.stage.tick_hz));
             self.check_limits();
             self.check_avatars();
+            self.check_invariants();
             match self.healed.map(|healed| (self.unfinished(), now - healed > HEALING)) {
                 Some((None, _)) => break,
                 Some((Some(what), true)) => {
@@ -142,6 +152,15 @@ impl Run<'_> {
         for index in 0..players.len() {
             let other = players[(index + world.random.usize(1..players.len())) % players.len()].name.clone();
             players[index].act(&mut world, &other);
+        }
+    }
+
+    fn check_invariants(&mut self) {
+        let (database, commits) = self.rig.snapshot();
+        if std::mem::replace(&mut self.checked, commits) != commits {
+            for (name, check) in &self.stage.invariants {
+                check(&database).unwrap_or_else(|cause| self.journal.violate(name, cause));
+            }
         }
     }
 

@@ -5,21 +5,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use throng_bots::Script;
 use throng_client::Content;
-use throng_client::bots::Script;
-use throng_realm::rig::Sabotage;
+use throng_faults::rig::Sabotage;
 use throng_realm::{Role, Services};
 use throng_schema::movement::{FOOTING, SPEED};
 use throng_sim::{Game, Plugins, Sim};
 use throng_terrain::Terrain;
 
+use crate::app::Invariant;
 use crate::game::Source;
 
 const YARD_MESH: &str = "v 0 0 0\nv 0 0 84\nv 84 0 84\nv 84 0 0\nf 1 2 3 4\n";
 
 pub(super) struct Stage<'a> {
     pub(super) game: Game,
-    /// The stock yard as a seamless map, which some seeds run instead.
+    /// The starting map as a seamless one, which some seeds run instead.
     pub(super) split: Option<Game>,
     pub(super) services: &'a Services,
     /// Tables of a role, for the processes that offer a balancer.
@@ -27,6 +28,7 @@ pub(super) struct Stage<'a> {
     pub(super) sabotage: Option<Sabotage>,
     pub(super) tick_hz: u16,
     pub(super) script: Script,
+    pub(super) invariants: Vec<Invariant>,
     /// Those that an operator sends players to.
     pub(super) maps: Vec<String>,
     pub(super) terrains: BTreeMap<[u8; 32], Arc<Terrain>>,
@@ -35,7 +37,12 @@ pub(super) struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub(super) fn load(source: &Source, plugins: Plugins, services: &'a Services) -> anyhow::Result<Self> {
+    pub(super) fn load(
+        source: &Source,
+        plugins: Plugins,
+        services: &'a Services,
+        script: Option<Script>,
+    ) -> anyhow::Result<Self> {
         let mut assets = Source { set: Vec::new(), ..source.clone() }.open()?;
         if source.assets.is_none() {
             assets.insert("maps/yard.obj", YARD_MESH);
@@ -43,12 +50,18 @@ impl<'a> Stage<'a> {
         }
         source.set.iter().for_each(|assignment| assets.set(assignment));
         let game = Game::load(plugins, assets.clone())?;
-        assets.set("map.yard.nodes=4");
+        assets.set(&format!("map.{}.nodes=4", game.starting_map()));
 
         let has = |field| game.schema().field(field).is_some();
-        ensure!(has(SPEED) && has(FOOTING), "the simulator's bots need the fields `{SPEED}` and `{FOOTING}`");
-        let script =
-            if has("identity.kind") && has("health.current") { Script::Social } else { Script::Roam };
+        let script = script.unwrap_or(if has("identity.kind") && has("health.current") {
+            Script::Social
+        } else {
+            Script::Roam
+        });
+        ensure!(
+            matches!(script, Script::Own(_)) || has(SPEED) && has(FOOTING),
+            "the stock bots need the fields `{SPEED}` and `{FOOTING}`; give the game a script of its own"
+        );
         let maps: Vec<String> = match source.assets {
             Some(_) => game.map_names().map(Into::into).collect(),
             None => [game.starting_map(), "cellar"].map(Into::into).into(),
@@ -58,7 +71,8 @@ impl<'a> Stage<'a> {
         let content = Content::parse(game.client_content().json()).map_err(anyhow::Error::msg)?;
         let items = content.all("item").map(|(name, _)| format!("item.{name}")).collect();
         let tick_hz = Sim::new(&game, game.starting_map(), 0)?.scene().tick_hz;
-        let split = source.assets.is_none().then(|| game.reload(assets)).transpose()?;
+        // Not every map may be seamless.
+        let split = game.reload(assets).ok();
         let own_services = toml::Table::new();
         Ok(Self {
             game,
@@ -68,6 +82,7 @@ impl<'a> Stage<'a> {
             sabotage: None,
             tick_hz,
             script,
+            invariants: Vec::new(),
             maps,
             terrains,
             items,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use throng_client::Conditions;
-use throng_realm::rig::{BusWeather, Journal, Rig, StoreWeather};
+use throng_faults::rig::{BusWeather, Journal, Rig, StoreWeather};
 
 use super::stage::Stage;
 use super::topology::{Topology, pick};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use throng_faults::rig::{CONSERVATION, Detail, ONE_AVATAR, Sabotage, Violation};
 use throng_realm::Services;
-use throng_realm::rig::{CONSERVATION, Detail, ONE_AVATAR, Sabotage, Violation};
 use throng_sim::Plugins;
 
 use super::exam::CONVERGENCE;
@@ -12,7 +12,7 @@ use super::stage::Stage;
 use crate::game::Source;
 
 fn stage(services: &Services) -> Stage<'_> {
-    Stage::load(&Source { assets: None, set: Vec::new() }, Plugins::stock(), services).unwrap()
+    Stage::load(&Source { assets: None, set: Vec::new() }, Plugins::stock(), services, None).unwrap()
 }
 
 #[test]
@@ -75,4 +75,21 @@ fn a_database_that_forgets_operations_is_caught() {
 fn a_write_that_is_not_sent_again_is_caught() {
     let violation = catch(Sabotage::Resending);
     assert_eq!(violation.check, CONVERGENCE, "{violation:?}");
+}
+
+#[test]
+fn a_games_own_invariant_fails_the_run_that_breaks_it() {
+    let services = Services::stock();
+    let mut stage = stage(&services);
+    stage.invariants.push(("nobody is rich", |db| {
+        match db.all::<i64>("SELECT balance FROM holdings WHERE balance > $1", &[&9])?[..] {
+            [] => Ok(()),
+            [balance, ..] => Err(format!("someone has {balance}")),
+        }
+    }));
+    let violation = (1..=10).find_map(|seed| run(&stage, seed, Detail::Nothing).unwrap().violation).unwrap();
+    assert!(
+        violation.check == "nobody is rich" && violation.cause.starts_with("someone has"),
+        "{violation:?}"
+    );
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use throng_faults::rig::{Journal, Rig};
 use throng_realm::Role;
-use throng_realm::rig::{Journal, Rig};
 
 use super::stage::Stage;
 
@@ -104,7 +104,7 @@ impl Topology {
                 format_args!("{label} runs {}, with its clock {skew:?} ahead", services.join(", ")),
             );
         }
-        self.is_split.then(|| journal.note("realm", "the yard is seamless"));
+        self.is_split.then(|| journal.note("realm", "the starting map is seamless"));
         let settings = self.settings.iter().map(|(key, value)| format!("{key}={value}"));
         journal
             .note("realm", format_args!("{} players; {}", self.players, Vec::from_iter(settings).join(" ")));
@@ -113,8 +113,8 @@ impl Topology {
     pub(super) fn start(&mut self, machine: usize, stage: &Stage, rig: &mut Rig) -> anyhow::Result<()> {
         let machine = &mut self.machines[machine];
         machine.starts += 1;
-        let mut services: toml::Table =
-            machine.services.iter().map(|&kind| (kind.into(), toml::Table::new().into())).collect();
+        let known = machine.services.iter().filter(|&&kind| stage.services.kinds().any(|it| it == kind));
+        let mut services: toml::Table = known.map(|&kind| (kind.into(), toml::Table::new().into())).collect();
         if machine.services.contains(&"balancer") {
             services.extend(stage.own_services.clone());
         }

@@ -173,7 +173,7 @@ fn every_released_database_goes_on_postgres_and_through_a_dump_of_the_running_re
     for release in &*RELEASES {
         let (folder, pack) = copy_of(release);
         let servers =
-            ["old", "new"].map(|name| throng_realm::daemons::Postgres::start(&folder.path(name)).unwrap());
+            ["old", "new"].map(|name| throng_faults::daemons::Postgres::start(&folder.path(name)).unwrap());
         let [old, new] = servers.each_ref().map(|server| server.url());
         folder.output(&["move-store", "--to", &old]);
         let (running, dump) =

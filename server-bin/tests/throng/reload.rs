@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use throng_client::{Client, Credentials, Login, Options, Server};
+use throng_faults::daemons::Nats;
 use throng_net::wire::hex;
-use throng_realm::daemons::Nats;
 
 use crate::process::{ANY_PORTS, Folder, Player, Realm, wait_for};
 use crate::replay::{events, tapes, verified};

@@ -8,6 +8,8 @@ pub const SPEED: f32 = 40.0;
 pub const OUTPUTS: u32 = 4096;
 /// Bytes in one message. A rule that sends more faults.
 pub const MESSAGE_BYTES: usize = 16 * 1024;
+/// Bytes in the key of a stored object. A longer one faults the entity.
+pub const OBJECT_KEY_BYTES: usize = 200;
 /// Registered components. A game with more does not load.
 pub const COMPONENTS: usize = 16_384;
 /// Regions of one map. Sets of them are the bits of a `u64`.

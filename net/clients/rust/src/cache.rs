@@ -56,7 +56,8 @@ impl Cache {
         self.supply_terrain(session).and(self.supply_content(session))
     }
 
-    pub(crate) fn supply_terrain(&self, session: &mut Session) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn supply_terrain(&self, session: &mut Session) -> Result<(), Error> {
         let Some(hash) = session.wanted_terrain() else { return Ok(()) };
         let terrain = self.terrains.poll(&hash, || {
             let cache = self.clone();
@@ -66,7 +67,8 @@ impl Cache {
         Ok(())
     }
 
-    pub(crate) fn supply_content(&self, session: &mut Session) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn supply_content(&self, session: &mut Session) -> Result<(), Error> {
         let Some(hash) = session.wanted_content() else { return Ok(()) };
         let content = self.contents.poll(&hash, || {
             let cache = self.clone();

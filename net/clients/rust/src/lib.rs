@@ -1,11 +1,10 @@
-//! The Rust client of Throng: session, replica, prediction and bots.
+//! The Rust client of Throng: session, replica and prediction.
 //!
 //! [`Server::discover`] finds a realm, and a [`Client`] plays on it from a game loop. The [`Session`]
 //! inside has no socket and no clock, so any number can share a transport, or run in a simulation.
 
 mod background;
 pub mod binding;
-pub mod bots;
 mod cache;
 mod client;
 mod clock;
@@ -16,11 +15,13 @@ mod glide;
 #[doc(hidden)]
 pub mod http;
 mod inputs;
-mod limits;
+#[doc(hidden)]
+pub mod limits;
 mod lookup;
 mod prediction;
 mod replica;
 mod resume;
+mod route;
 mod server;
 mod session;
 mod stay;
@@ -35,6 +36,7 @@ pub use event::{CommandError, Counts, Event};
 pub use prediction::Prediction;
 pub use replica::{Entity, Replica, Seen};
 pub use resume::Destination;
+pub use route::{Route, Step};
 pub use server::{Error, Server};
 pub use session::Session;
 pub use stay::Stay;
@@ -42,3 +44,5 @@ pub use throng_net::{
     transport::Conditions,
     wire::{Closed, Credentials, Login, Reason},
 };
+#[doc(hidden)]
+pub use {prediction::Corrections, server::Door};

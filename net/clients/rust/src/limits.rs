@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_net::limits::{CLIENT_MESSAGE_BYTES, ENTRY_TIMEOUT};
+use throng_net::limits::CLIENT_MESSAGE_BYTES;
 
 /// Events waiting for the game, past which further public ones are dropped.
 pub(crate) const PUBLIC_EVENTS: usize = 4096;
@@ -21,7 +21,7 @@ pub(crate) const ADDRESSES: usize = 16;
 /// How long the IP addresses of one name have to show which leads to the server. Then the first is taken.
 pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a session tries to get back in, unless it is told otherwise.
-pub(crate) const RECONNECT: Duration = Duration::from_secs(60);
+pub const RECONNECT: Duration = Duration::from_secs(60);
 /// Redirects in a row that are followed without entering a map. One more counts as a lost connection.
 pub(crate) const REDIRECTS: u8 = 8;
 /// How long an HTTP server may take to begin its answer.
@@ -29,19 +29,6 @@ pub(crate) const HTTP_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the whole of an answer may take.
 pub(crate) const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Bots on one socket. A tick's packets for them fit even Linux's default buffer.
-pub(crate) const BOTS_A_SOCKET: usize = 96;
-/// Bots that are entering at once. The others wait their turn. Those in the realm's queue do not count.
-pub(crate) const BOTS_ENTERING: usize = 128;
-/// Bots of the plaza that decode everything.
-pub(crate) const BOTS_DECODING: usize = 8;
-/// Connections that one bot makes to get in. Then it counts as an error.
-pub(crate) const BOT_ATTEMPTS: u32 = 16;
-/// How long a bot may take to enter. Then it counts as an error.
-pub(crate) const BOT_ENTRY_TIMEOUT: Duration = Duration::from_secs(150);
-
 const _: () = {
     assert!(PUBLIC_EVENTS < EVENTS && STREAM_BYTES > CLIENT_MESSAGE_BYTES);
-    // The server's own timeout comes first, since it has the better explanation.
-    assert!(BOT_ENTRY_TIMEOUT.as_secs() > ENTRY_TIMEOUT.as_secs());
 };

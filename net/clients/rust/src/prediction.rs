@@ -170,11 +170,13 @@ impl Prediction {
 
 /// How many state packets corrected the avatar by how many centimetres, rounded up.
 #[derive(Clone, Default)]
-pub(crate) struct Corrections {
+#[doc(hidden)]
+pub struct Corrections {
     none: u64,
     some: BTreeMap<u16, u64>,
 }
 
+#[doc(hidden)]
 impl Corrections {
     pub(crate) fn count(&mut self, metres: f32) {
         match (metres * 100.0).ceil() as u16 {
@@ -183,13 +185,13 @@ impl Corrections {
         }
     }
 
-    pub(crate) fn add(&mut self, other: &Self) {
+    pub fn add(&mut self, other: &Self) {
         self.none += other.none;
         other.some.iter().for_each(|(&size, count)| *self.some.entry(size).or_default() += count);
     }
 
     /// The centimetres that 99 in a hundred do not pass.
-    pub(crate) fn p99(&self) -> u16 {
+    pub fn p99(&self) -> u16 {
         let mut spare = (self.none + self.some.values().sum::<u64>()) / 100;
         let mut largest = self.some.iter().rev();
         largest

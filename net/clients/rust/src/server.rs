@@ -73,15 +73,17 @@ impl From<io::Error> for Error {
 #[derive(Clone)]
 pub struct Server {
     site: Arc<Site>,
-    pub(crate) door: Door,
+    #[doc(hidden)]
+    pub door: Door,
     doors: Background<Destination, Door>,
 }
 
 /// Where to connect, and whom to trust there.
 #[derive(Clone)]
-pub(crate) struct Door {
-    pub(crate) address: SocketAddr,
-    pub(crate) certificates: Vec<[u8; 32]>,
+#[doc(hidden)]
+pub struct Door {
+    pub address: SocketAddr,
+    pub certificates: Vec<[u8; 32]>,
 }
 
 /// The realm's HTTP addresses.
@@ -127,7 +129,8 @@ impl Server {
     }
 
     /// The way to a destination, once it has been looked up. It does not block.
-    pub(crate) fn door(&self, destination: &Destination) -> Option<Result<Door, Closed>> {
+    #[doc(hidden)]
+    pub fn door(&self, destination: &Destination) -> Option<Result<Door, Closed>> {
         let door = self.doors.poll(destination, || {
             let site = self.site.clone();
             move |destination: &_| {

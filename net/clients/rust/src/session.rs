@@ -41,14 +41,16 @@ pub struct Session {
     /// Why the link is to be closed at the next flush.
     hang_up: Option<Closed>,
     resume: Resume,
-    pub(crate) shallow: bool,
+    #[doc(hidden)]
+    pub shallow: bool,
     schema: Option<Arc<Schema>>,
     stay: Option<Stay>,
     content: Option<Arc<Content>>,
     wanted_content: Option<[u8; 32]>,
     events: VecDeque<Event>,
     counts: Counts,
-    pub(crate) corrections: Corrections,
+    #[doc(hidden)]
+    pub corrections: Corrections,
     /// The latest time that it has been told.
     now: Instant,
     pinged: Option<Instant>,

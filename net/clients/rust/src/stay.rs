@@ -25,7 +25,8 @@ pub struct Stay {
     pub(crate) inputs: Inputs,
     pub(crate) clock: Clock,
     /// When the newest state packet came.
-    pub(crate) updated: Option<Instant>,
+    #[doc(hidden)]
+    pub updated: Option<Instant>,
     avatar: EntityId,
     scene: Scene,
     replica: Replica,

@@ -8,7 +8,7 @@ use throng_schema::{
     movement::{SPEED, stride},
 };
 
-use crate::{Session, Stay, bots::Route};
+use crate::{Route, Session, Stay};
 
 /// Steps that a late frame makes up for. It lets further ones go.
 const CATCH_UP: u32 = 8;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use throng_client::bots::Report;
+use throng_bots::Report;
 
 use super::harness::Cluster;
 

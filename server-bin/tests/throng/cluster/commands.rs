@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use throng_client::{Client, Credentials, Login, Options, Server};
-use throng_realm::daemons::{Daemon, Postgres, SIGINT, SIGKILL};
+use throng_faults::daemons::{Daemon, Postgres, SIGINT, SIGKILL};
 use throng_schema::movement::{FOOTING, Footing};
 
 use super::harness::get;

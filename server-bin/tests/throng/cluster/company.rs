@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use throng_client::{Client, Login, Options, Server};
-use throng_realm::daemons::{SIGKILL, SIGTERM};
+use throng_faults::daemons::{SIGKILL, SIGTERM};
 
 use super::harness::Cluster;
 use crate::admin::{account, send, told};
@@ -96,7 +96,7 @@ fn a_rolling_restart_of_every_host_costs_no_connection() {
     let (servers, log) = (cluster.servers(), cluster.folder.path("bots.log"));
     let args =
         ["bots", "--json", "--script", "social", "--seconds", "900", "--count", "24", "--server", &servers];
-    let mut bots = throng_realm::daemons::Daemon::new(cluster.folder.throng(&args), &log, SIGKILL).unwrap();
+    let mut bots = throng_faults::daemons::Daemon::new(cluster.folder.throng(&args), &log, SIGKILL).unwrap();
     bots.spawn().unwrap();
     wait_for(|| cluster.log("bots").contains("24 of 24 bots have entered").then_some(()));
 

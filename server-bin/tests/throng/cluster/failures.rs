@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use throng_bots::Report;
 use throng_client::Reason;
-use throng_client::bots::Report;
-use throng_realm::daemons::{SIGCONT, SIGKILL, SIGQUIT, SIGSTOP};
+use throng_faults::daemons::{SIGCONT, SIGKILL, SIGQUIT, SIGSTOP};
 
 use super::books::assert_nothing_is_lost_or_doubled;
 use super::harness::Cluster;

@@ -5,8 +5,8 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use throng_client::bots::Report;
-use throng_realm::daemons::{Daemon, Nats, Postgres, SIGKILL, SIGTERM, free_port, secret};
+use throng_bots::Report;
+use throng_faults::daemons::{Daemon, Nats, Postgres, SIGKILL, SIGTERM, free_port, secret};
 
 use crate::process::{Folder, wait_for};
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use throng_client::{Credentials, Login, Server};
+use throng_faults::daemons::SIGTERM;
 use throng_net::wire::hex;
-use throng_realm::daemons::SIGTERM;
 
 use super::books::assert_nothing_is_lost_or_doubled;
 use super::harness::{Cluster, bot_count};

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use throng_realm::daemons::{SIGCONT, SIGKILL, SIGSTOP, SIGTERM};
+use throng_faults::daemons::{SIGCONT, SIGKILL, SIGSTOP, SIGTERM};
 use throng_schema::{Change, decode};
 use throng_sim::Plugins;
 use throng_sim::recording::{Playback, Recording};

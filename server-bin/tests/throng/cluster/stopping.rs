@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use throng_client::{Client, Login, Options, Server};
-use throng_realm::daemons::{SIGINT, SIGTERM};
+use throng_faults::daemons::{SIGINT, SIGTERM};
 use throng_schema::movement::{FOOTING, Footing};
 
 use super::harness::Cluster;

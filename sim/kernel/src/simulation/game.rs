@@ -181,6 +181,17 @@ impl Game {
         Input::Message(Box::new(Message { to, kind, payload: encode(message) }))
     }
 
+    /// As [`message`](Self::message), by the name that it is registered under. `None` if there is none such.
+    pub fn message_named(&self, to: EntityId, name: &str, payload: &[u8]) -> Option<Input> {
+        let kind = self.registry().named("message").position(|known| known == name)? as u16;
+        Some(Input::Message(Box::new(Message { to, kind, payload: payload.into() })))
+    }
+
+    /// Whether a message of this name is registered.
+    pub fn has_message(&self, name: &str) -> bool {
+        self.registry().named("message").any(|known| known == name)
+    }
+
     pub(crate) fn registry(&self) -> &Registry {
         &self.0.registry
     }

@@ -204,6 +204,35 @@ pub enum Notice {
         /// What its author needs to mend it.
         cause: String,
     },
+    /// A rule has something for a service or the store.
+    Outbound(Outbound),
+}
+
+/// A message on its way out of the simulation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outbound {
+    /// Whose turn it was.
+    pub entity: EntityId,
+    /// Tells apart that entity's of one tick.
+    pub seq: u32,
+    /// What the host is to do with it.
+    pub purpose: Purpose,
+    /// The name under which the message is registered.
+    pub name: String,
+    /// Its encoded value.
+    pub payload: Payload,
+}
+
+/// What an [`Outbound`] message is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Purpose {
+    /// [`Turn::report`](crate::Turn::report)
+    Report,
+    /// [`Turn::store_object`](crate::Turn::store_object), with the key.
+    Store(String),
+    /// [`Turn::load_object`](crate::Turn::load_object), with the key.
+    Load(String),
 }
 
 impl Relay {
@@ -228,6 +257,7 @@ impl Notice {
             Notice::Declined { avatar, .. }
             | Notice::Travel { avatar, .. }
             | Notice::Suspicion { avatar, .. }
+            | Notice::Outbound(Outbound { entity: avatar, .. })
             | Notice::Warning { entity: avatar, .. } => (1, avatar.to_bits(), 1, 0),
             Notice::Saved { avatar: entity, .. } | Notice::Fault { entity, .. } => {
                 (2, entity.to_bits(), 0, 0)

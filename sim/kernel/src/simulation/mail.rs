@@ -26,10 +26,10 @@ pub struct Settled {
 #[non_exhaustive]
 pub struct Reloaded;
 
-/// A message from the host to an avatar: the party that its player is in.
+/// A message from the host to an avatar: the group that its player is in.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Enlist {
-    /// The realm's number for the party.
+    /// The realm's number for the group.
     pub party: Option<u64>,
 }
 

@@ -33,7 +33,7 @@ pub use component::{ComponentBuilder, State};
 pub use dice::Dice;
 pub use game::Game;
 pub(crate) use image::{Changes, Image, Marks, Translator};
-pub use io::{Input, Intent, Join, Message, Notice, OpId, Output, Relay};
+pub use io::{Input, Intent, Join, Message, Notice, OpId, Outbound, Output, Purpose, Relay};
 pub use mail::{ChildGone, Enlist, Proposal, Reloaded, Settled, Summon};
 pub use map::Map;
 pub(crate) use node::Node;

@@ -5,12 +5,12 @@ use std::any::type_name;
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 use throng_schema::{
-    Audience, Cell, EntityId, Event, EventId, Pose, Tick, encode,
+    Audience, Cell, EntityId, Event, EventId, Payload, Pose, Tick, encode,
     limits::{EVENT_BYTES, OWNER_EVENT_BYTES},
 };
 
 use super::{
-    Blueprint, ChildGone, Dice, Intent, Notice, OpId, Proposal, Slot, State,
+    Blueprint, ChildGone, Dice, Intent, Notice, OpId, Outbound, Proposal, Purpose, Slot, State,
     blueprint::Edit,
     component,
     mail::Letter,
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Map,
-    limits::{MESSAGE_BYTES, OUTPUTS},
+    limits::{MESSAGE_BYTES, OBJECT_KEY_BYTES, OUTPUTS},
     simulation::Role,
 };
 
@@ -230,14 +230,20 @@ impl<'a> Turn<'a> {
         self.actor.outputs
     }
 
-    /// Sends a message, which arrives in the next tick; a tick later if the receiver is teleporting.
-    pub fn send<M: Serialize + 'static>(&mut self, to: EntityId, message: &M) {
+    #[inline]
+    fn encode_message<M: Serialize + 'static>(&self, message: &M) -> (u16, Payload) {
         let (kind, payload) = (index::<M>(self.scope, Role::Message) as u16, encode(message));
         assert!(
             payload.len() <= MESSAGE_BYTES,
             "a message of {} bytes; the limit is {MESSAGE_BYTES}",
             payload.len()
         );
+        (kind, payload)
+    }
+
+    /// Sends a message, which arrives in the next tick; a tick later if the receiver is teleporting.
+    pub fn send<M: Serialize + 'static>(&mut self, to: EntityId, message: &M) {
+        let (kind, payload) = self.encode_message(message);
         let letter = Letter { to, from: self.id(), sent: self.tick(), seq: self.next_seq(), kind, payload };
         let cell = self.scope.view.find(to, self.actor.cell).map(|(_, figure)| figure.cell);
         self.outbox.sent.push((self.slot, Out::Letter(cell, letter)));
@@ -279,6 +285,29 @@ impl<'a> Turn<'a> {
     pub fn decline_with_code(&mut self, proposal: &Proposal, code: &str, reason: &str) {
         let (avatar, deal) = (self.id(), proposal.deal);
         self.notify(Notice::Declined { avatar, deal, reason: reason.to_owned(), code: code.to_owned() });
+    }
+
+    /// Sends a message to the service that hears its name. The host repeats it until that one answers.
+    pub fn report<M: Serialize + 'static>(&mut self, message: &M) {
+        self.send_out(Purpose::Report, message);
+    }
+
+    /// Has the store keep a message under a key of the whole realm, for [`load_object`](Self::load_object).
+    pub fn store_object<M: Serialize + 'static>(&mut self, key: &str, state: &M) {
+        self.send_out(Purpose::Store(object_key(key)), state);
+    }
+
+    /// Has the message that was last stored under a key sent to this entity, or `default` if there is none.
+    pub fn load_object<M: Serialize + 'static>(&mut self, key: &str, default: &M) {
+        self.send_out(Purpose::Load(object_key(key)), default);
+    }
+
+    fn send_out<M: Serialize + 'static>(&mut self, purpose: Purpose, message: &M) {
+        let (kind, payload) = self.encode_message(message);
+        let name =
+            self.scope.game.registry().named("message").nth(kind.into()).unwrap_or_default().to_owned();
+        let outbound = Outbound { entity: self.id(), seq: self.next_seq(), purpose, name, payload };
+        self.outbox.sent.push((self.slot, Out::Notice(Notice::Outbound(outbound))));
     }
 
     /// Asks the host to take this avatar to another map: to a point on it, or to its entry.
@@ -386,4 +415,12 @@ impl<'a> Turn<'a> {
     pub fn wake_near_player(&mut self, radius: f32) {
         self.actor.watch = self.actor.watch.max(radius).min(self.map().interaction_range());
     }
+}
+
+fn object_key(key: &str) -> String {
+    assert!(
+        key.len() <= OBJECT_KEY_BYTES && !key.contains('\0'),
+        "an object's key is text of at most {OBJECT_KEY_BYTES} bytes"
+    );
+    key.to_owned()
 }

@@ -124,5 +124,9 @@ fn a_heading_with_another_unit_than_its_field_is_refused() {
         "spell.a",
         "cooldown = 2.5\nrange = 5",
     );
-    assert_shows(&items("id,resistances.fire (%)\na,15%").unwrap(), "item.a", "resistances = { fire = 15 }");
+    assert_shows(
+        &items("id,slot,resistances.fire (%)\na,head,15%").unwrap(),
+        "item.a",
+        "resistances = { fire = 15 }",
+    );
 }

@@ -10,10 +10,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use throng_client::{
-    Client, Credentials, Error, Login, Reason, Session,
-    bots::{self, Options, Script},
-};
+use throng_bots::{Options, Script};
+use throng_client::{Client, Credentials, Error, Login, Reason, Session};
 use throng_net::{
     Certificates,
     shard::Report,
@@ -172,7 +170,8 @@ fn a_server_with_another_certificate_is_not_trusted() {
     let clients = &mut [guest(&http.discover())];
     play(clients, |clients| reason(&mut clients[0]).is_some());
     assert_eq!(reason(&mut clients[0]), Some(Reason::Certificate));
-    let refused = bots::run(&http.discover(), &Options::new(Script::Roam, 2, Duration::ZERO), |_| true);
+    let refused =
+        throng_bots::run(&http.discover(), &Options::new(Script::Roam, 2, Duration::ZERO), |_| true);
     assert!(matches!(refused, Err(Error::Refused(closed)) if closed.reason == Reason::Certificate));
 }
 
@@ -260,7 +259,7 @@ fn bots_on_several_sockets_and_threads_enter_walk_and_leave() {
         let mut options = Options::new(script, count, Duration::from_secs(600));
         (options.threads, options.account) = (2, Some(("bot".into(), "password".into())));
         let (mut began, inputs) = (None, realm.handle.metrics().inputs_received);
-        let report = bots::run(&realm.server, &options, |progress| {
+        let report = throng_bots::run(&realm.server, &options, |progress| {
             let tick = realm.game.lock().unwrap().tick;
             progress.played.is_none() || tick < *began.get_or_insert(tick) + 45
         });
@@ -281,7 +280,7 @@ fn bots_count_and_name_their_errors() {
     let server = realm.server.clone();
     let mut options = Options::new(Script::Roam, 5, Duration::from_secs(600));
     options.reconnect = Duration::ZERO;
-    let report = bots::run(&server, &options, |progress| {
+    let report = throng_bots::run(&server, &options, |progress| {
         drop(realm.shell.take_if(|_| progress.played.is_some()));
         true
     });

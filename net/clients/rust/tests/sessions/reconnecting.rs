@@ -3,10 +3,8 @@
 use std::{net::TcpListener, time::Duration};
 
 use serde_json::json;
-use throng_client::{
-    Client, CommandError, Content, Credentials, Event, Login, Reason, Server,
-    bots::{self, Options, Script},
-};
+use throng_bots::{Options, Script};
+use throng_client::{Client, CommandError, Content, Credentials, Event, Login, Reason, Server};
 use throng_net::{
     shard::{ClientId, Order},
     wire::{Endpoint, hex},
@@ -158,7 +156,7 @@ fn bots_follow_redirects_and_come_back_on_a_bad_line() {
         game.clients.values().filter(|&&avatar| steps(avatar) > 30).count() == 4
     };
     let mut redirected = false;
-    let report = bots::run(&first.server, &options, |_| {
+    let report = throng_bots::run(&first.server, &options, |_| {
         if !redirected && walking(&first) {
             redirected = true;
             clients_of(&first)

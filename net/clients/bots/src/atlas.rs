@@ -1,0 +1,110 @@
+//! The part of the content that a questing bot plays by.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use throng_client::Content;
+use throng_schema::priority::Priorities;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Class {
+    pub(super) spells: Vec<String>,
+    pub(super) priorities: Priorities,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Spell {
+    pub(super) target: Option<String>,
+    pub(super) range: f32,
+    pub(super) area: Option<Area>,
+    pub(super) cost: u64,
+    pub(super) level: u16,
+    pub(super) ignores_global_cooldown: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Area {
+    pub(super) radius: f32,
+    pub(super) affects: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Quest {
+    pub(super) giver: String,
+    pub(super) receiver: Option<String>,
+    pub(super) requires: Vec<String>,
+    pub(super) level: u16,
+    pub(super) objectives: Vec<Objective>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Objective {
+    pub(super) kill: Option<String>,
+    pub(super) gather: Option<String>,
+    pub(super) talk: Option<String>,
+    pub(super) reach: Option<String>,
+    pub(super) count: Option<u32>,
+}
+
+/// A spawn, a place or a portal.
+#[derive(Deserialize)]
+pub(super) struct Site {
+    pub(super) map: String,
+    pub(super) at: Option<Vec3>,
+    pub(super) mob: Option<String>,
+    pub(super) object: Option<String>,
+    pub(super) to: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Item {
+    pub(super) slot: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct MapInfo {
+    pub(super) open: Option<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct Atlas {
+    pub(super) classes: BTreeMap<String, Class>,
+    pub(super) spells: BTreeMap<String, Spell>,
+    pub(super) quests: BTreeMap<String, Quest>,
+    pub(super) spawns: BTreeMap<String, Site>,
+    pub(super) places: BTreeMap<String, Site>,
+    pub(super) portals: BTreeMap<String, Site>,
+    pub(super) items: BTreeMap<String, Item>,
+    pub(super) maps: BTreeMap<String, MapInfo>,
+}
+
+impl Atlas {
+    pub(super) fn read(content: &Content) -> Result<Self, String> {
+        fn all<T: DeserializeOwned>(content: &Content, kind: &str) -> Result<BTreeMap<String, T>, String> {
+            let read = |(name, value): (&str, _)| match T::deserialize(value) {
+                Ok(resource) => Ok((name.to_owned(), resource)),
+                Err(error) => Err(format!("{kind}.{name}: {error}")),
+            };
+            content.all(kind).map(read).collect()
+        }
+        let mut classes: BTreeMap<String, Class> = all(content, "avatar")?;
+        for class in classes.values_mut().filter(|class| class.priorities.lines().is_empty()) {
+            class.priorities = Priorities::of(class.spells.iter().map(String::as_str));
+        }
+        Ok(Self {
+            classes,
+            spells: all(content, "spell")?,
+            quests: all(content, "quest")?,
+            spawns: all(content, "spawn")?,
+            places: all(content, "place")?,
+            portals: all(content, "portal")?,
+            items: all(content, "item")?,
+            maps: all(content, "map")?,
+        })
+    }
+}

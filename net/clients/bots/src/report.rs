@@ -1,0 +1,117 @@
+//! What a run of bots found.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use throng_client::{Corrections, Error};
+use throng_net::wire::Reason;
+
+use super::troop::Record;
+use super::{Options, Outcome, Script};
+
+/// What a run found. Rates are measured from when all bots have entered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Bots that entered a map.
+    pub connected: usize,
+    /// Bots that could not enter, or that lost their connection for good.
+    pub errors: usize,
+    /// The same, counted by cause.
+    pub error_causes: BTreeMap<String, usize>,
+    /// Dogs killed.
+    pub kills: u32,
+    /// Quests that the bots have done, in this run or before.
+    pub quests: u32,
+    /// Whispers that bots received.
+    pub whispers: u32,
+    /// Trades that the server confirmed, each counted by both its bots.
+    pub trades: u32,
+    /// Those of them between two channels.
+    pub distant_trades: u32,
+    /// Bytes of UDP payload that a bot received a second, on average.
+    pub bytes_per_client_s: f64,
+    /// State packets that the median bot received a second.
+    pub updates_hz: f64,
+    /// Steps that the median bot sent a second.
+    pub steps_hz: f64,
+    /// Entities that the median bot held at its end, of those that decode everything.
+    pub in_view: usize,
+    /// How long it took until all had entered.
+    pub entering_seconds: f64,
+    /// Times that a bot lost its connection and tried to get back in.
+    pub reconnects: u64,
+    /// Times that a bot was sent on to another server.
+    pub redirects: u64,
+    /// The longest that any bot went without a state packet.
+    pub longest_outage_seconds: f64,
+    /// The median round trip, of the bots that decode everything.
+    pub round_trip_ms: f64,
+    /// The most by which 99 in a hundred state packets corrected a predicted avatar.
+    pub correction_p99_cm: u16,
+    /// Each bot, if they hunted dogs, quested, traded or have accounts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bots: Vec<Outcome>,
+}
+
+impl Report {
+    pub(super) fn new(
+        options: &Options,
+        records: Vec<Record>,
+        bytes: u64,
+        entering: Duration,
+    ) -> Result<Self, Error> {
+        let connected = records.iter().filter(|record| record.outcome.entered.is_some()).count();
+        let failures = || records.iter().filter_map(|record| record.failure.as_ref());
+        if connected == 0
+            && let Some(failure) = failures().min_by_key(|failure| failure.reason == Reason::Left)
+        {
+            return Err(Error::Refused(failure.clone()));
+        }
+        let mut error_causes = BTreeMap::new();
+        failures().for_each(|failure| *error_causes.entry(failure.to_string()).or_default() += 1);
+        let measured = || records.iter().filter(|record| record.seconds > 0.0);
+        let seconds: f64 = measured().map(|record| record.seconds).sum();
+        let rate = |count: fn(&Record) -> u64| {
+            median(measured().map(|record| count(record) as f64 / record.seconds))
+        };
+        let listed = matches!(options.script, Script::Dog | Script::Social | Script::Quest)
+            || options.account.is_some();
+        let mut corrections = Corrections::default();
+        records.iter().for_each(|record| corrections.add(&record.corrections));
+        let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
+        Ok(Self {
+            connected,
+            errors: failures().count(),
+            error_causes,
+            kills: records.iter().map(|record| record.outcome.kills).sum(),
+            quests: records.iter().map(|record| record.outcome.quests).sum(),
+            whispers: records.iter().map(|record| record.outcome.dealings.whispers).sum(),
+            trades: records.iter().map(|record| record.outcome.dealings.trades).sum(),
+            distant_trades: records.iter().map(|record| record.outcome.dealings.distant_trades).sum(),
+            bytes_per_client_s: if seconds > 0.0 { (bytes as f64 / seconds).round() } else { 0.0 },
+            updates_hz: hundredths(rate(|record| record.counts.state_packets)),
+            steps_hz: hundredths(rate(|record| record.counts.steps)),
+            in_view: median(records.iter().filter_map(|record| Some(record.in_view? as f64))) as usize,
+            entering_seconds: hundredths(entering.as_secs_f64()),
+            reconnects: records.iter().map(|record| record.counts.reconnects).sum(),
+            redirects: records.iter().map(|record| record.counts.redirects).sum(),
+            longest_outage_seconds: hundredths(outage.as_secs_f64()),
+            round_trip_ms: median(records.iter().filter_map(|it| Some(it.round_trip?.as_millis() as f64))),
+            correction_p99_cm: corrections.p99(),
+            bots: records.into_iter().filter(|_| listed).map(|record| record.outcome).collect(),
+        })
+    }
+}
+
+/// The lower of the two in the middle, and 0 of none.
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+}
+
+fn hundredths(value: f64) -> f64 {
+    (value * 100.0).floor() / 100.0
+}

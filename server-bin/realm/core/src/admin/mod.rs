@@ -1,0 +1,229 @@
+//! The console: turns an operator's orders into calls to the services. `docs/operations.md` lists them.
+
+pub(crate) mod token;
+mod views;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use throng_net::shard::InstanceId;
+use throng_runtime::{Address, BusError, Call, RealmError};
+
+use crate::Monitor;
+use crate::balancer::operations::{
+    BanAccount, Drain, Find, Found, Kick, SetCapacity, Suspects, Teleport, Unban,
+};
+use crate::extensions::Extensions;
+use crate::limits::CONSOLE_CALL;
+use crate::map::inspection::{Grant, Look};
+use crate::text::clean_line;
+
+type Outcome<T = Value> = Result<T, String>;
+
+/// Named as in `throng admin`.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+enum Order {
+    Nodes {},
+    Maps {},
+    Look { instance: u64 },
+    Ground { map: String },
+    Choices {},
+    Players { matching: Option<String>, limit: Option<usize> },
+    Find { name: String },
+    Suspects {},
+    Kick { name: String, reason: Option<String> },
+    Ban { name: String, reason: Option<String>, seconds: Option<u64> },
+    Unban { name: String },
+    Teleport { name: String, map: String, channel: Option<u32>, at: Option<[f32; 3]> },
+    Grant { name: String, asset: String, amount: Value, reason: Option<String> },
+    Drain { host: String, undo: Option<bool> },
+    Capacity { players: Value },
+}
+
+/// What operators can ask of a realm, through one of its processes.
+#[derive(Clone)]
+pub struct Console {
+    monitor: Monitor,
+    lock: Arc<token::Lock>,
+}
+
+impl Console {
+    /// `None` if the process's role has no `[services.console]`.
+    pub fn of(monitor: Monitor) -> Option<Self> {
+        let lock = monitor.shared::<token::Lock>();
+        lock.exists().then_some(Self { monitor, lock })
+    }
+
+    /// Reads a file that holds a token, as the server does.
+    pub fn read_token(file: &Path) -> Result<String, RealmError> {
+        token::read(file)
+    }
+
+    /// Whether this is the token, in constant time.
+    pub fn admits(&self, token: &[u8]) -> bool {
+        self.lock.admits(token)
+    }
+
+    /// Carries out an order such as `{"command": "kick", "name": "Brannoc"}`. The caller has checked the token.
+    pub async fn obey(&self, mut order: Value) -> Result<Value, RealmError> {
+        let malformed = |error| RealmError(format!("a malformed order: {error}"));
+        let (account, extensions) = (order.to_string(), Extensions::of(&self.monitor.parts));
+        let answer = match extensions.orders.iter().find(|(command, _)| order["command"] == *command) {
+            Some((_, Some(obey))) => {
+                order.as_object_mut().map(|fields| fields.remove("command"));
+                obey(self.monitor.clone(), order)
+                    .map_err(malformed)?
+                    .await
+                    .map(|message| json!({ "message": message }))
+            }
+            Some((command, None)) => Err(format!("this realm's role leaves `{command}` out")),
+            None => self.run(Order::deserialize(order).map_err(malformed)?).await,
+        };
+        let answer = answer.map_err(RealmError)?;
+        // Only what changes something answers with a message.
+        if answer.get("message").is_some() {
+            tracing::info!(order = %account, "the console has carried out an order");
+        }
+        Ok(answer)
+    }
+
+    async fn run(&self, order: Order) -> Outcome {
+        let message = match order {
+            Order::Nodes {} => return Ok(self.nodes().await),
+            Order::Maps {} => return self.maps().await,
+            Order::Look { instance } => {
+                return Ok(json!(self.call(Address::map(InstanceId(instance)), Look).await?));
+            }
+            Order::Ground { map } => return self.ground(map).await,
+            Order::Choices {} => return Ok(self.choices()),
+            Order::Players { matching, limit } => {
+                return Ok(self.players(&matching.unwrap_or_default(), limit));
+            }
+            Order::Find { name } => return self.dossier(name).await,
+            Order::Suspects {} => return Ok(json!({ "suspects": self.balancer(Suspects).await? })),
+            Order::Kick { name, reason } => {
+                self.order(Kick { name: name.clone(), reason: operator_reason(reason)? }).await?;
+                format!("kicked {name}")
+            }
+            Order::Ban { name, reason, seconds } => {
+                self.order(BanAccount { name: name.clone(), reason: operator_reason(reason)?, seconds })
+                    .await?;
+                format!("banned the account of {name} {}", describe_term(seconds))
+            }
+            Order::Unban { name } => {
+                self.order(Unban { name: name.clone() }).await?;
+                format!("the account of {name} is not banned")
+            }
+            Order::Teleport { name, map, channel, at } => {
+                self.teleport(Teleport { name, map, channel, at }).await?
+            }
+            Order::Grant { name, asset, amount, reason } => self.grant(name, asset, &amount, reason).await?,
+            Order::Drain { host, undo } => {
+                let drain = undo != Some(true);
+                match (drain, self.order(Drain { host: host.clone(), drain }).await?) {
+                    (false, _) => format!("{host} takes players again"),
+                    (true, true) => format!("{host} is draining"),
+                    (true, false) => format!(
+                        "{host} is draining, and no other host takes players: its players stay, and every login waits in the queue"
+                    ),
+                }
+            }
+            // A `Value`, so that an order which leaves it out does not lift the limit.
+            Order::Capacity { players } => {
+                let players =
+                    Option::<u32>::deserialize(players).map_err(|_| "`players` is a number, or null")?;
+                self.order(SetCapacity(players)).await?;
+                players.map_or("the realm has no capacity limit".into(), |it| {
+                    format!("the realm's capacity is {it}")
+                })
+            }
+        };
+        Ok(json!({ "message": message }))
+    }
+
+    async fn call<C: Call>(&self, to: Address, call: C) -> Outcome<C::Answer> {
+        self.monitor.call(to, call, CONSOLE_CALL).await.map_err(|error| format!("{}: {error}", to.kind()))
+    }
+
+    async fn balancer<T, C: Call<Answer = Outcome<T>>>(&self, call: C) -> Outcome<T> {
+        self.call(Address::BALANCER, call).await?
+    }
+
+    /// A call that changes something. A balancer that is only slow gets it all the same.
+    async fn order<T, C: Call<Answer = Outcome<T>>>(&self, call: C) -> Outcome<T> {
+        self.monitor.call(Address::BALANCER, call, CONSOLE_CALL).await.map_err(|error| match error {
+            BusError::Deadline => {
+                format!("balancer: {error}; it may yet be carried out, so look before you repeat it")
+            }
+            _ => format!("balancer: {error}"),
+        })?
+    }
+
+    async fn teleport(&self, mut teleport: Teleport) -> Outcome<String> {
+        let (name, map) = (teleport.name.clone(), teleport.map.clone());
+        // A map would take a point that is nowhere for none, and leave the avatar where it was.
+        if let Some(at) =
+            teleport.at.map(glam::Vec3::from).filter(|_| self.monitor.game().player_limit(&map).is_some())
+            && self.terrain(map.clone()).await?.locate(at, throng_kernel::Join::REACH).is_none()
+        {
+            return Err(format!(
+                "{at} is not within {} m of walkable ground on {map}",
+                throng_kernel::Join::REACH
+            ));
+        }
+        // Within a map, the balancer would be free to choose another channel.
+        let online = self.balancer(Find { name: name.clone() }).await?.online;
+        let present = online.filter(|it| it.map == map);
+        // There it would enter where it was saved.
+        if teleport.at.is_none() && present.is_some() {
+            teleport.at = Some(self.entry(map.clone()).await?);
+        }
+        teleport.channel = teleport.channel.or(present.map(|it| it.channel).filter(|&channel| channel > 0));
+        self.order(teleport).await?;
+        Ok(format!("moved {name} to {map}"))
+    }
+
+    async fn grant(
+        &self,
+        name: String,
+        asset: String,
+        amount: &Value,
+        reason: Option<String>,
+    ) -> Outcome<String> {
+        // Text too, since JavaScript's numbers end at 2^53.
+        let amount = amount
+            .as_i64()
+            .or_else(|| amount.as_str()?.trim().parse().ok())
+            .filter(|&it| it != 0 && it != i64::MIN);
+        let amount = amount.ok_or("an amount is a whole number other than 0, of at most 63 bits")?;
+        let reason = format!("grant: {}", operator_reason(reason)?);
+        let Found { character, name, online, .. } = self.balancer(Find { name }).await?;
+        let online = online
+            .ok_or(format!("{name} is not online; a grant needs its avatar, whose bag must have room"))?;
+        let grant = Grant { character, asset: asset.clone(), amount, reason };
+        match self.monitor.call(Address::map(online.instance), grant, CONSOLE_CALL).await {
+            Ok(Ok(balance)) => Ok(format!("{name} now has {balance} {asset}")),
+            Ok(Err(reason)) => Err(format!("nothing was granted: {reason}")),
+            Err(error @ BusError::Full) => Err(format!("nothing was granted: map: {error}")),
+            Err(error) => {
+                Err(format!("map: {error}; it may yet be granted, so look with `find` before you repeat it"))
+            }
+        }
+    }
+}
+
+/// How long a ban or the like lasts, as `for 2 h` or `for good`.
+pub fn describe_term(seconds: Option<u64>) -> String {
+    let Some(seconds) = seconds else { return "for good".into() };
+    let units = [(86_400, "d"), (3600, "h"), (60, "min")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds.is_multiple_of(*size)).unwrap_or((1, "s"));
+    format!("for {} {unit}", seconds / size)
+}
+
+/// An operator's reason, fit to be shown.
+pub fn operator_reason(reason: Option<String>) -> Result<String, String> {
+    reason.filter(|it| !it.trim().is_empty()).map_or(Ok("no reason was given".into()), |it| clean_line(&it))
+}

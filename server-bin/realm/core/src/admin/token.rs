@@ -1,0 +1,82 @@
+//! The console's token, without which `[services.console]` does nothing.
+
+pub(crate) mod access;
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use throng_net::wire::hex;
+use throng_runtime::limits::TOKEN;
+use throng_runtime::role::settings;
+use throng_runtime::token::{Token, check};
+use throng_runtime::{RealmError, random};
+
+use crate::setup::Setup;
+
+const FILE: &str = "admin.token";
+
+settings! {
+    ConsoleSettings {
+        token: Option<Token> = None,
+    }
+}
+
+/// The console's token, once its service has started.
+#[derive(Default)]
+pub(super) struct Lock(OnceLock<Token>);
+
+impl Lock {
+    pub(super) fn exists(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    pub(super) fn admits(&self, token: &[u8]) -> bool {
+        self.0.get().is_some_and(|own| own.is(token))
+    }
+}
+
+pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), RealmError> {
+    let token = match settings.token {
+        Some(token) => token,
+        None => {
+            let file = setup.parts.data.join(FILE);
+            if !file.exists() {
+                let token = hex(&random()?);
+                write(&setup.parts.data, &token).map_err(|error| {
+                    RealmError(format!("{}: cannot write it: {error}; or set console.token", file.display()))
+                })?;
+            }
+            tracing::info!(file = %file.display(), "the console at /admin takes the token in this file");
+            Token::new(&read(&file)?)
+        }
+    };
+    setup.parts.shared::<Lock>().0.get_or_init(|| token);
+    Ok(())
+}
+
+/// Whole or not at all, so that a crash cannot leave an empty one.
+fn write(folder: &Path, token: &str) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let draft = folder.join(format!("{FILE}.{}", std::process::id()));
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
+    writeln!(file, "{token}")?;
+    file.sync_all()?;
+    fs::rename(draft, folder.join(FILE))
+}
+
+pub(super) fn read(file: &Path) -> Result<String, RealmError> {
+    let mut bytes = Vec::new();
+    let read = fs::File::open(file).and_then(|it| it.take(8 * *TOKEN.end() as u64).read_to_end(&mut bytes));
+    read.map_err(|error| RealmError(format!("{}: cannot read the token: {error}", file.display())))?;
+    // A token is ASCII, so this reads UTF-8 and UTF-16, with or without their marks.
+    let text =
+        [&b"\xEF\xBB\xBF"[..], b"\xFF\xFE", b"\xFE\xFF"].iter().find_map(|mark| bytes.strip_prefix(*mark));
+    let text: String =
+        text.unwrap_or(&bytes).iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect();
+    check(&text).map(String::from).map_err(|cause| RealmError(format!("{}: {cause}", file.display())))
+}

@@ -1,0 +1,141 @@
+//! Who may give orders and read metrics, and what becomes of those who guess tokens.
+//!
+//! Refusing an address outright would let a stranger lock out an operator who shares it, as all do
+//! behind a proxy. So an address that keeps guessing waits before each check, for a right token too,
+//! since a guesser would otherwise hang up on every answer that is slow.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use throng_runtime::role::HttpSettings;
+use throng_runtime::threads::lock;
+use throng_runtime::token::Token;
+use tokio::sync::Semaphore;
+use tokio::time::sleep;
+
+use super::Lock;
+use crate::Monitor;
+use crate::account::Throttle;
+use crate::limits::{OPERATOR_ADDRESSES, PAUSED_REQUESTS, TOKEN_LOG_PAUSE, TOKEN_PAUSE, WRONG_TOKENS};
+
+/// What a request is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    /// The console's orders, which take its token.
+    Orders,
+    /// Metrics, which take their own token or the console's.
+    Metrics,
+}
+
+/// Why a token opened nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessDenied {
+    /// It is not the token.
+    WrongToken,
+    /// Its address guesses too fast.
+    TooManyGuesses,
+}
+
+/// Checks the tokens that come to one process. It slows and logs wrong ones.
+pub struct Access {
+    monitor: Monitor,
+    console: Arc<Lock>,
+    metrics: Option<Token>,
+    has_public_url: bool,
+    guesses: Mutex<Guesses>,
+    paused: Semaphore,
+}
+
+struct Guesses {
+    wrong: Throttle<Option<IpAddr>>,
+    /// The addresses that have shown a right token, the latest last.
+    operators: VecDeque<Option<IpAddr>>,
+    /// While the log rests: how many wrong tokens it has yet to tell of, and who sent the latest.
+    unlogged: Option<(u64, IpAddr)>,
+}
+
+impl Guesses {
+    /// Whether an operator may well be at this address too, or behind it.
+    fn may_be_shared(&self, origin: Option<IpAddr>) -> bool {
+        self.operators.contains(&origin)
+            || origin.is_none_or(|origin| match origin {
+                IpAddr::V4(origin) => origin.is_private(),
+                IpAddr::V6(origin) => origin.is_unique_local(),
+            })
+    }
+}
+
+impl Access {
+    /// With the tokens of that process's role.
+    pub fn new(monitor: Monitor) -> Arc<Self> {
+        let http = monitor.shared::<OnceLock<HttpSettings>>().get().cloned().unwrap_or_default();
+        let wrong = Throttle::new(WRONG_TOKENS.0, WRONG_TOKENS.1);
+        Arc::new(Self {
+            console: monitor.shared(),
+            monitor,
+            metrics: http.metrics_token,
+            has_public_url: http.public_url.is_some(),
+            guesses: Mutex::new(Guesses { wrong, operators: VecDeque::new(), unlogged: None }),
+            paused: Semaphore::new(PAUSED_REQUESTS),
+        })
+    }
+
+    /// Whether the role has a token for metrics or a public URL. Either means that strangers can come.
+    pub fn expects_strangers(&self) -> bool {
+        self.metrics.is_some() || self.has_public_url
+    }
+
+    /// Checks a token that came from `peer`, in constant time. It needs a Tokio runtime.
+    pub async fn check(
+        self: &Arc<Self>,
+        wanted: Permission,
+        peer: IpAddr,
+        token: &[u8],
+    ) -> Result<(), AccessDenied> {
+        let (origin, clock) = (throng_net::origin(peer), &self.monitor.parts.clock);
+        let is_guessing = lock(&self.guesses).wrong.wait(clock.now(), &origin).is_some();
+        // A request that waits holds a connection, so only a few may.
+        let place = is_guessing.then(|| self.paused.try_acquire());
+        if matches!(place, Some(Ok(_))) {
+            sleep(TOKEN_PAUSE).await;
+        }
+        let is_crowded_out = matches!(place, Some(Err(_)));
+        let mut guesses = lock(&self.guesses);
+        if (!is_crowded_out || guesses.may_be_shared(origin)) && self.admits(wanted, token) {
+            guesses.operators.retain(|known| *known != origin);
+            if guesses.operators.len() == OPERATOR_ADDRESSES {
+                guesses.operators.pop_front();
+            }
+            guesses.operators.push_back(origin);
+            return Ok(());
+        }
+        guesses.wrong.spend(clock.now(), origin);
+        self.monitor.parts.metrics.tokens_refused.add(1);
+        let from = peer.to_canonical();
+        match &mut guesses.unlogged {
+            Some(unlogged) => *unlogged = (unlogged.0 + 1, from),
+            None => {
+                tracing::warn!(%from, "refused a wrong token for the console or the metrics");
+                guesses.unlogged = Some((0, from));
+                tokio::spawn(self.clone().log_the_rest());
+            }
+        }
+        Err(if is_crowded_out { AccessDenied::TooManyGuesses } else { AccessDenied::WrongToken })
+    }
+
+    fn admits(&self, wanted: Permission, token: &[u8]) -> bool {
+        let metrics = self.metrics.as_ref().filter(|_| wanted == Permission::Metrics);
+        self.console.admits(token) || metrics.is_some_and(|metrics| metrics.is(token))
+    }
+
+    async fn log_the_rest(self: Arc<Self>) {
+        loop {
+            sleep(TOKEN_LOG_PAUSE).await;
+            let unlogged = &mut lock(&self.guesses).unlogged;
+            let Some((count @ 1.., latest_from)) = unlogged.take() else { return };
+            tracing::warn!(count, %latest_from, "refused more tokens for the console or the metrics");
+            *unlogged = Some((0, latest_from));
+        }
+    }
+}

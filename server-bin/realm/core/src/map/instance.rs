@@ -1,0 +1,332 @@
+//! One map instance: ticks its simulation, publishes the frames, and acts on the notices.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use throng_kernel::{Input, Notice, region};
+use throng_net::shard::InstanceId;
+use throng_runtime::limits::HEARTBEAT;
+use throng_runtime::{Address, CharacterId, Context, Module, Routes, Service, Stage, Time};
+use throng_schema::{EntityId, Tick};
+use throng_store::ask;
+use throng_store::internal::{InboxFilled, Renew};
+
+use super::Supplies;
+use super::inspection::Grants;
+use super::listing::Listing;
+use super::outbox::Outbox;
+use super::residents::Resident;
+use super::running::Running;
+use super::stopping::StopTimer;
+use super::succession::Succession;
+use super::view::MapEvent;
+use super::watch::Watch;
+use crate::denial::Denial;
+use crate::limits::{CATCH_UP_TICKS, RENEW, SILENCE};
+use crate::map::seamless::Keeper;
+use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retire, RollCall, Ticked};
+
+pub struct Instance {
+    pub(super) id: InstanceId,
+    pub(super) map: String,
+    pub(super) player_limit: usize,
+    pub(super) supplies: Supplies,
+    /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
+    pub(super) sim: Option<Box<Running>>,
+    /// In place of `sim`, on a seamless map.
+    pub keeper: Option<Box<Keeper>>,
+    pub(super) succession: Succession,
+    pub(super) stop_timer: StopTimer,
+    began: bool,
+    /// Why it admits nobody any more.
+    pub(super) closed: Option<Refusal>,
+    pub(super) inputs: Vec<Input>,
+    pub(super) residents: BTreeMap<CharacterId, Resident>,
+    pub(super) avatars: FxHashMap<EntityId, CharacterId>,
+    /// Each avatar with its tick in the round of saves, so that every tick saves a few.
+    pub(super) save_turns: BTreeSet<(u64, EntityId)>,
+    pub(super) save_round: u64,
+    pub(super) revision: i64,
+    pub(super) quiet_until: Time,
+    /// The gateways that get the frames, and when each last said so.
+    pub(super) gateways: BTreeMap<Address, Time>,
+    pub(super) next_tick: Time,
+    next_heartbeat: Time,
+    next_renewal: Time,
+    pub(super) listing: Listing,
+    pub(super) watch: Watch,
+    pub(super) outbox: Outbox,
+    /// The last tick whose notices it has taken.
+    pub(super) tick: Tick,
+    pub(super) grants: Grants,
+}
+
+impl Module for Instance {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.on_event(Self::obey_module);
+        routes.on(|this, cx, _, InboxFilled| this.next_renewal = cx.now);
+        super::inspection::routes(routes);
+        super::keeping::routes(routes);
+        routes.serve(Self::admit);
+        routes.serve(Self::fetch);
+        routes.serve(Self::evict);
+        routes.on(|this, cx, _, RollCall| this.send_census(cx));
+        routes.on(Self::depart);
+        routes.on(Self::attend);
+        routes.on(|this, _, _, Commands(commands)| {
+            this.supplies.metrics.inputs.add(commands.len());
+            let commands = commands.into_iter();
+            this.inputs.extend(commands.map(|it| Input::Command {
+                avatar: it.avatar,
+                command: it.command,
+                payload: it.payload,
+            }));
+        });
+        routes.on(|this, cx, _, Retire| {
+            if this.is_settled() && !this.is_in_doubt(cx.now) {
+                tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
+                // Another census would have the balancer take it back.
+                this.next_heartbeat = cx.now + HEARTBEAT;
+                this.keeper.take().inspect(|keeper| keeper.disband(cx));
+                cx.end();
+            }
+        });
+    }
+
+    fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
+        if !self.began {
+            self.begin(cx);
+            // Baking may have taken long, so the first tick waits for a fresh reading of the clock.
+            return Some(cx.now);
+        }
+        if self.succession.is_over {
+            return None;
+        }
+        self.give_up_on_outbox(cx);
+        if self.has_waited_enough(cx) {
+            return self.give_up_on_store(cx);
+        }
+        if self.is_in_doubt(cx.now) {
+            return self.keep(cx);
+        }
+        if cx.now >= self.next_heartbeat {
+            self.heartbeat(cx);
+        }
+        if cx.now >= self.next_renewal {
+            self.next_renewal = cx.now + RENEW;
+            // A lease that lapses stops no fight, and the next renewal mends it.
+            ask(cx, Renew(self.id), |this, cx, unread| this.hear_of_letters(cx, unread.unwrap_or_default()));
+            self.yield_to_heirs(cx);
+        }
+        let next = self.next_heartbeat.min(self.next_renewal);
+        // All that is left of a stop is the outbox, to which further ticks would only add.
+        if self.succession.stopped.is_some() && self.residents.is_empty() && self.keeper.is_none() {
+            return Some(next);
+        }
+        if cx.now >= self.next_tick {
+            self.tick(cx);
+        }
+        Some(
+            if self.sim.is_some() { Some(self.next_tick) } else { self.keep(cx) }
+                .map_or(next, |it| it.min(next)),
+        )
+    }
+
+    fn stop(&mut self, cx: &mut Context<Self>) {
+        // A seamless map goes on until another process has it, if there is one.
+        self.succession.stopped = Some(cx.now);
+        if self.keeper.is_none() && !self.succession.is_over {
+            self.began = true;
+            self.close(cx, Refusal::shutdown(), self.sim.is_none());
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.residents.is_empty() && self.outbox.is_empty()
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.supplies.metrics.instances.subtract(1);
+        self.supplies.metrics.players.subtract(self.residents.len());
+    }
+}
+
+impl Instance {
+    pub(super) fn new(id: InstanceId, charter: Charter, supplies: Supplies) -> Self {
+        supplies.metrics.instances.add(1);
+        Self {
+            id,
+            map: charter.map.clone(),
+            player_limit: charter.player_limit,
+            watch: Watch::new(charter, supplies.game.get().schema()),
+            supplies,
+            sim: None,
+            keeper: None,
+            succession: Succession::default(),
+            stop_timer: StopTimer::default(),
+            began: false,
+            closed: None,
+            inputs: Vec::new(),
+            residents: BTreeMap::new(),
+            avatars: FxHashMap::default(),
+            save_turns: BTreeSet::new(),
+            save_round: 1,
+            revision: 0,
+            quiet_until: Time::default(),
+            gateways: BTreeMap::new(),
+            next_tick: Time::default(),
+            next_heartbeat: Time::default(),
+            next_renewal: Time::default(),
+            listing: Listing::default(),
+            outbox: Outbox::default(),
+            tick: 0,
+            grants: Grants::default(),
+        }
+    }
+
+    pub(super) fn into_service(self, seed: [u8; 32]) -> Service {
+        let modules = self.supplies.modules.clone();
+        let service = Service::new(Address::map(self.id), Stage::World, seed).with(self);
+        modules.iter().fold(service, |service, attach| attach(service))
+    }
+
+    /// The tick that will take the inputs which wait now.
+    pub(super) fn coming_tick(&self) -> Tick {
+        self.keeper.as_ref().map_or(self.tick, |keeper| keeper.dispatcher.layout().tick) + 1
+    }
+
+    /// Here and not in the host, because the first instance of a map bakes its terrain.
+    fn begin(&mut self, cx: &mut Context<Self>) {
+        self.began = true;
+        if let Some(estate) = self.succession.estate.take() {
+            return self.inherit(cx, *estate);
+        }
+        let tick_hz = if region::nodes(&self.supplies.game.get(), &self.map) > 1 {
+            let keeper = Keeper::begin(cx, self.id, self.watch.charter.clone(), self.supplies.clone());
+            keeper.map(|keeper| self.keeper.insert(Box::new(keeper)).dispatcher.scene().tick_hz)
+        } else {
+            let sim = Running::new(&self.supplies, self.id, &self.map, u64::from_le_bytes(cx.random()));
+            sim.map(|sim| self.sim.insert(Box::new(sim)).scene().tick_hz).map_err(|error| error.to_string())
+        };
+        match tick_hz {
+            Ok(tick_hz) => {
+                tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
+                self.set_save_round(tick_hz);
+            }
+            Err(error) => {
+                tracing::error!(map = self.map, %error, "cannot load a map");
+                let detail = format!("the map {} cannot be loaded", self.map);
+                self.close(cx, Refusal::new(throng_net::wire::Reason::Unavailable, detail), true);
+            }
+        }
+    }
+
+    pub(super) fn set_save_round(&mut self, tick_hz: u16) {
+        self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(tick_hz);
+    }
+
+    fn heartbeat(&mut self, cx: &mut Context<Self>) {
+        self.next_heartbeat = cx.now + HEARTBEAT;
+        self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
+        self.forget_views();
+        self.warn_the_crowded(cx);
+        self.drop_unattended(cx);
+        cx.raise(MapEvent::Heartbeat);
+        self.drain(cx);
+        self.send_census(cx);
+    }
+
+    fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {
+        if self.is_in_doubt(cx.now) {
+            return;
+        }
+        if attend.clients.is_empty() {
+            self.gateways.remove(&gateway);
+            return self.forget_views();
+        }
+        self.gateways.insert(gateway, cx.now);
+        self.subscribe(cx, gateway, attend.wants_keyframe);
+        if let Some(sim) = self.sim.as_ref().filter(|_| attend.wants_keyframe) {
+            cx.send(gateway, Keyframe(self.id, sim.scene().clone(), Arc::new(sim.keyframe())));
+        }
+        self.compare_sessions(cx, gateway, attend.clients);
+    }
+
+    /// Sets the time of the tick after the one that begins now.
+    pub(super) fn schedule(&mut self, now: Time, tick_hz: u16) {
+        let (period, late) = (Duration::from_secs(1) / u32::from(tick_hz), now - self.next_tick);
+        if self.next_tick == Time::default() {
+            self.next_tick = now;
+        } else if late > period * CATCH_UP_TICKS {
+            self.supplies.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
+            self.next_tick = now;
+        }
+        self.next_tick = self.next_tick + period;
+    }
+
+    fn tick(&mut self, cx: &mut Context<Self>) {
+        let Some(mut sim) = self.sim.take() else { return };
+        let began = self.supplies.clock.now();
+        self.schedule(cx.now, sim.scene().tick_hz);
+        let output = sim.tick(&self.inputs);
+        self.sim = Some(sim);
+        self.inputs.clear();
+        self.note_fights(cx.now, &output.frames);
+        let frames = Arc::new(output.frames);
+        for &gateway in self.gateways.keys() {
+            cx.send(gateway, Ticked(self.id, frames.clone()));
+        }
+        self.follow_tick(cx, frames.tick(), output.notices);
+        self.time_tick(self.supplies.clock.now() - began);
+    }
+
+    pub(super) fn follow_tick(&mut self, cx: &mut Context<Self>, tick: Tick, notices: Vec<Notice>) {
+        self.tick = tick;
+        self.take_notices(cx, notices);
+        self.list(cx);
+        let turn = tick % self.save_round;
+        let due =
+            self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
+        self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));
+    }
+
+    pub(super) fn time_tick(&mut self, took: Duration) {
+        self.supplies.metrics.tick.record(took);
+        self.watch.time(took);
+    }
+
+    fn take_notices(&mut self, cx: &mut Context<Self>, notices: Vec<Notice>) {
+        for notice in notices {
+            match notice {
+                Notice::Joined { ticket, avatar } => self.joined(cx, CharacterId(ticket as i64), avatar),
+                Notice::Refused { ticket, reason } => self.refused(cx, CharacterId(ticket as i64), &reason),
+                Notice::Crowded { ticket, entry } => {
+                    self.crowded(cx, CharacterId(ticket as i64), entry.into())
+                }
+                Notice::Intent(intent) => self.intend(cx, intent),
+                Notice::Declined { avatar, deal, reason, code } => {
+                    self.declined(cx, avatar, deal, Denial { code: code.into(), reason: reason.into() })
+                }
+                Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),
+                Notice::Fault { entity, rule, cause } => {
+                    self.supplies.metrics.faults.add(1);
+                    let character = self.avatars.get(&entity).map(|character| character.0);
+                    tracing::error!(map = self.map, instance = self.id.0, %entity, character, rule, cause, "a rule failed");
+                    self.faulted(cx, entity);
+                }
+                Notice::Warning { entity, cause } => self.report_mistake(cx.now, entity, cause),
+                Notice::Travel { avatar, map, at } => {
+                    self.send_away(cx, avatar, Cause::Portal, map, at.map(Into::into))
+                }
+                Notice::Suspicion { avatar, cause } => self.suspect(avatar, cause),
+                Notice::Outbound(outbound) => self.send_out(cx, outbound),
+                Notice::Relay(relay) => self.inputs.push(Input::Relay(relay)),
+                _ => {}
+            }
+        }
+    }
+}

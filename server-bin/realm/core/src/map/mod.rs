@@ -1,0 +1,106 @@
+//! The map host, which starts a service for each map instance, and for each share of a seamless one.
+
+mod copies;
+mod escrow;
+mod inbox;
+pub mod inspection;
+mod instance;
+mod keeping;
+mod listing;
+mod outbox;
+mod residents;
+mod running;
+pub mod seamless;
+pub mod startup;
+mod stopping;
+mod succession;
+mod view;
+mod watch;
+mod writes;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use throng_runtime::clock::Clock;
+use throng_runtime::metrics::Metrics;
+use throng_runtime::service::Runner;
+use throng_runtime::{Address, Caller, Context, Module, Routes, Service, Stage, Time};
+use throng_store::ask;
+use throng_store::internal::OpenInstance;
+
+use crate::current_game::CurrentGame;
+use crate::extensions::Attach;
+use crate::limits::SILENCE;
+use crate::map::seamless::{Appoint, Bid, Deputy, Part, Raise, Shadows};
+use crate::map::startup::HostSettings;
+use crate::messages::Open;
+use crate::pending::Pending;
+
+pub use copies::{Avatar, Occupancy};
+pub use instance::Instance;
+pub use keeping::Crowded;
+pub use keeping::vocabulary;
+pub use outbox::{Origin, Reported};
+pub(crate) use succession::{Bequest, heir};
+pub use view::{MapEvent, MapView};
+
+/// What the host hands to each of its instances.
+#[derive(Clone)]
+pub(crate) struct Supplies {
+    pub(crate) game: Arc<CurrentGame>,
+    /// Where recordings go, if the host makes them.
+    pub(crate) spool: Option<Arc<crate::recorder::Spool>>,
+    pub(crate) shadows: Option<Arc<Shadows>>,
+    pub(crate) pending: Arc<Pending>,
+    /// What plugins add to each instance's service.
+    pub(crate) modules: Vec<Attach>,
+    /// Who hears each report of the rules.
+    pub(crate) reports: BTreeMap<&'static str, Address>,
+    pub(crate) settings: HostSettings,
+    /// Only to time ticks for the metrics.
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) metrics: Arc<Metrics>,
+}
+
+pub(crate) struct Host {
+    pub(crate) runner: Arc<dyn Runner>,
+    pub(crate) supplies: Supplies,
+    /// The parts and deputies that it has lately started, since it may be asked several times.
+    pub(crate) started: BTreeMap<Address, Time>,
+}
+
+impl Module for Host {
+    fn routes(routes: &mut Routes<Self>) {
+        routes.serve(Self::open);
+        routes.serve(|_, cx, caller, Bid(succeed)| ask(cx, succeed, |_, cx, won| cx.answer(caller, won)));
+        routes.on(|this, cx, _, raise: Raise| {
+            this.start_once(cx, raise.part, Part::new(raise, this.supplies.clone()));
+        });
+        routes.on(|this, cx, _, it: Appoint| {
+            this.start_once(cx, it.deputy, Deputy::new(it, this.runner.clone(), this.supplies.clone()));
+        });
+    }
+}
+
+impl Host {
+    fn start_once(&mut self, cx: &mut Context<Self>, address: Address, module: impl Module) {
+        self.started.retain(|_, when| cx.now - *when < SILENCE);
+        if self.started.insert(address, cx.now).is_none()
+            && !cx.directory().me().services.contains(&address)
+            && let Err(error) =
+                self.runner.start(Service::new(address, Stage::World, cx.random()).with(module))
+        {
+            tracing::error!(service = %address, %error, "cannot start a service");
+        }
+    }
+
+    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, Open(charter): Open) {
+        ask(cx, OpenInstance { map: charter.map.clone() }, |this, cx, issued| {
+            let started = issued.map_err(|error| error.to_string()).and_then(|id| {
+                let service = Instance::new(id, charter, this.supplies.clone()).into_service(cx.random());
+                this.runner.start(service).map(|()| id).map_err(|error| error.to_string())
+            });
+            cx.answer(caller, started);
+        });
+    }
+}

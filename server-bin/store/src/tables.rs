@@ -1,0 +1,63 @@
+//! What a plugin adds to the store.
+
+use super::{Request, Requests};
+
+/// A plugin's tables, and the requests that use them. Every process of a realm must have the same.
+#[derive(Clone)]
+pub struct Tables {
+    pub(crate) name: &'static str,
+    /// Each for SQLite and for PostgreSQL.
+    pub(crate) migrations: Vec<[&'static str; 2]>,
+    pub(crate) requests: Vec<fn(&mut Requests)>,
+    pub(crate) guest_deletions: Vec<&'static str>,
+}
+
+impl Tables {
+    /// The database files the plugin's migrations under `name`, so that never changes.
+    ///
+    /// Panics unless it is up to 32 small letters, digits and `_`.
+    pub fn new(name: &'static str) -> Self {
+        let plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+        assert!(plain && (1..=32).contains(&name.len()), "`{name}` cannot name a plugin's tables");
+        Self { name, migrations: Vec::new(), requests: Vec::new(), guest_deletions: Vec::new() }
+    }
+
+    /// Adds the next migration, which runs once, when a store starts. Both databases understand the types `BIGINT`,
+    /// `TEXT` and `BYTEA`. One that has run must never change, since the database holds its checksum.
+    #[must_use]
+    pub fn migration(self, sql: &'static str) -> Self {
+        self.migration_for_each(sql, sql)
+    }
+
+    /// The same, where the two databases need different SQL.
+    #[must_use]
+    pub fn migration_for_each(mut self, sqlite: &'static str, postgres: &'static str) -> Self {
+        self.migrations.push([sqlite, postgres]);
+        self
+    }
+
+    /// Lets services [ask](crate::ask) for an `R`.
+    #[must_use]
+    pub fn request<R: Request>(mut self) -> Self {
+        self.requests.push(|requests| requests.add::<R>());
+        self
+    }
+
+    /// An idle guest is kept while any row refers to it. This statement, with the account's id as `$1`, first
+    /// deletes rows that are no reason to keep one.
+    #[must_use]
+    pub fn before_deleting_guest(mut self, sql: &'static str) -> Self {
+        self.guest_deletions.push(sql);
+        self
+    }
+
+    /// The name that it was made with.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    #[doc(hidden)]
+    pub fn sqlite_migrations(&self) -> impl Iterator<Item = &'static str> {
+        self.migrations.iter().map(|[sqlite, _]| *sqlite)
+    }
+}
