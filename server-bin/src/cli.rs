@@ -110,8 +110,10 @@ fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
 
 pub(crate) fn run(app: App) -> ExitCode {
     let cli = Cli::parse();
-    let outcome =
-        Log::start(cli.log, cli.log_format).map_err(Into::into).and_then(|_log| dispatch(cli.command, app));
+    let log = Log::start(cli.log, cli.log_format);
+    let outcome = dispatch(cli.command, app);
+    // An error is the last line.
+    drop(log);
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,20 +1,16 @@
 //! The log. A thread of its own writes it, so that a slow disk or an unread pipe stalls no tick.
 
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
 
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{ErrorCounter, NonBlocking, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
 /// Lines waiting to be written. Further ones are dropped, and the log then says how many.
 const LINES: usize = 4096;
-/// How long an ending process waits for them.
-const FLUSH: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -33,81 +29,60 @@ impl Format {
     }
 }
 
-struct Queue {
-    lines: SyncSender<Vec<u8>>,
-    counts: Arc<Counts>,
+/// Where the log's thread writes. After each batch it says how many lines the queue has dropped.
+struct Output<W> {
+    out: W,
+    format: Format,
+    dropped: Arc<OnceLock<ErrorCounter>>,
+    told: usize,
 }
 
-#[derive(Default)]
-struct Counts {
-    waiting: AtomicUsize,
-    dropped: AtomicUsize,
-}
-
-impl Write for &Queue {
+impl<W: Write> Write for Output<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.counts.waiting.fetch_add(1, Relaxed);
-        if self.lines.try_send(line.to_vec()).is_err() {
-            self.counts.waiting.fetch_sub(1, Relaxed);
-            self.counts.dropped.fetch_add(1, Relaxed);
-        }
-        Ok(line.len())
+        self.out.write(line)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let began = Instant::now();
-        while self.counts.waiting.load(Relaxed) > 0 && began.elapsed() < FLUSH {
-            std::thread::sleep(Duration::from_millis(1));
+        let dropped = self.dropped.get().map_or(0, ErrorCounter::dropped_lines);
+        match dropped - std::mem::replace(&mut self.told, dropped) {
+            0 => Ok(()),
+            more => writeln!(
+                self.out,
+                "{}",
+                self.format.error(&format!("the log fell behind, and dropped {more} lines"))
+            ),
         }
-        Ok(())
     }
 }
 
-impl Queue {
-    fn new(mut out: impl Write + Send + 'static, format: Format) -> io::Result<Self> {
-        let (lines, received) = sync_channel::<Vec<u8>>(LINES);
-        let counts = Arc::<Counts>::default();
-        let queue = Self { lines, counts: counts.clone() };
-        std::thread::Builder::new().name("log".into()).spawn(move || {
-            for line in received {
-                let _ = out.write_all(&line);
-                if let dropped @ 1.. = counts.dropped.swap(0, Relaxed) {
-                    let _ = writeln!(
-                        out,
-                        "{}",
-                        format.error(&format!("the log fell behind, and dropped {dropped} lines"))
-                    );
-                }
-                counts.waiting.fetch_sub(1, Relaxed);
-            }
-        })?;
-        Ok(queue)
-    }
+fn queue(out: impl Write + Send + 'static, format: Format) -> (NonBlocking, WorkerGuard) {
+    let dropped = Arc::<OnceLock<_>>::default();
+    let output = Output { out, format, dropped: dropped.clone(), told: 0 };
+    let (queue, guard) =
+        NonBlockingBuilder::default().buffered_lines_limit(LINES).thread_name("log").finish(output);
+    dropped.get_or_init(|| queue.error_counter());
+    (queue, guard)
 }
 
 /// Dropping it writes what is still waiting.
-pub(crate) struct Log(Arc<Queue>);
+pub(crate) struct Log {
+    _guard: WorkerGuard,
+}
 
 impl Log {
-    pub(crate) fn start(level: LevelFilter, format: Format) -> io::Result<Self> {
-        let queue = Arc::new(Queue::new(io::stderr(), format)?);
+    pub(crate) fn start(level: LevelFilter, format: Format) -> Self {
+        let (queue, guard) = queue(io::stderr(), format);
         // These quote what they send, passwords included. The realm logs their failures in its own words.
         let silenced = [("async_nats", LevelFilter::OFF), ("sqlx", LevelFilter::OFF)];
         let logged =
             tracing_subscriber::registry().with(Targets::new().with_default(level).with_targets(silenced));
-        let lines = tracing_subscriber::fmt::layer().with_writer(queue.clone()).with_target(false);
+        let lines = tracing_subscriber::fmt::layer().with_writer(queue).with_target(false);
         // A studio's binary may have set its own subscriber, which then stays.
         let _ = match format {
             Format::Text => logged.with(lines).try_init(),
             Format::Json => logged.with(lines.json().flatten_event(true).with_thread_names(true)).try_init(),
         };
-        Ok(Self(queue))
-    }
-}
-
-impl Drop for Log {
-    fn drop(&mut self) {
-        let _ = (&*self.0).flush();
+        Self { _guard: guard }
     }
 }
 
@@ -129,11 +104,12 @@ mod tests {
     #[test]
     fn an_unread_pipe_blocks_nobody_and_the_loss_is_told() {
         let (reader, writer) = io::pipe().unwrap();
-        let queue = Queue::new(writer, Format::Text).unwrap();
+        let (mut queue, guard) = queue(writer, Format::Text);
         let line = format!("{}\n", "x".repeat(999));
-        (0..3 * LINES).for_each(|_| (&queue).write_all(line.as_bytes()).unwrap());
-        drop(queue);
-        let text = io::read_to_string(reader).unwrap();
+        (0..3 * LINES).for_each(|_| queue.write_all(line.as_bytes()).unwrap());
+        let reading = std::thread::spawn(|| io::read_to_string(reader).unwrap());
+        drop((queue, guard));
+        let text = reading.join().unwrap();
         let lines_told = |line: &str| line.split(' ').find_map(|word| word.parse().ok()).unwrap_or(1);
         assert!(text.contains("dropped"));
         assert_eq!(text.lines().map(lines_told).sum::<usize>(), 3 * LINES);

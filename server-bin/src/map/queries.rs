@@ -25,8 +25,16 @@ pub(super) fn read(Queries { queries: path, decimal_mark }: &Queries) -> anyhow:
     let name = path.display().to_string();
     let bytes = load(path).with_context(|| name.clone())?;
     // Other encodings differ only outside numbers.
-    parse(&decode_lossy(&bytes), *decimal_mark)
-        .map_err(|Fault { line, cause }| anyhow!("{name}, line {line}: {cause}"))
+    let text = decode_lossy(&bytes);
+    if let Some(error) = text
+        .contains('\0')
+        .then(|| throng_text::decode(&bytes).err())
+        .flatten()
+        .filter(|_| !is_workbook(&bytes))
+    {
+        return Err(anyhow!("{name}: {error}"));
+    }
+    parse(&text, *decimal_mark).map_err(|Fault { line, cause }| anyhow!("{name}, line {line}: {cause}"))
 }
 
 fn load(path: &Path) -> anyhow::Result<Vec<u8>> {

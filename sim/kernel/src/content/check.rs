@@ -104,11 +104,8 @@ impl<'a> Check<'a> {
             .tree
             .search(&|key, value| is_it(key) || matches!(value.node(), Node::Text(text) if is_it(text)));
         let Some(path) = places.iter().find(|path| path.starts_with(&given)).or(places.first()) else {
-            // It is a default, unless it is only the stand-in for a value that was wrong.
-            if self.tree.search(&|_, value| matches!(value.node(), Node::Blank)).is_empty() {
-                self.fail(field, format!("it stands for a {kind_name} that does not exist"));
-            }
-            return;
+            // It is a default.
+            return self.fail(field, format!("it stands for a {kind_name} that does not exist"));
         };
         let name = text(self.tree.follow(path).2).filter(|name| is_it(name)).unwrap_or(&path[path.len() - 1]);
         let cause = if written.is_some() {

@@ -8,19 +8,16 @@ use serde::{
 use super::{
     draft::whole,
     flaw::Flaw,
-    stand_in::StandIn,
     tree::{Fields, Items, Node, Tree},
 };
 
-/// Without a `stand_in`, a blank is an error.
-pub(super) fn decode<D: DeserializeOwned>(tree: Tree<'_>, stand_in: Option<StandIn>) -> Result<D, Flaw> {
-    D::deserialize(Decoder { node: tree.node(), stand_in })
+pub(super) fn decode<D: DeserializeOwned>(tree: Tree<'_>) -> Result<D, Flaw> {
+    D::deserialize(Decoder { node: tree.node() })
 }
 
 #[derive(Clone, Copy)]
 struct Decoder<'a> {
     node: Node<'a>,
-    stand_in: Option<StandIn>,
 }
 
 impl Decoder<'_> {
@@ -37,15 +34,12 @@ impl Decoder<'_> {
     }
 }
 
-/// Methods that give a blank to the stand-in, and anything else to `$otherwise`.
-macro_rules! unless_blank {
-    ($otherwise:ident: $($method:ident($($name:ident: $type:ty),*))*) => {$(
+/// Methods that all go to `$target`.
+macro_rules! forward {
+    ($target:ident: $($method:ident($($type:ty),*))*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, Flaw> {
-            match (self.node, self.stand_in) {
-                (Node::Blank, Some(stand_in)) => stand_in.$method($($name,)* visitor),
-                _ => self.$otherwise(visitor),
-            }
+        fn $method<V: Visitor<'de>>(self, $(_: $type,)* visitor: V) -> Result<V::Value, Flaw> {
+            self.$target(visitor)
         }
     )*};
 }
@@ -61,21 +55,20 @@ impl<'de> Decoder<'de> {
 
     #[inline]
     fn any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        let stand_in = self.stand_in;
         match self.node {
             Node::Truth(truth) => visitor.visit_bool(truth),
             Node::Integer(number) => visitor.visit_i64(number),
             Node::Float(number) => visitor.visit_f64(number),
             Node::Text(text) => visitor.visit_borrowed_str(text),
             Node::List(items) => {
-                let mut list = List { items, taken: 0, stand_in };
+                let mut list = List { items, taken: 0 };
                 let value = visitor.visit_seq(&mut list)?;
                 match list.items.count() {
                     0 => Ok(value),
                     left => Err(de::Error::invalid_length(list.taken + left, &&*list.taken.to_string())),
                 }
             }
-            Node::Table(fields) => visitor.visit_map(Table::new(fields, stand_in)),
+            Node::Table(fields) => visitor.visit_map(Table::new(fields)),
             Node::Blank => Err(de::Error::invalid_type(Unexpected::Unit, &visitor)),
         }
     }
@@ -109,9 +102,7 @@ impl<'de> Decoder<'de> {
     fn variant<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
         match self.node {
             Node::Text(word) => visitor.visit_enum(BorrowedStrDeserializer::new(word)),
-            Node::Table(fields) if fields.count() == 1 => {
-                visitor.visit_enum(Table::new(fields, self.stand_in))
-            }
+            Node::Table(fields) if fields.count() == 1 => visitor.visit_enum(Table::new(fields)),
             Node::Table(fields) => {
                 let keys: Vec<_> = fields.take(8).map(|field| field.0).collect();
                 Err(de::Error::custom(format!("it must have exactly one field, and has {keys:?}")))
@@ -124,16 +115,16 @@ impl<'de> Decoder<'de> {
 impl<'de> de::Deserializer<'de> for Decoder<'de> {
     type Error = Flaw;
 
-    unless_blank!(integer: deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
+    forward!(integer: deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64());
-    unless_blank!(any: deserialize_any() deserialize_bool() deserialize_f32() deserialize_f64()
+    forward!(any: deserialize_any() deserialize_bool() deserialize_f32() deserialize_f64()
         deserialize_str() deserialize_string() deserialize_seq() deserialize_map()
-        deserialize_tuple(length: usize) deserialize_tuple_struct(name: &'static str, length: usize));
-    unless_blank!(table: deserialize_struct(name: &'static str, fields: &'static [&'static str]));
-    unless_blank!(some: deserialize_option());
-    unless_blank!(inner: deserialize_newtype_struct(name: &'static str));
-    unless_blank!(unit: deserialize_unit() deserialize_unit_struct(name: &'static str));
-    unless_blank!(variant: deserialize_enum(name: &'static str, variants: &'static [&'static str]));
+        deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize));
+    forward!(table: deserialize_struct(&'static str, &'static [&'static str]));
+    forward!(some: deserialize_option());
+    forward!(inner: deserialize_newtype_struct(&'static str));
+    forward!(unit: deserialize_unit() deserialize_unit_struct(&'static str));
+    forward!(variant: deserialize_enum(&'static str, &'static [&'static str]));
     forward_to_deserialize_any!(i128 u128 char bytes byte_buf identifier);
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
@@ -144,7 +135,6 @@ impl<'de> de::Deserializer<'de> for Decoder<'de> {
 struct List<'a> {
     items: Items<'a>,
     taken: usize,
-    stand_in: Option<StandIn>,
 }
 
 impl<'de> de::SeqAccess<'de> for List<'de> {
@@ -153,7 +143,7 @@ impl<'de> de::SeqAccess<'de> for List<'de> {
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Flaw> {
         let Some(item) = self.items.next() else { return Ok(None) };
         self.taken += 1;
-        let value = seed.deserialize(Decoder { node: item.node(), stand_in: self.stand_in });
+        let value = seed.deserialize(Decoder { node: item.node() });
         value.map(Some).map_err(|flaw| flaw.under(&(self.taken - 1).to_string()))
     }
 
@@ -166,18 +156,17 @@ impl<'de> de::SeqAccess<'de> for List<'de> {
 struct Table<'a> {
     fields: Fields<'a>,
     current: (&'a str, Tree<'a>),
-    stand_in: Option<StandIn>,
 }
 
 impl<'de> Table<'de> {
-    fn new(fields: Fields<'de>, stand_in: Option<StandIn>) -> Self {
-        Self { fields, current: ("", Tree::EMPTY), stand_in }
+    fn new(fields: Fields<'de>) -> Self {
+        Self { fields, current: ("", Tree::EMPTY) }
     }
 
     #[inline]
     fn value<T>(&self, read: impl FnOnce(Decoder<'de>) -> Result<T, Flaw>) -> Result<T, Flaw> {
         let (key, value) = self.current;
-        read(Decoder { node: value.node(), stand_in: self.stand_in }).map_err(|flaw| flaw.under(key))
+        read(Decoder { node: value.node() }).map_err(|flaw| flaw.under(key))
     }
 }
 
@@ -188,7 +177,7 @@ impl<'de> de::MapAccess<'de> for Table<'de> {
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Flaw> {
         let Some(field) = self.fields.next() else { return Ok(None) };
         self.current = field;
-        let key = seed.deserialize(Decoder { node: Node::Text(field.0), stand_in: None });
+        let key = seed.deserialize(Decoder { node: Node::Text(field.0) });
         key.map(Some).map_err(|flaw| flaw.in_key(field.0))
     }
 

@@ -4,10 +4,14 @@ use std::fmt;
 
 use serde::de::{Error, Expected, Unexpected};
 
-use super::error::excerpt;
+use super::{
+    error::{choices, excerpt},
+    report::Finding,
+    tree::{Node, Tree},
+};
 
 #[derive(Debug)]
-pub(super) enum Cause {
+enum Cause {
     UnknownField(String, &'static [&'static str]),
     UnknownWord(String, &'static [&'static str]),
     Missing(&'static str),
@@ -15,16 +19,16 @@ pub(super) enum Cause {
 }
 
 #[derive(Debug)]
-pub(super) struct Details {
-    pub(super) path: Vec<String>,
+struct Details {
+    path: Vec<String>,
     /// The path's last key is at fault, and not its value.
-    pub(super) in_key: bool,
-    pub(super) cause: Cause,
+    in_key: bool,
+    cause: Cause,
 }
 
 /// Boxed, since every value's result has room for one.
 #[derive(Debug)]
-pub(super) struct Flaw(pub(super) Box<Details>);
+pub(super) struct Flaw(Box<Details>);
 
 impl Flaw {
     fn new(cause: Cause) -> Self {
@@ -41,6 +45,38 @@ impl Flaw {
     pub(super) fn in_key(mut self, key: &str) -> Self {
         self.0.in_key = true;
         self.under(key)
+    }
+
+    /// What to tell the author of a resource. A prototype may lack fields, and a blank has been reported already.
+    pub(super) fn finding(self, resource: Tree<'_>, is_abstract: bool) -> Option<Finding> {
+        let Details { mut path, in_key, cause } = *self.0;
+        let place = resource.follow(&path).2;
+        let has_blank =
+            |tree: Tree<'_>| !tree.search(&|_, value| matches!(value.node(), Node::Blank)).is_empty();
+        let cause = match cause {
+            _ if matches!(place.node(), Node::Blank) => return None,
+            Cause::UnknownField(field, known) if in_key => {
+                format!("there is no such field{}", choices(&field, known))
+            }
+            // Serde reads tagged and untagged enums from a copy of its own, where the path is lost.
+            Cause::UnknownField(field, known) => {
+                match place.search(&|key, _| key == field).into_iter().min_by_key(Vec::len) {
+                    Some(inner) => {
+                        path.extend(inner);
+                        format!("there is no such field{}", choices(&field, known))
+                    }
+                    None => format!("there is no field `{}`", excerpt(&field)),
+                }
+            }
+            Cause::UnknownWord(word, known) => {
+                format!("`{}` is not a word that fits here{}", excerpt(&word), choices(&word, known))
+            }
+            Cause::Missing(_) if is_abstract => return None,
+            Cause::Missing(field) => format!("the field `{field}` is missing"),
+            Cause::Other(_) if has_blank(place) => return None,
+            Cause::Other(cause) => cause,
+        };
+        Some(Finding::at(path, cause))
     }
 }
 

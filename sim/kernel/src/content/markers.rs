@@ -62,7 +62,7 @@ impl Source {
         let mut lost = false;
         let entries = &self.kinds[maps].entries;
         for (index, entry) in entries.iter().enumerate().filter(|entry| !entry.1.is_abstract) {
-            let import = self.whole(entry).and_then(|tree| decode::<Import>(tree, None).ok());
+            let import = self.whole(entry).and_then(|tree| decode::<Import>(tree).ok());
             // The map's own check reports these.
             let Some(import) = import.filter(|it| !it.mesh.is_empty() && it.scale.is_none_or(|it| it > 0.0))
             else {

@@ -5,16 +5,7 @@ use std::any::{Any, TypeId};
 use rustc_hash::FxHashMap;
 use schemars::{Schema, SchemaGenerator};
 
-use super::{
-    Check, Content, Definition,
-    decode::decode,
-    key::hash_of,
-    mend::Mending,
-    report::{Finding, Report},
-    source::Source,
-    stand_in::StandIn,
-    tree::Tree,
-};
+use super::{Check, Content, Definition, decode::decode, key::hash_of, report::Report, source::Source};
 
 /// A kind with this many resources is decoded and checked on a thread of its own.
 const LARGE_KIND: usize = 2000;
@@ -91,7 +82,7 @@ fn load<D: Definition>(source: &Source, kind: usize) -> Box<dyn Any + Send + Syn
     let entries = &source.kinds[kind].entries;
     let mut order = Vec::with_capacity(entries.len());
     let values = entries.iter().zip(0..).map(|(entry, index)| {
-        let value = decode::<D>(source.whole(entry).filter(|_| !entry.is_abstract)?, None).ok()?;
+        let value = decode::<D>(source.whole(entry).filter(|_| !entry.is_abstract)?).ok()?;
         order.push((hash_of(&entry.name), index));
         Some(value)
     });
@@ -105,35 +96,18 @@ fn check<D: Definition>(content: &Content, report: &mut Report) {
     let source = &content.source;
     for (index, (entry, value)) in source.kinds[*kind].entries.iter().zip(values).enumerate() {
         let Some(tree) = source.whole(entry).filter(|_| !report.is_full()) else { continue };
-        let mut run = |value: &D, tree: Tree<'_>| {
-            let mut check =
-                Check { content, name: &entry.name, tree, findings: Vec::new(), searches: 0, report };
-            value.check(&mut check);
-            check.findings
-        };
         let findings = match value {
-            Some(value) => run(value, tree),
-            None => examine(tree, entry.is_abstract, run),
+            Some(value) => {
+                let mut check =
+                    Check { content, name: &entry.name, tree, findings: Vec::new(), searches: 0, report };
+                value.check(&mut check);
+                check.findings
+            }
+            // A prototype's values are judged in its heirs, which may replace them.
+            None => {
+                Vec::from_iter(decode::<D>(tree).err().and_then(|flaw| flaw.finding(tree, entry.is_abstract)))
+            }
         };
         findings.iter().for_each(|finding| report.blame(source, *kind, index, finding));
     }
-}
-
-/// All that is surely wrong with a prototype, or with a resource that does not fit its type.
-fn examine<D: Definition>(
-    tree: Tree<'_>,
-    is_abstract: bool,
-    mut check: impl FnMut(&D, Tree<'_>) -> Vec<Finding>,
-) -> Vec<Finding> {
-    let mut mending = Mending::new(tree, is_abstract);
-    let mended = mending.run(|tree| decode::<D>(tree, Some(StandIn::BOTH[0])).map(drop));
-    let mut findings = std::mem::take(&mut mending.findings);
-    // A prototype's values are judged in its heirs, which may replace them.
-    if let Some(bytes) = mended.filter(|_| !is_abstract)
-        && let [Ok(low), Ok(high)] = StandIn::BOTH.map(|stand_in| decode::<D>(Tree(&bytes), Some(stand_in)))
-    {
-        let (low, high) = (check(&low, Tree(&bytes)), check(&high, Tree(&bytes)));
-        findings.extend(low.into_iter().filter(|it| high.contains(it) && !mending.is_touched(&it.path)));
-    }
-    findings
 }

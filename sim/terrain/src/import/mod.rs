@@ -232,9 +232,10 @@ fn parse(name: &str, bytes: &[u8], reading: &mut Reading) -> Result<Soup, Fault>
     match (text.trim_start().chars().next(), extension.as_deref()) {
         (None, _) => Err("the file is empty".into()),
         (Some('{'), _) => gltf::read_json(text.as_bytes(), None, reading),
-        _ if text.contains('\0') => {
-            Err(format!("it is binary data of an unknown format; {SUPPORTED}").into())
-        }
+        _ if text.contains('\0') => Err(format!(
+            "it is binary data of an unknown format, UTF-32, or UTF-16 without a byte order mark; {SUPPORTED}"
+        )
+        .into()),
         (_, Some("gltf" | "glb")) => obj::read(&text, &reading.scenery)
             .map_err(|_| "it starts with neither glTF's JSON nor a GLB header".into()),
         _ => obj::read(&text, &reading.scenery),

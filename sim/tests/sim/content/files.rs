@@ -51,10 +51,14 @@ fn a_file_reads_the_same_however_it_was_saved() {
         clean.replace('ö', "o\u{308}").replace('й', "и\u{306}").into(),
         wide(&marked, u16::to_le_bytes),
         wide(&marked, u16::to_be_bytes),
-        wide(clean, u16::to_le_bytes),
     ] {
         assert_eq!(game(with(&[("content/new.toml", &bytes)])).show("mob.вовк й"), expected);
     }
+    let unmarked = with(&[("content/new.toml", &wide(clean, u16::to_le_bytes))]);
+    assert_problems(
+        unmarked,
+        &["content/new.toml:1: the text has zero bytes, as UTF-32 has, and UTF-16 without"],
+    );
     let legacy = with(&[("content/new.toml", b"[mob.a]\nextends = 'dog'\nname = 'W\xf6lfchen'")]);
     assert_problems(legacy, &["content/new.toml:3: the text is neither UTF-8 nor UTF-16"]);
 }

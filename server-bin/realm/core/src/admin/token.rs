@@ -73,10 +73,7 @@ pub(super) fn read(file: &Path) -> Result<String, RealmError> {
     let mut bytes = Vec::new();
     let read = fs::File::open(file).and_then(|it| it.take(8 * *TOKEN.end() as u64).read_to_end(&mut bytes));
     read.map_err(|error| RealmError(format!("{}: cannot read the token: {error}", file.display())))?;
-    // A token is ASCII, so this reads UTF-8 and UTF-16, with or without their marks.
-    let text =
-        [&b"\xEF\xBB\xBF"[..], b"\xFF\xFE", b"\xFE\xFF"].iter().find_map(|mark| bytes.strip_prefix(*mark));
-    let text: String =
-        text.unwrap_or(&bytes).iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect();
-    check(&text).map(String::from).map_err(|cause| RealmError(format!("{}: {cause}", file.display())))
+    check(&throng_text::decode_lossy(&bytes))
+        .map(String::from)
+        .map_err(|cause| RealmError(format!("{}: {cause}", file.display())))
 }
