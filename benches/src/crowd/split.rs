@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use cpu_time::ThreadTime;
 use serde::{Serialize, de::DeserializeOwned};
 use throng_schema::{decode, encode_into};
-use throng_sim::region::{Blob, Dispatcher, Region, Step, Task, Tidings, is_checkpoint_due};
+use throng_sim::region::{Blob, Dispatcher, Region, Step, StepResult, Task, is_checkpoint_due};
 use throng_sim::{Input, Notice, Sim};
 
 use super::{OBSERVERS, Runner, SETTLING_TICKS, Setting, Truth, Workload};
@@ -23,7 +23,7 @@ pub struct Cost {
     pub nodes: u8,
     /// CPU time of a plain simulation, in the same run.
     pub one_node_ms: f64,
-    /// CPU time of all regions, the keeper and the deputy.
+    /// CPU time of all regions, the coordinator and the standby.
     pub ms: f64,
     /// The share by which that exceeds one node's.
     pub overhead: f64,
@@ -33,9 +33,9 @@ pub struct Cost {
     pub migrations: f64,
     /// Neighbours, mail and migrants.
     pub border_bytes: f64,
-    /// Steps to the deputy and the regions, and their reports.
+    /// Steps to the standby and the regions, and their reports.
     pub log_bytes: f64,
-    /// Checkpoints to the keeper, and on to the deputy.
+    /// Checkpoints to the coordinator, and on to the standby.
     pub checkpoint_bytes: f64,
     /// The frames of the whole map, which a shell gets whose clients are everywhere.
     pub frame_bytes: f64,
@@ -102,7 +102,7 @@ impl Cluster {
         Ok(Self { dispatcher, regions, borders, unsaved, wire, cost })
     }
 
-    fn run(&mut self, step: Step) -> Result<Tidings> {
+    fn run(&mut self, step: Step) -> Result<StepResult> {
         let Self { regions, borders, wire, cost, .. } = self;
         carry(wire, &mut cost.log_bytes, &step)?;
         let (mut reports, mut slowest) = (Vec::new(), Duration::ZERO);
@@ -117,24 +117,24 @@ impl Cluster {
                 borders[usize::from(to)].push(carry(wire, &mut cost.border_bytes, &border)?);
             }
             if let Some(checkpoint) = outcome.checkpoint {
-                let keepers = carry(wire, &mut cost.checkpoint_bytes, &checkpoint)?;
-                carry(wire, &mut cost.checkpoint_bytes, &keepers)?;
+                let coordinators = carry(wire, &mut cost.checkpoint_bytes, &checkpoint)?;
+                carry(wire, &mut cost.checkpoint_bytes, &coordinators)?;
             }
             reports.push((number, carry(wire, &mut cost.log_bytes, &outcome.report)?));
         }
-        let tidings = self.dispatcher.absorb(reports);
+        let result = self.dispatcher.absorb(reports);
         self.unsaved.1 += slowest;
         self.cost.busiest_ms += slowest.as_secs_f64() * 1e3;
-        self.cost.migrations += tidings.migrations as f64;
-        Ok(tidings)
+        self.cost.migrations += result.migrations as f64;
+        Ok(result)
     }
 
-    fn ask(&mut self, task: Task) -> Result<Tidings> {
+    fn ask(&mut self, task: Task) -> Result<StepResult> {
         let step = self.dispatcher.step(task);
         self.run(step)
     }
 
-    /// With the chores that a keeper does between ticks.
+    /// With the chores that a coordinator does between ticks.
     fn tick(&mut self, inputs: &mut [Input]) -> Result<()> {
         let step = self.dispatcher.tick(inputs, Vec::new(), false);
         self.run(step)?;

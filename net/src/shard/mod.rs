@@ -17,7 +17,7 @@ use throng_schema::{EntityId, EventId, Frames, Payload, Scene, Schema, Tick};
 
 use self::{
     instance::Instance,
-    session::{Common, Seat, Session, Stage},
+    session::{Common, Seat, Session, SessionStep},
 };
 use crate::{
     Metrics,
@@ -98,7 +98,7 @@ impl Shard {
             Order::Hold { client } => self.session(client).into_iter().for_each(|it| it.hold(None)),
             Order::Redirect { client, to, ticket } => {
                 let session = self.clients.get(&client).and_then(|&index| self.sessions[index].as_mut());
-                if let Some(session) = session.filter(|session| session.stage == Stage::LoggedIn) {
+                if let Some(session) = session.filter(|session| session.stage == SessionStep::LoggedIn) {
                     release(&mut self.instances, session);
                     session.redirect(now, to, ticket);
                     flush(now, session, transport);
@@ -255,7 +255,8 @@ impl Shard {
         payload: Payload,
         transport: &mut impl Transport,
     ) {
-        let Some(session) = self.sessions[index].as_mut().filter(|it| it.stage == Stage::LoggedIn) else {
+        let Some(session) = self.sessions[index].as_mut().filter(|it| it.stage == SessionStep::LoggedIn)
+        else {
             return;
         };
         let time = time(&self.instances, session);
@@ -273,7 +274,7 @@ impl Shard {
 
     fn seat(&mut self, now: Instant, index: usize, id: InstanceId, avatar: EntityId) {
         let Some(session) = &mut self.sessions[index] else { return };
-        if session.stage == Stage::Redirected || !self.instances.contains_key(&id) {
+        if session.stage == SessionStep::Redirected || !self.instances.contains_key(&id) {
             return;
         }
         release(&mut self.instances, session);
@@ -286,10 +287,11 @@ impl Shard {
         tracing::debug!(client = %session.id, reason = closed.reason.name(), detail = closed.detail, "disconnected");
         transport.close(now, session.link, closed);
         self.clients.remove(&session.id);
-        let reason = if session.stage == Stage::Redirected { Reason::Redirected } else { closed.reason };
+        let reason =
+            if session.stage == SessionStep::Redirected { Reason::Redirected } else { closed.reason };
         self.common.metrics.disconnects[reason as usize] += 1;
         release(&mut self.instances, &session);
-        if session.stage >= Stage::LoggedIn {
+        if session.stage >= SessionStep::LoggedIn {
             self.common.report_commands();
             self.common.reports.push(Report::Gone { client: session.id, reason });
         }

@@ -57,7 +57,7 @@ impl Common {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(super) enum SessionStep {
     Connected,
     Welcomed,
     LoggedIn,
@@ -77,7 +77,7 @@ pub(super) struct Seat {
 pub(super) struct Session {
     pub(super) id: ClientId,
     pub(super) link: Link,
-    pub(super) stage: Stage,
+    pub(super) stage: SessionStep,
     /// The realm has granted its login.
     pub(super) accepted: bool,
     pub(super) seat: Option<Seat>,
@@ -106,7 +106,7 @@ impl Session {
         Self {
             id,
             link,
-            stage: Stage::Connected,
+            stage: SessionStep::Connected,
             accepted: false,
             seat: None,
             view: 0,
@@ -133,13 +133,14 @@ impl Session {
 
     /// Gives one that waits for a map all the time again from `now`, or else all the time that it takes.
     pub(super) fn hold(&mut self, now: Option<Instant>) {
-        if self.stage == Stage::LoggedIn && self.seat.is_none() {
+        if self.stage == SessionStep::LoggedIn && self.seat.is_none() {
             self.deadline = self.deadline.and(now).map(|now| now + ENTRY_TIMEOUT);
         }
     }
 
     pub(super) fn redirect(&mut self, now: Instant, to: Endpoint, ticket: String) {
-        (self.stage, self.seat, self.deadline) = (Stage::Redirected, None, Some(now + REDIRECT_TIMEOUT));
+        (self.stage, self.seat, self.deadline) =
+            (SessionStep::Redirected, None, Some(now + REDIRECT_TIMEOUT));
         self.outbox.push(&ToClient::Redirect { to, ticket });
     }
 
@@ -184,7 +185,7 @@ impl Session {
     ) -> Result<(), Closed> {
         self.heard = now;
         self.reader.push(bytes);
-        if self.stage == Stage::Connected {
+        if self.stage == SessionStep::Connected {
             match self.reader.version()? {
                 None => return Ok(()),
                 Some(VERSION) => self.outbox.begin(common.welcome.clone()),
@@ -193,28 +194,28 @@ impl Session {
                     return Err(Closed::new(Reason::Version, detail));
                 }
             }
-            self.stage = Stage::Welcomed;
+            self.stage = SessionStep::Welcomed;
         }
         while let Some(message) = self.reader.message(CLIENT_MESSAGE_BYTES)? {
             self.count_commands(now, 1)?;
             match (message, self.stage) {
-                (_, Stage::Redirected) => {}
+                (_, SessionStep::Redirected) => {}
                 (ToServer::KeepAlive, _) => self.outbox.push(&ToClient::KeepAlive),
                 (ToServer::Ping { stamp }, _) => self.ping = Some((stamp, now)),
-                (ToServer::Command { command, payload, .. }, Stage::LoggedIn)
+                (ToServer::Command { command, payload, .. }, SessionStep::LoggedIn)
                     if common.is_realms(command) =>
                 {
                     common.check(command, &payload, Delivery::Realm)?;
                     common.metrics.stream_commands += 1;
                     common.reports.push(Report::Request { client: self.id, command, payload });
                 }
-                (ToServer::Login(login), Stage::Welcomed) => {
+                (ToServer::Login(login), SessionStep::Welcomed) => {
                     login.check()?;
-                    self.stage = Stage::LoggedIn;
+                    self.stage = SessionStep::LoggedIn;
                     self.wait(now, None);
                     common.reports.push(Report::Login { client: self.id, address: self.address, login });
                 }
-                (ToServer::Command { view, command, payload }, Stage::LoggedIn) => {
+                (ToServer::Command { view, command, payload }, SessionStep::LoggedIn) => {
                     common.check(command, &payload, Delivery::Stream)?;
                     if let Some(seat) = self.seat_in(view) {
                         common.metrics.stream_commands += 1;
@@ -283,10 +284,10 @@ impl Session {
     pub(super) fn check_time(&self, now: Instant) -> Result<(), Closed> {
         if self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(match self.stage {
-                Stage::LoggedIn => {
+                SessionStep::LoggedIn => {
                     Closed::new(Reason::Unavailable, format!("no map within {ENTRY_TIMEOUT:?}"))
                 }
-                Stage::Redirected => Reason::Redirected.into(),
+                SessionStep::Redirected => Reason::Redirected.into(),
                 _ => Closed::new(Reason::Timeout, format!("no login within {HANDSHAKE_TIMEOUT:?}")),
             });
         }

@@ -141,7 +141,7 @@ metrics! {
     cells_moved: Counter = "seamless_cells_moved_total", "Cells that were given to another region.";
     border_bytes: Counter = "seamless_border_bytes_total", "Bytes of neighbours, mail and migrants sent to other regions.";
     rebuilds: Counter = "seamless_rebuilds_total", "Regions that were rebuilt because their host went silent.";
-    takeovers: Counter = "seamless_takeovers_total", "Seamless maps that this process took over from their keeper.";
+    takeovers: Counter = "seamless_takeovers_total", "Seamless maps that this process took over from their coordinator.";
     maps_lost: Counter = "seamless_lost_total", "Seamless maps that could not be recovered.";
     reloads: Counter = "reloads_total", "Times that this process went on with other content.";
     reloads_refused: Counter = "reloads_refused_total", "Editions of the content that this process could not load.";

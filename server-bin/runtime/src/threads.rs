@@ -87,7 +87,7 @@ impl Threads {
         // The node service goes last, since other processes count this one as dead without it.
         for stage in [Some(Stage::Door), Some(Stage::Lobby), Some(Stage::World), Some(Stage::Vault), None] {
             let deadline = self.0.clock.now() + patience;
-            // Until none is left, since a seamless map's deputy may start an instance as it ends.
+            // Until none is left, since a seamless map's standby may start an instance as it ends.
             loop {
                 let mut mailboxes = self.0.mailboxes.read().unwrap_or_else(PoisonError::into_inner).clone();
                 mailboxes.retain(|address, mailbox| {

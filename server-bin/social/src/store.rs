@@ -10,7 +10,7 @@ use crate::denial::{self, Denial};
 use crate::limits::IGNORED;
 
 /// They have no migration of their own, since the first released one of the engine made them.
-pub(crate) fn tables() -> Tables {
+pub fn tables() -> Tables {
     Tables::new("social")
         .request::<LoadStanding>()
         .request::<SetIgnored>()

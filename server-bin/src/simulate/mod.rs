@@ -1,9 +1,9 @@
 //! `throng simulate`: whole realms under seeded faults. `docs/simulate.md` describes it.
 
 mod exam;
+mod fixture;
 mod players;
 mod run;
-mod stage;
 mod storm;
 #[cfg(test)]
 mod tests;
@@ -21,8 +21,8 @@ use throng_faults::rig::{Detail, Journal, Sabotage};
 use throng_realm::Services;
 use throng_sim::Plugins;
 
+use self::fixture::Fixture;
 use self::run::Outcome;
-use self::stage::Stage;
 use crate::app::Invariant;
 
 /// Lines at the end of a failure's trace that are shown unasked.
@@ -92,10 +92,10 @@ pub(crate) fn run(
     let last = args.seed.checked_add(args.runs - 1).context("--seed and --runs pass the highest seed")?;
     let script = args.script.as_deref().or(scripts.first().map(|script| script.name));
     let script = script.map(|name| Script::named(name, scripts)).transpose().map_err(anyhow::Error::msg)?;
-    let mut stage = Stage::load(&args.source, plugins, services, script)?;
-    stage.invariants = invariants.to_vec();
-    args.services.as_deref().map_or(Ok(()), |file| stage.add_services(file))?;
-    stage.sabotage = args.broken.map(|safeguard| match safeguard {
+    let mut fixture = Fixture::load(&args.source, plugins, services, script)?;
+    fixture.invariants = invariants.to_vec();
+    args.services.as_deref().map_or(Ok(()), |file| fixture.add_services(file))?;
+    fixture.sabotage = args.broken.map(|safeguard| match safeguard {
         Safeguard::Fencing => Sabotage::Fencing,
         Safeguard::Idempotence => Sabotage::Idempotence,
         Safeguard::Resending => Sabotage::Resending,
@@ -113,11 +113,11 @@ pub(crate) fn run(
         if log.is_terminal() && args.trace.is_none() {
             write!(log, "seed {seed}\r")?;
         }
-        let outcome = run::run(&stage, seed, detail)?;
+        let outcome = run::run(&fixture, seed, detail)?;
         outcome.lines.iter().try_for_each(|line| writeln!(log, "{line}"))?;
         if let Some(violation) = &outcome.violation {
             if totals.failures.is_empty() && args.trace.is_none() {
-                retell(&stage, seed, &outcome, &mut log)?;
+                retell(&fixture, seed, &outcome, &mut log)?;
             }
             let (check, seconds, cause) = (violation.check, violation.at.as_secs_f64(), &violation.cause);
             writeln!(log, "seed {seed} fails `{check}` at {seconds:.1} s: {cause}")?;
@@ -141,8 +141,8 @@ pub(crate) fn run(
 }
 
 /// Runs a failure again for its trace, which also shows whether it repeats.
-fn retell(stage: &Stage, seed: u64, first: &Outcome, log: &mut impl Write) -> anyhow::Result<()> {
-    let Outcome { lines, hash, .. } = run::run(stage, seed, Detail::Events)?;
+fn retell(fixture: &Fixture, seed: u64, first: &Outcome, log: &mut impl Write) -> anyhow::Result<()> {
+    let Outcome { lines, hash, .. } = run::run(fixture, seed, Detail::Events)?;
     let skipped = lines.len().saturating_sub(LAST_LINES);
     let (earlier, latest) = lines.split_at(skipped);
     // The realm's shape and the faults explain the rest, however long ago they were.

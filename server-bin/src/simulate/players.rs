@@ -10,7 +10,7 @@ use throng_net::replication::DEFAULT_BUDGET;
 use throng_net::transport::{LinkEvent, Memory, Transport};
 
 use super::exam::{CONVERGENCE, Exam, LIMITS};
-use super::stage::Stage;
+use super::fixture::Fixture;
 use super::topology::pick;
 
 /// How long a session tries to get back in, as a client's does by default.
@@ -25,7 +25,7 @@ pub(super) const GOLD: &str = "gold";
 
 /// All that a player acts on.
 pub(super) struct World<'a> {
-    pub(super) stage: &'a Stage<'a>,
+    pub(super) fixture: &'a Fixture<'a>,
     pub(super) rig: &'a mut Rig,
     pub(super) journal: &'a Journal,
     pub(super) random: &'a mut Rng,
@@ -115,7 +115,7 @@ impl Player {
         let Some((end, link)) = door.and_then(|door| world.rig.connect(door, world.line)) else { return };
         world.journal.note(&self.name, "logs in");
         let session = Session::new(world.rig.instant(), link, self.login.clone()).persistent(PATIENCE);
-        let bot = Bot::new(session, world.stage.script, world.random.u64(..)).among(world.circle);
+        let bot = Bot::new(session, world.fixture.script, world.random.u64(..)).among(world.circle);
         let (stalled_until, leaves_at) = (Duration::ZERO, Duration::MAX);
         self.visits.push(Visit { bot, end, shown: self.shown, was_playing: false, stalled_until, leaves_at });
     }
@@ -123,19 +123,20 @@ impl Player {
     /// Now and then does what no script does, or has it done by an operator.
     fn indulge(&mut self, world: &mut World, other: &str) {
         let (now, has_character) = (world.rig.elapsed(), self.has_character());
-        let (Some(visit), World { stage, rig, journal, random, .. }) = (self.visits.last_mut(), &mut *world)
+        let (Some(visit), World { fixture, rig, journal, random, .. }) =
+            (self.visits.last_mut(), &mut *world)
         else {
             return;
         };
         let (name, session) = (&self.name, visit.bot.session());
         // So each case's width is how often it comes in 200 s. A command that is refused costs nothing.
-        match random.u32(..200 * u32::from(stage.tick_hz)) {
+        match random.u32(..200 * u32::from(fixture.tick_hz)) {
             0..50 => rig.grant(name, GOLD, random.i64(1..100)),
-            50..70 => random.choice(&stage.items).into_iter().for_each(|item| rig.grant(name, item, 1)),
+            50..70 => random.choice(&fixture.items).into_iter().for_each(|item| rig.grant(name, item, 1)),
             70..150 => _ = session.command("trade_request", &other),
             150..165 => _ = session.command(pick(random, ["party_invite", "party_accept"]), &other),
             165..175 => _ = session.command("switch_channel", &random.u32(1..=3)),
-            175..180 => random.choice(&stage.maps).into_iter().for_each(|map| rig.teleport(name, map)),
+            175..180 => random.choice(&fixture.maps).into_iter().for_each(|map| rig.teleport(name, map)),
             180..183 => visit.leaves_at = now,
             183..185 => {
                 let stall = Duration::from_secs(pick(random, [1, 6, 12]));
@@ -178,7 +179,7 @@ impl Player {
             }
             session.handle(now, event);
         }
-        if let Some(terrain) = session.wanted_terrain().and_then(|hash| world.stage.terrain(hash)) {
+        if let Some(terrain) = session.wanted_terrain().and_then(|hash| world.fixture.terrain(hash)) {
             session.set_terrain(terrain);
         }
     }

@@ -10,8 +10,8 @@ use throng_faults::rig::{Detail, Journal, ONE_AVATAR, Rig, Violation};
 use tracing::level_filters::LevelFilter;
 
 use super::exam::{CONVERGENCE, LIMITS};
+use super::fixture::Fixture;
 use super::players::{Player, World};
-use super::stage::Stage;
 use super::storm::{STORM, Storm};
 use super::topology::Topology;
 
@@ -32,7 +32,7 @@ pub(super) struct Outcome {
 }
 
 struct Run<'a> {
-    stage: &'a Stage<'a>,
+    fixture: &'a Fixture<'a>,
     journal: Journal,
     rig: Rig,
     topology: Topology,
@@ -66,7 +66,7 @@ impl std::io::Write for Scribe {
 }
 
 /// An error is a mistake in what was given. What the realm does wrong is a violation.
-pub(super) fn run(stage: &Stage, seed: u64, detail: Detail) -> anyhow::Result<Outcome> {
+pub(super) fn run(fixture: &Fixture, seed: u64, detail: Detail) -> anyhow::Result<Outcome> {
     let journal = Journal::new(detail);
     let (scribe, level) =
         (journal.clone(), if detail > Detail::Nothing { LevelFilter::INFO } else { LevelFilter::OFF });
@@ -75,18 +75,18 @@ pub(super) fn run(stage: &Stage, seed: u64, detail: Detail) -> anyhow::Result<Ou
 
     // Neighbouring seeds of this generator begin alike.
     let mut random = Rng::with_seed(Rng::with_seed(seed).u64(..));
-    let topology = Topology::draw(&mut random, stage.split.is_some());
-    let game = stage.split.as_ref().filter(|_| topology.is_split).unwrap_or(&stage.game);
+    let topology = Topology::draw(&mut random, fixture.split.is_some());
+    let game = fixture.split.as_ref().filter(|_| topology.is_split).unwrap_or(&fixture.game);
     journal.note("realm", format_args!("seed {seed}"));
     topology.describe(&journal);
     let mut run = Run {
-        stage,
+        fixture,
         rig: Rig::new(
             game.clone(),
             random.u64(..),
             journal.clone(),
-            stage.sabotage,
-            stage.services.all_tables(),
+            fixture.sabotage,
+            fixture.services.all_tables(),
         )?,
         storm: Storm::draw(&topology, &mut random),
         players: (0..topology.players).map(|number| Player::new(number, &mut random)).collect(),
@@ -118,17 +118,17 @@ pub(super) fn run(stage: &Stage, seed: u64, detail: Detail) -> anyhow::Result<Ou
 impl Run<'_> {
     fn play(&mut self) -> anyhow::Result<()> {
         for machine in 0..self.topology.machines.len() {
-            self.topology.start(machine, self.stage, &mut self.rig)?;
+            self.topology.start(machine, self.fixture, &mut self.rig)?;
         }
         while self.journal.violation().is_none() {
-            self.storm.blow(self.stage, &mut self.topology, &mut self.rig, &self.journal)?;
+            self.storm.blow(self.fixture, &mut self.topology, &mut self.rig, &self.journal)?;
             let now = self.rig.elapsed();
             if self.healed.is_none() && self.storm.is_over() && now >= STORM {
                 self.healed = Some(now);
                 self.journal.note("fault", "all is healed");
             }
             self.let_players_act();
-            self.rig.advance(Duration::from_secs(1) / u32::from(self.stage.tick_hz));
+            self.rig.advance(Duration::from_secs(1) / u32::from(self.fixture.tick_hz));
             self.check_limits();
             self.check_avatars();
             self.check_invariants();
@@ -146,9 +146,9 @@ impl Run<'_> {
     }
 
     fn let_players_act(&mut self) {
-        let Self { stage, journal, rig, storm, players, circle, random, healed, .. } = self;
+        let Self { fixture, journal, rig, storm, players, circle, random, healed, .. } = self;
         let mut world =
-            World { stage, rig, journal, random, circle, line: storm.line, is_healed: healed.is_some() };
+            World { fixture, rig, journal, random, circle, line: storm.line, is_healed: healed.is_some() };
         for index in 0..players.len() {
             let other = players[(index + world.random.usize(1..players.len())) % players.len()].name.clone();
             players[index].act(&mut world, &other);
@@ -158,7 +158,7 @@ impl Run<'_> {
     fn check_invariants(&mut self) {
         let (database, commits) = self.rig.snapshot();
         if std::mem::replace(&mut self.checked, commits) != commits {
-            for (name, check) in &self.stage.invariants {
+            for (name, check) in &self.fixture.invariants {
                 check(&database).unwrap_or_else(|cause| self.journal.violate(name, cause));
             }
         }
@@ -186,7 +186,7 @@ impl Run<'_> {
         }
     }
 
-    /// A host that was cut off cannot know that its avatar has an heir. It must have an older epoch, and
+    /// A host that was cut off cannot know that its avatar has a successor. It must have an older epoch, and
     /// give way soon after the healing. The auditor sees to it that it writes nothing.
     fn check_avatars(&mut self) {
         let (now, mut avatars) = (self.rig.elapsed(), Vec::from_iter(self.rig.avatars()));

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use throng_client::Conditions;
 use throng_faults::rig::{BusWeather, Journal, Rig, StoreWeather};
 
-use super::stage::Stage;
+use super::fixture::Fixture;
 use super::topology::{Topology, pick};
 
 /// Faults begin within this time, and players act until the last has ended.
@@ -162,7 +162,7 @@ impl Storm {
     /// Begins and ends the faults that are due, and starts the machines that may run.
     pub(super) fn blow(
         &mut self,
-        stage: &Stage,
+        fixture: &Fixture,
         topology: &mut Topology,
         rig: &mut Rig,
         journal: &Journal,
@@ -197,7 +197,7 @@ impl Storm {
             let is_down = |episode: &Episode| matches!(episode.fault, Fault::Crash(it) if it == machine);
             if !rig.is_alive(topology.machines[machine].process) && !self.active.iter().any(is_down) {
                 changed = true;
-                topology.start(machine, stage, rig)?;
+                topology.start(machine, fixture, rig)?;
                 journal.note("fault", format_args!("{} starts", topology.machines[machine].name()));
             }
         }

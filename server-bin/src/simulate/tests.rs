@@ -7,26 +7,27 @@ use throng_realm::Services;
 use throng_sim::Plugins;
 
 use super::exam::CONVERGENCE;
+use super::fixture::Fixture;
 use super::run::run;
-use super::stage::Stage;
 use crate::game::Source;
 
-fn stage(services: &Services) -> Stage<'_> {
-    Stage::load(&Source { assets: None, set: Vec::new() }, Plugins::stock(), services, None).unwrap()
+fn fixture(services: &Services) -> Fixture<'_> {
+    Fixture::load(&Source { assets: None, set: Vec::new() }, Plugins::stock(), services, None).unwrap()
 }
 
 #[test]
 fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
     let services = Services::stock();
-    let (stage, mut faults, mut activity) = (stage(&services), BTreeSet::new(), BTreeMap::<_, u64>::new());
+    let (fixture, mut faults, mut activity) =
+        (fixture(&services), BTreeSet::new(), BTreeMap::<_, u64>::new());
     for seed in 1..=40 {
-        let outcome = run(&stage, seed, Detail::Nothing).unwrap();
+        let outcome = run(&fixture, seed, Detail::Nothing).unwrap();
         assert_eq!(outcome.violation, None, "see `throng simulate --seed {seed} --runs 1 --trace`");
         faults.extend(outcome.faults);
         outcome.activity.into_iter().for_each(|(name, count)| *activity.entry(name).or_default() += count);
     }
     assert!(super::storm::KINDS.iter().chain(&["clock_skew"]).all(|it| faults.contains(it)), "{faults:?}");
-    let seamless = ["hashes_compared", "migrations", "regions_rebuilt", "keepers_replaced"];
+    let seamless = ["hashes_compared", "migrations", "regions_rebuilt", "coordinators_replaced"];
     for name in ["redirects", "trades", "writes_resent", "messages_lost", "commits_in_doubt"]
         .into_iter()
         .chain(seamless)
@@ -39,22 +40,22 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
 #[test]
 fn seeds_that_have_failed_pass() {
     let services = Services::stock();
-    let stage = stage(&services);
+    let fixture = fixture(&services);
     for seed in [449, 6510, 7807] {
-        assert_eq!(run(&stage, seed, Detail::Nothing).unwrap().violation, None, "seed {seed}");
+        assert_eq!(run(&fixture, seed, Detail::Nothing).unwrap().violation, None, "seed {seed}");
     }
 }
 
 /// Seeds are searched, since any change to the realm changes what each of them does.
 fn catch(sabotage: Sabotage) -> Violation {
     let services = Services::stock();
-    let stage = Stage { sabotage: Some(sabotage), ..stage(&services) };
-    let mut outcomes = (1..=500).map(|seed| (seed, run(&stage, seed, Detail::Nothing).unwrap()));
+    let fixture = Fixture { sabotage: Some(sabotage), ..fixture(&services) };
+    let mut outcomes = (1..=500).map(|seed| (seed, run(&fixture, seed, Detail::Nothing).unwrap()));
     let (seed, failed) = outcomes.find(|it| it.1.violation.is_some()).expect("no seed noticed");
-    let again = run(&stage, seed, Detail::Messages).unwrap();
+    let again = run(&fixture, seed, Detail::Messages).unwrap();
     assert_eq!((again.hash, &again.violation), (failed.hash, &failed.violation));
     assert!(again.lines.iter().any(|line| line.contains("VIOLATION")));
-    let sound = run(&Stage { sabotage: None, ..stage }, seed, Detail::Nothing).unwrap();
+    let sound = run(&Fixture { sabotage: None, ..fixture }, seed, Detail::Nothing).unwrap();
     assert_eq!(sound.violation, None, "seed {seed} fails with nothing broken");
     failed.violation.unwrap()
 }
@@ -80,14 +81,15 @@ fn a_write_that_is_not_sent_again_is_caught() {
 #[test]
 fn a_games_own_invariant_fails_the_run_that_breaks_it() {
     let services = Services::stock();
-    let mut stage = stage(&services);
-    stage.invariants.push(("nobody is rich", |db| {
+    let mut fixture = fixture(&services);
+    fixture.invariants.push(("nobody is rich", |db| {
         match db.all::<i64>("SELECT balance FROM holdings WHERE balance > $1", &[&9])?[..] {
             [] => Ok(()),
             [balance, ..] => Err(format!("someone has {balance}")),
         }
     }));
-    let violation = (1..=10).find_map(|seed| run(&stage, seed, Detail::Nothing).unwrap().violation).unwrap();
+    let violation =
+        (1..=10).find_map(|seed| run(&fixture, seed, Detail::Nothing).unwrap().violation).unwrap();
     assert!(
         violation.check == "nobody is rich" && violation.cause.starts_with("someone has"),
         "{violation:?}"

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use throng_faults::rig::{Journal, Rig};
 use throng_realm::Role;
 
-use super::stage::Stage;
+use super::fixture::Fixture;
 
 /// A role with a bus is one part of a cluster. The address is never used.
 pub(super) const BUS: &str = "nats://simulated";
@@ -110,13 +110,13 @@ impl Topology {
             .note("realm", format_args!("{} players; {}", self.players, Vec::from_iter(settings).join(" ")));
     }
 
-    pub(super) fn start(&mut self, machine: usize, stage: &Stage, rig: &mut Rig) -> anyhow::Result<()> {
+    pub(super) fn start(&mut self, machine: usize, fixture: &Fixture, rig: &mut Rig) -> anyhow::Result<()> {
         let machine = &mut self.machines[machine];
         machine.starts += 1;
-        let known = machine.services.iter().filter(|&&kind| stage.services.kinds().any(|it| it == kind));
+        let known = machine.services.iter().filter(|&&kind| fixture.services.kinds().any(|it| it == kind));
         let mut services: toml::Table = known.map(|&kind| (kind.into(), toml::Table::new().into())).collect();
         if machine.services.contains(&"balancer") {
-            services.extend(stage.own_services.clone());
+            services.extend(fixture.own_services.clone());
         }
         let text = format!("version = 1\nservices = {}", toml::Value::Table(services));
         let mut role = Role::parse(&machine.name(), text.as_bytes())?;
@@ -125,7 +125,7 @@ impl Topology {
             role.set("the simulator", "bus.url", BUS);
         }
         self.settings.iter().for_each(|(key, value)| role.set("the simulator", key, &value.to_string()));
-        machine.process = rig.start(stage.services, &role, machine.skew)?;
+        machine.process = rig.start(fixture.services, &role, machine.skew)?;
         Ok(())
     }
 }

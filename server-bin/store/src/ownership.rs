@@ -46,7 +46,7 @@ pub struct Succeed {
     pub term: i64,
     /// Random, so that a repeat can be told from a rival.
     pub next: i64,
-    /// Raises the characters' epochs, so that the last keeper can write none of them.
+    /// Raises the characters' epochs, so that the last coordinator can write none of them.
     pub takes_over: bool,
 }
 

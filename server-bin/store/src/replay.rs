@@ -38,7 +38,7 @@ pub enum Replayed {
     Done,
     /// Another instance has claimed the character since. So many of the transfers had been settled anyway.
     Fenced { settled: usize },
-    /// The instance is a seamless map whose deputy has gone on with it, and has the same writes.
+    /// The instance is a seamless map whose standby has gone on with it, and has the same writes.
     TakenOver,
     /// The database does not hold what the instance had written.
     OtherHistory,

@@ -214,7 +214,10 @@ fn an_operator_finds_moves_pays_mutes_kicks_and_bans_a_player() {
     assert!(operator.failure("kick Nobody").contains("no character is called Nobody"));
     assert!(operator.failure("ban Brannoc --for 7").contains("s, m, h or d"));
     let log = realm.stop("TERM");
-    assert!(log.lines().any(|line| line.contains("carried out an order") && line.contains("Grant")), "{log}");
+    assert!(
+        log.lines().any(|line| line.contains("carried out an order") && line.contains("\"grant\"")),
+        "{log}"
+    );
 }
 
 #[test]

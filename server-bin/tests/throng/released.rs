@@ -128,8 +128,8 @@ fn a_restore_migrates_nothing_so_the_release_that_made_the_backup_can_serve_it()
     let (folder, _) = copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0"));
     let is_migrated = || {
         let bytes = fs::read(folder.path("throng-data/realm.db")).unwrap();
-        // The name of the second migration, which a database lists once it has had it.
-        bytes.windows(6).any(|it| it == b"logins")
+        // A table that the first release did not have.
+        bytes.windows(18).any(|it| it == b"CREATE TABLE inbox")
     };
     folder.output(&["backup", "before.db"]);
     folder.serve(&[]).stop("TERM");

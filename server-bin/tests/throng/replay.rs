@@ -44,6 +44,10 @@ pub(crate) fn events<'a>(report: &'a Value, name: &'a str) -> impl Iterator<Item
 fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_questioned() {
     let folder = Folder::new();
     let realm = folder.serve(&["--record", "tapes"]);
+    // A short fight may cross no border between cells.
+    let rover = realm.enter(Credentials::Register { name: "Rover".into(), password: "correct-horse".into() });
+    folder.json(&["admin", "--server", &realm.url(), "teleport", "Rover", "meadow", "--at", "-70,0,-70"]);
+    drop(rover);
     assert_eq!(hunters(&realm.bots("--count 3 --script dog --seconds 120")), 3);
     realm.stop("TERM");
     let [tape] = &tapes(&folder)[..] else { panic!("one instance makes one file") };
@@ -52,7 +56,7 @@ fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_quest
 
     let log = folder.json(&["replay", tape, "--combat-log"]);
     assert_eq!(log["events"], folder.json(&["replay", tape, "--combat-log", "--nodes", "4"])["events"]);
-    assert_eq!((events(&log, "entered").count(), events(&log, "killed").count() >= 3), (3, true));
+    assert_eq!((events(&log, "entered").count(), events(&log, "killed").count() >= 3), (4, true));
     let on_dog = |event: &&Value| event["subject"]["name"] == "Dog";
     let (blow, death) =
         (events(&log, "damaged").find(on_dog).unwrap(), events(&log, "died").find(on_dog).unwrap());

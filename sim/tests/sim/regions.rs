@@ -7,7 +7,7 @@ use throng_schema::{Change, EntityId, Frames, Pose, decode};
 use throng_sim::{
     Game, Input, Notice, Plugins, Sim,
     recording::{Detail, Playback, Recording, Tap, Writer},
-    region::{Blob, Dispatcher, Layout, Loom, Region, Step, Task, Tidings, members},
+    region::{Blob, Dispatcher, FrameMerger, Layout, Region, Step, StepResult, Task, members},
 };
 
 use crate::{
@@ -23,7 +23,7 @@ struct Cluster {
     steps: Vec<Step>,
     /// By step, sender and receiver.
     borders: BTreeMap<(u64, u8, u8), Blob>,
-    loom: Loom,
+    merger: FrameMerger,
 }
 
 impl Cluster {
@@ -31,8 +31,9 @@ impl Cluster {
         let (dispatcher, first) =
             Dispatcher::begin(game, "arena", 77, &[(0, 1.0), (1, 1.0), (2, 1.0)]).unwrap();
         let checkpoints = (dispatcher.layout().clone(), vec![first; 4]);
-        let (regions, steps, borders, loom) = Default::default();
-        let mut cluster = Self { game: game.clone(), dispatcher, regions, checkpoints, steps, borders, loom };
+        let (regions, steps, borders, merger) = Default::default();
+        let mut cluster =
+            Self { game: game.clone(), dispatcher, regions, checkpoints, steps, borders, merger };
         cluster.regions = (0..4).map(|number| cluster.rebuild(number)).collect();
         cluster
     }
@@ -53,13 +54,13 @@ impl Cluster {
         region
     }
 
-    fn run(&mut self, step: Step) -> Tidings {
+    fn run(&mut self, step: Step) -> StepResult {
         let mut reports = Vec::new();
         for (number, region) in (0..).zip(&mut self.regions) {
             Self::cross(&self.borders, &step, number, region);
             let outcome = region.run(&step.share(number), &self.game).unwrap();
             self.borders.extend(outcome.borders.into_iter().map(|(to, it)| ((step.number, number, to), it)));
-            outcome.pieces.into_iter().for_each(|piece| self.loom.take(piece));
+            outcome.pieces.into_iter().for_each(|piece| self.merger.take(piece));
             if let Some(checkpoint) = outcome.checkpoint {
                 (self.checkpoints.0, self.checkpoints.1[usize::from(number)]) =
                     (region.layout().clone(), checkpoint);
@@ -70,7 +71,7 @@ impl Cluster {
         self.dispatcher.absorb(reports)
     }
 
-    fn ask(&mut self, task: Task) -> Tidings {
+    fn ask(&mut self, task: Task) -> StepResult {
         let step = self.dispatcher.step(task);
         self.run(step)
     }
@@ -105,20 +106,20 @@ fn regions_whose_cells_move_and_which_are_rebuilt_match_one_node_and_so_does_the
     {
         cluster.shake(&mut rng);
         while let Some(task) = tap.wish(sim.now()) {
-            let mut tidings = cluster.ask(task.clone());
-            assert!(tidings.hash().is_none_or(|hash| hash == sim.hash()), "after tick {index}");
-            tap.follow(&cluster.dispatcher, &cluster.game, &task, &[], &mut tidings);
+            let mut result = cluster.ask(task.clone());
+            assert!(result.hash().is_none_or(|hash| hash == sim.hash()), "after tick {index}");
+            tap.follow(&cluster.dispatcher, &cluster.game, &task, &[], &mut result);
         }
         // The cap makes this another run than the recorded one.
         inputs.retain(|input| !matches!(input, Input::Relay(_)));
         inputs.append(&mut relays);
         inputs.extend((index == 300).then_some(Input::Density { cap: Some(4) }));
         let step = cluster.dispatcher.tick(&mut inputs, Vec::new(), true);
-        let (task, mut tidings) = (step.task.clone(), cluster.run(step));
-        assert_eq!(tidings.notices, sim.tick(&inputs).notices, "at tick {}", index + 1);
-        tap.follow(&cluster.dispatcher, &cluster.game, &task, &inputs, &mut tidings);
-        migrations += tidings.migrations;
-        relays.extend(tidings.notices.into_iter().filter_map(|notice| match notice {
+        let (task, mut result) = (step.task.clone(), cluster.run(step));
+        assert_eq!(result.notices, sim.tick(&inputs).notices, "at tick {}", index + 1);
+        tap.follow(&cluster.dispatcher, &cluster.game, &task, &inputs, &mut result);
+        migrations += result.migrations;
+        relays.extend(result.notices.into_iter().filter_map(|notice| match notice {
             Notice::Relay(relay) => Some(Input::Relay(relay)),
             _ => None,
         }));
@@ -181,7 +182,7 @@ fn a_view_holds_what_its_player_may_see_and_not_the_whole_map() {
         for notice in cluster.run(step).notices {
             avatar = if let Notice::Joined { avatar, .. } = notice { Some(avatar) } else { avatar };
         }
-        let ((frames, is_keyframe), before) = (cluster.loom.weave().unwrap(), held.len());
+        let ((frames, is_keyframe), before) = (cluster.merger.next_frames().unwrap(), held.len());
         assert_eq!(is_keyframe, tick == 0);
         absorb(&mut held, &frames);
         forgotten += before.saturating_sub(held.len());

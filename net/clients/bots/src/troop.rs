@@ -41,7 +41,7 @@ pub(super) struct Record {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum BotStep {
     /// It has no connection, and may make one from then on.
     Waiting(Instant),
     Entering(Instant),
@@ -53,7 +53,7 @@ enum Stage {
 
 struct Member {
     number: usize,
-    stage: Stage,
+    stage: BotStep,
     bot: Option<Bot>,
     attempts: u32,
     registers: bool,
@@ -88,7 +88,7 @@ impl<'a> Troop<'a> {
     ) -> Result<Self, Error> {
         let member = |number| Member {
             number,
-            stage: Stage::Waiting(now),
+            stage: BotStep::Waiting(now),
             bot: None,
             attempts: 0,
             registers: false,
@@ -136,7 +136,7 @@ impl<'a> Troop<'a> {
         for index in 0..self.members.len() {
             self.advance(now, index, ticks.min(CATCH_UP));
             entering |= self.members[index].has_turn;
-            active |= !matches!(self.members[index].stage, Stage::Ended);
+            active |= !matches!(self.members[index].stage, BotStep::Ended);
         }
         self.quic.advance(now);
         self.quic.outlet().flush();
@@ -150,8 +150,8 @@ impl<'a> Troop<'a> {
         if !self.measuring && self.run.measuring.load(Relaxed) {
             (self.measuring, self.bytes.0) = (true, received);
             for member in &mut self.members {
-                if let (Stage::Playing(..), Some(bot)) = (member.stage, &mut member.bot) {
-                    member.stage = Stage::Playing(now, bot.session().counts());
+                if let (BotStep::Playing(..), Some(bot)) = (member.stage, &mut member.bot) {
+                    member.stage = BotStep::Playing(now, bot.session().counts());
                 }
             }
         }
@@ -163,7 +163,7 @@ impl<'a> Troop<'a> {
 
     fn advance(&mut self, now: Instant, index: usize, ticks: u32) {
         let run = self.run;
-        if let Stage::Waiting(from) = self.members[index].stage {
+        if let BotStep::Waiting(from) = self.members[index].stage {
             if self.stopping {
                 self.members[index].end(run, None);
             } else if now >= from && run.entering.load(Relaxed) < BOTS_ENTERING {
@@ -182,7 +182,7 @@ impl<'a> Troop<'a> {
         }
         let member = &mut self.members[index];
         let Some(bot) = &mut member.bot else { return };
-        if ticks == 0 && !matches!(member.stage, Stage::Entering(_)) && bot.session().is_playing() {
+        if ticks == 0 && !matches!(member.stage, BotStep::Entering(_)) && bot.session().is_playing() {
             return;
         }
         if let Err(error) = run.cache.supply_terrain(bot.session()) {
@@ -198,21 +198,21 @@ impl<'a> Troop<'a> {
             run.entering.fetch_sub(1, Relaxed);
         }
         match member.stage {
-            Stage::Entering(_) if bot.outcome().entered.is_some() => {
+            BotStep::Entering(_) if bot.outcome().entered.is_some() => {
                 let tick_hz = bot.session().stay().map_or(30, |stay| stay.scene().tick_hz);
                 self.tick = Duration::from_secs(1) / u32::from(tick_hz);
-                member.stage = Stage::Playing(now, bot.session().counts());
+                member.stage = BotStep::Playing(now, bot.session().counts());
                 run.entered.fetch_add(1, Relaxed);
             }
-            Stage::Entering(_) if self.stopping => bot.fail("the run was stopped before it had entered"),
-            Stage::Entering(deadline) if now >= deadline && bot.queued => {
+            BotStep::Entering(_) if self.stopping => bot.fail("the run was stopped before it had entered"),
+            BotStep::Entering(deadline) if now >= deadline && bot.queued => {
                 bot.fail("it was still in the queue")
             }
-            Stage::Entering(deadline) if now >= deadline => bot.fail("it was given no state"),
-            Stage::Leaving(deadline) if now >= deadline && !bot.session().is_playing() => {
+            BotStep::Entering(deadline) if now >= deadline => bot.fail("it was given no state"),
+            BotStep::Leaving(deadline) if now >= deadline && !bot.session().is_playing() => {
                 bot.fail("it had lost its connection when the run ended")
             }
-            Stage::Leaving(deadline) if now >= deadline => {
+            BotStep::Leaving(deadline) if now >= deadline => {
                 bot.fail("its last steps or its gold were not confirmed")
             }
             _ => {}
@@ -224,7 +224,7 @@ impl<'a> Troop<'a> {
             member.record.outage = member.record.outage.max(after - before);
         }
         member.updated = updated;
-        if let Stage::Playing(since, before) = member.stage
+        if let BotStep::Playing(since, before) = member.stage
             && (closed || self.stopping)
         {
             let counts = bot.session().counts();
@@ -234,7 +234,7 @@ impl<'a> Troop<'a> {
             let in_view = bot.session().stay().map(|stay| stay.replica().len());
             member.record.in_view = in_view.filter(|_| run.decodes(member.number));
             member.record.round_trip = bot.session().stay().and_then(|stay| stay.clock().round_trip());
-            member.stage = Stage::Leaving(now + LEAVING_TIMEOUT);
+            member.stage = BotStep::Leaving(now + LEAVING_TIMEOUT);
             bot.finish();
         }
         if closed {
@@ -276,7 +276,7 @@ impl<'a> Troop<'a> {
                 .among(&run.circle)
                 .in_band(band, place),
         );
-        member.stage = Stage::Entering(now + BOT_ENTRY_TIMEOUT);
+        member.stage = BotStep::Entering(now + BOT_ENTRY_TIMEOUT);
         (member.attempts, member.has_turn) = (member.attempts + 1, true);
         run.entering.fetch_add(1, Relaxed);
     }
@@ -291,15 +291,15 @@ impl Member {
         self.record.corrections = std::mem::take(&mut bot.session().corrections);
         self.record.outcome = bot.outcome().clone();
         let mut failure = bot.failure().cloned();
-        if let Stage::Entering(_) = self.stage {
+        if let BotStep::Entering(_) = self.stage {
             run.entering.fetch_sub(std::mem::take(&mut self.has_turn).into(), Relaxed);
             match failure.as_ref().map(|failure| failure.reason) {
                 Some(Reason::BadCredentials) if run.options.account.is_some() && !self.registers => {
-                    (self.registers, self.stage) = (true, Stage::Waiting(now));
+                    (self.registers, self.stage) = (true, BotStep::Waiting(now));
                     return;
                 }
                 Some(Reason::Throttled) if self.attempts < BOT_ATTEMPTS => {
-                    self.stage = Stage::Waiting(now + BACK_OFF);
+                    self.stage = BotStep::Waiting(now + BACK_OFF);
                     return;
                 }
                 // The account exists, so the first answer was the true one.
@@ -315,7 +315,7 @@ impl Member {
             run.failed.fetch_add(1, Relaxed);
         }
         run.ended.fetch_add(1, Relaxed);
-        (self.stage, self.record.failure) = (Stage::Ended, failure);
+        (self.stage, self.record.failure) = (BotStep::Ended, failure);
     }
 }
 

@@ -63,7 +63,7 @@ pub struct ThrongOptions {
 
 /// One player's session with a realm.
 pub struct ThrongClient {
-    pub(crate) stage: Stage,
+    pub(crate) stage: ConnectStep,
     pub(crate) poisoned: bool,
     /// The time of the last poll, at which a whole frame is drawn.
     pub(crate) now: Instant,
@@ -73,14 +73,14 @@ pub struct ThrongClient {
     pub(crate) text: CString,
 }
 
-pub(crate) enum Stage {
+pub(crate) enum ConnectStep {
     Finding(JoinHandle<Result<Server, Error>>, Box<(Login, Options)>),
     Found(Box<Client>),
     /// With the cause, until the game has taken it as an event.
     NotFound(Option<Closed>),
 }
 
-impl Stage {
+impl ConnectStep {
     pub(crate) fn client(&mut self) -> Outcome<&mut Client> {
         match self {
             Self::Found(client) => Ok(client),
@@ -173,7 +173,7 @@ pub unsafe extern "C" fn throng_connect(
         let finding = thread::Builder::new().name("throng-find".into()).spawn(move || Server::discover(&url));
         let finding = finding.map_err(|error| Failure(ThrongStatus::Failed, error.to_string()))?;
         out.put(Box::into_raw(Box::new(ThrongClient {
-            stage: Stage::Finding(finding, Box::new((login, options))),
+            stage: ConnectStep::Finding(finding, Box::new((login, options))),
             poisoned: false,
             now: Instant::now(),
             keys: Keys::default(),
@@ -198,7 +198,7 @@ pub unsafe extern "C" fn throng_destroy(client: *mut ThrongClient) {
 pub unsafe extern "C" fn throng_poll(client: *mut ThrongClient) -> ThrongStatus {
     let poll = |client: &mut ThrongClient| {
         client.stage.advance();
-        let Stage::Found(found) = &mut client.stage else { return Ok(()) };
+        let ConnectStep::Found(found) = &mut client.stage else { return Ok(()) };
         let polled = found.poll();
         client.now = Instant::now();
         client.keys.follow(found.session().schema());

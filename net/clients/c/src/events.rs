@@ -8,7 +8,7 @@ use throng_schema::EntityId;
 use crate::{
     ThrongClient,
     boundary::{ABSENT, Out, Outcome, ThrongStatus, c_text, with},
-    client::Stage,
+    client::ConnectStep,
 };
 
 /// What an event is about. Ignore a kind that you do not know.
@@ -64,9 +64,9 @@ pub(crate) struct Latest {
 impl ThrongClient {
     fn next_event(&mut self) -> Outcome<ThrongEvent> {
         self.latest.event = match &mut self.stage {
-            Stage::Found(client) => client.session().next_event(),
-            Stage::NotFound(cause) => cause.take().map(Event::Closed),
-            Stage::Finding(..) => None,
+            ConnectStep::Found(client) => client.session().next_event(),
+            ConnectStep::NotFound(cause) => cause.take().map(Event::Closed),
+            ConnectStep::Finding(..) => None,
         };
         let stay = self.stage.session().and_then(|session| session.stay());
         let mut out = ThrongEvent {

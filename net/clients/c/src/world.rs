@@ -9,7 +9,7 @@ use throng_terrain::heading_of;
 use crate::{
     ThrongClient,
     boundary::{ABSENT, Out, Outcome, ThrongStatus, invalid, with},
-    client::Stage,
+    client::ConnectStep,
 };
 
 /// Where to draw an entity in this frame: the avatar as predicted, and any other interpolated.
@@ -67,7 +67,7 @@ fn entity(id: EntityId, Pose { position, facing }: Pose) -> ThrongEntity {
 
 impl ThrongClient {
     fn state(&mut self) -> ThrongState {
-        let lost = matches!(self.stage, Stage::NotFound(_));
+        let lost = matches!(self.stage, ConnectStep::NotFound(_));
         let session = self.stage.session().map(|session| &*session);
         let stay = session.and_then(|session| session.stay());
         let prediction = stay.and_then(|stay| stay.prediction());

@@ -85,7 +85,7 @@ fn standings(realm: &Realm) -> (u32, Vec<(String, u32)>) {
 fn bots_score_on_a_seamless_field_and_the_winner_is_paid_while_offline() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    let realm = serve(folder, "--record tapes --set map.field.nodes=2");
+    let realm = serve(folder, "--record tapes");
     let bots =
         format!("bots --server {} --count 3 --seconds 8 --name team --password sesame-street", realm.1);
     let (winner, captures) = until(|| {

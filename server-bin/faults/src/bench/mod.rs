@@ -90,10 +90,9 @@ impl Cluster {
         let id = process.directory.me().id;
         if has_gateway {
             process.directory.edit(|me| me.door = Some(Endpoint::new(index, Vec::new())));
-            let switchboard =
-                Vocabulary::engine().follow(self.game.schema()).expect("the stock game's names");
+            let router = Vocabulary::engine().follow(self.game.schema()).expect("the stock game's names");
             let door = Box::new(Door(index, self.clients.clone()));
-            self.start(Address::new("gateway", id), Gateway::new(door, switchboard, Arc::default()));
+            self.start(Address::new("gateway", id), Gateway::new(door, router, Arc::default()));
         }
         id
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use throng_net::shard::{ClientId, InstanceId, Order, Report};
 use throng_net::wire::{Credentials, Login, Reason};
 use throng_realm_core::messages::{
-    Admit, Attend, Authenticate, Authenticated, Census, Characters, Charter, Denied, Depart, Identity,
+    Admit, Attend, Authenticate, Authenticated, Census, Characters, Denied, Depart, Identity, InstanceSpec,
     Keyframe, Open, Retire, RollCall, Ticked, Vacated,
 };
 use throng_realm_core::shell::Shards;
@@ -104,10 +104,9 @@ pub(super) struct Host(pub(super) Arc<dyn Runner>, pub(super) Scene);
 
 impl Module for Host {
     fn routes(routes: &mut Routes<Self>) {
-        routes.serve(|Host(runner, scene), cx, caller, Open(charter)| {
-            let id = InstanceId(charter.key >> 1);
-            let map =
-                Map { id, charter, scene: scene.clone(), residents: BTreeMap::new(), next_census: cx.now };
+        routes.serve(|Host(runner, scene), cx, caller, Open(spec)| {
+            let id = InstanceId(spec.key >> 1);
+            let map = Map { id, spec, scene: scene.clone(), residents: BTreeMap::new(), next_census: cx.now };
             let started = runner.start(Service::new(Address::map(id), Stage::World, cx.random()).with(map));
             cx.answer(caller, started.map(|()| id).map_err(|error| error.to_string()));
         });
@@ -117,7 +116,7 @@ impl Module for Host {
 /// An instance in which nothing happens.
 struct Map {
     id: InstanceId,
-    charter: Charter,
+    spec: InstanceSpec,
     scene: Scene,
     residents: BTreeMap<CharacterId, AccountId>,
     next_census: Time,
@@ -126,7 +125,7 @@ struct Map {
 impl Module for Map {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(|this, cx, caller, Admit { identity, .. }| {
-            if this.residents.len() >= this.charter.player_limit {
+            if this.residents.len() >= this.spec.player_limit {
                 return cx.answer(caller, Err(Denied::Full));
             }
             this.residents.insert(identity.character.id, identity.account);
@@ -152,7 +151,7 @@ impl Module for Map {
             self.next_census = cx.now + HEARTBEAT;
             let census = Census {
                 instance: self.id,
-                charter: self.charter.clone(),
+                spec: self.spec.clone(),
                 characters: self
                     .residents
                     .iter()

@@ -52,7 +52,7 @@ pub(super) struct Auditor {
     saves: BTreeMap<CharacterId, Saves>,
     /// Those that have legs.
     transfers: BTreeMap<Operation, Transfer>,
-    /// Each under which an operation was asked for, since a seamless map's next keeper asks again.
+    /// Each under which an operation was asked for, since a seamless map's next coordinator asks again.
     fences: BTreeSet<(Operation, i64, i64)>,
     committed: BTreeSet<Operation>,
     /// Those of which a map was told that they will never happen.

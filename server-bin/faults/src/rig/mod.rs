@@ -317,7 +317,7 @@ impl Rig {
             ("hashes_compared", self.shadows.audits()),
             ("migrations", self.total(|it| &it.migrations)),
             ("regions_rebuilt", self.total(|it| &it.rebuilds)),
-            ("keepers_replaced", self.total(|it| &it.takeovers)),
+            ("coordinators_replaced", self.total(|it| &it.takeovers)),
             ("seamless_maps_lost", self.total(|it| &it.maps_lost)),
         ];
         let (network, disk) = (self.stepper.wire(), lock(&self.database.disk));

@@ -33,7 +33,7 @@ impl Vocabulary {
         gateway::vocabulary(&mut words);
         account::vocabulary(&mut words);
         balancer::vocabulary(&mut words);
-        library::courier::vocabulary(&mut words);
+        library::announcer::vocabulary(&mut words);
         map::vocabulary(&mut words);
         words
     }

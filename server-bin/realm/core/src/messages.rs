@@ -190,7 +190,7 @@ pub(crate) enum Owner {
 
 /// What the balancer has decided about an instance. The instance repeats it, for the next balancer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Charter {
+pub struct InstanceSpec {
     pub key: u64,
     pub(crate) host: Address,
     pub(crate) map: String,
@@ -204,7 +204,7 @@ pub struct Charter {
 #[derive(Serialize, Deserialize)]
 pub struct Census {
     pub instance: InstanceId,
-    pub charter: Charter,
+    pub spec: InstanceSpec,
     pub characters: Vec<(CharacterId, AccountId)>,
     /// The median time of its ticks since the last census.
     pub frame: Duration,
@@ -248,7 +248,7 @@ pub struct Roster {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Open(pub Charter);
+pub struct Open(pub InstanceSpec);
 message!("host.open": Open => Result<InstanceId, String>);
 
 #[derive(Serialize, Deserialize)]
@@ -347,5 +347,5 @@ message!("gateway.invite": Invite => Option<(Endpoint, String)>);
 
 /// Ends an account's connections, also those that wait, and voids its tickets.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Banish(pub(crate) AccountId, pub(crate) Refusal);
-message!("gateway.banish": Banish => ());
+pub(crate) struct KickAccount(pub(crate) AccountId, pub(crate) Refusal);
+message!("gateway.banish": KickAccount => ());

@@ -34,8 +34,8 @@ pub trait Shards: Send {
 
 /// The shards have reports. Those wait beside the mailbox, which could refuse them.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Stir;
-message!("gateway.stir": Stir);
+pub(crate) struct ReportsWait;
+message!("gateway.stir": ReportsWait);
 
 /// For a simulation, which keeps a hand on them.
 impl<S: Shards> Shards for Arc<Mutex<S>> {
@@ -65,9 +65,9 @@ fn door(shell: &ShellHandle) -> Option<Endpoint> {
 }
 
 /// Keeps this process's door in the directory current, since certificates rotate.
-pub(crate) struct Doorplate(pub(crate) Arc<CurrentShell>, pub(crate) Time);
+pub(crate) struct AdvertiseEndpoint(pub(crate) Arc<CurrentShell>, pub(crate) Time);
 
-impl Module for Doorplate {
+impl Module for AdvertiseEndpoint {
     fn routes(_: &mut Routes<Self>) {}
 
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
@@ -115,7 +115,7 @@ impl ThreadedShards {
         let shell = Shell::start(&options, &certificate, schema, move |batch: Vec<Report>| {
             lock(&sink).extend(batch);
             // If this is refused, the gateway has mail enough to wake it, or has yet to run its first frame.
-            let _ = bus.send(Envelope::new(gateway, gateway, Stir));
+            let _ = bus.send(Envelope::new(gateway, gateway, ReportsWait));
         });
         let shell = shell.map_err(|error| {
             RealmError(format!(

@@ -68,7 +68,7 @@ impl Vocabulary {
         self.events.push(EventSpec::new(E::NAME, E::describe(), Audience::Owner));
     }
 
-    pub fn follow(self, game: &Schema) -> Result<Switchboard, RealmError> {
+    pub fn follow(self, game: &Schema) -> Result<CommandRouter, RealmError> {
         let taken = |what, name| {
             RealmError(format!("the {what} `{name}` is also the game's or the realm's; use another name"))
         };
@@ -90,19 +90,19 @@ impl Vocabulary {
             events.insert(spec.name.clone(), EventId(schema.events.len() as u16));
             schema.events.push(spec);
         }
-        Ok(Switchboard { schema: Arc::new(schema), commands, events })
+        Ok(CommandRouter { schema: Arc::new(schema), commands, events })
     }
 }
 
 /// A vocabulary with its place in one game's schema.
 #[derive(Clone)]
-pub struct Switchboard {
+pub struct CommandRouter {
     pub(crate) schema: Arc<Schema>,
     commands: BTreeMap<CommandId, (Recipient, Wrap)>,
     events: BTreeMap<String, EventId>,
 }
 
-impl Switchboard {
+impl CommandRouter {
     pub(crate) fn route<M: Module>(
         &self,
         cx: &mut Context<M>,

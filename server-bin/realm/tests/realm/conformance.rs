@@ -99,7 +99,9 @@ impl Subject {
 
     /// As a store service does whose own clock shows `now`.
     fn begin_by_real_clock(&mut self) -> Db<'_> {
-        Db::begin(&mut **self.store.as_mut().unwrap(), &mut self.cache, self.now, false).unwrap()
+        Db::begin(&mut **self.store.as_mut().unwrap(), &mut self.cache, self.now, false)
+            .unwrap()
+            .with_tables(&self.tables)
     }
 
     pub(crate) fn run<R: Request>(&mut self, request: R) -> R::Outcome {
@@ -251,15 +253,15 @@ fn a_takeover_fences_the_old_owner(s: &mut Subject) {
 fn one_of_two_rivals_gets_the_next_term(s: &mut Subject) {
     let instance = s.instance();
     let old = s.player("Ann", instance);
-    let keepers = Succeed { instance, term: 0, next: 5, takes_over: false };
-    assert_eq!(s.run(keepers.clone()), Some(Vec::new()));
-    assert_eq!(s.run(Succeed { next: 6, takes_over: true, ..keepers }), None);
+    let coordinators = Succeed { instance, term: 0, next: 5, takes_over: false };
+    assert_eq!(s.run(coordinators.clone()), Some(Vec::new()));
+    assert_eq!(s.run(Succeed { next: 6, takes_over: true, ..coordinators }), None);
     assert_eq!(s.run(save(old, 1, b"kept")), Written::Done);
 
-    let deputys = Succeed { instance, term: 5, next: -7, takes_over: true };
+    let standbys = Succeed { instance, term: 5, next: -7, takes_over: true };
     let new = Fence { epoch: old.epoch + 1, ..old };
-    assert_eq!([s.run(deputys.clone()), s.run(deputys)], [Some(vec![new]), Some(vec![new])]);
-    assert_eq!(s.run(Succeed { term: 5, next: 8, ..keepers }), None);
+    assert_eq!([s.run(standbys.clone()), s.run(standbys)], [Some(vec![new]), Some(vec![new])]);
+    assert_eq!(s.run(Succeed { term: 5, next: 8, ..coordinators }), None);
     assert_eq!(
         [s.run(save(old, 2, b"stale")), s.run(save(new, 1, b"new"))],
         [Written::Fenced, Written::Done]

@@ -14,7 +14,7 @@ fn each_feature_can_be_left_out_and_the_others_work() {
         let mut company = Company::with(2, &[&format!("node.without=['{left_out}']")]);
         let other = company.name(1);
         let refusals = [
-            company.attempt(0, "chat", &("say", "hello")),
+            company.attempt(0, "chat", &("map", "hello")),
             company.attempt(0, "party_invite", &other),
             company.attempt(0, "trade_request", &other),
         ];

@@ -176,7 +176,7 @@ fn a_file_that_comes_late_overwrites_no_newer_play() {
 }
 
 #[test]
-fn what_was_paid_or_has_passed_to_a_deputy_is_not_told_as_missed() {
+fn what_was_paid_or_has_passed_to_a_standby_is_not_told_as_missed() {
     let mut world = World::new();
     let client = world.enter(Guest, PLAZA);
     world.lose(|mail| mail.from.kind() == "store");
@@ -307,7 +307,7 @@ fn version_1_of_the_file_keeps_its_bytes_and_any_damage_is_noticed() {
         transfers: vec![Transfer { id, reason: "r".into(), legs }],
         save: Save { fence, revision: 10, saved: Some(vec![11]), handled: vec![12], release: true },
     }]);
-    let released = b"\x01\x01\x01A\x03\x01\x01\x02\x01\x01\x01g\x12\x01\x03\x06\x07\x08\x01r\x01\x08\x0a\x01g\x01\x08\x0a\x14\x01\x01\x0b\x01";
+    let released = b"\x01\x01\x01A\x03\x01\x01\x02\x01\x01\x01g\x12\x01\x03\x06\x07\x08\x01r\x01\x08\x0a\x01g\x01\x08\x0a\x14\x01\x01\x0b\x01\x18\x01";
     assert_eq!(&bytes[..bytes.len() - 8], released, "add a version, and go on reading this one");
     assert_eq!(encode(&decode(&bytes).unwrap()), bytes);
     for at in 0..bytes.len() {

@@ -51,14 +51,14 @@ pub(super) fn rules(registry: &mut Registry) {
         .saved(|notes| notes.heard.clone(), |notes, heard| notes.heard = heard);
     registry.on_join(|_, avatar| Ok(avatar.with(Notes::default())));
     registry.message::<Number>("number");
-    registry.on_message::<Number, &mut Notes>("note", |_, _, Number(number), mut notes| {
+    registry.on_message::<Number, &mut Notes>("plugin_note", |_, _, Number(number), mut notes| {
         notes.heard.push(number);
         if number == 0 { Err("on purpose".into()) } else { Ok(()) }
     });
 
     registry.command::<Ring>("ring", Delivery::Stream);
     registry.message::<Ring>("ring");
-    registry.on_command::<Ring, ()>("report", |turn, ring, ()| {
+    registry.on_command::<Ring, ()>("plugin_report", |turn, ring, ()| {
         turn.report(&ring);
         Ok(())
     });
@@ -66,15 +66,15 @@ pub(super) fn rules(registry: &mut Registry) {
     registry.command::<Carving>("carve", Delivery::Stream);
     registry.command::<Read>("read", Delivery::Stream);
     registry.message::<Carving>("carving");
-    registry.on_command::<Carving, ()>("carve", |turn, carving, ()| {
+    registry.on_command::<Carving, ()>("plugin_carve", |turn, carving, ()| {
         turn.store_object("stone", &carving);
         Ok(())
     });
-    registry.on_command::<Read, ()>("look", |turn, _, ()| {
+    registry.on_command::<Read, ()>("plugin_look", |turn, _, ()| {
         turn.load_object("stone", &Carving { text: "nothing".into() });
         Ok(())
     });
-    registry.on_message::<Carving, &mut Notes>("read", |_, _, carving, mut notes| {
+    registry.on_message::<Carving, &mut Notes>("plugin_read", |_, _, carving, mut notes| {
         notes.read = carving.text;
         Ok(())
     });

@@ -163,7 +163,7 @@ fn migrations_that_are_not_the_databases_are_refused_with_the_cause() {
         Sqlite::open_with(&folder.path().join("realm.db"), &[tables]).map(drop).map_err(|it| it.0)
     };
     let first = || Tables::new("bets").migration(BETS);
-    assert!(open(first().migration("DROP TABLE nothing")).unwrap_err().contains("no such table: nothing"));
+    assert!(open(first().migration("DROP TABLE absent")).unwrap_err().contains("no such table: absent"));
     assert_eq!(open(first().migration("DELETE FROM bets")), Ok(()));
     assert_eq!(
         open(first()).unwrap_err(),

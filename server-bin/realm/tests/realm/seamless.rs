@@ -62,11 +62,12 @@ impl Wide {
         }
     }
 
-    /// By the keeper that is furthest on.
+    /// By the coordinator that is furthest on.
     fn chart(&self) -> Chart {
         let charts = self.fleet.stepper.processes.iter().filter(|it| !it.frozen).flat_map(|process| {
-            let keepers = process.services().filter_map(|it| it.module::<Instance>()?.keeper.as_ref());
-            keepers.map(|keeper| keeper.chart(&process.directory))
+            let coordinators =
+                process.services().filter_map(|it| it.module::<Instance>()?.coordinator.as_ref());
+            coordinators.map(|coordinator| coordinator.chart(&process.directory))
         });
         charts.max_by_key(|chart| chart.tick).expect("nobody keeps the map")
     }
@@ -76,8 +77,8 @@ impl Wide {
     }
 
     fn plain_owner(&self) -> String {
-        let Chart { keeper, deputy, .. } = self.chart();
-        self.owners().into_iter().find(|it| *it != keeper && Some(it) != deputy.as_ref()).unwrap()
+        let Chart { coordinator, standby, .. } = self.chart();
+        self.owners().into_iter().find(|it| *it != coordinator && Some(it) != standby.as_ref()).unwrap()
     }
 
     fn total(&self, count: impl Fn(&Metrics) -> &Counter) -> i64 {
@@ -172,18 +173,18 @@ fn a_recording_of_it_replays_on_one_node_to_all_that_was_seen_although_a_host_di
 }
 
 #[test]
-fn its_recordings_hold_every_tick_whenever_its_keeper_dies_or_stops() {
+fn its_recordings_hold_every_tick_whenever_its_coordinator_dies_or_stops() {
     // Tenths of a second, which fall differently among checkpoints and the recorder's writes.
     for (delay, is_killed) in [(0, true), (7, true), (12, true), (29, true), (3, false)] {
         let folder = tempfile::tempdir().unwrap();
         let record = format!("host.record={}", folder.path().display());
         let mut wide = Wide::new("bare", 4, &[&record]);
         wide.play(f64::from(delay) / 10.0);
-        let Chart { keeper, tick, .. } = wide.chart();
+        let Chart { coordinator, tick, .. } = wide.chart();
         if is_killed {
-            wide.fleet.kill(&keeper)
+            wide.fleet.kill(&coordinator)
         } else {
-            wide.fleet.stop(&keeper)
+            wide.fleet.stop(&coordinator)
         }
         wide.play(4.0);
 
@@ -206,31 +207,31 @@ fn its_recordings_hold_every_tick_whenever_its_keeper_dies_or_stops() {
 }
 
 #[test]
-fn it_outlives_a_plain_host_then_its_deputy_then_its_keeper() {
+fn it_outlives_a_plain_host_then_its_standby_then_its_coordinator() {
     let mut wide = Wide::new("bare", 5, &[]);
     wide.survives(|wide| wide.fleet.kill(&wide.plain_owner()));
-    wide.survives(|wide| wide.fleet.kill(&wide.chart().deputy.unwrap()));
-    wide.survives(|wide| wide.fleet.kill(&wide.chart().keeper));
+    wide.survives(|wide| wide.fleet.kill(&wide.chart().standby.unwrap()));
+    wide.survives(|wide| wide.fleet.kill(&wide.chart().coordinator));
     assert!(wide.owners().len() == 2 && wide.total(|it| &it.takeovers) == 1);
 }
 
 #[test]
 fn it_outlives_two_plain_hosts_at_once() {
     let mut wide = Wide::new("bare", 4, &[]);
-    let Chart { keeper, deputy, .. } = wide.chart();
-    let doomed = wide.owners().into_iter().filter(|it| *it != keeper && Some(it) != deputy.as_ref());
+    let Chart { coordinator, standby, .. } = wide.chart();
+    let doomed = wide.owners().into_iter().filter(|it| *it != coordinator && Some(it) != standby.as_ref());
     wide.survives(|wide| doomed.for_each(|host| wide.fleet.kill(&host)));
     assert_eq!(wide.total(|it| &it.rebuilds), 2);
 }
 
 #[test]
-fn a_new_keeper_rebuilds_a_part_that_a_checkpoint_has_passed() {
+fn a_new_coordinator_rebuilds_a_part_that_a_checkpoint_has_passed() {
     let mut wide = Wide::new("bare", 3, &[]);
     let services = wide.fleet.stepper.processes.iter().flat_map(|process| process.services());
     let known = BTreeSet::from_iter(services.map(|service| service.address()));
     let has_passed = Rc::new(Cell::new(false));
     let (passed, mut asked) = (has_passed.clone(), 0);
-    // The newcomer's part never gets the past steps that it asks for, nor tells the keeper when they are gone.
+    // The newcomer's part never gets the past steps that it asks for, nor tells the coordinator when they are gone.
     wide.fleet.stepper.lose(move |mail| {
         let Subject::Tell(name) = &mail.subject else { return false };
         match &**name {
@@ -251,16 +252,16 @@ fn a_new_keeper_rebuilds_a_part_that_a_checkpoint_has_passed() {
     wide.fleet.run(0.2);
     assert!(wide.chart().regions.iter().any(|it| it.host == "bare3" && it.cells == 0));
     wide.survives(|wide| {
-        wide.fleet.kill(&wide.chart().keeper);
+        wide.fleet.kill(&wide.chart().coordinator);
         wide.fleet.stepper.lose(|_| false);
     });
-    assert_eq!(wide.total(|it| &it.rebuilds), 2, "the keeper's own part, and the newcomer's");
+    assert_eq!(wide.total(|it| &it.rebuilds), 2, "the coordinator's own part, and the newcomer's");
 }
 
 #[test]
 fn a_frozen_host_is_fenced_out_and_later_works_again() {
     let roles: [fn(&Wide) -> String; 3] =
-        [Wide::plain_owner, |wide| wide.chart().deputy.unwrap(), |wide| wide.chart().keeper];
+        [Wide::plain_owner, |wide| wide.chart().standby.unwrap(), |wide| wide.chart().coordinator];
     for role in roles {
         let mut wide = Wide::new("bare", 4, &[]);
         let host = role(&wide);
@@ -275,10 +276,10 @@ fn a_frozen_host_is_fenced_out_and_later_works_again() {
 
 #[test]
 fn a_client_whose_shell_died_comes_back_to_the_same_avatar() {
-    for keepers_own in [false, true] {
+    for coordinators_own in [false, true] {
         let mut wide = Wide::new("host", 4, &[]);
         let (seats, host) =
-            (wide.seats(), if keepers_own { wide.chart().keeper } else { wide.plain_owner() });
+            (wide.seats(), if coordinators_own { wide.chart().coordinator } else { wide.plain_owner() });
         let cut_off = wide.players.iter().position(|&player| wide.fleet.host(player) == host).unwrap();
         let login = wide.fleet.again(wide.players[cut_off]);
         wide.fleet.kill(&host);
@@ -299,23 +300,23 @@ fn it_takes_in_new_hosts_and_leaves_each_that_stops_without_a_rebuild() {
         assert_eq!(wide.owners().len(), (index + 1).min(4));
     }
     let roles: [fn(&Wide) -> String; 3] =
-        [Wide::plain_owner, |wide| wide.chart().deputy.unwrap(), |wide| wide.chart().keeper];
+        [Wide::plain_owner, |wide| wide.chart().standby.unwrap(), |wide| wide.chart().coordinator];
     for role in roles {
         let host = role(&wide);
         wide.survives(|wide| wide.fleet.stop(&host));
-        assert!(!wide.owners().contains(&host) && wide.chart().keeper != host);
+        assert!(!wide.owners().contains(&host) && wide.chart().coordinator != host);
     }
     assert_eq!((wide.owners().len(), wide.total(|it| &it.rebuilds)), (2, 0));
 }
 
 #[test]
-fn with_keeper_and_deputy_both_dead_players_go_on_from_their_saves() {
+fn with_coordinator_and_standby_both_dead_players_go_on_from_their_saves() {
     let mut wide = Wide::new("bare", 4, &[]);
     wide.fleet.run(6.0);
     let (old, saved) =
         (wide.seats()[0].0, Vec::from_iter(wide.players.iter().map(|&it| wide.fleet.position(it))));
-    let Chart { keeper, deputy, .. } = wide.chart();
-    [keeper, deputy.unwrap()].iter().for_each(|host| wide.fleet.kill(host));
+    let Chart { coordinator, standby, .. } = wide.chart();
+    [coordinator, standby.unwrap()].iter().for_each(|host| wide.fleet.kill(host));
     let is_back = |fleet: &Fleet, it| fleet.is_playing(it) && fleet.seat(it).0.0 != old;
     wide.fleet.until(30.0, |fleet| wide.players.iter().all(|&it| is_back(fleet, it)));
     for (&player, saved) in wide.players.iter().zip(saved) {
@@ -375,7 +376,7 @@ fn messages_and_reports_count_once_across_a_takeover() {
             wide.fleet.run(0.1);
         }
         wide.fleet.run(0.15);
-        wide.survives(|wide| wide.fleet.kill(&wide.chart().keeper));
+        wide.survives(|wide| wide.fleet.kill(&wide.chart().coordinator));
         wide.play(12.0);
         assert_eq!(wide.fleet.call_at(STORE, Count), Ok([8 * (ticks + 1), 0]));
         let instance = wide.fleet.seat(wide.players[0]).0;

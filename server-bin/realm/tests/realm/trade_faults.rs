@@ -24,7 +24,7 @@ fn is_named(envelope: &Envelope, wanted: &str) -> bool {
 
 /// Between the two maps, or between one and the store.
 fn is_of_a_trade(envelope: &Envelope) -> bool {
-    is_named(envelope, "map.parley")
+    is_named(envelope, "map.trade")
         || is_named(envelope, "store.transfer")
         || (envelope.from.kind(), envelope.to.kind()) == ("store", "map")
 }
@@ -55,7 +55,7 @@ fn a_kill_at_any_instant_of_a_trade_leaves_the_goods_in_exactly_one_place() {
             company.world.lose(move |envelope| {
                 counter.set(counter.get() + u32::from(is_of_a_trade(envelope)));
                 let is_cut = doomed
-                    .map_or(is_named(envelope, "map.parley"), |it| it == envelope.from || it == envelope.to);
+                    .map_or(is_named(envelope, "map.trade"), |it| it == envelope.from || it == envelope.to);
                 counter.get() >= instant && is_cut
             });
             company.post(1, "trade_accept", &revision);
@@ -196,7 +196,7 @@ fn storm(seed: u64) -> (usize, usize) {
     }
     let mut weather = random.fork();
     company.world.lose(move |it| {
-        is_of_a_trade(it) && weather.u32(0..if is_named(it, "map.parley") { 8 } else { 60 }) == 0
+        is_of_a_trade(it) && weather.u32(0..if is_named(it, "map.trade") { 8 } else { 60 }) == 0
     });
     let mut diaries: [Diary; PLAYERS] = Default::default();
     for _ in 0..3000 {

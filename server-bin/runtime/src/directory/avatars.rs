@@ -49,7 +49,7 @@ impl Avatars {
     }
 
     pub(super) fn set(&mut self, node: u64, seat: Seat, whereabouts: Option<Whereabouts>) {
-        // A seamless map's former keeper has no say over what its heir has listed.
+        // A seamless map's former coordinator has no say over what its successor has listed.
         let is_outranked = |(lister, known): &(u64, Whereabouts)| {
             *lister != node && whereabouts.as_ref().is_none_or(|it| it.epoch < known.epoch)
         };

@@ -50,7 +50,7 @@ impl Side {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum TradeStep {
     Talking,
     /// The avatar has been asked to reserve.
     Proposed,
@@ -74,7 +74,7 @@ pub(crate) struct Trade {
     pub(crate) them: Trader,
     mine: Side,
     theirs: Side,
-    stage: Stage,
+    stage: TradeStep,
     /// When it gives up: put off by every word from the other side, but not once both have accepted.
     deadline: Time,
     /// Why it should end, if it still can.
@@ -84,7 +84,7 @@ pub(crate) struct Trade {
 impl Trade {
     pub(crate) fn new(me: Trader, them: Trader, now: Time) -> Self {
         let (mine, theirs) = Default::default();
-        Self { me, them, mine, theirs, stage: Stage::Talking, deadline: now + TRADE_PATIENCE, quit: None }
+        Self { me, them, mine, theirs, stage: TradeStep::Talking, deadline: now + TRADE_PATIENCE, quit: None }
     }
 
     pub(crate) fn side(&self) -> &Side {
@@ -107,7 +107,7 @@ impl Trade {
     /// Sets one line of the offer, to zero or more.
     pub(crate) fn offer(&mut self, asset: &str, amount: i64) -> Result<(), Denial> {
         let goods = &mut self.mine.goods;
-        if self.stage != Stage::Talking {
+        if self.stage != TradeStep::Talking {
             return Err(denial::BOTH_ACCEPTED);
         } else if goods.get(asset).copied().unwrap_or(0) == amount {
             return Ok(());
@@ -131,7 +131,7 @@ impl Trade {
         } else if self.changes().is_empty() {
             return Err(denial::EMPTY_OFFERS);
         }
-        if self.stage == Stage::Talking {
+        if self.stage == TradeStep::Talking {
             self.mine.accepted = Some(self.theirs.edits);
         }
         Ok(())
@@ -141,7 +141,7 @@ impl Trade {
         if side.age() < self.theirs.age() {
             return;
         }
-        if self.stage == Stage::Talking {
+        if self.stage == TradeStep::Talking {
             self.deadline = now + TRADE_PATIENCE;
         } else if side.edits != self.theirs.edits {
             return self.quit(denial::CHANGED_AS_ACCEPTED);
@@ -159,9 +159,9 @@ impl Trade {
 
     /// Whether it was waiting for this.
     pub(crate) fn reserved(&mut self, fence: Fence) -> bool {
-        let awaited = self.stage == Stage::Proposed;
+        let awaited = self.stage == TradeStep::Proposed;
         if awaited {
-            self.stage = Stage::Reserved(fence);
+            self.stage = TradeStep::Reserved(fence);
             self.mine.fence = Some(fence).filter(|_| !self.leads());
         }
         awaited
@@ -175,21 +175,23 @@ impl Trade {
     }
 
     pub(crate) fn next(&mut self, now: Time) -> Next {
-        if now >= self.deadline && self.stage != Stage::Settling {
+        if now >= self.deadline && self.stage != TradeStep::Settling {
             self.quit(match self.stage {
-                Stage::Talking => denial::PARTNER_SILENT,
+                TradeStep::Talking => denial::PARTNER_SILENT,
                 _ => denial::TOO_SLOW,
             });
         }
         match (self.stage, self.quit.is_some(), self.theirs.fence) {
-            (Stage::Settling, ..) => Next::Wait,
-            (Stage::Reserved(_), true, _) if !self.leads() => self.settle(Vec::new()),
+            (TradeStep::Settling, ..) => Next::Wait,
+            (TradeStep::Reserved(_), true, _) if !self.leads() => self.settle(Vec::new()),
             (_, true, _) => Next::Drop,
-            (Stage::Talking, ..) if self.mine.accepts(&self.theirs) && self.theirs.accepts(&self.mine) => {
-                (self.stage, self.deadline) = (Stage::Proposed, now + TRADE_PATIENCE);
+            (TradeStep::Talking, ..)
+                if self.mine.accepts(&self.theirs) && self.theirs.accepts(&self.mine) =>
+            {
+                (self.stage, self.deadline) = (TradeStep::Proposed, now + TRADE_PATIENCE);
                 Next::Propose(self.changes())
             }
-            (Stage::Reserved(mine), _, Some(theirs)) => {
+            (TradeStep::Reserved(mine), _, Some(theirs)) => {
                 let legs = self.changes().into_iter().flat_map(|(asset, amount)| {
                     [
                         Leg { fence: mine, asset: asset.clone(), amount },
@@ -203,7 +205,7 @@ impl Trade {
     }
 
     fn settle(&mut self, legs: Vec<Leg>) -> Next {
-        self.stage = Stage::Settling;
+        self.stage = TradeStep::Settling;
         let (leader, follower) = if self.leads() { (&self.me, &self.them) } else { (&self.them, &self.me) };
         let id = OperationId {
             instance: leader.instance,

@@ -104,12 +104,12 @@ pub(crate) struct Trader {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Parley {
+pub(crate) struct TradeMessage {
     pub(crate) from: Trader,
     pub(crate) to: CharacterId,
     pub(crate) says: Says,
 }
-message!("map.parley": Parley);
+message!("map.trade": TradeMessage);
 
 /// The numbers are the receiver's nonce.
 #[derive(Serialize, Deserialize)]

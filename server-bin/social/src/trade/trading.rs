@@ -11,8 +11,8 @@ use throng_realm_core::{
 use throng_schema::EntityId;
 
 use super::{
-    Accept, Cancel, Closed, Decline, Ending, GOLD, ITEM, Next, OfferGold, OfferItem, Parley, Request, Says,
-    Side, Table, Trade, Trader,
+    Accept, Cancel, Closed, Decline, Ending, GOLD, ITEM, Next, OfferGold, OfferItem, Request, Says, Side,
+    Table, Trade, TradeMessage, Trader,
 };
 use crate::denial::{self, Denial};
 use crate::limits::{INVITATION, INVITATIONS, TRADE_BEAT};
@@ -40,7 +40,7 @@ struct Asking {
 impl Asking {
     fn withdraw(self, cx: &mut Context<Trading>, why: Denial) {
         let says = Says::Over(0, Ending::by(&self.me.name, why));
-        cx.send(self.at, Parley { from: self.me, to: self.whom, says });
+        cx.send(self.at, TradeMessage { from: self.me, to: self.whom, says });
     }
 }
 
@@ -71,7 +71,7 @@ impl Module for Trading {
                 this.open.get_mut(&player.character).ok_or(denial::NO_TRADE)?.trade.accept(revision)
             });
         });
-        routes.on(Self::parley);
+        routes.on(Self::hear_partner);
         routes.on_event(Self::follow_map);
     }
 }
@@ -157,8 +157,8 @@ impl Trading {
             me.nonce = again.me.nonce;
         }
         let at = Address::map(other.instance);
-        let parley = Parley { from: me.clone(), to: other.character, says: Says::Request };
-        cx.try_send(at, parley).map_err(|_| denial::PLAYER_UNREACHABLE)?;
+        let hear_partner = TradeMessage { from: me.clone(), to: other.character, says: Says::Request };
+        cx.try_send(at, hear_partner).map_err(|_| denial::PLAYER_UNREACHABLE)?;
         let asking =
             Asking { me, whom: other.character, name: other.name.clone(), at, until: cx.now + INVITATION };
         if let Some(earlier) = self.asking.insert(character, asking).filter(|it| it.whom != other.character) {
@@ -219,7 +219,12 @@ impl Trading {
         }
     }
 
-    fn parley(&mut self, cx: &mut Context<Self>, _: Address, Parley { from, to, says }: Parley) {
+    fn hear_partner(
+        &mut self,
+        cx: &mut Context<Self>,
+        _: Address,
+        TradeMessage { from, to, says }: TradeMessage,
+    ) {
         let Self { open, asking, asked, .. } = self;
         let is_free = !open.contains_key(&to);
         let trade = open.get_mut(&to).map(|open| &mut open.trade).filter(|it| it.them.nonce == from.nonce);
@@ -358,5 +363,5 @@ fn seat_of(cx: &Context<Trading>, character: CharacterId) -> Option<(EntityId, S
 }
 
 fn say(cx: &mut Context<Trading>, me: &Trader, them: &Trader, says: Says) {
-    cx.send(Address::map(them.instance), Parley { from: me.clone(), to: them.character, says });
+    cx.send(Address::map(them.instance), TradeMessage { from: me.clone(), to: them.character, says });
 }

@@ -10,7 +10,7 @@
  * @typedef {{kind: string, name: string, player: boolean, at: [number, number, number]}} Dot
  * @typedef {{region: number, host: string, cells: number, load: number, step_ms: number}} Region
  * @typedef {{low: number[], cell_size: number, columns: number, owners: number[], loads: number[], regions: Region[],
- *   keeper: string, deputy: string | null, protected: boolean, cell_players: number | null}} Cells
+ *   coordinator: string, standby: string | null, protected: boolean, cell_players: number | null}} Cells
  * @typedef {{map: string, total: number, entities: Dot[], cells: Cells | null}} Sighting
  * @typedef {{low: number[], step: number, columns: number, heights: (number | null)[]}} Ground
  * @typedef {{reason: string, until: number | null, left_ms: number | null}} Sanction

@@ -40,7 +40,7 @@ export function describe(cells) {
     return row;
   });
   byId('regions').replaceChildren(...rows);
-  const safety = cells.protected ? `${cells.deputy} is ready to take over` : 'nobody is ready to take over';
+  const safety = cells.protected ? `${cells.standby} is ready to take over` : 'nobody is ready to take over';
   const cap = cells.cell_players ? ` A cell takes ${cells.cell_players} players.` : '';
-  byId('keeping').textContent = `${cells.keeper} keeps the log, and ${safety}.${cap}`;
+  byId('keeping').textContent = `${cells.coordinator} keeps the log, and ${safety}.${cap}`;
 }

@@ -95,7 +95,7 @@ fn bots_fight_across_borders_while_cells_move_and_the_recording_replays_on_one_n
         wait_for(|| (cluster.total("host", "throng_players") == 120.0).then_some(()));
         sleep(Duration::from_secs(5));
         let chart = settled(&cluster, 4);
-        let host = owners(&chart).into_iter().find(|host| chart["keeper"] != **host).unwrap();
+        let host = owners(&chart).into_iter().find(|host| chart["coordinator"] != **host).unwrap();
         for (undo, hosts) in [(false, 3), (true, 4)] {
             cluster.order("hub-1", &json!({"command": "drain", "host": host, "undo": undo})).unwrap();
             settled(&cluster, hosts);
@@ -158,7 +158,8 @@ fn boss_host(chart: &Value, band: &Band) -> String {
 #[track_caller]
 fn strike(cluster: &mut Cluster, band: &Band, host: &str, signal: i32) {
     let (connected, chart) = (cluster.metric(host, "throng_net_connections") as usize, chart(cluster));
-    let role = ["keeper", "deputy"].into_iter().find(|&role| chart[role] == host).unwrap_or("plain host");
+    let role =
+        ["coordinator", "standby"].into_iter().find(|&role| chart[role] == host).unwrap_or("plain host");
     band.start_counting();
     cluster.daemon(host).signal(signal);
     fight_on(band);
@@ -215,7 +216,12 @@ fn a_boss_fight_loses_no_tick_to_two_hosts_that_are_killed_in_turn() {
     for hosts in [4, 3] {
         let chart = settled(&cluster, hosts);
         let mut candidates = [boss_host(&chart, &band)].into_iter().chain(owners(&chart));
-        strike(&mut cluster, &band, &candidates.find(|host| chart["keeper"] != **host).unwrap(), SIGKILL);
+        strike(
+            &mut cluster,
+            &band,
+            &candidates.find(|host| chart["coordinator"] != **host).unwrap(),
+            SIGKILL,
+        );
     }
     assert_eq!(replay(cluster, band), 0);
 }
@@ -226,7 +232,7 @@ fn a_boss_fight_loses_no_tick_to_a_host_that_is_frozen_and_resumed() {
     let (mut cluster, band) = boss_fight();
     let chart = settled(&cluster, 4);
     let mut candidates = [boss_host(&chart, &band)].into_iter().chain(owners(&chart));
-    let host = candidates.find(|host| chart["keeper"] != **host).unwrap();
+    let host = candidates.find(|host| chart["coordinator"] != **host).unwrap();
     strike(&mut cluster, &band, &host, SIGSTOP);
     band.start_counting();
     cluster.daemon(&host).signal(SIGCONT);
@@ -238,16 +244,16 @@ fn a_boss_fight_loses_no_tick_to_a_host_that_is_frozen_and_resumed() {
 
 #[test]
 #[ignore = "needs nats-server, PostgreSQL and both cores"]
-fn a_boss_fight_outlives_a_keeper_that_is_frozen_and_its_heir_that_is_killed() {
+fn a_boss_fight_outlives_a_coordinator_that_is_frozen_and_its_heir_that_is_killed() {
     let (mut cluster, band) = boss_fight();
-    let keeper = |cluster: &Cluster| settled(cluster, 4)["keeper"].as_str().unwrap().to_owned();
-    let first = keeper(&cluster);
+    let coordinator = |cluster: &Cluster| settled(cluster, 4)["coordinator"].as_str().unwrap().to_owned();
+    let first = coordinator(&cluster);
     strike(&mut cluster, &band, &first, SIGSTOP);
     cluster.daemon(&first).signal(SIGCONT);
     wait_for(|| (cluster.metric(&first, "throng_players") == 0.0).then_some(()));
-    let heir = keeper(&cluster);
-    assert_ne!(heir, first);
-    strike(&mut cluster, &band, &heir, SIGKILL);
+    let successor = coordinator(&cluster);
+    assert_ne!(successor, first);
+    strike(&mut cluster, &band, &successor, SIGKILL);
     assert_eq!(replay(cluster, band), 0);
 }
 
@@ -258,7 +264,7 @@ fn cells_follow_a_crowd_that_marches_across_the_map() {
         ["map.steppe.entry=[-750, 0, -300]", "map.steppe.entry_radius=200", "avatar.adventurer.speed=30"];
     let cluster = start("", &far_west, &[]);
     let band = Band::enter(&cluster.servers(), 200, &cluster.folder);
-    // By the players' true places, and not by the load that the keeper has measured.
+    // By the players' true places, and not by the load that the coordinator has measured.
     let imbalance = || {
         let (chart, mut counts) = (chart(&cluster), [0; 4]);
         for member in &band.log().members {

@@ -21,7 +21,7 @@ const LAG_STEPS: f32 = 4.0;
 
 /// What all regions together say of a step.
 #[derive(Default)]
-pub struct Tidings {
+pub struct StepResult {
     /// In the order in which one node would have given them.
     pub notices: Vec<Notice>,
     /// The players that attacked or were attacked.
@@ -33,7 +33,7 @@ pub struct Tidings {
     pub(crate) state: Option<Changes>,
 }
 
-impl Tidings {
+impl StepResult {
     /// The hash that a [`Sim`] would have, after an audit.
     pub fn hash(&self) -> Option<u64> {
         self.state.as_ref().map(|state| state.hash)
@@ -190,8 +190,8 @@ impl Dispatcher {
     }
 
     /// Takes every region's report of the last step.
-    pub fn absorb(&mut self, reports: impl IntoIterator<Item = (u8, Report)>) -> Tidings {
-        let (mut tidings, mut audits, mut is_census) = (Tidings::default(), Vec::new(), false);
+    pub fn absorb(&mut self, reports: impl IntoIterator<Item = (u8, Report)>) -> StepResult {
+        let (mut result, mut audits, mut is_census) = (StepResult::default(), Vec::new(), false);
         for (region, mut report) in reports {
             for receiver in members(report.sent_to).map(usize::from) {
                 self.senders.resize(self.senders.len().max(receiver + 1), 0);
@@ -213,15 +213,15 @@ impl Dispatcher {
                     self.players.insert(id, Player { cell: self.grid.index(cell), position: Some(position) });
                 }
             }
-            tidings.notices.append(&mut report.notices);
-            tidings.fighters.append(&mut report.fighters);
-            tidings.migrations += report.migrations;
-            report.digest.iter().for_each(|digest| tidings.digest.merge(digest));
+            result.notices.append(&mut report.notices);
+            result.fighters.append(&mut report.fighters);
+            result.migrations += report.migrations;
+            report.digest.iter().for_each(|digest| result.digest.merge(digest));
             audits.push(report.audit);
         }
         (self.counted, self.loads_are_new) = (self.counted || is_census, self.loads_are_new || is_census);
-        tidings.notices.sort_by_key(Notice::order);
-        for notice in &tidings.notices {
+        result.notices.sort_by_key(Notice::order);
+        for notice in &result.notices {
             match notice {
                 Notice::Fault { entity, .. } => _ = self.players.remove(entity),
                 Notice::Relay(relay) => {
@@ -233,8 +233,8 @@ impl Dispatcher {
             }
         }
         let audits = audits.into_iter().map(|audit| audit.map(|changes| *changes)).collect::<Option<_>>();
-        tidings.state = self.whole.zip(audits).and_then(|(whole, audits)| Changes::merge(audits, whole));
-        tidings
+        result.state = self.whole.zip(audits).and_then(|(whole, audits)| Changes::merge(audits, whole));
+        result
     }
 
     fn roam(&mut self, id: EntityId, cell: usize) {

@@ -9,16 +9,16 @@ mod blob;
 mod dispatcher;
 mod grid;
 mod layout;
-mod loom;
+mod merger;
 mod rerun;
 mod runner;
 mod taping;
 
 pub use blob::Blob;
-pub use dispatcher::{Dispatcher, Tidings};
+pub use dispatcher::{Dispatcher, StepResult};
 pub use grid::Grid;
 pub use layout::{Layout, Step, Task, ViewChange, ViewId};
-pub use loom::{Loom, Piece};
+pub use merger::{FrameMerger, Piece};
 pub use rerun::Rerun;
 pub use runner::{Outcome, Region, RegionError, Report};
 

@@ -2,7 +2,7 @@
 
 use throng_schema::Tick;
 
-use super::{Dispatcher, Task, Tidings};
+use super::{Dispatcher, StepResult, Task};
 use crate::{Game, Input, recording::Tap};
 
 #[doc(hidden)]
@@ -19,12 +19,12 @@ impl Tap {
         game: &Game,
         task: &Task,
         inputs: &[Input],
-        tidings: &mut Tidings,
+        result: &mut StepResult,
     ) {
-        let (now, state) = (map.layout().tick, tidings.state.take());
+        let (now, state) = (map.layout().tick, result.state.take());
         match task {
             Task::Audit { .. } => self.follow_state(state, game, map.scene(), map.seed(), now),
-            Task::Tick { .. } => self.follow_tick(now, map.scene(), &tidings.digest, inputs),
+            Task::Tick { .. } => self.follow_tick(now, map.scene(), &result.digest, inputs),
             Task::Reload(_) => self.follow_reload(now, game),
             _ => {}
         }

@@ -165,7 +165,7 @@ impl Node {
     pub(super) fn emigrate(&mut self, slot: Slot, owner: u8) {
         let record = self.record(slot);
         self.partition().borders[usize::from(owner)].migrants.push(record);
-        self.disembody(slot);
+        self.despawn(slot);
     }
 
     fn tell_gone(&mut self, id: EntityId, nodes: u64) {

@@ -172,7 +172,7 @@ impl Node {
             self.world.despawn(entity);
             return Err(cause);
         }
-        let slot = self.christen(cell, &blueprint, entity, true);
+        let slot = self.give_id(cell, &blueprint, entity, true);
         self.wake(slot);
         Ok(slot)
     }

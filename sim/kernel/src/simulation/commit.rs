@@ -172,7 +172,7 @@ impl Node {
             let record = self.record(slot);
             self.notices.push(Notice::relay(Cargo::Traveller(record)));
         }
-        let actor = self.disembody(slot);
+        let actor = self.despawn(slot);
         self.stage.scope.view.remove(slot);
         self.withdraw(figure);
         match actor.fate {
@@ -200,7 +200,7 @@ impl Node {
     }
 
     /// This node stops owning the entity. Its figure stays.
-    pub(super) fn disembody(&mut self, slot: Slot) -> Actor {
+    pub(super) fn despawn(&mut self, slot: Slot) -> Actor {
         let actor = std::mem::take(&mut self.stage.actors[slot as usize]);
         if let Some(entity) = actor.entity {
             self.world.despawn(entity);

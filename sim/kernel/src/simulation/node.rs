@@ -83,7 +83,7 @@ impl Scope {
 }
 
 /// What a rule's system is given beside its query.
-pub(crate) struct Stage {
+pub(crate) struct TickState {
     pub(super) scope: Scope,
     pub(super) actors: Vec<Actor>,
     /// Each with its shape, so that a rule passes over those that it is not for without touching their memory.
@@ -96,7 +96,7 @@ pub(crate) struct Stage {
 pub(crate) struct Node {
     pub(super) world: World,
     rules: Rules,
-    pub(super) stage: Stage,
+    pub(super) stage: TickState,
     pub(super) timers: Timers,
     /// This node's entities that asked to be woken by a nearby player.
     pub(super) watchers: Roster,
@@ -124,7 +124,7 @@ impl Node {
         Self {
             world,
             rules,
-            stage: Stage {
+            stage: TickState {
                 scope: Scope { game: game.clone(), map, seed, tick: 0, cap: None, view },
                 actors: Vec::new(),
                 awake: Vec::new(),
@@ -304,7 +304,7 @@ impl Node {
 
     /// Gives an entity a slot on this node. It is in nobody's view until it is committed.
     pub(super) fn seat(&mut self, figure: Figure, mut actor: Actor) -> Slot {
-        let Stage { scope: Scope { view, .. }, shapes, .. } = &mut self.stage;
+        let TickState { scope: Scope { view, .. }, shapes, .. } = &mut self.stage;
         let slot = view.add(figure);
         if let Some(entity) = actor.entity {
             actor.shape = shapes.of(self.world.entity(entity).archetype());
@@ -323,7 +323,7 @@ impl Node {
     }
 
     /// Seats a new entity, with the next id of the cell where its birth was decided.
-    pub(super) fn christen(
+    pub(super) fn give_id(
         &mut self,
         birthplace: Cell,
         blueprint: &Blueprint,
@@ -348,7 +348,7 @@ impl Node {
 
     pub(super) fn bear(&mut self, birthplace: Cell, mut blueprint: Blueprint) -> EntityId {
         let entity = self.build(&mut blueprint);
-        let slot = self.christen(birthplace, &blueprint, entity, false);
+        let slot = self.give_id(birthplace, &blueprint, entity, false);
         let id = self.stage.scope.view.figures[slot as usize].id;
         self.stage.actors[slot as usize].wake_at = self.now() + 1;
         self.publish(slot);

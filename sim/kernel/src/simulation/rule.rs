@@ -17,7 +17,7 @@ use throng_schema::EntityId;
 use super::{
     Slot, Turn,
     component::Column,
-    node::{Fate, Stage},
+    node::{Fate, TickState},
     shape::{Matcher, Written},
 };
 
@@ -53,7 +53,7 @@ pub(crate) enum Trigger {
     Command(u16),
 }
 
-type RuleSystem = Box<dyn System<In = InMut<'static, Stage>, Out = ()>>;
+type RuleSystem = Box<dyn System<In = InMut<'static, TickState>, Out = ()>>;
 /// It is given the rule's place among those of the awake.
 type Make = dyn Fn(&mut World, &[Box<dyn Column>], usize) -> RuleSystem + Send + Sync;
 
@@ -83,8 +83,8 @@ impl RuleKind {
                 }
             }
             let shared = shared.clone();
-            let system = move |InMut(stage): InMut<'_, Stage>, mut query: Query<'_, '_, D>| {
-                let Stage { scope, actors, outbox, awake, inbox, shapes, .. } = stage;
+            let system = move |InMut(stage): InMut<'_, TickState>, mut query: Query<'_, '_, D>| {
+                let TickState { scope, actors, outbox, awake, inbox, shapes, .. } = stage;
                 let mut run = |slot: Slot, from: Option<EntityId>, bytes: &[u8]| {
                     let actor = &mut actors[slot as usize];
                     let (Some(entity), Fate::Alive) = (actor.entity, &actor.fate) else { return };
@@ -152,7 +152,7 @@ impl Rules {
     }
 
     /// Runs those that have work, in the order of registration.
-    pub(super) fn run(&mut self, stage: &mut Stage, world: &mut World) {
+    pub(super) fn run(&mut self, stage: &mut TickState, world: &mut World) {
         for &trigger in stage.inbox.filled() {
             let from_first = &self.handlers[self.handlers.partition_point(|it| it.0 < trigger)..];
             self.due.extend(from_first.iter().take_while(|it| it.0 == trigger).map(|it| it.1));
@@ -176,7 +176,13 @@ impl Rules {
     }
 }
 
-fn work(system: &mut Option<RuleSystem>, index: usize, place: usize, stage: &mut Stage, world: &mut World) {
+fn work(
+    system: &mut Option<RuleSystem>,
+    index: usize,
+    place: usize,
+    stage: &mut TickState,
+    world: &mut World,
+) {
     let make = || (stage.scope.game.registry().rules[index].make)(world, &stage.scope.view.columns, place);
     let system = system.get_or_insert_with(make);
     system.run(stage, world).expect("a system whose only parameter is a query always runs");

@@ -186,7 +186,7 @@ impl Node {
     }
 
     /// Makes a record an entity of this node, in nobody's view yet.
-    fn embody(&mut self, record: &Record) -> Result<Slot, ValueError> {
+    fn respawn(&mut self, record: &Record) -> Result<Slot, ValueError> {
         let &Record { id, pose, cell, wake_at, watch, parent, known, player, hidden, .. } = record;
         let mut entity = self.world.spawn_empty();
         let columns = &self.stage.scope.view.columns;
@@ -219,7 +219,7 @@ impl Node {
             return Err(ValueError::Range);
         }
         self.forget_neighbour(record.id);
-        let slot = self.embody(record)?;
+        let slot = self.respawn(record)?;
         self.freeze(slot).map_err(|_| ValueError::Range)?;
         let scope = &mut self.stage.scope;
         scope.view.show(slot, record.pose, &scope.map);
@@ -233,7 +233,7 @@ impl Node {
         if !self.owns(cell) || self.owned(record.id).is_some() {
             return;
         }
-        match self.embody(&Record { cell, wake_at: super::sleep::NEVER, ..record.clone() }) {
+        match self.respawn(&Record { cell, wake_at: super::sleep::NEVER, ..record.clone() }) {
             Ok(slot) => self.wake(slot),
             Err(error) => {
                 let cause = format!("a component does not read back: {error}");

@@ -28,7 +28,7 @@ impl Console {
                 "name": node.name,
                 "role": node.role,
                 "http": node.http,
-                "services": services.filter(|kind| !["map", "node", "part", "deputy"].contains(kind)).collect::<BTreeSet<_>>(),
+                "services": services.filter(|kind| !["map", "node", "worker", "standby"].contains(kind)).collect::<BTreeSet<_>>(),
                 "uptime_seconds": (now - node.up_since).as_secs(),
                 "draining": node.draining,
                 "store_down": node.store_down,

@@ -9,13 +9,13 @@ use throng_runtime::{AccountId, CharacterId, Time};
 
 use super::groups::Company;
 use crate::limits::{CALLED, GROUP_ROOM};
-use crate::messages::{Charter, Owner};
+use crate::messages::{InstanceSpec, Owner};
 
 /// Names an instance from before the store has issued its id.
 pub(super) type Key = u64;
 
 pub(super) struct Channel {
-    pub(super) charter: Charter,
+    pub(super) spec: InstanceSpec,
     /// `None` while it opens.
     pub(super) id: Option<InstanceId>,
     pub(super) seats: BTreeMap<CharacterId, AccountId>,
@@ -41,7 +41,7 @@ impl Channel {
     pub(super) fn room_for(&self, company: &Company) -> usize {
         let others = self.kept.iter().filter(|(group, _)| Some(**group) != company.group);
         let taken = self.players() + others.map(|(_, (seats, _))| seats).sum::<usize>();
-        if self.refusing { 0 } else { self.charter.player_limit.saturating_sub(taken) }
+        if self.refusing { 0 } else { self.spec.player_limit.saturating_sub(taken) }
     }
 
     /// How many of the company are here or on their way.
@@ -91,20 +91,20 @@ impl Channels {
     }
 
     /// A shared channel keeps its number if that is free, and else gets the lowest that is.
-    pub(super) fn add(&mut self, now: Time, mut charter: Charter) -> &mut Channel {
-        let key = charter.key;
-        if let Some(owner) = charter.owner {
+    pub(super) fn add(&mut self, now: Time, mut spec: InstanceSpec) -> &mut Channel {
+        let key = spec.key;
+        if let Some(owner) = spec.owner {
             self.private.insert((owner, key));
         } else {
-            let numbers = self.shared.entry(charter.map.clone()).or_default();
-            if charter.channel == 0 || numbers.contains_key(&charter.channel) {
-                charter.channel = (1..).find(|number| !numbers.contains_key(number)).unwrap_or_default();
+            let numbers = self.shared.entry(spec.map.clone()).or_default();
+            if spec.channel == 0 || numbers.contains_key(&spec.channel) {
+                spec.channel = (1..).find(|number| !numbers.contains_key(number)).unwrap_or_default();
             }
-            numbers.insert(charter.channel, key);
+            numbers.insert(spec.channel, key);
         }
         let (seats, expected, kept, frame) = Default::default();
         let channel = Channel {
-            charter,
+            spec,
             id: None,
             seats,
             expected,
@@ -128,11 +128,9 @@ impl Channels {
     pub(super) fn remove(&mut self, key: Key) -> Option<Channel> {
         let channel = self.all.remove(&key)?;
         channel.id.map(|id| self.by_id.remove(&id));
-        match channel.charter.owner {
+        match channel.spec.owner {
             Some(owner) => _ = self.private.remove(&(owner, key)),
-            None => {
-                _ = self.shared.get_mut(&channel.charter.map).map(|it| it.remove(&channel.charter.channel))
-            }
+            None => _ = self.shared.get_mut(&channel.spec.map).map(|it| it.remove(&channel.spec.channel)),
         }
         channel.seats.keys().for_each(|&character| _ = unlist(&mut self.seated, character, key));
         channel.expected.keys().for_each(|&character| _ = unlist(&mut self.expected, character, key));
@@ -152,12 +150,12 @@ impl Channels {
             0 => None,
             room => {
                 let mates = channel.count(company);
-                (mates > 0 || room >= group.min(channel.charter.player_limit)).then_some(mates)
+                (mates > 0 || room >= group.min(channel.spec.player_limit)).then_some(mates)
             }
         };
         let fitting = self.of_map(map).rev().filter_map(|it| Some((fits(it)?, it)));
         let best = fitting.filter(|(_, it)| usable(it)).max_by_key(|(mates, it)| (*mates, it.players()));
-        best.map(|(_, channel)| channel.charter.key)
+        best.map(|(_, channel)| channel.spec.key)
     }
 
     /// The company's own copy of a map: its group's, or one that holds none but its members.
@@ -172,9 +170,9 @@ impl Channels {
         let owned = owners.flat_map(|owner| self.private.range((owner, 0)..=(owner, Key::MAX)));
         let visited = company.members().filter_map(|member| self.seated.get(&member));
         let copies = owned.map(|(_, key)| key).chain(visited).map(|key| &self.all[key]);
-        let ours = |it: &Channel| it.charter.owner == Some(company.owner());
+        let ours = |it: &Channel| it.spec.owner == Some(company.owner());
         copies
-            .filter(|it| it.charter.map == map && it.charter.owner.is_some() && usable(it))
+            .filter(|it| it.spec.map == map && it.spec.owner.is_some() && usable(it))
             .filter(|it| ours(it) || it.count(company) == it.players())
             .max_by_key(|it| (it.count(company), ours(it), it.used))
     }
@@ -194,7 +192,7 @@ impl Channels {
         channel.used = now;
         channel.expected.insert(company.character, now + CALLED);
         self.expected.insert(company.character, key);
-        if let Some(owner) = &mut channel.charter.owner {
+        if let Some(owner) = &mut channel.spec.owner {
             self.private.remove(&(std::mem::replace(owner, company.owner()), key));
             self.private.insert((*owner, key));
         } else if let Some(id) = company.group {

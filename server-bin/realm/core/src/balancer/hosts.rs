@@ -50,7 +50,7 @@ pub(super) struct Hosts(pub(super) BTreeMap<Address, Host>);
 pub(super) fn loads(channels: &Channels) -> BTreeMap<Address, Load> {
     let mut loads = BTreeMap::<_, Load>::new();
     for channel in channels.iter() {
-        let load = loads.entry(channel.charter.host).or_default();
+        let load = loads.entry(channel.spec.host).or_default();
         load.players += channel.players();
         load.instances += 1;
         load.frame = load.frame.max(channel.frame);

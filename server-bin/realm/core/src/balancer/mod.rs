@@ -37,7 +37,7 @@ use self::suspicion::Suspicions;
 use crate::balancer::startup::BalancerSettings;
 use crate::current_game::CurrentGame;
 use crate::denial;
-use crate::limits::{INTERREGNUM, LISTED_CHANNELS, LISTING, RETURN, ROLL_CALL, SILENCE};
+use crate::limits::{FAILOVER_GRACE, LISTED_CHANNELS, LISTING, RETURN, ROLL_CALL, SILENCE};
 use crate::messages::{Called, Census, Place, Retire, RollCall, Rosters, StepOut, Vacated, Waiting};
 use crate::player::{Asked, deny, tell};
 use crate::vocabulary::Vocabulary;
@@ -116,7 +116,7 @@ impl Module for Balancer {
             this.queue.step_out(account, Session { gateway, client });
         });
         routes.on(|this, _, _, Vacated { instance, character, returning }| {
-            if let Some(key) = this.channels.with_id(instance).map(|it| it.charter.key) {
+            if let Some(key) = this.channels.with_id(instance).map(|it| it.spec.key) {
                 this.vacate(key, character, returning);
             }
         });
@@ -214,13 +214,13 @@ impl Balancer {
         self.next_sweep = cx.now + HEARTBEAT;
         self.channels.sweep(cx.now);
         self.groups.sweep(cx.now);
-        for key in self.channels.iter().map(|it| it.charter.key).collect::<Vec<_>>() {
+        for key in self.channels.iter().map(|it| it.spec.key).collect::<Vec<_>>() {
             if !cx.directory().is_connected() {
                 self.channels.get_mut(key).into_iter().for_each(|channel| channel.heard = cx.now);
             }
             let Some(channel) = self.live(cx, key) else { continue };
-            let (id, host, idle) = (channel.id, channel.charter.host, cx.now - channel.used);
-            let (is_empty, is_private) = (channel.players() == 0, channel.charter.owner.is_some());
+            let (id, host, idle) = (channel.id, channel.spec.host, cx.now - channel.used);
+            let (is_empty, is_private) = (channel.players() == 0, channel.spec.owner.is_some());
             let patience = match (is_private, self.hosts.serves(host)) {
                 (true, true) => self.settings.retire_private_seconds,
                 (false, false) => 0,
@@ -239,11 +239,11 @@ impl Balancer {
     fn live(&mut self, cx: &mut Context<Self>, key: Key) -> Option<&Channel> {
         let channel = self.channels.get(key)?;
         let silence = cx.now - channel.heard;
-        let unlisted = if self.is_seamless(&channel.charter.map) { INTERREGNUM } else { LISTING };
+        let unlisted = if self.is_seamless(&channel.spec.map) { FAILOVER_GRACE } else { LISTING };
         let is_gone =
             |id| silence > SILENCE || silence > unlisted && !cx.directory().is_live(Address::map(id));
-        if channel.id.map_or(!self.hosts.0.contains_key(&channel.charter.host), is_gone) {
-            let (map, players) = (&channel.charter.map, channel.seats.len());
+        if channel.id.map_or(!self.hosts.0.contains_key(&channel.spec.host), is_gone) {
+            let (map, players) = (&channel.spec.map, channel.seats.len());
             tracing::warn!(map, instance = channel.id.map(|id| id.0), players, "a map instance is gone");
             self.forget(cx, key);
         }
@@ -277,13 +277,13 @@ impl Balancer {
 
     fn census(&mut self, cx: &mut Context<Self>, map: Address, census: Census) {
         self.roll.iter_mut().for_each(|roll| _ = roll.heard.insert(map));
-        let key = census.charter.key;
+        let key = census.spec.key;
         if self.channels.get(key).is_none() {
-            self.channels.add(cx.now, census.charter);
+            self.channels.add(cx.now, census.spec);
         }
         let Some(channel) = self.channels.get_mut(key) else { return };
         // A host service that has started again has a new address.
-        channel.charter.host = cx.directory().beside(map, "host").unwrap_or(channel.charter.host);
+        channel.spec.host = cx.directory().beside(map, "host").unwrap_or(channel.spec.host);
         (channel.refusing, channel.stopping, channel.frame) =
             (census.stopping, census.stopping, census.frame);
         let present: FxHashSet<_> = census.characters.iter().map(|(character, _)| character).collect();
@@ -319,17 +319,15 @@ impl Balancer {
             return deny::<ListChannels, _>(cx, player.session, denial::NO_MAP);
         };
         let company = self.groups.company(player.character);
-        let is_here = |it: &Channel| it.charter.key == here.charter.key;
-        let open = self
-            .channels
-            .of_map(&here.charter.map)
-            .filter(|it| self.hosts.serves(it.charter.host) || is_here(it));
+        let is_here = |it: &Channel| it.spec.key == here.spec.key;
+        let open =
+            self.channels.of_map(&here.spec.map).filter(|it| self.hosts.serves(it.spec.host) || is_here(it));
         let channels = open.take(LISTED_CHANNELS).map(|it| Listed {
-            channel: it.charter.channel,
+            channel: it.spec.channel,
             players: it.players() as u32,
             party: it.count(&company).saturating_sub(is_here(it).into()) as u32,
         });
-        let (map, limit) = (here.charter.map.clone(), here.charter.player_limit as u32);
+        let (map, limit) = (here.spec.map.clone(), here.spec.player_limit as u32);
         tell(cx, player.session, &ChannelList { map, limit, channels: channels.collect() });
     }
 }

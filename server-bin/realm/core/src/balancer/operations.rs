@@ -13,7 +13,7 @@ use throng_store::internal::{Ban, EndSessions, FindCharacter, Named, SetBan};
 
 use super::{Balancer, hosts};
 use crate::limits::{BAN_SECONDS, BANISH_TRIES, OPERATION_CALL, REASON_BYTES, REPEAT};
-use crate::messages::{Banish, Cause, Evict, Goal, Refusal, Relocate, Why};
+use crate::messages::{Cause, Evict, Goal, KickAccount, Refusal, Relocate, Why};
 
 pub(crate) use super::suspicion::Suspect;
 
@@ -229,11 +229,11 @@ impl Balancer {
         let channels = self.channels.iter().filter_map(|it| {
             Some(ChannelView {
                 instance: it.id?,
-                map: it.charter.map.clone(),
-                channel: it.charter.channel,
-                host: host_name(cx, it.charter.host),
+                map: it.spec.map.clone(),
+                channel: it.spec.channel,
+                host: host_name(cx, it.spec.host),
                 players: it.seats.len() as u32,
-                limit: it.charter.player_limit as u32,
+                limit: it.spec.player_limit as u32,
                 frame_ms: it.frame.as_secs_f32() * 1e3,
             })
         });
@@ -255,9 +255,9 @@ impl Balancer {
         let channel = self.channels.seat_of(character)?;
         Some(Online {
             instance: channel.id?,
-            map: channel.charter.map.clone(),
-            channel: channel.charter.channel,
-            host: host_name(cx, channel.charter.host),
+            map: channel.spec.map.clone(),
+            channel: channel.spec.channel,
+            host: host_name(cx, channel.spec.host),
             session: cx.directory().avatar(character).and_then(|avatar| avatar.session),
         })
     }
@@ -324,7 +324,7 @@ impl Balancer {
             cx.call(Address::map(instance), Evict(character, refusal.clone()), REPEAT, |_, _, _| ());
         }
         let gateways = cx.directory().all("gateway");
-        banish_at(cx, gateways, Banish(account, refusal), BANISH_TRIES, then);
+        banish_at(cx, gateways, KickAccount(account, refusal), BANISH_TRIES, then);
     }
 
     fn teleport(
@@ -368,12 +368,12 @@ impl Balancer {
 fn banish_at(
     cx: &mut Cx,
     mut gateways: Vec<Address>,
-    banish: Banish,
+    banish: KickAccount,
     tries: usize,
     then: impl FnOnce(&mut Cx, Result<(), String>) + Send + 'static,
 ) {
     let Some(&gateway) = gateways.last() else { return then(cx, Ok(())) };
-    cx.call(gateway, Banish(banish.0, banish.1.clone()), REPEAT, move |_, cx, done| match done {
+    cx.call(gateway, KickAccount(banish.0, banish.1.clone()), REPEAT, move |_, cx, done| match done {
         Ok(()) | Err(BusError::Absent) => {
             gateways.pop();
             banish_at(cx, gateways, banish, tries, then);

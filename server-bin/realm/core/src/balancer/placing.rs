@@ -9,9 +9,10 @@ use throng_runtime::{Address, BusError, Caller, CharacterId, Context, Session, T
 use super::Balancer;
 use super::channels::{Channel, Key};
 use super::groups::Company;
-use crate::limits::{CALLED, INTERREGNUM, OPEN_CALL, PLACE_RETRY, PLACING, REPEAT, RETURN};
+use crate::limits::{CALLED, FAILOVER_GRACE, OPEN_CALL, PLACE_RETRY, PLACING, REPEAT, RETURN};
 use crate::messages::{
-    Admit, Cause, Charter, Denied, Evict, Fetch, Goal, Identity, Open, Place, Placed, Refusal, Verdict, Why,
+    Admit, Cause, Denied, Evict, Fetch, Goal, Identity, InstanceSpec, Open, Place, Placed, Refusal, Verdict,
+    Why,
 };
 
 /// Who waits for an account's placing, and who is next.
@@ -81,8 +82,7 @@ impl Balancer {
             Why::Arrival(_) => self.queue.arrive(account, cx.now + CALLED),
             _ => self.queue.hold(account, cx.now + CALLED),
         }
-        let asked =
-            |it: &&Channel| it.charter.map == map && goal.channel.is_none_or(|n| n == it.charter.channel);
+        let asked = |it: &&Channel| it.spec.map == map && goal.channel.is_none_or(|n| n == it.spec.channel);
         let (from, target) = match goal.why {
             Why::Arrival(instance) => (None, self.channels.with_id(instance)),
             // Its avatar stays where it is, and only its connection moves.
@@ -90,7 +90,7 @@ impl Balancer {
             Why::Move(from, _) => (Some(from), self.channels.expecting(character).filter(asked)),
             _ => (None, None),
         };
-        let target = target.map(|channel| channel.charter.key);
+        let target = target.map(|channel| channel.spec.key);
         Ok(Login { identity, session, goal, map, from, target, deadline: cx.now + PLACING })
     }
 
@@ -120,7 +120,7 @@ impl Balancer {
     }
 
     fn seat_of(&mut self, cx: &mut Context<Self>, character: CharacterId) -> Option<(Key, InstanceId)> {
-        let key = self.channels.seat_of(character)?.charter.key;
+        let key = self.channels.seat_of(character)?.spec.key;
         Some((key, self.live(cx, key)?.id?))
     }
 
@@ -167,22 +167,22 @@ impl Balancer {
         let has_room = |it: &Channel| it.room_for(&company) > 0 || it.seats.contains_key(&character);
         let found = if is_seamless {
             match self.channels.of_map(map).filter(|it| !it.stopping).max_by_key(|it| it.players()) {
-                Some(place) if !has_room(place) && place.heard + INTERREGNUM > cx.now => {
+                Some(place) if !has_room(place) && place.heard + FAILOVER_GRACE > cx.now => {
                     return Err(Refusal::new(Reason::Full, "that map is full; try again later"));
                 }
-                place => place.map(|it| it.charter.key),
+                place => place.map(|it| it.spec.key),
             }
         } else if let Some(number) = login.goal.channel {
             let refuse = |detail| Refusal::new(Reason::Refused, format!("channel {number} {detail}"));
-            let mut channels = self.channels.of_map(map).filter(|it| hosts.serves(it.charter.host));
+            let mut channels = self.channels.of_map(map).filter(|it| hosts.serves(it.spec.host));
             let channel =
-                channels.find(|it| it.charter.channel == number).ok_or_else(|| refuse("is not open"))?;
-            Some(has_room(channel).then_some(channel.charter.key).ok_or_else(|| refuse("is full"))?)
+                channels.find(|it| it.spec.channel == number).ok_or_else(|| refuse("is not open"))?;
+            Some(has_room(channel).then_some(channel.spec.key).ok_or_else(|| refuse("is full"))?)
         } else if is_private {
             let is_drained = matches!(login.goal.why, Why::Move(_, Cause::Drain));
-            let usable = |it: &Channel| !it.refusing && (!is_drained || hosts.serves(it.charter.host));
+            let usable = |it: &Channel| !it.refusing && (!is_drained || hosts.serves(it.spec.host));
             match self.channels.own(map, &company, usable) {
-                Some(copy) if has_room(copy) => Some(copy.charter.key),
+                Some(copy) if has_room(copy) => Some(copy.spec.key),
                 Some(_) if login.from.is_some() || *map == game.starting_map() => {
                     return Err(Refusal::new(Reason::Full, "your group's copy of that map is full"));
                 }
@@ -194,7 +194,7 @@ impl Balancer {
             }
         } else {
             self.channels.choose(map, &company, |it| {
-                hosts.welcomes(it.charter.host) || hosts.serves(it.charter.host) && it.count(&company) > 0
+                hosts.welcomes(it.spec.host) || hosts.serves(it.spec.host) && it.count(&company) > 0
             })
         };
         let key = match found {
@@ -206,22 +206,25 @@ impl Balancer {
                 let player_limit =
                     self.settings.max_players_per_instance.map_or(own_limit, |it| it.min(own_limit));
                 let (key, owner) = (u64::from_le_bytes(cx.random()), is_private.then(|| company.owner()));
-                self.open(cx, Charter { key, host, map: login.map.clone(), player_limit, channel: 0, owner });
+                self.open(
+                    cx,
+                    InstanceSpec { key, host, map: login.map.clone(), player_limit, channel: 0, owner },
+                );
                 key
             }
         };
         if let Some(channel) = self.channels.get(key).filter(|_| !is_seamless) {
-            self.hosts.take_room(channel.charter.host, &mut self.gateways);
+            self.hosts.take_room(channel.spec.host, &mut self.gateways);
         }
         self.channels.expect(cx.now, key, &company);
         Ok(key)
     }
 
-    fn open(&mut self, cx: &mut Context<Self>, charter: Charter) {
-        let charter = self.channels.add(cx.now, charter).charter.clone();
-        let (key, map) = (charter.key, charter.map.clone());
+    fn open(&mut self, cx: &mut Context<Self>, spec: InstanceSpec) {
+        let spec = self.channels.add(cx.now, spec).spec.clone();
+        let (key, map) = (spec.key, spec.map.clone());
         self.opening.insert(key, Vec::new());
-        cx.call(charter.host, Open(charter), OPEN_CALL, move |this, cx, opened| match opened {
+        cx.call(spec.host, Open(spec), OPEN_CALL, move |this, cx, opened| match opened {
             // Its census came first.
             _ if !this.opening.contains_key(&key) => {}
             Ok(Ok(id)) => this.opened(cx, key, id),
@@ -267,10 +270,10 @@ impl Balancer {
     }
 
     fn deliver(&mut self, cx: &mut Context<Self>, mut login: Login, key: Key, takeover: bool) {
-        let Some(Channel { id: Some(instance), charter, .. }) = self.channels.get(key) else {
+        let Some(Channel { id: Some(instance), spec, .. }) = self.channels.get(key) else {
             return Self::retry(cx, login);
         };
-        let (instance, Charter { host, map, channel, owner, .. }) = (*instance, charter.clone());
+        let (instance, InstanceSpec { host, map, channel, owner, .. }) = (*instance, spec.clone());
         let at = login.goal.at.filter(|_| login.goal.map.as_ref() == Some(&map));
         let door = if self.is_seamless(&map) {
             self.door(cx, &login)
@@ -327,7 +330,7 @@ impl Balancer {
             }
             // A live holder can take the character up again. A dead one's lease runs out in the meantime.
             Denied::Elsewhere(holder) => {
-                let holder = self.channels.with_id(holder).map(|channel| channel.charter.key);
+                let holder = self.channels.with_id(holder).map(|channel| channel.spec.key);
                 login.target = holder.filter(|&key| self.live(cx, key).is_some()).or(Some(key));
                 login.from = None;
                 Self::retry(cx, login);

@@ -9,8 +9,8 @@ use throng_schema::{EntityId, Frames, Scene};
 
 use super::Gateway;
 use super::entry::InChannel;
-use super::weaving::Weave;
-use crate::limits::{INTERREGNUM, LISTING, SILENCE};
+use super::merging::Merging;
+use crate::limits::{FAILOVER_GRACE, LISTING, SILENCE};
 use crate::messages::{Attend, Depart, Keyframe, Missing, Reseat, Ticked};
 use crate::player::{Presence, PresenceChange, Seat};
 
@@ -22,7 +22,7 @@ pub(super) struct Feed {
     wants_keyframe: bool,
     heard: Time,
     /// Of a seamless map.
-    pub(super) weave: Option<Weave>,
+    pub(super) merging: Option<Merging>,
 }
 
 impl Feed {
@@ -37,7 +37,7 @@ impl Feed {
 
 impl Gateway {
     pub(super) fn feed_routes(routes: &mut Routes<Self>) {
-        routes.on(Self::weave);
+        routes.on(Self::merging);
         routes.on(|this, cx, _, Keyframe(instance, scene, keyframe)| {
             if this.feeds.get(&instance).is_some_and(|feed| feed.wants_keyframe) {
                 this.open(cx, instance, scene, keyframe);
@@ -66,7 +66,7 @@ impl Gateway {
             open: false,
             wants_keyframe: true,
             heard: cx.now,
-            weave: None,
+            merging: None,
         };
         let feed = self.feeds.entry(seat.instance).or_insert(feed);
         let is_new = feed.clients.is_empty() && !feed.open;
@@ -138,7 +138,7 @@ impl Gateway {
         let mut stranded = Vec::new();
         self.feeds.retain(|&instance, feed| {
             let silence = cx.now - feed.heard;
-            let unlisted = if feed.weave.is_some() { INTERREGNUM } else { LISTING };
+            let unlisted = if feed.merging.is_some() { FAILOVER_GRACE } else { LISTING };
             if silence > SILENCE || silence > unlisted && !cx.directory().is_live(Address::map(instance)) {
                 stranded.extend(feed.clients.keys().map(|&client| (client, instance)));
             }

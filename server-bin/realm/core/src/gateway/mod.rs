@@ -5,9 +5,9 @@
 
 mod entry;
 mod feeds;
+mod merging;
 pub mod startup;
 mod tickets;
-mod weaving;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,10 +24,10 @@ use self::tickets::Tickets;
 use crate::balancer::GatewayLoad;
 use crate::denial;
 use crate::limits::{LOAD_PERIOD, REQUEST_BURST, REQUEST_PAUSE};
-use crate::messages::{Banish, Commands, Dismiss, Goal, Identity, Refusal, Standing, StepOut};
+use crate::messages::{Commands, Dismiss, Goal, Identity, KickAccount, Refusal, Standing, StepOut};
 use crate::player::{Denied, Player, Presence, PresenceChange, Tell};
-use crate::shell::{Shards, Stir};
-use crate::vocabulary::Switchboard;
+use crate::shell::{ReportsWait, Shards};
+use crate::vocabulary::CommandRouter;
 
 pub use entry::{InChannel, InQueue, SwitchChannel, vocabulary};
 
@@ -44,7 +44,7 @@ struct Client {
 
 pub struct Gateway {
     shards: Box<dyn Shards>,
-    switchboard: Switchboard,
+    router: CommandRouter,
     /// Every client that has logged in. `None` before it is accepted, and after it is redirected.
     clients: BTreeMap<ClientId, Option<Client>>,
     /// Those in the login queue, with the map that each asked for.
@@ -62,7 +62,7 @@ pub struct Gateway {
 
 impl Module for Gateway {
     fn routes(routes: &mut Routes<Self>) {
-        routes.on(|_, _, _, Stir| ());
+        routes.on(|_, _, _, ReportsWait| ());
         routes.on(|this, _, _, tell| this.pass_on(tell));
         routes.on(Self::dismiss);
         routes.serve(Self::banish);
@@ -85,7 +85,7 @@ impl Module for Gateway {
             self.report_load(cx);
         }
         let heartbeat = (!self.feeds.is_empty() || !self.waiting.is_empty()).then_some(self.next_heartbeat);
-        heartbeat.into_iter().chain(self.load_due(cx)).chain(self.mend_weaves(cx)).min()
+        heartbeat.into_iter().chain(self.load_due(cx)).chain(self.request_late_pieces(cx)).min()
     }
 
     fn stop(&mut self, _: &mut Context<Self>) {
@@ -94,11 +94,11 @@ impl Module for Gateway {
 }
 
 impl Gateway {
-    pub fn new(shards: Box<dyn Shards>, switchboard: Switchboard, metrics: Arc<Metrics>) -> Self {
+    pub fn new(shards: Box<dyn Shards>, router: CommandRouter, metrics: Arc<Metrics>) -> Self {
         let (clients, waiting, feeds, tickets, next_heartbeat) = Default::default();
         Self {
             shards,
-            switchboard,
+            router,
             clients,
             waiting,
             feeds,
@@ -183,10 +183,10 @@ impl Gateway {
             Err(denial::TOO_MANY_COMMANDS)
         } else {
             client.requests_clear = client.requests_clear.max(cx.now) + REQUEST_PAUSE;
-            self.switchboard.route(cx, &client.player, command, payload)
+            self.router.route(cx, &client.player, command, payload)
         };
         if let Err(denial) = routed {
-            let denied = Denied::new(&self.switchboard.schema.commands[usize::from(command.0)].name, denial);
+            let denied = Denied::new(&self.router.schema.commands[usize::from(command.0)].name, denial);
             self.tell(id, &denied);
         }
     }
@@ -196,7 +196,7 @@ impl Gateway {
     }
 
     fn pass_on(&mut self, Tell { clients, event, payload }: Tell) {
-        let Some(event) = self.switchboard.event(&event, &payload) else { return };
+        let Some(event) = self.router.event(&event, &payload) else { return };
         let Some(clients) = clients else { return self.shards.order(Order::TellAll { event, payload }) };
         for client in clients {
             self.shards.order(Order::Tell { client, event, payload: payload.clone() });
@@ -214,7 +214,12 @@ impl Gateway {
         }
     }
 
-    fn banish(&mut self, cx: &mut Context<Self>, caller: Caller<Banish>, Banish(account, refusal): Banish) {
+    fn banish(
+        &mut self,
+        cx: &mut Context<Self>,
+        caller: Caller<KickAccount>,
+        KickAccount(account, refusal): KickAccount,
+    ) {
         self.tickets
             .iter_mut()
             .for_each(|tickets| tickets.revoke(|(identity, _)| identity.account == account));

@@ -4,7 +4,7 @@
 //! instances take that between two ticks, its gateway tells the clients, and in a cluster the other
 //! processes fetch it from its [`exchange`].
 
-pub(crate) mod courier;
+pub(crate) mod announcer;
 pub(crate) mod exchange;
 mod lockout;
 mod newcomer;

@@ -6,18 +6,18 @@ use std::time::Duration;
 pub(crate) const RESEND: [Duration; 2] = [Duration::from_millis(25), Duration::from_millis(150)];
 /// The same for a checkpoint, which is large, and for a request to the store.
 pub(crate) const RESEND_LARGE: Duration = Duration::from_millis(300);
-/// How many times `host.patience_ms` a part may take to restore its checkpoint.
+/// How many times `host.patience_ms` a worker may take to restore its checkpoint.
 pub(crate) const RESTORING: u32 = 6;
-/// Steps that a part runs in one frame while it catches up, so that it keeps answering.
+/// Steps that a worker runs in one frame while it catches up, so that it keeps answering.
 pub(crate) const CATCH_UP_STEPS: usize = 4;
-/// Parts that may fail in a row to rebuild one region. Then the map falls back to saved characters.
+/// Workers that may fail in a row to rebuild one region. Then the map falls back to saved characters.
 pub(crate) const REBUILDS: u32 = 5;
 /// How long a host that went silent is given nothing. It exceeds the time in which the directory drops one.
 pub(crate) const SHUNNED: Duration = Duration::from_secs(6);
-/// Ticks of frames that a part keeps. A gateway that lacks older ones gets a keyframe.
+/// Ticks of frames that a worker keeps. A gateway that lacks older ones gets a keyframe.
 pub(crate) const KEPT_FRAMES: u64 = 90;
-/// How long a seamless map may be out of the directory and silent, as while its keeper changes.
-pub(crate) const INTERREGNUM: Duration = Duration::from_secs(5);
+/// How long a seamless map may be out of the directory and silent, as while its coordinator changes.
+pub(crate) const FAILOVER_GRACE: Duration = Duration::from_secs(5);
 /// How long a stopping host waits for others to take over its part of a seamless map.
 pub(crate) const HANDOVER: Duration = Duration::from_secs(8);
 /// Percent of its cap at which the players in and next to a cell are warned.

@@ -26,7 +26,7 @@ impl Instance {
                     self.avatar_of(character).zip(self.residents.get_mut(&character))
                 {
                     resident.writes.deals.insert(proposal.deal);
-                    self.inputs.push(self.supplies.game.get().message(avatar, proposal));
+                    self.inputs.push(self.resources.game.get().message(avatar, proposal));
                 }
             }
             Wish::Commit(character, deal, ref transfer) => self.commit(cx, character, deal, transfer.clone()),

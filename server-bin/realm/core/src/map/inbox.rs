@@ -120,7 +120,7 @@ impl Instance {
             && let Some(Letter { id, message }) = writes.inbox.waiting.pop_front()
         {
             if let Some((name, payload)) = message {
-                let Some(input) = self.supplies.game.get().message_named(avatar, &name, &payload) else {
+                let Some(input) = self.resources.game.get().message_named(avatar, &name, &payload) else {
                     tracing::error!(
                         character = character.0,
                         name,

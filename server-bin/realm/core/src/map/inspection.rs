@@ -67,16 +67,16 @@ pub(super) fn granted(settled: &Settled) -> Result<i64, String> {
 
 impl Instance {
     fn look(&self, directory: &Directory) -> Sighting {
-        if let Some(keeper) = &self.keeper {
+        if let Some(coordinator) = &self.coordinator {
             let dots = self.residents.iter().filter_map(|(&character, resident)| {
                 let at = self.position(self.avatar_of(character)?)?.into();
                 Some(Dot { kind: "avatar".into(), name: resident.name.clone(), player: true, at })
             });
-            let (entities, cells) = (dots.take(SIGHTED).collect(), Some(keeper.chart(directory)));
+            let (entities, cells) = (dots.take(SIGHTED).collect(), Some(coordinator.chart(directory)));
             return Sighting { map: self.map.clone(), total: self.avatars.len(), entities, cells };
         }
         let frames = self.sim.as_ref().map(|sim| sim.keyframe()).unwrap_or_default();
-        let schema = self.supplies.game.get().schema().clone();
+        let schema = self.resources.game.get().schema().clone();
         let [kind, name] = ["identity.kind", "identity.name"].map(|name| schema.field(name));
         let text = |entry: &Entry, wanted| {
             let value = entry.fields.clone().find(|(field, _)| Some(*field) == wanted).and_then(|it| it.1);
@@ -101,7 +101,7 @@ impl Instance {
         };
         let deal = u64::from_le_bytes(cx.random());
         let proposal = Proposal { deal, changes: vec![(grant.asset, grant.amount)], reason: grant.reason };
-        self.inputs.push(self.supplies.game.get().message(avatar, &proposal));
+        self.inputs.push(self.resources.game.get().message(avatar, &proposal));
         self.grants.insert(deal, caller);
         cx.after(GRANT_PATIENCE, move |this, cx| {
             this.decline_grant(cx, deal, "the avatar did not take it in time")

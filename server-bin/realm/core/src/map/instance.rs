@@ -13,31 +13,31 @@ use throng_schema::{EntityId, Tick};
 use throng_store::ask;
 use throng_store::internal::{InboxFilled, Renew};
 
-use super::Supplies;
+use super::HostResources;
+use super::failover::Failover;
 use super::inspection::Grants;
 use super::listing::Listing;
 use super::outbox::Outbox;
 use super::residents::Resident;
 use super::running::Running;
 use super::stopping::StopTimer;
-use super::succession::Succession;
 use super::view::MapEvent;
 use super::watch::Watch;
 use crate::denial::Denial;
 use crate::limits::{CATCH_UP_TICKS, RENEW, SILENCE};
-use crate::map::seamless::Keeper;
-use crate::messages::{Attend, Cause, Charter, Commands, Keyframe, Refusal, Retire, RollCall, Ticked};
+use crate::map::seamless::Coordinator;
+use crate::messages::{Attend, Cause, Commands, InstanceSpec, Keyframe, Refusal, Retire, RollCall, Ticked};
 
 pub struct Instance {
     pub(super) id: InstanceId,
     pub(super) map: String,
     pub(super) player_limit: usize,
-    pub(super) supplies: Supplies,
+    pub(super) resources: HostResources,
     /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
     pub(super) sim: Option<Box<Running>>,
     /// In place of `sim`, on a seamless map.
-    pub keeper: Option<Box<Keeper>>,
-    pub(super) succession: Succession,
+    pub coordinator: Option<Box<Coordinator>>,
+    pub(super) failover: Failover,
     pub(super) stop_timer: StopTimer,
     began: bool,
     /// Why it admits nobody any more.
@@ -68,7 +68,7 @@ impl Module for Instance {
         routes.on_event(Self::obey_module);
         routes.on(|this, cx, _, InboxFilled| this.next_renewal = cx.now);
         super::inspection::routes(routes);
-        super::keeping::routes(routes);
+        super::coordinating::routes(routes);
         routes.serve(Self::admit);
         routes.serve(Self::fetch);
         routes.serve(Self::evict);
@@ -76,7 +76,7 @@ impl Module for Instance {
         routes.on(Self::depart);
         routes.on(Self::attend);
         routes.on(|this, _, _, Commands(commands)| {
-            this.supplies.metrics.inputs.add(commands.len());
+            this.resources.metrics.inputs.add(commands.len());
             let commands = commands.into_iter();
             this.inputs.extend(commands.map(|it| Input::Command {
                 avatar: it.avatar,
@@ -89,7 +89,7 @@ impl Module for Instance {
                 tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
                 // Another census would have the balancer take it back.
                 this.next_heartbeat = cx.now + HEARTBEAT;
-                this.keeper.take().inspect(|keeper| keeper.disband(cx));
+                this.coordinator.take().inspect(|coordinator| coordinator.disband(cx));
                 cx.end();
             }
         });
@@ -101,7 +101,7 @@ impl Module for Instance {
             // Baking may have taken long, so the first tick waits for a fresh reading of the clock.
             return Some(cx.now);
         }
-        if self.succession.is_over {
+        if self.failover.is_over {
             return None;
         }
         self.give_up_on_outbox(cx);
@@ -109,7 +109,7 @@ impl Module for Instance {
             return self.give_up_on_store(cx);
         }
         if self.is_in_doubt(cx.now) {
-            return self.keep(cx);
+            return self.coordinate(cx);
         }
         if cx.now >= self.next_heartbeat {
             self.heartbeat(cx);
@@ -118,26 +118,26 @@ impl Module for Instance {
             self.next_renewal = cx.now + RENEW;
             // A lease that lapses stops no fight, and the next renewal mends it.
             ask(cx, Renew(self.id), |this, cx, unread| this.hear_of_letters(cx, unread.unwrap_or_default()));
-            self.yield_to_heirs(cx);
+            self.yield_to_successors(cx);
         }
         let next = self.next_heartbeat.min(self.next_renewal);
         // All that is left of a stop is the outbox, to which further ticks would only add.
-        if self.succession.stopped.is_some() && self.residents.is_empty() && self.keeper.is_none() {
+        if self.failover.stopped.is_some() && self.residents.is_empty() && self.coordinator.is_none() {
             return Some(next);
         }
         if cx.now >= self.next_tick {
             self.tick(cx);
         }
         Some(
-            if self.sim.is_some() { Some(self.next_tick) } else { self.keep(cx) }
+            if self.sim.is_some() { Some(self.next_tick) } else { self.coordinate(cx) }
                 .map_or(next, |it| it.min(next)),
         )
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
         // A seamless map goes on until another process has it, if there is one.
-        self.succession.stopped = Some(cx.now);
-        if self.keeper.is_none() && !self.succession.is_over {
+        self.failover.stopped = Some(cx.now);
+        if self.coordinator.is_none() && !self.failover.is_over {
             self.began = true;
             self.close(cx, Refusal::shutdown(), self.sim.is_none());
         }
@@ -150,23 +150,23 @@ impl Module for Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        self.supplies.metrics.instances.subtract(1);
-        self.supplies.metrics.players.subtract(self.residents.len());
+        self.resources.metrics.instances.subtract(1);
+        self.resources.metrics.players.subtract(self.residents.len());
     }
 }
 
 impl Instance {
-    pub(super) fn new(id: InstanceId, charter: Charter, supplies: Supplies) -> Self {
-        supplies.metrics.instances.add(1);
+    pub(super) fn new(id: InstanceId, spec: InstanceSpec, resources: HostResources) -> Self {
+        resources.metrics.instances.add(1);
         Self {
             id,
-            map: charter.map.clone(),
-            player_limit: charter.player_limit,
-            watch: Watch::new(charter, supplies.game.get().schema()),
-            supplies,
+            map: spec.map.clone(),
+            player_limit: spec.player_limit,
+            watch: Watch::new(spec, resources.game.get().schema()),
+            resources,
             sim: None,
-            keeper: None,
-            succession: Succession::default(),
+            coordinator: None,
+            failover: Failover::default(),
             stop_timer: StopTimer::default(),
             began: false,
             closed: None,
@@ -189,27 +189,29 @@ impl Instance {
     }
 
     pub(super) fn into_service(self, seed: [u8; 32]) -> Service {
-        let modules = self.supplies.modules.clone();
+        let modules = self.resources.modules.clone();
         let service = Service::new(Address::map(self.id), Stage::World, seed).with(self);
         modules.iter().fold(service, |service, attach| attach(service))
     }
 
     /// The tick that will take the inputs which wait now.
     pub(super) fn coming_tick(&self) -> Tick {
-        self.keeper.as_ref().map_or(self.tick, |keeper| keeper.dispatcher.layout().tick) + 1
+        self.coordinator.as_ref().map_or(self.tick, |coordinator| coordinator.dispatcher.layout().tick) + 1
     }
 
     /// Here and not in the host, because the first instance of a map bakes its terrain.
     fn begin(&mut self, cx: &mut Context<Self>) {
         self.began = true;
-        if let Some(estate) = self.succession.estate.take() {
-            return self.inherit(cx, *estate);
+        if let Some(handover) = self.failover.handover.take() {
+            return self.inherit(cx, *handover);
         }
-        let tick_hz = if region::nodes(&self.supplies.game.get(), &self.map) > 1 {
-            let keeper = Keeper::begin(cx, self.id, self.watch.charter.clone(), self.supplies.clone());
-            keeper.map(|keeper| self.keeper.insert(Box::new(keeper)).dispatcher.scene().tick_hz)
+        let tick_hz = if region::nodes(&self.resources.game.get(), &self.map) > 1 {
+            let coordinator =
+                Coordinator::begin(cx, self.id, self.watch.spec.clone(), self.resources.clone());
+            coordinator
+                .map(|coordinator| self.coordinator.insert(Box::new(coordinator)).dispatcher.scene().tick_hz)
         } else {
-            let sim = Running::new(&self.supplies, self.id, &self.map, u64::from_le_bytes(cx.random()));
+            let sim = Running::new(&self.resources, self.id, &self.map, u64::from_le_bytes(cx.random()));
             sim.map(|sim| self.sim.insert(Box::new(sim)).scene().tick_hz).map_err(|error| error.to_string())
         };
         match tick_hz {
@@ -226,7 +228,7 @@ impl Instance {
     }
 
     pub(super) fn set_save_round(&mut self, tick_hz: u16) {
-        self.save_round = self.supplies.settings.save_seconds as u64 * u64::from(tick_hz);
+        self.save_round = self.resources.settings.save_seconds as u64 * u64::from(tick_hz);
     }
 
     fn heartbeat(&mut self, cx: &mut Context<Self>) {
@@ -262,7 +264,7 @@ impl Instance {
         if self.next_tick == Time::default() {
             self.next_tick = now;
         } else if late > period * CATCH_UP_TICKS {
-            self.supplies.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
+            self.resources.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
             self.next_tick = now;
         }
         self.next_tick = self.next_tick + period;
@@ -270,7 +272,7 @@ impl Instance {
 
     fn tick(&mut self, cx: &mut Context<Self>) {
         let Some(mut sim) = self.sim.take() else { return };
-        let began = self.supplies.clock.now();
+        let began = self.resources.clock.now();
         self.schedule(cx.now, sim.scene().tick_hz);
         let output = sim.tick(&self.inputs);
         self.sim = Some(sim);
@@ -281,7 +283,7 @@ impl Instance {
             cx.send(gateway, Ticked(self.id, frames.clone()));
         }
         self.follow_tick(cx, frames.tick(), output.notices);
-        self.time_tick(self.supplies.clock.now() - began);
+        self.time_tick(self.resources.clock.now() - began);
     }
 
     pub(super) fn follow_tick(&mut self, cx: &mut Context<Self>, tick: Tick, notices: Vec<Notice>) {
@@ -295,7 +297,7 @@ impl Instance {
     }
 
     pub(super) fn time_tick(&mut self, took: Duration) {
-        self.supplies.metrics.tick.record(took);
+        self.resources.metrics.tick.record(took);
         self.watch.time(took);
     }
 
@@ -313,7 +315,7 @@ impl Instance {
                 }
                 Notice::Saved { avatar, saved, left } => self.saved(cx, avatar, saved, left),
                 Notice::Fault { entity, rule, cause } => {
-                    self.supplies.metrics.faults.add(1);
+                    self.resources.metrics.faults.add(1);
                     let character = self.avatars.get(&entity).map(|character| character.0);
                     tracing::error!(map = self.map, instance = self.id.0, %entity, character, rule, cause, "a rule failed");
                     self.faulted(cx, entity);

@@ -24,7 +24,7 @@ fn entry((&character, resident): (&CharacterId, &Resident)) -> Option<(Character
 impl Instance {
     /// Sends away the avatars that another instance has taken over, as happens while a host is frozen.
     /// One that stands still writes nothing, so no fence would tell of it.
-    pub(super) fn yield_to_heirs(&mut self, cx: &mut Context<Self>) {
+    pub(super) fn yield_to_successors(&mut self, cx: &mut Context<Self>) {
         let stale = self
             .listing
             .0
@@ -46,7 +46,7 @@ impl Instance {
             return;
         }
         let mut former = BTreeMap::from_iter(std::mem::replace(&mut self.listing.0, entries.collect()));
-        let (instance, channel) = (self.id, self.watch.charter.channel);
+        let (instance, channel) = (self.id, self.watch.spec.channel);
         for &(character, entry @ (avatar, session, epoch)) in &self.listing.0 {
             if former.remove(&character) != Some(entry) {
                 let (name, map) = (self.residents[&character].name.clone(), self.map.clone());

@@ -1,11 +1,12 @@
 //! The map host, which starts a service for each map instance, and for each share of a seamless one.
 
+mod coordinating;
 mod copies;
 mod escrow;
+mod failover;
 mod inbox;
 pub mod inspection;
 mod instance;
-mod keeping;
 mod listing;
 mod outbox;
 mod residents;
@@ -13,7 +14,6 @@ mod running;
 pub mod seamless;
 pub mod startup;
 mod stopping;
-mod succession;
 mod view;
 mod watch;
 mod writes;
@@ -31,22 +31,22 @@ use throng_store::internal::OpenInstance;
 use crate::current_game::CurrentGame;
 use crate::extensions::Attach;
 use crate::limits::SILENCE;
-use crate::map::seamless::{Appoint, Bid, Deputy, Part, Raise, Shadows};
+use crate::map::seamless::{Bid, RegionWorker, Shadows, Standby, StartStandby, StartWorker};
 use crate::map::startup::HostSettings;
 use crate::messages::Open;
 use crate::pending::Pending;
 
+pub use coordinating::Crowded;
+pub use coordinating::vocabulary;
 pub use copies::{Avatar, Occupancy};
+pub(crate) use failover::{InstanceState, successor};
 pub use instance::Instance;
-pub use keeping::Crowded;
-pub use keeping::vocabulary;
 pub use outbox::{Origin, Reported};
-pub(crate) use succession::{Bequest, heir};
 pub use view::{MapEvent, MapView};
 
 /// What the host hands to each of its instances.
 #[derive(Clone)]
-pub(crate) struct Supplies {
+pub(crate) struct HostResources {
     pub(crate) game: Arc<CurrentGame>,
     /// Where recordings go, if the host makes them.
     pub(crate) spool: Option<Arc<crate::recorder::Spool>>,
@@ -64,8 +64,8 @@ pub(crate) struct Supplies {
 
 pub(crate) struct Host {
     pub(crate) runner: Arc<dyn Runner>,
-    pub(crate) supplies: Supplies,
-    /// The parts and deputies that it has lately started, since it may be asked several times.
+    pub(crate) resources: HostResources,
+    /// The workers and standbys that it has lately started, since it may be asked several times.
     pub(crate) started: BTreeMap<Address, Time>,
 }
 
@@ -73,11 +73,11 @@ impl Module for Host {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(Self::open);
         routes.serve(|_, cx, caller, Bid(succeed)| ask(cx, succeed, |_, cx, won| cx.answer(caller, won)));
-        routes.on(|this, cx, _, raise: Raise| {
-            this.start_once(cx, raise.part, Part::new(raise, this.supplies.clone()));
+        routes.on(|this, cx, _, start: StartWorker| {
+            this.start_once(cx, start.worker, RegionWorker::new(start, this.resources.clone()));
         });
-        routes.on(|this, cx, _, it: Appoint| {
-            this.start_once(cx, it.deputy, Deputy::new(it, this.runner.clone(), this.supplies.clone()));
+        routes.on(|this, cx, _, it: StartStandby| {
+            this.start_once(cx, it.standby, Standby::new(it, this.runner.clone(), this.resources.clone()));
         });
     }
 }
@@ -94,10 +94,10 @@ impl Host {
         }
     }
 
-    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, Open(charter): Open) {
-        ask(cx, OpenInstance { map: charter.map.clone() }, |this, cx, issued| {
+    fn open(&mut self, cx: &mut Context<Self>, caller: Caller<Open>, Open(spec): Open) {
+        ask(cx, OpenInstance { map: spec.map.clone() }, |this, cx, issued| {
             let started = issued.map_err(|error| error.to_string()).and_then(|id| {
-                let service = Instance::new(id, charter, this.supplies.clone()).into_service(cx.random());
+                let service = Instance::new(id, spec, this.resources.clone()).into_service(cx.random());
                 this.runner.start(service).map(|()| id).map_err(|error| error.to_string())
             });
             cx.answer(caller, started);

@@ -79,7 +79,7 @@ impl Instance {
     pub(super) fn send_out(&mut self, cx: &mut Context<Self>, outbound: Outbound) {
         let id = (self.tick, outbound.entity, outbound.seq);
         match &outbound.purpose {
-            Purpose::Report if !self.supplies.reports.contains_key(&*outbound.name) => {
+            Purpose::Report if !self.resources.reports.contains_key(&*outbound.name) => {
                 let cause = format!("no service hears the report `{}`", outbound.name);
                 return self.report_mistake(cx.now, outbound.entity, cause);
             }
@@ -119,7 +119,7 @@ impl Instance {
         };
         match purpose {
             Purpose::Report => {
-                let Some((&name, &to)) = self.supplies.reports.get_key_value(&*name) else { return };
+                let Some((&name, &to)) = self.resources.reports.get_key_value(&*name) else { return };
                 let origin =
                     Origin { instance: self.id, map: self.map.clone(), tick, entity, character, seq };
                 // Postcard writes a struct as its fields in turn, so this reads as a `Reported`.
@@ -156,7 +156,7 @@ impl Instance {
     }
 
     fn give_object(&mut self, entity: EntityId, name: &str, payload: &[u8]) {
-        match self.supplies.game.get().message_named(entity, name, payload) {
+        match self.resources.game.get().message_named(entity, name, payload) {
             Some(input) => self.inputs.push(input),
             None => tracing::error!(
                 map = self.map,
@@ -170,7 +170,7 @@ impl Instance {
     pub(super) fn give_up_on_outbox(&mut self, cx: &mut Context<Self>) {
         if !self.outbox.is_empty()
             && self.residents.is_empty()
-            && self.succession.stopped.is_some_and(|since| cx.now - since > STOP_STALL)
+            && self.failover.stopped.is_some_and(|since| cx.now - since > STOP_STALL)
         {
             let lost = Vec::from_iter(
                 std::mem::take(&mut self.outbox.0).into_values().map(|(outbound, _)| outbound.name),

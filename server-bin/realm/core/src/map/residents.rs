@@ -128,8 +128,8 @@ impl Instance {
 
     /// On a seamless map it may be half a second old.
     pub(super) fn position(&self, avatar: EntityId) -> Option<glam::Vec3> {
-        match &self.keeper {
-            Some(keeper) => keeper.dispatcher.position(avatar),
+        match &self.coordinator {
+            Some(coordinator) => coordinator.dispatcher.position(avatar),
             None => Some(self.sim.as_ref()?.pose(avatar)?.position),
         }
     }
@@ -172,7 +172,7 @@ impl Instance {
                     cx.answer(caller, Err(Denied::Left));
                 }
                 self.residents.remove(&character);
-                self.supplies.metrics.players.subtract(1);
+                self.resources.metrics.players.subtract(1);
             }
             _ => {}
         }
@@ -207,12 +207,12 @@ impl Instance {
         if self.residents.len() >= self.player_limit {
             return cx.answer(caller, Err(Denied::Full));
         }
-        self.watch.charter.owner = admit.owner;
+        self.watch.spec.owner = admit.owner;
         let Identity { account, character: Character { name, avatar: class, .. } } = admit.identity;
         let mut resident = Resident::new(cx.now, account, name, class, admit.at);
         (resident.session, resident.admission) = (Some(admit.session), Some(caller));
         self.residents.insert(character, resident);
-        self.supplies.metrics.players.add(1);
+        self.resources.metrics.players.add(1);
         self.advance(cx, character);
     }
 
@@ -241,7 +241,7 @@ impl Instance {
                     join.avatar = resident.class.clone().filter(|_| saved.is_none());
                     join.at = resident.at.take().map(Into::into);
                     (join.saved, join.holdings) = (saved, holdings);
-                    if let Some(sim) = self.sim.as_ref().filter(|_| self.watch.charter.owner.is_some()) {
+                    if let Some(sim) = self.sim.as_ref().filter(|_| self.watch.spec.owner.is_some()) {
                         sim.forget_place_in_other_copy(&mut join);
                     }
                     resident.presence = Presence::Joining;
@@ -348,7 +348,7 @@ impl Instance {
     }
 
     fn grace(&self) -> Duration {
-        Duration::from_secs(self.supplies.settings.grace_seconds as u64)
+        Duration::from_secs(self.resources.settings.grace_seconds as u64)
     }
 
     pub(super) fn fetch(&mut self, cx: &mut Context<Self>, caller: Caller<Fetch>, fetch: Fetch) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use throng_kernel::{ContentError, Game, Input, Output, Sim};
 use throng_net::shard::InstanceId;
 
-use super::Supplies;
+use super::HostResources;
 use crate::current_game::CurrentGame;
 use crate::recorder::Tape;
 
@@ -21,15 +21,15 @@ pub(super) struct Running {
 
 impl Running {
     pub(super) fn new(
-        supplies: &Supplies,
+        resources: &HostResources,
         id: InstanceId,
         map: &str,
         seed: u64,
     ) -> Result<Self, ContentError> {
-        let seen = supplies.game.get();
+        let seen = resources.game.get();
         let mut sim = Sim::new(&seen, map, seed)?;
-        let tape = supplies.spool.clone().map(|spool| Tape::new(spool, id, &mut sim));
-        Ok(Self { sim, current: supplies.game.clone(), seen, tape })
+        let tape = resources.spool.clone().map(|spool| Tape::new(spool, id, &mut sim));
+        Ok(Self { sim, current: resources.game.clone(), seen, tape })
     }
 
     pub(super) fn tick(&mut self, inputs: &[Input]) -> Output {

@@ -6,7 +6,7 @@ use throng_kernel::{Sim, region};
 use throng_runtime::role::{settings, within};
 use throng_runtime::{RealmError, Stage};
 
-use super::{Host, Supplies};
+use super::{Host, HostResources};
 use crate::balancer::operations::Agent;
 use crate::parts::Parts;
 use crate::pending::{Pending, Replayer};
@@ -70,11 +70,12 @@ pub(crate) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     }
     let shadows = setup.parts.shared::<std::sync::OnceLock<_>>().get().cloned();
     let pending = Pending::of(&setup.parts);
-    let supplies = Supplies { game, spool, shadows, pending, modules, reports, settings, clock, metrics };
+    let resources =
+        HostResources { game, spool, shadows, pending, modules, reports, settings, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service
-            .with(Host { runner: runner.clone(), supplies: supplies.clone(), started: Default::default() })
-            .with(Replayer::load(supplies.pending.clone(), &directory)?)
+            .with(Host { runner: runner.clone(), resources: resources.clone(), started: Default::default() })
+            .with(Replayer::load(resources.pending.clone(), &directory)?)
             .with(Agent))
     });
     Ok(())

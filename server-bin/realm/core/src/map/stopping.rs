@@ -19,7 +19,7 @@ impl Instance {
     /// An instance that has only panicked never gives up, since its process goes on.
     pub(super) fn has_waited_enough(&mut self, cx: &mut Context<Self>) -> bool {
         let directory = cx.directory();
-        if self.succession.stopped.is_none() || self.residents.is_empty() || !directory.me().stopping {
+        if self.failover.stopped.is_none() || self.residents.is_empty() || !directory.me().stopping {
             return false;
         }
         let is_simulated = |presence| !matches!(presence, Presence::Outside | Presence::Claiming);
@@ -38,11 +38,13 @@ impl Instance {
 
     pub(super) fn give_up_on_store(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         let pending: Vec<_> = self.residents.values().filter_map(|it| self.pending_writes(it)).collect();
-        self.supplies.pending.keep(&pending);
-        // A deputy that can go on is left to do so, since it may reach the store before this host starts again.
+        self.resources.pending.keep(&pending);
+        // A standby that can go on is left to do so, since it may reach the store before this host starts again.
         let is_sure = !self.is_in_doubt(cx.now);
-        if let Some(keeper) = self.keeper.as_ref().filter(|it| is_sure && !it.has_heir(cx.directory())) {
-            keeper.disband(cx);
+        if let Some(coordinator) =
+            self.coordinator.as_ref().filter(|it| is_sure && !it.has_successor(cx.directory()))
+        {
+            coordinator.disband(cx);
         }
         self.vanish(cx, "a map instance has stopped without the store's answers")
     }

@@ -69,12 +69,12 @@ impl<'a> MapView<'a> {
 
     /// From 1, or 0 for a private copy.
     pub fn channel(self) -> u32 {
-        self.0.watch.charter.channel
+        self.0.watch.spec.channel
     }
 
     /// The game, as it was last loaded.
     pub fn game(self) -> Game {
-        self.0.supplies.game.get()
+        self.0.resources.game.get()
     }
 
     /// The characters that it holds, in order, also those that are coming or going.

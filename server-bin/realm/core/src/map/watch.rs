@@ -11,10 +11,10 @@ use super::instance::Instance;
 use super::residents::{Presence, Resident};
 use crate::limits::{DRAINED_AT_ONCE, LOGGED_MISTAKES, MISTAKE_MEMORY, REASON_BYTES, REPEAT};
 use crate::map::seamless::is_serving;
-use crate::messages::{Cause, Census, Charter, Goal, Relocate, Suspected, Why};
+use crate::messages::{Cause, Census, Goal, InstanceSpec, Relocate, Suspected, Why};
 
 pub(super) struct Watch {
-    pub(super) charter: Charter,
+    pub(super) spec: InstanceSpec,
     /// For each event of the schema, whether it names an attacker.
     attacks: Vec<bool>,
     ticks: Vec<Duration>,
@@ -26,10 +26,10 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(charter: Charter, schema: &Schema) -> Self {
+    pub(super) fn new(spec: InstanceSpec, schema: &Schema) -> Self {
         let attacks = schema.events.iter().map(|event| event.focus).collect();
         Self {
-            charter,
+            spec,
             attacks,
             ticks: Vec::new(),
             suspects: BTreeMap::new(),
@@ -64,7 +64,7 @@ impl Instance {
     }
 
     pub(super) fn suspect(&mut self, avatar: EntityId, mut cause: String) {
-        self.supplies.metrics.suspicions.add(1);
+        self.resources.metrics.suspicions.add(1);
         let Some(resident) = self.resident_of(avatar) else { return };
         cause.truncate(cause.floor_char_boundary(REASON_BYTES));
         let (account, name) = (resident.account, resident.name.clone());
@@ -74,7 +74,7 @@ impl Instance {
 
     /// Each is counted, but a script that fails in every mob's every turn must not flood the log.
     pub(super) fn report_mistake(&mut self, now: Time, entity: EntityId, cause: String) {
-        self.supplies.metrics.content_errors.add(1);
+        self.resources.metrics.content_errors.add(1);
         let logged = &mut self.watch.mistakes;
         logged.retain(|_, &mut when| now - when < MISTAKE_MEMORY);
         if logged.len() < LOGGED_MISTAKES && !logged.contains_key(&cause) {
@@ -89,7 +89,7 @@ impl Instance {
         let census = Census {
             suspects: std::mem::take(&mut self.watch.suspects).into_values().collect(),
             instance: self.id,
-            charter: self.watch.charter.clone(),
+            spec: self.watch.spec.clone(),
             characters: self.residents.iter().map(|(&character, it)| (character, it.account)).collect(),
             // The median, so that one stall of the machine closes no queue.
             frame: ticks.get(ticks.len() / 2).copied().unwrap_or_default(),
@@ -117,7 +117,7 @@ impl Instance {
     pub(super) fn drain(&mut self, cx: &mut Context<Self>) {
         let directory = cx.directory();
         // A seamless map's avatars stay, and only those clients move whose gateway is going.
-        let is_going = |session: Session| match self.keeper {
+        let is_going = |session: Session| match self.coordinator {
             Some(_) => directory.node_of(session.gateway).is_some_and(|node| node.draining),
             None => directory.me().draining,
         };
@@ -125,10 +125,10 @@ impl Instance {
             self.watch.draining_since = None;
             return;
         }
-        let patience = Duration::from_secs(self.supplies.settings.drain_seconds as u64);
+        let patience = Duration::from_secs(self.resources.settings.drain_seconds as u64);
         let is_late = cx.now - *self.watch.draining_since.get_or_insert(cx.now) >= patience;
         let serves = |host| is_serving(directory, host);
-        if !directory.all("host").into_iter().any(serves) || self.watch.charter.owner.is_some() && !is_late {
+        if !directory.all("host").into_iter().any(serves) || self.watch.spec.owner.is_some() && !is_late {
             return;
         }
         let movable = self

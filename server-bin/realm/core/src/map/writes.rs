@@ -127,7 +127,7 @@ impl Instance {
         let grant = deal.and_then(|deal| self.grants.remove(&deal));
         let proposed = deal.and_then(|deal| self.residents.get_mut(&character)?.writes.deals.take(&deal));
         let is_unknown = deal.is_some() && grant.is_none() && proposed.is_none();
-        if is_unknown && op.tick > self.succession.inherited {
+        if is_unknown && op.tick > self.failover.inherited {
             return self.inputs.push(Input::Ledger { avatar, op, outcome: Err("the deal is off".into()) });
         }
         let transfer = self.transfer_of(fence, &intent);
@@ -162,7 +162,7 @@ impl Instance {
         let transfers: Vec<_> =
             writes.sent.iter().cloned().chain(queued.map(|it| self.transfer_of(fence, it))).collect();
         let saved = (writes.unsent || writes.sent_save.is_some()).then(|| writes.newest.clone());
-        // The other side of a deal, or an earlier keeper, may have committed what this instance never sent.
+        // The other side of a deal, or an earlier coordinator, may have committed what this instance never sent.
         let knows_balances = writes.transferring.is_none() || writes.sent.is_some();
         (saved.is_some() || !transfers.is_empty()).then(|| PendingWrites {
             name: name.clone(),
@@ -180,7 +180,7 @@ impl Instance {
         })
     }
 
-    /// Ends a deal that an earlier keeper may or may not have committed, with the balances as they are.
+    /// Ends a deal that an earlier coordinator may or may not have committed, with the balances as they are.
     fn recount(
         &mut self,
         cx: &mut Context<Self>,
@@ -254,7 +254,7 @@ impl Instance {
             Settled::Refused(refusal) => Err(refusal),
             Settled::Fenced => return self.fenced(cx, character),
         };
-        self.supplies.metrics.transfers.add(1);
+        self.resources.metrics.transfers.add(1);
         if resident.presence == Presence::Playing(avatar) {
             self.inputs.push(Input::Ledger { avatar, op, outcome });
         }
@@ -273,7 +273,7 @@ impl Instance {
         if released {
             resident.writes.fence = None;
         }
-        self.supplies.metrics.saves.add(1);
+        self.resources.metrics.saves.add(1);
         self.advance(cx, character);
     }
 
@@ -284,8 +284,8 @@ impl Instance {
             character = character.0,
             "lost a character to another map instance"
         );
-        self.supplies.metrics.store_fenced.add(1);
-        // The other may be this instance's own heir, whose clients must be left alone.
+        self.resources.metrics.store_fenced.add(1);
+        // The other may be this instance's own successor, whose clients must be left alone.
         let is_sure = !self.is_in_doubt(cx.now);
         if let Some(resident) = self.residents.get_mut(&character).filter(|_| is_sure) {
             resident.lose(cx);
@@ -310,7 +310,7 @@ pub(super) fn insist<R: Request + Clone>(
     ask(cx, request.clone(), |this, cx, answer| match answer {
         Ok(outcome) => then(this, cx, outcome),
         Err(error) => {
-            this.supplies.metrics.store_retries.add(1);
+            this.resources.metrics.store_retries.add(1);
             this.complain(cx, "a write to the store failed, and will be sent again", &error.0);
             cx.after(RETRY, |_, cx| insist(cx, request, then));
         }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use throng_kernel::recording::{Batch, Detail, Tap, Writer};
-use throng_kernel::region::{Dispatcher, Rerun, Task, Tidings};
+use throng_kernel::region::{Dispatcher, Rerun, StepResult, Task};
 use throng_kernel::{Game, Input, Output, Sim};
 use throng_net::shard::InstanceId;
 use throng_runtime::metrics::Metrics;
@@ -157,12 +157,12 @@ impl Tape {
         game: &Game,
         task: &Task,
         inputs: &[Input],
-        tidings: &mut Tidings,
+        result: &mut StepResult,
     ) {
         if self.stalled {
             return self.spool.metrics.ticks_unrecorded.add(matches!(task, Task::Tick { .. }).into());
         }
-        self.tap.follow(map, game, task, inputs, tidings);
+        self.tap.follow(map, game, task, inputs, result);
         self.hand_over(self.spool.bytes.load(Relaxed));
     }
 

@@ -76,6 +76,7 @@ fn only_a_guest_who_is_away_and_has_nothing_is_deleted(s: &mut Subject) {
     db.execute("INSERT INTO ignores VALUES ($1, $2)", &[&ignoring.current, &ignored.current]).unwrap();
     db.commit().unwrap();
 
+    s.tables.push(throng_social::store::tables());
     assert_eq!(examine_after(s, 29), Examined { guests: 0, deleted: 0 });
     s.run(ReturnGuest(token_hash("back"))).unwrap();
     let running = s.instance();

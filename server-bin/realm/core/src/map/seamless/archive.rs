@@ -1,4 +1,4 @@
-//! All that it takes to rebuild any region, besides its neighbours' borders. Keeper and deputy have one each.
+//! All that it takes to rebuild any region, besides its neighbours' borders. Coordinator and standby have one each.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use throng_kernel::region::{Dispatcher, Step, Task, Tidings};
+use throng_kernel::region::{Dispatcher, Step, StepResult, Task};
 use throng_kernel::{Game, Input, Sim};
 use throng_net::shard::InstanceId;
 use throng_runtime::threads::lock;
@@ -23,7 +23,7 @@ struct Shadow {
 #[derive(Default)]
 struct State {
     shadows: BTreeMap<InstanceId, Shadow>,
-    /// By the step's mark, since the keeper that ends a step may not be the one that began it.
+    /// By the step's mark, since the coordinator that ends a step may not be the one that began it.
     inputs: BTreeMap<u64, Vec<Input>>,
     audits: u64,
     difference: Option<String>,
@@ -53,11 +53,11 @@ impl Shadows {
         map: &Dispatcher,
         game: &Game,
         step: &Step,
-        tidings: &Tidings,
+        result: &StepResult,
     ) {
         let State { shadows, inputs, audits, difference } = &mut *lock(&self.0);
         let shadow = shadows.entry(id).or_insert_with(|| {
-            let sim = Sim::new(game, &map.scene().map, map.seed()).expect("its keeper has loaded it");
+            let sim = Sim::new(game, &map.scene().map, map.seed()).expect("its coordinator has loaded it");
             Shadow { sim, steps: Vec::new(), audited: 0 }
         });
         let (mark, followed) = (mark(step), shadow.steps.len() as u64);
@@ -70,11 +70,11 @@ impl Shadows {
             match step.task {
                 Task::Tick { .. } => {
                     let notices = shadow.sim.tick(&inputs[&mark]).notices;
-                    (notices != tidings.notices).then_some("gave other notices than one node does")
+                    (notices != result.notices).then_some("gave other notices than one node does")
                 }
                 Task::Audit { .. } => {
                     (shadow.audited, *audits) = (shadow.sim.now(), *audits + 1);
-                    (tidings.hash() != Some(shadow.sim.hash())).then_some("has another hash than one node")
+                    (result.hash() != Some(shadow.sim.hash())).then_some("has another hash than one node")
                 }
                 Task::Reload(_) => shadow.sim.reload(game).err().map(|_| "reloads what one node does not"),
                 Task::Move(_) | Task::Checkpoint => None,

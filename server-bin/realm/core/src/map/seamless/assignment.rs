@@ -1,4 +1,4 @@
-//! Which hosts run a seamless map's regions and its deputy, and replacing those that go silent.
+//! Which hosts run a seamless map's regions and its standby, and replacing those that go silent.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -13,19 +13,19 @@ use throng_store::ask;
 use throng_store::internal::Succeed;
 use throng_store::limits::STORE_CALL;
 
-use super::keeper::{Cx, Fate, Keeper};
-use super::messages::{Abdicate, Appoint, Bid, Kept, Raise, Release};
-use super::vigil::Nag;
+use super::coordinator::{Coordinator, Cx, Fate};
+use super::messages::{Bid, HandOver, Release, Replicated, StartStandby, StartWorker};
+use super::watchdog::RetryTimer;
 use crate::limits::{REBUILDS, RESEND_LARGE, RESTORING, SHUNNED};
 use crate::map::Instance;
 
-/// The part that runs a region.
-pub(super) struct Post {
+/// The worker that runs a region.
+pub(super) struct WorkerState {
     pub(super) address: Address,
     pub(super) host: Address,
     heard: Time,
     /// When to ask its host again. `None` once it has spoken.
-    raise_at: Option<Time>,
+    start_at: Option<Time>,
     pub(super) is_restored: bool,
     /// Steps wait for it. They do not for one that is new and still catches up.
     pub(super) counts: bool,
@@ -44,10 +44,10 @@ fn fresh_address(cx: Cx, kind: &str) -> Address {
     Address::new(kind, u64::from_le_bytes(cx.random()) >> 1)
 }
 
-impl Post {
+impl WorkerState {
     pub(super) fn new(cx: Cx, host: Address, counts: bool) -> Self {
-        let inherited = Self::inherited(cx.now, fresh_address(cx, "part"), host, 0);
-        Self { raise_at: Some(cx.now), is_restored: false, counts, ..inherited }
+        let inherited = Self::inherited(cx.now, fresh_address(cx, "worker"), host, 0);
+        Self { start_at: Some(cx.now), is_restored: false, counts, ..inherited }
     }
 
     pub(super) fn inherited(now: Time, address: Address, host: Address, step: u64) -> Self {
@@ -55,7 +55,7 @@ impl Post {
             address,
             host,
             heard: now,
-            raise_at: None,
+            start_at: None,
             is_restored: true,
             counts: true,
             is_stranded: false,
@@ -69,14 +69,14 @@ impl Post {
     }
 }
 
-/// The deputy.
-pub(super) struct Second {
+/// The standby.
+pub(super) struct StandbyState {
     pub(super) address: Address,
     host: Address,
     pub(super) heard: Time,
     /// When to ask its host again. `None` once it has spoken.
-    pub(super) appointment: Option<Nag>,
-    pub(super) kept: Kept,
+    pub(super) appointment: Option<RetryTimer>,
+    pub(super) replicated: Replicated,
 }
 
 /// For the console.
@@ -91,8 +91,8 @@ pub struct Chart {
     /// Turns a tick in each cell.
     loads: Vec<f32>,
     pub regions: Vec<Charted>,
-    pub keeper: String,
-    pub deputy: Option<String>,
+    pub coordinator: String,
+    pub standby: Option<String>,
     /// It would outlive the death of any one process.
     pub protected: bool,
     pub(crate) cell_players: Option<u32>,
@@ -112,13 +112,13 @@ pub(crate) fn is_serving(directory: &Directory, service: Address) -> bool {
     directory.node_of(service).is_some_and(|node| !node.draining)
 }
 
-/// The keeper's own comes last, so that it has no region if there are hosts to spare.
+/// The coordinator's own comes last, so that it has no region if there are hosts to spare.
 pub(super) fn first_hosts(directory: &Directory, own: Address, most: usize) -> Vec<Address> {
     let others = directory.all("host").into_iter().filter(|&host| host != own && is_serving(directory, host));
     others.chain([own]).take(most).collect()
 }
 
-impl Keeper {
+impl Coordinator {
     /// The hosts that may be given work.
     fn hosts(&self, directory: &Directory) -> Vec<Address> {
         let mut hosts = directory.all("host");
@@ -126,35 +126,35 @@ impl Keeper {
         hosts
     }
 
-    fn parts_on(&self, host: Address) -> usize {
-        self.parts.values().filter(|post| post.host == host).count()
+    fn workers_on(&self, host: Address) -> usize {
+        self.workers.values().filter(|post| post.host == host).count()
     }
 
-    /// A part that it does not know has been replaced, and is told so.
-    pub(super) fn heard_from(&mut self, cx: Cx, part: Address, region: u8) -> Option<&mut Post> {
+    /// A worker that it does not know has been replaced, and is told so.
+    pub(super) fn heard_from(&mut self, cx: Cx, worker: Address, region: u8) -> Option<&mut WorkerState> {
         let is_sure = !self.is_in_doubt(cx.now);
-        let Some(post) = self.parts.get_mut(&region).filter(|post| post.address == part) else {
-            is_sure.then(|| cx.send(part, Release));
+        let Some(post) = self.workers.get_mut(&region).filter(|post| post.address == worker) else {
+            is_sure.then(|| cx.send(worker, Release));
             return None;
         };
-        (post.heard, post.raise_at) = (cx.now, None);
+        (post.heard, post.start_at) = (cx.now, None);
         Some(post)
     }
 
-    /// Looks after the parts and the deputy. Returns when to do so again, or why the keeper ends.
-    pub(crate) fn mind(&mut self, cx: Cx) -> Result<Time, Fate> {
-        let patience = self.supplies.settings.patience();
-        let wake = self.vigil.keep(cx.now, cx.directory(), patience);
+    /// Looks after the workers and the standby. Returns when to do so again, or why the coordinator ends.
+    pub(crate) fn supervise(&mut self, cx: Cx) -> Result<Time, Fate> {
+        let patience = self.resources.settings.patience();
+        let wake = self.watchdog.feed(cx.now, cx.directory(), patience);
         self.shunned.retain(|_, since| cx.now - *since < SHUNNED);
-        self.mind_the_deputy(cx, patience);
+        self.watch_standby(cx, patience);
         let released = self.flight.as_ref().and_then(|flight| flight.released);
-        let has_failed = |post: &Post| {
+        let has_failed = |post: &WorkerState| {
             let asked = if post.counts { released } else { Some(post.heard) };
-            let allowed = patience * if post.is_restored || post.raise_at.is_some() { 1 } else { RESTORING };
-            let is_silent = asked.is_some_and(|asked| self.vigil.silence(post.heard.max(asked)) > allowed);
+            let allowed = patience * if post.is_restored || post.start_at.is_some() { 1 } else { RESTORING };
+            let is_silent = asked.is_some_and(|asked| self.watchdog.silence(post.heard.max(asked)) > allowed);
             is_silent || post.is_stranded || self.shunned.contains_key(&post.host)
         };
-        let failed = self.parts.iter().filter(|(_, post)| has_failed(post));
+        let failed = self.workers.iter().filter(|(_, post)| has_failed(post));
         if !self.is_in_doubt(cx.now) {
             let failed: Vec<_> =
                 failed.map(|(&region, post)| (region, post.host, post.is_stranded)).collect();
@@ -163,13 +163,14 @@ impl Keeper {
             failed.into_iter().for_each(|it| self.replace(cx, it.0));
         }
         let now = cx.now;
-        for (&region, post) in self.parts.iter_mut().filter(|it| it.1.raise_at.is_some_and(|at| at <= now)) {
-            post.raise_at = Some(now + RESEND_LARGE / 2);
+        for (&region, post) in self.workers.iter_mut().filter(|it| it.1.start_at.is_some_and(|at| at <= now))
+        {
+            post.start_at = Some(now + RESEND_LARGE / 2);
             if let Some(base) = &self.archive.base {
                 let (layout, checkpoint) = (base.layout.clone(), base.checkpoint(region));
                 cx.send(
                     post.host,
-                    Raise { part: post.address, instance: self.instance, region, layout, checkpoint },
+                    StartWorker { worker: post.address, instance: self.instance, region, layout, checkpoint },
                 );
             }
         }
@@ -177,9 +178,9 @@ impl Keeper {
     }
 
     fn is_needed(&self, region: u8) -> bool {
-        let has_been_saved = |post: &Post| self.archive.base_step() >= Some(post.needed_until);
+        let has_been_saved = |post: &WorkerState| self.archive.base_step() >= Some(post.needed_until);
         self.dispatcher.layout().owns_any(region)
-            || self.parts.get(&region).is_some_and(|it| it.counts && !has_been_saved(it))
+            || self.workers.get(&region).is_some_and(|it| it.counts && !has_been_saved(it))
     }
 
     fn shun(&mut self, cx: Cx, host: Address) {
@@ -190,107 +191,113 @@ impl Keeper {
 
     fn replace(&mut self, cx: Cx, region: u8) {
         let is_needed = self.is_needed(region);
-        let Some(old) = self.parts.remove(&region) else { return };
+        let Some(old) = self.workers.remove(&region) else { return };
         cx.send(old.address, Release);
         if !is_needed {
             return;
         }
         let directory = cx.directory();
         let hosts = directory.all("host").into_iter().filter(|host| !self.shunned.contains_key(host));
-        let host = hosts.min_by_key(|&host| (!is_serving(directory, host), self.parts_on(host)));
+        let host = hosts.min_by_key(|&host| (!is_serving(directory, host), self.workers_on(host)));
         let cause = match host {
-            _ if self.archive.base.is_none() => "its checkpoint was lost with the last keeper",
+            _ if self.archive.base.is_none() => "its checkpoint was lost with the last coordinator",
             _ if old.failures >= REBUILDS => "every host that tried to rebuild it failed",
             None => "no host is left",
             Some(host) => {
-                let (map, instance, tick) =
-                    (&self.charter.map, self.instance.0, self.dispatcher.layout().tick);
+                let (map, instance, tick) = (&self.spec.map, self.instance.0, self.dispatcher.layout().tick);
                 tracing::warn!(map, instance, region, tick, from = %old.host, to = %host, "rebuilding a region");
-                self.supplies.metrics.rebuilds.add(1);
-                let Post { needed_until, failures, report, edition, capacity, .. } = old;
-                let new = Post {
+                self.resources.metrics.rebuilds.add(1);
+                let WorkerState { needed_until, failures, report, edition, capacity, .. } = old;
+                let new = WorkerState {
                     needed_until,
                     failures: failures + 1,
                     report,
                     edition,
                     capacity,
-                    ..Post::new(cx, host, true)
+                    ..WorkerState::new(cx, host, true)
                 };
-                self.parts.insert(region, new);
+                self.workers.insert(region, new);
                 return;
             }
         };
         self.fate = Some(Fate::Lost(format!("region {region}: {cause}")));
     }
 
-    /// Adds and releases parts, and gives the next cells to move.
+    /// Adds and releases workers, and gives the next cells to move.
     pub(super) fn rebalance(&mut self, cx: Cx) -> Option<Task> {
-        let most = nodes(&self.supplies.game.get(), &self.charter.map);
+        let most = nodes(&self.resources.game.get(), &self.spec.map);
         let (mut free, mut chosen) = (BTreeSet::from_iter(self.hosts(cx.directory())), Vec::new());
-        for (&region, post) in &self.parts {
+        for (&region, post) in &self.workers {
             if chosen.len() < most && free.remove(&post.host) {
                 chosen.push(region);
             }
         }
-        let spare = self.parts.keys().copied().find(|it| !chosen.contains(it) && !self.is_needed(*it));
-        if let Some(post) = spare.and_then(|region| self.parts.remove(&region)) {
+        let spare = self.workers.keys().copied().find(|it| !chosen.contains(it) && !self.is_needed(*it));
+        if let Some(post) = spare.and_then(|region| self.workers.remove(&region)) {
             cx.send(post.address, Release);
         }
-        let number = (0..REGIONS as u8).find(|region| !self.parts.contains_key(region));
+        let number = (0..REGIONS as u8).find(|region| !self.workers.contains_key(region));
         if let Some((region, &host)) = number.zip(free.first())
             && chosen.len() < most
             && self.archive.base.is_some()
         {
-            self.parts.insert(region, Post::new(cx, host, false));
+            self.workers.insert(region, WorkerState::new(cx, host, false));
         }
-        let posts = chosen.into_iter().map(|region| (region, &self.parts[&region])).filter(|it| it.1.counts);
-        let shares = posts.map(|(region, post)| Some((region, post.capacity?[0] as f32)));
+        let assignments =
+            chosen.into_iter().map(|region| (region, &self.workers[&region])).filter(|it| it.1.counts);
+        let shares = assignments.map(|(region, post)| Some((region, post.capacity?[0] as f32)));
         let task = self.dispatcher.moves(&shares.collect::<Option<Vec<_>>>()?)?;
         if let Task::Move(moves) = &task {
-            self.supplies.metrics.cells_moved.add(moves.len());
+            self.resources.metrics.cells_moved.add(moves.len());
         }
         Some(task)
     }
 
-    /// Finds a deputy if it has none. One that is known to answer is best.
+    /// Finds a standby if it has none. One that is known to answer is best.
     pub(super) fn appoint(&mut self, cx: Cx) {
-        if self.deputy.is_some() {
+        if self.standby.is_some() {
             return;
         }
         let me = cx.directory().me();
         let others = self.hosts(cx.directory()).into_iter().filter(|host| !me.services.contains(host));
         let heard = |host: &Address| {
-            self.parts
+            self.workers
                 .values()
-                .filter(|it| it.host == *host && it.raise_at.is_none())
+                .filter(|it| it.host == *host && it.start_at.is_none())
                 .map(|it| it.heard)
                 .max()
         };
         if let Some(host) = others.max_by_key(heard) {
-            let (address, kept) = (fresh_address(cx, "deputy"), Kept { sent: cx.now, ..Kept::default() });
-            self.deputy =
-                Some(Second { address, host, heard: cx.now, appointment: Some(Nag::default()), kept });
+            let (address, replicated) =
+                (fresh_address(cx, "standby"), Replicated { sent: cx.now, ..Replicated::default() });
+            self.standby = Some(StandbyState {
+                address,
+                host,
+                heard: cx.now,
+                appointment: Some(RetryTimer::default()),
+                replicated,
+            });
             // It gets no step from before now, so no earlier checkpoint is of use to it.
             (self.checkpointed, self.archive.round) = (None, None);
-            self.mind_the_deputy(cx, Duration::MAX);
+            self.watch_standby(cx, Duration::MAX);
         }
     }
 
-    fn mind_the_deputy(&mut self, cx: Cx, patience: Duration) {
-        if let Some(deputy) = &mut self.deputy {
-            if deputy.appointment.as_mut().is_some_and(|nag| nag.fire(cx.now)) {
-                let (instance, charter, term) = (self.instance, self.charter.clone(), self.term);
-                let host = cx.directory().here("host").unwrap_or(charter.host);
-                cx.send(deputy.host, Appoint { deputy: deputy.address, instance, charter, term, host });
+    fn watch_standby(&mut self, cx: Cx, patience: Duration) {
+        if let Some(standby) = &mut self.standby {
+            if standby.appointment.as_mut().is_some_and(|retry| retry.fire(cx.now)) {
+                let (instance, spec, term) = (self.instance, self.spec.clone(), self.term);
+                let host = cx.directory().here("host").unwrap_or(spec.host);
+                cx.send(standby.host, StartStandby { standby: standby.address, instance, spec, term, host });
             }
-            let (host, address) = (deputy.host, deputy.address);
-            let is_silent = self.vigil.silence(deputy.heard) > patience;
+            let (host, address) = (standby.host, standby.address);
+            let is_silent = self.watchdog.silence(standby.heard) > patience;
             let is_leaving = cx.directory().node_of(address).is_some_and(|node| node.draining);
             // Letting it go takes the store, and until that answers nobody can be saved.
             if is_silent || is_leaving && store::internal::is_up(cx.directory()) {
                 is_silent.then(|| self.shun(cx, host));
                 cx.send(address, Release);
-                (self.deputy, self.bid) = (None, Some((i64::from_le_bytes(cx.random()), cx.now)));
+                (self.standby, self.bid) = (None, Some((i64::from_le_bytes(cx.random()), cx.now)));
                 self.flight.iter_mut().for_each(|flight| flight.entry = None);
             }
         }
@@ -300,9 +307,9 @@ impl Keeper {
         let succeed = Succeed { instance: self.instance, term: self.term, next, takes_over: false };
         let decided =
             move |this: &mut Instance, _: &mut Context<Instance>, answer: store::Result<Option<_>>| {
-                let (Some(keeper), Ok(won)) = (&mut this.keeper, answer) else { return };
-                if keeper.bid.take_if(|bid| bid.0 == next).is_some() {
-                    (keeper.term, keeper.fate) = (next, won.is_none().then_some(Fate::Replaced));
+                let (Some(coordinator), Ok(won)) = (&mut this.coordinator, answer) else { return };
+                if coordinator.bid.take_if(|bid| bid.0 == next).is_some() {
+                    (coordinator.term, coordinator.fate) = (next, won.is_none().then_some(Fate::Replaced));
                 }
             };
         match cx.directory().here("host") {
@@ -314,33 +321,35 @@ impl Keeper {
     }
 
     fn is_protected(&self) -> bool {
-        self.deputy.as_ref().is_some_and(|deputy| deputy.kept.base.is_some())
+        self.standby.as_ref().is_some_and(|standby| standby.replicated.base.is_some())
     }
 
-    /// Leaves the instance to the deputy, if this process is being drained and now is a good time: the
-    /// deputy has a step that nothing has come of yet, and this process has no cells.
-    pub(crate) fn abdicate(&mut self, cx: Cx) -> bool {
+    /// Leaves the instance to the standby, if this process is being drained and now is a good time: the
+    /// standby has a step that nothing has come of yet, and this process has no cells.
+    pub(crate) fn hand_over(&mut self, cx: Cx) -> bool {
         let (layout, directory) = (self.dispatcher.layout(), cx.directory());
         let is_held = self.flight.as_ref().is_some_and(|flight| flight.released.is_none());
-        let Some(deputy) = self.deputy.as_ref().filter(|it| is_held && it.kept.step == layout.step) else {
+        let Some(standby) = self.standby.as_ref().filter(|it| is_held && it.replicated.step == layout.step)
+        else {
             return false;
         };
         let me = directory.me();
-        let has_cells =
-            |(&region, post): (&u8, &Post)| me.services.contains(&post.address) && layout.owns_any(region);
-        let goes = me.draining && self.is_protected() && !self.parts.iter().any(has_cells);
-        goes.then(|| cx.send(deputy.address, Abdicate)).is_some()
+        let has_cells = |(&region, post): (&u8, &WorkerState)| {
+            me.services.contains(&post.address) && layout.owns_any(region)
+        };
+        let goes = me.draining && self.is_protected() && !self.workers.iter().any(has_cells);
+        goes.then(|| cx.send(standby.address, HandOver)).is_some()
     }
 
     /// Whether another process could go on with the instance.
-    pub(crate) fn has_heir(&self, directory: &Directory) -> bool {
+    pub(crate) fn has_successor(&self, directory: &Directory) -> bool {
         let me = directory.me();
         self.hosts(directory).iter().any(|host| !me.services.contains(host))
     }
 
     pub(crate) fn disband(&self, cx: Cx) {
         let all =
-            self.parts.values().map(|post| post.address).chain(self.deputy.as_ref().map(|it| it.address));
+            self.workers.values().map(|post| post.address).chain(self.standby.as_ref().map(|it| it.address));
         all.for_each(|address| cx.send(address, Release));
     }
 
@@ -348,7 +357,7 @@ impl Keeper {
         let (layout, grid, loads) =
             (self.dispatcher.layout(), self.dispatcher.grid(), self.dispatcher.loads());
         let name = |service| directory.node_of(service).map(|node| node.name.clone()).unwrap_or_default();
-        let regions = self.parts.iter().map(|(&region, post)| {
+        let regions = self.workers.iter().map(|(&region, post)| {
             let own = layout.owners.iter().zip(loads).filter(|(owner, _)| **owner == region).map(|it| it.1);
             let (cells, load, step_ms) = (own.clone().count(), own.sum(), post.took.as_secs_f64() * 1000.0);
             Charted { region, host: name(post.address), cells, load, step_ms }
@@ -362,9 +371,9 @@ impl Keeper {
             owners: layout.owners.clone(),
             loads: loads.iter().map(|load| (load * 10.0).round() / 10.0).collect(),
             regions: regions.collect(),
-            keeper: directory.me().name.clone(),
-            deputy: self.deputy.as_ref().map(|deputy| name(deputy.address)),
-            protected: self.is_protected() && self.parts.values().all(|post| post.failures == 0),
+            coordinator: directory.me().name.clone(),
+            standby: self.standby.as_ref().map(|standby| name(standby.address)),
+            protected: self.is_protected() && self.workers.values().all(|post| post.failures == 0),
             cell_players: self.cap,
         }
     }

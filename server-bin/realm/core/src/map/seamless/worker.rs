@@ -1,4 +1,4 @@
-//! A part: runs one region's steps, and keeps what others may ask for again.
+//! A worker: runs one region's steps, and keeps what others may ask for again.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -10,40 +10,41 @@ use throng_runtime::limits::HEARTBEAT;
 use throng_runtime::{Address, Context, Module, Routes, Time};
 
 use super::messages::{
-    Borders, Borrow, Deposit, Lagging, Mend, Orders, Posts, Raise, Redeposit, Release, StepReport, Woven,
+    Assignments, Borders, Deposit, FramePiece, Lagging, Orders, Redeposit, Release, ResendBorders,
+    ResendPieces, StartWorker, StepReport,
 };
-use super::vigil::{Nag, Vigil};
+use super::watchdog::{RetryTimer, Watchdog};
 use crate::limits::{CATCH_UP_STEPS, HANDOVER, KEPT_FRAMES, SILENCE};
-use crate::map::Supplies;
+use crate::map::HostResources;
 
-pub(crate) struct Part {
+pub(crate) struct RegionWorker {
     instance: InstanceId,
     number: u8,
-    supplies: Supplies,
+    resources: HostResources,
     /// Until it is restored.
-    raise: Option<Raise>,
+    start: Option<StartWorker>,
     /// Taken out while it runs, so that a panic drops it.
     region: Option<Box<Region>>,
-    /// The last step that it ran, and the one that the keeper waits for.
+    /// The last step that it ran, and the one that the coordinator waits for.
     done: u64,
     awaited: u64,
-    posts: Posts,
+    assignments: Assignments,
     steps: BTreeMap<u64, Step>,
     /// By step, and by the region that each is from, or for.
     received: BTreeMap<(u64, u8), Blob>,
     sent: BTreeMap<(u64, u8), Blob>,
-    /// By region, the first step that it has asked for. Parts that are rebuilt together need each other's past.
-    borrowed: BTreeMap<u8, u64>,
+    /// By region, the first step that it has asked for. Workers that are rebuilt together need each other's past.
+    asked_from: BTreeMap<u8, u64>,
     pieces: VecDeque<Arc<Piece>>,
     reported: Option<StepReport>,
     deposit: Option<Deposit>,
-    nag: Nag,
-    vigil: Vigil,
+    retry: RetryTimer,
+    watchdog: Watchdog,
     heard: Option<Time>,
     stopped: Option<Time>,
 }
 
-impl Module for Part {
+impl Module for RegionWorker {
     fn routes(routes: &mut Routes<Self>) {
         routes.on(Self::orders);
         routes.on(|this, cx, _, Release| this.end(cx));
@@ -51,17 +52,18 @@ impl Module for Part {
             let fresh = borders.into_iter().filter(|(step, _)| *step >= this.done);
             this.received.extend(fresh.map(|(step, border)| ((step, from), border)));
         });
-        routes.on(|this, cx, asker, Borrow(region, from)| {
-            this.borrowed.insert(region, from);
+        routes.on(|this, cx, asker, ResendBorders(region, from)| {
+            this.asked_from.insert(region, from);
             let theirs = this.sent.range((from, 0)..).filter(|((_, to), _)| *to == region);
             let borders: Vec<_> = theirs.map(|((step, _), border)| (*step, border.clone())).collect();
             if !borders.is_empty() {
                 cx.send(asker, Borders(this.number, borders));
             }
         });
-        routes
-            .on(|this, cx, keeper, Redeposit| this.deposit.iter().for_each(|it| cx.send(keeper, it.clone())));
-        routes.on(|this, cx, _, Mend(view, from)| {
+        routes.on(|this, cx, coordinator, Redeposit| {
+            this.deposit.iter().for_each(|it| cx.send(coordinator, it.clone()))
+        });
+        routes.on(|this, cx, _, ResendPieces(view, from)| {
             let lacking = this.pieces.iter().filter(|piece| piece.view == view && piece.tick() >= from);
             lacking.for_each(|piece| this.send_piece(cx, piece));
         });
@@ -69,7 +71,7 @@ impl Module for Part {
 
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         let Some(heard) = self.heard else {
-            // Restoring is slow, so the keeper is told first that it has begun.
+            // Restoring is slow, so the coordinator is told first that it has begun.
             self.heard = Some(cx.now);
             self.lag(cx);
             return Some(cx.now);
@@ -78,14 +80,15 @@ impl Module for Part {
             tracing::error!(instance = self.instance.0, region = self.number, cause, "a region cannot go on");
             self.end(cx);
         }
-        let wake = self.vigil.keep(cx.now, cx.directory(), HEARTBEAT);
+        let wake = self.watchdog.feed(cx.now, cx.directory(), HEARTBEAT);
         let patience = if self.stopped.is_some() { HEARTBEAT } else { SILENCE };
-        if self.vigil.silence(heard) > patience || self.stopped.is_some_and(|since| cx.now - since > HANDOVER)
+        if self.watchdog.silence(heard) > patience
+            || self.stopped.is_some_and(|since| cx.now - since > HANDOVER)
         {
             tracing::warn!(
                 instance = self.instance.0,
                 region = self.number,
-                "a region is left without a keeper"
+                "a region is left without a coordinator"
             );
             self.end(cx);
         }
@@ -93,83 +96,90 @@ impl Module for Part {
         if self.done >= self.awaited && self.reported.is_some() {
             return Some(wake);
         }
-        if self.nag.fire(cx.now) {
+        if self.retry.fire(cx.now) {
             self.lag(cx);
             for sender in self.lacking() {
-                let part = self.posts.parts.get(&sender);
-                part.into_iter().for_each(|(part, _)| cx.send(*part, Borrow(self.number, self.done)));
+                let worker = self.assignments.workers.get(&sender);
+                worker
+                    .into_iter()
+                    .for_each(|(worker, _)| cx.send(*worker, ResendBorders(self.number, self.done)));
             }
         }
-        Some(if self.can_run() { cx.now } else { self.nag.due.min(wake) })
+        Some(if self.can_run() { cx.now } else { self.retry.due.min(wake) })
     }
 
-    /// It goes on, while the keeper gives its cells to others.
+    /// It goes on, while the coordinator gives its cells to others.
     fn stop(&mut self, cx: &mut Context<Self>) {
         self.stopped = Some(cx.now);
     }
 
     fn is_settled(&self) -> bool {
-        self.region.is_none() && self.raise.is_none()
+        self.region.is_none() && self.start.is_none()
     }
 }
 
-impl Part {
-    pub(crate) fn new(raise: Raise, supplies: Supplies) -> Self {
-        let (posts, steps, received, sent, borrowed, pieces, nag, vigil) = Default::default();
+impl RegionWorker {
+    pub(crate) fn new(start: StartWorker, resources: HostResources) -> Self {
+        let (assignments, steps, received, sent, asked_from, pieces, retry, watchdog) = Default::default();
         Self {
-            instance: raise.instance,
-            number: raise.region,
-            supplies,
-            done: raise.layout.step,
-            raise: Some(raise),
+            instance: start.instance,
+            number: start.region,
+            resources,
+            done: start.layout.step,
+            start: Some(start),
             region: None,
             awaited: 0,
-            posts,
+            assignments,
             steps,
             received,
             sent,
-            borrowed,
+            asked_from,
             pieces,
             reported: None,
             deposit: None,
-            nag,
-            vigil,
+            retry,
+            watchdog,
             heard: None,
             stopped: None,
         }
     }
 
     fn end(&mut self, cx: &mut Context<Self>) {
-        (self.region, self.raise) = (None, None);
+        (self.region, self.start) = (None, None);
         cx.end();
     }
 
     fn restore(&mut self) -> Result<(), String> {
-        let Some(Raise { layout, checkpoint, .. }) = self.raise.take() else { return Ok(()) };
-        let game = self.supplies.game.edition(layout.edition).ok_or("this host lacks the map's content")?;
+        let Some(StartWorker { layout, checkpoint, .. }) = self.start.take() else { return Ok(()) };
+        let game = self.resources.game.edition(layout.edition).ok_or("this host lacks the map's content")?;
         let region = Region::restore(&game, self.number, layout, &checkpoint);
         self.region = Some(Box::new(region.map_err(|error| error.to_string())?));
-        // A keeper that has taken over may wait for the checkpoint's own step, whose report is empty.
+        // A coordinator that has taken over may wait for the checkpoint's own step, whose report is empty.
         self.report(Default::default(), Duration::ZERO);
         Ok(())
     }
 
-    fn orders(&mut self, cx: &mut Context<Self>, keeper: Address, Orders { posts, awaited, steps }: Orders) {
-        // Late, or from a keeper that has been replaced.
+    fn orders(
+        &mut self,
+        cx: &mut Context<Self>,
+        coordinator: Address,
+        Orders { assignments, awaited, steps }: Orders,
+    ) {
+        // Late, or from a coordinator that has been replaced.
         if awaited < self.awaited {
             return;
         }
         let is_news = awaited > self.awaited;
         if awaited == self.done + 1 && is_news {
-            self.nag = Nag::after(cx.now);
+            self.retry = RetryTimer::after(cx.now);
         }
-        if posts.base > self.posts.base {
-            self.sent = self.sent.split_off(&(posts.base, 0));
+        if assignments.base > self.assignments.base {
+            self.sent = self.sent.split_off(&(assignments.base, 0));
         }
-        (self.posts, self.awaited) = (posts, awaited);
+        (self.assignments, self.awaited) = (assignments, awaited);
         self.heard = self.heard.and(Some(cx.now));
         match self.reported.as_ref().filter(|_| awaited == self.done) {
-            Some(reported) if !steps.is_empty() => cx.send(keeper, reported.clone()),
+            Some(reported) if !steps.is_empty() => cx.send(coordinator, reported.clone()),
             _ => self
                 .steps
                 .extend(steps.into_iter().filter(|it| it.number > self.done).map(|it| (it.number, it))),
@@ -178,7 +188,7 @@ impl Part {
 
     fn lag(&self, cx: &mut Context<Self>) {
         let (next, lacks_step) = (self.done + 1, !self.steps.contains_key(&(self.done + 1)));
-        let next = self.raise.is_none().then_some(next);
+        let next = self.start.is_none().then_some(next);
         cx.send(Address::map(self.instance), Lagging { region: self.number, next, lacks_step });
     }
 
@@ -196,13 +206,13 @@ impl Part {
         for _ in 0..CATCH_UP_STEPS {
             let is_ready = self.can_run();
             let Some(mut region) = self.region.take_if(|_| is_ready) else { break };
-            let began = self.supplies.clock.now();
+            let began = self.resources.clock.now();
             let outcome = self.run(&mut region)?;
             self.region = Some(region);
-            self.publish(cx, outcome, self.supplies.clock.now() - began);
+            self.publish(cx, outcome, self.resources.clock.now() - began);
             // Whatever it lacks next is long past, and not on its way.
             if self.done < self.awaited && !self.can_run() {
-                self.nag = Nag::default();
+                self.retry = RetryTimer::default();
             }
         }
         Ok(())
@@ -217,7 +227,7 @@ impl Part {
         }
         let game = match step.task {
             Task::Reload(edition) => {
-                self.supplies.game.edition(edition).ok_or("this host lacks the new content")?
+                self.resources.game.edition(edition).ok_or("this host lacks the new content")?
             }
             _ => region.game().clone(),
         };
@@ -226,25 +236,25 @@ impl Part {
     }
 
     fn report(&mut self, report: throng_kernel::region::Report, took: Duration) {
-        let (edition, capacity) = (edition(&self.supplies.game.get()), self.supplies.settings.capacity());
+        let (edition, capacity) = (edition(&self.resources.game.get()), self.resources.settings.capacity());
         self.reported =
             Some(StepReport { region: self.number, step: self.done, report, took, edition, capacity });
     }
 
-    /// What a step gives while the part catches up is only kept, unless it was asked for.
+    /// What a step gives while the worker catches up is only replicated, unless it was asked for.
     fn publish(&mut self, cx: &mut Context<Self>, outcome: Outcome, took: Duration) {
         let Outcome { borders, report, pieces, checkpoint } = outcome;
-        let (keeper, is_live) = (Address::map(self.instance), self.done == self.awaited);
+        let (coordinator, is_live) = (Address::map(self.instance), self.done == self.awaited);
         for (to, border) in borders {
-            let is_wanted = is_live || self.borrowed.get(&to).is_some_and(|from| *from <= self.done);
-            if let Some((part, _)) = self.posts.parts.get(&to).filter(|_| is_wanted) {
-                self.supplies.metrics.border_bytes.add(border.len());
-                cx.send(*part, Borders(self.number, vec![(self.done, border.clone())]));
+            let is_wanted = is_live || self.asked_from.get(&to).is_some_and(|from| *from <= self.done);
+            if let Some((worker, _)) = self.assignments.workers.get(&to).filter(|_| is_wanted) {
+                self.resources.metrics.border_bytes.add(border.len());
+                cx.send(*worker, Borders(self.number, vec![(self.done, border.clone())]));
             }
             self.sent.insert((self.done, to), border);
         }
         self.report(report, took);
-        self.reported.iter().filter(|_| is_live).for_each(|reported| cx.send(keeper, reported.clone()));
+        self.reported.iter().filter(|_| is_live).for_each(|reported| cx.send(coordinator, reported.clone()));
         for piece in pieces.into_iter().map(Arc::new) {
             while self.pieces.pop_front_if(|old| old.tick() + KEPT_FRAMES < piece.tick()).is_some() {}
             if is_live {
@@ -255,15 +265,15 @@ impl Part {
         if let Some(checkpoint) = checkpoint {
             let deposit = self.deposit.insert(Deposit { region: self.number, step: self.done, checkpoint });
             if is_live {
-                cx.send(keeper, deposit.clone());
+                cx.send(coordinator, deposit.clone());
             }
         }
     }
 
     fn send_piece(&self, cx: &mut Context<Self>, piece: &Arc<Piece>) {
-        if let Some((&gateway, _)) = self.posts.views.iter().find(|(_, view)| **view == piece.view) {
+        if let Some((&gateway, _)) = self.assignments.views.iter().find(|(_, view)| **view == piece.view) {
             let scene = self.region.as_ref().filter(|_| piece.is_first()).map(|it| it.scene().clone());
-            cx.send(gateway, Woven(self.instance, scene, piece.clone()));
+            cx.send(gateway, FramePiece(self.instance, scene, piece.clone()));
         }
     }
 }

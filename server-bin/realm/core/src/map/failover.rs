@@ -1,6 +1,6 @@
-//! What a seamless map's deputy is told of the residents, and how a new keeper takes them up.
+//! What a seamless map's standby is told of the residents, and how a new coordinator takes them up.
 //!
-//! A bequest goes with each step, and says how things stand before its reports are acted on. An heir
+//! The state goes with each step, and says how things stand before its reports are acted on. A successor
 //! acts on those reports again, which is safe since every write to the store may be repeated.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,16 +11,16 @@ use throng_kernel::{Input, Intent};
 use throng_runtime::{AccountId, CharacterId, Context, Service, Session, Time};
 use throng_schema::Tick;
 
-use super::Supplies;
+use super::HostResources;
 use super::inbox::Inbox;
 use super::instance::Instance;
 use super::outbox::Outbox;
 use super::residents::{Presence, Resident};
 use super::writes::Writes;
-use crate::map::seamless::{Estate, Keeper};
+use crate::map::seamless::{Coordinator, Handover};
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Portrait {
+struct ResidentRecord {
     account: AccountId,
     class: Option<String>,
     at: Option<[f32; 3]>,
@@ -36,20 +36,20 @@ struct Portrait {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Bequest {
+pub(crate) struct InstanceState {
     /// `None` for one that has left.
-    residents: BTreeMap<CharacterId, Option<Portrait>>,
+    residents: BTreeMap<CharacterId, Option<ResidentRecord>>,
     /// Those that wait for the next tick, but for commands.
     inputs: Vec<Input>,
     outbox: Outbox,
 }
 
-impl Bequest {
+impl InstanceState {
     pub(crate) fn amend(&mut self, Self { residents, inputs, outbox }: Self) {
         (self.inputs, self.outbox) = (inputs, outbox);
-        for (character, portrait) in residents {
-            if portrait.is_some() {
-                self.residents.insert(character, portrait);
+        for (character, record) in residents {
+            if record.is_some() {
+                self.residents.insert(character, record);
             } else {
                 self.residents.remove(&character);
             }
@@ -58,12 +58,12 @@ impl Bequest {
 }
 
 #[derive(Default)]
-pub(super) struct Succession {
+pub(super) struct Failover {
     /// Until it has begun.
-    pub(super) estate: Option<Box<Estate>>,
-    /// The residents that the deputy must be told of.
+    pub(super) handover: Option<Box<Handover>>,
+    /// The residents that the standby must be told of.
     pub(super) changed: BTreeSet<CharacterId>,
-    /// The last tick of an earlier keeper, which may have settled deals that this one knows nothing of.
+    /// The last tick of an earlier coordinator, which may have settled deals that this one knows nothing of.
     pub(super) inherited: Tick,
     /// When its process began to stop.
     pub(super) stopped: Option<Time>,
@@ -72,9 +72,9 @@ pub(super) struct Succession {
 }
 
 /// The service that goes on with an instance.
-pub(crate) fn heir(estate: Estate, supplies: Supplies, seed: [u8; 32]) -> Service {
-    let mut instance = Instance::new(estate.instance, estate.charter.clone(), supplies);
-    (instance.succession.estate, instance.succession.is_over) = (Some(Box::new(estate)), true);
+pub(crate) fn successor(handover: Handover, resources: HostResources, seed: [u8; 32]) -> Service {
+    let mut instance = Instance::new(handover.instance, handover.spec.clone(), resources);
+    (instance.failover.handover, instance.failover.is_over) = (Some(Box::new(handover)), true);
     instance.into_service(seed)
 }
 
@@ -82,16 +82,16 @@ impl Instance {
     /// Something of a resident may have changed.
     pub(super) fn touch(&mut self, character: CharacterId) {
         let avatar = self.avatar_of(character);
-        if let Some(keeper) = &mut self.keeper {
-            self.succession.changed.insert(character);
-            avatar.into_iter().for_each(|avatar| keeper.dispatcher.stir(avatar));
+        if let Some(coordinator) = &mut self.coordinator {
+            self.failover.changed.insert(character);
+            avatar.into_iter().for_each(|avatar| coordinator.dispatcher.stir(avatar));
         }
     }
 
-    pub(super) fn bequeath(&mut self, everyone: bool) -> Bequest {
-        let mut changed = std::mem::take(&mut self.succession.changed);
+    pub(super) fn state_for_standby(&mut self, everyone: bool) -> InstanceState {
+        let mut changed = std::mem::take(&mut self.failover.changed);
         changed.extend(self.residents.keys().filter(|_| everyone));
-        let portray = |it: &Resident| Portrait {
+        let describe = |it: &Resident| ResidentRecord {
             account: it.account,
             class: it.class.clone(),
             at: it.at,
@@ -104,21 +104,21 @@ impl Instance {
             inbox: it.writes.inbox.lasting(),
             last_save: it.writes.newest().filter(|_| it.presence == Presence::Outside).cloned(),
         };
-        Bequest {
-            residents: changed.into_iter().map(|it| (it, self.residents.get(&it).map(portray))).collect(),
+        InstanceState {
+            residents: changed.into_iter().map(|it| (it, self.residents.get(&it).map(describe))).collect(),
             inputs: self.inputs.iter().filter(|it| !matches!(it, Input::Command { .. })).cloned().collect(),
             outbox: self.outbox.clone(),
         }
     }
 
-    pub(super) fn inherit(&mut self, cx: &mut Context<Self>, mut estate: Estate) {
-        let Bequest { residents, inputs, outbox } = std::mem::take(&mut estate.bequest);
-        let fences: BTreeMap<_, _> = estate.fences.iter().map(|fence| (fence.character, *fence)).collect();
-        let keeper = Keeper::succeed(cx.now, estate, self.supplies.clone());
-        if let Ok(keeper) = &keeper {
-            self.set_save_round(keeper.dispatcher.scene().tick_hz);
-            self.succession.inherited = keeper.dispatcher.layout().tick;
-            self.gateways.extend(keeper.views.keys().map(|&gateway| (gateway, cx.now)));
+    pub(super) fn inherit(&mut self, cx: &mut Context<Self>, mut handover: Handover) {
+        let InstanceState { residents, inputs, outbox } = std::mem::take(&mut handover.state);
+        let fences: BTreeMap<_, _> = handover.fences.iter().map(|fence| (fence.character, *fence)).collect();
+        let coordinator = Coordinator::succeed(cx.now, handover, self.resources.clone());
+        if let Ok(coordinator) = &coordinator {
+            self.set_save_round(coordinator.dispatcher.scene().tick_hz);
+            self.failover.inherited = coordinator.dispatcher.layout().tick;
+            self.gateways.extend(coordinator.views.keys().map(|&gateway| (gateway, cx.now)));
         }
         self.inputs.splice(..0, inputs);
         for (character, it) in residents.into_iter().filter_map(|(character, it)| Some((character, it?))) {
@@ -139,11 +139,11 @@ impl Instance {
             }
             self.residents.insert(character, resident);
         }
-        self.supplies.metrics.players.add(self.residents.len());
-        self.succession.is_over = false;
+        self.resources.metrics.players.add(self.residents.len());
+        self.failover.is_over = false;
         self.resume_outbox(cx, outbox);
-        match keeper {
-            Ok(keeper) => self.keeper = Some(Box::new(keeper)),
+        match coordinator {
+            Ok(coordinator) => self.coordinator = Some(Box::new(coordinator)),
             Err(cause) => _ = self.fall_back(cx, &cause),
         }
         self.residents.keys().copied().collect::<Vec<_>>().into_iter().for_each(|it| self.advance(cx, it));

@@ -1,4 +1,4 @@
-//! Weaves the regions' pieces of each tick into the frames that one node would have given a shell.
+//! Merges the regions' pieces of each tick into the frames that one node would have given a shell.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,7 +34,7 @@ impl Piece {
 
 /// Pieces may come in any order, and more than once.
 #[derive(Default)]
-pub struct Loom {
+pub struct FrameMerger {
     view: Option<(Tick, ViewId)>,
     next: Tick,
     /// With the set of regions that they are from.
@@ -43,7 +43,7 @@ pub struct Loom {
     astray: BTreeSet<EntityId>,
 }
 
-impl Loom {
+impl FrameMerger {
     /// A piece of a later view ends the one before.
     pub fn take(&mut self, piece: Piece) {
         let view = Some((piece.since, piece.view));
@@ -60,7 +60,7 @@ impl Loom {
     }
 
     /// The next tick's frames if they are complete, and whether they are the view's keyframe.
-    pub fn weave(&mut self) -> Option<(Frames, bool)> {
+    pub fn next_frames(&mut self) -> Option<(Frames, bool)> {
         let first = self.waiting.first_entry().filter(|it| *it.key() == self.next)?;
         let (_, pieces) = (first.get().0 == first.get().1[0].regions).then(|| first.remove())?;
         let mut pieces = pieces.into_iter().map(|piece| piece.frames);

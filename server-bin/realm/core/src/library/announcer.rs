@@ -27,18 +27,18 @@ pub(crate) fn vocabulary(words: &mut Vocabulary) {
     words.event::<Content>();
 }
 
-pub(crate) struct Courier {
+pub(crate) struct ContentAnnouncer {
     current: Arc<CurrentGame>,
     told: Game,
     clients: BTreeSet<ClientId>,
 }
 
-impl Courier {
+impl ContentAnnouncer {
     pub(crate) fn new(current: Arc<CurrentGame>) -> Self {
-        let courier = Self { told: current.get(), current, clients: BTreeSet::new() };
+        let announcer = Self { told: current.get(), current, clients: BTreeSet::new() };
         // Made now, and not in the first login.
-        courier.content();
-        courier
+        announcer.content();
+        announcer
     }
 
     fn content(&self) -> Content {
@@ -54,7 +54,7 @@ impl Courier {
     }
 }
 
-impl Module for Courier {
+impl Module for ContentAnnouncer {
     fn routes(routes: &mut Routes<Self>) {
         routes.on_event(|this, cx, Presence { player, step }| match step {
             PresenceChange::Accepted => {
@@ -64,7 +64,7 @@ impl Module for Courier {
             }
             PresenceChange::Entered => {}
             PresenceChange::Redirected | PresenceChange::Left => {
-                drop(this.clients.remove(&player.session.client))
+                this.clients.remove(&player.session.client);
             }
         });
     }

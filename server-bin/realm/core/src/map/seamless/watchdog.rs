@@ -9,12 +9,12 @@ use crate::limits::RESEND;
 
 /// Asks again after pauses that double, so that a slow peer is not buried in copies.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Nag {
+pub(crate) struct RetryTimer {
     pub(crate) due: Time,
     pause: Duration,
 }
 
-impl Nag {
+impl RetryTimer {
     /// For something that has just been sent, or is on its way.
     pub(crate) fn after(now: Time) -> Self {
         Self { due: now + RESEND[0], pause: RESEND[0] }
@@ -31,15 +31,15 @@ impl Nag {
 }
 
 #[derive(Default)]
-pub(super) struct Vigil {
+pub(super) struct Watchdog {
     last_frame: Time,
     /// Since when it has had frames and the bus without a break.
     since: Time,
 }
 
-impl Vigil {
+impl Watchdog {
     /// Call it in each frame. It returns when the next must be.
-    pub(super) fn keep(&mut self, now: Time, directory: &Directory, patience: Duration) -> Time {
+    pub(super) fn feed(&mut self, now: Time, directory: &Directory, patience: Duration) -> Time {
         if now - std::mem::replace(&mut self.last_frame, now) > patience / 2 || !directory.is_connected() {
             self.since = now;
         }

@@ -18,7 +18,7 @@ use crate::game::Source;
 
 const YARD_MESH: &str = "v 0 0 0\nv 0 0 84\nv 84 0 84\nv 84 0 0\nf 1 2 3 4\n";
 
-pub(super) struct Stage<'a> {
+pub(super) struct Fixture<'a> {
     pub(super) game: Game,
     /// The starting map as a seamless one, which some seeds run instead.
     pub(super) split: Option<Game>,
@@ -36,7 +36,7 @@ pub(super) struct Stage<'a> {
     pub(super) items: Vec<String>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Fixture<'a> {
     pub(super) fn load(
         source: &Source,
         plugins: Plugins,
