@@ -10,6 +10,29 @@ step() {
     printf '== %d s for %s\n' $((SECONDS - began)) "$*"
 }
 
+# Starts a step in the background. `finish` waits for all such, shows their output, and fails if one has.
+beside() {
+    local log
+    log=$(mktemp)
+    # In a process group of its own, so that a failure elsewhere ends all that it has started.
+    set -m
+    step "$@" &>"$log" </dev/null &
+    set +m
+    besides+=("$! $log")
+    trap 'for job in "${besides[@]}"; do kill -- "-${job% *}" 2>/dev/null || true; done' EXIT
+}
+
+finish() {
+    local job status=0
+    for job in "${besides[@]}"; do
+        wait "${job% *}" || status=$?
+        cat "${job#* }"
+        rm "${job#* }"
+    done
+    besides=()
+    return $status
+}
+
 install_from_debian() {
     local root=
     [ "$(id -u)" = 0 ] || root=sudo
@@ -55,9 +78,10 @@ need() {
     done
 }
 
-# Unless THRONG names a server's binary, from the repository's root, this builds the release and names that.
-need_release() {
+# Unless THRONG names a server's binary, from the repository's root, this builds the tests' own and names that.
+need_server() {
     [ -z "${THRONG:-}" ] || return 0
-    cargo build --release --locked
-    export THRONG=${CARGO_TARGET_DIR:-target}/release/throng
+    # With the tests' features, so that this adds nothing to the build of `cargo test --workspace`.
+    cargo build --workspace --locked --bins --tests
+    export THRONG=${CARGO_TARGET_DIR:-target}/debug/throng
 }

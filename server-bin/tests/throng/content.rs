@@ -9,13 +9,16 @@ use crate::process::Folder;
 #[test]
 fn check_lists_every_problem_on_a_line_of_its_own() {
     let folder = Folder::new().with_game();
-    folder.write("game/content/a.toml", "[mob.jackal]\nextends = 'dog'\nhelth = 3\nspeed = 99\n");
+    folder.write(
+        "game/content/a.toml",
+        "[mob.jackal]\nextends = 'dog'\nhelth = 3\n[mob.hare]\nextends = 'dog'\nspeed = 99\n",
+    );
     folder.write("game/content/mobs.csv", "id;extends\nfox;dgo\n");
     let message = folder.failure(&["check", "--assets", "game"]);
     let places: Vec<_> = message.lines().map(|line| line.split(": ").next().unwrap()).collect();
     assert_eq!(
         places,
-        ["error", "game/content/a.toml:3", "game/content/a.toml:4", "game/content/mobs.csv:2"]
+        ["error", "game/content/a.toml:3", "game/content/a.toml:6", "game/content/mobs.csv:2"]
     );
     assert!(
         message.contains("did you mean `health`?") && message.contains("did you mean `dog`?"),

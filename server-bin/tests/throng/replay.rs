@@ -56,7 +56,8 @@ fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_quest
 
     let log = folder.json(&["replay", tape, "--combat-log"]);
     assert_eq!(log["events"], folder.json(&["replay", tape, "--combat-log", "--nodes", "4"])["events"]);
-    assert_eq!((events(&log, "entered").count(), events(&log, "killed").count() >= 3), (4, true));
+    let hunters = events(&log, "entered").filter(|event| event["subject"]["name"] != "Rover");
+    assert_eq!((hunters.count(), events(&log, "killed").count() >= 3), (3, true));
     let on_dog = |event: &&Value| event["subject"]["name"] == "Dog";
     let (blow, death) =
         (events(&log, "damaged").find(on_dog).unwrap(), events(&log, "died").find(on_dog).unwrap());

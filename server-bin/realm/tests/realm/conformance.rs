@@ -137,7 +137,7 @@ impl Subject {
 }
 
 pub(crate) fn account(name: &str) -> CreateAccount {
-    let key = name.to_lowercase();
+    let key = throng_realm::name_key(name);
     let (password_hash, name) =
         (Some(format!("hash of {name}")), Name { shown: name.into(), look: key.clone(), key });
     CreateAccount { key: AccountKey::Name(name.key.clone()), password_hash, name, avatar: None }

@@ -138,7 +138,8 @@ fn four_hosts_share_a_map_as_one_node_would_run_it_on_a_bus_that_loses_a_tenth()
     wide.play(30.0);
     wide.fleet.stepper.lose(|_| false);
     assert!(wide.chart().tick > before.tick + 270, "{}", wide.chart().tick - before.tick);
-    assert!(wide.total(|it| &it.migrations) > 20 && wide.total(|it| &it.cells_moved) > 0);
+    let [migrations, cells_moved] = [wide.total(|it| &it.migrations), wide.total(|it| &it.cells_moved)];
+    assert!(migrations > 20 && cells_moved > 0, "{migrations} migrations, {cells_moved} cells moved");
     assert_eq!((wide.seats(), wide.total(|it| &it.rebuilds)), (seats, 0));
     wide.assert_as_one_node();
 }
@@ -225,20 +226,20 @@ fn it_outlives_two_plain_hosts_at_once() {
 }
 
 #[test]
-fn a_new_coordinator_rebuilds_a_part_that_a_checkpoint_has_passed() {
+fn a_new_coordinator_rebuilds_a_worker_that_a_checkpoint_has_passed() {
     let mut wide = Wide::new("bare", 3, &[]);
     let services = wide.fleet.stepper.processes.iter().flat_map(|process| process.services());
     let known = BTreeSet::from_iter(services.map(|service| service.address()));
     let has_passed = Rc::new(Cell::new(false));
     let (passed, mut asked) = (has_passed.clone(), 0);
-    // The newcomer's part never gets the past steps that it asks for, nor tells the coordinator when they are gone.
+    // The newcomer's worker never gets the past steps that it asks for, nor tells the coordinator when they are gone.
     wide.fleet.stepper.lose(move |mail| {
         let Subject::Tell(name) = &mail.subject else { return false };
         match &**name {
             "seamless.deposit" => passed.set(true),
             "map.lagging" if passed.get() => return true,
             "map.lagging" if !known.contains(&mail.from) => asked += 1,
-            "part.orders" if !known.contains(&mail.to) && asked > 0 => {
+            "worker.orders" if !known.contains(&mail.to) && asked > 0 => {
                 asked -= 1;
                 return true;
             }
@@ -255,7 +256,7 @@ fn a_new_coordinator_rebuilds_a_part_that_a_checkpoint_has_passed() {
         wide.fleet.kill(&wide.chart().coordinator);
         wide.fleet.stepper.lose(|_| false);
     });
-    assert_eq!(wide.total(|it| &it.rebuilds), 2, "the coordinator's own part, and the newcomer's");
+    assert_eq!(wide.total(|it| &it.rebuilds), 2, "the coordinator's own worker, and the newcomer's");
 }
 
 #[test]

@@ -101,19 +101,18 @@ fn a_maps_settings_are_checked() {
 }
 
 #[test]
-fn every_mistake_in_one_resource_comes_at_once() {
+fn a_resource_gives_its_first_misfit_or_else_every_mistake() {
+    let mob = |lines: &str| format!("[mob.a]\nextends = 'dog'\n{lines}");
+    says(&mob("nmae = 'A'\nhealth = 'lots'"), &["4: mob.a.health: it is the text"]);
+    says(&mob("nmae = 'A'\nspeed = 99"), &["3: mob.a.nmae: there is no such field"]);
+    says(&mob("spells = ['bite', 7, 'byte']"), &["3: mob.a.spells.1: it is 7"]);
+    says(&mob("resistances.fire = 0.5"), &["3: mob.a.resistances.fire: it is 0.5"]);
     says(
-        "[mob.a]\nnmae = 'A'\nhealth = 'lots'\nspeed = 99\nspells = ['bite', 7, 'byte']\nresistances.fire = 0.5",
-        &[
-            "2: mob.a.nmae: there is no such field",
-            "3: mob.a.health: it is the text",
-            "4: mob.a.speed: it is 99",
-            "5: mob.a.spells.1: it is 7",
-            "5: mob.a.spells: there is no spell called `byte`",
-            "6: mob.a.resistances.fire: it is 0.5",
-        ],
+        &mob("speed = 99\nspells = ['bite', 'byte']"),
+        &["3: mob.a.speed: it is 99", "4: mob.a.spells: there is no spell called `byte`"],
     );
-    says("\n[mob.a]", &["2: mob.a: the field `health` is missing", "2: mob.a: the field `speed` is missing"]);
+    says("\n[mob.a]", &["2: mob.a: the field `health` is missing"]);
+    says("\n[mob.a]\nhealth = 1", &["2: mob.a: the field `speed` is missing"]);
 }
 
 #[test]

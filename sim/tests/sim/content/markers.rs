@@ -142,7 +142,8 @@ fn markers_belong_to_one_of_the_maps_that_share_a_mesh() {
 #[test]
 fn a_wrong_marker_is_named_with_its_file() {
     let nodes = json!([
-        { "name": "spawn.a", "extras": { "mob": "dgo", "cuont": 3, "radius": "wide" } },
+        { "name": "spawn.a", "extras": { "mob": "dog", "cuont": 3, "radius": "wide" } },
+        { "name": "spawn.aa", "extras": { "mob": "dgo" } },
         { "name": "spawn.b" },
         { "name": "spawn.c", "extras": { "mob": "dog" } },
         { "name": "spwan.d", "extras": { "mob": "dog" } },
@@ -150,8 +151,8 @@ fn a_wrong_marker_is_named_with_its_file() {
     ]);
     let expected = [
         "spawn.a.cuont: there is no field `cuont`; did you mean `count`?",
-        "spawn.a.mob: there is no mob called `dgo`; did you mean `dog`?",
         "spawn.a.radius: \"wide\" is not a number",
+        "spawn.aa.mob: there is no mob called `dgo`; did you mean `dog`?",
         "spawn.b: the field `mob` is missing",
         "spawn.c: it is also defined at content/new.toml:3",
         "the node `mob.dog`: `mob` is no kind that has a place",

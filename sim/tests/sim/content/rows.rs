@@ -127,6 +127,6 @@ fn a_heading_with_another_unit_than_its_field_is_refused() {
     assert_shows(
         &items("id,slot,resistances.fire (%)\na,head,15%").unwrap(),
         "item.a",
-        "resistances = { fire = 15 }",
+        "slot = 'head'\nresistances = { fire = 15 }",
     );
 }

@@ -138,13 +138,13 @@ fn a_tsv_file_is_a_sheet_whether_or_not_it_quotes() {
 #[test]
 fn every_mistake_of_a_sheet_is_named_with_its_line() {
     says(
-        "Title\n\nid,extends,helth,speed,boss,spells\na,dog,1,fast,maybe,bitte\n\nb,dog,2,99\n,dog\nb,dog\nc,dog,1,1,no,bite,strike\nd,c,,#REF!",
+        "Title\n\nid,extends,helth,speed,boss,spells\na,dog,1,fast,maybe,bite\n\nb,dog,2,99,,bitte\n,dog\nb,dog\nc,dog,1,1,no,bite,strike\nd,c,,#REF!",
         &[
             "3: the column `helth`: there is no field `helth`; did you mean `health`?",
             "4: mob.a.boss: \"maybe\" is neither true nor false",
             "4: mob.a.speed: \"fast\" is not a number",
-            "4: mob.a.spells: there is no spell called `bitte`; did you mean `bite`?",
             "6: mob.b.speed: it is 99",
+            "6: mob.b.spells: there is no spell called `bitte`; did you mean `bite`?",
             "7: this row has nothing under `id`",
             "8: mob.b: it is also defined at content/mobs.csv:6",
             "9: it has 7 cells, and the header has 6",

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../../../../..', import.meta.url));
-export const BINARY = resolve(ROOT, process.env.THRONG ?? 'target/release/throng');
+export const BINARY = resolve(ROOT, process.env.THRONG ?? 'target/debug/throng');
 
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));

@@ -99,7 +99,7 @@ message!("worker.borders": Borders);
 /// Asks for the borders for a region, from a step on.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ResendBorders(pub(super) u8, pub(super) u64);
-message!("worker.borrow": ResendBorders);
+message!("worker.resend_borders": ResendBorders);
 
 /// A region's checkpoint, on its way to the coordinator or from there to the standby.
 #[derive(Clone, Serialize, Deserialize)]
