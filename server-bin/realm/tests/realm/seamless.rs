@@ -128,6 +128,9 @@ impl Wide {
 #[test]
 fn four_hosts_share_a_map_as_one_node_would_run_it_on_a_bus_that_loses_a_tenth() {
     let mut wide = Wide::new("host", 4, &[]);
+    // Enough that a region is worth relieving.
+    let more: Vec<_> = (0..24).map(|_| wide.fleet.log_in(login("wide"))).collect();
+    wide.players.extend(more);
     let (seats, before) = (wide.seats(), wide.chart());
     let doors = BTreeSet::from_iter(wide.players.iter().map(|&player| wide.fleet.host(player)));
     assert!(doors.len() == 4 && wide.owners() == doors && before.protected);

@@ -138,7 +138,7 @@ fn a_tsv_file_is_a_sheet_whether_or_not_it_quotes() {
 #[test]
 fn every_mistake_of_a_sheet_is_named_with_its_line() {
     says(
-        "Title\n\nid,extends,helth,speed,boss,spells\na,dog,1,fast,maybe,bite\n\nb,dog,2,99,,bitte\n,dog\nb,dog\nc,dog,1,1,no,bite,strike\nd,c,,#REF!",
+        "Title\n\nid,extends,helth,speed,boss,spells\na,dog,1,fast,maybe,bite\n\nb,dog,,99,,bitte\n,dog\nb,dog\nc,dog,1,1,no,bite,strike\nd,c,,#REF!",
         &[
             "3: the column `helth`: there is no field `helth`; did you mean `health`?",
             "4: mob.a.boss: \"maybe\" is neither true nor false",
