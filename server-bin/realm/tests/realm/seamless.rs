@@ -51,7 +51,8 @@ impl Wide {
             self.ticks += 1;
             for (index, &player) in (0..).zip(&self.players) {
                 if self.fleet.is_playing(player) {
-                    let heading = self.ticks.wrapping_mul(250 + 40 * index).wrapping_add(8000 * index);
+                    let heading =
+                        self.ticks.wrapping_mul(250 + 40 * index).wrapping_add(index.wrapping_mul(8000));
                     self.fleet.act(player, "move", &Move { seq: self.ticks, epoch: 0, heading, pace: 255 });
                     if (self.ticks + index).is_multiple_of(20) {
                         self.fleet.act(player, "cast", &Cast { spell: "blast".into(), target: None });

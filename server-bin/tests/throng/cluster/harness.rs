@@ -194,11 +194,15 @@ impl Cluster {
 
     /// A cluster whose maps take a quarter of the bots each, and the bots on it, whispering and trading.
     pub(crate) fn under_load() -> (Self, Load) {
+        Self::under_load_with(&[])
+    }
+
+    pub(crate) fn under_load_with(settings: &[&str]) -> (Self, Load) {
         let count = bot_count();
         let limit = format!("balancer.max_players_per_instance={}", count / 4);
         // On a busy machine frames are slow whatever the load, and the queue would shut.
         let busy = std::env::var_os("THRONG_TEST_BOTS").map(|_| "balancer.close_frame_ms=60000");
-        let cluster = Self::start(&[&*limit].into_iter().chain(busy).collect::<Vec<_>>());
+        let cluster = Self::start(&settings.iter().copied().chain([&*limit]).chain(busy).collect::<Vec<_>>());
         let args =
             ["bots", "--json", "--script", "social", "--seconds", "900", "--count", &count.to_string()];
         let mut command = cluster.folder.throng(&args);

@@ -58,7 +58,8 @@ fn any_process_leads_a_client_in_and_all_idle_once_it_has_left() {
 #[test]
 #[ignore = "needs nats-server, PostgreSQL and both cores"]
 fn a_crowd_fills_four_channels_over_the_hosts_and_whispers_and_trades_across_them() {
-    let (cluster, load) = Cluster::under_load();
+    // With every process on one machine a gateway can seem overloaded, and then rightly gets no more of the crowd.
+    let (cluster, load) = Cluster::under_load_with(&["balancer.gateway_load_percent=100"]);
     let channels = cluster.sql("SELECT count(*) FROM characters GROUP BY owner").concat();
     assert_eq!(channels, vec![(bot_count() / 4).to_string(); 4]);
     let mut spread: Vec<_> = cluster.named("host").iter().map(|host| cluster.instances(host).len()).collect();

@@ -152,7 +152,8 @@ fn every_mistake_of_a_sheet_is_named_with_its_line() {
         ],
     );
     says("id,extends,speed\na,dog,1\nTotal,,2", &["3: `Total` looks like a total"]);
-    says("id,extends,name\na,dog,Rex\0\nb,dog", &["2: mob.a.name: \"Rex\\0\" has a control code"]);
+    says("id,extends,name\na,dog,Rex\x07\nb,dog", &["2: mob.a.name: \"Rex\\u{7}\" has a control code"]);
+    says("id,extends,name\na,dog,Rex\0\nb,dog", &["2: the text has zero bytes"]);
     says("extends,health\ndog,1", &["1: the header row needs a column `id`"]);
     says("id,extends,speed,Speed\na,dog,1,2", &["1: the column `Speed`: it is there twice"]);
     says("id,extends,,speed\na,dog,7,2", &["1: column 3 has values and no heading"]);
