@@ -31,7 +31,7 @@ fn bots_kill_dogs_on_meshes_from_other_tools() {
 }
 
 #[test]
-#[ignore = "needs a release build and the machine to itself"]
+#[ignore = "needs both cores"]
 fn five_hundred_bots_see_one_another_at_the_full_rate() {
     let folder = Folder::new();
     let realm = folder.serve(&[]);

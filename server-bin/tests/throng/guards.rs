@@ -146,7 +146,7 @@ fn peak_bytes(realm: &Realm) -> usize {
 
 #[test]
 #[cfg(target_os = "linux")]
-#[ignore = "needs a release build and the machine to itself"]
+#[ignore = "needs both cores"]
 fn stalled_handshakes_slow_readers_and_floods_leave_honest_bots_their_full_rate() {
     const HONEST: usize = 50;
     const STALLED: usize = 200;

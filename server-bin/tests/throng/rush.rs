@@ -213,7 +213,7 @@ pub(crate) fn rush(fronts: &[Server], count: usize, measured: Duration) -> Rates
 
 /// No capacity is set, so only the gateway's own load can hold the crowd back. `THRONG_TEST_LOGINS` sets its size.
 #[test]
-#[ignore = "needs a release build and the machine to itself"]
+#[ignore = "needs both cores"]
 fn a_rush_that_would_overload_the_gateway_waits_while_those_inside_keep_their_rate() {
     const EARLY: usize = 100;
     const WINDOW: Duration = Duration::from_secs(2);

@@ -153,6 +153,8 @@ fn a_full_disk_is_named_and_loses_nothing() {
     let mut realm = folder.serve(&["--set", "host.save_seconds=3600"]);
     let mut ann = realm.enter(account("Ann", false));
     assert_eq!(ann.own("purse.gold"), Some(12_i64));
+    // Its commit takes along any save from the entry, so the only write that can fail below is the next grant.
+    folder.json(&["admin", "--server", &realm.url(), "grant", "Ann", "item.fang", "1"]);
     fill();
     let place = crate::play::walk(&mut ann);
     let order = ["admin", "--server", &realm.url(), "grant", "Ann", "gold", "5"];
@@ -162,8 +164,9 @@ fn a_full_disk_is_named_and_loses_nothing() {
     assert!(realm.log().contains("1 characters; they are kept in throng-data/pending"), "{}", realm.log());
     assert!(!granting.wait().unwrap().success());
     fs::remove_file(&ballast).unwrap();
-    let realm = folder.serve(&[]);
+    let (log, realm) = (realm.log(), folder.serve(&[]));
     let mut ann = realm.enter(account("Ann", false));
-    assert_eq!((ann.own::<Footing>(FOOTING).unwrap().position, ann.own("purse.gold")), (place, Some(17_i64)));
+    let found = (ann.own::<Footing>(FOOTING).unwrap().position, ann.own("purse.gold"));
+    assert_eq!(found, (place, Some(17_i64)), "{log}");
     assert_eq!(names_in(&folder, "throng-data/pending"), ["reserve"]);
 }

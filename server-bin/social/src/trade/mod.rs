@@ -1,7 +1,7 @@
 //! Trade between two players: what clients and map instances say of it.
 //!
-//! There is no trade service. A module of each player's map instance holds one [`Trade`], and tells the other its
-//! whole [`Side`] on each change and every second, so a lost message only delays.
+//! There is no trade service. A module of each player's map instance holds one `Trade`, and tells the other its
+//! whole `Side` on each change and every second, so a lost message only delays.
 
 mod deal;
 mod trading;

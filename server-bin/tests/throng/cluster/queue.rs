@@ -8,7 +8,7 @@ use super::harness::Cluster;
 use crate::rush::rush;
 
 #[test]
-#[ignore = "needs NATS, PostgreSQL, a release build and the machine to itself"]
+#[ignore = "needs nats-server, PostgreSQL and both cores"]
 fn three_thousand_logins_queue_in_order_while_a_thousand_keep_their_tick_rate() {
     let count = std::env::var("THRONG_TEST_LOGINS").map_or(3000, |count| count.parse().unwrap());
     let cluster = Cluster::start(&[

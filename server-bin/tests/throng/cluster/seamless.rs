@@ -83,7 +83,7 @@ fn tapes(cluster: &mut Cluster) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs nats-server, PostgreSQL and both cores"]
+#[ignore = "needs nats-server, PostgreSQL and a core"]
 fn bots_fight_across_borders_while_cells_move_and_the_recording_replays_on_one_node() {
     let packs = (0..400).map(|it| (it, it % 20 * 100 - 1000 + 25, it / 20 * 100 - 1000 + 25));
     let packs = packs.map(|(it, x, z)| {
@@ -210,7 +210,7 @@ fn replay(mut cluster: Cluster, band: Band) -> usize {
 }
 
 #[test]
-#[ignore = "needs nats-server, PostgreSQL and both cores"]
+#[ignore = "needs nats-server, PostgreSQL and a core"]
 fn a_boss_fight_loses_no_tick_to_two_hosts_that_are_killed_in_turn() {
     let (mut cluster, band) = boss_fight();
     for hosts in [4, 3] {
@@ -227,7 +227,7 @@ fn a_boss_fight_loses_no_tick_to_two_hosts_that_are_killed_in_turn() {
 }
 
 #[test]
-#[ignore = "needs nats-server, PostgreSQL and both cores"]
+#[ignore = "needs nats-server, PostgreSQL and a core"]
 fn a_boss_fight_loses_no_tick_to_a_host_that_is_frozen_and_resumed() {
     let (mut cluster, band) = boss_fight();
     let chart = settled(&cluster, 4);
@@ -243,7 +243,7 @@ fn a_boss_fight_loses_no_tick_to_a_host_that_is_frozen_and_resumed() {
 }
 
 #[test]
-#[ignore = "needs nats-server, PostgreSQL and both cores"]
+#[ignore = "needs nats-server, PostgreSQL and a core"]
 fn a_boss_fight_outlives_a_coordinator_that_is_frozen_and_its_heir_that_is_killed() {
     let (mut cluster, band) = boss_fight();
     let coordinator = |cluster: &Cluster| settled(cluster, 4)["coordinator"].as_str().unwrap().to_owned();
@@ -258,7 +258,7 @@ fn a_boss_fight_outlives_a_coordinator_that_is_frozen_and_its_heir_that_is_kille
 }
 
 #[test]
-#[ignore = "needs nats-server, PostgreSQL and both cores"]
+#[ignore = "needs nats-server, PostgreSQL and a core"]
 fn cells_follow_a_crowd_that_marches_across_the_map() {
     let far_west =
         ["map.steppe.entry=[-750, 0, -300]", "map.steppe.entry_radius=200", "avatar.adventurer.speed=30"];
