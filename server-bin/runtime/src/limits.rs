@@ -22,7 +22,7 @@ pub const NEWS: Duration = Duration::from_millis(50);
 pub const DEATH: Duration = Duration::from_secs(3);
 /// Lost services that the directory remembers. A call to an older one waits for its deadline.
 pub(crate) const LOSSES: usize = 8192;
-/// Restarts of one service within [`RESTART_MEMORY`]. One more panic stops the process.
+/// Restarts of one service within `RESTART_MEMORY`. One more panic stops the process.
 pub const RESTARTS: usize = 5;
 pub(crate) const RESTART_MEMORY: Duration = Duration::from_secs(60);
 /// The pause before a failed write is sent again.

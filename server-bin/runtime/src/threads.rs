@@ -1,5 +1,5 @@
 //! The in-process bus, and a thread for each service on it. Values move and are never encoded, and
-//! only what is for another process goes to the [`Uplink`].
+//! only what is for another process goes to the `Uplink`.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};

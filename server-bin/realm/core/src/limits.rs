@@ -29,7 +29,7 @@ pub const WAITING_TRANSFERS: usize = 1024;
 pub(crate) const WAITING_NOTICES: usize = 4096;
 /// How long a grant waits for the avatar's rules to agree. Then nothing is granted.
 pub(crate) const GRANT_PATIENCE: Duration = Duration::from_secs(10);
-/// Faults of one avatar, each within [`FAULT_MEMORY`] of the last. One more ends its session.
+/// Faults of one avatar, each within `FAULT_MEMORY` of the last. One more ends its session.
 pub const FAULTS: u32 = 3;
 pub(crate) const FAULT_MEMORY: Duration = Duration::from_secs(60);
 /// Different mistakes in the content that a map instance logs within [`MISTAKE_MEMORY`], each once. The rest are only counted.

@@ -2,7 +2,7 @@
 //!
 //! A process checks a new edition on the caller's thread and makes it its [`CurrentGame`]. Its map
 //! instances take that between two ticks, its gateway tells the clients, and in a cluster the other
-//! processes fetch it from its [`exchange`].
+//! processes fetch it from its `exchange`.
 
 pub(crate) mod announcer;
 pub(crate) mod exchange;

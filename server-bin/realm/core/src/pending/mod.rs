@@ -30,7 +30,7 @@ pub trait Files: Send + Sync {
     fn location(&self) -> &Path;
     /// The file appears whole and on the disk, or not at all.
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()>;
-    /// Those with the [`EXTENSION`], sorted.
+    /// Those with the `EXTENSION`, sorted.
     fn read_all(&self) -> Result<Vec<(PathBuf, Vec<u8>)>, RealmError>;
     fn remove(&self, file: &Path) -> io::Result<()>;
     fn rename(&self, file: &Path, to: &Path) -> io::Result<()>;

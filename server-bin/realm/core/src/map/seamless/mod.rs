@@ -1,7 +1,7 @@
 //! Seamless maps: one instance over several hosts. `docs/seamless.md` describes them for operators.
 //!
-//! The instance's [`Coordinator`] numbers steps. Each goes to its [`Standby`] in another process, and then to
-//! the [`RegionWorker`]s, which run a region each and send borders to one another and frames to gateways.
+//! The instance's `Coordinator` numbers steps. Each goes to its `Standby` in another process, and then to
+//! the `RegionWorker`s, which run a region each and send borders to one another and frames to gateways.
 //!
 //! Nothing is sent reliably. Whoever lacks something asks again, and a worker that was just rebuilt is
 //! only one that lacks much. Workers need no fence, since two for one region give the same bits. Coordinator
