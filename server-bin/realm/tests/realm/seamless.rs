@@ -67,7 +67,7 @@ impl Wide {
     fn chart(&self) -> Chart {
         let charts = self.fleet.stepper.processes.iter().filter(|it| !it.frozen).flat_map(|process| {
             let coordinators =
-                process.services().filter_map(|it| it.module::<Instance>()?.coordinator.as_ref());
+                process.services().filter_map(|it| it.module::<Instance>()?.driver.coordinator());
             coordinators.map(|coordinator| coordinator.chart(&process.directory))
         });
         charts.max_by_key(|chart| chart.tick).expect("nobody keeps the map")

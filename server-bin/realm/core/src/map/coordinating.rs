@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use throng_runtime::{Address, Context, Routes, Time, message};
 use throng_schema::record;
 
+use super::driver::Driver;
 use super::instance::Instance;
 use crate::limits::{HANDOVER, WARNING_PERCENT};
 use crate::map::seamless::{Deposit, Fate, Lagging, Replicated, ResendPieces, StepReport};
@@ -23,19 +24,19 @@ pub fn vocabulary(words: &mut Vocabulary) {
 
 pub(super) fn routes(routes: &mut Routes<Instance>) {
     routes.on(|this, cx, from, it: StepReport| {
-        _ = this.coordinator.as_mut().map(|coordinator| coordinator.reported(cx, from, it))
+        _ = this.driver.coordinator_mut().map(|coordinator| coordinator.reported(cx, from, it))
     });
     routes.on(|this, cx, from, it: Lagging| {
-        _ = this.coordinator.as_mut().map(|coordinator| coordinator.lagging(cx, from, it))
+        _ = this.driver.coordinator_mut().map(|coordinator| coordinator.lagging(cx, from, it))
     });
     routes.on(|this, cx, from, it: Replicated| {
-        _ = this.coordinator.as_mut().map(|coordinator| coordinator.replicated(cx, from, it))
+        _ = this.driver.coordinator_mut().map(|coordinator| coordinator.replicated(cx, from, it))
     });
     routes.on(|this, cx, _, it: Deposit| {
-        _ = this.coordinator.as_mut().map(|coordinator| coordinator.deposited(cx, it))
+        _ = this.driver.coordinator_mut().map(|coordinator| coordinator.deposited(cx, it))
     });
     routes.on(|this, cx, _, it: ResendPieces| {
-        _ = this.coordinator.as_mut().map(|coordinator| coordinator.resend_pieces(cx, it))
+        _ = this.driver.coordinator_mut().map(|coordinator| coordinator.resend_pieces(cx, it))
     });
 }
 
@@ -43,12 +44,12 @@ impl Instance {
     /// Whether another process may have taken the instance over, or has. Nothing may then be done to a character.
     pub(super) fn is_in_doubt(&self, now: Time) -> bool {
         self.failover.is_over
-            || self.coordinator.as_ref().is_some_and(|coordinator| coordinator.is_in_doubt(now))
+            || self.driver.coordinator().is_some_and(|coordinator| coordinator.is_in_doubt(now))
     }
 
     /// Returns when to run again.
     pub(super) fn coordinate(&mut self, cx: &mut Context<Self>) -> Option<Time> {
-        let coordinator = self.coordinator.as_mut()?;
+        let coordinator = self.driver.coordinator_mut()?;
         // A standby cannot take over without the store, and keeps nothing on disk if it is stopped meanwhile.
         let may_hand_over = self.failover.stopped.is_none() || throng_store::internal::is_up(cx.directory());
         let wake = match coordinator.supervise(cx) {
@@ -66,36 +67,36 @@ impl Instance {
         if !self.is_in_doubt(cx.now) {
             self.take_a_step(cx);
         }
-        if let Some(is_first) = self.coordinator.as_mut()?.wants_state(cx) {
+        if let Some(is_first) = self.driver.coordinator_mut()?.wants_state(cx) {
             let state = self.state_for_standby(is_first);
-            self.coordinator.as_mut()?.replicate(state, is_first);
+            self.driver.coordinator_mut()?.replicate(state, is_first);
         }
-        if !self.coordinator.as_ref()?.has_standby() {
+        if !self.driver.coordinator()?.has_standby() {
             self.failover.changed.clear();
         }
         if self.failover.stopped.is_some() && self.residents.is_empty() {
-            self.coordinator.take()?.disband(cx);
+            self.driver.disband(cx);
         }
         let may_tick = !self.is_in_doubt(cx.now);
-        let coordinator = self.coordinator.as_mut()?;
+        let coordinator = self.driver.coordinator_mut()?;
         let wake = coordinator.press(cx).min(wake);
         Some(if coordinator.is_idle() && may_tick { wake.min(self.next_tick) } else { wake })
     }
 
     fn take_a_step(&mut self, cx: &mut Context<Self>) -> Option<()> {
-        let coordinator = self.coordinator.as_mut()?;
+        let coordinator = self.driver.coordinator_mut()?;
         if let Some((result, true, took)) = coordinator.land() {
             let tick = coordinator.dispatcher.layout().tick;
             result.fighters.into_iter().for_each(|avatar| self.note_fight(cx.now, avatar));
             self.follow_tick(cx, tick, result.notices);
             self.time_tick(took);
         }
-        let coordinator = self.coordinator.as_mut()?;
+        let coordinator = self.driver.coordinator_mut()?;
         if coordinator.is_idle() && !coordinator.begin_maintenance(cx) && cx.now >= self.next_tick {
             let tick_hz = coordinator.dispatcher.scene().tick_hz;
             self.schedule(cx.now, tick_hz);
             let gateway_of = |avatar| Some(self.residents.get(self.avatars.get(&avatar)?)?.session?.gateway);
-            self.coordinator.as_mut()?.tick(std::mem::take(&mut self.inputs), gateway_of);
+            self.driver.coordinator_mut()?.tick(std::mem::take(&mut self.inputs), gateway_of);
         }
         Some(())
     }
@@ -104,7 +105,7 @@ impl Instance {
     pub(super) fn vanish(&mut self, cx: &mut Context<Self>, why: &str) -> Option<Time> {
         tracing::warn!(map = self.map, instance = self.id.0, "{why}");
         self.resources.metrics.players.subtract(std::mem::take(&mut self.residents).len());
-        (self.coordinator, self.failover.is_over, self.outbox) = (None, true, Default::default());
+        (self.driver, self.failover.is_over, self.outbox) = (Driver::Idle, true, Default::default());
         cx.end();
         None
     }
@@ -119,7 +120,7 @@ impl Instance {
             "a seamless map cannot be recovered; its players go on from their saves"
         );
         self.resources.metrics.maps_lost.add(1);
-        self.coordinator.take().inspect(|coordinator| coordinator.disband(cx));
+        self.driver.disband(cx);
         let sessions: Vec<_> = self.residents.values_mut().filter_map(|it| it.session.take()).collect();
         self.close(cx, Refusal::shutdown(), true);
         self.send_census(cx);
@@ -131,22 +132,22 @@ impl Instance {
     /// A gateway that wants a keyframe gets a new view.
     pub(super) fn subscribe(&mut self, cx: &mut Context<Self>, gateway: Address, wants_keyframe: bool) {
         if let Some(coordinator) =
-            self.coordinator.as_mut().filter(|it| wants_keyframe || !it.views.contains_key(&gateway))
+            self.driver.coordinator_mut().filter(|it| wants_keyframe || !it.views.contains_key(&gateway))
         {
             coordinator.views.insert(gateway, u64::from_le_bytes(cx.random()));
         }
     }
 
     pub(super) fn forget_views(&mut self) {
-        self.coordinator
-            .iter_mut()
-            .for_each(|it| it.views.retain(|gateway, _| self.gateways.contains_key(gateway)));
+        if let Some(coordinator) = self.driver.coordinator_mut() {
+            coordinator.views.retain(|gateway, _| self.gateways.contains_key(gateway));
+        }
     }
 
     /// Each heartbeat.
     pub(super) fn warn_the_crowded(&mut self, cx: &mut Context<Self>) {
         let Some((coordinator, cap)) =
-            self.coordinator.as_ref().and_then(|coordinator| Some((coordinator, coordinator.cap()?)))
+            self.driver.coordinator().and_then(|coordinator| Some((coordinator, coordinator.cap()?)))
         else {
             return;
         };

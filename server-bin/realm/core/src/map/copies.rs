@@ -47,6 +47,6 @@ impl Instance {
     }
 
     pub fn whole_state(&self) -> Option<Frames> {
-        self.sim.as_ref().map(|sim| sim.keyframe())
+        self.driver.sim().map(|sim| sim.keyframe())
     }
 }

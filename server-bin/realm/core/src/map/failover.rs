@@ -12,6 +12,7 @@ use throng_runtime::{AccountId, CharacterId, Context, Service, Session, Time};
 use throng_schema::Tick;
 
 use super::HostResources;
+use super::driver::Driver;
 use super::inbox::Inbox;
 use super::instance::Instance;
 use super::outbox::Outbox;
@@ -82,7 +83,7 @@ impl Instance {
     /// Something of a resident may have changed.
     pub(super) fn touch(&mut self, character: CharacterId) {
         let avatar = self.avatar_of(character);
-        if let Some(coordinator) = &mut self.coordinator {
+        if let Some(coordinator) = self.driver.coordinator_mut() {
             self.failover.changed.insert(character);
             avatar.into_iter().for_each(|avatar| coordinator.dispatcher.stir(avatar));
         }
@@ -143,7 +144,7 @@ impl Instance {
         self.failover.is_over = false;
         self.resume_outbox(cx, outbox);
         match coordinator {
-            Ok(coordinator) => self.coordinator = Some(Box::new(coordinator)),
+            Ok(coordinator) => self.driver = Driver::Seamless(Box::new(coordinator)),
             Err(cause) => _ = self.fall_back(cx, &cause),
         }
         self.residents.keys().copied().collect::<Vec<_>>().into_iter().for_each(|it| self.advance(cx, it));

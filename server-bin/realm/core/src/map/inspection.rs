@@ -67,15 +67,15 @@ pub(super) fn granted(settled: &Settled) -> Result<i64, String> {
 
 impl Instance {
     fn look(&self, directory: &Directory) -> Sighting {
-        if let Some(coordinator) = &self.coordinator {
+        if let Some(coordinator) = self.driver.coordinator() {
             let dots = self.residents.iter().filter_map(|(&character, resident)| {
-                let at = self.position(self.avatar_of(character)?)?.into();
+                let at = self.driver.position(self.avatar_of(character)?)?.into();
                 Some(Dot { kind: "avatar".into(), name: resident.name.clone(), player: true, at })
             });
             let (entities, cells) = (dots.take(SIGHTED).collect(), Some(coordinator.chart(directory)));
             return Sighting { map: self.map.clone(), total: self.avatars.len(), entities, cells };
         }
-        let frames = self.sim.as_ref().map(|sim| sim.keyframe()).unwrap_or_default();
+        let frames = self.driver.sim().map(|sim| sim.keyframe()).unwrap_or_default();
         let schema = self.resources.game.get().schema().clone();
         let [kind, name] = ["identity.kind", "identity.name"].map(|name| schema.field(name));
         let text = |entry: &Entry, wanted| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use throng_kernel::{Input, Notice, region};
+use throng_kernel::{Input, Notice};
 use throng_net::shard::InstanceId;
 use throng_runtime::limits::HEARTBEAT;
 use throng_runtime::{Address, CharacterId, Context, Module, Routes, Service, Stage, Time};
@@ -14,29 +14,25 @@ use throng_store::ask;
 use throng_store::internal::{InboxFilled, Renew};
 
 use super::HostResources;
+use super::driver::Driver;
 use super::failover::Failover;
 use super::inspection::Grants;
 use super::listing::Listing;
 use super::outbox::Outbox;
 use super::residents::Resident;
-use super::running::Running;
 use super::stopping::StopTimer;
 use super::view::MapEvent;
 use super::watch::Watch;
 use crate::denial::Denial;
-use crate::limits::{CATCH_UP_TICKS, RENEW, SILENCE};
-use crate::map::seamless::Coordinator;
-use crate::messages::{Attend, Cause, Commands, InstanceSpec, Keyframe, Refusal, Retire, RollCall, Ticked};
+use crate::limits::{RENEW, SILENCE};
+use crate::messages::{Attend, Cause, Commands, InstanceSpec, Keyframe, Refusal, Retire, RollCall};
 
 pub struct Instance {
     pub(super) id: InstanceId,
     pub(super) map: String,
     pub(super) player_limit: usize,
     pub(super) resources: HostResources,
-    /// Taken out while it ticks, so that a panic drops it and nothing half done is saved.
-    pub(super) sim: Option<Box<Running>>,
-    /// In place of `sim`, on a seamless map.
-    pub coordinator: Option<Box<Coordinator>>,
+    pub driver: Driver,
     pub(super) failover: Failover,
     pub(super) stop_timer: StopTimer,
     began: bool,
@@ -89,7 +85,7 @@ impl Module for Instance {
                 tracing::info!(map = this.map, instance = this.id.0, "retired an empty map instance");
                 // Another census would have the balancer take it back.
                 this.next_heartbeat = cx.now + HEARTBEAT;
-                this.coordinator.take().inspect(|coordinator| coordinator.disband(cx));
+                this.driver.disband(cx);
                 cx.end();
             }
         });
@@ -121,25 +117,15 @@ impl Module for Instance {
             self.yield_to_successors(cx);
         }
         let next = self.next_heartbeat.min(self.next_renewal);
-        // All that is left of a stop is the outbox, to which further ticks would only add.
-        if self.failover.stopped.is_some() && self.residents.is_empty() && self.coordinator.is_none() {
-            return Some(next);
-        }
-        if cx.now >= self.next_tick {
-            self.tick(cx);
-        }
-        Some(
-            if self.sim.is_some() { Some(self.next_tick) } else { self.coordinate(cx) }
-                .map_or(next, |it| it.min(next)),
-        )
+        Some(self.drive(cx).map_or(next, |it| it.min(next)))
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
         // A seamless map goes on until another process has it, if there is one.
         self.failover.stopped = Some(cx.now);
-        if self.coordinator.is_none() && !self.failover.is_over {
+        if self.driver.coordinator().is_none() && !self.failover.is_over {
             self.began = true;
-            self.close(cx, Refusal::shutdown(), self.sim.is_none());
+            self.close(cx, Refusal::shutdown(), self.driver.sim().is_none());
         }
     }
 
@@ -164,8 +150,7 @@ impl Instance {
             player_limit: spec.player_limit,
             watch: Watch::new(spec, resources.game.get().schema()),
             resources,
-            sim: None,
-            coordinator: None,
+            driver: Driver::Idle,
             failover: Failover::default(),
             stop_timer: StopTimer::default(),
             began: false,
@@ -194,28 +179,15 @@ impl Instance {
         modules.iter().fold(service, |service, attach| attach(service))
     }
 
-    /// The tick that will take the inputs which wait now.
-    pub(super) fn coming_tick(&self) -> Tick {
-        self.coordinator.as_ref().map_or(self.tick, |coordinator| coordinator.dispatcher.layout().tick) + 1
-    }
-
     /// Here and not in the host, because the first instance of a map bakes its terrain.
     fn begin(&mut self, cx: &mut Context<Self>) {
         self.began = true;
         if let Some(handover) = self.failover.handover.take() {
             return self.inherit(cx, *handover);
         }
-        let tick_hz = if region::nodes(&self.resources.game.get(), &self.map) > 1 {
-            let coordinator =
-                Coordinator::begin(cx, self.id, self.watch.spec.clone(), self.resources.clone());
-            coordinator
-                .map(|coordinator| self.coordinator.insert(Box::new(coordinator)).dispatcher.scene().tick_hz)
-        } else {
-            let sim = Running::new(&self.resources, self.id, &self.map, u64::from_le_bytes(cx.random()));
-            sim.map(|sim| self.sim.insert(Box::new(sim)).scene().tick_hz).map_err(|error| error.to_string())
-        };
-        match tick_hz {
-            Ok(tick_hz) => {
+        match Driver::begin(cx, self.id, &self.watch.spec, &self.resources) {
+            Ok((driver, tick_hz)) => {
+                self.driver = driver;
                 tracing::info!(map = self.map, instance = self.id.0, "opened a map instance");
                 self.set_save_round(tick_hz);
             }
@@ -252,38 +224,10 @@ impl Instance {
         }
         self.gateways.insert(gateway, cx.now);
         self.subscribe(cx, gateway, attend.wants_keyframe);
-        if let Some(sim) = self.sim.as_ref().filter(|_| attend.wants_keyframe) {
+        if let Some(sim) = self.driver.sim().filter(|_| attend.wants_keyframe) {
             cx.send(gateway, Keyframe(self.id, sim.scene().clone(), Arc::new(sim.keyframe())));
         }
         self.compare_sessions(cx, gateway, attend.clients);
-    }
-
-    /// Sets the time of the tick after the one that begins now.
-    pub(super) fn schedule(&mut self, now: Time, tick_hz: u16) {
-        let (period, late) = (Duration::from_secs(1) / u32::from(tick_hz), now - self.next_tick);
-        if self.next_tick == Time::default() {
-            self.next_tick = now;
-        } else if late > period * CATCH_UP_TICKS {
-            self.resources.metrics.ticks_skipped.add(late.div_duration_f64(period) as usize);
-            self.next_tick = now;
-        }
-        self.next_tick = self.next_tick + period;
-    }
-
-    fn tick(&mut self, cx: &mut Context<Self>) {
-        let Some(mut sim) = self.sim.take() else { return };
-        let began = self.resources.clock.now();
-        self.schedule(cx.now, sim.scene().tick_hz);
-        let output = sim.tick(&self.inputs);
-        self.sim = Some(sim);
-        self.inputs.clear();
-        self.note_fights(cx.now, &output.frames);
-        let frames = Arc::new(output.frames);
-        for &gateway in self.gateways.keys() {
-            cx.send(gateway, Ticked(self.id, frames.clone()));
-        }
-        self.follow_tick(cx, frames.tick(), output.notices);
-        self.time_tick(self.resources.clock.now() - began);
     }
 
     pub(super) fn follow_tick(&mut self, cx: &mut Context<Self>, tick: Tick, notices: Vec<Notice>) {

@@ -2,6 +2,7 @@
 
 mod coordinating;
 mod copies;
+mod driver;
 mod escrow;
 mod failover;
 mod inbox;

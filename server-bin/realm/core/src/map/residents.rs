@@ -126,14 +126,6 @@ impl Instance {
         }
     }
 
-    /// On a seamless map it may be half a second old.
-    pub(super) fn position(&self, avatar: EntityId) -> Option<glam::Vec3> {
-        match &self.coordinator {
-            Some(coordinator) => coordinator.dispatcher.position(avatar),
-            None => Some(self.sim.as_ref()?.pose(avatar)?.position),
-        }
-    }
-
     pub(super) fn is_stopping(&self) -> bool {
         self.closed.as_ref().is_some_and(|refusal| refusal.reason == Reason::Shutdown)
     }
@@ -241,7 +233,7 @@ impl Instance {
                     join.avatar = resident.class.clone().filter(|_| saved.is_none());
                     join.at = resident.at.take().map(Into::into);
                     (join.saved, join.holdings) = (saved, holdings);
-                    if let Some(sim) = self.sim.as_ref().filter(|_| self.watch.spec.owner.is_some()) {
+                    if let Some(sim) = self.driver.sim().filter(|_| self.watch.spec.owner.is_some()) {
                         sim.forget_place_in_other_copy(&mut join);
                     }
                     resident.presence = Presence::Joining;

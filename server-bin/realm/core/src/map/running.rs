@@ -11,7 +11,7 @@ use crate::current_game::CurrentGame;
 use crate::recorder::Tape;
 
 /// Only ticks can change it, so the recording misses nothing.
-pub(super) struct Running {
+pub struct Running {
     sim: Sim,
     current: Arc<CurrentGame>,
     /// The edition that it last saw, which is the simulation's unless that refused it.

@@ -42,7 +42,7 @@ impl Instance {
         // A standby that can go on is left to do so, since it may reach the store before this host starts again.
         let is_sure = !self.is_in_doubt(cx.now);
         if let Some(coordinator) =
-            self.coordinator.as_ref().filter(|it| is_sure && !it.has_successor(cx.directory()))
+            self.driver.coordinator().filter(|it| is_sure && !it.has_successor(cx.directory()))
         {
             coordinator.disband(cx);
         }

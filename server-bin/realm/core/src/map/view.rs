@@ -99,7 +99,7 @@ impl<'a> MapView<'a> {
 
     /// Where an avatar is. On a seamless map that may be half a second old.
     pub fn position(self, avatar: EntityId) -> Option<Vec3> {
-        self.0.position(avatar)
+        self.0.driver.position(avatar)
     }
 
     /// How much of an asset a character that it holds has, as the store last said.

@@ -117,7 +117,7 @@ impl Instance {
     pub(super) fn drain(&mut self, cx: &mut Context<Self>) {
         let directory = cx.directory();
         // A seamless map's avatars stay, and only those clients move whose gateway is going.
-        let is_going = |session: Session| match self.coordinator {
+        let is_going = |session: Session| match self.driver.coordinator() {
             Some(_) => directory.node_of(session.gateway).is_some_and(|node| node.draining),
             None => directory.me().draining,
         };

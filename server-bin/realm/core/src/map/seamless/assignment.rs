@@ -307,7 +307,7 @@ impl Coordinator {
         let succeed = Succeed { instance: self.instance, term: self.term, next, takes_over: false };
         let decided =
             move |this: &mut Instance, _: &mut Context<Instance>, answer: store::Result<Option<_>>| {
-                let (Some(coordinator), Ok(won)) = (&mut this.coordinator, answer) else { return };
+                let (Some(coordinator), Ok(won)) = (this.driver.coordinator_mut(), answer) else { return };
                 if coordinator.bid.take_if(|bid| bid.0 == next).is_some() {
                     (coordinator.term, coordinator.fate) = (next, won.is_none().then_some(Fate::Replaced));
                 }
