@@ -150,6 +150,7 @@ metrics! {
     commit: Histogram = "store_commit_seconds", "Time that a store transaction took.";
     store_requests: Counter = "store_requests_total", "Requests that the store committed.";
     store_failures: Counter = "store_failures_total", "Requests that the store failed.";
+    store_mistakes: Counter = "store_request_errors_total", "Of those, the ones whose own SQL or code failed.";
     store_retries: Counter = "store_retries_total", "Writes that were sent to the store again.";
     store_fenced: Counter = "store_fenced_total", "Writes refused because the character has another owner.";
     store_conflicts: Counter = "store_conflicts_total", "Transactions that ran again because of another store service's.";

@@ -227,7 +227,7 @@ impl Service {
                 // An answer that comes after its deadline has no taker.
                 None | Some(Envelope { subject: Subject::Answer(_), .. }) => {}
                 Some(Envelope { from, to, subject, .. }) => {
-                    tracing::warn!(%from, %to, ?subject, "dropped a message that no module handles");
+                    tracing::warn!(%from, %to, ?subject, "dropped a message that no module handles; name it in `Module::routes`, or in `Tables::request`");
                 }
             }
             self.pass_events_on(now, bus);

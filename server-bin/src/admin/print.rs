@@ -38,12 +38,11 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
 fn character(out: &mut impl Write, found: &Value) -> Result<()> {
     let [name, account, character, last] =
         ["name", "account", "character", "map"].map(|key| cell(&found[key]));
+    let last = if found["map"].is_null() { String::new() } else { format!(", last on {last}") };
     writeln!(out, "{name}: account {account}, character {character}")?;
     match ["map", "channel", "host"].map(|key| cell(&found["online"][key])) {
-        _ if !found["queued"].is_null() => {
-            writeln!(out, "number {} in the queue, last on {last}", found["queued"])?
-        }
-        _ if found["online"].is_null() => writeln!(out, "offline, last on {last}")?,
+        _ if !found["queued"].is_null() => writeln!(out, "number {} in the queue{last}", found["queued"])?,
+        _ if found["online"].is_null() => writeln!(out, "offline{last}")?,
         [map, channel, host] if found["online"]["connected"] == false => {
             writeln!(out, "without a connection on {map}, channel {channel}, host {host}")?
         }

@@ -184,6 +184,9 @@ impl Run<'_> {
         if self.rig.rule_faults() > 0 {
             self.journal.violate(PANIC, "a rule failed");
         }
+        if self.rig.request_errors() > 0 {
+            self.journal.violate(PANIC, "a request to the store failed by its own fault");
+        }
     }
 
     /// A host that was cut off cannot know that its avatar has a successor. It must have an older epoch, and

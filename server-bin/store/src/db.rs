@@ -153,12 +153,12 @@ impl<'a> Db<'a> {
 
     /// Runs a statement, and returns the number of rows that changed.
     pub fn execute(&mut self, sql: &'static str, values: &[&dyn Parameter]) -> Result<u64> {
-        self.store.execute(sql, fields(values)?).map_err(|failure| self.noted(failure))
+        self.store.execute(sql, fields(sql, values)?).map_err(|failure| self.noted(failure))
     }
 
     /// Every row of a query.
     pub fn all<R: Row>(&mut self, sql: &'static str, values: &[&dyn Parameter]) -> Result<Vec<R>> {
-        let rows = self.store.fetch(sql, fields(values)?).map_err(|failure| self.noted(failure))?;
+        let rows = self.store.fetch(sql, fields(sql, values)?).map_err(|failure| self.noted(failure))?;
         let rows = rows.into_iter().map(R::read).collect::<Option<_>>();
         rows.ok_or_else(|| StoreError(format!("a row has the wrong types for: {sql}")))
     }
@@ -174,7 +174,12 @@ impl<'a> Db<'a> {
     }
 }
 
-fn fields(values: &[&dyn Parameter]) -> Result<Vec<Field>> {
+fn fields(sql: &str, values: &[&dyn Parameter]) -> Result<Vec<Field>> {
+    // SQLite would write a null for it.
+    let next = format!("${}", values.len() + 1);
+    if sql.contains(&next) {
+        return Err(StoreError(format!("there is no value for {next} in: {sql}")));
+    }
     let field = |value: &&dyn Parameter| match value.field() {
         // SQLite would take it, and the realm could then never move to PostgreSQL.
         Field::Text(Some(text)) if text.contains('\0') => {

@@ -64,6 +64,7 @@ impl Requests<'_> {
 
 /// A request of any type, with its caller.
 trait Job: Send {
+    fn name(&self) -> &'static str;
     fn run(&mut self, db: &mut Db) -> Result<()>;
     fn answer(self: Box<Self>, cx: &mut Context<StoreModule>, committed: Result<()>);
 }
@@ -75,6 +76,10 @@ struct Asked<R: Request> {
 }
 
 impl<R: Request> Job for Asked<R> {
+    fn name(&self) -> &'static str {
+        R::NAME
+    }
+
     fn run(&mut self, db: &mut Db) -> Result<()> {
         self.outcome = Some(self.request.run(db)?);
         Ok(())
@@ -99,6 +104,8 @@ pub struct StoreModule {
     next_probe: Time,
     /// After a conflict more are likely, and waiting for the other stores costs less than working twice.
     alone_until: Time,
+    /// A request that always fails is logged only now and then.
+    quiet_until: Time,
     clock: Arc<dyn Clock>,
     metrics: Arc<Metrics>,
 }
@@ -115,6 +122,7 @@ impl StoreModule {
             due: None,
             next_probe: Time::default(),
             alone_until: Time::default(),
+            quiet_until: Time::default(),
             clock,
             metrics,
         }
@@ -174,9 +182,26 @@ impl StoreModule {
                 // All of them, or each further group would wait for the database in its turn.
                 Err((_, failure @ Failure(Trouble::Outage, _))) => return (0..self.jobs.len(), Err(failure)),
                 // The others run again without it, so that one bad row cannot stop every save.
-                Err((Some(index), failure)) => return (index..index + 1, Err(failure)),
+                Err((Some(index), failure)) => {
+                    if failure.0 == Trouble::Request {
+                        self.note_mistake(now, index, &failure.1);
+                    }
+                    return (index..index + 1, Err(failure));
+                }
                 Err((None, failure)) => return (0..self.jobs.len().min(GROUP), Err(failure)),
             }
+        }
+    }
+
+    fn note_mistake(&mut self, now: Time, job: usize, cause: &StoreError) {
+        self.metrics.store_mistakes.add(1);
+        if now >= self.quiet_until {
+            self.quiet_until = now + HEARTBEAT;
+            tracing::warn!(
+                request = self.jobs[job].1.name(),
+                cause = cause.0,
+                "a request to the store failed"
+            );
         }
     }
 

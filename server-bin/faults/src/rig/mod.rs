@@ -293,6 +293,11 @@ impl Rig {
         self.total(|metrics| &metrics.faults)
     }
 
+    /// Requests whose own SQL or code has failed, in all processes that there were.
+    pub fn request_errors(&self) -> u64 {
+        self.total(|metrics| &metrics.store_mistakes)
+    }
+
     /// Clients that the running balancers have in line.
     pub fn waiting(&self) -> u64 {
         let balancing =

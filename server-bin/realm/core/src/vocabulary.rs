@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use throng_runtime::bus::Envelope;
-use throng_runtime::{Address, Context, Message, Module, RealmError};
+use throng_runtime::{Address, BusError, Context, Message, Module, RealmError, Time};
 use throng_schema::limits::OWNER_EVENT_BYTES;
 use throng_schema::{Audience, CommandId, CommandSpec, Delivery, Describe, EventId, EventSpec, Schema};
 
 use crate::denial::{self, Denial};
+use crate::limits::SILENCE;
 use crate::player::{Asked, Player};
 
 /// Who gets a client's command.
@@ -90,7 +91,7 @@ impl Vocabulary {
             events.insert(spec.name.clone(), EventId(schema.events.len() as u16));
             schema.events.push(spec);
         }
-        Ok(CommandRouter { schema: Arc::new(schema), commands, events })
+        Ok(CommandRouter { schema: Arc::new(schema), commands, events, quiet_until: Default::default() })
     }
 }
 
@@ -100,6 +101,8 @@ pub struct CommandRouter {
     pub(crate) schema: Arc<Schema>,
     commands: BTreeMap<CommandId, (Recipient, Wrap)>,
     events: BTreeMap<String, EventId>,
+    /// So that clients cannot fill the log.
+    quiet_until: std::cell::Cell<Time>,
 }
 
 impl CommandRouter {
@@ -112,9 +115,15 @@ impl CommandRouter {
     ) -> Result<(), Denial> {
         let (recipient, wrap) = self.commands.get(&command).ok_or(denial::NOT_TAKEN)?;
         let to = recipient.address(player).ok_or(denial::NO_MAP)?;
-        wrap(to, player.clone(), payload)
-            .and_then(|envelope| cx.post(envelope).ok())
-            .ok_or(denial::UNAVAILABLE)
+        let envelope = wrap(to, player.clone(), payload).ok_or(denial::UNAVAILABLE)?;
+        let sent = cx.post(envelope);
+        if matches!((&sent, recipient), (Err(BusError::Absent), Recipient::Service(_)))
+            && cx.now >= self.quiet_until.get()
+        {
+            self.quiet_until.set(cx.now + SILENCE);
+            tracing::warn!(%to, "a command was refused, since its service does not run; a role must list it");
+        }
+        sent.map_err(|_| denial::UNAVAILABLE)
     }
 
     /// `None`, loudly, for what no client could read.

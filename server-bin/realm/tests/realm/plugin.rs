@@ -22,7 +22,7 @@ struct Notes {
 struct Number(u32);
 message!("number": Number);
 
-/// No rule knows it.
+/// It is registered, and no rule takes it.
 #[derive(Serialize, Deserialize)]
 struct Riddle;
 message!("riddle": Riddle);
@@ -51,6 +51,7 @@ pub(super) fn rules(registry: &mut Registry) {
         .saved(|notes| notes.heard.clone(), |notes, heard| notes.heard = heard);
     registry.on_join(|_, avatar| Ok(avatar.with(Notes::default())));
     registry.message::<Number>("number");
+    registry.message::<Riddle>("riddle");
     registry.on_message::<Number, &mut Notes>("plugin_note", |_, _, Number(number), mut notes| {
         notes.heard.push(number);
         if number == 0 { Err("on purpose".into()) } else { Ok(()) }
@@ -129,6 +130,18 @@ impl Request for Count {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Blunder;
+message!("plugin.blunder": Blunder => store::Result<u64>);
+
+impl Request for Blunder {
+    type Outcome = u64;
+
+    fn run(&self, db: &mut Db) -> store::Result<u64> {
+        db.execute("UPDATE items SET kind = $1 WHERE id = $2", &[&"sword"])
+    }
+}
+
 struct Bell;
 
 impl Module for Bell {
@@ -147,7 +160,13 @@ impl Module for Bell {
 /// The stock ones, and the plugin's if the game has its rules.
 pub(super) fn services(game: &Game) -> Services {
     Services::stock().with(|registry| {
-        registry.tables(Tables::new("plugin").request::<Apply>().request::<Post>().request::<Count>());
+        registry.tables(
+            Tables::new("plugin")
+                .request::<Apply>()
+                .request::<Post>()
+                .request::<Count>()
+                .request::<Blunder>(),
+        );
         if game.has_message("ring") {
             registry.attach("account", |_| Ok(|| Bell));
             registry.report::<Ring>(Address::any("account"));

@@ -81,6 +81,16 @@ fn a_message_that_the_rules_cannot_take_waits_and_holds_up_no_other() {
 }
 
 #[test]
+fn a_request_whose_sql_fails_is_counted_and_harms_no_other() {
+    let (mut world, client, character) = world();
+    let error = world.call(STORE, super::plugin::Blunder).unwrap_err().0;
+    assert!(error.starts_with("there is no value for $2"), "{error}");
+    assert_eq!(world.metrics.store_mistakes.get(), 1);
+    post(&mut world, character, 1);
+    world.until(0.5, |world| heard(world, client) == [1]);
+}
+
+#[test]
 fn an_avatar_is_shown_what_a_service_gives_and_takes() {
     let (mut world, client, character) = world();
     for (key, amount, balance) in [("gift", 70, 70), ("fine", -70, 0)] {

@@ -100,6 +100,8 @@ pub(super) fn cell(estimate: Estimate, is_rate: bool) -> Cell {
         error if error.contains(|digit| ('1'..='9').contains(&digit)) => error,
         _ => String::new(),
     };
+    // What rounds to nothing has no sign.
+    let mean = if format!("{mean:.digits$}").parse() == Ok(0.0) { 0.0 } else { mean };
     Cell { text: format!("{mean:.digits$}{}", if is_rate { "%" } else { "" }), error, tone: Tone::Plain }
 }
 

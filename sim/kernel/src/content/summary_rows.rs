@@ -156,7 +156,8 @@ impl Tally {
         }
         let is_labelled = row.has_label || is_label(row.name);
         // Excel's subtotals are called as in `Weapons Total`.
-        let mentions_label = is_labelled || (stands_out && row.name.split(' ').any(is_label));
+        let has_label_word = row.name.split(|letter: char| !letter.is_alphabetic()).any(is_label);
+        let mentions_label = is_labelled || (stands_out && has_label_word);
         // Among `poor` and `good`, `average` may be a resource whose numbers lie halfway.
         let may_be_mean = stands_out || row.name.is_empty();
         let is_sum = || self.matches(row, Running::has_sum, (1, |it| it.count > 1));
@@ -172,7 +173,7 @@ impl Tally {
             Verdict::Total
         } else if is_labelled
             || (stands_out && lacks_text)
-            || ((stands_out || lacks_text) && adds_up())
+            || ((stands_out || lacks_text || has_label_word) && adds_up())
             || self.matches(row, Running::has_sum, (2, |it| it.count > 2 && it.varies))
         {
             TOTAL

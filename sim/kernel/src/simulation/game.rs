@@ -181,9 +181,10 @@ impl Game {
         Input::Message(Box::new(Message { to, kind, payload: encode(message) }))
     }
 
-    /// As [`message`](Self::message), by the name that it is registered under. `None` if there is none such.
+    /// As [`message`](Self::message), by the name that it is registered under. `None` if no rule takes such a one.
     pub fn message_named(&self, to: EntityId, name: &str, payload: &[u8]) -> Option<Input> {
         let kind = self.registry().named("message").position(|known| known == name)? as u16;
+        self.registry().rules.iter().find(|rule| rule.trigger == super::rule::Trigger::Message(kind))?;
         Some(Input::Message(Box::new(Message { to, kind, payload: payload.into() })))
     }
 

@@ -59,7 +59,7 @@ type Make = dyn Fn(&mut World, &[Box<dyn Column>], usize) -> RuleSystem + Send +
 
 /// A registered rule, from which each node makes a system of its own.
 pub(crate) struct RuleKind {
-    trigger: Trigger,
+    pub(super) trigger: Trigger,
     matcher: fn(&mut World) -> Matcher,
     make: Box<Make>,
 }

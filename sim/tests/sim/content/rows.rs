@@ -78,6 +78,11 @@ fn a_row_that_may_be_a_total_or_a_heading_is_refused_with_both_fixes() {
     ] {
         assert_refused(items(&format!("{ITEMS}{row}")), &["looks like a total or an average"]);
     }
+    for row in
+        ["Total price,37", "Total (gold),37", "Summe Waffen,37", "Average price,12.33", "total_gold,37"]
+    {
+        assert_refused(items(&format!("name,price\nAxe,10\nBow,20\nCap,7\n{row}")), &["looks like a total"]);
+    }
     for grades in ["poor,10\ngood,30\naverage,20", "Poor,10\nGood,30\nAverage,20"] {
         assert_refused(items(&format!("id,price\n{grades}")), &["looks like a total or an average"]);
     }

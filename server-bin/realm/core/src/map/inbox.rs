@@ -124,7 +124,7 @@ impl Instance {
                     tracing::error!(
                         character = character.0,
                         name,
-                        "a message waits, since the game registers none of its name"
+                        "a message waits, since the game has no `on_message` rule for it"
                     );
                     writes.inbox.skipped.insert(id);
                     continue;

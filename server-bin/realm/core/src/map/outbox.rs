@@ -161,7 +161,7 @@ impl Instance {
             None => tracing::error!(
                 map = self.map,
                 name,
-                "an object is stored as a message that the game does not register"
+                "an object is stored as a message for which the game has no `on_message` rule"
             ),
         }
     }
