@@ -161,7 +161,10 @@ fn a_name_is_taken_once_and_stays_text(s: &mut Subject) {
     let made = s.run(account(odd)).unwrap();
     assert_eq!(s.run(account(odd)).unwrap().id, made.id, "the same request can be repeated");
     assert!(s.run(account(&odd.to_uppercase())).is_none());
-    assert_eq!(s.run(FindAccount(AccountKey::Name(odd.to_lowercase()))).unwrap().characters[0].name, odd);
+    assert_eq!(
+        s.run(FindAccount(AccountKey::Name(throng_realm::name_key(odd)))).unwrap().characters[0].name,
+        odd
+    );
 }
 
 fn accounts_are_found_by_name_or_token(s: &mut Subject) {
