@@ -91,6 +91,7 @@ fn ours(workload: Workload, avatars: usize, full_rate: bool) -> Result<Report> {
         avatars,
         full_rate,
         record: false,
+        loss: 0.0,
         ticks: if full_rate && avatars > 2000 { 60 } else { 600 },
     };
     let report: Report =

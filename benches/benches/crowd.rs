@@ -19,6 +19,9 @@ struct Args {
     /// Record the map too, and report what that costs
     #[arg(long)]
     record: bool,
+    /// The share of the observers' packets that is lost, such as 0.05
+    #[arg(long, default_value_t = 0.0)]
+    loss: f64,
     /// Ticks to time; with --record, 3600 by default
     #[arg(long, default_value_t = 600, default_value_if("record", "true", "3600"))]
     ticks: usize,
@@ -31,10 +34,10 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { workload, avatars, full_rate, record, ticks, json, .. } = Args::parse();
+    let Args { workload, avatars, full_rate, record, loss, ticks, json, .. } = Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
-    let report = crowd::run(&Options { workload, avatars, full_rate, record, ticks }, progress)?;
+    let report = crowd::run(&Options { workload, avatars, full_rate, record, loss, ticks }, progress)?;
     println!(
         "{}",
         if json { serde_json::to_string(&report)? } else { serde_json::to_string_pretty(&report)? }

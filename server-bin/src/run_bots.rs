@@ -18,8 +18,9 @@ pub(crate) struct Args {
     /// How many bots
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     count: u32,
-    /// dog (each ends on its first kill), plaza (all run about the plaza), roam (the starting map), social
-    /// (they whisper and trade) or quest (parties of five do every quest, and end), or one of the game's own
+    /// dog (each ends on its first kill), plaza (all run about the plaza), festival (all move there as players
+    /// do), roam (the starting map), social (they whisper and trade) or quest (parties of five do every quest, and
+    /// end), or one of the game's own
     /// [default: the game's first, or roam]
     #[arg(long, value_name = "NAME")]
     script: Option<String>,
@@ -119,7 +120,11 @@ fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "whispers   {}", report.whispers)?;
         writeln!(out, "trades     {}, of which {} across channels", report.trades, report.distant_trades)?;
     }
-    writeln!(out, "updates    {} a second", report.updates_hz)?;
+    writeln!(
+        out,
+        "updates    {} a second, and {} at the 5th percentile",
+        report.updates_hz, report.updates_hz_p5
+    )?;
     writeln!(out, "steps      {} a second", report.steps_hz)?;
     writeln!(out, "received   {} bytes a second for each bot", report.bytes_per_client_s)?;
     writeln!(out, "in view    {}", report.in_view)?;

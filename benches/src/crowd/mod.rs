@@ -2,9 +2,11 @@
 //! and writes every client's packet, on one thread, with the server's own code and defaults.
 
 mod observer;
+mod quality;
 mod recording;
 mod runner;
 pub mod split;
+mod truth;
 mod workload;
 
 use std::collections::VecDeque;
@@ -16,12 +18,18 @@ use throng_net::replication::{Ack, DEFAULT_BUDGET, Depth, Mirror, Receiver, Watc
 use throng_schema::Frames;
 use throng_sim::{Input, Notice, Sim};
 
-pub use self::{observer::Band, recording::RecordingCost, workload::Workload};
 use self::{
-    observer::{Observer, Staleness, Truth},
+    observer::Observer,
+    quality::Quality,
     recording::{Recorder, Spent},
     runner::Runner,
+    truth::Truth,
     workload::{Setting, TICK_MS},
+};
+pub use self::{
+    quality::{Band, DrawnError},
+    recording::RecordingCost,
+    workload::Workload,
 };
 
 const OBSERVERS: usize = 9;
@@ -30,6 +38,8 @@ const ACK_DELAY: usize = 3;
 const ARRIVING: usize = 50;
 /// After every view is whole: long enough for the sweep to go round, and for mobs to fall out of step.
 const SETTLING_TICKS: usize = 300;
+/// Metres within which a newcomer should see everyone first.
+const NEAR_VIEW: f32 = 10.0;
 /// The most ticks that a view may take to fill, or a stopped world to converge.
 const PATIENCE: usize = 3000;
 
@@ -44,6 +54,8 @@ pub struct Options {
     pub full_rate: bool,
     /// The map is recorded, as by `serve --record`. The ticks' times include that.
     pub record: bool,
+    /// The share of the observers' packets that is lost.
+    pub loss: f64,
     /// Timed ticks.
     pub ticks: usize,
 }
@@ -65,6 +77,10 @@ pub struct Report {
     pub filling_ms_p99: f64,
     /// Seconds until the last clients to arrive held everything in their radius.
     pub first_view_s: f64,
+    /// The same for everything within 10 m.
+    pub near_view_s: f64,
+    /// How far off the observers drew the entities in view, by distance.
+    pub drawn_error: Vec<DrawnError>,
     /// A tick with no players on the map, in microseconds.
     pub empty_tick_us: f64,
     /// The mean state packet.
@@ -75,12 +91,11 @@ pub struct Report {
     pub events: f64,
     /// The most that the process grew, observers and buffers included, over the clients. Linux only.
     pub memory_per_client: Option<f64>,
-    /// The age of the oldest state that an observer held of a moving entity, or the longest that it
-    /// lacked one within its inner radius.
+    /// The longest that a change of health in view went unseen by an observer.
     pub stalest_ms: f64,
     /// The same by distance, beginning with each observer's nearest 32.
     pub staleness: Vec<Band>,
-    /// The worst error of a position in the tick that it arrived.
+    /// The worst error of a position once the players had stopped, and at full rate in any tick.
     pub position_error_cm: f64,
     /// Once the players had stopped, each observer came to hold exactly what it should.
     pub converged: bool,
@@ -103,6 +118,8 @@ struct Crowd {
     recorder: Option<Recorder>,
     mirror: Mirror,
     budget: usize,
+    loss: f64,
+    dice: fastrand::Rng,
     truth: Truth,
     runners: Vec<Runner>,
     clients: Vec<Client>,
@@ -116,6 +133,13 @@ struct Tick {
     sim_ms: f64,
     events: usize,
     recording: Spent,
+}
+
+/// The ticks until the last clients to arrive held what is near, and all; and the time of every tick.
+struct Filling {
+    near: usize,
+    whole: usize,
+    times: Vec<f64>,
 }
 
 impl Crowd {
@@ -156,7 +180,8 @@ impl Crowd {
         let (mut start, mut acks) = (0, Vec::with_capacity(self.clients.len()));
         for client in &mut self.clients {
             let packet = &self.packets[std::mem::replace(&mut start, client.end)..client.end];
-            if !packet.is_empty() {
+            let lost = client.observer.is_some() && self.dice.f64() < self.loss;
+            if !packet.is_empty() && !lost {
                 client.receiver.read(packet, Depth::Own, |_, _| ())?;
                 client.observer.iter_mut().try_for_each(|observer| observer.receive(packet))?;
                 acks.extend(client.receiver.ack().map(|ack| (client.watcher, ack)));
@@ -170,9 +195,8 @@ impl Crowd {
         self.clients.iter_mut().rev().map_while(|client| Some((client.observer.as_mut()?, &self.truth)))
     }
 
-    /// Lets the clients in, observers last, and runs until those hold their whole view. Returns the
-    /// ticks that it took them, and the time of every tick.
-    fn fill(&mut self) -> Result<(usize, Vec<f64>)> {
+    /// Lets the clients in, observers last, and runs until those hold their whole view.
+    fn fill(&mut self) -> Result<Filling> {
         let (schema, scene) = (self.setting.game.schema().clone(), self.sim.scene().clone());
         let mut times = Vec::new();
         for index in (0..self.runners.len()).rev() {
@@ -187,9 +211,17 @@ impl Crowd {
                 times.push(self.tick(true)?.ms);
             }
         }
+        let mut near = [None; OBSERVERS];
         for ticks in 1..PATIENCE {
-            if self.observers().all(|(observer, truth)| observer.lacks_nothing(truth)) {
-                return Ok((ticks, times));
+            for (near, (observer, truth)) in near.iter_mut().zip(self.observers()) {
+                *near = near.or_else(|| observer.holds_all(truth, NEAR_VIEW).then_some(ticks));
+            }
+            if self.observers().all(|(observer, truth)| observer.holds_all(truth, f32::MAX)) {
+                return Ok(Filling {
+                    near: near.into_iter().flatten().max().unwrap_or(ticks),
+                    whole: ticks,
+                    times,
+                });
             }
             times.push(self.tick(true)?.ms);
         }
@@ -211,12 +243,15 @@ impl Crowd {
 pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     ensure!((OBSERVERS..=50_000).contains(&options.avatars), "there must be {OBSERVERS} to 50,000 avatars");
     ensure!(options.ticks > 0, "there must be a tick to time");
+    ensure!((0.0..=0.5).contains(&options.loss), "the loss must be a share from 0 to 0.5");
     progress("baking the map");
     let setting = Setting::new(options.workload)?;
     let mut sim = Sim::new(&setting.game, setting.map, 1)?;
     let mut crowd = Crowd {
         mirror: Mirror::new(setting.game.schema().clone(), sim.scene(), &sim.keyframe())?,
         budget: if options.full_rate { usize::MAX } else { DEFAULT_BUDGET },
+        loss: options.loss,
+        dice: fastrand::Rng::with_seed(1),
         truth: Truth::new(setting.game.schema()),
         recorder: options.record.then(|| Recorder::new(&mut sim)).transpose()?,
         setting,
@@ -234,35 +269,48 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     let peak_before = memory("VmHWM:");
     crowd.inputs = crowd.setting.joins(options.avatars, OBSERVERS)?;
     crowd.tick(true)?;
-    let (first_view, filling) = crowd.fill()?;
+    let filling = crowd.fill()?;
     for _ in 0..if options.full_rate { 10 } else { SETTLING_TICKS } {
         crowd.tick(true)?;
     }
 
     progress("timing");
-    let (mut ticks, mut staleness, mut bytes, mut awake) = (Vec::new(), Staleness::default(), 0, 0);
+    let (mut ticks, mut quality, mut bytes, mut awake) = (Vec::new(), Quality::default(), 0, 0);
+    let moving_percent = if options.workload.is_erratic() { 70 } else { 90 };
+    let mut moved = 0;
     for _ in 0..options.ticks {
         ticks.push(crowd.tick(true)?);
-        let moved = crowd.runners.iter().filter(|runner| crowd.truth.has_moved(runner.avatar)).count();
-        ensure!(moved * 10 >= options.avatars * 9, "only {moved} avatars moved, so this is not the workload");
+        moved += crowd.runners.iter().filter(|runner| crowd.truth.has_moved(runner.avatar)).count();
         (bytes, awake) = (bytes + crowd.packets.len(), awake + crowd.sim.awake());
-        crowd.observers().for_each(|(observer, truth)| observer.sample(truth, &mut staleness));
+        for (observer, truth) in crowd.observers() {
+            observer.sample(truth, &mut quality);
+            if options.full_rate && options.loss == 0.0 {
+                quality.position_error = quality.position_error.max(observer.position_error(truth));
+            }
+        }
     }
+    let moved = 100 * moved / (options.ticks * options.avatars);
+    ensure!(moved >= moving_percent, "only {moved}% of the avatars moved, so this is not the workload");
+    crowd.observers().for_each(|(observer, truth)| observer.finish(truth, &mut quality));
     // A peak from the bake would hide the clients' own.
     let after = memory("VmHWM:").filter(|&peak| Some(peak) > peak_before).or(memory("VmRSS:"));
     let recording = crowd.recorder.take().map(|recorder| {
         progress("replaying");
         recorder.finish(&mut crowd.sim, crowd.setting.plugins.clone(), &ticks)
     });
-    let bands = staleness.bands();
+    let (entities, bands, converged) = (crowd.truth.len(), quality.staleness(), crowd.converges()?);
+    let errors = crowd.observers().map(|(observer, truth)| observer.position_error(truth));
+    let position_error = errors.fold(quality.position_error, f32::max);
     Ok(Report {
         avatars: options.avatars,
-        entities: crowd.truth.len(),
+        entities,
         tick_ms_median: percentile(ticks.iter().map(|tick| tick.ms), 0.5),
         tick_ms_p99: percentile(ticks.iter().map(|tick| tick.ms), 0.99),
         sim_ms_median: percentile(ticks.iter().map(|tick| tick.sim_ms), 0.5),
-        filling_ms_p99: percentile(filling, 0.99),
-        first_view_s: first_view as f64 * TICK_MS / 1e3,
+        filling_ms_p99: percentile(filling.times, 0.99),
+        first_view_s: filling.whole as f64 * TICK_MS / 1e3,
+        near_view_s: filling.near as f64 * TICK_MS / 1e3,
+        drawn_error: quality.drawn_error(crowd.sim.scene().outer_radius),
         empty_tick_us: percentile(empty, 0.5),
         bytes_per_client_tick: bytes as f64 / (options.ticks * options.avatars) as f64,
         awake: awake as f64 / options.ticks as f64,
@@ -270,9 +318,9 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         memory_per_client: after.zip(before).map(|(after, before)| (after - before) / options.avatars as f64),
         stalest_ms: bands.iter().map(|band| band.max_ms).fold(0.0, f64::max),
         staleness: bands,
-        position_error_cm: f64::from(staleness.position_error) * 100.0,
+        position_error_cm: f64::from(position_error) * 100.0,
         recording: recording.transpose()?,
-        converged: crowd.converges()?,
+        converged,
     })
 }
 
@@ -291,7 +339,8 @@ mod tests {
     use super::*;
 
     fn small(workload: Workload, full_rate: bool) -> Report {
-        run(&Options { workload, avatars: 400, full_rate, record: false, ticks: 45 }, |_| ()).unwrap()
+        run(&Options { workload, avatars: 400, full_rate, record: false, loss: 0.0, ticks: 45 }, |_| ())
+            .unwrap()
     }
 
     #[test]
@@ -308,8 +357,14 @@ mod tests {
 
     #[test]
     fn a_recorded_crowd_replays_and_its_cost_counts_a_checkpoint() {
-        let options =
-            Options { workload: Workload::Brawl, avatars: 50, full_rate: true, record: true, ticks: 150 };
+        let options = Options {
+            workload: Workload::Brawl,
+            avatars: 50,
+            full_rate: true,
+            record: true,
+            loss: 0.0,
+            ticks: 150,
+        };
         let cost = run(&options, |_| ()).unwrap().recording.unwrap();
         assert!(cost.checkpoints == 1 && cost.bytes_per_s > 50.0 * 30.0 * 8.0, "{cost:?}");
         assert!(0.0 < cost.tick_percent && cost.tick_percent < cost.total_percent, "{cost:?}");

@@ -1,22 +1,23 @@
 //! What a player of a workload does.
 
 use glam::Vec3Swizzles;
+use throng_bots::{Festival, turned_back};
 use throng_schema::{EntityId, encode, movement::Move};
 use throng_sim::{Input, rules::Cast};
-use throng_terrain::{direction_of, heading_of};
 
 use super::{
-    observer::Truth,
+    truth::Truth,
     workload::{Setting, Workload},
 };
 
 const CAST_TICKS: u64 = 45;
 
-/// Runs in arcs and bounces off the square's edges, which keeps a crowd spread evenly.
+/// Runs in arcs, or moves as in the festival.
 pub(super) struct Runner {
     pub(super) avatar: EntityId,
     rng: fastrand::Rng,
     step: Move,
+    festival: Festival,
     turn: i16,
     ticks: u64,
 }
@@ -25,20 +26,28 @@ impl Runner {
     pub(super) fn new(avatar: EntityId, index: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(index);
         let step = Move { seq: 0, epoch: 0, heading: rng.u16(..), pace: 255 };
-        Self { avatar, turn: rng.i16(-300..=300), rng, step, ticks: index }
+        Self {
+            avatar,
+            festival: Festival::new(step.heading),
+            turn: rng.i16(-300..=300),
+            rng,
+            step,
+            ticks: index,
+        }
     }
 
     pub(super) fn act(&mut self, setting: &Setting, truth: &Truth, inputs: &mut Vec<Input>) {
         self.ticks += 1;
-        if self.ticks.is_multiple_of(60) {
-            self.turn = self.rng.i16(-300..=300);
-        }
         self.step.seq = self.step.seq.wrapping_add(1);
-        self.step.heading = self.step.heading.wrapping_add_signed(self.turn);
-        let (place, way) = (truth.position(self.avatar).xz(), direction_of(self.step.heading));
-        let leaving = (place * way.signum()).cmpgt(glam::Vec2::splat(setting.half_side - 0.2));
-        if leaving.any() {
-            self.step.heading = heading_of(glam::Vec2::select(leaving, -way, way));
+        let place = truth.position(self.avatar).xz();
+        if setting.workload.is_erratic() {
+            (self.step.heading, self.step.pace) = self.festival.step(place, setting.half_side, &mut self.rng);
+        } else {
+            if self.ticks.is_multiple_of(60) {
+                self.turn = self.rng.i16(-300..=300);
+            }
+            let heading = self.step.heading.wrapping_add_signed(self.turn);
+            self.step.heading = turned_back(heading, place, setting.half_side);
         }
         inputs.push(Input::Command {
             avatar: self.avatar,

@@ -16,13 +16,15 @@ pub(super) const TICK_MS: f64 = 1000.0 / 30.0;
 pub enum Workload {
     /// Everyone runs in a 60 m square, and a tenth change health each tick.
     Plaza,
-    /// Two factions run in the plaza, and each avatar casts a 5 m blast every 1.5 s.
+    /// The plaza, where everyone stands, runs, steers and dodges as players do.
+    Festival,
+    /// Two factions move as in the festival, and each avatar casts a 5 m blast every 1.5 s.
     Brawl,
     /// Everyone runs on 4 km of hills, among 100,000 dogs that wander while a player is within 50 m.
     World,
     /// The world, but its dogs attack whom they notice, so that everyone has several at their heels.
     Wilds,
-    /// Two factions run and cast as in the brawl, on 2 km of hills in 40 m cells, among 20,000 dogs that attack.
+    /// Two factions run, and cast as in the brawl, on 2 km of hills in 40 m cells, among 20,000 dogs that attack.
     Marches,
 }
 
@@ -32,10 +34,15 @@ impl Workload {
         self.country().is_some()
     }
 
+    /// Whether avatars move as players do, and not on smooth arcs.
+    pub(super) fn is_erratic(self) -> bool {
+        matches!(self, Self::Festival | Self::Brawl)
+    }
+
     /// The landscape's side in metres, its mobs, and what else its map has.
     fn country(self) -> Option<(f32, usize, &'static str)> {
         match self {
-            Self::Plaza | Self::Brawl => None,
+            Self::Plaza | Self::Festival | Self::Brawl => None,
             Self::World | Self::Wilds => Some((4000.0, 100_000, "")),
             Self::Marches => Some((2000.0, 20_000, "cell_size = 40\ninteraction_range = 35\n")),
         }
@@ -107,7 +114,7 @@ impl Setting {
     pub(super) fn new(workload: Workload) -> Result<Self> {
         let (mut assets, mut plugins) = (Assets::from_files(throng_assets::files()), Plugins::stock());
         assets.insert("content/brawl.toml", BRAWL);
-        if workload == Workload::Plaza {
+        if matches!(workload, Workload::Plaza | Workload::Festival) {
             plugins = plugins.with(wounds);
         }
         workload.country().map_or(Ok(()), |country| world(&mut assets, country))?;
@@ -133,7 +140,7 @@ impl Setting {
                 share = Vec2::new(rng.f32(), rng.f32());
             }
             join.avatar = match self.workload {
-                Workload::Plaza => None,
+                Workload::Plaza | Workload::Festival => None,
                 Workload::World => Some("friend_of_dogs".into()),
                 Workload::Brawl | Workload::Wilds | Workload::Marches => {
                     Some(["red", "blue"][index % 2].into())

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
+use glam::Vec3Swizzles;
 use serde::{Deserialize, Serialize};
 use throng_client::{CommandError, Event, Route, Session};
 use throng_net::wire::{Closed, Reason};
@@ -14,10 +15,12 @@ use super::hunt::{DOG, Hunt};
 use super::mingle::{Circle, Dealings, Mingle};
 use super::quest::Questing;
 use super::walk::Runner;
-use super::{Behaviour, Script};
+use super::{Behaviour, Festival, Script};
 
 /// Ticks that a bot stands still before it leaves, so that the server's last word is final.
 const SETTLE_TICKS: u32 = 3;
+/// Metres inside the plaza's bounds at which the festival turns back, clear of its walls.
+const PLAZA_MARGIN: f32 = 1.8;
 
 /// What a character has.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +58,7 @@ pub struct Outcome {
 enum Mind {
     Hunt(Hunt),
     Run(Runner),
+    Festival(Festival),
     Roam(Route),
     /// It is steered from elsewhere.
     Other,
@@ -228,6 +232,10 @@ impl Bot {
         let stride = stride(stay.replica().own(*speed).unwrap_or(0.0), u8::MAX, stay.scene().tick_hz);
         let (step, cast) = match mind {
             Mind::Run(runner) => (Some(runner.run(here.position, stride, random)), None),
+            Mind::Festival(festival) => {
+                let half_side = stay.scene().bounds[1].xz().min_element() - PLAZA_MARGIN;
+                (Some(festival.step(here.position.xz(), half_side, random)), None)
+            }
             Mind::Roam(route) => (super::walk::roam(route, terrain, here, stride, random), None),
             Mind::Other => return,
             Mind::Hunt(hunt) => {
@@ -255,6 +263,7 @@ impl Bot {
             Script::Own(_) => return Ok((Mind::Other, None)),
             Script::Quest => Mind::Other,
             Script::Plaza => Mind::Run(Runner::default()),
+            Script::Festival => Mind::Festival(Festival::new(self.random.clone().u16(..))),
             Script::Roam => Mind::Roam(Route::default()),
         };
         Ok((mind, Some(field(SPEED)?)))

@@ -3,6 +3,7 @@
 mod atlas;
 mod band;
 mod bot;
+mod festival;
 mod fight;
 mod hunt;
 mod limits;
@@ -22,6 +23,7 @@ use std::{
 
 pub use bot::{Bot, Outcome, Standing};
 pub use fastrand::Rng;
+pub use festival::{Festival, turned_back};
 pub use mingle::{Circle, Dealings};
 pub use report::Report;
 pub use script::{Behaviour, OwnScript, Script};

@@ -34,6 +34,8 @@ pub struct Report {
     pub bytes_per_client_s: f64,
     /// State packets that the median bot received a second.
     pub updates_hz: f64,
+    /// The same at the 5th percentile: one bot in twenty received no more.
+    pub updates_hz_p5: f64,
     /// Steps that the median bot sent a second.
     pub steps_hz: f64,
     /// Entities that the median bot held at its end, of those that decode everything.
@@ -73,8 +75,8 @@ impl Report {
         failures().for_each(|failure| *error_causes.entry(failure.to_string()).or_default() += 1);
         let measured = || records.iter().filter(|record| record.seconds > 0.0);
         let seconds: f64 = measured().map(|record| record.seconds).sum();
-        let rate = |count: fn(&Record) -> u64| {
-            median(measured().map(|record| count(record) as f64 / record.seconds))
+        let rate = |count: fn(&Record) -> u64, share| {
+            hundredths(percentile(measured().map(|record| count(record) as f64 / record.seconds), share))
         };
         let listed = matches!(options.script, Script::Dog | Script::Social | Script::Quest)
             || options.account.is_some();
@@ -91,8 +93,9 @@ impl Report {
             trades: records.iter().map(|record| record.outcome.dealings.trades).sum(),
             distant_trades: records.iter().map(|record| record.outcome.dealings.distant_trades).sum(),
             bytes_per_client_s: if seconds > 0.0 { (bytes as f64 / seconds).round() } else { 0.0 },
-            updates_hz: hundredths(rate(|record| record.counts.state_packets)),
-            steps_hz: hundredths(rate(|record| record.counts.steps)),
+            updates_hz: rate(|record| record.counts.state_packets, 0.5),
+            updates_hz_p5: rate(|record| record.counts.state_packets, 0.05),
+            steps_hz: rate(|record| record.counts.steps, 0.5),
             in_view: median(records.iter().filter_map(|record| Some(record.in_view? as f64))) as usize,
             entering_seconds: hundredths(entering.as_secs_f64()),
             reconnects: records.iter().map(|record| record.counts.reconnects).sum(),
@@ -105,11 +108,15 @@ impl Report {
     }
 }
 
-/// The lower of the two in the middle, and 0 of none.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
+    percentile(values, 0.5)
+}
+
+/// The lower of two that are as near, and 0 of none.
+fn percentile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
-    values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+    values.get((values.len().saturating_sub(1) as f64 * share) as usize).copied().unwrap_or(0.0)
 }
 
 fn hundredths(value: f64) -> f64 {

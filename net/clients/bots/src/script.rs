@@ -37,6 +37,8 @@ pub enum Script {
     Dog,
     /// Runs about the plaza, with a step every tick.
     Plaza,
+    /// Stands, runs, steers and dodges in the plaza as players do, with a step every tick.
+    Festival,
     /// Walks from place to place on the starting map.
     Roam,
     /// Whispers to the others of its [`Circle`](crate::Circle), and trades gold and items with them. One whose
@@ -49,9 +51,10 @@ pub enum Script {
     Own(OwnScript),
 }
 
-const STOCK: [(&str, Script); 5] = [
+const STOCK: [(&str, Script); 6] = [
     ("dog", Script::Dog),
     ("plaza", Script::Plaza),
+    ("festival", Script::Festival),
     ("roam", Script::Roam),
     ("social", Script::Social),
     ("quest", Script::Quest),
@@ -72,6 +75,6 @@ impl Script {
 
     /// The map that its bots ask for.
     pub fn map(self) -> Option<&'static str> {
-        (self == Self::Plaza).then_some("plaza")
+        matches!(self, Self::Plaza | Self::Festival).then_some("plaza")
     }
 }

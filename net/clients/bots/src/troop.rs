@@ -326,7 +326,7 @@ impl Run<'_> {
 
     fn decodes(&self, number: usize) -> bool {
         match self.options.script {
-            Script::Plaza => number < BOTS_DECODING,
+            Script::Plaza | Script::Festival => number < BOTS_DECODING,
             Script::Social => number < BOTS_DECODING || number.is_multiple_of(BOTS_A_HUNTER),
             _ => true,
         }
