@@ -1,4 +1,4 @@
-//! Every benchmark beside its peer: Markdown tables on standard output, and the README's chart.
+//! Every benchmark beside its peer: Markdown tables on standard output, and the charts.
 
 use std::{
     path::{Path, PathBuf},
@@ -15,9 +15,14 @@ use throng_benches::{
 };
 
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-const CROWDS: [usize; 9] = [250, 500, 1000, 2000, 2500, 4000, 5000, 8000, 10_000];
+const CROWDS: [usize; 5] = [250, 1000, 2500, 5000, 10_000];
+/// The crowds whose errors are shown, and the share of packets that their second run loses.
+const SHOWN: ([usize; 3], f64) = ([1000, 5000, 10_000], 0.05);
 /// Avatars, and ticks to time: the larger take a second each.
 const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 20), (2000, 5)];
+const BANDS: &str = "to 5 m | 5 to 10 m | 10 to 20 m | 20 to 40 m | beyond 40 m";
+/// Where each of those is drawn in the chart.
+const BAND_METRES: [usize; 5] = [3, 8, 15, 30, 50];
 const ROUNDS: usize = 3;
 const BOTS: usize = 1500;
 /// The search for the most bots that hold goes up by this many, for this long each.
@@ -37,7 +42,7 @@ struct Args {
     /// Run only these parts
     #[arg(long, value_enum, value_delimiter = ',')]
     only: Vec<Part>,
-    /// Where the plaza's chart goes [default: docs/crowd.svg]
+    /// Where the chart of CPU time goes, with that of errors beside it as error.svg [default: docs/crowd.svg]
     #[arg(long)]
     chart: Option<PathBuf>,
     /// Seconds of the real-socket run
@@ -84,14 +89,14 @@ fn build(folder: &str) -> Result<PathBuf> {
     binary.with_context(|| format!("{folder} has no binary"))
 }
 
-fn ours(workload: Workload, avatars: usize, full_rate: bool) -> Result<Report> {
+fn ours(workload: Workload, avatars: usize, full_rate: bool, loss: f64) -> Result<Report> {
     eprintln!("{workload:?}, {avatars} avatars{}", if full_rate { ", full rate" } else { "" });
     let options = Options {
         workload,
         avatars,
         full_rate,
         record: false,
-        loss: 0.0,
+        loss,
         ticks: if full_rate && avatars > 2000 { 60 } else { 600 },
     };
     let report: Report =
@@ -111,23 +116,44 @@ fn medians<T: Clone>(mut runs: Vec<T>, key: impl Fn(&T) -> (usize, f64)) -> Vec<
     runs.chunk_by(|a, b| key(a).0 == key(b).0).map(|runs| runs[runs.len() / 2].clone()).collect()
 }
 
+fn errors(run: &Report) -> String {
+    let metres = |metres: Option<f64>| metres.map_or("∞".into(), |metres| format!("{metres:.2}"));
+    run.drawn_error
+        .iter()
+        .map(|band| format!(" | {} / {}", metres(band.mean_m), metres(band.p95_m)))
+        .collect()
+}
+
+fn error_chart(runs: &[&Report], path: &Path) -> Result<()> {
+    let lines = [("1,000 avatars", "#8fb3d1"), ("5,000 avatars", "#4a7fae"), ("10,000 avatars", "#12406b")];
+    let series = runs.iter().zip(lines).map(|(run, (label, colour))| {
+        let bands = run.drawn_error.iter().zip(BAND_METRES);
+        Series {
+            label,
+            colour,
+            points: bands.map(|(band, metres)| (metres, band.p95_m.unwrap_or(f64::MAX))).collect(),
+        }
+    });
+    let svg = chart::svg(&chart::ERRORS, &Vec::from_iter(series))?;
+    std::fs::write(path, svg).with_context(|| format!("cannot write {}", path.display()))
+}
+
 fn plaza(chart: &Path) -> Result<()> {
     let replicon = build("benches/peers/replicon")?;
     let (mut budgeted, mut full, mut peers) = (Vec::new(), Vec::new(), Vec::<Peer>::new());
     // A machine's speed drifts. Each size runs in several rounds, beside the peer, and its median run counts.
     for _ in 0..ROUNDS {
         for avatars in CROWDS {
-            budgeted.push(ours(Workload::Plaza, avatars, false)?);
+            budgeted.push(ours(Workload::Festival, avatars, false, 0.0)?);
         }
         for (avatars, ticks) in PEER_CROWDS {
             eprintln!("bevy_replicon, {avatars} avatars");
             peers.push(json(Command::new(&replicon).args([avatars.to_string(), ticks.to_string()]))?);
-            full.push(ours(Workload::Plaza, avatars, true)?);
+            full.push(ours(Workload::Plaza, avatars, true, 0.0)?);
         }
     }
-    for avatars in [5000, 10_000] {
-        full.push(ours(Workload::Plaza, avatars, true)?);
-    }
+    let lossy = SHOWN.0[1..].iter().map(|&avatars| ours(Workload::Festival, avatars, false, SHOWN.1));
+    let lossy: Vec<_> = lossy.collect::<Result<_>>()?;
     ensure!(peers.iter().all(|peer| peer.converged), "bevy_replicon's clients did not converge");
     let [budgeted, full] =
         [budgeted, full].map(|runs| medians(runs, |run| (run.avatars, run.tick_ms_median)));
@@ -150,61 +176,64 @@ fn plaza(chart: &Path) -> Result<()> {
     table("Full rate", columns, rows);
 
     let rows = budgeted.iter().map(|run| {
-        let half = budgeted.iter().find(|half| half.avatars * 2 == run.avatars);
         format!(
-            "{} | {:.2} | {:.2} | {:.2} | {} | {:.1} | {:.2} | {} | {:.1} | {:.1}",
+            "{} | {:.2} | {:.2} | {:.2} | {:.1} | {:.2} | {:.2} | {} | {:.1} | {:.1} | {:.1}",
             run.avatars,
             run.tick_ms_median,
             run.tick_ms_p99,
             run.tick_ms_median / peers[0].tick_ms_median,
-            half.map_or(String::new(), |half| format!("{:.2}x", run.tick_ms_median / half.tick_ms_median)),
             run.bytes_per_client_tick * 30.0 / 1000.0,
+            run.staleness[1].max_ms.max(run.staleness[2].max_ms) / 1000.0,
             run.stalest_ms / 1000.0,
             run.memory_per_client.map_or(String::new(), |bytes| format!("{:.0}", bytes / 1000.0)),
+            run.near_view_s,
             run.first_view_s,
             run.filling_ms_p99,
         )
     });
-    let columns = "avatars | ms | p99 ms | over bevy_replicon at 250 | over half the crowd | KB/s a client | stalest s \
-                   | KB a client | first view s | p99 ms while filling";
+    let columns = "avatars | ms | p99 ms | over bevy_replicon at 250 | KB/s a client | change within 10 m, s \
+                   | change anywhere, s | KB a client | near view s | first view s | p99 ms while filling";
     table("Budgeted", columns, rows);
 
-    let shown = budgeted.iter().filter(|run| [1000, 5000, 10_000].contains(&run.avatars));
-    let rows = shown.map(|run| {
-        let bands = run.staleness.iter().map(|band| format!(" | {:.0} / {:.0}", band.p95_ms, band.max_ms));
-        run.avatars.to_string() + bands.collect::<String>().as_str()
-    });
-    let bands: String = budgeted[0].staleness.iter().map(|band| format!(" | {}", band.of)).collect();
-    table("Staleness in ms, p95 / worst", &format!("avatars{bands}"), rows);
+    let shown: Vec<_> = budgeted.iter().filter(|run| SHOWN.0.contains(&run.avatars)).collect();
+    let whole = shown.iter().map(|run| format!("{} | none{}", run.avatars, errors(run)));
+    let lossy = lossy.iter().map(|run| format!("{} | {}%{}", run.avatars, 100.0 * SHOWN.1, errors(run)));
+    table("Drawn error in m, mean / p95", &format!("avatars | lost | {BANDS}"), whole.chain(lossy));
+    error_chart(&shown, &chart.with_file_name("error.svg"))?;
     let error = budgeted.iter().chain(&full).map(|run| run.position_error_cm).fold(0.0, f64::max);
-    println!("\nPositions arrive within {error:.1} cm.");
+    println!("\nAt full rate and at rest, positions are within {error:.1} cm.");
 
     let points = |runs: &[Report]| runs.iter().map(|run| (run.avatars, run.tick_ms_median)).collect();
     let theirs = peers.iter().map(|peer| (peer.avatars, peer.tick_ms_median)).collect();
-    let svg = chart::svg(&[
-        Series { label: "bevy_replicon, full rate", colour: "#b3541e", points: theirs },
-        Series { label: "Throng, full rate", colour: "#5b8db8", points: points(&full) },
-        Series { label: "Throng, 35 KB/s", colour: "#12406b", points: points(&budgeted) },
-    ])?;
+    let svg = chart::svg(
+        &chart::TICKS,
+        &[
+            Series { label: "bevy_replicon, full rate", colour: "#b3541e", points: theirs },
+            Series { label: "Throng, full rate", colour: "#5b8db8", points: points(&full) },
+            Series { label: "Throng, 34 KB/s", colour: "#12406b", points: points(&budgeted) },
+        ],
+    )?;
     std::fs::write(chart, svg).with_context(|| format!("cannot write {}", chart.display()))
 }
 
 fn workloads() -> Result<()> {
-    let mut rows = Vec::new();
-    for (workload, avatars) in [(Workload::Brawl, 1000), (Workload::World, 2000), (Workload::Wilds, 2000)] {
-        let run = ours(workload, avatars, false)?;
+    let (mut rows, mut drawn) = (Vec::new(), Vec::new());
+    for (workload, avatars) in [(Workload::Brawl, 3000), (Workload::World, 2000), (Workload::Wilds, 2000)] {
+        let run = ours(workload, avatars, false, 0.0)?;
         let Report {
             entities, awake, events, tick_ms_median, tick_ms_p99, sim_ms_median, empty_tick_us, ..
         } = run;
-        let (kilobytes, stalest) = (run.bytes_per_client_tick * 30.0 / 1000.0, run.stalest_ms / 1000.0);
+        let (kilobytes, errors) = (run.bytes_per_client_tick * 30.0 / 1000.0, errors(&run));
+        drawn.push(format!("{workload:?}{errors}"));
         rows.push(format!(
             "{workload:?} | {avatars} | {entities} | {awake:.0} | {events:.0} | {tick_ms_median:.1} | {tick_ms_p99:.1} \
-             | {sim_ms_median:.1} | {kilobytes:.1} | {stalest:.2} | {empty_tick_us:.0}"
+             | {sim_ms_median:.1} | {kilobytes:.1} | {empty_tick_us:.0}"
         ));
     }
     let columns = "workload | players | entities | turns a tick | events a tick | ms | p99 ms | simulation ms \
-                   | KB/s a client | stalest s | µs with no players";
+                   | KB/s a client | µs with no players";
     table("World and brawl", columns, rows);
+    table("Their drawn error in m, mean / p95", &format!("workload | {BANDS}"), drawn);
     Ok(())
 }
 

@@ -95,7 +95,7 @@ pub struct Report {
     pub stalest_ms: f64,
     /// The same by distance, beginning with each observer's nearest 32.
     pub staleness: Vec<Band>,
-    /// The worst error of a position once the players had stopped, and at full rate in any tick.
+    /// The worst error of a position that was at rest once the players had stopped, and at full rate in any tick.
     pub position_error_cm: f64,
     /// Once the players had stopped, each observer came to hold exactly what it should.
     pub converged: bool,
@@ -198,17 +198,21 @@ impl Crowd {
     /// Lets the clients in, observers last, and runs until those hold their whole view.
     fn fill(&mut self) -> Result<Filling> {
         let (schema, scene) = (self.setting.game.schema().clone(), self.sim.scene().clone());
-        let mut times = Vec::new();
+        let (terrain, mut times) = (self.setting.game.terrain(self.setting.map)?.clone(), Vec::new());
+        let mut watching_ms = 0.0;
         for index in (0..self.runners.len()).rev() {
-            let avatar = self.runners[index].avatar;
+            let (avatar, start) = (self.runners[index].avatar, ThreadTime::now());
+            let watcher = self.mirror.watch(avatar, 0).context("an avatar is not in the mirror")?;
+            watching_ms += start.elapsed().as_secs_f64() * 1e3;
             self.clients.push(Client {
-                watcher: self.mirror.watch(avatar, 0).context("an avatar is not in the mirror")?,
+                watcher,
                 receiver: Receiver::new(schema.clone(), &scene, 0),
-                observer: (index < OBSERVERS).then(|| Observer::new(avatar, schema.clone(), &scene)),
+                observer: (index < OBSERVERS)
+                    .then(|| Observer::new(avatar, schema.clone(), &scene, terrain.clone())),
                 end: 0,
             });
             if index % ARRIVING == 0 {
-                times.push(self.tick(true)?.ms);
+                times.push(self.tick(true)?.ms + std::mem::take(&mut watching_ms));
             }
         }
         let mut near = [None; OBSERVERS];
@@ -229,9 +233,11 @@ impl Crowd {
     }
 
     fn converges(&mut self) -> Result<bool> {
-        for _ in 0..PATIENCE {
+        for ticks in 0..PATIENCE as u64 {
             self.tick(false)?;
-            if self.observers().all(|(observer, truth)| observer.is_exact(truth)) {
+            if ticks > observer::RESTING_TICKS
+                && self.observers().all(|(observer, truth)| observer.is_exact(truth))
+            {
                 return Ok(true);
             }
         }
@@ -285,7 +291,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         for (observer, truth) in crowd.observers() {
             observer.sample(truth, &mut quality);
             if options.full_rate && options.loss == 0.0 {
-                quality.position_error = quality.position_error.max(observer.position_error(truth));
+                quality.position_error = quality.position_error.max(observer.position_error(truth, true));
             }
         }
     }
@@ -299,7 +305,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         recorder.finish(&mut crowd.sim, crowd.setting.plugins.clone(), &ticks)
     });
     let (entities, bands, converged) = (crowd.truth.len(), quality.staleness(), crowd.converges()?);
-    let errors = crowd.observers().map(|(observer, truth)| observer.position_error(truth));
+    let errors = crowd.observers().map(|(observer, truth)| observer.position_error(truth, false));
     let position_error = errors.fold(quality.position_error, f32::max);
     Ok(Report {
         avatars: options.avatars,
@@ -344,7 +350,7 @@ mod tests {
     }
 
     #[test]
-    fn sending_less_shows_as_staleness() {
+    fn the_full_rate_is_exact_and_the_budget_holds() {
         let (full, budgeted) = (small(Workload::Plaza, true), small(Workload::Plaza, false));
         assert!(full.converged && budgeted.converged && budgeted.position_error_cm < 2.0);
         assert!(
@@ -352,7 +358,33 @@ mod tests {
                 && budgeted.bytes_per_client_tick <= DEFAULT_BUDGET as f64
         );
         assert_eq!((full.stalest_ms, budgeted.staleness[0].max_ms), (0.0, 0.0));
-        assert!(budgeted.stalest_ms > 0.0);
+        assert!(
+            full.position_error_cm < 2.0 && budgeted.drawn_error.iter().all(|band| band.mean_m > Some(0.0))
+        );
+    }
+
+    #[test]
+    fn lost_packets_show_as_error_and_as_late_changes() {
+        let [whole, lossy] = [0.0, 0.4].map(|loss| {
+            let options = Options {
+                workload: Workload::Festival,
+                avatars: 400,
+                full_rate: false,
+                record: false,
+                loss,
+                ticks: 90,
+            };
+            run(&options, |_| ()).unwrap()
+        });
+        assert!(whole.converged && lossy.converged && whole.near_view_s <= whole.first_view_s);
+        assert_eq!(
+            Vec::from_iter(whole.drawn_error.iter().map(|band| band.from_m)),
+            [0.0, 5.0, 10.0, 20.0, 40.0]
+        );
+        assert!(
+            whole.drawn_error.iter().zip(&lossy.drawn_error).all(|(whole, lossy)| whole.p95_m < lossy.p95_m)
+        );
+        assert!(whole.stalest_ms < lossy.stalest_ms);
     }
 
     #[test]

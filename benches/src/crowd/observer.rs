@@ -7,11 +7,24 @@ use glam::Vec3Swizzles;
 use rustc_hash::FxHashMap;
 use throng_client::{Entity, Replica};
 use throng_schema::{EntityId, Scene, Schema};
+use throng_terrain::Terrain;
 
-use super::{quality::Quality, truth::Truth};
+use super::{
+    quality::Quality,
+    truth::{Fact, Truth},
+};
 
 const NEAREST: usize = 32;
+/// Metres by which an entity may be off once it has been at rest for so many ticks, and before.
 const PRECISION: f32 = 0.02;
+pub(super) const RESTING_TICKS: u64 = 90;
+const GUESS: f32 = 1.0;
+/// A change counts as being as far off as its entity gets within this many ticks.
+const PROMPT_TICKS: u32 = 6;
+
+fn rests(fact: &Fact, truth: &Truth) -> bool {
+    truth.tick - fact.moved >= RESTING_TICKS
+}
 
 /// A change that the replica lacks.
 #[derive(Clone, Copy)]
@@ -34,10 +47,12 @@ pub(super) struct Observer {
 }
 
 impl Observer {
-    pub(super) fn new(avatar: EntityId, schema: Arc<Schema>, scene: &Scene) -> Self {
+    pub(super) fn new(avatar: EntityId, schema: Arc<Schema>, scene: &Scene, terrain: Arc<Terrain>) -> Self {
+        let mut replica = Replica::new(schema, scene, 0);
+        replica.set_terrain(terrain);
         Self {
             avatar,
-            replica: Replica::new(schema, scene, 0),
+            replica,
             inner: scene.inner_radius,
             outer: scene.outer_radius,
             healths: FxHashMap::default(),
@@ -63,17 +78,20 @@ impl Observer {
         let is_right = |held: &Entity| {
             truth.facts.get(&held.id()).is_some_and(|fact| {
                 fact.position.xz().distance(here) <= self.outer
-                    && fact.position.distance(held.pose().position) <= PRECISION
+                    && fact.position.distance(held.pose().position)
+                        <= if rests(fact, truth) { PRECISION } else { GUESS }
                     && fact.health == truth.health.and_then(|field| held.get(field))
             })
         };
         self.replica.entities().all(is_right) && self.holds_all(truth, self.inner)
     }
 
-    /// The worst error of a newest pose.
-    pub(super) fn position_error(&self, truth: &Truth) -> f32 {
-        let error =
-            |held: &Entity| Some(truth.facts.get(&held.id())?.position.distance(held.pose().position));
+    /// The worst error of a newest pose, among all or among those at rest.
+    pub(super) fn position_error(&self, truth: &Truth, of_all: bool) -> f32 {
+        let error = |held: &Entity| {
+            let fact = truth.facts.get(&held.id()).filter(|fact| of_all || rests(fact, truth))?;
+            Some(fact.position.distance(held.pose().position))
+        };
         self.replica.entities().filter_map(error).fold(0.0, f32::max)
     }
 
@@ -97,6 +115,9 @@ impl Observer {
             let (before, lack) = self.healths.entry(id).or_insert((health, None));
             if std::mem::replace(before, health) != health {
                 lack.get_or_insert(Lack { since: now, distance, among_nearest: rank < NEAREST });
+            }
+            for lack in lack.iter_mut().filter(|lack| now - lack.since <= PROMPT_TICKS) {
+                lack.distance = lack.distance.max(distance);
             }
             if let Some(lack) = lack.take_if(|_| shown == health) {
                 quality.unseen(lack.distance, lack.among_nearest, now - lack.since);

@@ -8,7 +8,7 @@ use throng_schema::{Change, EntityId, FieldId, Frames, Schema, Tick, decode};
 pub(super) struct Fact {
     pub(super) position: Vec3,
     pub(super) health: Option<u32>,
-    moved: Tick,
+    pub(super) moved: Tick,
 }
 
 pub(super) struct Truth {

@@ -1,109 +1,93 @@
 //! One watcher's packet: who gets the budget first, and what nobody may take from the rest.
 
+use std::sync::Arc;
+
 use glam::Vec2;
-use smallvec::SmallVec;
-use throng_schema::{EntityId, varint};
+use throng_schema::{Scene, varint};
 
 use super::{
-    ATTACKER_TICKS, ATTACKERS, DEPARTURE_BYTES, DEPARTURES, HEARTBEAT_TICKS, LAP_TICKS, MIN_BUDGET, NEAR,
-    NEAR_BYTES, REQUIRED_BYTES,
+    DEPARTURE_BYTES, HEARTBEAT_TICKS, MIN_BUDGET, REQUIRED_BYTES, RUSH,
+    bits::Word,
+    corrections::{COARSE_BYTES, Corrections, Corrector},
     events::{Events, Listener},
-    flights::{Flight, Flights},
-    holdings::Holdings,
-    nearest::{Found, Grid, Search},
-    packet::{self, Section},
-    sweep::{Chunks, Limits, Sweep},
+    every_move::EveryMove,
+    feeds::Feeds,
+    flights::Cargo,
+    interest::Layer,
+    nearby::Nearby,
+    nearest::Found,
+    packet::{self, Limits, Section},
+    rush::Rush,
+    set::Set,
+    source::{Source, Subscription},
+    sweep::{self, Chunks},
     table::{Handle, Table},
-    tiers::Tier,
+    templates::Templates,
+    tolerance::{Sight, Slope},
+    viewer::Viewer,
 };
 
-/// The most updates that a middle tier gives one watcher in a tick, and the fewest worth a search.
-const MIDDLE: std::ops::RangeInclusive<usize> = 6..=24;
-
-/// One client's view.
-#[derive(Default)]
-pub(super) struct Viewer {
-    pub(super) avatar: Handle,
-    pub(super) view: u8,
-    pub(super) holdings: Holdings,
-    pub(super) flights: Flights,
-    sweep: Sweep,
-    /// With the tick of the last blow, oldest first.
-    attackers: Vec<(EntityId, u32)>,
-    pub(super) involved: SmallVec<[u32; 4]>,
-    /// How far the last search went, for each tier and for events.
-    hints: [f32; 4],
-    written: u32,
-    /// A record was too large for what the last packet had left, so the next carries only what it must.
-    blocked: bool,
-}
-
-impl Viewer {
-    pub(super) fn new(avatar: Handle, view: u8) -> Self {
-        Self { avatar, view, ..Self::default() }
-    }
-
-    pub(super) fn attacked_by(&mut self, attacker: EntityId, now: u32) {
-        let known = self.attackers.iter().position(|known| known.0 == attacker);
-        if let Some(index) = known.or((self.attackers.len() == ATTACKERS).then_some(0)) {
-            self.attackers.remove(index);
-        }
-        self.attackers.push((attacker, now));
-    }
-
-    pub(super) fn settle(&mut self, newest: u32, arrived: impl Fn(u32) -> bool, table: &mut Table) {
-        let place = table.places[self.avatar as usize];
-        self.flights.settle(newest, arrived, &mut self.holdings, place, table);
-    }
-}
+/// From this budget on, a watcher is sent every change.
+const UNLIMITED: usize = 1 << 30;
+/// Bytes that a subscriber counts as lacking, while its sweep or its arrivals find no room.
+const SHORTAGE: usize = 96;
+/// The most bytes that a subscriber sets aside for the corrections that it lacks.
+const MENDING_BYTES: usize = 48;
 
 /// What all the packets of one tick share.
 pub(super) struct Round {
     pub(super) tick: u32,
-    previous: u32,
-    number: u32,
-    /// Everything within it is in view, so a tier or an event need not ask whether it is.
+    /// Everything within it is in view, so an event need not ask whether it is.
     radius: f32,
-    tiers: [Tier; 3],
     pub(super) events: Events,
+    pub(super) feeds: Feeds,
+    pub(super) templates: Templates,
+    pub(super) rush: Rush,
+    corrections: Corrections,
+    every_move: EveryMove,
     chunks: Chunks,
+    nearby: Nearby,
     found: Found,
+    pub(super) focus: Vec<Handle>,
 }
 
 impl Round {
-    pub(super) fn new(radius: f32) -> Self {
+    pub(super) fn new(scene: &Scene) -> Self {
         Self {
             tick: 0,
-            previous: 0,
-            number: 0,
-            radius,
-            tiers: [Tier::new(1, 2.0), Tier::new(4, 4.0), Tier::new(16, 8.0)],
-            events: Events::new(),
+            radius: scene.inner_radius,
+            events: Events::default(),
+            feeds: Feeds::new(Layer::new(scene)),
+            templates: Templates::default(),
+            rush: Rush::default(),
+            corrections: Corrections::default(),
+            every_move: EveryMove::default(),
             chunks: Chunks::default(),
+            nearby: Nearby::new(scene.inner_radius),
             found: Found::default(),
+            focus: Vec::new(),
         }
     }
 
-    #[inline]
     pub(super) fn begin(&mut self, table: &Table) {
-        if self.tick != table.now {
-            (self.previous, self.tick, self.number) = (self.tick, table.now, self.number + 1);
-            self.chunks.clear(table);
-            self.events.prepare(table);
-        }
+        self.tick = table.now;
+        self.chunks.clear();
+        self.nearby.clear();
+        self.events.prepare(table);
     }
 }
 
-struct Composer<'a> {
-    viewer: &'a mut Viewer,
-    round: &'a mut Round,
-    table: &'a mut Table,
-    out: &'a mut Vec<u8>,
-    place: Vec2,
+pub(super) struct Composer<'a> {
+    pub(super) viewer: &'a mut Viewer,
+    pub(super) round: &'a mut Round,
+    pub(super) table: &'a mut Table,
+    pub(super) out: &'a mut Vec<u8>,
+    pub(super) place: Vec2,
+    pub(super) limits: Limits,
     budget: usize,
-    /// Where in `out` the budget ends, and where the packet must.
-    limits: Limits,
-    flight: Flight,
+    has_basis: bool,
+    /// A bit for each template that the packet has defined.
+    pub(super) templates: u16,
 }
 
 /// Appends the viewer's packet of this round, unless it has had one or there is nothing to say.
@@ -116,7 +100,7 @@ pub(super) fn write(
     out: &mut Vec<u8>,
 ) -> bool {
     let (start, now) = (out.len(), table.now);
-    if viewer.written == now {
+    if viewer.served == now {
         return false;
     }
     if let Some(overdue) = viewer.flights.overdue() {
@@ -124,66 +108,109 @@ pub(super) fn write(
     }
     out.push(viewer.view);
     out.extend_from_slice(&wire_tick.to_le_bytes());
-    let budget = budget.clamp(MIN_BUDGET, 1 << 30);
+    let (budget, place) = (budget.clamp(MIN_BUDGET, UNLIMITED), table.places[viewer.avatar as usize]);
     let limits = Limits { soft: start + budget, hard: start + budget.max(REQUIRED_BYTES) };
-    let (place, flight) = (table.places[viewer.avatar as usize], Flight { tick: now, ..Flight::default() });
-    let flight = Composer { viewer, round, table, out, place, budget, limits, flight }.compose();
+    let fed = Composer { viewer, round, table, out, place, budget, limits, has_basis: false, templates: 1 }
+        .compose();
     let is_empty = out.len() == start + packet::HEADER;
     if is_empty && !viewer.flights.is_anxious() && now - viewer.written < HEARTBEAT_TICKS {
         out.truncate(start);
         return false;
     }
     viewer.written = now;
-    viewer.flights.launch(flight);
+    viewer.flights.launch(now, fed, is_empty);
     true
 }
 
 impl Composer<'_> {
-    fn compose(mut self) -> Flight {
+    /// Gives those whom its copy of a feed corrects.
+    fn compose(mut self) -> Option<Arc<Set>> {
         let optional = !std::mem::take(&mut self.viewer.blocked);
-        let (crowded, held) = (self.viewer.sweep.crowded, self.viewer.holdings.held);
-        let lap_bytes = self.viewer.sweep.lap_bytes(held);
-        self.viewer.sweep.prefetch(&self.viewer.holdings);
+        let (budget, ticks) =
+            (self.budget, self.table.now - std::mem::replace(&mut self.viewer.served, self.table.now));
+        let least = if self.viewer.appetite.is_rush { RUSH / 16 } else { RUSH };
+        let is_rush = budget < UNLIMITED && self.viewer.holdings.owed > least;
+        // The last quarter is for those further off, so that nobody in the radius starves.
+        let floor = if optional { self.limits.soft - budget / 4 } else { 0 };
         self.own();
-        self.departures(if optional { self.room().min(self.budget / 8) } else { 0 });
-        // The last quarter is for the sweep and arrivals, so that nobody in the radius starves.
-        let floor = self.limits.soft - self.budget / 4;
-        let mut reach = 0.0;
-        if optional && crowded {
-            reach = self.near(floor);
+        self.departures(if optional { self.room().min(budget / 8) } else { 0 });
+        self.focus(floor);
+        let before = self.out.len();
+        let fed = self.shared_corrections(optional);
+        let shared = self.out.len() - before;
+        let floor = if shared > 0 { self.limits.soft } else { floor };
+        if !self.round.events.is_empty() {
+            self.events(floor.min(self.out.len() + budget / if shared > 0 { 8 } else { 5 }));
         }
-        if optional && !self.round.events.is_empty() {
-            self.events(floor.min(self.out.len() + self.budget / 5));
+        if self.viewer.sweep.behind {
+            let Viewer { nearby, flights, .. } = &mut *self.viewer;
+            let limit = floor.min(self.out.len() + budget / 4);
+            self.round.nearby.write(self.table, self.place, nearby, flights, self.out, limit);
         }
-        let needed = if crowded { lap_bytes / LAP_TICKS } else { lap_bytes + NEAR_BYTES };
-        self.arrivals(self.limits.soft - needed.min(self.room() / 2));
-        if crowded {
-            if optional {
-                self.middle(reach, floor.min(self.limits.soft.saturating_sub(needed)));
-            }
-            self.sweep(self.limits.soft);
-        } else {
-            // With few around, the sweep takes everything and no search is needed.
-            self.sweep(self.limits.soft - NEAR_BYTES.min(self.room() / 2));
-            if self.viewer.sweep.crowded {
-                self.near(self.limits.soft);
-            }
+        if !optional {
+            self.arrivals(is_rush, 0);
         }
-        self.flight
+        let share = (budget / 4).min(if shared > 0 { self.room() } else { self.room() / 2 });
+        self.sweep(
+            Limits { soft: self.out.len() + share, ..self.limits },
+            self.viewer.sweep.behind.then_some(ticks),
+        );
+        let is_short = self.viewer.sweep.is_late() && share < budget / 4;
+        self.near_names(self.out.len() + self.room().min(budget / 16));
+        // Arrivals may take most of the rest, and whatever corrections leave.
+        let needed = self.find_corrections().min(self.room() / if shared > 0 && is_rush { 8 } else { 3 });
+        self.arrivals(is_rush, self.limits.soft - needed);
+        let is_short = is_short || self.viewer.holdings.owed > 0;
+        // A smaller feed would leave more to mend, so a long backlog must not keep making room for itself.
+        let shared = shared + self.corrections().saturating_sub(MENDING_BYTES);
+        self.choose_source(budget - self.room() - shared + SHORTAGE * usize::from(is_short), is_rush);
+
+        self.any_names();
+        let is_idle = self.room() > budget / 4 && self.slope().is_tightest();
+        if self.viewer.sweep.behind && (is_idle || self.viewer.sweep.is_late()) {
+            self.sweep(Limits { hard: self.limits.soft, ..self.limits }, None);
+        }
+        fed
     }
 
-    fn room(&self) -> usize {
+    pub(super) fn room(&self) -> usize {
         self.limits.soft.saturating_sub(self.out.len())
+    }
+
+    pub(super) fn slope(&self) -> Slope {
+        match &self.viewer.source {
+            Source::Own(own) => own.slope,
+            Source::Feed(subscription) => self.round.feeds[subscription.feed].corrector.slope,
+        }
+    }
+
+    #[inline]
+    pub(super) fn exact(&self, handle: Handle) -> [Word; 2] {
+        let Table { movers, now, .. } = &*self.table;
+        if self.budget == UNLIMITED { movers.exact_place(handle, *now) } else { movers.exact(handle, *now) }
+    }
+
+    /// Says whether the packet has a basis for coarse forms, and adds one if there is room.
+    pub(super) fn basis(&mut self) -> bool {
+        if !self.has_basis && self.room() > packet::BASIS_BYTES {
+            self.has_basis = true;
+            self.table.write_basis(self.out, self.place);
+        }
+        self.has_basis
     }
 
     /// The avatar's changes go in every packet until one is confirmed, for prediction needs them.
     fn own(&mut self) {
-        let (avatar, since) = (self.viewer.avatar, self.viewer.flights.confirmed);
-        if self.table.changed[avatar as usize] > since {
+        let (avatar, since, table) = (self.viewer.avatar, self.viewer.flights.confirmed, &*self.table);
+        // A feed may have a coarse correction of it, which must not count.
+        let is_fed =
+            matches!(self.viewer.source, Source::Feed(_)) && table.movers.is_unsettled(avatar, table.now);
+        if is_fed || table.movers.has_news(avatar, since) || table.edited[avatar as usize] > since {
+            let words = self.exact(avatar);
             self.out.push(packet::OWN);
-            self.table.write_update(self.out, avatar, since);
+            table.write_update(self.out, avatar, words, since);
         }
-        let private = self.table.cold[avatar as usize].private.since(since);
+        let private = table.cold[avatar as usize].private.since(since);
         if !private.is_empty() {
             self.out.push(packet::PRIVATE);
             self.out.extend_from_slice(private);
@@ -198,102 +225,114 @@ impl Composer<'_> {
                 self.viewer.holdings.departure_due(handle);
                 break;
             }
-            self.viewer.flights.carry(handle);
-            self.flight.departures += 1;
+            self.viewer.flights.carry(Cargo::Departure(handle));
         }
     }
 
-    /// The target, the attackers, and then the nearest. Returns the square of how far those reached.
-    fn near(&mut self, limit: usize) -> f32 {
-        self.focus(limit);
-        // One more, for the search finds the avatar itself.
-        let reach = self.tier(0, 0.0, NEAR + 1, limit);
-        if self.viewer.holdings.is_owed_any() {
-            let items = &self.round.tiers[0].grid.items;
-            self.round.found.ranks().for_each(|rank| self.viewer.holdings.hurry(items[rank]));
-        }
-        reach
-    }
-
-    fn focus(&mut self, limit: usize) {
-        let Viewer { attackers, holdings, flights, avatar, .. } = &mut *self.viewer;
-        let table = &*self.table;
-        let target = table.cold[*avatar as usize].target;
-        attackers.retain(|attacker| table.now - attacker.1 < ATTACKER_TICKS);
-        let attackers = attackers.iter().rev().map(|attacker| attacker.0).filter(|&id| Some(id) != target);
-        let mut section = Section::updates(1);
-        for handle in target.into_iter().chain(attackers).filter_map(|id| table.handle(id)) {
-            holdings.hurry(handle);
-            let Some(page) = holdings.page_holding(handle) else { continue };
-            let since = page.stamp.min(flights.confirmed);
-            if table.changed[handle as usize] > since {
-                section.push(self.out, limit, |out| table.write_update(out, handle, since));
+    /// Copies the feed, or without a budget every move.
+    fn shared_corrections(&mut self, has_room: bool) -> Option<Arc<Set>> {
+        let (room, Viewer { source, holdings, flights, moves, .. }) = (self.room(), &mut *self.viewer);
+        if self.budget == UNLIMITED {
+            let (since, start) = (std::mem::replace(moves, self.table.now), self.out.len());
+            self.round.every_move.write(holdings, self.table, since, self.out);
+            if self.out.len() > start {
+                flights.carry(Cargo::Moves { since });
             }
         }
+        let Source::Feed(subscription) = source else { return None };
+        let feed = &mut self.round.feeds[subscription.feed];
+        feed.prepare(self.table, &mut self.round.corrections);
+        if subscription.tick < feed.previous {
+            subscription.catch_up(&feed.corrector.ages);
+        }
+        subscription.tick = self.table.now;
+        if feed.bytes.is_empty() {
+            return None;
+        }
+        if has_room && feed.bytes.len() <= room {
+            self.has_basis |= feed.has_basis();
+            self.out.extend_from_slice(&feed.bytes);
+            subscription.pending.subtract(&feed.corrected);
+            return Some(feed.corrected.clone());
+        }
+        subscription.owe(&feed.corrected);
+        None
     }
 
-    /// The tiers between the nearest and the sweep share what the sweep can spare.
-    fn middle(&mut self, mut reach: f32, limit: usize) {
-        let lap = self.viewer.sweep.lap_ticks(self.viewer.holdings.held);
-        let useful = self.round.tiers[1..].iter().take_while(|tier| tier.period < lap).count();
-        for tier in 1..=useful {
-            let spare = limit.saturating_sub(self.out.len()) as f32 / self.round.tiers[0].record_bytes;
-            let share = spare as usize / (useful + 1 - tier);
-            if spare as usize >= *MIDDLE.start() {
-                reach = self.tier(tier, reach, share.clamp(*MIDDLE.start(), *MIDDLE.end()), limit);
+    /// Finds a watcher's own corrections, and gives about the bytes that those or a subscriber's need.
+    fn find_corrections(&mut self) -> usize {
+        let Round { corrections, focus, .. } = &mut *self.round;
+        corrections.due.clear();
+        match &mut self.viewer.source {
+            _ if self.budget == UNLIMITED => 0,
+            Source::Own(own) => {
+                corrections.find(&mut own.ages, own.slope, self.place, self.table);
+                focus.iter().for_each(|&handle| own.ages.set(handle, 0));
+                COARSE_BYTES * corrections.due.len()
             }
+            Source::Feed(subscription) => 2 * COARSE_BYTES * subscription.pending.pages().len(),
         }
     }
 
-    fn tier(&mut self, index: usize, beyond: f32, most: usize, limit: usize) -> f32 {
-        let Round { tiers, found, radius, number, previous, .. } = &mut *self.round;
-        let tier = &mut tiers[index];
-        tier.prepare(self.table, *number, *previous);
-        let fit = limit.saturating_sub(self.out.len() + 3) as f32 / tier.record_bytes;
-        let turn = (self.table.now ^ self.viewer.avatar).wrapping_mul(0x9e37_79b9) >> 8;
-        let wanted = most.min(fit as usize).max(1);
-        let search = Search { from: self.place, wanted, beyond, radius: *radius, turn };
-        let find = if index == 0 { Grid::nearest } else { Grid::roughly };
-        find(&tier.grid, &search, &mut self.viewer.hints[index], found);
-        tier.write(found, self.viewer.avatar, self.table, self.out, limit);
-        found.reach
+    /// Lists as many of a subscriber's pending corrections as should fit.
+    fn take_pending(&mut self) {
+        let (most, Viewer { source, holdings, .. }) = (self.room() / (COARSE_BYTES + 1), &mut *self.viewer);
+        let Source::Feed(Subscription { feed, pending, is_urgent, next, .. }) = source else { return };
+        if pending.is_empty() || most < 4 {
+            return;
+        }
+        let Round { corrections, feeds, .. } = &mut *self.round;
+        if *is_urgent && pending.pages().len() > most / 2 {
+            pending.take_among(feeds[*feed].near(self.table), most - most / 4, &mut corrections.due);
+        }
+        *is_urgent = corrections.due.len() == most - most / 4;
+        pending.take_from(next, most, &mut corrections.due);
+        corrections.due.retain(|&handle| holdings.page_holding(handle).is_some());
+        corrections.due.sort_unstable();
+    }
+
+    /// Writes the corrections that are for this watcher alone, and gives the bytes that they took.
+    fn corrections(&mut self) -> usize {
+        self.take_pending();
+        let Round { corrections, focus, .. } = &mut *self.round;
+        corrections.due.retain(|handle| *handle != self.viewer.avatar && !focus.contains(handle));
+        let (room, mut wanted) = (self.room(), 0);
+        if !self.round.corrections.due.is_empty() {
+            let sight = Sight { from: self.place, slope: self.slope() };
+            let is_coarse = self.has_basis || !self.round.corrections.would_fit(room / 2) && self.basis();
+            let (Viewer { source, flights, .. }, corrections) =
+                (&mut *self.viewer, &mut self.round.corrections);
+            corrections.sort(self.table, is_coarse.then_some(sight));
+            let turns = if let Source::Own(own) = source { &mut own.turns } else { &mut Default::default() };
+            wanted = corrections.write(self.table, turns, self.out, self.limits.soft);
+            corrections.sent().for_each(|handle| flights.carry(Cargo::Correction(handle)));
+            corrections.unsent().for_each(|handle| source.owe(handle));
+        }
+        if let Source::Own(Corrector { slope, .. }) = &mut self.viewer.source {
+            slope.steer(wanted as f32 / room.max(self.budget / 16) as f32);
+        }
+        room - self.room()
+    }
+
+    fn choose_source(&mut self, other_bytes: usize, is_rush: bool) {
+        let Viewer { appetite, holdings, source, is_moving, .. } = &mut *self.viewer;
+        let budget = if self.budget == UNLIMITED { 0 } else { self.budget };
+        *is_moving = appetite.update(holdings.in_view(), budget, other_bytes, is_rush)
+            || matches!(source, Source::Feed(it) if self.round.feeds.has_left(it.feed, self.place));
     }
 
     fn events(&mut self, limit: usize) {
-        let Viewer { avatar, involved, hints, .. } = &mut *self.viewer;
-        let listener = Listener {
-            own: *avatar,
-            involved,
-            place: self.place,
-            radius: self.round.radius,
-            hint: &mut hints[3],
-        };
+        let Viewer { avatar, involved, hint, .. } = &mut *self.viewer;
+        let listener =
+            Listener { own: *avatar, involved, place: self.place, radius: self.round.radius, hint };
         self.round.events.write(listener, &mut self.round.found, self.out, limit);
     }
 
-    fn arrivals(&mut self, limit: usize) {
-        if self.viewer.holdings.departures_due() > DEPARTURES {
-            return;
-        }
-        let mut section = Section::new(packet::ARRIVALS);
-        let mut previous = None;
-        while let Some(handle) = self.viewer.holdings.next_arrival() {
-            let limit = if previous.is_none() { self.limits.hard } else { limit };
-            if !section.push(self.out, limit, |out| self.table.write_arrival(out, handle, previous)) {
-                self.viewer.blocked |= previous.is_none();
-                break;
-            }
-            self.viewer.holdings.arrival_sent(handle, self.table);
-            self.viewer.flights.carry(handle);
-            self.flight.arrivals += 1;
-            previous = Some(handle);
-        }
-    }
-
-    fn sweep(&mut self, soft: usize) {
-        let Viewer { sweep, holdings, blocked, .. } = &mut *self.viewer;
-        let limits = Limits { soft, ..self.limits };
-        self.flight.swept = sweep.write(holdings, self.table, &mut self.round.chunks, self.out, limits);
-        *blocked |= sweep.crowded && self.flight.swept.is_none();
+    fn sweep(&mut self, limits: Limits, ticks: Option<u32>) {
+        let Viewer { sweep, holdings, flights, blocked, .. } = &mut *self.viewer;
+        let (table, chunks, out) = (&*self.table, &mut self.round.chunks, &mut *self.out);
+        let (start, others) = (out.len(), Section::new(packet::FIELDS));
+        let writer = sweep::Writer { table, chunks, holdings, flights, out, start, limits, others };
+        *blocked |= !sweep.write(writer, ticks) && limits.soft < limits.hard && sweep.is_starved();
     }
 }

@@ -34,11 +34,13 @@ pub(super) struct Listener<'a> {
     pub(super) hint: &'a mut f32,
 }
 
-impl Events {
-    pub(super) fn new() -> Self {
+impl Default for Events {
+    fn default() -> Self {
         Self { entries: Vec::new(), bytes: Vec::new(), grid: Grid::new(4.0), oldest: 0 }
     }
+}
 
+impl Events {
     pub(super) fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
@@ -90,7 +92,7 @@ impl Events {
         if wanted == 0 {
             return;
         }
-        let search = Search { from: listener.place, wanted, beyond: 0.0, radius: listener.radius, turn: 0 };
+        let search = Search { from: listener.place, wanted, radius: listener.radius };
         self.grid.nearest(&search, listener.hint, found);
         for rank in found.ranks() {
             let entry = &self.entries[self.grid.items[rank] as usize];

@@ -20,9 +20,29 @@ pub(super) struct FieldLog {
 
 /// A field's tag and its length.
 #[inline]
-pub(super) fn tag(field: FieldId, flags: u8) -> ([u8; 2], usize) {
+fn tag(field: FieldId, flags: u8) -> ([u8; 2], usize) {
     let tag = field.0 << 2 | u16::from(flags);
     if tag < 0x80 { ([tag as u8, 0], 1) } else { ([tag as u8 | 0x80, (tag >> 7) as u8], 2) }
+}
+
+/// A list of fields that is being written.
+#[derive(Default)]
+pub(super) struct FieldList {
+    /// Where its last field begins.
+    pub(super) last: Option<usize>,
+}
+
+impl FieldList {
+    pub(super) fn push(&mut self, out: &mut Vec<u8>, field: FieldId, value: Option<&[u8]>) {
+        let (tag, length) = tag(field, if value.is_some() { 0 } else { ABSENT });
+        self.last = Some(out.len());
+        out.extend_from_slice(&tag[..length]);
+        out.extend_from_slice(value.unwrap_or_default());
+    }
+
+    pub(super) fn end(self, out: &mut [u8]) {
+        self.last.into_iter().for_each(|last| out[last] |= LAST);
+    }
 }
 
 impl FieldLog {
@@ -62,11 +82,12 @@ impl FieldLog {
         oldest.map_or(&[], |mark| &self.bytes[usize::from(mark.start)..])
     }
 
-    /// The field that changed last, as a packet has it, and when the one before it changed.
-    pub(super) fn newest(&self) -> (&[u8], u32) {
-        let mut marks = self.marks.iter().rev();
-        let start = marks.next().map_or(0, |mark| usize::from(mark.start));
-        (&self.bytes[start..], marks.next().map_or(0, |mark| mark.tick))
+    /// The one field that changed after `tick`, if no other did and the entity still has it.
+    #[inline]
+    pub(super) fn only_since(&self, tick: u32) -> Option<(FieldId, &[u8])> {
+        let (last, others) = self.marks.split_last()?;
+        let is_only = last.tick > tick && others.last().is_none_or(|before| before.tick <= tick);
+        Some((last.field, self.value_at(others.len()).filter(|_| is_only)?))
     }
 
     /// The fields that the entity has.

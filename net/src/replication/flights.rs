@@ -1,29 +1,48 @@
 //! A watcher's unconfirmed packets. Nothing is sent again as it was: a loss makes things due.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use glam::Vec2;
+use super::{FLIGHTS, set::Set, sweep::Part, table::Handle};
+use crate::prefetch::prefetch;
 
-use super::{
-    FLIGHTS,
-    holdings::Holdings,
-    sweep::Swept,
-    table::{Handle, Table},
-};
+/// A part of a packet whose fate matters.
+#[derive(Clone, Copy)]
+pub(super) enum Cargo {
+    Departure(Handle),
+    Arrivals {
+        page: u32,
+        mask: u64,
+    },
+    Names {
+        page: u32,
+        mask: u64,
+    },
+    Correction(Handle),
+    Fields(Part),
+    /// The changed fields of a share of the near entities.
+    Nearby {
+        share: u8,
+        since: u32,
+    },
+    /// Every move after a tick.
+    Moves {
+        since: u32,
+    },
+}
 
-#[derive(Clone, Copy, Default)]
 pub(super) struct Flight {
     pub(super) tick: u32,
-    pub(super) departures: u32,
-    pub(super) arrivals: u32,
-    pub(super) swept: Option<Swept>,
+    /// Whom its copy of a feed corrected.
+    pub(super) fed: Option<Arc<Set>>,
+    cargo: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Flights {
     flights: VecDeque<Flight>,
-    /// Each flight's departures, then its arrivals.
-    handles: VecDeque<Handle>,
+    cargo: VecDeque<Cargo>,
+    /// How much of that is of the packet being written.
+    loaded: u32,
     /// The newest packet that is confirmed.
     pub(super) confirmed: u32,
     /// The newest packet whose loss would matter.
@@ -31,16 +50,24 @@ pub(super) struct Flights {
 }
 
 impl Flights {
-    /// Notes a departure or an arrival of the packet that is being written.
-    pub(super) fn carry(&mut self, handle: Handle) {
-        self.handles.push_back(handle);
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.flights.front().into_iter().chain(self.flights.back()).for_each(prefetch);
+        self.cargo.front().into_iter().chain(self.cargo.back()).for_each(prefetch);
     }
 
-    pub(super) fn launch(&mut self, flight: Flight) {
-        if flight.swept.is_some() || flight.departures + flight.arrivals > 0 {
-            self.newest_tracked = flight.tick;
+    /// Notes a part of the packet that is being written.
+    #[inline]
+    pub(super) fn carry(&mut self, cargo: Cargo) {
+        self.cargo.push_back(cargo);
+        self.loaded += 1;
+    }
+
+    pub(super) fn launch(&mut self, tick: u32, fed: Option<Arc<Set>>, is_empty: bool) {
+        if !is_empty {
+            self.newest_tracked = tick;
         }
-        self.flights.push_back(flight);
+        self.flights.push_back(Flight { tick, fed, cargo: std::mem::take(&mut self.loaded) });
     }
 
     /// Whether a loss could still come to light. Only a later packet's acknowledgement shows one.
@@ -53,35 +80,15 @@ impl Flights {
         (self.flights.len() >= FLIGHTS).then(|| self.flights[0].tick)
     }
 
-    /// Settles every packet up to `newest`. A client drops packets older than one that it has, so
-    /// those that it did not have by then are lost for good.
-    pub(super) fn settle(
-        &mut self,
-        newest: u32,
-        arrived: impl Fn(u32) -> bool,
-        holdings: &mut Holdings,
-        place: Vec2,
-        table: &mut Table,
-    ) {
-        while let Some(flight) = self.flights.pop_front_if(|flight| flight.tick <= newest) {
-            let arrived = arrived(flight.tick);
-            for index in 0..flight.departures + flight.arrivals {
-                let Some(handle) = self.handles.pop_front() else { break };
-                match (index < flight.departures, arrived) {
-                    (true, true) => table.unpin(handle),
-                    (true, false) => holdings.departure_due(handle),
-                    (false, true) => {}
-                    (false, false) => holdings.arrival_lost(handle, place, table),
-                }
-            }
-            if arrived {
-                self.confirmed = flight.tick;
-            } else if let Some(swept) = flight.swept {
-                swept.make_due(holdings);
-            }
+    /// Takes the oldest packet, if it is not after `newest`.
+    #[inline]
+    pub(super) fn land(&mut self, newest: u32) -> Option<(Flight, impl Iterator<Item = Cargo>)> {
+        // A first view of a crowd leaves a large buffer behind.
+        if self.cargo.capacity() > 128 && self.cargo.len() < self.cargo.capacity() / 8 {
+            self.cargo.shrink_to(64);
         }
-        if self.handles.is_empty() && self.handles.capacity() > 256 {
-            self.handles = VecDeque::new();
-        }
+        let flight = self.flights.pop_front_if(|flight| flight.tick <= newest)?;
+        let cargo = self.cargo.drain(..flight.cargo as usize);
+        Some((flight, cargo))
     }
 }

@@ -49,10 +49,23 @@ impl Layer {
         Self { origin: scene.bounds[0].xz(), side, size, heads, occupied, links: Vec::new(), members: 0 }
     }
 
+    pub(super) fn side(&self) -> f32 {
+        self.side
+    }
+
+    #[inline]
+    pub(super) fn in_sides(&self, place: Vec2) -> Vec2 {
+        (place - self.origin) / self.side
+    }
+
+    pub(super) fn in_metres(&self, sides: Vec2) -> Vec2 {
+        self.origin + sides * self.side
+    }
+
     /// Puts a member at a place, and reports it if that takes it to another sector.
     #[inline]
     pub(super) fn place(&mut self, member: u32, place: Vec2) -> Option<Crossing> {
-        let at = (place - self.origin) / self.side;
+        let at = self.in_sides(place);
         let from = self.links.get(member as usize).and_then(|link| link.sector);
         if from.is_some_and(|from| (at - from.as_vec2() - 0.5).abs().max_element() <= STICKY) {
             return None;
@@ -62,10 +75,14 @@ impl Layer {
 
     /// Puts a member in the sector that `leader` has in another layer.
     pub(super) fn place_beside(&mut self, member: u32, layer: &Layer, leader: u32) -> Crossing {
-        self.enter(member, layer.links[leader as usize].sector.unwrap_or_default())
+        self.enter(member, layer.sector_of(leader))
     }
 
-    fn enter(&mut self, member: u32, sector: IVec2) -> Crossing {
+    pub(super) fn sector_of(&self, member: u32) -> IVec2 {
+        self.links[member as usize].sector.unwrap_or_default()
+    }
+
+    pub(super) fn enter(&mut self, member: u32, sector: IVec2) -> Crossing {
         let from = self.remove(member).from;
         self.links.resize(self.links.len().max(member as usize + 1), Link::default());
         let index = (sector.y * self.size.x + sector.x) as usize;
@@ -164,6 +181,12 @@ impl Interest {
             enter: Disc::new((scene.inner_radius + third) / side),
             stay: Disc::new((scene.outer_radius - third) / side),
         }
+    }
+
+    /// Visits those of the other layer that a crossing takes beyond where they could be in view, or within it.
+    pub(super) fn judge_reach(&self, crossing: Crossing, others: &Layer, mut visit: impl FnMut(u32, bool)) {
+        self.stay.difference(others, crossing.from, crossing.to, |other| visit(other, false));
+        self.stay.difference(others, crossing.to, crossing.from, |other| visit(other, true));
     }
 
     /// Visits those of the other layer that a crossing takes out of view (`false`) or into it (`true`).

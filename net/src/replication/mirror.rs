@@ -6,11 +6,13 @@ use throng_schema::{Audience, Change, EntityId, Entry, Event, FieldId, Frames, S
 
 use super::{
     Ack, EVENT_TICKS,
-    compose::{self, Round, Viewer},
+    compose::{self, Round},
     interest::{Crossing, Interest, Layer},
-    packet::PoseCodec,
+    source::{Source, Surroundings},
     table::{Handle, Table},
+    viewer::Viewer,
 };
+use crate::prefetch::prefetch;
 
 /// Why a mirror cannot go on. Build a new one from a keyframe.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,6 +66,8 @@ pub struct Mirror {
     seat_of: Vec<Option<u32>>,
     /// The seats that took part in a waiting event.
     involved: Vec<u32>,
+    /// The seats that need another source of corrections.
+    moving: Vec<u32>,
     round: Round,
 }
 
@@ -72,9 +76,9 @@ impl Mirror {
     pub fn new(schema: Arc<Schema>, scene: &Scene, keyframe: &Frames) -> Result<Self, MirrorError> {
         scene.check().map_err(MirrorError::Scene)?;
         let mut mirror = Self {
+            table: Table::new(&schema, scene, keyframe.tick()),
             schema,
             tick: keyframe.tick(),
-            table: Table::new(PoseCodec::new(scene)),
             interest: Interest::new(scene),
             entities: Layer::new(scene),
             watchers: Layer::new(scene),
@@ -82,7 +86,8 @@ impl Mirror {
             free_seats: Vec::new(),
             seat_of: Vec::new(),
             involved: Vec::new(),
-            round: Round::new(scene.inner_radius),
+            moving: Vec::new(),
+            round: Round::new(scene),
         };
         mirror.absorb(keyframe)?;
         Ok(mirror)
@@ -127,7 +132,7 @@ impl Mirror {
                 }
                 (Change::Arrived | Change::Changed, Some(handle)) => handle,
                 (Change::Arrived, None) => {
-                    let handle = self.table.insert(entry.id).ok_or(MirrorError::Exhausted)?;
+                    let handle = self.table.insert(entry.id, entry.pose).ok_or(MirrorError::Exhausted)?;
                     self.seat_of.resize(self.table.cold.len(), None);
                     handle
                 }
@@ -147,6 +152,7 @@ impl Mirror {
             self.entity_crossed(handle, crossing);
             self.table.remove(handle);
         }
+        self.table.movers.update(self.table.now);
         Ok(())
     }
 
@@ -175,7 +181,7 @@ impl Mirror {
     fn set_field(&mut self, handle: Handle, field: FieldId, value: Option<&[u8]>) -> Result<(), MirrorError> {
         let cold = &mut self.table.cold[handle as usize];
         let spec = self.schema.fields.get(usize::from(field.0)).ok_or(MirrorError::Mismatch(cold.id))?;
-        if spec.focus {
+        if spec.focus && spec.audience == Audience::Owner {
             cold.target = value.and_then(|value| decode(value).ok()).flatten();
         }
         match spec.audience {
@@ -202,19 +208,35 @@ impl Mirror {
     fn entity_crossed(&mut self, handle: Handle, crossing: Crossing) {
         self.interest.judge(crossing, &self.watchers, |seat, in_view| {
             if let Some(viewer) = &mut self.seats[seat as usize].viewer {
-                let place = self.table.places[viewer.avatar as usize];
-                viewer.holdings.set_in_view(handle, in_view, place, &self.table);
+                viewer.set_in_view(handle, in_view, &self.table);
             }
         });
+        self.round.feeds.entity_crossed(handle, crossing, &self.interest);
     }
 
     fn move_watcher(&mut self, seat: u32, avatar: Handle) {
         let crossing = self.watchers.place_beside(seat, &self.entities, avatar);
         let Some(viewer) = &mut self.seats[seat as usize].viewer else { return };
-        let place = self.table.places[avatar as usize];
         self.interest.judge(crossing, &self.entities, |handle, in_view| {
-            viewer.holdings.set_in_view(handle, in_view, place, &self.table);
+            viewer.set_in_view(handle, in_view, &self.table);
         });
+        if matches!(viewer.source, Source::Feed(_)) && !std::mem::replace(&mut viewer.is_moving, true) {
+            self.moving.push(seat);
+        }
+    }
+
+    fn change_sources(&mut self) {
+        for seat in self.moving.drain(..) {
+            let Some(viewer) = &mut self.seats[seat as usize].viewer else { continue };
+            let (from, feeds) = (self.table.places[viewer.avatar as usize], &mut self.round.feeds);
+            let around =
+                Surroundings { table: &self.table, interest: &self.interest, entities: &self.entities };
+            match viewer.appetite.size.map(|size| feeds.key(self.watchers.sector_of(seat), from, size)) {
+                Some(key) => viewer.source.subscribe(key, feeds, &around),
+                None => viewer.source.unsubscribe(viewer.holdings.held(), feeds),
+            }
+            viewer.is_moving = false;
+        }
     }
 
     fn hear(&mut self, event: &Event) -> Result<(), MirrorError> {
@@ -250,7 +272,7 @@ impl Mirror {
             self.seats.len() as u32 - 1
         });
         self.table.pin(handle);
-        self.seats[seat as usize].viewer = Some(Viewer::new(handle, view));
+        self.seats[seat as usize].viewer = Some(Viewer::new(handle, view, self.table.now));
         self.seats[seat as usize].twin = self.seat_of[handle as usize].replace(seat);
         self.move_watcher(seat, handle);
         Some(Watcher { seat, generation: self.seats[seat as usize].generation })
@@ -270,6 +292,9 @@ impl Mirror {
         }
         *link = seat.twin;
         viewer.settle(u32::MAX, |_| true, &mut self.table);
+        if let Source::Feed(subscription) = viewer.source {
+            self.round.feeds.unsubscribe(subscription.feed);
+        }
         viewer.holdings.release(&mut self.table);
         self.table.unpin(viewer.avatar);
         self.watchers.remove(watcher.seat);
@@ -278,6 +303,9 @@ impl Mirror {
 
     /// Takes a client's acknowledgement. A false one harms that client alone.
     pub fn acknowledge(&mut self, watcher: Watcher, ack: Ack) {
+        if let Some(Seat { viewer: Some(next), .. }) = self.seats.get(watcher.seat as usize + 2) {
+            next.flights.prefetch();
+        }
         let Some(viewer) = viewer(&mut self.seats, watcher).filter(|viewer| viewer.view == ack.view) else {
             return;
         };
@@ -290,12 +318,23 @@ impl Mirror {
 
     /// Appends a client's packet for this tick, and says whether there was one to send.
     ///
-    /// A smaller `budget` slows far updates first. A packet never passes both it and
+    /// A smaller `budget` makes guesses coarser. A packet never passes both it and
     /// [`REQUIRED_BYTES`](super::REQUIRED_BYTES). `usize::MAX` sends every change.
     pub fn write(&mut self, watcher: Watcher, budget: usize, out: &mut Vec<u8>) -> bool {
+        if self.round.tick != self.table.now {
+            self.change_sources();
+            self.round.begin(&self.table);
+        }
+        // Clients are mostly served in the order in which they came.
+        if let Some([next, after]) = self.seats.get(watcher.seat as usize + 1..).and_then(<[_]>::first_chunk)
+        {
+            next.viewer.iter().for_each(|next| next.prefetch(&self.table));
+            prefetch(after);
+        }
         let Some(viewer) = viewer(&mut self.seats, watcher) else { return false };
-        self.round.begin(&self.table);
-        compose::write(viewer, &mut self.round, &mut self.table, self.tick as u32, budget, out)
+        let wrote = compose::write(viewer, &mut self.round, &mut self.table, self.tick as u32, budget, out);
+        self.moving.extend(viewer.is_moving.then_some(watcher.seat));
+        wrote
     }
 }
 

@@ -1,31 +1,49 @@
 //! Interest-radius delta replication, free of I/O.
 //!
 //! A [`Mirror`] keeps a map's entities from its frames, each change encoded once, and writes one state
-//! packet a tick for each watcher. A [`Receiver`] reads them. The work for a watcher follows its byte
-//! budget and not the crowd, because nothing is tracked for a pair of entities but two bits:
+//! packet a tick for each watcher. A [`Receiver`] reads them.
 //!
-//! - The *sweep* goes round everything that the watcher holds, 64 entities to a page, and sends what
-//!   changed since that page last went. It alone is tracked, and it alone makes replicas converge: a lost
-//!   packet makes its pages due again.
-//! - When the sweep cannot go round in one packet, *tiers* send the nearest entities more often. They
-//!   keep no record, since the sweep mends whatever they lose.
+//! - A client guesses where each entity goes. The mirror knows how wrong each guess that it could hold is, and keeps
+//!   one byte for a pair: the age of the last update. Those too wrong for their distance get a *correction*.
+//!   In a crowd, those who stand together share those bytes and the corrections, as a *feed*.
+//! - The *sweep* goes round everything that the watcher holds, 64 entities to a page, and sends the fields that
+//!   changed since that page last went. While it cannot go round in one packet, those *nearby* are sent sooner.
 
+mod ages;
+mod arrivals;
+mod bits;
+mod changes;
 mod compose;
+mod corrections;
 mod events;
+mod every_move;
+mod feeds;
 mod field_log;
 mod flights;
+mod focus;
+mod gait;
+mod guesses;
 mod holdings;
 mod interest;
 mod mirror;
+mod motion;
+mod movers;
+mod nearby;
 mod nearest;
 mod packet;
 mod queue;
 mod receiver;
+mod rush;
+mod set;
+mod source;
 mod sweep;
 mod table;
-mod tiers;
+mod templates;
+mod tolerance;
+mod viewer;
 
 pub use mirror::{Mirror, MirrorError, Watcher};
+pub use motion::{Motion, Velocity};
 pub use receiver::{Ack, Depth, PacketError, Receiver, Record};
 use throng_schema::limits::{ENTITY_BYTES, EVENT_BYTES};
 
@@ -37,12 +55,14 @@ pub const REQUIRED_BYTES: usize = 1100;
 /// A smaller budget counts as this.
 pub const MIN_BUDGET: usize = 128;
 
-/// The nearest changing entities that a watcher is sent every tick.
-const NEAR: usize = 32;
-/// Bytes held back from a sweep that may not finish, for the focus and the nearest.
-const NEAR_BYTES: usize = 400;
-/// The sweep goes round in this many ticks before the middle tiers get a byte.
-const LAP_TICKS: usize = 64;
+/// Metres within which changed fields, arrivals and names go before the others.
+const NEAR_METRES: f32 = 10.0;
+/// A watcher with this many in view shares its corrections with those who stand near it.
+const CROWD: usize = 256;
+/// A watcher that is owed more arrivals than this gets them without their names, which follow.
+const RUSH: usize = 200;
+/// The members of its party that a watcher is sent first. Further ones are treated as anyone else.
+const GROUP: usize = 40;
 /// The latest attackers that a watcher is sent first. A new one displaces the oldest.
 const ATTACKERS: usize = 24;
 /// How long an attacker stays one.
@@ -63,10 +83,13 @@ const HEARTBEAT_TICKS: u32 = 15;
 /// A mirror holds at most two to the power of this many entities, and reports an error past it.
 const HANDLE_BITS: u32 = 21;
 
-/// A record's section header, handle, id and pose.
-const RECORD_OVERHEAD: usize = 3 + 3 + 10 + 8;
+/// A record's section header, handle, head, motion and id.
+const RECORD_OVERHEAD: usize = 2 + 3 + 1 + motion::EXACT_BYTES + 10;
 const _: () = {
-    assert!(packet::HEADER + DEPARTURE_BYTES + 2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= REQUIRED_BYTES);
-    assert!(REQUIRED_BYTES <= DEFAULT_BUDGET && NEAR_BYTES < DEFAULT_BUDGET / 2);
+    assert!(
+        packet::HEADER + DEPARTURE_BYTES + packet::BASIS_BYTES + 2 * (ENTITY_BYTES + RECORD_OVERHEAD)
+            <= REQUIRED_BYTES
+    );
+    assert!(REQUIRED_BYTES <= DEFAULT_BUDGET && 3 * templates::ENTITY_BYTES <= ENTITY_BYTES);
     assert!(EVENT_BYTES + RECORD_OVERHEAD <= DEFAULT_BUDGET / 5);
 };

@@ -27,7 +27,7 @@ pub(super) struct Found {
     hits: Vec<(u32, f32)>,
     count: usize,
     /// The square of the distance within which every point was found.
-    pub(super) reach: f32,
+    reach: f32,
 }
 
 impl Found {
@@ -39,11 +39,7 @@ impl Found {
 pub(super) struct Search {
     pub(super) from: Vec2,
     pub(super) wanted: usize,
-    /// Points whose squared distance is less are left out.
-    pub(super) beyond: f32,
     pub(super) radius: f32,
-    /// Varies which of a heap of points are tested.
-    pub(super) turn: u32,
 }
 
 impl Grid {
@@ -100,18 +96,6 @@ impl Grid {
         *hint = found.reach.sqrt() * 1.1;
     }
 
-    /// Finds about as many of the nearest as are wanted, in one pass, and steers `hint` towards that.
-    pub(super) fn roughly(&self, search: &Search, hint: &mut f32, found: &mut Found) {
-        let radius = hint.max(search.beyond.sqrt() + 0.5).min(search.radius);
-        self.gather(search, radius, found);
-        found.reach = radius * radius;
-        // The count follows the square of the radius; a further root keeps chance from shaking it.
-        *hint = radius * ((search.wanted + 1) as f32 / (found.count + 1) as f32).sqrt().sqrt().sqrt();
-        if found.count > 2 * search.wanted {
-            trim(found, search.wanted);
-        }
-    }
-
     fn gather(&self, search: &Search, radius: f32, found: &mut Found) {
         let lines = |centre: f32| {
             let first = self.line(centre - radius);
@@ -132,10 +116,7 @@ impl Grid {
 
     #[inline]
     fn test(&self, mut span: std::ops::Range<usize>, search: &Search, radius: f32, found: &mut Found) {
-        if span.len() > ROW_POINTS {
-            span.start += search.turn as usize % (span.len() - ROW_POINTS + 1);
-            span.end = span.start + ROW_POINTS;
-        }
+        span.end = span.end.min(span.start + ROW_POINTS);
         if found.hits.len() < found.count + 256 {
             found.hits.resize(found.count + 512, (0, 0.0));
         }
@@ -145,7 +126,7 @@ impl Grid {
             let distance = place.distance_squared(search.from);
             // No branch: about half pass, and which is anyone's guess.
             hits[usize::from(count)] = (rank as u32, distance);
-            count += u8::from((distance <= radius * radius) & (distance >= search.beyond));
+            count += u8::from(distance <= radius * radius);
         }
         found.count += usize::from(count);
     }
@@ -192,12 +173,11 @@ mod tests {
             let mut point = || (Vec2::new(rng.f32(), rng.f32()) - 0.5) * spread + 250.0;
             let (from, points) = (point(), (0..600).map(|_| point()).collect::<Vec<_>>());
             grid.fill((0..).zip(points.iter().copied()));
-            let search = Search { from, wanted: rng.usize(1..50), beyond: 1.0, radius: 150.0, turn: 0 };
+            let search = Search { from, wanted: rng.usize(1..50), radius: 150.0 };
             grid.nearest(&search, &mut hint, &mut found);
 
             let distance = |item: &u32| points[*item as usize].distance_squared(from);
-            let mut sorted: Vec<u32> =
-                (0..600).filter(|item| (1.0..=22500.0).contains(&distance(item))).collect();
+            let mut sorted: Vec<u32> = (0..600).filter(|item| distance(item) <= 22500.0).collect();
             sorted.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             let mut items: Vec<u32> = found.ranks().map(|rank| grid.items[rank]).collect();
             items.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -213,11 +193,7 @@ mod tests {
             [f32::MAX, f32::MIN, 5e9, -5e9, f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(Vec2::splat);
         grid.fill((0..).zip([Vec2::ZERO].into_iter().chain(wild)));
         for from in wild.into_iter().chain([Vec2::ONE]) {
-            grid.nearest(
-                &Search { from, wanted: 4, beyond: 0.0, radius: 90.0, turn: 0 },
-                &mut 0.0,
-                &mut found,
-            );
+            grid.nearest(&Search { from, wanted: 4, radius: 90.0 }, &mut 0.0, &mut found);
             assert_eq!(found.ranks().any(|rank| grid.items[rank] == 0), from == Vec2::ONE, "{from}");
         }
     }
@@ -226,7 +202,7 @@ mod tests {
     fn a_heap_on_one_spot_is_not_searched_whole() {
         let (mut grid, mut found) = (Grid::new(2.0), Found::default());
         grid.fill((0..50_000).map(|item| (item, Vec2::ONE)));
-        let search = Search { from: Vec2::ONE, wanted: 32, beyond: 0.0, radius: 90.0, turn: 7 };
+        let search = Search { from: Vec2::ONE, wanted: 32, radius: 90.0 };
         grid.nearest(&search, &mut 0.0, &mut found);
         assert_eq!(found.count, 32);
         assert!(found.hits.len() < 1000);

@@ -66,6 +66,11 @@ impl Queue {
         }
     }
 
+    /// The rank that the older generation has got to.
+    pub(super) fn reached(&self) -> u32 {
+        self.old.last().map_or(if self.young.is_empty() { u32::MAX } else { 0 }, |key| key.0 >> HANDLE_BITS)
+    }
+
     /// The handle that [`first`](Self::first) gave has been sent.
     pub(super) fn served(&mut self) {
         self.served_young = self.offered_young;

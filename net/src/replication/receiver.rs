@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use throng_schema::{EntityId, EventId, FieldId, Pose, Scene, Schema, ValueError, varint};
+use throng_schema::{EntityId, EventId, FieldId, Scene, Schema, Type, ValueError, varint};
 
 use super::{
     HANDLE_BITS,
-    packet::{self, ABSENT, HAS_FIELDS, LAST, PoseCodec},
-    table::handles,
+    bits::BitReader,
+    motion::{Basis, Lattice, Motion, period_bits},
+    packet::{self, ABSENT, BIRTHPLACE_BITS, LAST},
+    templates::TEMPLATES,
 };
 
 /// Which packets a client has taken in.
@@ -56,7 +58,7 @@ pub enum Depth {
     Own,
 }
 
-/// Fields with their encoded values; `None` for one that the entity lost.
+/// Fields with their encoded values, to be applied in order; `None` for one that the entity lacks.
 type Fields<'a> = &'a [(FieldId, Option<&'a [u8]>)];
 
 /// One statement of a state packet. A handle stands for an entity from its arrival to its departure;
@@ -66,15 +68,15 @@ type Fields<'a> = &'a [(FieldId, Option<&'a [u8]>)];
 #[expect(missing_docs, reason = "the members are the same throughout, and explained above")]
 pub enum Record<'a> {
     /// What everyone sees of the client's avatar changed.
-    Own { handle: u32, pose: Pose, fields: Fields<'a> },
+    Own { handle: u32, motion: Motion, fields: Fields<'a> },
     /// The avatar's owner-only fields changed.
     Private { fields: Fields<'a> },
-    /// An entity came into view, with all its fields. It may be said again.
-    Arrival { handle: u32, id: EntityId, pose: Pose, fields: Fields<'a> },
+    /// An entity came into view, with all its fields but perhaps its names. It may be said again.
+    Arrival { handle: u32, id: EntityId, motion: Motion, fields: Fields<'a> },
     /// An entity left the view.
     Departure { handle: u32 },
-    /// An entity changed. If it goes on changing, expect to hear again in `period` ticks.
-    Update { handle: u32, period: u8, pose: Pose, fields: Fields<'a> },
+    /// An entity's motion changed, or its fields, or both.
+    Update { handle: u32, motion: Option<Motion>, fields: Fields<'a> },
     /// Something happened, perhaps to an entity that arrives or departs in this packet.
     Event { kind: EventId, subject: u32, other: Option<u32>, payload: &'a [u8] },
 }
@@ -82,7 +84,7 @@ pub enum Record<'a> {
 /// Reads the state packets of one view.
 pub struct Receiver {
     schema: Arc<Schema>,
-    codec: Result<PoseCodec, String>,
+    lattice: Result<Lattice, String>,
     view: u8,
     ack: Option<Ack>,
 }
@@ -90,7 +92,7 @@ pub struct Receiver {
 impl Receiver {
     /// A receiver for the view that the server announced.
     pub fn new(schema: Arc<Schema>, scene: &Scene, view: u8) -> Self {
-        Self { schema, codec: scene.check().map(|()| PoseCodec::new(scene)), view, ack: None }
+        Self { schema, lattice: scene.check().map(|()| Lattice::new(scene)), view, ack: None }
     }
 
     /// What to tell the server, once a packet has come.
@@ -106,14 +108,22 @@ impl Receiver {
         depth: Depth,
         mut visit: impl FnMut(u32, Record<'_>),
     ) -> Result<bool, PacketError> {
-        let codec = self.codec.clone().map_err(PacketError::Scene)?;
-        let mut reader =
-            Reader { schema: &self.schema, codec, bytes: packet, fields: Vec::new(), previous: Vec::new() };
+        let lattice = self.lattice.clone().map_err(PacketError::Scene)?;
+        let mut reader = Reader {
+            schema: &self.schema,
+            lattice,
+            tick: 0,
+            bytes: packet,
+            fields: Vec::new(),
+            basis: None,
+            templates: Vec::new(),
+        };
         let ([view], tick) = (reader.fixed()?, u32::from_le_bytes(reader.fixed()?));
         let newer_by = self.ack.map_or(u32::MAX / 2, |ack| tick.wrapping_sub(ack.tick));
         if view != self.view || newer_by as i32 <= 0 {
             return Ok(false);
         }
+        reader.tick = tick;
         while let Some(&tag) = reader.bytes.split_off_first() {
             if depth == Depth::Own && tag > packet::PRIVATE {
                 break;
@@ -128,19 +138,26 @@ impl Receiver {
 
 struct Reader<'a> {
     schema: &'a Schema,
-    codec: PoseCodec,
+    lattice: Lattice,
+    tick: u32,
     bytes: &'a [u8],
     fields: Vec<(FieldId, Option<&'a [u8]>)>,
-    /// The fields of the packet's last arrival.
-    previous: Vec<(FieldId, Option<&'a [u8]>)>,
+    basis: Option<Basis>,
+    templates: Vec<Template<'a>>,
+}
+
+struct Template<'a> {
+    number: u8,
+    birthplace: u32,
+    fields: Vec<(FieldId, Option<&'a [u8]>)>,
 }
 
 impl Reader<'_> {
     fn section(&mut self, tag: u8, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
         match tag {
             packet::OWN => {
-                let (handle, pose) = (self.handle()?, self.body()?);
-                visit(Record::Own { handle, pose, fields: &self.fields });
+                let (handle, motion) = self.update()?;
+                visit(Record::Own { handle, motion, fields: &self.fields });
             }
             packet::PRIVATE => {
                 self.read_fields()?;
@@ -153,18 +170,29 @@ impl Reader<'_> {
             }
             packet::ARRIVALS => (0..self.byte()?).try_for_each(|_| self.arrival(visit))?,
             packet::UPDATES => {
-                let period = self.byte()?;
                 for _ in 0..self.byte()? {
-                    let (handle, pose) = (self.handle()?, self.body()?);
-                    visit(Record::Update { handle, period, pose, fields: &self.fields });
+                    let (handle, motion) = self.update()?;
+                    visit(Record::Update { handle, motion: Some(motion), fields: &self.fields });
                 }
             }
-            packet::PAGE => {
-                let (period, page) = (self.byte()?, self.number(HANDLE_BITS - 6)?);
-                for handle in handles(page, u64::from_le_bytes(self.fixed()?)) {
-                    let pose = self.body()?;
-                    visit(Record::Update { handle, period, pose, fields: &self.fields });
+            packet::FIELDS => {
+                for _ in 0..self.byte()? {
+                    let handle = self.handle()?;
+                    self.read_fields()?;
+                    visit(Record::Update { handle, motion: None, fields: &self.fields });
                 }
+            }
+            packet::MOTION => self.motions(visit)?,
+            packet::NUMBERS => self.numbers(visit)?,
+            packet::BASIS => self.basis = Some(Basis::read(|bits| self.number(bits))?),
+            packet::TEMPLATE => {
+                let (number, birthplace) = (self.byte()?, self.number(BIRTHPLACE_BITS)?);
+                self.read_fields()?;
+                self.templates.push(Template {
+                    number,
+                    birthplace,
+                    fields: std::mem::take(&mut self.fields),
+                });
             }
             packet::EVENTS => {
                 for _ in 0..self.byte()? {
@@ -179,27 +207,71 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn arrival(&mut self, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
+    fn update(&mut self) -> Result<(u32, Motion), ValueError> {
         let handle = self.handle()?;
-        let id = EntityId::from_bits(varint::read(&mut self.bytes).ok_or(ValueError::Short)?);
-        let pose = self.body()?;
-        for (field, value) in self.fields.iter_mut().filter(|field| field.1.is_none()) {
-            *value = self.previous.iter().find(|previous| previous.0 == *field).ok_or(ValueError::Range)?.1;
+        let mut bits = BitReader::new(self.bytes);
+        let (motion, has_fields) = (self.lattice.read(&mut bits, 0, None)?, bits.flag()?);
+        self.bytes = bits.rest();
+        self.read_any_fields(has_fields)?;
+        Ok((handle, motion))
+    }
+
+    fn arrival(&mut self, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
+        let (handle, head) = (self.handle()?, self.byte()?);
+        let mut bits = BitReader::new(self.bytes);
+        let motion = self.lattice.read(&mut bits, usize::from(head >> 4 & 7), self.basis.as_ref())?;
+        self.bytes = bits.rest();
+        let birth = varint::read(&mut self.bytes).ok_or(ValueError::Short)?;
+        let mut birthplace = self.number(BIRTHPLACE_BITS)?;
+        self.read_any_fields(head >> 7 == 1)?;
+        if let number @ 1.. = head % TEMPLATES as u8 {
+            let template = self.templates.iter().rfind(|it| it.number == number).ok_or(ValueError::Range)?;
+            birthplace ^= template.birthplace;
+            self.fields.splice(..0, template.fields.iter().copied());
         }
-        visit(Record::Arrival { handle, id, pose, fields: &self.fields });
-        std::mem::swap(&mut self.fields, &mut self.previous);
+        let id = EntityId::from_bits(birth << BIRTHPLACE_BITS | u64::from(birthplace));
+        visit(Record::Arrival { handle, id, motion, fields: &self.fields });
         Ok(())
     }
 
-    #[inline]
-    fn body(&mut self) -> Result<Pose, ValueError> {
-        let bytes = self.bytes.split_off(..self.codec.bytes).ok_or(ValueError::Short)?;
-        let packed = bytes.iter().rfold(0, |packed, &byte| packed << 8 | u64::from(byte));
-        self.fields.clear();
-        if packed & HAS_FIELDS != 0 {
-            self.read_fields()?;
+    fn motions(&mut self, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
+        let (form, count) = (self.byte()?, u16::from_le_bytes(self.fixed()?));
+        let (mut bits, mut handle) = (BitReader::new(self.bytes), u32::MAX);
+        let period_bits = period_bits(usize::from(form >> 4));
+        let turn = self.tick % (1 << period_bits);
+        for _ in 0..count {
+            handle = bits.handle_after(handle, (form & 15).into())?;
+            let motion = Some(self.lattice.read(&mut bits, usize::from(form >> 4), self.basis.as_ref())?);
+            visit(Record::Update { handle: handle << period_bits | turn, motion, fields: &[] });
         }
-        Ok(self.codec.unpack(packed))
+        self.bytes = bits.rest();
+        Ok(())
+    }
+
+    fn numbers(&mut self, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
+        let (order, count, width) = (self.byte()?, u16::from_le_bytes(self.fixed()?), self.byte()?);
+        let (field, least) = (FieldId(self.number(12)? as u16), self.number(32)?);
+        let spec =
+            self.schema.fields.get(usize::from(field.0)).filter(|_| width <= 32).ok_or(ValueError::Range)?;
+        if !matches!(spec.ty, Type::U16 | Type::U32 | Type::U64) {
+            return Err(ValueError::Range);
+        }
+        let (mut bits, mut handle, mut value) = (BitReader::new(self.bytes), u32::MAX, Vec::new());
+        for index in 0..count {
+            let follows = u32::from(order) == packet::RUN && index > 0;
+            handle = if follows { handle + 1 } else { bits.handle_after(handle, order.into())? };
+            value.clear();
+            varint::write(&mut value, u64::from(least) + u64::from(bits.take(width.into())?));
+            spec.ty.check(&value)?;
+            visit(Record::Update { handle, motion: None, fields: &[(field, Some(&value))] });
+        }
+        self.bytes = bits.rest();
+        Ok(())
+    }
+
+    fn read_any_fields(&mut self, has_fields: bool) -> Result<(), ValueError> {
+        self.fields.clear();
+        if has_fields { self.read_fields() } else { Ok(()) }
     }
 
     fn read_fields(&mut self) -> Result<(), ValueError> {

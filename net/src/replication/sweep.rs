@@ -1,270 +1,218 @@
-//! The sweep: round all that a watcher holds, sending what changed since each page last went.
+//! The sweep: round all that a watcher holds, sending the fields that changed since each page last went.
 
-use smallvec::SmallVec;
-use throng_schema::varint;
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 
 use super::{
+    changes::{self, Change},
+    flights::{Cargo, Flights},
     holdings::Holdings,
-    packet::{PAGE, Section},
+    packet::{FIELDS, Limits, Section},
     table::{Table, bit, handles},
 };
+use crate::prefetch::prefetch;
 
-/// With fewer updates than this, their handles take less room than a page's mask.
-const DENSE: u32 = 6;
+/// A sweep that is behind goes round in this many ticks, which leaves time to repeat a lost packet within 2 s.
+const LAP_TICKS: f32 = 54.0;
+/// A sweep that is stuck in more packets than this has the next to itself.
+const STUCK_PACKETS: u8 = 8;
+/// A page of which a watcher holds this many, and has all in view, is copied.
+const MOST: u32 = 40;
 
-/// The pages that one packet covered: from `first` round to `last`.
-#[derive(Clone, Copy)]
-pub(super) struct Swept {
-    first: u32,
-    last: u32,
-    /// The oldest of their stamps before it.
-    since: u32,
-}
-
-impl Swept {
-    pub(super) fn make_due(self, holdings: &mut Holdings) {
-        let width = self.last.wrapping_sub(self.first);
-        for page in holdings.pages.iter_mut().filter(|page| page.index.wrapping_sub(self.first) <= width) {
-            page.stamp = page.stamp.min(self.since);
-        }
-    }
-}
-
-/// A page's updates since one tick, encoded once for all who hold the whole page.
-struct Chunk {
-    due: u64,
-    /// Where in `Chunks::bytes` each due entity's body starts, and where the last ends.
-    starts: [u32; 65],
-}
-
-/// The tick that each chunk of a page is since, and its index.
-type Listed = SmallVec<[(u32, u32); 8]>;
-
+/// Each page's changes since one tick, encoded once for all who have the whole page in view.
 #[derive(Default)]
 pub(super) struct Chunks {
-    /// For each page, a list and the tick that it is of.
-    by_page: Vec<(u32, Listed)>,
-    chunks: Vec<Chunk>,
+    ranges: FxHashMap<(u32, u32), std::ops::Range<usize>>,
     bytes: Vec<u8>,
+    changes: Vec<Change>,
 }
 
 impl Chunks {
-    pub(super) fn clear(&mut self, table: &Table) {
-        self.by_page.resize_with(table.pages.len(), Default::default);
-        self.chunks.clear();
+    pub(super) fn clear(&mut self) {
+        self.ranges.clear();
         self.bytes.clear();
     }
 
-    fn get(&mut self, table: &Table, page: u32, since: u32) -> (&Chunk, &[u8]) {
-        let (tick, list) = &mut self.by_page[page as usize];
-        if std::mem::replace(tick, table.now) != table.now {
-            list.clear();
-        }
-        let known = list.iter().find(|entry| entry.0 == since).map(|entry| entry.1 as usize);
-        let index = known.unwrap_or_else(|| {
-            let due = table.due(page, table.pages[page as usize].live, since);
-            let mut starts = [self.bytes.len() as u32; 65];
-            for (end, handle) in starts[1..].iter_mut().zip(handles(page, due)) {
-                table.write_body(&mut self.bytes, handle, since);
-                *end = self.bytes.len() as u32;
-            }
-            list.push((since, self.chunks.len() as u32));
-            self.chunks.push(Chunk { due, starts });
-            self.chunks.len() - 1
+    fn get(&mut self, table: &Table, page: u32, since: u32) -> &[u8] {
+        let range = self.ranges.entry((page, since)).or_insert_with(|| {
+            let (start, changes) = (self.bytes.len(), list(&mut self.changes, table, page, u64::MAX, since));
+            changes::write(
+                table,
+                changes,
+                since,
+                &mut Section::new(FIELDS),
+                &mut self.bytes,
+                usize::MAX,
+                |_| (),
+            );
+            start..self.bytes.len()
         });
-        (&self.chunks[index], &self.bytes)
+        &self.bytes[range.clone()]
     }
 }
 
-/// What is left of a page that did not fit in the last packet.
+fn list<'a>(into: &'a mut Vec<Change>, table: &Table, page: u32, among: u64, since: u32) -> &'a [Change] {
+    into.clear();
+    into.extend(
+        handles(page, table.edited_in(page, among, since)).map(|handle| Change::of(table, handle, since)),
+    );
+    into
+}
+
+/// The changes after a tick of some of a page's entities.
 #[derive(Clone, Copy)]
-struct Rest {
+pub(super) struct Part {
+    page: u32,
     mask: u64,
     since: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Sweep {
-    /// The page to go on from.
-    page: u32,
-    rest: Option<Rest>,
-    /// The last packet could not take all that was due.
-    pub(super) crowded: bool,
-    /// Bytes that the last packet spent, and the held entities that it got past.
-    spent: u32,
-    passed: u32,
+    /// The page to go on from, and where that last was among the holdings.
+    next: u32,
+    at: usize,
+    /// What did not fit in the last packet.
+    rest: Option<Part>,
+    /// What was lost, and so goes out of turn.
+    lost: VecDeque<Part>,
+    /// The pages that it may yet take at its pace.
+    credit: f32,
+    /// Packets in a row in which it has been stuck.
+    stuck: u8,
+    /// It last failed to go round in one packet.
+    pub(super) behind: bool,
 }
 
-/// Where a packet may end.
-#[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub(super) soft: usize,
-    /// For the first record, so that a large one cannot block the rest for ever.
-    pub(super) hard: usize,
-}
-
-struct Writer<'a> {
-    table: &'a Table,
-    chunks: &'a mut Chunks,
-    out: &'a mut Vec<u8>,
-    start: usize,
-    limits: Limits,
-    period: u8,
-    sparse: Section,
+/// What the sweep writes with.
+pub(super) struct Writer<'a> {
+    pub(super) table: &'a Table,
+    pub(super) chunks: &'a mut Chunks,
+    pub(super) holdings: &'a mut Holdings,
+    pub(super) flights: &'a mut Flights,
+    pub(super) out: &'a mut Vec<u8>,
+    /// Where the sweep began in `out`.
+    pub(super) start: usize,
+    pub(super) limits: Limits,
+    pub(super) others: Section,
 }
 
 impl Sweep {
-    /// Bytes that going once round `held` entities would take, at the last packet's rate.
-    pub(super) fn lap_bytes(&self, held: usize) -> usize {
-        (held as f32 * self.spent as f32 / self.passed.max(1) as f32) as usize
-    }
-
-    /// Ticks that a lap would take, at the last packet's rate.
-    pub(super) fn lap_ticks(&self, held: usize) -> u8 {
-        if self.crowded { (held as u32).div_ceil(self.passed.max(1)).clamp(1, 255) as u8 } else { 1 }
-    }
-
-    /// Starts loading the next pages of one who holds a whole crowd. Waiting for them was half the sweep's time.
+    #[inline]
     pub(super) fn prefetch(&self, holdings: &Holdings) {
-        let next = holdings.pages.get(self.page as usize..).unwrap_or_default();
-        crate::prefetch::prefetch(&next[..next.len().min(4)]);
+        prefetch(&holdings.indices[..holdings.indices.len().min(1)]);
+        if let (Some(index), Some(pages)) = (holdings.indices.get(self.at), holdings.pages.get(self.at..)) {
+            prefetch(index);
+            prefetch(&pages[..pages.len().min(4)]);
+        }
     }
 
-    /// Goes on until it has gone round or the packet is full.
-    pub(super) fn write(
-        &mut self,
-        holdings: &mut Holdings,
-        table: &Table,
-        chunks: &mut Chunks,
-        out: &mut Vec<u8>,
-        limits: Limits,
-    ) -> Option<Swept> {
-        let (start, period) = (out.len(), self.lap_ticks(holdings.held));
-        let mut writer =
-            Writer { table, chunks, out, start, limits, period, sparse: Section::updates(period) };
-        let found = holdings.find(self.page);
-        let mut rest = self.rest.take().filter(|_| found.is_ok());
-        let (Ok(mut at) | Err(mut at)) = found;
-        let mut swept: Option<Swept> = None;
-        (self.crowded, self.passed) = (false, 0);
-        // A page that was begun in an earlier packet is finished first, and visited afresh last.
-        let resumed = rest.is_some();
-        let visits = holdings.pages.len() + usize::from(resumed);
-        for visit in 0..visits {
-            at = if at >= holdings.pages.len() { 0 } else { at };
-            let page = &mut holdings.pages[at];
-            let Rest { mask, since } = rest.take().unwrap_or_else(|| Rest {
-                mask: u64::MAX,
-                since: std::mem::replace(&mut page.stamp, table.now),
-            });
-            let before = writer.out.len();
-            let left = writer.page(page.index, page.held, mask, since);
-            self.passed += (page.held & mask & !left).count_ones();
-            if writer.out.len() > before {
-                let swept = swept.get_or_insert(Swept { first: page.index, last: 0, since });
-                let whole_lap = resumed && visit + 1 == visits;
-                swept.last = if whole_lap { swept.first.wrapping_sub(1) } else { page.index };
-                swept.since = swept.since.min(since);
-            }
-            if left != 0 {
-                (self.page, self.rest, self.crowded) = (page.index, Some(Rest { mask: left, since }), true);
+    pub(super) fn lose(&mut self, part: Part) {
+        match self.lost.iter_mut().find(|lost| lost.page == part.page) {
+            Some(lost) => (lost.mask, lost.since) = (lost.mask | part.mask, lost.since.min(part.since)),
+            None => self.lost.push_back(part),
+        }
+    }
+
+    /// Whether it has fallen behind even its pace.
+    pub(super) fn is_late(&self) -> bool {
+        self.credit > 3.0
+    }
+
+    /// Whether it has been stuck for long, and not merely behind a large feed.
+    pub(super) fn is_starved(&self) -> bool {
+        self.stuck > STUCK_PACKETS
+    }
+
+    /// Takes the pages that this many ticks have earned, or with none, tries to go round. Returns `false` if it was
+    /// stuck at a record for which the packet has no room.
+    pub(super) fn write(&mut self, mut writer: Writer<'_>, ticks: Option<u32>) -> bool {
+        let (start, pages) = (writer.start, writer.holdings.indices.len());
+        self.credit = (self.credit + pages as f32 * ticks.unwrap_or(0) as f32 / LAP_TICKS).min(pages as f32);
+        let visits = ticks.map_or(pages, |_| self.credit as usize);
+        self.rest = self
+            .rest
+            .and_then(|rest| writer.page(writer.holdings.find(rest.page).ok()?, rest.mask, rest.since));
+        while self.rest.is_none()
+            && let Some(lost) = self.lost.pop_front()
+        {
+            self.rest =
+                writer.holdings.find(lost.page).ok().and_then(|at| writer.page(at, lost.mask, lost.since));
+        }
+        let (Ok(mut at) | Err(mut at)) = writer.holdings.find(self.next);
+        for _ in 0..visits {
+            if self.rest.is_some() {
                 break;
             }
-            at += 1;
+            at = if at >= pages { 0 } else { at };
+            (self.rest, self.next) = (writer.visit(at), writer.holdings.indices[at] + 1);
+            (at, self.credit) = (at + 1, (self.credit - 1.0).max(0.0));
         }
-        self.spent = (out.len() - start) as u32;
-        swept
+        self.at = at;
+        self.behind = self.rest.is_some() || ticks.is_some();
+        let is_stuck = self.rest.as_mut().is_some_and(|rest| writer.out.len() == start && !writer.one(rest));
+        self.stuck = if is_stuck { self.stuck.saturating_add(1) } else { 0 };
+        !is_stuck
     }
 }
 
 impl Writer<'_> {
-    fn limit(&self, first: bool) -> usize {
-        if first { self.limits.hard } else { self.limits.soft }
-    }
-
-    /// Writes what is due of a page within `mask`. Returns the part of `mask` that there was no room for.
     #[inline]
-    fn page(&mut self, page: u32, held: u64, mask: u64, since: u32) -> u64 {
-        let shared = self.table.pages[page as usize];
-        if shared.changed <= since {
-            return 0;
-        }
-        if held == shared.live
-            && held.count_ones() >= DENSE
-            && let Some(left) = self.copy(page, mask, since)
-        {
-            return left;
-        }
-        let due = self.table.due(page, held & mask, since);
-        if due.count_ones() >= DENSE { self.dense(page, due, since) } else { self.sparse(page, due, since) }
-    }
-
-    /// Copies from a shared chunk, unless so few are due or fit that another form is better.
-    fn copy(&mut self, page: u32, mask: u64, since: u32) -> Option<u64> {
-        let (chunk, bytes) = self.chunks.get(self.table, page, since);
-        // `mask` is all the bits from some bit up.
-        let due = chunk.due & mask;
-        let starts =
-            &chunk.starts[(chunk.due & !mask).count_ones() as usize..=chunk.due.count_ones() as usize];
-        let room = self.limits.soft.saturating_sub(self.out.len() + 10 + varint_length(page));
-        let fits = starts.partition_point(|&end| (end - starts[0]) as usize <= room) - 1;
-        if fits < DENSE as usize {
+    fn visit(&mut self, at: usize) -> Option<Part> {
+        // The few that a newcomer has of such a page are near, and so are told of anyway.
+        let page = &self.holdings.pages[at];
+        if (page.in_view() & !page.held).count_ones() > MOST {
             return None;
         }
-        let left = if fits + 1 == starts.len() { 0 } else { from_nth(due, fits) };
-        self.sparse.close();
-        open_page(self.out, self.period, page, due & !left);
-        self.out.extend_from_slice(&bytes[starts[0] as usize..starts[fits] as usize]);
-        Some(left)
+        let since = std::mem::replace(&mut self.holdings.pages[at].stamp, self.table.now);
+        if self.table.pages[self.holdings.indices[at] as usize].edited <= since {
+            return None;
+        }
+        self.page(at, u64::MAX, since)
     }
 
-    fn dense(&mut self, page: u32, due: u64, since: u32) -> u64 {
-        let start = self.out.len();
-        open_page(self.out, self.period, page, 0);
-        let mask_end = self.out.len();
-        let mut left = 0;
-        for handle in handles(page, due) {
-            let before = self.out.len();
-            self.table.write_body(self.out, handle, since);
-            if self.out.len() > self.limits.soft {
-                self.out.truncate(before);
-                left = bit(handle).wrapping_neg();
-                break;
-            }
+    fn page(&mut self, at: usize, mask: u64, since: u32) -> Option<Part> {
+        let (index, page, table) = (self.holdings.indices[at], &self.holdings.pages[at], self.table);
+        let (start, mut left) = (self.out.len(), 0);
+        let is_whole = mask == u64::MAX
+            && page.held.count_ones() >= MOST
+            && page.in_view() == table.pages[index as usize].live;
+        let chunk = is_whole.then(|| self.chunks.get(table, index, since));
+        // It waits for the next packet, if that will have room for it.
+        if chunk.is_some_and(|chunk| {
+            start > self.start
+                && start + chunk.len() > self.limits.soft
+                && chunk.len() <= self.limits.soft - self.start
+        }) {
+            return Some(Part { page: index, mask, since });
         }
-        if (due & !left).count_ones() < DENSE {
-            self.out.truncate(start);
-            return self.sparse(page, due, since);
+        if let Some(chunk) = chunk.filter(|chunk| start + chunk.len() <= self.limits.soft) {
+            self.others.close();
+            self.out.extend_from_slice(chunk);
+        } else {
+            let changes = list(&mut self.chunks.changes, table, index, page.held & mask, since);
+            changes::write(table, changes, since, &mut self.others, self.out, self.limits.soft, |it| {
+                left |= bit(it)
+            });
         }
-        self.sparse.close();
-        self.out[mask_end - 8..mask_end].copy_from_slice(&(due & !left).to_le_bytes());
-        left
+        if self.out.len() > start {
+            self.flights.carry(Cargo::Fields(Part { page: index, mask: mask & !left, since }));
+        }
+        (left != 0).then_some(Part { page: index, mask: left, since })
     }
 
-    #[inline]
-    fn sparse(&mut self, page: u32, due: u64, since: u32) -> u64 {
-        for handle in handles(page, due) {
-            let limit = self.limit(self.out.len() == self.start);
-            if !self.sparse.push(self.out, limit, |out| self.table.write_update(out, handle, since)) {
-                return bit(handle).wrapping_neg();
-            }
+    /// A record that is larger than the sweep's share must not hold it up for ever.
+    fn one(&mut self, rest: &mut Part) -> bool {
+        let held = self.holdings.find(rest.page).map_or(0, |at| self.holdings.pages[at].held);
+        rest.mask = self.table.edited_in(rest.page, rest.mask & held, rest.since);
+        let Some(handle) = handles(rest.page, rest.mask).next() else { return true };
+        let write = |out: &mut Vec<u8>| self.table.write_fields(out, handle, rest.since);
+        let fits = self.others.push(self.out, self.limits.hard, write);
+        if fits {
+            rest.mask &= !bit(handle);
+            self.flights.carry(Cargo::Fields(Part { mask: bit(handle), ..*rest }));
         }
-        0
+        fits
     }
-}
-
-fn open_page(out: &mut Vec<u8>, period: u8, page: u32, mask: u64) {
-    out.extend_from_slice(&[PAGE, period]);
-    varint::write(out, page.into());
-    out.extend_from_slice(&mask.to_le_bytes());
-}
-
-fn varint_length(value: u32) -> usize {
-    (value | 1).ilog2() as usize / 7 + 1
-}
-
-/// All the bits from the `n`th set bit of `mask` up, counting from 0.
-fn from_nth(mask: u64, n: usize) -> u64 {
-    let rest = (0..n).fold(mask, |mask, _| mask & (mask - 1));
-    (rest & rest.wrapping_neg()).wrapping_neg()
 }

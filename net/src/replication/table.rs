@@ -1,29 +1,30 @@
 //! The mirror's entities, under handles that all its watchers share, so that one encoding serves all.
 //!
-//! Ticks here count from 1 at the keyframe, and 0 means "before anything".
+//! Ticks here have the low bits of the map's and begin near 0, which means "before anything".
+
+use std::collections::BTreeSet;
 
 use glam::{Vec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
-use throng_schema::{EntityId, FieldId, Pose, varint};
+use throng_schema::{Audience, EntityId, FieldId, Payload, Pose, Scene, Schema, Tick, Type, varint};
 
 use super::{
     HANDLE_BITS,
-    field_log::{FieldLog, tag},
-    packet::{ABSENT, HAS_FIELDS, LAST, PoseCodec, push_prefix},
+    bits::{Word, write_words},
+    field_log::FieldLog,
+    motion::Lattice,
+    movers::Movers,
+    packet::BASIS,
 };
 
 pub(super) type Handle = u32;
 
-/// What nearly every update needs, in half a cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-struct Hot {
-    pose: u64,
-    fields_changed: u32,
-    /// `tail` is the whole delta since any tick from this one on.
-    tail_after: u32,
-    /// The field that changed last, with its length in the last byte.
-    tail: [u8; 16],
+/// What replication knows of a field.
+pub(super) struct Kind {
+    /// Its value is one varint.
+    pub(super) is_number: bool,
+    /// It may follow its entity's arrival.
+    pub(super) is_name: bool,
 }
 
 pub(super) struct Cold {
@@ -37,18 +38,22 @@ pub(super) struct Cold {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Page {
     pub(super) live: u64,
-    pub(super) changed: u32,
+    pub(super) edited: u32,
 }
 
 pub(super) struct Table {
-    pub(super) codec: PoseCodec,
+    pub(super) kinds: Vec<Kind>,
     pub(super) now: u32,
     handles: FxHashMap<EntityId, Handle>,
-    hot: Vec<Hot>,
+    pub(super) movers: Movers,
     pub(super) cold: Vec<Cold>,
     pub(super) places: Vec<Vec2>,
-    /// When anything that everyone sees last changed.
-    pub(super) changed: Vec<u32>,
+    /// When a field that everyone sees last changed.
+    pub(super) edited: Vec<u32>,
+    /// The same for names.
+    pub(super) renamed: Vec<u32>,
+    /// The fields whose equal values make a group, and each group's members.
+    groups: Vec<(FieldId, FxHashMap<Payload, BTreeSet<Handle>>)>,
     pub(super) pages: Vec<Page>,
     /// One for the living entity, and one for each client that may still know it by this handle.
     pins: Vec<u32>,
@@ -57,15 +62,23 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(codec: PoseCodec) -> Self {
+    pub(super) fn new(schema: &Schema, scene: &Scene, tick: Tick) -> Self {
+        let kinds = schema.fields.iter().map(|spec| Kind {
+            is_number: matches!(spec.ty, Type::U16 | Type::U32 | Type::U64),
+            is_name: spec.ty == Type::Text && spec.name.rsplit('.').next() == Some("name"),
+        });
+        let groups =
+            (0..).zip(&schema.fields).filter(|(_, spec)| spec.focus && spec.audience == Audience::Everyone);
         Self {
-            codec,
-            now: 1,
+            kinds: kinds.collect(),
+            groups: groups.map(|(field, _)| (FieldId(field), FxHashMap::default())).collect(),
+            now: 8 + (tick % 8) as u32,
             handles: FxHashMap::default(),
-            hot: Vec::new(),
+            movers: Movers::new(Lattice::new(scene), scene.outer_radius),
             cold: Vec::new(),
             places: Vec::new(),
-            changed: Vec::new(),
+            edited: Vec::new(),
+            renamed: Vec::new(),
             pages: Vec::new(),
             pins: Vec::new(),
             retired: Vec::new(),
@@ -79,32 +92,35 @@ impl Table {
     }
 
     /// `None` if the table is full.
-    pub(super) fn insert(&mut self, id: EntityId) -> Option<Handle> {
+    pub(super) fn insert(&mut self, id: EntityId, pose: Pose) -> Option<Handle> {
         let cold = Cold { id, public: FieldLog::default(), private: FieldLog::default(), target: None };
         let handle = if let Some(handle) = self.free.pop() {
-            self.hot[handle as usize] = Hot::default();
             self.cold[handle as usize] = cold;
             handle
         } else {
-            let handle = Some(self.hot.len() as Handle).filter(|handle| handle >> HANDLE_BITS == 0)?;
-            self.hot.push(Hot::default());
+            let handle = Some(self.cold.len() as Handle).filter(|handle| handle >> HANDLE_BITS == 0)?;
             self.cold.push(cold);
             self.places.push(Vec2::ZERO);
-            self.changed.push(0);
+            self.edited.push(0);
+            self.renamed.push(0);
             self.pins.push(0);
-            self.pages.resize(self.hot.len().div_ceil(64), Page::default());
+            self.pages.resize(self.cold.len().div_ceil(64), Page::default());
             handle
         };
         self.handles.insert(id, handle);
         self.pages[handle as usize / 64].live |= bit(handle);
         self.pin(handle);
-        self.touch(handle);
+        self.edited[handle as usize] = self.now;
+        self.renamed[handle as usize] = self.now;
+        self.movers.insert(handle, pose, self.now);
         Some(handle)
     }
 
     pub(super) fn remove(&mut self, handle: Handle) {
         self.handles.remove(&self.cold[handle as usize].id);
         self.pages[handle as usize / 64].live &= !bit(handle);
+        self.movers.retire(handle);
+        (0..self.groups.len()).for_each(|at| self.regroup(at, handle, None));
         self.unpin(handle);
     }
 
@@ -125,91 +141,102 @@ impl Table {
     }
 
     #[inline]
-    fn touch(&mut self, handle: Handle) {
-        self.changed[handle as usize] = self.now;
-        self.pages[handle as usize / 64].changed = self.now;
-    }
-
-    #[inline]
     pub(super) fn set_pose(&mut self, handle: Handle, pose: Pose) {
         self.places[handle as usize] = pose.position.xz();
-        let packed = self.codec.pack(pose);
-        if std::mem::replace(&mut self.hot[handle as usize].pose, packed) != packed {
-            self.touch(handle);
-        }
+        self.movers.set_pose(handle, pose, self.now);
     }
 
     pub(super) fn set_public(&mut self, handle: Handle, field: FieldId, value: Option<&[u8]>) {
-        let (log, hot) = (&mut self.cold[handle as usize].public, &mut self.hot[handle as usize]);
-        log.set(field, value, self.now);
-        let (newest, before) = log.newest();
-        hot.fields_changed = self.now;
-        hot.tail_after = self.now;
-        if newest.len() < hot.tail.len() {
-            hot.tail[..newest.len()].copy_from_slice(newest);
-            hot.tail[15] = newest.len() as u8;
-            hot.tail_after = before;
+        if let Some(at) = self.groups.iter().position(|groups| groups.0 == field) {
+            self.regroup(at, handle, value);
         }
-        self.touch(handle);
-    }
-
-    /// Those of `among` in a page that changed after `since`.
-    #[inline]
-    pub(super) fn due(&self, page: u32, among: u64, since: u32) -> u64 {
-        if self.pages[page as usize].changed <= since {
-            return 0;
-        }
-        handles(page, among)
-            .fold(0, |due, handle| due | u64::from(self.changed[handle as usize] > since) << (handle % 64))
-    }
-
-    /// Appends the pose, and the fields that changed after `since`.
-    #[inline]
-    pub(super) fn write_body(&self, out: &mut Vec<u8>, handle: Handle, since: u32) {
-        let hot = &self.hot[handle as usize];
-        let has_fields = hot.fields_changed > since;
-        self.codec.write(out, hot.pose | u64::from(has_fields));
-        if hot.tail_after <= since {
-            push_prefix(out, &hot.tail, usize::from(hot.tail[15]) * usize::from(has_fields));
-        } else {
-            out.extend_from_slice(self.cold[handle as usize].public.since(since));
+        self.cold[handle as usize].public.set(field, value, self.now);
+        self.edited[handle as usize] = self.now;
+        self.pages[handle as usize / 64].edited = self.now;
+        if self.kinds[usize::from(field.0)].is_name {
+            self.renamed[handle as usize] = self.now;
         }
     }
 
+    fn regroup(&mut self, at: usize, handle: Handle, value: Option<&[u8]>) {
+        let (field, groups) = &mut self.groups[at];
+        if let Some(old) = self.cold[handle as usize].public.get(*field)
+            && groups.get_mut(old).is_some_and(|members| members.remove(&handle) && members.is_empty())
+        {
+            groups.remove(old);
+        }
+        value.map(|value| groups.entry(value.into()).or_default().insert(handle));
+    }
+
+    /// Those who share a group with it, and it.
     #[inline]
-    pub(super) fn write_update(&self, out: &mut Vec<u8>, handle: Handle, since: u32) {
+    pub(super) fn group_of(&self, handle: Handle) -> impl Iterator<Item = Handle> {
+        let groups = self.groups.iter().filter(|groups| !groups.1.is_empty());
+        let groups = groups
+            .filter_map(move |(field, groups)| groups.get(self.cold[handle as usize].public.get(*field)?));
+        groups.flatten().copied()
+    }
+
+    /// Those of `among` in a page whose public fields changed after `since`.
+    #[inline]
+    pub(super) fn edited_in(&self, page: u32, among: u64, since: u32) -> u64 {
+        let Page { live, edited } = self.pages[page as usize];
+        let changed = |&handle: &Handle| {
+            self.edited[handle as usize] > since && !self.cold[handle as usize].public.since(since).is_empty()
+        };
+        handles(page, if edited > since { among & live } else { 0 })
+            .filter(changed)
+            .fold(0, |due, it| due | bit(it))
+    }
+
+    pub(super) fn names(&self, handle: Handle) -> impl Iterator<Item = (FieldId, &[u8])> {
+        self.cold[handle as usize]
+            .public
+            .values()
+            .filter(|(field, _)| self.kinds[usize::from(field.0)].is_name)
+    }
+
+    /// Appends the basis for the coarse forms of all that is in view from there.
+    pub(super) fn write_basis(&mut self, out: &mut Vec<u8>, from: Vec2) {
+        out.push(BASIS);
+        self.movers.prepare_forms(from, self.now).write(out);
+    }
+
+    /// Some must have changed.
+    #[inline]
+    pub(super) fn write_fields(&self, out: &mut Vec<u8>, handle: Handle, since: u32) {
         varint::write(out, handle.into());
-        self.write_body(out, handle, since);
+        out.extend_from_slice(self.cold[handle as usize].public.since(since));
     }
 
-    /// Appends the whole entity. A crowd is much alike, so values that `previous` has too are left out.
-    pub(super) fn write_arrival(&self, out: &mut Vec<u8>, handle: Handle, previous: Option<Handle>) {
-        let cold = &self.cold[handle as usize];
-        let previous = previous.map(|previous| &self.cold[previous as usize].public);
+    /// Appends the handle, that motion, and the fields that changed after `since`.
+    #[inline]
+    pub(super) fn write_update(
+        &self,
+        out: &mut Vec<u8>,
+        handle: Handle,
+        [place, rest]: [Word; 2],
+        since: u32,
+    ) {
+        let is_edited = self.edited[handle as usize] > since;
+        let fields = if is_edited { self.cold[handle as usize].public.since(since) } else { &[] };
         varint::write(out, handle.into());
-        varint::write(out, cold.id.to_bits());
-        let pose_at = out.len();
-        self.codec.write(out, self.hot[handle as usize].pose);
-        let mut last_at = None;
-        for (field, value) in cold.public.values() {
-            let same = previous.and_then(|log| log.get(field)) == Some(value);
-            let (tag, length) = tag(field, if same { ABSENT } else { 0 });
-            last_at = Some(out.len());
-            push_prefix(out, &tag, length);
-            if !same {
-                out.extend_from_slice(value);
-            }
-        }
-        if let Some(last_at) = last_at {
-            out[pose_at] |= HAS_FIELDS as u8;
-            out[last_at] |= LAST;
-        }
+        write_words(out, &[place, rest.then(!fields.is_empty(), 1)]);
+        out.extend_from_slice(fields);
     }
 }
 
 #[inline]
 pub(super) fn bit(handle: Handle) -> u64 {
     1 << (handle % 64)
+}
+
+/// Where a page is among sorted ones, or where it would go.
+#[inline]
+pub(super) fn find_page(indices: &[u32], index: u32) -> Result<usize, usize> {
+    // A whole crowd is a run of pages.
+    let guess = index.wrapping_sub(indices.first().copied().unwrap_or(0)) as usize;
+    if indices.get(guess) == Some(&index) { Ok(guess) } else { indices.binary_search(&index) }
 }
 
 /// The handles of a page's set bits, lowest first.

@@ -20,7 +20,7 @@ pub use stream::{StreamReader, frame};
 use crate::limits::{CLAIM_BYTES, NAME_BYTES, SECRET_BYTES};
 
 /// The version of the protocol.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const MAGIC: [u8; 4] = *b"THRG";
 
 /// The first bytes of a client's stream. Their form never changes, so any server can read the version.

@@ -11,10 +11,12 @@ use super::players::{GOLD, World, gold_shown};
 pub(super) const CONVERGENCE: &str = "convergence";
 pub(super) const LIMITS: &str = "limits";
 
-/// Ticks within which a replica must agree. The slowest entity is sent every 64.
+/// Ticks within which a replica must agree. An entity is sent exactly once it has rested for 60.
 const TICKS: usize = 96;
 /// Metres. A pose is sent to 1/128 m on each axis.
 const ROUNDING: f32 = 1.0 / 64.0;
+/// Metres by which a guess may be off, of an entity that has moved within so many ticks.
+const GUESS: (f32, usize) = (0.5, 70);
 
 /// The map goes on and a client always lags, so each entity is compared with all its recent states.
 #[derive(Default)]
@@ -82,13 +84,16 @@ fn compare(schema: &Schema, stay: &Stay, truths: &[Frames]) -> Result<(), String
         let id = entity.id();
         let mut fields = Vec::from_iter(entity.fields());
         fields.sort_unstable();
+        let mut places = truths.iter().rev().take(GUESS.1).filter_map(|it| Some(find(it, id)?.pose.position));
+        let newest = places.next();
+        let tolerance = if places.any(|place| Some(place) != newest) { GUESS.0 } else { ROUNDING };
         let agrees = |frames: &Frames| {
             let Some(entry) = find(frames, id) else { return false };
             let values = entry.fields.filter_map(|(field, value)| Some((field, value?)));
             let (mut public, private): (Vec<_>, Vec<_>) = values.partition(|(field, _)| is_public(*field));
             public.sort_unstable();
             public == fields
-                && entry.pose.position.abs_diff_eq(entity.pose().position, ROUNDING)
+                && entry.pose.position.abs_diff_eq(entity.pose().position, tolerance)
                 && distance(frames, id).is_some_and(|it| it <= scene.outer_radius)
                 && (id != me || private.iter().all(|&(field, value)| replica.own_bytes(field) == Some(value)))
         };

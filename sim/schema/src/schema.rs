@@ -39,7 +39,8 @@ pub struct FieldSpec {
     pub ty: Type,
     /// Who may see it.
     pub audience: Audience,
-    /// The field is an optional entity that its owner is told of before all others: a target.
+    /// It names entities that its owner is told of before all others. An owner's field is an optional entity: a
+    /// target. Everyone's field names those that have the same value: a party.
     pub focus: bool,
 }
 

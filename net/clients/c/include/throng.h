@@ -217,7 +217,7 @@ typedef struct ThrongState {
     bool predicting;
 } ThrongState;
 
-// Where to draw an entity in this frame: the avatar as predicted, and any other interpolated.
+// Where to draw an entity in this frame: the avatar as predicted, and any other smoothed.
 typedef struct ThrongEntity {
     // It is never used again on its map.
     uint64_t id;

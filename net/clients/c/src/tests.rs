@@ -103,7 +103,7 @@ fn a_server_of_another_version_is_the_last_event() {
         }
         let ThrongEvent { kind, name, text, .. } = event.assume_init_read();
         assert_eq!((kind, CStr::from_ptr(name)), (ThrongEventKind::Closed, c"version"));
-        assert!(CStr::from_ptr(text).to_string_lossy().ends_with("protocol 9, and this client 1"));
+        assert!(CStr::from_ptr(text).to_string_lossy().ends_with("protocol 9, and this client 2"));
         assert_eq!(throng_next_event(client, event.as_mut_ptr()), ThrongStatus::Absent);
         throng_destroy(client);
     }

@@ -12,7 +12,7 @@ use crate::{
     client::ConnectStep,
 };
 
-/// Where to draw an entity in this frame: the avatar as predicted, and any other interpolated.
+/// Where to draw an entity in this frame: the avatar as predicted, and any other smoothed.
 #[repr(C)]
 pub struct ThrongEntity {
     /// It is never used again on its map.

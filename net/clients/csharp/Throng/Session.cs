@@ -89,7 +89,7 @@ namespace Throng
         public bool Predicting => predicting != 0;
     }
 
-    /// <summary>Where to draw an entity: the avatar as predicted, and any other interpolated.</summary>
+    /// <summary>Where to draw an entity: the avatar as predicted, and any other smoothed.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public struct Entity
     {

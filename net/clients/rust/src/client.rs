@@ -132,7 +132,7 @@ impl Client {
         self.steering.wish = Wish::Stand;
     }
 
-    /// Where to draw an entity at that instant: the avatar as predicted, and any other interpolated.
+    /// Where to draw an entity at that instant: the avatar as predicted, and any other smoothed.
     pub fn pose(&self, id: EntityId, at: Instant) -> Option<Pose> {
         let stay = self.session.stay()?;
         let predicted = (id == stay.avatar()).then(|| self.steering.pose(at, stay)).flatten();

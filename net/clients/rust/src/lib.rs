@@ -11,7 +11,7 @@ mod clock;
 mod connection;
 mod content;
 mod event;
-mod glide;
+mod follower;
 #[doc(hidden)]
 pub mod http;
 mod inputs;

@@ -1,13 +1,17 @@
 //! What a client holds of the map around its avatar.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
-use throng_net::replication::{Ack, Depth, PacketError, Receiver, Record};
+use throng_net::replication::{Ack, Depth, Motion, PacketError, Receiver, Record};
 use throng_schema::{EntityId, EventId, FieldId, Payload, Pose, Scene, Schema, decode};
+use throng_terrain::Terrain;
 
-use crate::glide::Glide;
+use crate::follower::{Follower, Told};
+
+/// Ticks after the newest packet at which all that is drawn stops, since the link has.
+const SILENT_TICKS: f32 = 32.0;
 
 #[derive(Clone, Debug, Default)]
 struct Values(Vec<(FieldId, Payload)>);
@@ -29,12 +33,25 @@ impl Values {
     }
 }
 
+/// Only drawing moves it, so a client that draws nothing pays nothing.
+#[derive(Debug, Default)]
+struct Drawn(Mutex<Option<Follower>>);
+
+impl Clone for Drawn {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(*self.0.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
+
 /// An entity in view.
 #[derive(Clone, Debug)]
 pub struct Entity {
     id: EntityId,
-    glide: Glide,
+    told: Told,
+    /// The ticks of the newest packet, and of the last that spoke of it.
+    now: u32,
     updated: u32,
+    drawn: Box<Drawn>,
     values: Values,
 }
 
@@ -44,9 +61,12 @@ impl Entity {
         self.id
     }
 
-    /// Its newest pose, to 1/128 m on each axis. [`Replica::smooth_pose`] is the one to draw.
+    /// Its pose in the tick of the newest packet. [`Replica::smooth_pose`] is the one to draw.
+    ///
+    /// It is right to 1/128 m on each axis for the avatar, its target, its attackers, its party, and whatever has
+    /// been at rest for 2 s. For the rest it is a guess, which the server keeps near the truth.
     pub fn pose(&self) -> Pose {
-        self.glide.to
+        if self.told.tick == self.now { self.told.motion.pose } else { self.told.guess(self.now) }
     }
 
     /// A field's value, if it has that field and `T` is its type.
@@ -64,8 +84,10 @@ impl Entity {
         self.updated
     }
 
-    fn update(&mut self, tick: u32, period: u8, lap: u8, pose: Pose, fields: &[(FieldId, Option<&[u8]>)]) {
-        self.glide.aim(pose, tick, period, lap);
+    fn update(&mut self, tick: u32, motion: Option<Motion>, fields: &[(FieldId, Option<&[u8]>)]) {
+        if let Some(motion) = motion {
+            self.told.hear(motion, tick);
+        }
         self.updated = tick;
         self.values.apply(fields);
     }
@@ -89,6 +111,7 @@ pub struct Seen {
 pub struct Replica {
     receiver: Receiver,
     depth: Depth,
+    terrain: Option<Arc<Terrain>>,
     held: Held,
     events: Vec<Seen>,
 }
@@ -98,8 +121,6 @@ struct Held {
     entities: FxHashMap<u32, Entity>,
     handles: FxHashMap<EntityId, u32>,
     own: Values,
-    /// The longest period heard of lately.
-    lap: u8,
     /// Of the packet being read. Its events are named at its end, when all its arrivals are in.
     departed: Vec<(u32, EntityId)>,
     events: Vec<(EventId, u32, Option<u32>, Payload)>,
@@ -108,22 +129,26 @@ struct Held {
 impl Held {
     fn take(&mut self, tick: u32, record: Record<'_>) {
         match record {
-            Record::Own { handle, pose, fields } => {
+            Record::Own { handle, motion, fields } => {
                 self.own.apply(fields);
-                self.take(tick, Record::Update { handle, period: 1, pose, fields });
+                self.take(tick, Record::Update { handle, motion: Some(motion), fields });
             }
             Record::Private { fields } => self.own.apply(fields),
-            Record::Update { handle, period, pose, fields } => {
+            Record::Update { handle, motion, fields } => {
                 if let Some(entity) = self.entities.get_mut(&handle) {
-                    self.lap = self.lap.max(period);
-                    entity.update(tick, period, self.lap, pose, fields);
+                    // A correction that many share may follow the exact motion of one in focus.
+                    let is_news = entity.told.tick != tick;
+                    entity.update(tick, motion.filter(|_| is_news), fields);
                 }
             }
-            Record::Arrival { handle, id, pose, fields } => {
-                let repeated = self.depart(handle).filter(|known| known.id == id);
-                let glide = repeated.map_or(Glide::still(pose, tick), |known| known.glide);
-                let mut entity = Entity { id, glide, updated: tick, values: Values::default() };
-                entity.update(tick, 1, self.lap, pose, fields);
+            Record::Arrival { handle, id, motion, fields } => {
+                let (told, drawn) = match self.depart(handle).filter(|known| known.id == id) {
+                    Some(repeated) => (repeated.told, repeated.drawn),
+                    None => (Told::new(motion, tick), Box::default()),
+                };
+                let mut entity =
+                    Entity { id, told, now: tick, updated: tick, drawn, values: Values::default() };
+                entity.update(tick, Some(motion), fields);
                 self.handles.insert(id, handle);
                 self.entities.insert(handle, entity);
             }
@@ -160,7 +185,7 @@ impl Replica {
     /// An empty replica of the view that the server announced.
     pub fn new(schema: Arc<Schema>, scene: &Scene, view: u8) -> Self {
         let receiver = Receiver::new(schema, scene, view);
-        Self { receiver, depth: Depth::Whole, held: Held::default(), events: Vec::new() }
+        Self { receiver, depth: Depth::Whole, terrain: None, held: Held::default(), events: Vec::new() }
     }
 
     /// A replica that acknowledges everything and keeps only its avatar's fields, for cheap bots.
@@ -168,12 +193,18 @@ impl Replica {
         Self { depth: Depth::Own, ..Self::new(schema, scene, view) }
     }
 
+    /// Has entities drawn along this ground. Without it, a guess may be drawn a little way into a wall.
+    pub fn set_terrain(&mut self, terrain: Arc<Terrain>) {
+        self.terrain = Some(terrain);
+    }
+
     /// Takes a state packet. Returns `false` for one that is old, a duplicate or of another view.
     pub fn receive(&mut self, packet: &[u8]) -> Result<bool, PacketError> {
         self.events.clear();
         let taken = self.receiver.read(packet, self.depth, |tick, record| self.held.take(tick, record))?;
         self.held.name_events(&mut self.events);
-        self.held.lap = self.held.lap.saturating_sub(u8::from(taken));
+        let now = self.tick().unwrap_or_default();
+        self.held.entities.values_mut().for_each(|entity| entity.now = now);
         Ok(taken)
     }
 
@@ -217,10 +248,13 @@ impl Replica {
         self.held.entities.get(self.held.handles.get(&id)?)
     }
 
-    /// Where to draw an entity, `ticks_later` after the newest packet came. It moves without jumps
-    /// however rarely it is updated, and lags by about the gap between its updates.
+    /// Where to draw an entity, `ticks_later` after the newest packet came. It follows the entity's guess along the
+    /// ground, and moves without jumps while it is asked for in each frame.
     pub fn smooth_pose(&self, entity: &Entity, ticks_later: f32) -> Pose {
-        entity.glide.at(self.tick().unwrap_or(entity.updated), ticks_later)
+        let later = ticks_later.clamp(-SILENT_TICKS, SILENT_TICKS);
+        let tick = entity.now.wrapping_add_signed(later.floor() as i32);
+        let mut follower = entity.drawn.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Follower::draw(&mut follower, &entity.told, self.terrain.as_deref(), tick, later - later.floor())
     }
 
     /// The events of the last packet given to [`receive`](Self::receive).

@@ -11,6 +11,11 @@ use throng_terrain::Terrain;
 
 use crate::{Clock, Entity, Prediction, Replica, inputs::Inputs};
 
+/// The share of a packet's lateness that the drawn time takes over, which smooths jitter out.
+const FOLLOW: f32 = 0.1;
+/// Ticks of lateness that are no jitter, and are taken over at once.
+const JUMP: f32 = 4.0;
+
 /// The parts of the schema that movement uses, if the game has it.
 #[derive(Clone, Copy)]
 struct Movement {
@@ -27,6 +32,8 @@ pub struct Stay {
     /// When the newest state packet came.
     #[doc(hidden)]
     pub updated: Option<Instant>,
+    /// The ticks by which the drawn time was past that packet's when it came.
+    lateness: f32,
     avatar: EntityId,
     scene: Scene,
     replica: Replica,
@@ -54,6 +61,7 @@ impl Stay {
             inputs: Inputs::default(),
             clock,
             updated: None,
+            lateness: 0.0,
             avatar,
             scene,
             replica,
@@ -85,8 +93,12 @@ impl Stay {
 
     /// Where to draw an entity at that instant: see [`Replica::smooth_pose`].
     pub fn smooth_pose(&self, entity: &Entity, at: Instant) -> Pose {
+        self.replica.smooth_pose(entity, self.ticks_later(at))
+    }
+
+    fn ticks_later(&self, at: Instant) -> f32 {
         let since = self.updated.map_or(0.0, |updated| at.saturating_duration_since(updated).as_secs_f32());
-        self.replica.smooth_pose(entity, since * f32::from(self.scene.tick_hz))
+        self.lateness + since * f32::from(self.scene.tick_hz)
     }
 
     /// The map's terrain, once it has been given to the session.
@@ -101,14 +113,19 @@ impl Stay {
 
     pub(crate) fn set_terrain(&mut self, terrain: Arc<Terrain>) {
         self.prediction.iter_mut().for_each(|prediction| prediction.set_terrain(terrain.clone()));
+        self.replica.set_terrain(terrain.clone());
         self.terrain = Some(terrain);
     }
 
     /// Returns whether the packet was new.
     pub(crate) fn receive(&mut self, now: Instant, packet: &[u8]) -> Result<bool, PacketError> {
+        let before = self.replica.tick();
         if !self.replica.receive(packet)? {
             return Ok(false);
         }
+        let newer_by = self.replica.tick().zip(before).map_or(0, |(tick, before)| tick.wrapping_sub(before));
+        let late = self.ticks_later(now) - newer_by as f32;
+        self.lateness = if late.abs() > JUMP { 0.0 } else { late * (1.0 - FOLLOW) };
         self.updated = Some(now);
         if let Some(movement) = self.movement
             && let Some(footing) = self.replica.own(movement.footing)

@@ -1,4 +1,4 @@
-// Measures the page's frames in headless Chromium, while it walks through a crowd of real bots on the plaza.
+// Measures the page's frames in headless Chromium, while it walks through a crowd of real bots in the festival.
 // node tools/frames.js [--bots 2000] [--seconds 15] [--screenshot FILE]
 import { parseArgs } from 'node:util';
 import { Player } from '../tests/browser/player.js';
@@ -16,9 +16,17 @@ function measure(ms) {
   const at = (list, share) => Number(list.toSorted((a, b) => a - b)[Math.floor((list.length - 1) * share)].toFixed(1));
   return new Promise((resolve) => {
     let last = null;
+    // How fast others are drawn from one frame to the next, in metres a second. They run at 5.
+    const [places, speeds] = [new Map(), { near: [], far: [] }];
     requestAnimationFrame(function frame(now) {
       if (last !== null) gaps.push(now - last);
       work.push(game.workMs);
+      for (const { entity, pose } of game.figures().filter((_, index) => index % 8 === 1)) {
+        const [before, far] = [places.get(entity), Math.hypot(pose.x - game.pose.x, pose.z - game.pose.z) > 10];
+        if (before)
+          speeds[far ? 'far' : 'near'].push((1000 * Math.hypot(pose.x - before.x, pose.z - before.z)) / (now - last));
+        places.set(entity, { ...pose });
+      }
       last = now;
       game.walker.hold(Math.sin(now / 1500), Math.cos(now / 1500));
       if (now - began < ms) return requestAnimationFrame(frame);
@@ -30,6 +38,8 @@ function measure(ms) {
         frame_ms_p99: at(gaps, 0.99),
         script_ms_median: at(work, 0.5),
         script_ms_p99: at(work, 0.99),
+        near_speed_median_p99_most: [0.5, 0.99, 1].map((share) => at(speeds.near, share)),
+        far_speed_median_p99_most: [0.5, 0.99, 1].map((share) => at(speeds.far, share)),
         packets_a_second: Math.round(((game.client.stats.packets - packets) * 1000) / (now - began)),
       });
     });
@@ -45,7 +55,7 @@ const crowd = throng([
   '--count',
   String(bots),
   '--script',
-  'plaza',
+  'festival',
   '--seconds',
   lasting,
 ]);

@@ -149,6 +149,18 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
         builder
     }
 
+    /// Shows everyone which group the entity is in, such as a party. However dense the crowd, its owner then hears
+    /// every tick of up to 40 others whose value is the same.
+    pub fn group_field<V: Describe + Serialize + PartialEq>(
+        self,
+        name: &str,
+        read: impl Fn(&C) -> V + Send + Sync + 'static,
+    ) -> Self {
+        let builder = self.field(name, Audience::Everyone, read);
+        builder.registry.schema.fields.last_mut().into_iter().for_each(|spec| spec.focus = true);
+        builder
+    }
+
     /// Lets neighbours' rules read the whole component, as it was at the end of the last tick.
     pub fn observed(mut self) -> Self {
         self.spec().observed = true;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Serialize;
-use throng_schema::{EntityId, Schema, encode};
+use throng_schema::{Audience, EntityId, Schema, encode};
 use throng_terrain::Terrain;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -216,7 +216,10 @@ impl Game {
     /// Differs between games whose registered names or content differ.
     pub(crate) fn fingerprint(&self) -> u64 {
         *self.0.fingerprint.get_or_init(|| {
-            let rules = encode(&(&self.registry().names, &self.registry().schema));
+            // Which fields make a group matters to replication alone.
+            let mut schema = self.registry().schema.clone();
+            schema.fields.iter_mut().for_each(|spec| spec.focus &= spec.audience == Audience::Owner);
+            let rules = encode(&(&self.registry().names, &schema));
             xxh3_64_with_seed(&rules, self.content().source.fingerprint())
         })
     }

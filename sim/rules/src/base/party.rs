@@ -3,7 +3,6 @@
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
 use throng_kernel::{Enlist, Registry};
-use throng_schema::Audience;
 
 /// On the members of a party, who have equal ones. Neighbours can observe it.
 #[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -11,7 +10,7 @@ use throng_schema::Audience;
 pub struct Party(u64);
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<Party>("party").field("id", Audience::Everyone, |party| party.0).observed();
+    registry.component::<Party>("party").group_field("id", |party| party.0).observed();
 
     registry.on_message::<Enlist, ()>("enlist", |turn, _, Enlist { party }, ()| {
         match party {

@@ -2,6 +2,8 @@
 
 mod budget;
 mod convergence;
+mod festival;
+mod ground;
 mod interest;
 mod smoothness;
 mod stage;

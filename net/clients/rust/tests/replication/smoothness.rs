@@ -2,41 +2,47 @@
 
 use glam::Vec3;
 
-use crate::stage::*;
+use crate::{festival::Crowd, stage::*};
 
 const STEP: f32 = 5.0 / 30.0;
 
 #[test]
-fn a_runner_is_drawn_without_jumps_through_every_tier() {
-    let mut stage = Stage::new(120.0, 170.0, 200.0, 8);
-    let (avatar, runner) = (stage.spawn(Vec3::ZERO), stage.spawn(Vec3::new(-58.0, 0.0, 1.0)));
-    let crowd = stage.crowd(3000);
-    stage.watch(avatar);
-    stage.run(200);
-    let (mut drawn, mut heard) = (vec![stage.position(runner)], vec![stage.position(runner)]);
-    for _ in 0..690 {
-        crowd.iter().for_each(|&id| stage.fidget(id));
-        stage.put(runner, stage.position(runner) + Vec3::X * STEP);
-        stage.tick();
+fn in_a_crowd_with_loss_a_correction_is_never_a_jump() {
+    let mut crowd = Crowd::new(5000, 1);
+    crowd.stage.loss = 0.05;
+    let (mut before, mut steps) = (vec![None; 1000], Vec::new());
+    for _ in 0..200 {
+        crowd.tick();
+        let Crowd { stage, movers } = &crowd;
         let replica = &stage.clients[0].replica;
-        let entity = replica.entity(runner).unwrap();
-        drawn.extend([0.0, 0.5].map(|later| replica.smooth_pose(entity, later).position));
-        heard.push(entity.pose().position);
-        if stage.distance(avatar, runner) < 2.0 {
-            assert!(drawn[drawn.len() - 1].distance(stage.position(runner)) < 0.6, "it lags when near");
+        let later = (stage.mirror.tick() as u32 - replica.tick().unwrap()) as f32;
+        for ((id, _), before) in movers.iter().zip(&mut before) {
+            for frame in [0.0, 0.5] {
+                let drawn = replica.smooth_pose(replica.entity(*id).unwrap(), later + frame).position;
+                steps.extend(before.replace(drawn).map(|before| 2.0 * drawn.distance(before) / STEP));
+            }
         }
     }
-    let steps = |track: &[Vec3]| track.windows(2).map(|pair| pair[1].x - pair[0].x).collect::<Vec<_>>();
-    assert!(steps(&heard).iter().any(|&step| step > 20.0 * STEP), "it was never updated rarely");
-    let steps = steps(&drawn);
-    assert!(steps.iter().all(|step| (0.0..STEP / 2.0 * 3.0).contains(step)), "it jumps or backs up");
-    let frozen = steps.iter().filter(|&&step| step == 0.0).count();
-    assert!(frozen < steps.len() / 8, "it stands still in {frozen} of {} frames", steps.len());
+    let fastest = steps.iter().copied().fold(0.0, f32::max);
+    assert!(fastest < 7.0 && p95(steps) < 2.3, "it is drawn at {fastest} times its speed");
+}
 
-    stage.run(120);
-    let replica = &stage.clients[0].replica;
-    let drawn = replica.smooth_pose(replica.entity(runner).unwrap(), 0.0);
-    assert!(drawn.position.distance(stage.position(runner)) < 0.02);
+#[test]
+fn a_mob_that_steps_in_every_third_tick_is_drawn_at_one_speed_for_few_bytes() {
+    let mut stage = Stage::new(120.0, 170.0, 200.0, 0);
+    let (avatar, mob) = (stage.spawn(Vec3::ZERO), stage.spawn(Vec3::X));
+    stage.watch(avatar);
+    let (mut drawn, mut bytes) = (Vec::new(), 0);
+    for tick in 0..200 {
+        if tick % 3 == 0 {
+            stage.put(mob, stage.position(mob) + Vec3::Z * 0.18);
+        }
+        stage.tick();
+        drawn.push(stage.drawn(0, mob).z);
+        bytes += stage.clients[0].last_packet.len() * usize::from(tick >= 20);
+    }
+    assert!(drawn[20..].windows(2).all(|pair| (pair[1] - pair[0] - 0.06).abs() < 0.03), "{drawn:?}");
+    assert!(bytes < 200, "{bytes}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub(crate) const HEALTH: FieldId = FieldId(0);
 pub(crate) const NAME: FieldId = FieldId(1);
 pub(crate) const GOLD: FieldId = FieldId(2);
 pub(crate) const TARGET: FieldId = FieldId(3);
+pub(crate) const PARTY: FieldId = FieldId(4);
 /// Its tag takes two bytes.
 pub(crate) const RARE: FieldId = FieldId(40);
 pub(crate) const HIT: EventId = EventId(0);
@@ -28,12 +29,18 @@ pub(crate) fn schema() -> Arc<Schema> {
     schema
         .fields
         .extend((4..=40).map(|n| FieldSpec::new(format!("spare{n}"), Type::U32, Audience::Everyone)));
+    schema.fields[4].focus = true;
     schema.events = vec![
         EventSpec::new("hit", Type::U32, Audience::Everyone),
         EventSpec::new("whisper", Type::U32, Audience::Owner),
     ];
     schema.events[0].focus = true;
     Arc::new(schema)
+}
+
+pub(crate) fn p95(mut values: Vec<f32>) -> f32 {
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() * 95 / 100).copied().unwrap_or(0.0)
 }
 
 #[derive(Default)]
@@ -64,6 +71,8 @@ pub(crate) struct Stage {
     pub(crate) duplicates: f32,
     /// The most ticks by which one is late.
     pub(crate) jitter: u64,
+    /// The share of ticks in which a client's link is not ready for a packet.
+    pub(crate) skips: f32,
     frames: Frames,
     births: u64,
     views: u8,
@@ -76,7 +85,15 @@ impl Stage {
 
     pub(crate) fn starting_at(tick: Tick, side: f32, inner: f32, outer: f32, seed: u64) -> Self {
         let corner = Vec3::new(side / 2.0, 0.0, side / 2.0);
-        let scene = Scene::new("stage", [-corner, corner + Vec3::Y], inner, outer);
+        Self::of(Scene::new("stage", [-corner, corner + Vec3::Y], inner, outer), tick, seed)
+    }
+
+    /// Everything is in view.
+    pub(crate) fn on(bounds: [Vec3; 2], seed: u64) -> Self {
+        Self::of(Scene::new("stage", bounds, 200.0, 230.0), 0, seed)
+    }
+
+    fn of(scene: Scene, tick: Tick, seed: u64) -> Self {
         Self {
             rng: fastrand::Rng::with_seed(seed),
             mirror: Mirror::new(schema(), &scene, &Frames::new(tick)).unwrap(),
@@ -86,6 +103,7 @@ impl Stage {
             loss: 0.0,
             duplicates: 0.0,
             jitter: 0,
+            skips: 0.0,
             frames: Frames::new(tick + 1),
             births: 0,
             views: 0,
@@ -192,6 +210,7 @@ impl Stage {
     pub(crate) fn tick(&mut self) {
         self.apply();
         let now = self.mirror.tick();
+        let mut dice = self.rng.clone();
         let mut fate = || {
             let copies = usize::from(self.rng.f32() >= self.loss)
                 * (1 + usize::from(self.rng.f32() < self.duplicates));
@@ -200,7 +219,9 @@ impl Stage {
         for client in &mut self.clients {
             client.last_packet.clear();
             client.seen.clear();
-            if self.mirror.write(client.watcher, client.budget, &mut client.last_packet) {
+            if dice.f32() >= self.skips
+                && self.mirror.write(client.watcher, client.budget, &mut client.last_packet)
+            {
                 assert!(client.last_packet.len() <= client.budget.max(REQUIRED_BYTES));
                 client.down.extend(fate().into_iter().map(|due| (due, client.last_packet.clone())));
             }
@@ -219,6 +240,13 @@ impl Stage {
         (0..ticks).for_each(|_| self.tick());
     }
 
+    /// Where the client draws the entity in this tick, whether or not its packet has come.
+    pub(crate) fn drawn(&self, client: usize, id: EntityId) -> Vec3 {
+        let replica = &self.clients[client].replica;
+        let later = (self.mirror.tick() as u32).wrapping_sub(replica.tick().unwrap());
+        replica.smooth_pose(replica.entity(id).unwrap(), later as f32).position
+    }
+
     /// Ticks since the client last heard of the entity.
     pub(crate) fn age(&self, client: usize, id: EntityId) -> u32 {
         (self.mirror.tick() as u32).wrapping_sub(self.clients[client].replica.entity(id).unwrap().updated())
@@ -226,7 +254,7 @@ impl Stage {
 
     /// Compares every replica with a brute-force reading of the world and the two radii.
     pub(crate) fn assert_converged(&self) {
-        for Client { avatar, replica, .. } in &self.clients {
+        for Client { avatar, replica, budget, .. } in &self.clients {
             for held in replica.entities() {
                 let thing = self.things.get(&held.id()).unwrap_or_else(|| panic!("{} is a ghost", held.id()));
                 assert!(
@@ -243,7 +271,12 @@ impl Stage {
                 let public = thing.fields.iter().filter(|(field, _)| ![GOLD, TARGET].contains(field));
                 let public: BTreeMap<_, _> =
                     public.map(|(field, value)| (*field, value.as_slice())).collect();
-                assert_eq!(held.fields().collect::<BTreeMap<_, _>>(), public, "of {}", held.id());
+                assert_eq!(
+                    held.fields().collect::<BTreeMap<_, _>>(),
+                    public,
+                    "of {}, seen by {avatar} at {budget}",
+                    held.id()
+                );
             }
             for id in self.things.keys().filter(|&&id| self.distance(*avatar, id) <= self.scene.inner_radius)
             {

@@ -12,7 +12,7 @@ async function drain(readable, take) {
   }
 }
 
-async function connect(name, realm, version = 1) {
+async function connect(name, realm, version = 2) {
   const hashes = realm.certificates.map((hex) => ({ algorithm: 'sha-256', value: bytes(hex) }));
   const session = new WebTransport(`https://${realm.quic}/`, realm.pinned ? { serverCertificateHashes: hashes } : {});
   session.closed.then(
@@ -35,7 +35,7 @@ async function connect(name, realm, version = 1) {
 const realm = await (await fetch('/realm')).json();
 const links = {};
 const verbs = {
-  connect: async (name, version) => (links[name] = await connect(name, realm, Number(version ?? 1))),
+  connect: async (name, version) => (links[name] = await connect(name, realm, Number(version ?? 2))),
   stream: (name, hex) => links[name].writer.write(bytes(hex)),
   datagram: (name, hex) => links[name].datagrams.write(bytes(hex)),
   leave: (name, code) => links[name].session.close({ closeCode: Number(code) }),

@@ -117,8 +117,8 @@ fn a_browser_plays_beside_a_native_client_within_the_same_limits_and_learns_why_
     page.enters("b");
     page.does(&format!("datagram b {}", "00".repeat(1025)));
     page.says("b closed 5 a datagram may have 1024 bytes");
-    page.does("connect c 2");
-    page.says("c closed 1 the server speaks protocol 1");
+    page.does("connect c 1");
+    page.says("c closed 1 the server speaks protocol 2");
 
     for (name, code, reason) in [("d", 0, Reason::Left), ("e", 8, Reason::Idle), ("f", 17, Reason::Left)] {
         let client = page.enters(name);

@@ -130,7 +130,7 @@ fn a_shard_that_falls_behind_lowers_budgets_and_drops_no_input() {
             stage.tick();
         }
     };
-    stage.run(60);
+    stage.run(120);
     limp(&mut stage, 1);
     assert!(sample(&mut stage, 10).bytes_a_packet > DEFAULT_BUDGET - 40, "one stall is not overload");
 

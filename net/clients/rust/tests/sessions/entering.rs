@@ -49,8 +49,8 @@ fn a_client_of_another_version_is_told_so_whatever_follows_its_preamble() {
     for carrier in CARRIERS {
         let mut stage = Stage::new(carrier, 0);
         stage.connect_mute();
-        stage.say(0, &[&preamble(VERSION + 8)[..], &[0xff; 40]].concat(), None);
-        let told = Closed::new(Reason::Version, "the server speaks protocol 1, and the client 9");
+        stage.say(0, &[&preamble(1)[..], &[0xff; 40]].concat(), None);
+        let told = Closed::new(Reason::Version, "the server speaks protocol 2, and the client 1");
         assert_eq!(stage.until_closed(30, 0), told);
     }
 }

@@ -30,10 +30,10 @@ fn what_is_not_a_realm_gets_an_error_that_names_the_cause() {
     let http = http();
     for (page, cause) in [
         ("<html>".to_owned(), "it is not JSON"),
-        (r#"{"protocol": 2, "doors": []}"#.to_owned(), "the server speaks protocol 2, and this client 1"),
-        (r#"{"protocol": 1, "quic": "127.0.0.1:1"}"#.to_owned(), "certificates"),
+        (r#"{"protocol": 1, "doors": []}"#.to_owned(), "the server speaks protocol 1, and this client 2"),
+        (r#"{"protocol": 2, "quic": "127.0.0.1:1"}"#.to_owned(), "certificates"),
         (
-            r#"{"protocol": 1, "quic": "127.0.0.1:1", "certificates": ["é"], "pinned": true}"#.to_owned(),
+            r#"{"protocol": 2, "quic": "127.0.0.1:1", "certificates": ["é"], "pinned": true}"#.to_owned(),
             "64 hex digits",
         ),
         (" ".repeat(100_000), "it is over 65536 bytes"),
@@ -66,7 +66,7 @@ fn a_client_keeps_no_http_connection_open() {
     let asking = std::thread::spawn(move || Server::discover(&url));
     let (mut stream, _) = listener.accept().unwrap();
     BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-    let body = r#"{"protocol": 1, "quic": "127.0.0.1:1", "certificates": [], "pinned": true}"#;
+    let body = r#"{"protocol": 2, "quic": "127.0.0.1:1", "certificates": [], "pinned": true}"#;
     write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     let _kept = asking.join().unwrap().unwrap();
     stream.set_read_timeout(Some(Duration::from_secs(10))).unwrap();

@@ -29,6 +29,7 @@ pub(crate) const ASK: CommandId = CommandId(4);
 pub(crate) const NOTE: EventId = EventId(0);
 /// The hash of the content.
 pub(crate) const CONTENT: EventId = EventId(1);
+const MOOD: FieldId = FieldId(2);
 const CELL: Cell = Cell { x: 0, z: 0 };
 
 /// A floor of 40 m square, with a wall from (5, -10) to (5, 10).
@@ -45,6 +46,7 @@ pub(crate) fn schema() -> Arc<Schema> {
     schema.fields = vec![
         FieldSpec::new(movement::FOOTING, Footing::describe(), Audience::Owner),
         FieldSpec::new(movement::SPEED, Type::F32, Audience::Owner),
+        FieldSpec::new("mood", Type::Text, Audience::Everyone),
     ];
     schema.commands = vec![
         CommandSpec::new(movement::MOVE, Move::describe(), Delivery::Datagram),
@@ -228,9 +230,12 @@ impl Game {
 
     fn push_crowd(&self, frames: &mut Frames, change: Change) {
         for number in 0..self.crowd {
-            let (sin, cos) = (number as f32 + self.tick as f32 / 60.0).sin_cos();
+            // Nothing of them can be guessed, so they fill any budget.
+            let mut rng = fastrand::Rng::with_seed(self.tick << 20 | number);
+            let (sin, cos) = (number as f32 + self.tick as f32 / 60.0 + rng.f32() / 20.0).sin_cos();
             let position = vec3(sin, 0.0, cos) * (3 + number % 16) as f32;
             frames.push_entry(EntityId::from_bits(number), CELL, change, Pose { position, facing: 0 });
+            frames.push_field(MOOD, Some(&encode(&format!("{:040}", rng.u64(..)))));
         }
     }
 }

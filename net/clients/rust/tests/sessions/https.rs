@@ -44,7 +44,7 @@ fn serve(own: &Own, elsewhere: String) -> (u16, Worker) {
         let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
         let Some(request) = head.first() else { return };
         let status = if request.starts_with("GET /realm ") { "200 OK" } else { "302 Found" };
-        let body = r#"{"protocol": 1, "quic": "127.0.0.1:4433", "certificates": [], "pinned": true}"#;
+        let body = r#"{"protocol": 2, "quic": "127.0.0.1:4433", "certificates": [], "pinned": true}"#;
         let head = format!("HTTP/1.1 {status}\r\nLocation: {elsewhere}\r\nContent-Length: {}", body.len());
         let _ = stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes());
     });

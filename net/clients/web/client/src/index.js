@@ -4,7 +4,7 @@ export { byteLength } from './bytes.js';
 export { Client } from './client.js';
 export { decode, encode } from './codec.js';
 export { Content } from './content.js';
-export { distance } from './glide.js';
+export { distance } from './motion.js';
 export { fetchContent } from './http.js';
 export { Closed } from './reasons.js';
 export { directionOf, headingOf } from './terrain/heading.js';
@@ -15,7 +15,7 @@ export { unsupported } from './webtransport.js';
 /**
  * @typedef {import('./bytes.js').Vec3} Vec3
  * @typedef {import('./content.js').Resource} Resource
- * @typedef {import('./glide.js').Pose} Pose
+ * @typedef {import('./motion.js').Pose} Pose
  * @typedef {import('./reasons.js').Reason} Reason
  * @typedef {import('./replica.js').Entity} Entity
  * @typedef {import('./replica.js').GameEvent} GameEvent

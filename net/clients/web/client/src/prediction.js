@@ -1,5 +1,5 @@
 // The avatar moves at once, by the server's own routine, and is corrected when the server disagrees.
-import { distance } from './glide.js';
+import { distance } from './motion.js';
 
 /**
  * @import { Vec3 } from './bytes.js'

@@ -1,13 +1,16 @@
 // What a client holds of the map around its avatar, kept from state packets.
+import { Bits, HANDLE_BITS } from './bits.js';
 import { Malformed, Reader } from './bytes.js';
 import { readValue } from './codec.js';
-import { Glide } from './glide.js';
-import { poseReader } from './poses.js';
+import { Follower } from './follower.js';
+import { motionReader, periodBits, readBasis } from './motion.js';
 import { numbered } from './schema.js';
 
 /**
- * @import { Pose } from './glide.js'
+ * @import { Told } from './follower.js'
+ * @import { Basis, Motion, Pose } from './motion.js'
  * @import { Schema } from './schema.js'
+ * @import { Terrain } from './terrain/terrain.js'
  * @import { Scene } from './wire.js'
  *
  * @typedef {object} GameEvent
@@ -20,7 +23,12 @@ import { numbered } from './schema.js';
  * @typedef {[string, any][]} Changes Fields with their values, or with `undefined` if they are lost.
  */
 
-const HANDLE_BITS = 21;
+/** The low bits of an id, which those born in one cell share. */
+const BIRTHPLACE_BITS = 20;
+/** The order of a section of numbers whose handles follow one another. */
+const RUN = 15;
+/** Ticks after the newest packet at which all that is drawn stops, since the link has. */
+const SILENT_TICKS = 32;
 /** @type {Changes} */
 const UNCHANGED = [];
 
@@ -34,21 +42,29 @@ function apply(values, changes) {
 
 /** An entity in view. */
 export class Entity {
-  #glide;
+  #replica;
+  /** @type {Told} */
+  #told;
+  /** The newest mark of a teleport. */
+  #mark;
+  #follower = new Follower();
 
-  /** @param {bigint} id @param {Pose} pose @param {number} tick */
-  constructor(id, pose, tick) {
+  /** @param {bigint} id @param {Motion} motion @param {Replica} replica */
+  constructor(id, motion, replica) {
     this.id = id;
     /** Its public fields, by name. Entities may share a value, so do not change one. @type {Map<string, any>} */
     this.fields = new Map();
     /** Counts changes of its fields, so that what is derived from them can be cached. */
     this.revision = 0;
-    this.#glide = new Glide(pose, tick);
+    this.#replica = replica;
+    this.#told = { motion, tick: replica.tick, teleports: 0 };
+    this.#mark = motion.teleport ?? 0;
   }
 
-  /** Its newest pose. `poseAt` is the one to draw. */
+  /** Its pose in the tick of the newest packet: a guess, unless it is at rest or in focus. `poseAt` is the one to draw. */
   get pose() {
-    return this.#glide.to;
+    const [{ motion, tick }, now] = [this.#told, this.#replica.tick];
+    return tick === now || motion.still ? motion.pose : motion.guess(now - tick, { ...motion.pose });
   }
 
   /** A field's value, or `undefined` if it has none. @param {string} field */
@@ -57,19 +73,24 @@ export class Entity {
   }
 
   /** Where to draw it at `stay.drawTick()`. @param {number} tick @param {Pose} [out] Saves an allocation. */
-  poseAt(tick, out = { ...this.pose }) {
-    return this.#glide.at(tick, out);
+  poseAt(tick, out = { ...this.#told.motion.pose }) {
+    const replica = this.#replica;
+    return this.#follower.draw(this.#told, replica.terrain, Math.min(tick, replica.tick + SILENT_TICKS), out);
   }
 
-  /**
-   * For the replica alone.
-   * @param {number} tick @param {number} period @param {number} lap @param {Pose} pose @param {Changes} changes
-   */
-  update(tick, period, lap, pose, changes) {
-    this.#glide.aim(pose, tick, period, lap);
-    if (changes.length === 0) return;
+  /** For the replica alone. @param {Motion} motion */
+  move(motion) {
+    const [{ tick }, mark] = [this.#replica, motion.teleport ?? this.#mark];
+    // A correction that many share may follow the exact motion of one in focus.
+    if (this.#told.tick === tick) return;
+    this.#told = { motion, tick, teleports: this.#told.teleports + Number(mark !== 0 && mark !== this.#mark) };
+    this.#mark = mark;
+  }
+
+  /** For the replica alone. @param {Changes} changes */
+  change(changes) {
     apply(this.fields, changes);
-    this.revision++;
+    if (changes.length > 0) this.revision++;
   }
 }
 
@@ -85,26 +106,28 @@ export class Replica {
   started = false;
   /** A bit for each of the 32 ticks before the newest, set if its packet came. */
   earlier = 0;
+  /** The ground that entities are drawn along. @type {Terrain | null} */
+  terrain = null;
 
   /** @type {Map<number, Entity>} */
   #handles = new Map();
-  /** The longest period heard of lately. */
-  #lap = 0;
   /** Of the packet being read. @type {Map<number, Entity>} */
   #departed = new Map();
-  /** @type {Changes} */
-  #lastArrival = UNCHANGED;
+  /** @type {Basis | null} */
+  #basis = null;
+  /** @type {Map<number, {birthplace: number, changes: Changes}>} */
+  #templates = new Map();
   /** @type {{name: string, subject: number, other: number, value: any}[]} */
   #unnamed = [];
   #schema;
   #view;
-  #readPose;
+  #readMotion;
 
   /** @param {Schema} schema @param {Scene} scene @param {number} view @param {number} tick About the first packet's. */
   constructor(schema, scene, view, tick) {
     this.#schema = schema;
     this.#view = view;
-    this.#readPose = poseReader(scene);
+    this.#readMotion = motionReader(scene);
     /** The newest packet's tick. It does not wrap. */
     this.tick = tick;
   }
@@ -129,8 +152,8 @@ export class Replica {
         this.events.push({ name, value, tick: this.tick, subject: id(subject), other: id(other) });
     }
     this.#departed.clear();
-    this.#lastArrival = UNCHANGED;
-    this.#lap = Math.max(this.#lap - 1, 0);
+    this.#templates.clear();
+    this.#basis = null;
     return true;
   }
 
@@ -143,64 +166,94 @@ export class Replica {
     };
     const tag = reader.u8();
     if (tag === 0) {
-      apply(this.own, this.#update(reader, handle(), 1));
+      apply(this.own, this.#update(reader, handle()));
     } else if (tag === 1) {
       apply(this.own, this.#fields(reader));
     } else if (tag === 2) {
       counted(() => this.#depart(handle()));
     } else if (tag === 3) {
-      counted(() => this.#arrive(reader, handle(), reader.big()));
+      counted(() => this.#arrive(reader, handle()));
     } else if (tag === 4) {
-      const period = reader.u8();
-      counted(() => this.#update(reader, handle(), period));
+      counted(() => this.#update(reader, handle()));
     } else if (tag === 5) {
-      const [period, page, mask] = [reader.u8(), reader.varint(HANDLE_BITS - 6), reader.bytes(8)];
-      for (let bit = 0; bit < 64; bit++) {
-        if ((mask[bit >> 3] >> (bit & 7)) & 1) this.#update(reader, page * 64 + bit, period);
-      }
+      counted(() => {
+        const [entity, changes] = [this.#handles.get(handle()), this.#fields(reader)];
+        entity?.change(changes);
+      });
     } else if (tag === 6) {
       counted(() => {
         const { name, type } = numbered(this.#schema.events, reader.varint(16));
         const [subject, other] = [handle(), reader.varint(HANDLE_BITS + 1) - 1];
         this.#unnamed.push({ name, subject, other, value: readValue(type, reader) });
       });
+    } else if (tag === 7) {
+      this.#motions(reader);
+    } else if (tag === 8) {
+      this.#numbers(reader);
+    } else if (tag === 9) {
+      this.#basis = readBasis(reader);
+    } else if (tag === 10) {
+      this.#templates.set(reader.u8(), { birthplace: reader.varint(BIRTHPLACE_BITS), changes: this.#fields(reader) });
     } else {
       throw new Malformed(`a state packet has the unknown section ${tag}`);
     }
   }
 
-  /** @param {Reader} reader @param {number} handle @param {number} period */
-  #update(reader, handle, period) {
-    const hasFields = reader.data[reader.at] & 1;
-    const pose = this.#readPose(reader);
-    const changes = hasFields ? this.#fields(reader) : UNCHANGED;
-    const entity = this.#handles.get(handle);
-    if (entity) {
-      this.#lap = Math.max(this.#lap, period);
-      entity.update(this.tick, period, this.#lap, pose, changes);
-    }
+  /** @param {Reader} reader @param {number} handle */
+  #update(reader, handle) {
+    const bits = new Bits(reader);
+    const [motion, hasFields] = [this.#readMotion(bits, 0, null), bits.take(1)];
+    bits.end();
+    const [entity, changes] = [this.#handles.get(handle), hasFields ? this.#fields(reader) : UNCHANGED];
+    entity?.move(motion);
+    entity?.change(changes);
     return changes;
   }
 
-  /** @param {Reader} reader @param {number} handle @param {bigint} id */
-  #arrive(reader, handle, id) {
-    const hasFields = reader.data[reader.at] & 1;
-    const pose = this.#readPose(reader);
-    const changes = hasFields ? this.#fields(reader) : UNCHANGED;
-    for (const change of changes.filter(([, value]) => value === undefined)) {
-      const same = this.#lastArrival.find(([name]) => name === change[0]);
-      if (!same) throw new Malformed('an arrival repeats a field that the one before it lacks');
-      change[1] = same[1];
+  /** @param {Reader} reader */
+  #motions(reader) {
+    const [form, count, bits] = [reader.u8(), reader.fixed16(), new Bits(reader)];
+    const period = 2 ** periodBits(form >> 4);
+    for (let index = 0, number = -1; index < count; index++) {
+      number = bits.after(number, form & 15);
+      const motion = this.#readMotion(bits, form >> 4, this.#basis);
+      this.#handles.get(number * period + (this.tick % period))?.move(motion);
     }
-    this.#lastArrival = changes;
+    bits.end();
+  }
+
+  /** @param {Reader} reader */
+  #numbers(reader) {
+    const [order, count, width] = [reader.u8(), reader.fixed16(), reader.u8()];
+    const [{ name, type }, least] = [numbered(this.#schema.fields, reader.varint(12)), reader.varint()];
+    if (width > 32 || (type !== 'u16' && type !== 'u32' && type !== 'u64'))
+      throw new Malformed(`${name} is no such number`);
+    const bits = new Bits(reader);
+    for (let index = 0, handle = -1; index < count; index++) {
+      handle = order === RUN && index > 0 ? handle + 1 : bits.after(handle, order);
+      const value = least + bits.take(width);
+      this.#handles.get(handle)?.change([[name, type === 'u64' ? BigInt(value) : value]]);
+    }
+    bits.end();
+  }
+
+  /** @param {Reader} reader @param {number} handle */
+  #arrive(reader, handle) {
+    const [head, bits] = [reader.u8(), new Bits(reader)];
+    const motion = this.#readMotion(bits, (head >> 4) & 7, this.#basis);
+    bits.end();
+    const template = head & 15 ? this.#templates.get(head & 15) : { birthplace: 0, changes: UNCHANGED };
+    if (!template) throw new Malformed('an arrival has a template that its packet lacks');
+    const id = (reader.big() << BigInt(BIRTHPLACE_BITS)) | BigInt(reader.varint(BIRTHPLACE_BITS) ^ template.birthplace);
 
     let entity = this.#handles.get(handle);
     if (entity?.id !== id) {
       this.#depart(handle);
-      entity = new Entity(id, pose, this.tick);
+      entity = new Entity(id, motion, this);
     }
+    entity.move(motion);
     entity.fields.clear();
-    entity.update(this.tick, 1, this.#lap, pose, changes);
+    entity.change(head >> 7 ? [...template.changes, ...this.#fields(reader)] : template.changes);
     this.#handles.set(handle, entity);
     this.entities.set(id, entity);
   }

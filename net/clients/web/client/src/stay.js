@@ -49,6 +49,7 @@ export class Stay {
   /** @param {Terrain} terrain */
   setTerrain(terrain) {
     this.terrain = terrain;
+    this.replica.terrain = terrain;
     this.prediction?.setTerrain(terrain);
   }
 

@@ -27,7 +27,7 @@ import { Closed } from './reasons.js';
  */
 
 /** The protocol's version. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 /** The preamble and the login. @param {Login} login */
 export function greeting({ credentials, map, character, avatar }) {

@@ -30,6 +30,10 @@ fn schema() -> Schema {
     schema
 }
 
+fn millimetres(place: Vec3) -> [i32; 3] {
+    place.to_array().map(|metres| (metres * 1000.0).round() as i32)
+}
+
 /// Every entity's id, pose and fields, in the order of their ids.
 fn holdings(replica: &Replica) -> Value {
     let mut entities: Vec<_> = replica.entities().collect();
@@ -38,9 +42,9 @@ fn holdings(replica: &Replica) -> Value {
         let (Pose { position, facing }, drawn) = (entity.pose(), replica.smooth_pose(entity, 0.5).position);
         json!([
             entity.id().to_bits().to_string(),
-            position.to_array().map(f32::to_bits),
+            millimetres(position),
             facing,
-            drawn.to_array().map(|metres| (metres * 1000.0).round() as i32),
+            millimetres(drawn),
             entity.get::<u32>(HEALTH),
             entity.get::<String>(NAME),
             entity.get::<Option<String>>(TITLE).flatten(),
@@ -70,22 +74,37 @@ fn the_packets_are_what_the_server_sends() {
             frames.push_entry(id, Cell::default(), Change::Removed, pose);
         }
         for (index, (id, pose)) in things.iter_mut().enumerate() {
-            *pose = Pose { position: pose.position + offset(&mut rng), facing: rng.u16(..) };
+            // They stand, run, curve, jitter, climb and teleport, so that every form of motion is sent.
+            let (kind, way) = (id.to_bits() % 8, throng_terrain::direction_of(pose.facing) / 6.0);
+            pose.position += match kind {
+                0 if age % 20 > 5 => Vec3::ZERO,
+                1 => offset(&mut rng),
+                2 => Vec3::new(way.y, 0.01, way.x) * 0.7,
+                3 if rng.u8(..100) == 0 => offset(&mut rng) * 9.0,
+                _ => Vec3::new(way.x, 0.0, way.y),
+            };
+            pose.facing = if rng.u8(..12) == 0 {
+                rng.u16(..)
+            } else {
+                pose.facing.wrapping_add(if kind > 5 { 500 } else { 0 })
+            };
             pose.position.x += if index == 0 { 0.2 } else { 0.0 };
             frames.push_entry(*id, Cell::default(), Change::Changed, *pose);
             match rng.u8(..if index == 0 { 6 } else { 60 }) {
                 0 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..)))),
+                4..8 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..300)))),
+                _ if age == 50 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..9)))),
                 1 => frames.push_field(GOLD, Some(&encode(&rng.i64(..)))),
                 2 => frames.push_field(TITLE, Some(&encode(&Some("Þane")))),
                 3 => frames.push_field(TITLE, None),
                 _ => {}
             }
         }
-        while things.len() < 150 {
+        while things.len() < 500 {
             births += 1;
             // Ids that differ only below a double's precision.
             let id = EntityId::from_bits(u64::MAX - births);
-            let spread = if things.is_empty() { 0.0 } else { 55.0 };
+            let spread = if things.is_empty() { 0.0 } else { 45.0 };
             let pose = Pose { position: offset(&mut rng) * spread, facing: rng.u16(..) };
             frames.push_entry(id, Cell::default(), Change::Arrived, pose);
             frames.push_field(HEALTH, Some(&encode(&100u32)));
@@ -104,7 +123,7 @@ fn the_packets_are_what_the_server_sends() {
 
         let watcher = *watcher.get_or_insert_with(|| mirror.watch(things[0].0, VIEW).unwrap());
         let mut packet = Vec::new();
-        assert!(mirror.write(watcher, if age < 20 { 1120 } else { 450 }, &mut packet));
+        assert!(mirror.write(watcher, if age < 60 { 1120 } else { 450 }, &mut packet));
         let arriving = match rng.u8(..10) {
             0 => vec![],
             1 => late.replace(packet).into_iter().collect(),
@@ -112,6 +131,7 @@ fn the_packets_are_what_the_server_sends() {
         };
         for packet in arriving {
             let new = replica.receive(&packet).unwrap();
+            replica.entities().for_each(|entity| _ = replica.smooth_pose(entity, 0.0));
             let id = |id: EntityId| id.to_bits().to_string();
             let events = replica.events().iter().map(|seen| {
                 json!([id(seen.subject), seen.other.map(id), decode::<u32>(&seen.payload).unwrap()])
@@ -126,7 +146,7 @@ fn the_packets_are_what_the_server_sends() {
             }));
             mirror.acknowledge(watcher, replica.ack().unwrap());
         }
-        if age % 30 == 0 {
+        if age % 45 == 0 {
             entries.push(json!({ "entities": holdings(&replica) }));
         }
     }

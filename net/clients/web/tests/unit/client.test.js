@@ -11,7 +11,7 @@ import { link, say, sha256, terrainBytes } from './stage.js';
 const CONTENT = JSON.stringify({ version: 1, resources: { mob: { dog: { name: 'Dog' } } } });
 
 /** Real HTTP, and links that the test answers by hand. */
-async function realm(t, { protocol = 1, terrain = terrainBytes } = {}) {
+async function realm(t, { protocol = 2, terrain = terrainBytes } = {}) {
   const files = new Map([
     ['/realm', JSON.stringify({ protocol, quic: '0.0.0.0:4433', certificates: [], pinned: true })],
     [`/terrain/${sha256(terrainBytes)}`, terrain],
@@ -121,8 +121,8 @@ test('each failure before play has its own reason', options, async (t) => {
   assert.equal(await reasonOf(new Client(url)), 'unsupported');
   assert.match(await reasonOf(connect({}, `${url}/nothing`)), /^no_realm: .* answered 404/);
   assert.match(
-    await reasonOf((await realm(t, { protocol: 2 })).connect({})),
-    /^version: .* protocol 2, and this client 1/,
+    await reasonOf((await realm(t, { protocol: 1 })).connect({})),
+    /^version: .* protocol 1, and this client 2/,
   );
   const damaged = reasonOf(connect({}));
   await answer(...admit('token'));

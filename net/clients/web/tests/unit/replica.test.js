@@ -5,7 +5,7 @@ import { Inputs } from '../../client/src/inputs.js';
 import { Replica } from '../../client/src/replica.js';
 import { readSchema } from '../../client/src/schema.js';
 import { readScene } from '../../client/src/wire.js';
-import { bitsOf, vectors } from './vectors.js';
+import { vectors } from './vectors.js';
 
 const [head, ...entries] = vectors('packets.jsonl');
 const fresh = (view = head.view) =>
@@ -16,13 +16,14 @@ function compare(replica, expected) {
   assert.equal(held.length, expected.length);
   for (const [index, [id, position, facing, drawn, ...fields]] of expected.entries()) {
     const entity = held[index];
-    assert.deepEqual([String(entity.id), bitsOf(entity.pose), entity.pose.facing], [id, position, facing]);
+    const off = ({ x, y, z }, to) => Math.hypot(x * 1000 - to[0], y * 1000 - to[1], z * 1000 - to[2]);
+    assert.deepEqual([String(entity.id), entity.pose.facing], [id, facing]);
+    assert.ok(off(entity.pose, position) < 2, `${id} is guessed otherwise`);
     assert.deepEqual(
       ['health', 'name', 'f33'].map((field) => entity.get(field) ?? null),
       fields,
     );
-    const { x, y, z } = entity.poseAt(replica.tick + 0.5);
-    assert.ok(Math.hypot(x * 1000 - drawn[0], y * 1000 - drawn[1], z * 1000 - drawn[2]) < 2, `${id} glides otherwise`);
+    assert.ok(off(entity.poseAt(replica.tick + 0.5), drawn) < 2, `${id} is drawn otherwise`);
   }
 }
 
@@ -34,6 +35,7 @@ test("the real encoder's packets, lost and reordered across the tick's wrap, giv
       continue;
     }
     assert.equal(replica.receive(unhex(entry.packet)), entry.new);
+    replica.entities.forEach((entity) => entity.poseAt(replica.tick));
     assert.equal(hex(new Inputs().datagram(head.view, replica).subarray(4)), entry.ack);
     assert.deepEqual(
       replica.events.map((e) => [String(e.subject), e.other && String(e.other), e.value]),

@@ -13,7 +13,7 @@ function begin(...messages) {
 }
 
 test("a guest's first bytes are those of the protocol", () => {
-  assert.equal(hex(begin().wire.written[0]), '5448524701000000050000000000');
+  assert.equal(hex(begin().wire.written[0]), '5448524702000000050000000000');
 });
 
 test('messages are read wherever the stream is cut', () => {

@@ -1,5 +1,4 @@
 // Paths for click-to-move: A* over polygons, pulled taut. They need not match the server's, which only sees steps.
-import { SEARCH_BUDGET } from '../limits.js';
 import { WALL } from './format.js';
 import { add, cross, dot, length, lerp, scale, side, sub } from './plane.js';
 import { nearest, trace } from './surface.js';
@@ -67,9 +66,9 @@ function justInside({ edges }, at) {
 
 /**
  * The corners of a way to a goal, without the start. If none is found, they lead as near as the search came.
- * @param {Polygon[]} polygons @param {Place} from @param {Place} to
+ * @param {Polygon[]} polygons @param {Place} from @param {Place} to @param {number} budget The polygons that it may look at.
  */
-export function findPath(polygons, from, to) {
+export function findPath(polygons, from, to, budget) {
   const straight = trace(polygons, from.polygon, from.at, to.at);
   if (!straight.wall && straight.polygon === to.polygon) return { corners: [to], complete: true };
 
@@ -77,7 +76,7 @@ export function findPath(polygons, from, to) {
   let best = { ...from, cost: 0, estimate: 0, via: null };
   let leastMiss = Infinity;
   const [open, settled] = [new Heap(), new Set()];
-  for (let node = /** @type {Node | undefined} */ (best); node && settled.size < SEARCH_BUDGET; node = open.pop()) {
+  for (let node = /** @type {Node | undefined} */ (best); node && settled.size < budget; node = open.pop()) {
     if (settled.has(node.polygon)) continue;
     settled.add(node.polygon);
     const miss = node.polygon === to.polygon ? -1 : length(sub(nearest(polygons[node.polygon], to.at), to.at));

@@ -1,4 +1,5 @@
 // A baked map: where an avatar can walk, and how high the ground is there.
+import { SEARCH_BUDGET } from '../limits.js';
 import { isFacet } from './facet.js';
 import { cornersOf, readBaked } from './format.js';
 import { directionOf } from './heading.js';
@@ -72,7 +73,11 @@ export class Terrain {
    */
   step(from, heading, metres) {
     if (!(metres > 0 && Number.isFinite(f(metres)))) return from;
-    const delta = rounded(scale(directionOf(heading), Math.min(f(metres), MAX_MOVE)));
+    return this.slide(from, rounded(scale(directionOf(heading), Math.min(f(metres), MAX_MOVE))));
+  }
+
+  /** Moves by so much in x and z, sliding along walls. @param {Spot} from @param {Point} delta @returns {Spot} */
+  slide(from, delta) {
     const anchored = this.#anchor(from);
     if (!anchored) return from;
     const [start, polygon] = [anchored.position, this.#owners[anchored.polygon]];
@@ -89,12 +94,15 @@ export class Terrain {
 
   /** The nearest spot within `reach` metres of a point. @param {Vec3} point @param {number} reach */
   locate(point, reach) {
-    const gaps = this.#boxes.map(([low, high], polygon) => {
-      const [x, z] = [Math.max(low.x - point.x, point.x - high.x, 0), Math.max(low.z - point.z, point.z - high.z, 0)];
-      return { polygon, gap: Math.hypot(x, z) };
+    /** @type {{polygon: number, gap: number}[]} */
+    const gaps = [];
+    this.#boxes.forEach(([low, high], polygon) => {
+      const x = Math.max(low.x - point.x, point.x - high.x, 0);
+      const gap = x > reach ? x : Math.hypot(x, Math.max(low.z - point.z, point.z - high.z, 0));
+      if (gap <= reach) gaps.push({ polygon, gap });
     });
     let [least, best] = [Infinity, /** @type {Spot | null} */ (null)];
-    for (const { polygon, gap } of gaps.filter(({ gap }) => gap <= reach).sort((a, b) => a.gap - b.gap)) {
+    for (const { polygon, gap } of gaps.sort((a, b) => a.gap - b.gap)) {
       if (2 * gap > least) break;
       const spot = this.#spot(polygon, rounded(nearest(this.#polygons[polygon], point)));
       const [aside, above] = [length(sub(spot.position, point)), spot.position.y - point.y];
@@ -117,14 +125,15 @@ export class Terrain {
 
   /**
    * A way to a goal: go straight to each corner in turn. An incomplete one leads as near as was found.
-   * @param {Spot} from @param {Spot} to @returns {{corners: Vec3[], complete: boolean}}
+   * @param {Spot} from @param {Spot} to @param {number} [budget] The polygons that it may look at.
+   * @returns {{corners: Vec3[], complete: boolean}}
    */
-  path(from, to) {
+  path(from, to, budget = SEARCH_BUDGET) {
     const [start, goal] = [this.#anchor(from), this.#anchor(to)];
     if (!start || !goal) return { corners: [], complete: false };
     /** @param {Spot} spot */
     const place = (spot) => ({ polygon: this.#owners[spot.polygon], at: spot.position });
-    const { corners, complete } = findPath(this.#polygons, place(start), place(goal));
+    const { corners, complete } = findPath(this.#polygons, place(start), place(goal), budget);
     return { corners: corners.map(({ polygon, at }) => this.#spot(polygon, rounded(at)).position), complete };
   }
 
