@@ -130,14 +130,16 @@ fn a_shard_that_falls_behind_lowers_budgets_and_drops_no_input() {
             stage.tick();
         }
     };
-    stage.run(120);
+    stage.run(60);
     limp(&mut stage, 1);
-    assert!(sample(&mut stage, 10).bytes_a_packet > DEFAULT_BUDGET - 40, "one stall is not overload");
+    stage.run(10);
+    assert_eq!(stage.shard.metrics().overloaded_ticks, 0, "one stall is not overload");
 
     limp(&mut stage, 30);
     assert!(sample(&mut stage, 5).bytes_a_packet < DEFAULT_BUDGET / 2);
     stage.run(150);
-    assert!(sample(&mut stage, 10).bytes_a_packet > DEFAULT_BUDGET - 40);
+    let recovered = sample(&mut stage, 60);
+    assert!(recovered.bytes_a_packet > DEFAULT_BUDGET - 40, "{recovered:?}");
     let metrics = stage.shard.metrics();
     assert_eq!(
         (metrics.merged_ticks, metrics.inputs_received),

@@ -27,7 +27,13 @@ fn schema() -> Schema {
     schema.fields.push(FieldSpec::new("gold", Type::I64, Audience::Owner));
     schema.fields.extend((3..=TITLE.0).map(|n| public(format!("f{n}"), Option::<String>::describe())));
     schema.events = vec![EventSpec::new("hit", Type::U32, Audience::Everyone)];
+    schema.events[0].focus = true;
     schema
+}
+
+/// One page of handles stands near, and changes nothing but a number.
+fn is_listener(id: EntityId) -> bool {
+    (65..=128).contains(&(u64::MAX - id.to_bits()))
 }
 
 fn millimetres(place: Vec3) -> [i32; 3] {
@@ -70,13 +76,15 @@ fn the_packets_are_what_the_server_sends() {
     for age in 1..=90 {
         let mut frames = Frames::new(FIRST_TICK + age);
         if age % 4 == 0 {
-            let (id, pose) = things.remove(rng.usize(1..things.len()));
+            let (id, pose) = things.remove(rng.usize(200..things.len()));
             frames.push_entry(id, Cell::default(), Change::Removed, pose);
         }
         for (index, (id, pose)) in things.iter_mut().enumerate() {
             // They stand, run, curve, jitter, climb and teleport, so that every form of motion is sent.
             let (kind, way) = (id.to_bits() % 8, throng_terrain::direction_of(pose.facing) / 6.0);
             pose.position += match kind {
+                _ if is_listener(*id) => Vec3::ZERO,
+                4 if age % 3 != 0 => Vec3::ZERO,
                 0 if age % 20 > 5 => Vec3::ZERO,
                 1 => offset(&mut rng),
                 2 => Vec3::new(way.y, 0.01, way.x) * 0.7,
@@ -91,6 +99,7 @@ fn the_packets_are_what_the_server_sends() {
             pose.position.x += if index == 0 { 0.2 } else { 0.0 };
             frames.push_entry(*id, Cell::default(), Change::Changed, *pose);
             match rng.u8(..if index == 0 { 6 } else { 60 }) {
+                _ if is_listener(*id) => frames.push_field(HEALTH, Some(&encode(&rng.u32(..99)))),
                 0 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..)))),
                 4..8 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..300)))),
                 _ if age == 50 => frames.push_field(HEALTH, Some(&encode(&rng.u32(..9)))),
@@ -105,13 +114,16 @@ fn the_packets_are_what_the_server_sends() {
             // Ids that differ only below a double's precision.
             let id = EntityId::from_bits(u64::MAX - births);
             let spread = if things.is_empty() { 0.0 } else { 45.0 };
-            let pose = Pose { position: offset(&mut rng) * spread, facing: rng.u16(..) };
+            let position =
+                if is_listener(id) { offset(&mut rng) + Vec3::X * 9.0 } else { offset(&mut rng) * spread };
+            let pose = Pose { position, facing: rng.u16(..) };
             frames.push_entry(id, Cell::default(), Change::Arrived, pose);
             frames.push_field(HEALTH, Some(&encode(&100u32)));
             frames.push_field(NAME, Some(&encode(&format!("n{}", births / 8))));
             things.push((id, pose));
         }
         let [subject, other] = [(); 2].map(|()| things[rng.usize(..things.len())].0);
+        let subject = if age % 2 == 0 { things[0].0 } else { subject };
         frames.push_event(Event::new(
             EventId(0),
             Cell::default(),
