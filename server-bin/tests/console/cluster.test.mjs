@@ -47,6 +47,10 @@ test('an operator watches a seamless map, acts on a player there, and drains one
   await operator.press('Teleport');
   await ada.until(() => globalThis.throng.pose.x < -44);
 
+  assert.deepEqual(operator.errors, []);
+  const refused = [];
+  page.on('response', (response) => response.status() === 422 && refused.push(response.request().postDataJSON().command));
+
   const host = (await page.textContent('#facts')).match(/, on (\S+?)(,|Ids)/)[1];
   const asked = page.waitForEvent('dialog').then((dialog) => dialog.accept().then(() => dialog.message()));
   await page.locator('#nodes tr', { hasText: host }).getByRole('button', { name: 'Drain' }).click();
@@ -56,5 +60,8 @@ test('an operator watches a seamless map, acts on a player there, and drains one
   await ada.ready();
   await ada.travel(-40, 40);
   assert.ok((await ada.place()).x > -41);
-  assert.deepEqual([operator.errors, await page.textContent('#trouble')], [[], '']);
+  // A poll of the map or the player may be refused while they change hosts. The page must then recover.
+  await operator.until(() => document.querySelector('#trouble').textContent === '');
+  assert.deepEqual(refused.filter((command) => command !== 'look' && command !== 'find'), []);
+  assert.deepEqual(operator.errors.filter((error) => !error.includes('status of 422')), []);
 });
