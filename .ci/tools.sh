@@ -73,6 +73,16 @@ need() {
                 micromamba create -q -y -p "$cache/throng-dotnet" -c conda-forge 'dotnet-sdk=10'
             PATH=$cache/throng-dotnet/lib/dotnet:$PATH
             ;;
+        rust-src)
+            rust_src=$(rustc --print sysroot)/lib/rustlib/src/rust/library
+            [ -d "$rust_src" ] && continue
+            has micromamba || { echo "run \`rustup component add rust-src\`, or install micromamba" >&2 && exit 1; }
+            local version
+            version=$(rustc --version | cut -d' ' -f2)
+            rust_src=$cache/throng-rust-src-$version/lib/rustlib/src/rust/library
+            [ -d "$rust_src" ] ||
+                micromamba create -q -y -p "$cache/throng-rust-src-$version" -c conda-forge "rust-src=$version"
+            ;;
         *) has "$tool" || install_from_debian "$tool" ;;
         esac
     done

@@ -45,7 +45,7 @@ fn older(ages: u8x16, ticks: u32) -> u8x16 {
     ages.saturating_add(u8x16::splat(ticks.min(255) as u8)).min(u8x16::splat(ANY_AGE)).max(ages)
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Ages {
     /// Sorted, and in step with the pages.
     indices: Vec<u32>,

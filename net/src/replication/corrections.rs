@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::{
     ages::Ages,
     bits::{BitWriter, Word, gap_order},
-    motion::{COARSE, EXACT_BYTES, period_bits},
+    forms::{COARSE, EXACT_BYTES, period_bits},
     movers::Forms,
     packet::MOTION,
     set::Set,
@@ -28,7 +28,7 @@ pub(super) const COARSE_BYTES: usize = 4;
 pub(super) type Turns = [Handle; PRECISIONS];
 
 /// What one watcher, or one feed, keeps of its corrections.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Corrector {
     pub(super) ages: Ages,
     pub(super) slope: Slope,

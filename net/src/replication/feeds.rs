@@ -12,11 +12,11 @@ use super::{
     NEAR_METRES,
     ages::{Ages, OVERDUE},
     corrections::{Corrections, Corrector},
-    interest::{Crossing, Interest, Layer},
+    interest::{Crossing, Interest, Layer, STICKY},
     packet::BASIS,
     set::Set,
     table::{Handle, Table},
-    tolerance::Sight,
+    tolerance::{Sight, Slope},
 };
 
 /// The most bytes that a feed of each size has in a tick. The largest leaves room for a burst of events.
@@ -31,6 +31,12 @@ pub(super) struct Key {
     sector: IVec2,
     square: IVec2,
     pub(super) size: u8,
+}
+
+/// Whose corrections a new feed goes on from.
+pub(super) enum Founder<'a> {
+    Watcher(&'a Corrector),
+    Feed(u32),
 }
 
 pub(super) struct Feed {
@@ -136,7 +142,7 @@ impl Feeds {
     pub(super) fn has_left(&self, id: u32, place: Vec2) -> bool {
         let feed = &self[id];
         self.squares > 1
-            && (place - feed.centre).abs().max_element() > 0.625 * self.layer.side() / self.squares as f32
+            && (place - feed.centre).abs().max_element() > STICKY * self.layer.side() / self.squares as f32
             && self.key(feed.key.sector, place, feed.key.size) != feed.key
     }
 
@@ -149,17 +155,28 @@ impl Feeds {
     }
 
     /// A feed that goes on from another's corrections, with no subscriber yet.
-    pub(super) fn found(&mut self, key: Key, from: &Corrector, interest: &Interest, entities: &Layer) -> u32 {
+    pub(super) fn found(
+        &mut self,
+        key: Key,
+        founder: Founder<'_>,
+        slope: Slope,
+        interest: &Interest,
+        entities: &Layer,
+    ) -> u32 {
         let id = self.free.pop().unwrap_or_else(|| {
             self.feeds.push(None);
             self.feeds.len() as u32 - 1
         });
-        let mut ages = Ages::new(from.ages.tick);
         let crossing = self.layer.enter(id, key.sector);
+        let from = match founder {
+            Founder::Watcher(own) => own,
+            Founder::Feed(feed) => &self[feed].corrector,
+        };
+        let mut ages = Ages::new(from.ages.tick);
         interest.judge_reach(crossing, entities, |it, _| ages.insert(it, from.ages.get(it).unwrap_or(0)));
         let centre =
             self.layer.in_metres(key.sector.as_vec2() + (key.square.as_vec2() + 0.5) / self.squares as f32);
-        let (corrector, corrected) = (Corrector { ages, ..*from }, Arc::default());
+        let (corrector, corrected) = (Corrector { ages, slope, ..*from }, Arc::default());
         self.feeds[id as usize] = Some(Feed {
             key,
             centre,

@@ -8,7 +8,7 @@ use super::{
     compose::Composer,
     corrections::write_section,
     flights::Cargo,
-    motion::FINE,
+    forms::FINE,
     packet::{FIELDS, Section, UPDATES},
     source::Source,
     table::{Handle, bit},

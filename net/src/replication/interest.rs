@@ -11,7 +11,7 @@ use throng_schema::Scene;
 
 /// A member keeps its sector until it is this many sides from the centre, so that one who paces along
 /// a border costs nothing.
-const STICKY: f32 = 0.625;
+pub(super) const STICKY: f32 = 0.625;
 
 #[derive(Clone, Copy, Default)]
 struct Link {

@@ -306,11 +306,11 @@ impl Mirror {
         if let Some(Seat { viewer: Some(next), .. }) = self.seats.get(watcher.seat as usize + 2) {
             next.flights.prefetch();
         }
-        let Some(viewer) = viewer(&mut self.seats, watcher).filter(|viewer| viewer.view == ack.view) else {
+        let Some(viewer) = viewer(&mut self.seats, watcher).filter(|viewer| viewer.view == ack.view()) else {
             return;
         };
         // One from the future looks older than the mirror.
-        let Some(newest) = self.table.now.checked_sub((self.tick as u32).wrapping_sub(ack.tick)) else {
+        let Some(newest) = self.table.now.checked_sub((self.tick as u32).wrapping_sub(ack.tick())) else {
             return;
         };
         viewer.settle(newest, |tick| ack.has(newest - tick), &mut self.table);

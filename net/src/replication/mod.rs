@@ -11,7 +11,6 @@
 
 mod ages;
 mod arrivals;
-mod bits;
 mod changes;
 mod compose;
 mod corrections;
@@ -26,13 +25,10 @@ mod guesses;
 mod holdings;
 mod interest;
 mod mirror;
-mod motion;
 mod movers;
 mod nearby;
 mod nearest;
-mod packet;
 mod queue;
-mod receiver;
 mod rush;
 mod set;
 mod source;
@@ -43,8 +39,12 @@ mod tolerance;
 mod viewer;
 
 pub use mirror::{Mirror, MirrorError, Watcher};
-pub use motion::{Motion, Velocity};
-pub use receiver::{Ack, Depth, PacketError, Receiver, Record};
+pub use throng_packet::{Ack, Depth, Motion, PacketError, Receiver, Record, Velocity};
+use throng_packet::{
+    bits, forms,
+    layout::{self as packet, HANDLE_BITS},
+    motion,
+};
 use throng_schema::limits::{ENTITY_BYTES, EVENT_BYTES};
 
 /// Bytes in a state packet unless congestion lowers it: one datagram, and under 35 KB/s at 30 Hz.
@@ -80,11 +80,9 @@ const EVENTS: usize = 1 << 16;
 const EVENT_TICKS: u32 = 8;
 /// A watcher with nothing to hear still gets a packet this often.
 const HEARTBEAT_TICKS: u32 = 15;
-/// A mirror holds at most two to the power of this many entities, and reports an error past it.
-const HANDLE_BITS: u32 = 21;
 
 /// A record's section header, handle, head, motion and id.
-const RECORD_OVERHEAD: usize = 2 + 3 + 1 + motion::EXACT_BYTES + 10;
+const RECORD_OVERHEAD: usize = 2 + 3 + 1 + forms::EXACT_BYTES + 10;
 const _: () = {
     assert!(
         packet::HEADER + DEPARTURE_BYTES + packet::BASIS_BYTES + 2 * (ENTITY_BYTES + RECORD_OVERHEAD)

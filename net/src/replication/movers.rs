@@ -5,9 +5,10 @@ use throng_schema::Pose;
 
 use super::{
     bits::Word,
+    forms::{Basis, COARSE, Exact, FINE, Lattice, STEPS_A_METRE},
     gait::Gait,
     guesses::Guesses,
-    motion::{Basis, COARSE, Exact, FINE, Lattice, STEPS_A_METRE, Velocity},
+    motion::Velocity,
     table::{Handle, bit, handles},
     tolerance::{Blocks, Errors},
 };

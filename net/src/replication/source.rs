@@ -4,13 +4,13 @@ use super::{
     CROWD,
     ages::{Ages, OVERDUE},
     corrections::Corrector,
-    feeds::{Feeds, Key, SIZES},
+    feeds::{Feeds, Founder, Key, SIZES},
     interest::{Interest, Layer},
     set::Set,
     table::{Handle, Table},
 };
 
-/// A watcher of a crowd subscribes from the first budget, and until that is under the second. With less it often has no packet in a tick, and would miss the feed.
+/// Budgets from which a watcher subscribes, and stays subscribed. With less it would often miss the feed.
 const BUDGET: (usize, usize) = (384, 320);
 /// The ticks over which a subscriber's other bytes are averaged.
 const AVERAGE_TICKS: f32 = 48.0;
@@ -139,7 +139,8 @@ impl Source {
             None => {
                 let size = |key: Key| SIZES[usize::from(key.size)] as f32;
                 let slope = old.slope.for_room(left.map_or(1.0, |left| size(key) / size(feeds[left].key)));
-                feeds.found(key, &Corrector { slope, ..old.clone() }, interest, entities)
+                let founder = own.as_ref().map_or(Founder::Feed(subscription.feed), Founder::Watcher);
+                feeds.found(key, founder, slope, interest, entities)
             }
         };
         subscription.tick = feeds[subscription.feed].corrector.ages.tick;

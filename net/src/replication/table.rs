@@ -12,7 +12,7 @@ use super::{
     HANDLE_BITS,
     bits::{Word, write_words},
     field_log::FieldLog,
-    motion::Lattice,
+    forms::Lattice,
     movers::Movers,
     packet::BASIS,
 };

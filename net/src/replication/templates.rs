@@ -6,12 +6,10 @@ use throng_schema::{FieldId, Payload, varint};
 
 use super::{
     field_log::FieldList,
-    packet::{BIRTHPLACE_BITS, LAST, TEMPLATE},
+    packet::{BIRTHPLACE_BITS, LAST, TEMPLATE, TEMPLATES},
     table::{Handle, Table},
 };
 
-/// Number 0 is the empty one, which no packet defines.
-pub(super) const TEMPLATES: usize = 16;
 /// An entity with more bytes of fields uses the empty template, so that its arrival always fits a packet.
 pub(super) const ENTITY_BYTES: usize = 160;
 /// An entity that differs by more bytes from every template becomes one.

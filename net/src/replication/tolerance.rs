@@ -6,7 +6,7 @@
 use glam::Vec2;
 use wide::{f32x8, i8x16, i16x8, i16x16, i32x8, u8x16};
 
-use super::{motion::COARSE, table::Handle};
+use super::{forms::COARSE, table::Handle};
 
 /// Guesses of one entity, besides its newest, whose errors are kept.
 pub(super) const LANES: usize = 6;

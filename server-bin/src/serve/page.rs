@@ -11,8 +11,8 @@ use axum::routing::get;
 
 /// Only our own files run, and no string becomes markup. WebTransport counts as `https:`, and a
 /// redirect may name any host of the realm.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self' https:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
+    img-src 'self'; connect-src 'self' https:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types painter";
 
 /// Where a browser on this machine finds the page. `0.0.0.0` is no secure origin, which WebTransport needs.

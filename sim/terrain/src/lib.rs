@@ -20,12 +20,18 @@
 //! # Ok::<(), throng_terrain::TerrainError>(())
 //! ```
 
+// What the two halves share is judged in the whole.
+#![cfg_attr(not(feature = "bake"), allow(dead_code))]
+
+#[cfg(feature = "bake")]
 mod bake;
 mod error;
 mod format;
 mod ground;
 mod heading;
+#[cfg(feature = "bake")]
 mod heartland;
+#[cfg(feature = "bake")]
 mod import;
 mod limits;
 mod mesh;
@@ -40,9 +46,11 @@ mod surface;
 mod terrain;
 mod tread;
 
+#[cfg(feature = "bake")]
 pub use bake::{BakeOptions, BakeProgress};
 pub use error::TerrainError;
 pub use heading::{direction_of, heading_of};
+#[cfg(feature = "bake")]
 pub use import::{ImportOptions, SceneNode, UpAxis};
 pub use mesh::Mesh;
 pub use path::{Path, Reach};

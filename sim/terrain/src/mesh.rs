@@ -31,6 +31,16 @@ impl Mesh {
         self.hint.as_deref()
     }
 
+    /// The places of the triangles' corners.
+    pub fn vertices(&self) -> &[Vec3] {
+        &self.vertices
+    }
+
+    /// Each triangle's three vertices.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
     /// The number of triangles, after larger faces were split.
     pub fn triangle_count(&self) -> usize {
         self.triangles.len()

@@ -31,6 +31,17 @@ impl Terrain {
     /// The nearest spot within `reach` metres of `point`. Where `point` is over or under a polygon,
     /// that polygon offers the spot on the same vertical.
     pub fn locate(&self, point: Vec3, reach: f32) -> Option<Spot> {
+        self.locate_among(point, reach, |_| true)
+    }
+
+    /// As [`Terrain::locate`], among the spots that a path leads to from `from`.
+    pub fn locate_connected(&self, from: Spot, point: Vec3, reach: f32) -> Option<Spot> {
+        let island = self.districts.island_of(self.anchor(from)?.polygon);
+        self.locate_among(point, reach, |polygon| self.districts.island_of(polygon) == island)
+    }
+
+    #[inline]
+    fn locate_among(&self, point: Vec3, reach: f32, allowed: impl Fn(u32) -> bool) -> Option<Spot> {
         if !point.is_finite() || reach.is_nan() || reach < 0.0 {
             return None;
         }
@@ -42,7 +53,7 @@ impl Terrain {
             if point.clamp(node.mins(), node.maxs()).distance_squared(point) > bound {
                 return TraversalAction::Prune;
             }
-            if let Some(polygon) = node.leaf_data() {
+            if let Some(polygon) = node.leaf_data().filter(|&polygon| allowed(polygon)) {
                 let spot = self.spot(polygon, self.surface.nearest(polygon, point.into()).rounded());
                 let offset = spot.position - point;
                 let rank = (offset.length_squared() + 3.0 * offset.xz().length_squared(), polygon);
@@ -105,16 +116,30 @@ impl Terrain {
             .min_by_key(|spot| ((spot.position.y - y).abs().to_bits(), spot.polygon))
     }
 
+    /// The heights of the ground on every storey at (x, z), lowest first.
+    pub fn storeys(&self, at: Vec2) -> Vec<f32> {
+        let mut heights =
+            Vec::from_iter(self.spots_among(at, [f32::MIN, f32::MAX], |_| true).map(|it| it.position.y));
+        heights.sort_unstable_by(f32::total_cmp);
+        // A point on an edge is in two polygons of one storey.
+        heights.dedup_by(|upper, lower| *upper - *lower <= 1.0);
+        heights
+    }
+
     /// The spots of an island at (x, z) between two heights, in no fixed order.
-    pub(crate) fn spots_at(
+    pub(crate) fn spots_at(&self, island: u32, at: Vec2, heights: [f32; 2]) -> impl Iterator<Item = Spot> {
+        self.spots_among(at, heights, move |polygon| self.districts.island_of(polygon) == island)
+    }
+
+    fn spots_among(
         &self,
-        island: u32,
         at: Vec2,
         [low, high]: [f32; 2],
+        allowed: impl Fn(u32) -> bool,
     ) -> impl Iterator<Item = Spot> {
         let column = Aabb::new(Vec3::new(at.x, low, at.y), Vec3::new(at.x, high, at.y));
         (self.boxes.leaves(move |node| node.aabb().intersects(&column)))
-            .filter(move |&polygon| self.districts.island_of(polygon) == island)
+            .filter(move |&polygon| allowed(polygon))
             .filter(move |&polygon| self.surface.contains(polygon, at.into()))
             .map(move |polygon| self.spot(polygon, at))
             .filter(move |spot| (low..=high).contains(&spot.position.y))

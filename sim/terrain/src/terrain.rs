@@ -12,7 +12,7 @@ use crate::ground::Ground;
 use crate::path::Districts;
 use crate::pieces::Bulk;
 use crate::surface::Surface;
-use crate::{BakeOptions, BakeProgress, Mesh, Sight, TerrainError, bake, placement};
+use crate::{Mesh, Sight, TerrainError, placement};
 
 /// A place on the walkable surface.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,34 +45,17 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    /// Builds the navmesh of `mesh`. The result is the same at any number of threads.
-    pub fn bake(mesh: &Mesh, options: &BakeOptions) -> Result<Self, TerrainError> {
-        Self::bake_reporting(mesh, options, &|_| ())
-    }
-
-    /// As [`Terrain::bake`], and calls `report` after each tile, from any thread.
-    pub fn bake_reporting(
-        mesh: &Mesh,
-        options: &BakeOptions,
-        report: &(dyn Fn(BakeProgress) + Sync),
-    ) -> Result<Self, TerrainError> {
-        let plan = bake::Plan::new(mesh, options)?;
-        let sight = Sight::new(mesh);
-        let navmesh = plan.bake(mesh, &sight, report)?;
-        Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh).into()))
-    }
-
     /// Reads what [`Terrain::to_bytes`] wrote. The copy answers every query with the same bits.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, TerrainError> {
         let (mesh, navmesh) = format::decode(bytes)?;
         Ok(Self::assemble(&mesh, &navmesh, Sight::new(&mesh), bytes.into()))
     }
 
-    fn assemble(mesh: &Mesh, navmesh: &Navmesh, sight: Sight, bytes: Arc<[u8]>) -> Self {
+    pub(crate) fn assemble(mesh: &Mesh, navmesh: &Navmesh, sight: Sight, bytes: Arc<[u8]>) -> Self {
         let polygons = &navmesh.polygons;
         let surface = Surface::new(polygons);
         let ground = Ground::new(polygons, navmesh.cracks, |index| mesh.triangle(index));
-        let mut terrain = Self {
+        let terrain = Self {
             districts: Districts::new(&surface, polygons),
             boxes: Arc::new(placement::boxes(mesh, polygons)),
             heartland: Spot { position: Vec3::ZERO, polygon: 0 },
@@ -82,7 +65,8 @@ impl Terrain {
             hash: Sha256::digest(&bytes).into(),
             bytes,
         };
-        terrain.heartland = terrain.find_heartland(mesh);
+        #[cfg(feature = "bake")]
+        let terrain = Self { heartland: terrain.find_heartland(mesh), ..terrain };
         terrain
     }
 
@@ -124,6 +108,18 @@ impl Terrain {
             let edges = self.surface.edges(polygon).iter();
             edges.map(|edge| (self.spot(polygon, edge.start), edge.is_wall())).collect()
         })
+    }
+
+    /// The level's triangles, for drawing, and for each whether it can be stood on.
+    pub fn mesh(&self) -> (Mesh, Vec<bool>) {
+        let (mesh, navmesh) = format::decode(&self.bytes).expect("a terrain's bytes were checked");
+        let mut walkable = vec![false; mesh.triangle_count()];
+        navmesh
+            .polygons
+            .iter()
+            .flat_map(|it| &it.ground)
+            .for_each(|&triangle| walkable[triangle as usize] = true);
+        (mesh, walkable)
     }
 
     /// Whether no triangle lies between two points: see [`Sight::visible`].

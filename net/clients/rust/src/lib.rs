@@ -10,16 +10,14 @@ mod client;
 mod clock;
 mod connection;
 mod content;
+mod corrections;
 mod event;
-mod follower;
 #[doc(hidden)]
 pub mod http;
 mod inputs;
 #[doc(hidden)]
 pub mod limits;
 mod lookup;
-mod prediction;
-mod replica;
 mod resume;
 mod route;
 mod server;
@@ -33,16 +31,15 @@ pub use client::{Client, Options};
 pub use clock::Clock;
 pub use content::Content;
 pub use event::{CommandError, Counts, Event};
-pub use prediction::Prediction;
-pub use replica::{Entity, Replica, Seen};
 pub use resume::Destination;
 pub use route::{Route, Step};
 pub use server::{Error, Server};
 pub use session::Session;
 pub use stay::Stay;
+pub use throng_client_core::{Entity, Prediction, Replica, Seen};
 pub use throng_net::{
     transport::Conditions,
     wire::{Closed, Credentials, Login, Reason},
 };
 #[doc(hidden)]
-pub use {prediction::Corrections, server::Door};
+pub use {corrections::Corrections, server::Door};

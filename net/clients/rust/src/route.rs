@@ -22,7 +22,11 @@ pub struct Route {
 }
 
 impl Route {
-    /// Finds the way.
+    pub(crate) fn along(corners: Vec<Vec3>) -> Self {
+        Self { corners: corners.into(), ..Self::default() }
+    }
+
+    /// Finds the way. To a far goal it finds the first part, at whose end it must be asked again.
     pub fn plan(&mut self, terrain: &Terrain, from: Spot, to: Spot) {
         (self.corners, self.stuck) = (terrain.path(from, to).corners.into(), 0);
     }

@@ -18,8 +18,8 @@ use throng_terrain::Terrain;
 use crate::{
     Clock, CommandError, Content, Counts, Destination, Event, Stay,
     connection::Connection,
+    corrections::Corrections,
     limits::{EVENTS, PUBLIC_EVENTS, STREAM_BYTES},
-    prediction::Corrections,
     resume::{Attempt, Resume},
     value::{self, Value},
 };

@@ -2,11 +2,9 @@
 
 use std::{sync::Arc, time::Instant};
 
+use throng_client_core::View;
 use throng_net::replication::PacketError;
-use throng_schema::{
-    CommandId, EntityId, FieldId, Pose, Scene, Schema, encode,
-    movement::{FOOTING, MOVE, SPEED},
-};
+use throng_schema::{EntityId, Pose, Scene, Schema, encode};
 use throng_terrain::Terrain;
 
 use crate::{Clock, Entity, Prediction, Replica, inputs::Inputs};
@@ -15,14 +13,6 @@ use crate::{Clock, Entity, Prediction, Replica, inputs::Inputs};
 const FOLLOW: f32 = 0.1;
 /// Ticks of lateness that are no jitter, and are taken over at once.
 const JUMP: f32 = 4.0;
-
-/// The parts of the schema that movement uses, if the game has it.
-#[derive(Clone, Copy)]
-struct Movement {
-    command: CommandId,
-    footing: FieldId,
-    speed: FieldId,
-}
 
 /// One stay on a map. Entering again begins a new one, with nothing kept.
 pub struct Stay {
@@ -36,10 +26,7 @@ pub struct Stay {
     lateness: f32,
     avatar: EntityId,
     scene: Scene,
-    replica: Replica,
-    movement: Option<Movement>,
-    terrain: Option<Arc<Terrain>>,
-    prediction: Option<Prediction>,
+    state: View,
 }
 
 impl Stay {
@@ -52,23 +39,8 @@ impl Stay {
         shallow: bool,
     ) -> Self {
         let replica = if shallow { Replica::shallow } else { Replica::new }(schema.clone(), &scene, view);
-        let movement = (|| {
-            let (footing, speed) = (schema.field(FOOTING)?, schema.field(SPEED)?);
-            Some(Movement { command: schema.command(MOVE)?, footing, speed })
-        })();
-        Self {
-            view,
-            inputs: Inputs::default(),
-            clock,
-            updated: None,
-            lateness: 0.0,
-            avatar,
-            scene,
-            replica,
-            movement,
-            terrain: None,
-            prediction: None,
-        }
+        let state = View::new(schema, &scene, replica);
+        Self { view, inputs: Inputs::default(), clock, updated: None, lateness: 0.0, avatar, scene, state }
     }
 
     /// The client's own entity.
@@ -83,7 +55,7 @@ impl Stay {
 
     /// The entities in view.
     pub fn replica(&self) -> &Replica {
-        &self.replica
+        self.state.replica()
     }
 
     /// The server's time on the map.
@@ -93,7 +65,7 @@ impl Stay {
 
     /// Where to draw an entity at that instant: see [`Replica::smooth_pose`].
     pub fn smooth_pose(&self, entity: &Entity, at: Instant) -> Pose {
-        self.replica.smooth_pose(entity, self.ticks_later(at))
+        self.replica().smooth_pose(entity, self.ticks_later(at))
     }
 
     fn ticks_later(&self, at: Instant) -> f32 {
@@ -103,50 +75,34 @@ impl Stay {
 
     /// The map's terrain, once it has been given to the session.
     pub fn terrain(&self) -> Option<&Arc<Terrain>> {
-        self.terrain.as_ref()
+        self.state.terrain()
     }
 
     /// Where the avatar is, from the first state packet on.
     pub fn prediction(&self) -> Option<&Prediction> {
-        self.prediction.as_ref()
+        self.state.prediction()
     }
 
     pub(crate) fn set_terrain(&mut self, terrain: Arc<Terrain>) {
-        self.prediction.iter_mut().for_each(|prediction| prediction.set_terrain(terrain.clone()));
-        self.replica.set_terrain(terrain.clone());
-        self.terrain = Some(terrain);
+        self.state.set_terrain(terrain);
     }
 
     /// Returns whether the packet was new.
     pub(crate) fn receive(&mut self, now: Instant, packet: &[u8]) -> Result<bool, PacketError> {
-        let before = self.replica.tick();
-        if !self.replica.receive(packet)? {
+        let before = self.replica().tick();
+        if !self.state.receive(packet, self.inputs.is_empty(), |_| ())? {
             return Ok(false);
         }
-        let newer_by = self.replica.tick().zip(before).map_or(0, |(tick, before)| tick.wrapping_sub(before));
+        let newer_by =
+            self.replica().tick().zip(before).map_or(0, |(tick, before)| tick.wrapping_sub(before));
         let late = self.ticks_later(now) - newer_by as f32;
         self.lateness = if late.abs() > JUMP { 0.0 } else { late * (1.0 - FOLLOW) };
         self.updated = Some(now);
-        if let Some(movement) = self.movement
-            && let Some(footing) = self.replica.own(movement.footing)
-            && let Some(speed) = self.replica.own(movement.speed)
-        {
-            let tick = self.replica.tick().unwrap_or_default();
-            match &mut self.prediction {
-                Some(prediction) => prediction.reconcile(tick, footing, speed, self.inputs.is_empty()),
-                none => {
-                    *none = Some(Prediction::new(footing, speed, self.scene.tick_hz, self.terrain.clone()))
-                }
-            }
-        }
         Ok(true)
     }
 
     pub(crate) fn step(&mut self, heading: u16, pace: u8) -> bool {
-        let (Some(movement), Some(prediction)) = (self.movement, &mut self.prediction) else { return false };
-        prediction
-            .step(heading, pace)
-            .map(|step| self.inputs.push(movement.command, &encode(&step)))
-            .is_some()
+        let step = self.state.step(heading, pace);
+        step.map(|(command, step)| self.inputs.push(command, &encode(&step))).is_some()
     }
 }

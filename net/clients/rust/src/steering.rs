@@ -3,12 +3,9 @@
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
-use throng_schema::{
-    EntityId, Pose,
-    movement::{SPEED, stride},
-};
+use throng_schema::{EntityId, Pose, movement::stride};
 
-use crate::{Route, Session, Stay};
+use crate::{Prediction, Route, Session, Stay};
 
 /// Steps that a late frame makes up for. It lets further ones go.
 const CATCH_UP: u32 = 8;
@@ -52,9 +49,7 @@ impl Steering {
         let route = session.stay().filter(|_| goal.is_finite()).and_then(|stay| {
             let (terrain, here) = (stay.terrain()?, stay.prediction()?.spot());
             let goal = terrain.locate(goal, REACH).filter(|&goal| terrain.connected(here, goal))?;
-            let mut route = Route::default();
-            route.plan(terrain, here, goal);
-            Some(route)
+            Some(Route::along(terrain.whole_path(here, goal).corners))
         });
         route.map(|route| self.wish = Wish::Follow(route)).is_some()
     }
@@ -69,7 +64,7 @@ impl Steering {
         if self.walk.take_if(|walk| walk.stay != id).is_some() && matches!(self.wish, Wish::Follow(_)) {
             self.wish = Wish::Stand;
         }
-        let (corrected, zero) = (prediction.corrected, Vec3::ZERO);
+        let (corrected, zero) = (prediction.corrected(), Vec3::ZERO);
         let walk = self.walk.get_or_insert(Walk {
             stay: id,
             stepped: now,
@@ -89,6 +84,7 @@ impl Steering {
         let (Some(walk), Some(stay)) = (&mut self.walk, session.stay()) else { return };
         let (tick, tick_hz) = (tick(stay), stay.scene().tick_hz);
         walk.stepped = walk.stepped.max(now.checked_sub(tick * CATCH_UP).unwrap_or(walk.stepped));
+        let speed = stay.prediction().map_or(0.0, Prediction::speed);
         let place = |session: &Session| Some(session.stay()?.prediction()?.spot().position);
         while walk.stepped + tick <= now
             && let Some(here) = place(session)
@@ -96,9 +92,7 @@ impl Steering {
             let step = match &mut self.wish {
                 Wish::Stand => None,
                 Wish::Go(heading, pace) => Some((*heading, *pace)),
-                Wish::Follow(route) => {
-                    route.follow(here, stride(speed(session).unwrap_or(0.0), u8::MAX, tick_hz))
-                }
+                Wish::Follow(route) => route.follow(here, stride(speed, u8::MAX, tick_hz)),
             };
             match step {
                 Some((heading, pace)) if session.step(heading, pace) => {
@@ -138,8 +132,4 @@ impl Walk {
 
 fn tick(stay: &Stay) -> Duration {
     Duration::from_secs(1) / u32::from(stay.scene().tick_hz)
-}
-
-fn speed(session: &Session) -> Option<f32> {
-    session.stay()?.replica().own(session.schema()?.field(SPEED)?)
 }

@@ -25,8 +25,8 @@ export function countdown(seconds) {
 /** A heading and advice for each reason. @type {Record<Reason, [string, string]>} */
 const ENDINGS = {
   unsupported: [
-    'This browser has no WebTransport',
-    'The game needs it to reach the server. Use a current Chrome, Edge or Firefox.',
+    'This browser cannot run the game',
+    'It needs WebTransport and WebAssembly. Use a current Chrome, Edge or Firefox.',
   ],
   insecure: [
     'This address is not secure',

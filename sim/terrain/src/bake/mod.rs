@@ -18,9 +18,9 @@ use glam::{Vec2, Vec3};
 use self::options::Agent;
 pub use self::options::BakeOptions;
 use self::tile::Tile;
-use crate::format::{Cracks, Navmesh};
+use crate::format::{self, Cracks, Navmesh};
 use crate::limits::{MAX_TILES, MAX_VOXELS};
-use crate::{Mesh, Sight, TerrainError};
+use crate::{Mesh, Sight, Terrain, TerrainError};
 
 /// Voxels below which a lone patch of ground, such as a table top, is left out.
 const MIN_REGION_VOXELS: u16 = 64;
@@ -33,6 +33,25 @@ pub struct BakeProgress {
     pub done: usize,
     /// The tiles to bake: those that hold ground. Time and memory follow their number.
     pub tiles: usize,
+}
+
+impl Terrain {
+    /// Builds the navmesh of `mesh`. The result is the same at any number of threads.
+    pub fn bake(mesh: &Mesh, options: &BakeOptions) -> Result<Self, TerrainError> {
+        Self::bake_reporting(mesh, options, &|_| ())
+    }
+
+    /// As [`Terrain::bake`], and calls `report` after each tile, from any thread.
+    pub fn bake_reporting(
+        mesh: &Mesh,
+        options: &BakeOptions,
+        report: &(dyn Fn(BakeProgress) + Sync),
+    ) -> Result<Self, TerrainError> {
+        let plan = Plan::new(mesh, options)?;
+        let sight = Sight::new(mesh);
+        let navmesh = plan.bake(mesh, &sight, report)?;
+        Ok(Self::assemble(mesh, &navmesh, sight, format::encode(mesh, &navmesh).into()))
+    }
 }
 
 /// The lattice of voxels and tiles over a mesh.

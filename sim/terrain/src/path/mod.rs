@@ -66,6 +66,22 @@ impl Terrain {
         found.unwrap_or(Path { corners: Vec::new(), reach: Reach::Unreachable })
     }
 
+    /// The [partial](Reach::Partial) paths to a goal, joined. Its work grows with the distance.
+    pub fn whole_path(&self, from: Spot, to: Spot) -> Path {
+        let mut whole = self.path(from, to);
+        // Each part ends in a district that is nearer the goal, and a district has a polygon at least.
+        for _ in 0..self.surface.len() {
+            let end = whole.corners.last().filter(|_| whole.reach == Reach::Partial);
+            let Some(end) = end.and_then(|&end| self.locate_connected(from, end, f32::INFINITY)) else {
+                break;
+            };
+            let rest = self.path(end, to);
+            whole.corners.extend(rest.corners);
+            whole.reach = rest.reach;
+        }
+        whole
+    }
+
     fn find_path(&self, search: &mut Search, from: Place, to: Place) -> Option<Path> {
         let districts = &self.districts;
         let (home, goal) = (districts.of(from.polygon), districts.of(to.polygon));

@@ -132,6 +132,13 @@ fn partial_paths_lead_away_from_the_goal_when_the_way_does() {
     assert!(first.reach == Reach::Partial && first.corners.last().unwrap().x > 12.0, "{first:?}");
     let length = travel(&terrain, from, to, 0.5).length;
     assert!((358.0..410.0).contains(&length), "{length}");
+
+    let whole = terrain.whole_path(from, to);
+    let end = whole
+        .corners
+        .iter()
+        .fold(from, |at, &corner| terrain.walk_straight(at, Vec2::new(corner.x, corner.z)));
+    assert!(whole.reach == Reach::Complete && end.position.distance(to.position) < 0.01, "{end:?}");
 }
 
 #[test]

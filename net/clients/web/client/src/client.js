@@ -10,7 +10,7 @@ import { openWebTransport, unsupported } from './webtransport.js';
  * @import { Reason } from './reasons.js'
  * @import { GameEvent } from './replica.js'
  * @import { Stay } from './stay.js'
- * @import { Terrain } from './terrain/terrain.js'
+ * @import { Terrain } from './terrain.js'
  * @import { Connection } from './webtransport.js'
  * @import { Endpoint, Login } from './wire.js'
  *

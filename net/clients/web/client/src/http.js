@@ -3,7 +3,7 @@ import { hex } from './bytes.js';
 import { Content } from './content.js';
 import { DOWNLOAD_MS, HTTP_MS } from './limits.js';
 import { Closed, asClosed } from './reasons.js';
-import { Terrain } from './terrain/terrain.js';
+import { Terrain } from './terrain.js';
 import { VERSION } from './wire.js';
 
 /** @import { Endpoint } from './wire.js' */

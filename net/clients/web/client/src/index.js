@@ -4,24 +4,23 @@ export { byteLength } from './bytes.js';
 export { Client } from './client.js';
 export { decode, encode } from './codec.js';
 export { Content } from './content.js';
-export { distance } from './motion.js';
+export { directionOf, distance, headingOf } from './geometry.js';
 export { fetchContent } from './http.js';
 export { Closed } from './reasons.js';
-export { directionOf, headingOf } from './terrain/heading.js';
-export { Terrain } from './terrain/terrain.js';
+export { Terrain } from './terrain.js';
 export { Walker } from './walker.js';
 export { unsupported } from './webtransport.js';
 
 /**
  * @typedef {import('./bytes.js').Vec3} Vec3
  * @typedef {import('./content.js').Resource} Resource
- * @typedef {import('./motion.js').Pose} Pose
+ * @typedef {import('./geometry.js').Pose} Pose
  * @typedef {import('./reasons.js').Reason} Reason
  * @typedef {import('./replica.js').Entity} Entity
  * @typedef {import('./replica.js').GameEvent} GameEvent
  * @typedef {import('./schema.js').Schema} Schema
  * @typedef {import('./stay.js').Stay} Stay
- * @typedef {import('./terrain/terrain.js').Spot} Spot
+ * @typedef {import('./terrain.js').Spot} Spot
  * @typedef {import('./wire.js').Credentials} Credentials
  * @typedef {import('./wire.js').Login} Login
  * @typedef {import('./wire.js').Scene} Scene

@@ -2,8 +2,6 @@
 import { Writer } from './bytes.js';
 import { INPUT_BYTES, UNCONFIRMED } from './limits.js';
 
-/** @import { Replica } from './replica.js' */
-
 export class Inputs {
   /** There is a command or an acknowledgement that has never been sent. */
   fresh = false;
@@ -32,10 +30,14 @@ export class Inputs {
     this.#first = expected & 0xffff;
   }
 
-  /** @param {number} view @param {Replica} replica */
-  datagram(view, replica) {
-    const writer = new Writer().u8(0).u8(view).fixed16(this.#first).u8(Number(replica.started));
-    if (replica.started) writer.u8(view).fixed32(replica.tick).fixed32(replica.earlier);
+  /** @param {number} view @param {Uint8Array | null} ack */
+  datagram(view, ack) {
+    const writer = new Writer()
+      .u8(0)
+      .u8(view)
+      .fixed16(this.#first)
+      .u8(Number(ack !== null));
+    if (ack) writer.raw(ack);
     for (const bytes of this.#waiting) writer.raw(bytes);
     this.fresh = false;
     return writer.finish();

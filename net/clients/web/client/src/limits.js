@@ -30,5 +30,3 @@ export const DOWNLOAD_MS = 600_000;
 export const RECONNECT_MS = 60_000;
 /** Redirects in a row that lead to no map. */
 export const REDIRECTS = 8;
-/** Polygons that a path search expands before it settles for the nearest that it has found. */
-export const SEARCH_BUDGET = 20_000;

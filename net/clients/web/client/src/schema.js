@@ -17,8 +17,10 @@ export class Schema {
   #commands;
   #events;
 
-  /** @param {Spec[]} fields @param {CommandSpec[]} commands @param {Spec[]} events */
-  constructor(fields, commands, events) {
+  /** @param {Spec[]} fields @param {CommandSpec[]} commands @param {Spec[]} events @param {Uint8Array} bytes */
+  constructor(fields, commands, events, bytes) {
+    /** As the server sent it, for the core. */
+    this.bytes = bytes;
     this.fields = fields;
     this.commands = commands;
     this.events = events;
@@ -51,6 +53,7 @@ export function numbered(list, index) {
 
 /** @param {Reader} reader */
 export function readSchema(reader) {
+  const start = reader.at;
   const head = () => ({ name: reader.text(), type: readType(reader) });
   const audience = () => numbered(/** @type {const} */ (['everyone', 'owner']), reader.varint());
   const delivery = () => numbered(/** @type {const} */ (['stream', 'datagram', 'realm']), reader.varint());
@@ -61,6 +64,7 @@ export function readSchema(reader) {
     list(spec),
     list(() => ({ ...head(), delivery: delivery() })),
     list(spec),
+    reader.data.slice(start, reader.at),
   );
 }
 

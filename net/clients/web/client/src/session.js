@@ -96,11 +96,8 @@ export class Session {
 
   /** Takes one tick's step. Returns false if it was skipped. @param {number} now @param {number} heading @param {number} pace */
   step(now, heading, pace) {
-    const [stay, spec] = [this.stay, this.schema?.command('move')];
-    if (!stay?.prediction || !spec || this.closed || !this.#commands.take(now)) return false;
-    const move = stay.prediction.step(heading & 0xffff, pace & 0xff);
-    if (move) stay.inputs.push(spec.id, encode(spec.type, move));
-    return move !== null;
+    const { stay } = this;
+    return Boolean(stay?.prediction && !this.closed && this.#commands.take(now) && stay.step(heading, pace));
   }
 
   /** Sends what is due, and notices silence. Call it at least once a tick. @param {number} now */
@@ -119,7 +116,7 @@ export class Session {
     }
     const due = stay && (stay.inputs.fresh || (!stay.inputs.empty && now - this.#sentAt >= REPEAT_MS));
     if (due && this.#datagrams.take(now)) {
-      const datagram = stay.inputs.datagram(stay.view, stay.replica);
+      const datagram = stay.inputs.datagram(stay.view, stay.replica.ack);
       this.#sentAt = now;
       this.stats.sent += datagram.length;
       this.#link.send(datagram);

@@ -1,12 +1,14 @@
 // What a client knows during one stay on a map.
 import { Clock } from './clock.js';
+import { core } from './core.js';
 import { Inputs } from './inputs.js';
-import { Prediction } from './prediction.js';
+import { readPrediction, takeStep } from './prediction.js';
 import { Replica } from './replica.js';
 
 /**
+ * @import { Prediction } from './prediction.js'
  * @import { Schema } from './schema.js'
- * @import { Terrain } from './terrain/terrain.js'
+ * @import { Terrain } from './terrain.js'
  * @import { Scene } from './wire.js'
  */
 
@@ -24,7 +26,6 @@ export class Stay {
   inputs = new Inputs();
   /** The drawn tick at our time 0. */
   #drawOrigin = -Infinity;
-  #predicts;
 
   /**
    * @param {Schema} schema @param {bigint} avatar @param {Scene} scene
@@ -38,7 +39,6 @@ export class Stay {
     this.replica = new Replica(schema, scene, view, tick);
     /** The server's tick, for cast bars and cooldowns. */
     this.clock = new Clock(scene.tickHz, tick, now);
-    this.#predicts = schema.command('move') !== undefined;
   }
 
   /** The tick to give to `entity.poseAt`. It follows the packets as they arrive, without their jitter. */
@@ -49,24 +49,34 @@ export class Stay {
   /** @param {Terrain} terrain */
   setTerrain(terrain) {
     this.terrain = terrain;
-    this.replica.terrain = terrain;
-    this.prediction?.setTerrain(terrain);
+    core().view_set_terrain(this.replica.number, terrain.number);
+    this.#predict();
+  }
+
+  /** Takes one tick's step. Returns false if it was skipped. @param {number} heading @param {number} pace */
+  step(heading, pace) {
+    const step = takeStep(this.replica, heading, pace);
+    if (!step) return false;
+    this.inputs.push(step.command, step.payload);
+    this.#predict();
+    return true;
   }
 
   /** Returns whether the packet was new. @param {number} now @param {Uint8Array} packet */
   receive(now, packet) {
     const { replica } = this;
-    if (!replica.receive(packet)) return false;
+    if (!replica.receive(packet, this.inputs.empty)) return false;
     this.inputs.fresh = true;
     const origin = replica.tick - (now * this.scene.tickHz) / 1000;
     const error = origin - this.#drawOrigin;
     this.#drawOrigin = Math.abs(error) > JUMP ? origin : this.#drawOrigin + error * FOLLOW;
-
-    const [footing, speed] = [replica.own.get('movement.footing'), replica.own.get('movement.speed')];
-    if (this.#predicts && footing && speed !== undefined) {
-      if (this.prediction) this.prediction.reconcile(replica.tick, footing, speed, this.inputs.empty);
-      else this.prediction = new Prediction(footing, speed, this.scene.tickHz, this.terrain);
-    }
+    this.#predict();
     return true;
+  }
+
+  /** The object stays the same, so a game may keep it. */
+  #predict() {
+    const newest = readPrediction(this.replica);
+    this.prediction = this.prediction ? Object.assign(this.prediction, newest) : newest;
   }
 }

@@ -1,12 +1,11 @@
 // Turns held keys and clicked goals into one step a tick, and those into a smooth pose for every frame.
-import { distance } from './motion.js';
+import { distance, headingOf } from './geometry.js';
 import { stride } from './prediction.js';
-import { headingOf } from './terrain/heading.js';
 
 /**
  * @import { Vec3 } from './bytes.js'
  * @import { Client } from './client.js'
- * @import { Pose } from './motion.js'
+ * @import { Pose } from './geometry.js'
  * @import { Stay } from './stay.js'
  */
 

@@ -1,5 +1,6 @@
 // A link over WebTransport.
 import { unhex } from './bytes.js';
+import { core } from './core.js';
 import { CONNECT_MS } from './limits.js';
 import { Closed, REASONS } from './reasons.js';
 
@@ -23,7 +24,16 @@ const SENDING_DATAGRAMS = 4;
 /** Why this browser cannot connect to any realm, or null if it can. */
 export function unsupported() {
   if (globalThis.isSecureContext === false) return new Closed('insecure');
-  return typeof WebTransport === 'undefined' ? new Closed('unsupported') : null;
+  if (typeof WebTransport === 'undefined') return new Closed('unsupported');
+  try {
+    core();
+    return null;
+  } catch (error) {
+    return new Closed(
+      'unsupported',
+      `WebAssembly is turned off, or the page's policy lacks 'wasm-unsafe-eval': ${error}`,
+    );
+  }
 }
 
 /** @param {Endpoint} endpoint @returns {Promise<Connection>} */

@@ -22,6 +22,7 @@ import { Closed } from './reasons.js';
  * @property {number} innerRadius
  * @property {number} outerRadius
  * @property {string} terrainHash
+ * @property {Uint8Array} bytes As the server sent it, for the core.
  *
  * @typedef {{quic: string, certificates: string[], pinned: boolean}} Endpoint
  */
@@ -77,6 +78,7 @@ function framed(body) {
 
 /** @param {Reader} reader @returns {Scene} */
 export function readScene(reader) {
+  const start = reader.at;
   /** @type {Scene} */
   const scene = {
     map: reader.text(),
@@ -85,6 +87,7 @@ export function readScene(reader) {
     innerRadius: reader.f32(),
     outerRadius: reader.f32(),
     terrainHash: hex(reader.bytes(32)),
+    bytes: reader.data.slice(start, reader.at),
   };
   if (scene.tickHz === 0) throw new Malformed('the scene has no ticks');
   return scene;

@@ -102,7 +102,7 @@ test('a blocked UDP port gets a message that says so', async (t) => {
 test('a browser without WebTransport, and an insecure origin, each get a message that says so', async (t) => {
   const { realm, open } = await scene(t);
   const old = await open({ prepare: (page) => page.addInitScript(() => delete globalThis.WebTransport) });
-  await old.sees('#problem', 'This browser has no WebTransport');
+  await old.sees('#problem', 'This browser cannot run the game');
   const remote = await open({ url: realm.url.replace('127.0.0.1', 'game.test') });
   await remote.sees('#problem', 'This address is not secure');
   assert.ok(await remote.page.locator('#login').isHidden());

@@ -5,6 +5,7 @@ import { Inputs } from '../../client/src/inputs.js';
 import { Replica } from '../../client/src/replica.js';
 import { readSchema } from '../../client/src/schema.js';
 import { readScene } from '../../client/src/wire.js';
+import { arrival, departure, newStay, packet } from './stage.js';
 import { vectors } from './vectors.js';
 
 const [head, ...entries] = vectors('packets.jsonl');
@@ -36,7 +37,7 @@ test("the real encoder's packets, lost and reordered across the tick's wrap, giv
     }
     assert.equal(replica.receive(unhex(entry.packet)), entry.new);
     replica.entities.forEach((entity) => entity.poseAt(replica.tick));
-    assert.equal(hex(new Inputs().datagram(head.view, replica).subarray(4)), entry.ack);
+    assert.equal(hex(new Inputs().datagram(head.view, replica.ack).subarray(4)), entry.ack);
     assert.deepEqual(
       replica.events.map((e) => [String(e.subject), e.other && String(e.other), e.value]),
       entry.events,
@@ -55,10 +56,10 @@ test('a packet of another view is ignored', () => {
 });
 
 test('a damaged packet is read or called malformed, and nothing else', () => {
-  const packet = unhex(entries[0].packet);
+  const whole = unhex(entries[0].packet);
   let refused = 0;
-  for (let at = 0; at < packet.length; at++) {
-    for (const damaged of [packet.subarray(0, at), packet.with(at, packet[at] ^ 0xa5)]) {
+  for (let at = 0; at < whole.length; at++) {
+    for (const damaged of [whole.subarray(0, at), whole.with(at, whole[at] ^ 0xa5)]) {
       try {
         fresh().receive(damaged);
       } catch (error) {
@@ -67,5 +68,17 @@ test('a damaged packet is read or called malformed, and nothing else', () => {
       }
     }
   }
-  assert.ok(refused > packet.length / 2);
+  assert.ok(refused > whole.length / 2);
+});
+
+test('one who comes back under another handle before its departure is held once, and stays', () => {
+  const { replica } = newStay();
+  replica.receive(packet(1, arrival(3, 7n, { x: 1, y: 0, z: 2 })));
+  const first = replica.entities.get(7n);
+  replica.receive(packet(2, arrival(4, 7n, { x: 5, y: 0, z: 6 })));
+  replica.receive(packet(3, departure(3), arrival(3, 8n, { x: 9, y: 0, z: 9 })));
+  assert.deepEqual([...replica.entities.keys()], [7n, 8n]);
+  assert.deepEqual(replica.entities.get(7n).pose, { x: 5, y: 0, z: 6, facing: 0 });
+  // An entity that has left does not follow the next owner of its handle.
+  assert.deepEqual([first.pose, first.poseAt(3)], Array(2).fill({ x: 1, y: 0, z: 2, facing: 0 }));
 });

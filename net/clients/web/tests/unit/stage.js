@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { Reader, Writer, unhex } from '../../client/src/bytes.js';
 import { decode, encode } from '../../client/src/index.js';
 import { stride } from '../../client/src/prediction.js';
+import { Session } from '../../client/src/session.js';
 import { levels } from './vectors.js';
 
 const record = (members) => ({ record: Object.entries(members) });
@@ -71,6 +72,48 @@ export function link() {
     close: (code) => kept.closes.push(code),
     listen: (receiver) => (kept.receiver = receiver),
   });
+}
+
+export function newStay() {
+  const session = new Session(0, link(), { credentials: { guest: true } }, { entered() {} });
+  session.takeStream(0, Uint8Array.of(...say.welcome(), ...say.entered()));
+  return session.stay;
+}
+
+export const packet = (tick, ...sections) => new Writer().u8(0).fixed32(tick).raw(sections.flat()).finish();
+export const departure = (handle) => [2, 1, handle];
+
+/** A section with one arrival that has no fields, in the exact form. Its speed is 1,024ths of a metre a tick. */
+export function arrival(handle, id, { x, y, z }, heading = 0, speed = 0) {
+  const place = [
+    [(x + 16) * 64, 12],
+    [y * 64, 9],
+    [(z + 16) * 64, 12],
+    [heading >> 8, 8],
+    [0, 2],
+  ];
+  const moving =
+    speed > 0
+      ? [
+          [1, 1],
+          [heading >> 4, 12],
+          [speed, 11],
+          [0, 21],
+        ]
+      : [[0, 1]];
+  let [bits, count] = [0n, 0];
+  for (const [value, width] of [...place, ...moving]) {
+    bits |= BigInt(Math.round(value)) << BigInt(count);
+    count += width;
+  }
+  const bytes = Array.from({ length: Math.ceil(count / 8) }, (_, at) => Number((bits >> BigInt(8 * at)) & 255n));
+  return [
+    ...new Writer()
+      .raw([3, 1, handle, 0, ...bytes])
+      .varint(id >> 20n)
+      .varint(id & 0xfffffn)
+      .finish(),
+  ];
 }
 
 /** The server's side of one avatar. */

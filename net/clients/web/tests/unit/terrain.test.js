@@ -47,7 +47,10 @@ test("a path can be walked to its goal, and is about as short as the server's", 
         }
         assert.ok(flat(at.position, corner) <= 0.02, `stuck short of ${JSON.stringify(corner)}`);
       }
-      if (!complete) continue;
+      if (!complete) {
+        assert.ok(corners.length > 0 && flat(at.position, goal.position) <= flat(start, goal.position) + 2);
+        continue;
+      }
       assert.ok(flat(at.position, goal.position) < 0.05 && Math.abs(at.position.y - goal.position.y) < 0.5);
       assert.ok(walked < (walk.path / 100) * 1.05 + 0.1, `${walked} m against ${walk.path} cm`);
       if (walked > flat(start, goal.position) + 1) detours++;
@@ -67,8 +70,17 @@ test('a point is located on its own storey', () => {
 test('a terrain of another version, or one cut short, is refused with the cause', () => {
   const [{ bytes }] = levels();
   assert.throws(() => new Terrain(Uint8Array.of(2, ...bytes.subarray(1))), /version 2/);
-  assert.throws(() => new Terrain(new TextEncoder().encode('<html>')), /not a baked terrain/);
+  assert.throws(() => new Terrain(new TextEncoder().encode('<html>')), /not a usable baked terrain/);
   for (let length = 0; length < bytes.length; length += 211) {
     assert.throws(() => new Terrain(bytes.subarray(0, length)), Malformed);
   }
+});
+
+test('the mesh is there to draw, with its floors marked', () => {
+  const [{ terrain }] = levels();
+  const { vertices, triangles } = terrain.mesh;
+  assert.deepEqual([vertices.length, triangles.length, terrain.walkable.length], [82 * 12, 82 * 6, 82 * 2]);
+  assert.deepEqual([vertices[0], vertices[2], ...triangles.subarray(0, 6)], [-16, -16, 0, 1, 2, 0, 2, 3]);
+  // The last two are the upper storey, and the nine after the ground's 64 squares are walls.
+  assert.deepEqual([...terrain.walkable.subarray(-2), ...new Set(terrain.walkable.subarray(128, 146))], [1, 1, 0]);
 });

@@ -2,52 +2,52 @@
 
 use throng_schema::ValueError;
 
-use super::HANDLE_BITS;
+use crate::layout::HANDLE_BITS;
 
 /// The most bits that one call takes or gives.
-pub(super) const WORD: u32 = 56;
+pub const WORD: u32 = 56;
 const HANDLES: u32 = (1 << HANDLE_BITS) - 1;
 
 #[inline]
-pub(super) fn low(value: u64, bits: u32) -> u64 {
+pub fn low(value: u64, bits: u32) -> u64 {
     value & ((1 << bits) - 1)
 }
 
 #[inline]
-pub(super) fn bit_length(value: u32) -> u32 {
+pub fn bit_length(value: u32) -> u32 {
     u32::BITS - value.leading_zeros()
 }
 
 /// Up to [`WORD`] bits, put together once and then copied into many packets. The top byte is their count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Word(u64);
+pub struct Word(u64);
 
 impl Word {
     #[inline]
-    pub(super) fn new(value: u64, bits: u32) -> Self {
+    pub fn new(value: u64, bits: u32) -> Self {
         debug_assert!(bits <= WORD && value >> bits == 0);
         Self(value | u64::from(bits) << WORD)
     }
 
     #[inline]
-    pub(super) fn bits(self) -> u32 {
+    pub fn bits(self) -> u32 {
         (self.0 >> WORD) as u32
     }
 
     /// With the low `bits` of `value` after it.
     #[inline]
-    pub(super) fn then(self, value: impl Into<u64>, bits: u32) -> Self {
+    pub fn then(self, value: impl Into<u64>, bits: u32) -> Self {
         Self::new(low(self.0, WORD) | low(value.into(), bits) << self.bits(), self.bits() + bits)
     }
 
     #[inline]
-    pub(super) fn join(self, next: Self) -> Self {
+    pub fn join(self, next: Self) -> Self {
         self.then(next.0, next.bits())
     }
 
     /// How far `handle` is past the one after `previous`, in the exponential Golomb code of that order.
     #[inline]
-    pub(super) fn gap(previous: u32, handle: u32, order: u32) -> Self {
+    pub fn gap(previous: u32, handle: u32, order: u32) -> Self {
         let number = u64::from(handle.wrapping_sub(previous).wrapping_sub(1) & HANDLES) + (1 << order);
         let (length, zeros) = (number.ilog2(), number.ilog2() - order);
         Self::new((low(number, length) << 1 | 1) << zeros, zeros + 1 + length)
@@ -55,12 +55,12 @@ impl Word {
 }
 
 /// The order of the gap code that suits this many handles, from `first` to `last`.
-pub(super) fn gap_order(first: u32, last: u32, count: usize) -> u32 {
+pub fn gap_order(first: u32, last: u32, count: usize) -> u32 {
     (last.abs_diff(first) / 4 * 3 / count.max(1) as u32).max(1).ilog2().min(14)
 }
 
 /// Appends bits to a packet, up to a limit. Dropping it pads the last byte.
-pub(super) struct BitWriter<'a> {
+pub struct BitWriter<'a> {
     out: &'a mut Vec<u8>,
     /// The byte that `pending` begins at.
     at: usize,
@@ -73,7 +73,7 @@ pub(super) struct BitWriter<'a> {
 impl<'a> BitWriter<'a> {
     /// `most` is more bytes than the caller could write if there were no limit.
     #[inline]
-    pub(super) fn new(out: &'a mut Vec<u8>, limit: usize, most: usize) -> Self {
+    pub fn new(out: &'a mut Vec<u8>, limit: usize, most: usize) -> Self {
         let at = out.len();
         let limit = limit.clamp(at, at + most);
         out.resize(limit + 8, 0);
@@ -81,13 +81,13 @@ impl<'a> BitWriter<'a> {
     }
 
     #[inline]
-    pub(super) fn fits(&self, bits: u32) -> bool {
+    pub fn fits(&self, bits: u32) -> bool {
         self.at * 8 + (self.count + bits) as usize <= self.limit
     }
 
     /// It must [fit](Self::fits).
     #[inline]
-    pub(super) fn put(&mut self, word: Word) {
+    pub fn put(&mut self, word: Word) {
         self.pending |= low(word.0, WORD) << self.count;
         self.count += word.bits();
         self.out[self.at..self.at + 8].copy_from_slice(&self.pending.to_le_bytes());
@@ -106,18 +106,18 @@ impl Drop for BitWriter<'_> {
 
 /// Appends a few words, and pads the last byte.
 #[inline]
-pub(super) fn write_words(out: &mut Vec<u8>, words: &[Word]) {
+pub fn write_words(out: &mut Vec<u8>, words: &[Word]) {
     let mut writer = BitWriter::new(out, usize::MAX, 8 * words.len());
     words.iter().for_each(|&word| writer.put(word));
 }
 
-pub(super) struct BitReader<'a> {
+pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
     at: usize,
 }
 
 impl<'a> BitReader<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, at: 0 }
     }
 
@@ -131,7 +131,7 @@ impl<'a> BitReader<'a> {
 
     /// Up to 32 bits.
     #[inline]
-    pub(super) fn take(&mut self, bits: u32) -> Result<u32, ValueError> {
+    pub(crate) fn take(&mut self, bits: u32) -> Result<u32, ValueError> {
         if self.at + bits as usize > self.bytes.len() * 8 {
             return Err(ValueError::Short);
         }
@@ -141,19 +141,19 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline]
-    pub(super) fn flag(&mut self) -> Result<bool, ValueError> {
+    pub(crate) fn flag(&mut self) -> Result<bool, ValueError> {
         Ok(self.take(1)? == 1)
     }
 
     /// In two's complement.
     #[inline]
-    pub(super) fn signed(&mut self, bits: u32) -> Result<i32, ValueError> {
+    pub(crate) fn signed(&mut self, bits: u32) -> Result<i32, ValueError> {
         Ok((self.take(bits)? << (32 - bits)) as i32 >> (32 - bits))
     }
 
     /// The handle that a [`Word::gap`] after `previous` leads to.
     #[inline]
-    pub(super) fn handle_after(&mut self, previous: u32, order: u32) -> Result<u32, ValueError> {
+    pub(crate) fn handle_after(&mut self, previous: u32, order: u32) -> Result<u32, ValueError> {
         let zeros = self.peek().trailing_zeros();
         if zeros + order > HANDLE_BITS {
             return Err(ValueError::Range);
@@ -164,7 +164,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// The bytes after the padding.
-    pub(super) fn rest(self) -> &'a [u8] {
+    pub(crate) fn rest(self) -> &'a [u8] {
         &self.bytes[self.at.div_ceil(8)..]
     }
 }

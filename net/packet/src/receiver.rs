@@ -5,21 +5,20 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use throng_schema::{EntityId, EventId, FieldId, Scene, Schema, Type, ValueError, varint};
 
-use super::{
-    HANDLE_BITS,
+use crate::{
+    Motion,
     bits::BitReader,
-    motion::{Basis, Lattice, Motion, period_bits},
-    packet::{self, ABSENT, BIRTHPLACE_BITS, LAST},
-    templates::TEMPLATES,
+    forms::{Basis, Lattice, period_bits},
+    layout::{self, ABSENT, BIRTHPLACE_BITS, HANDLE_BITS, LAST, TEMPLATES},
 };
 
 /// Which packets a client has taken in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ack {
-    pub(super) view: u8,
+    view: u8,
     /// The newest packet's.
     #[serde(with = "postcard::fixint::le")]
-    pub(super) tick: u32,
+    tick: u32,
     /// Bit `n` is for the packet `n + 1` ticks before it.
     #[serde(with = "postcard::fixint::le")]
     earlier: u32,
@@ -31,7 +30,14 @@ impl Ack {
         self.tick
     }
 
-    pub(super) fn has(self, ticks_earlier: u32) -> bool {
+    /// The view that it is of.
+    pub fn view(self) -> u8 {
+        self.view
+    }
+
+    /// Whether the packet of that many ticks before the newest came.
+    #[inline]
+    pub fn has(self, ticks_earlier: u32) -> bool {
         ticks_earlier == 0 || self.earlier.unbounded_shr(ticks_earlier - 1) & 1 == 1
     }
 }
@@ -59,7 +65,7 @@ pub enum Depth {
 }
 
 /// Fields with their encoded values, to be applied in order; `None` for one that the entity lacks.
-type Fields<'a> = &'a [(FieldId, Option<&'a [u8]>)];
+pub type Fields<'a> = &'a [(FieldId, Option<&'a [u8]>)];
 
 /// One statement of a state packet. A handle stands for an entity from its arrival to its departure;
 /// a statement about any other handle is to be ignored.
@@ -125,7 +131,7 @@ impl Receiver {
         }
         reader.tick = tick;
         while let Some(&tag) = reader.bytes.split_off_first() {
-            if depth == Depth::Own && tag > packet::PRIVATE {
+            if depth == Depth::Own && tag > layout::PRIVATE {
                 break;
             }
             reader.section(tag, &mut |record| visit(tick, record))?;
@@ -155,37 +161,37 @@ struct Template<'a> {
 impl Reader<'_> {
     fn section(&mut self, tag: u8, visit: &mut impl FnMut(Record<'_>)) -> Result<(), ValueError> {
         match tag {
-            packet::OWN => {
+            layout::OWN => {
                 let (handle, motion) = self.update()?;
                 visit(Record::Own { handle, motion, fields: &self.fields });
             }
-            packet::PRIVATE => {
+            layout::PRIVATE => {
                 self.read_fields()?;
                 visit(Record::Private { fields: &self.fields });
             }
-            packet::DEPARTURES => {
+            layout::DEPARTURES => {
                 for _ in 0..self.byte()? {
                     visit(Record::Departure { handle: self.handle()? });
                 }
             }
-            packet::ARRIVALS => (0..self.byte()?).try_for_each(|_| self.arrival(visit))?,
-            packet::UPDATES => {
+            layout::ARRIVALS => (0..self.byte()?).try_for_each(|_| self.arrival(visit))?,
+            layout::UPDATES => {
                 for _ in 0..self.byte()? {
                     let (handle, motion) = self.update()?;
                     visit(Record::Update { handle, motion: Some(motion), fields: &self.fields });
                 }
             }
-            packet::FIELDS => {
+            layout::FIELDS => {
                 for _ in 0..self.byte()? {
                     let handle = self.handle()?;
                     self.read_fields()?;
                     visit(Record::Update { handle, motion: None, fields: &self.fields });
                 }
             }
-            packet::MOTION => self.motions(visit)?,
-            packet::NUMBERS => self.numbers(visit)?,
-            packet::BASIS => self.basis = Some(Basis::read(|bits| self.number(bits))?),
-            packet::TEMPLATE => {
+            layout::MOTION => self.motions(visit)?,
+            layout::NUMBERS => self.numbers(visit)?,
+            layout::BASIS => self.basis = Some(Basis::read(|bits| self.number(bits))?),
+            layout::TEMPLATE => {
                 let (number, birthplace) = (self.byte()?, self.number(BIRTHPLACE_BITS)?);
                 self.read_fields()?;
                 self.templates.push(Template {
@@ -194,7 +200,7 @@ impl Reader<'_> {
                     fields: std::mem::take(&mut self.fields),
                 });
             }
-            packet::EVENTS => {
+            layout::EVENTS => {
                 for _ in 0..self.byte()? {
                     let (kind, subject) = (EventId(self.number(16)? as u16), self.handle()?);
                     let other = self.number(HANDLE_BITS + 1)?.checked_sub(1);
@@ -258,7 +264,7 @@ impl Reader<'_> {
         }
         let (mut bits, mut handle, mut value) = (BitReader::new(self.bytes), u32::MAX, Vec::new());
         for index in 0..count {
-            let follows = u32::from(order) == packet::RUN && index > 0;
+            let follows = u32::from(order) == layout::RUN && index > 0;
             handle = if follows { handle + 1 } else { bits.handle_after(handle, order.into())? };
             value.clear();
             varint::write(&mut value, u64::from(least) + u64::from(bits.take(width.into())?));

@@ -1,7 +1,7 @@
 //! Where an entity is drawn: it runs after its guess, along the ground, and so never jumps or passes a wall.
 
 use glam::{Vec3, Vec3Swizzles};
-use throng_net::replication::Motion;
+use throng_packet::Motion;
 use throng_schema::Pose;
 use throng_terrain::{Reach, Spot, Terrain};
 

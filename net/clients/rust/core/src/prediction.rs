@@ -1,12 +1,8 @@
 //! The avatar moves at once, by the server's own routine, and is corrected when the server disagrees.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-};
+use std::{collections::VecDeque, sync::Arc};
 
 use glam::Vec3;
-
 use throng_schema::movement::{Footing, Move, QUEUE, is_newer, stride};
 use throng_terrain::{Spot, Terrain};
 
@@ -31,8 +27,7 @@ pub struct Prediction {
     /// The unconfirmed steps, each with where it leads.
     pending: VecDeque<(Move, Spot)>,
     correction: f32,
-    /// The sum of all corrections, so that what is drawn can ease into them.
-    pub(crate) corrected: Vec3,
+    corrected: Vec3,
     queue: Queue,
     /// The tick since which the server has had every step, and has done nothing with them.
     ignored_since: Option<u32>,
@@ -110,6 +105,16 @@ impl Prediction {
         self.correction
     }
 
+    /// The sum of all corrections, so that what is drawn can ease into them.
+    pub fn corrected(&self) -> Vec3 {
+        self.corrected
+    }
+
+    /// The avatar's speed, in metres a second.
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
+
     pub(crate) fn set_terrain(&mut self, terrain: Arc<Terrain>) {
         self.terrain = Some(terrain);
         self.replay();
@@ -168,53 +173,6 @@ impl Prediction {
     }
 }
 
-/// How many state packets corrected the avatar by how many centimetres, rounded up.
-#[derive(Clone, Default)]
-#[doc(hidden)]
-pub struct Corrections {
-    none: u64,
-    some: BTreeMap<u16, u64>,
-}
-
-#[doc(hidden)]
-impl Corrections {
-    pub(crate) fn count(&mut self, metres: f32) {
-        match (metres * 100.0).ceil() as u16 {
-            0 => self.none += 1,
-            centimetres => *self.some.entry(centimetres).or_default() += 1,
-        }
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.none += other.none;
-        other.some.iter().for_each(|(&size, count)| *self.some.entry(size).or_default() += count);
-    }
-
-    /// The centimetres that 99 in a hundred do not pass.
-    pub fn p99(&self) -> u16 {
-        let mut spare = (self.none + self.some.values().sum::<u64>()) / 100;
-        let mut largest = self.some.iter().rev();
-        largest
-            .find(|(_, count)| spare.checked_sub(**count).map(|left| spare = left).is_none())
-            .map_or(0, |it| *it.0)
-    }
-}
-
 fn spot_of(footing: &Footing) -> Spot {
     Spot { position: footing.position, polygon: footing.polygon }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Corrections;
-
-    #[test]
-    fn the_99th_percentile_ignores_one_correction_in_a_hundred_and_no_more() {
-        let mut corrections = Corrections::default();
-        (0..198).for_each(|_| corrections.count(0.0));
-        [5.0, 0.3].into_iter().for_each(|metres| corrections.count(metres));
-        assert_eq!(corrections.p99(), 0);
-        corrections.count(0.121);
-        assert_eq!(corrections.p99(), 13);
-    }
 }

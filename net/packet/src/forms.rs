@@ -1,105 +1,22 @@
-//! Where an entity is and how it goes on, and the forms in which a packet says so.
+//! The forms in which a packet gives a motion: exact, or coarse in fewer bits.
 
-use std::f32::consts::TAU;
-
-use glam::{UVec3, Vec2, Vec3};
+use glam::{UVec3, Vec3};
 use throng_schema::{Pose, Scene, ValueError, varint};
 
-use super::bits::{BitReader, WORD, Word, bit_length, low};
+use crate::{
+    bits::{BitReader, WORD, Word, bit_length, low},
+    motion::{Motion, SPEED_BITS, TURN_BITS, Velocity},
+};
 
-/// A guess stops after this many ticks. The server corrects it before that, if it has the bytes.
-const GUESS_TICKS: i32 = 180;
-
-pub(super) const STEPS_A_METRE: f32 = 64.0;
+pub const STEPS_A_METRE: f32 = 64.0;
 /// Missiles fly above the highest ground.
 const HEADROOM: f32 = 2.0;
-/// A speed or a climb counts these to a metre a tick.
-pub(super) const SPEED_UNITS: f32 = 1024.0;
-/// Headings a tick in one unit of turn.
-pub(super) const TURN_UNIT: i16 = 40;
-pub(super) const SPEED_BITS: u32 = 11;
-pub(super) const TURN_BITS: u32 = 6;
 const CLIMB_BITS: u32 = 12;
 const HEADING_BITS: u32 = 12;
 const FACING_BITS: u32 = 8;
 const COARSE_FACING_BITS: u32 = 5;
 const TELEPORT_BITS: u32 = 2;
 const AGE_BITS: u32 = 3;
-
-/// How an entity moves in a tick. The default stands still.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Velocity {
-    /// The direction of its last step, as [`Pose::facing`] counts.
-    pub(super) heading: u16,
-    pub(super) speed: u16,
-    /// By which the heading and the facing change before each step.
-    pub(super) turn: i8,
-    pub(super) climb: i16,
-}
-
-impl Velocity {
-    /// Whether it goes nowhere.
-    #[inline]
-    pub fn is_still(self) -> bool {
-        self.speed == 0 && self.climb == 0
-    }
-
-    pub(super) fn headings_a_tick(self) -> i16 {
-        i16::from(self.turn) * TURN_UNIT
-    }
-
-    /// Its last step, in metres.
-    pub(super) fn step(self) -> Vec3 {
-        let way = Vec2::from_angle(radians(self.heading.into())) * f32::from(self.speed);
-        Vec3::new(way.y, self.climb.into(), way.x) / SPEED_UNITS
-    }
-}
-
-pub(super) fn radians(headings: f32) -> f32 {
-    headings * (TAU / 65_536.0)
-}
-
-/// What a packet says of an entity's place.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Motion {
-    /// Where it was, `age` ticks before the packet's tick.
-    pub pose: Pose,
-    /// How it goes on from there.
-    pub velocity: Velocity,
-    /// Not zero for an entity that moves only in some ticks, and has not moved in this one.
-    pub age: u8,
-    /// Not zero if it has lately teleported, and then different from the time before. Only the exact form says.
-    pub teleport: Option<u8>,
-    /// The metres that x and z are multiples of.
-    pub rounding: f32,
-}
-
-impl Motion {
-    /// Whether its place is right to 1/128 m on each axis.
-    pub fn is_exact(&self) -> bool {
-        self.teleport.is_some()
-    }
-
-    /// The guess for that many ticks after the packet's.
-    pub fn guess(&self, ticks: i32) -> Pose {
-        let (Pose { position, facing }, velocity) = (self.pose, self.velocity);
-        let steps = ticks.min(GUESS_TICKS) + i32::from(self.age);
-        if velocity.is_still() || steps == 0 {
-            return self.pose;
-        }
-        let (turn, count) = (velocity.headings_a_tick(), steps as f32);
-        // The steps are equal chords of a circle, so their sum is one chord.
-        let half = radians(turn.into()) / 2.0;
-        let chord = if turn == 0 { count } else { (half * count).sin() / half.sin() };
-        let way = Vec2::from_angle(radians(velocity.heading.into()) + half * (count + 1.0));
-        let way = way * chord * f32::from(velocity.speed);
-        Pose {
-            position: position + Vec3::new(way.y, f32::from(velocity.climb) * count, way.x) / SPEED_UNITS,
-            facing: facing.wrapping_add_signed(turn.wrapping_mul(steps as i16)),
-        }
-    }
-}
 
 /// The nearest multiple of `1 << shift`, in those units.
 #[inline]
@@ -118,7 +35,7 @@ fn angle(reader: &mut BitReader<'_>, bits: u32) -> Result<u16, ValueError> {
 
 /// Places as 64ths of a metre from the map's lowest corner, and the exact form.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lattice {
+pub struct Lattice {
     origin: Vec3,
     bits: UVec3,
     most: Vec3,
@@ -126,37 +43,37 @@ pub(super) struct Lattice {
 
 /// The exact form of a motion, but for its age.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Exact {
+pub struct Exact {
     place: Word,
     rest: Word,
 }
 
 const STILL_BITS: u32 = FACING_BITS + TELEPORT_BITS + 1;
 /// The most bytes that the exact form takes, with one more bit after it.
-pub(super) const EXACT_BYTES: usize = 14;
+pub const EXACT_BYTES: usize = 14;
 
 impl Exact {
     #[inline]
-    pub(super) fn is_moving(self) -> bool {
+    pub fn is_moving(self) -> bool {
         self.rest.bits() > STILL_BITS
     }
 
     #[inline]
-    pub(super) fn words(self, age: u32) -> [Word; 2] {
+    pub fn words(self, age: u32) -> [Word; 2] {
         [self.place, if self.is_moving() { self.rest.then(age, AGE_BITS) } else { self.rest }]
     }
 }
 
 impl Lattice {
     /// The scene must have passed its check.
-    pub(super) fn new(scene: &Scene) -> Self {
+    pub fn new(scene: &Scene) -> Self {
         let steps = (scene.bounds[1] - scene.bounds[0] + Vec3::Y * HEADROOM) * STEPS_A_METRE;
         let bits = steps.ceil().as_uvec3().map(bit_length);
         Self { origin: scene.bounds[0], bits, most: bits.map(|bits| (1 << bits) - 1).as_vec3() }
     }
 
     #[inline]
-    pub(super) fn steps(&self, position: Vec3) -> UVec3 {
+    pub fn steps(&self, position: Vec3) -> UVec3 {
         ((position - self.origin) * STEPS_A_METRE + 0.5).min(self.most).as_uvec3()
     }
 
@@ -165,7 +82,7 @@ impl Lattice {
     }
 
     #[inline]
-    pub(super) fn exact(&self, pose: Pose, velocity: Velocity, teleport: u8) -> Exact {
+    pub fn exact(&self, pose: Pose, velocity: Velocity, teleport: u8) -> Exact {
         let (steps, word) = (self.steps(pose.position), Word::default());
         let place = word.then(steps.x, self.bits.x).then(steps.y, self.bits.y).then(steps.z, self.bits.z);
         let rest = word.then(top(pose.facing, FACING_BITS), FACING_BITS).then(teleport, TELEPORT_BITS);
@@ -197,7 +114,7 @@ impl Lattice {
 
     /// Reads the form of that precision. All but the exact one need the packet's basis.
     #[inline]
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         reader: &mut BitReader<'_>,
         precision: usize,
@@ -240,31 +157,32 @@ impl Lattice {
 }
 
 /// A precision below the exact one.
-pub(super) struct Coarse {
+pub struct Coarse {
     /// Bits that are dropped from x and z.
     shift: u32,
     heading_bits: u32,
     turn_bits: u32,
     /// The least tolerance that it serves, in metres.
-    pub(super) tolerance: f32,
+    pub tolerance: f32,
     /// Where this much is tolerated, an entity has its turn once in two to this power ticks. Gaps are then shorter.
-    pub(super) period_bits: u32,
+    pub period_bits: u32,
 }
 
-pub(super) const COARSE: [Coarse; 4] = [
+pub const COARSE: [Coarse; 4] = [
     Coarse { shift: 2, heading_bits: 8, turn_bits: 6, tolerance: 0.125, period_bits: 0 },
     Coarse { shift: 4, heading_bits: 7, turn_bits: 6, tolerance: 0.375, period_bits: 0 },
     Coarse { shift: 5, heading_bits: 6, turn_bits: 5, tolerance: 1.0, period_bits: 2 },
     Coarse { shift: 6, heading_bits: 5, turn_bits: 4, tolerance: 2.5, period_bits: 3 },
 ];
 /// The precision after those: the exact place in few bits, for many in focus. No tolerance leads to it.
-pub(super) const FINE: (usize, Coarse) =
+pub const FINE: (usize, Coarse) =
     (1 + COARSE.len(), Coarse { shift: 0, heading_bits: 8, turn_bits: 6, tolerance: 0.0, period_bits: 0 });
 /// Heights are never rounded to more than half a metre, since they tell storeys apart.
 const HEIGHT_SHIFT: u32 = 5;
 
 /// Of a precision, which counts from the exact one.
-pub(super) fn period_bits(precision: usize) -> u32 {
+#[inline]
+pub fn period_bits(precision: usize) -> u32 {
     COARSE.get(precision.wrapping_sub(1)).map_or(0, |coarse| coarse.period_bits)
 }
 
@@ -285,7 +203,7 @@ impl Coarse {
 
     /// The form for any basis of this span and speed, unless that would be too long to be worth it.
     #[inline]
-    pub(super) fn word(&self, basis: &Basis, steps: UVec3, facing: u16, velocity: Velocity) -> Option<Word> {
+    pub fn word(&self, basis: &Basis, steps: UVec3, facing: u16, velocity: Velocity) -> Option<Word> {
         let (bits, shifts, dropped) = (self.bits(basis.span), self.shifts(), TURN_BITS - self.turn_bits);
         let turn = ((velocity.turn + (1 << dropped >> 1)) >> dropped).min((1 << (self.turn_bits - 1)) - 1);
         let strafes =
@@ -311,22 +229,22 @@ impl Coarse {
 
 /// What a packet's coarse forms leave out.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Basis {
+pub struct Basis {
     /// A box that holds all their places. They have only the low bits of each.
-    pub(super) corner: UVec3,
-    pub(super) span: UVec3,
+    pub corner: UVec3,
+    pub span: UVec3,
     /// The speed that most have.
-    pub(super) speed: u16,
+    pub speed: u16,
 }
 
 impl Basis {
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
+    pub fn write(&self, out: &mut Vec<u8>) {
         let numbers =
             self.corner.to_array().into_iter().chain(self.span.to_array()).chain([self.speed.into()]);
         numbers.for_each(|number| varint::write(out, number.into()));
     }
 
-    pub(super) fn read(mut number: impl FnMut(u32) -> Result<u32, ValueError>) -> Result<Self, ValueError> {
+    pub(crate) fn read(mut number: impl FnMut(u32) -> Result<u32, ValueError>) -> Result<Self, ValueError> {
         let mut three = || Ok::<_, ValueError>(UVec3::new(number(20)?, number(20)?, number(20)?));
         Ok(Self { corner: three()?, span: three()?, speed: number(SPEED_BITS)? as u16 })
     }
@@ -334,7 +252,8 @@ impl Basis {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::bits::write_words, *};
+    use super::*;
+    use crate::bits::write_words;
 
     #[test]
     fn every_form_reads_back_to_its_precision_on_the_largest_map() {
@@ -374,21 +293,6 @@ mod tests {
                     out.len() <= EXACT_BYTES && (coarse.is_some() || read.velocity.climb == velocity.climb)
                 );
             }
-        }
-    }
-
-    #[test]
-    fn a_guess_is_the_sum_of_its_steps() {
-        for turn in [0, 1, -17, 31] {
-            let mut velocity = Velocity { heading: 5000, speed: 171, turn, climb: 20 };
-            let motion = Motion { pose: Pose::default(), velocity, age: 2, teleport: None, rounding: 0.0 };
-            let mut position = Vec3::ZERO;
-            for _ in 0..52 {
-                velocity.heading = velocity.heading.wrapping_add_signed(velocity.headings_a_tick());
-                position += velocity.step();
-            }
-            assert!(motion.guess(50).position.abs_diff_eq(position, 1e-3));
-            assert_eq!(motion.guess(50).facing, velocity.heading.wrapping_sub(5000));
         }
     }
 }

@@ -21,53 +21,58 @@
 //! Fixed-width integers are little-endian, a handle is a varint, and brackets are bits, padded to a byte. Every
 //! value is absolute, and a basis or a template holds for its packet alone, so a packet needs no other.
 
-pub(super) const HEADER: usize = 5;
+pub const HEADER: usize = 5;
+/// A map's mirror holds at most two to the power of this many entities, and reports an error past it.
+pub const HANDLE_BITS: u32 = 21;
+/// Templates of arrivals. Number 0 is the empty one, which no packet defines.
+pub const TEMPLATES: usize = 16;
 
-pub(super) const OWN: u8 = 0;
-pub(super) const PRIVATE: u8 = 1;
-pub(super) const DEPARTURES: u8 = 2;
-pub(super) const ARRIVALS: u8 = 3;
-pub(super) const UPDATES: u8 = 4;
-pub(super) const FIELDS: u8 = 5;
-pub(super) const EVENTS: u8 = 6;
-pub(super) const MOTION: u8 = 7;
-pub(super) const NUMBERS: u8 = 8;
-pub(super) const BASIS: u8 = 9;
-pub(super) const TEMPLATE: u8 = 10;
+pub const OWN: u8 = 0;
+pub const PRIVATE: u8 = 1;
+pub const DEPARTURES: u8 = 2;
+pub const ARRIVALS: u8 = 3;
+pub const UPDATES: u8 = 4;
+pub const FIELDS: u8 = 5;
+pub const EVENTS: u8 = 6;
+pub const MOTION: u8 = 7;
+pub const NUMBERS: u8 = 8;
+pub const BASIS: u8 = 9;
+pub const TEMPLATE: u8 = 10;
 
-pub(super) const LAST: u8 = 1;
-pub(super) const ABSENT: u8 = 2;
+pub const LAST: u8 = 1;
+pub const ABSENT: u8 = 2;
 
 /// The order of a section of numbers whose handles follow one another. Only the first has a gap.
-pub(super) const RUN: u32 = 15;
+pub const RUN: u32 = 15;
 /// The most that a basis takes.
-pub(super) const BASIS_BYTES: usize = 21;
+pub const BASIS_BYTES: usize = 21;
 /// The low bits of an id, which those born in one cell share.
-pub(super) const BIRTHPLACE_BITS: u32 = 20;
+pub const BIRTHPLACE_BITS: u32 = 20;
 
 /// Where a part of a packet may end.
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub(super) soft: usize,
+pub struct Limits {
+    pub soft: usize,
     /// For its first record, so that a large one cannot block the rest for ever.
-    pub(super) hard: usize,
+    pub hard: usize,
 }
 
 /// A counted section that is being written. It opens with its first record, and again after 255.
-pub(super) struct Section {
+pub struct Section {
     tag: u8,
     count_at: usize,
     count: u8,
 }
 
 impl Section {
-    pub(super) fn new(tag: u8) -> Self {
+    #[inline]
+    pub fn new(tag: u8) -> Self {
         Self { tag, count_at: 0, count: u8::MAX }
     }
 
     /// Adds the record that `write` appends, unless the packet would then end past `limit`.
     #[inline]
-    pub(super) fn push(&mut self, out: &mut Vec<u8>, limit: usize, write: impl FnOnce(&mut Vec<u8>)) -> bool {
+    pub fn push(&mut self, out: &mut Vec<u8>, limit: usize, write: impl FnOnce(&mut Vec<u8>)) -> bool {
         let start = out.len();
         let opens = self.count == u8::MAX;
         if opens {
@@ -87,7 +92,8 @@ impl Section {
     }
 
     /// Ends the section, before something else is written.
-    pub(super) fn close(&mut self) {
+    #[inline]
+    pub fn close(&mut self) {
         self.count = u8::MAX;
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use serde::de::DeserializeOwned;
-use throng_net::replication::{Ack, Depth, Motion, PacketError, Receiver, Record};
+use serde::{Serialize, de::DeserializeOwned};
+use throng_packet::{Ack, Depth, Fields, Motion, PacketError, Receiver, Record};
 use throng_schema::{EntityId, EventId, FieldId, Payload, Pose, Scene, Schema, decode};
 use throng_terrain::Terrain;
 
@@ -21,7 +21,7 @@ impl Values {
         self.0.iter().find(|held| held.0 == field).map(|held| held.1.as_slice())
     }
 
-    fn apply(&mut self, fields: &[(FieldId, Option<&[u8]>)]) {
+    fn apply(&mut self, fields: Fields<'_>) {
         for &(field, value) in fields {
             match (self.0.iter().position(|held| held.0 == field), value) {
                 (Some(at), Some(value)) => self.0[at].1 = Payload::from_slice(value),
@@ -84,7 +84,7 @@ impl Entity {
         self.updated
     }
 
-    fn update(&mut self, tick: u32, motion: Option<Motion>, fields: &[(FieldId, Option<&[u8]>)]) {
+    fn update(&mut self, tick: u32, motion: Option<Motion>, fields: Fields<'_>) {
         if let Some(motion) = motion {
             self.told.hear(motion, tick);
         }
@@ -94,7 +94,7 @@ impl Entity {
 }
 
 /// An event in view.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Seen {
     /// Which of the schema's events it is.
@@ -107,11 +107,34 @@ pub struct Seen {
     pub payload: Payload,
 }
 
+/// What a packet has changed, for a library that keeps objects of its own. A handle stands for an entity in view.
+#[derive(Serialize)]
+#[doc(hidden)]
+pub enum Change<'a> {
+    /// If the handle is in use, the same entity has come again, and now has only these fields.
+    Arrived {
+        handle: u32,
+        id: EntityId,
+        fields: Fields<'a>,
+    },
+    Departed {
+        handle: u32,
+        last: Pose,
+    },
+    Fields {
+        handle: u32,
+        fields: Fields<'a>,
+    },
+    Own {
+        fields: Fields<'a>,
+    },
+}
+
 /// The entities around one avatar, kept from state packets.
 pub struct Replica {
     receiver: Receiver,
     depth: Depth,
-    terrain: Option<Arc<Terrain>>,
+    pub(crate) terrain: Option<Arc<Terrain>>,
     held: Held,
     events: Vec<Seen>,
 }
@@ -127,35 +150,45 @@ struct Held {
 }
 
 impl Held {
-    fn take(&mut self, tick: u32, record: Record<'_>) {
+    fn take(&mut self, tick: u32, record: Record<'_>, observer: &mut impl FnMut(Change<'_>)) {
         match record {
             Record::Own { handle, motion, fields } => {
-                self.own.apply(fields);
-                self.take(tick, Record::Update { handle, motion: Some(motion), fields });
+                self.take(tick, Record::Private { fields }, observer);
+                self.take(tick, Record::Update { handle, motion: Some(motion), fields }, observer);
             }
-            Record::Private { fields } => self.own.apply(fields),
+            Record::Private { fields } => {
+                self.own.apply(fields);
+                observer(Change::Own { fields });
+            }
             Record::Update { handle, motion, fields } => {
-                if let Some(entity) = self.entities.get_mut(&handle) {
-                    // A correction that many share may follow the exact motion of one in focus.
-                    let is_news = entity.told.tick != tick;
-                    entity.update(tick, motion.filter(|_| is_news), fields);
+                let Some(entity) = self.entities.get_mut(&handle) else { return };
+                // A correction that many share may follow the exact motion of one in focus.
+                let is_news = entity.told.tick != tick;
+                entity.update(tick, motion.filter(|_| is_news), fields);
+                if !fields.is_empty() {
+                    observer(Change::Fields { handle, fields });
                 }
             }
             Record::Arrival { handle, id, motion, fields } => {
-                let (told, drawn) = match self.depart(handle).filter(|known| known.id == id) {
-                    Some(repeated) => (repeated.told, repeated.drawn),
-                    None => (Told::new(motion, tick), Box::default()),
-                };
-                let mut entity =
-                    Entity { id, told, now: tick, updated: tick, drawn, values: Values::default() };
+                let before = self.handles.get(&id).copied();
+                if before != Some(handle) {
+                    // It may have come back under another handle before its departure got through.
+                    before.into_iter().chain([handle]).for_each(|stale| self.depart(stale, observer));
+                    self.handles.insert(id, handle);
+                }
+                let entity = self.entities.entry(handle).or_insert_with(|| Entity {
+                    id,
+                    told: Told::new(motion, tick),
+                    now: tick,
+                    updated: tick,
+                    drawn: Box::default(),
+                    values: Values::default(),
+                });
+                entity.values.0.clear();
                 entity.update(tick, Some(motion), fields);
-                self.handles.insert(id, handle);
-                self.entities.insert(handle, entity);
+                observer(Change::Arrived { handle, id, fields });
             }
-            Record::Departure { handle } => {
-                let departed = self.depart(handle);
-                self.departed.extend(departed.map(|entity| (handle, entity.id)));
-            }
+            Record::Departure { handle } => self.depart(handle, observer),
             Record::Event { kind, subject, other, payload } => {
                 self.events.push((kind, subject, other, Payload::from_slice(payload)));
             }
@@ -163,10 +196,12 @@ impl Held {
         }
     }
 
-    fn depart(&mut self, handle: u32) -> Option<Entity> {
-        self.entities.remove(&handle).inspect(|entity| {
+    fn depart(&mut self, handle: u32, observer: &mut impl FnMut(Change<'_>)) {
+        if let Some(entity) = self.entities.remove(&handle) {
             self.handles.remove(&entity.id);
-        })
+            self.departed.push((handle, entity.id));
+            observer(Change::Departed { handle, last: entity.pose() });
+        }
     }
 
     fn name_events(&mut self, seen: &mut Vec<Seen>) {
@@ -200,8 +235,18 @@ impl Replica {
 
     /// Takes a state packet. Returns `false` for one that is old, a duplicate or of another view.
     pub fn receive(&mut self, packet: &[u8]) -> Result<bool, PacketError> {
+        self.receive_observed(packet, |_| ())
+    }
+
+    pub(crate) fn receive_observed(
+        &mut self,
+        packet: &[u8],
+        mut observer: impl FnMut(Change<'_>),
+    ) -> Result<bool, PacketError> {
         self.events.clear();
-        let taken = self.receiver.read(packet, self.depth, |tick, record| self.held.take(tick, record))?;
+        let taken = self
+            .receiver
+            .read(packet, self.depth, |tick, record| self.held.take(tick, record, &mut observer))?;
         self.held.name_events(&mut self.events);
         let now = self.tick().unwrap_or_default();
         self.held.entities.values_mut().for_each(|entity| entity.now = now);
@@ -246,6 +291,12 @@ impl Replica {
     /// The entity of this id, if it is in view.
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
         self.held.entities.get(self.held.handles.get(&id)?)
+    }
+
+    /// The entity that a [`Change`] has named.
+    #[doc(hidden)]
+    pub fn by_handle(&self, handle: u32) -> Option<&Entity> {
+        self.held.entities.get(&handle)
     }
 
     /// Where to draw an entity, `ticks_later` after the newest packet came. It follows the entity's guess along the
