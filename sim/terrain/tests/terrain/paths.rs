@@ -1,7 +1,7 @@
 //! Paths, and walkers who follow them.
 
 use fastrand::Rng;
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_terrain::Reach;
 
 use crate::support::{CLUTTERED, Level, MEADOW, anywhere, bake, bake_tiled, hover, spot, stock, travel};
