@@ -10,7 +10,7 @@ use clap::{Parser, ValueEnum};
 use serde::{Deserialize, de::DeserializeOwned};
 use throng_benches::{
     chart::{self, Series},
-    crowd::{self, Options, Report, Workload},
+    crowd::{self, Options, Report, Shed, Workload},
     navigation, sockets,
 };
 
@@ -23,6 +23,8 @@ const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 20), (20
 const BANDS: &str = "to 5 m | 5 to 10 m | 10 to 20 m | 20 to 40 m | beyond 40 m";
 /// Where each of those is drawn in the chart.
 const BAND_METRES: [usize; 5] = [3, 8, 15, 30, 50];
+/// Twice the load that fits a tick on one thread.
+const OVERLOADS: [(Workload, usize); 2] = [(Workload::Wilds, 4000), (Workload::Brawl, 6000)];
 const ROUNDS: usize = 3;
 const BOTS: usize = 1500;
 /// The search for the most bots that hold goes up by this many, for this long each.
@@ -32,6 +34,8 @@ const BOTS_STEP: (usize, u32) = (500, 30);
 enum Part {
     Plaza,
     Workloads,
+    Threads,
+    Overload,
     Navigation,
     Sockets,
 }
@@ -89,16 +93,8 @@ fn build(folder: &str) -> Result<PathBuf> {
     binary.with_context(|| format!("{folder} has no binary"))
 }
 
-fn ours(workload: Workload, avatars: usize, full_rate: bool, loss: f64) -> Result<Report> {
-    eprintln!("{workload:?}, {avatars} avatars{}", if full_rate { ", full rate" } else { "" });
-    let options = Options {
-        workload,
-        avatars,
-        full_rate,
-        record: false,
-        loss,
-        ticks: if full_rate && avatars > 2000 { 60 } else { 600 },
-    };
+fn ours(options: Options) -> Result<Report> {
+    eprintln!("{options:?}");
     let report: Report =
         json(Command::new(std::env::current_exe()?).arg("--child").arg(serde_json::to_string(&options)?))?;
     ensure!(report.converged, "the replicas did not converge");
@@ -144,15 +140,17 @@ fn plaza(chart: &Path) -> Result<()> {
     // A machine's speed drifts. Each size runs in several rounds, beside the peer, and its median run counts.
     for _ in 0..ROUNDS {
         for avatars in CROWDS {
-            budgeted.push(ours(Workload::Festival, avatars, false, 0.0)?);
+            budgeted.push(ours(Options::new(Workload::Festival, avatars))?);
         }
         for (avatars, ticks) in PEER_CROWDS {
             eprintln!("bevy_replicon, {avatars} avatars");
             peers.push(json(Command::new(&replicon).args([avatars.to_string(), ticks.to_string()]))?);
-            full.push(ours(Workload::Plaza, avatars, true, 0.0)?);
+            full.push(ours(Options { full_rate: true, ..Options::new(Workload::Plaza, avatars) })?);
         }
     }
-    let lossy = SHOWN.0[1..].iter().map(|&avatars| ours(Workload::Festival, avatars, false, SHOWN.1));
+    let lossy = SHOWN.0[1..]
+        .iter()
+        .map(|&avatars| ours(Options { loss: SHOWN.1, ..Options::new(Workload::Festival, avatars) }));
     let lossy: Vec<_> = lossy.collect::<Result<_>>()?;
     ensure!(peers.iter().all(|peer| peer.converged), "bevy_replicon's clients did not converge");
     let [budgeted, full] =
@@ -219,7 +217,7 @@ fn plaza(chart: &Path) -> Result<()> {
 fn workloads() -> Result<()> {
     let (mut rows, mut drawn) = (Vec::new(), Vec::new());
     for (workload, avatars) in [(Workload::Brawl, 3000), (Workload::World, 2000), (Workload::Wilds, 2000)] {
-        let run = ours(workload, avatars, false, 0.0)?;
+        let run = ours(Options::new(workload, avatars))?;
         let Report {
             entities, awake, events, tick_ms_median, tick_ms_p99, sim_ms_median, empty_tick_us, ..
         } = run;
@@ -234,6 +232,52 @@ fn workloads() -> Result<()> {
                    | KB/s a client | µs with no players";
     table("World and brawl", columns, rows);
     table("Their drawn error in m, mean / p95", &format!("workload | {BANDS}"), drawn);
+    Ok(())
+}
+
+fn threads() -> Result<()> {
+    let mut rows = Vec::new();
+    for (workload, avatars) in [(Workload::Wilds, 2000), (Workload::Brawl, 3000)] {
+        let one = ours(Options::new(workload, avatars))?;
+        let two = ours(Options { threads: 2, ..Options::new(workload, avatars) })?;
+        let serial = two.sim_serial_ms / one.sim_ms_median;
+        let [eight, many] = [8.0, 32.0].map(|cores| 1.0 / (serial + (1.0 - serial) / cores));
+        rows.push(format!(
+            "{workload:?} | {:.1} | {:.1} | {:.1} | {:.2}x | {:.2}x | {:.1}% | {eight:.1}x | {many:.1}x",
+            one.tick_ms_median,
+            two.tick_ms_median,
+            two.tick_ms_p99,
+            one.tick_ms_median / two.tick_ms_median,
+            one.sim_ms_median / two.sim_ms_median,
+            serial * 100.0,
+        ));
+    }
+    let columns = "workload | ms on one | ms on two | p99 ms on two | gain | the simulation's gain | its serial share \
+                   | its bound on 8 cores | on 32";
+    table("Threads", columns, rows);
+    Ok(())
+}
+
+fn overload() -> Result<()> {
+    let mut rows = Vec::new();
+    for (workload, avatars) in OVERLOADS {
+        for (name, shed) in
+            [("nothing", None), ("detail", Some(Shed::Detail)), ("thinking too", Some(Shed::Thinking))]
+        {
+            let run = ours(Options { shed, ticks: 300, ..Options::new(workload, avatars) })?;
+            let Report { tick_ms_median: ms, sim_ms_median, awake, .. } = run;
+            let pace = (1e5 / 30.0 / ms).min(100.0);
+            rows.push(format!(
+                "{workload:?}, {avatars} | {name} | {ms:.1} | {sim_ms_median:.1} | {awake:.0} | {pace:.0}%{}",
+                errors(&run)
+            ));
+        }
+    }
+    table(
+        "Overload",
+        &format!("workload | given up | ms | simulation ms | turns a tick | pace | {BANDS}"),
+        rows,
+    );
     Ok(())
 }
 
@@ -263,9 +307,10 @@ fn sockets(seconds: u32) -> Result<()> {
         // The first samples fall while views still fill.
         let memory = |sample: Option<&(f64, u64)>| sample.map_or(0, |sample| sample.1 / 1_000_000);
         rows.push(format!(
-            "{bots} | {seconds} | {:.1} | {in_view} | {} | {:.1} | {:.3}% | {:.0} | {:.1}% \
+            "{bots} | {seconds} | {:.1} | {:.1} | {in_view} | {} | {:.1} | {:.3}% | {:.0} | {:.1}% \
              | {server_us:.1} | {floor:.1} | {:.1}x | {} to {}",
             run.bots.updates_hz,
+            run.bots.updates_hz_p5,
             run.bots.errors,
             run.inputs_hz,
             run.inputs_lost * 100.0,
@@ -275,13 +320,13 @@ fn sockets(seconds: u32) -> Result<()> {
             memory(run.resident.get(run.resident.len() / 5)),
             memory(run.resident.last()),
         ));
-        let holds = run.bots.updates_hz >= 29.0 && run.inputs_hz >= 29.0 && run.inputs_lost < 0.001;
+        let holds = run.bots.updates_hz_p5 >= 29.0 && run.inputs_hz >= 29.0 && run.inputs_lost < 0.001;
         if !holds || run.bots.errors > 0 || in_view < bots {
             break;
         }
         (bots, seconds) = (bots + BOTS_STEP.0, seconds.min(BOTS_STEP.1));
     }
-    let columns = "bots | seconds | packets a second | in view | errors | inputs a second | inputs lost \
+    let columns = "bots | seconds | packets a second | their 5th percentile | in view | errors | inputs a second | inputs lost \
                    | bytes a packet | budget lowered | server µs | floor µs | over the floor | server MB";
     table("Real QUIC", columns, rows);
     Ok(())
@@ -299,6 +344,8 @@ fn main() -> Result<()> {
         match part {
             Part::Plaza => plaza(&chart)?,
             Part::Workloads => workloads()?,
+            Part::Threads => threads()?,
+            Part::Overload => overload()?,
             Part::Navigation => navigation(&args.mesh)?,
             Part::Sockets => sockets(args.seconds)?,
         }

@@ -22,6 +22,12 @@ struct Args {
     /// The share of the observers' packets that is lost, such as 0.05
     #[arg(long, default_value_t = 0.0)]
     loss: f64,
+    /// Threads for the simulation, and as many shards
+    #[arg(long, default_value_t = 1)]
+    threads: usize,
+    /// What to give up, as an overloaded map does
+    #[arg(long, value_enum, conflicts_with = "full_rate")]
+    shed: Option<crowd::Shed>,
     /// Ticks to time; with --record, 3600 by default
     #[arg(long, default_value_t = 600, default_value_if("record", "true", "3600"))]
     ticks: usize,
@@ -34,10 +40,11 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { workload, avatars, full_rate, record, loss, ticks, json, .. } = Args::parse();
+    let Args { workload, avatars, full_rate, record, loss, threads, shed, ticks, json, .. } = Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
-    let report = crowd::run(&Options { workload, avatars, full_rate, record, loss, ticks }, progress)?;
+    let report =
+        crowd::run(&Options { workload, avatars, full_rate, record, loss, threads, shed, ticks }, progress)?;
     println!(
         "{}",
         if json { serde_json::to_string(&report)? } else { serde_json::to_string_pretty(&report)? }

@@ -7,7 +7,6 @@
 mod address;
 pub mod limits;
 mod metrics;
-mod prefetch;
 #[doc(hidden)]
 pub mod replication;
 #[doc(hidden)]

@@ -37,8 +37,10 @@ pub(crate) const OUTBOX_BYTES: usize = 256 << 10;
 pub(crate) const SEND_WINDOW_BYTES: usize = 64 << 10;
 /// Stream bytes that a client can make the server hold. Flow control stops it there.
 pub(crate) const RECEIVE_WINDOW_BYTES: usize = 16 << 10;
-/// The state budget below which an overloaded shard does not go: it sheds far updates, not near ones.
-pub(crate) const OVERLOAD_BUDGET: usize = 384;
+/// The state budget below which overload does not take a client. Its guesses get coarser, the far ones most.
+pub const OVERLOAD_BUDGET: usize = 384;
+/// How long one word from an overloaded map keeps its clients' budgets low. It repeats that every second.
+pub(crate) const SHEDDING: Duration = Duration::from_millis(1500);
 
 /// How long a client waits for the first answer, a server for the end of a handshake that it has begun, and
 /// then for the login. A client that has had an answer waits `IDLE_TIMEOUT` for its turn.

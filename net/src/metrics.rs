@@ -35,13 +35,14 @@ metrics! {
     counter packets_sent "UDP packets sent.",
     counter bytes_sent "Bytes of UDP payload sent.",
     counter packets_dropped "UDP packets for which the socket or a shard had no room.",
+    counter packets_forwarded "UDP packets that one shard read for another.",
     counter inputs_received "Datagram commands delivered, each counted once.",
     counter inputs_lost "Datagram commands that a client gave up on before any copy arrived.",
     counter stream_commands "Stream commands delivered.",
     counter state_packets "State packets written.",
     counter state_bytes "Bytes of state packets written.",
     counter congested_ticks "Ticks of one client in which its link lowered its budget.",
-    counter overloaded_ticks "Ticks of one client in which the shard's load lowered its budget.",
+    counter overloaded_ticks "Ticks of one client in which the load of its shard or its map lowered its budget.",
     counter merged_ticks "Ticks of one map for which no state was written, because the next had already come.",
 }
 

@@ -1,7 +1,7 @@
 //! The threads that run shards behind one UDP port.
 //!
-//! All of them read the one socket, and pass on the packets of another's clients. That works on every
-//! system, and a shard that is busy writing still has its clients' input read for it.
+//! On Linux each has a socket of its own, and the kernel gives it its clients' packets. Elsewhere all read one socket,
+//! and pass on the packets of another's clients.
 
 use std::{
     io,
@@ -52,6 +52,8 @@ pub struct ShellOptions {
     pub max_clients: usize,
     /// The same for the connections of one [address](crate::origin).
     pub max_clients_per_address: usize,
+    /// All shards share one socket, even where they need not.
+    pub one_socket: bool,
 }
 
 impl ShellOptions {
@@ -64,6 +66,7 @@ impl ShellOptions {
             shards: (cores / 2).clamp(1, SHARDS),
             max_clients: 20_000,
             max_clients_per_address: ADDRESS_CONNECTIONS,
+            one_socket: false,
         }
     }
 }
@@ -94,6 +97,7 @@ impl Work {
 
 /// What other threads can reach of a shard.
 struct Post {
+    socket: Arc<Socket>,
     mail: Mutex<Mail>,
     poller: Poller,
     metrics: Mutex<Metrics>,
@@ -127,18 +131,15 @@ impl Post {
 
 struct Shared {
     posts: Vec<Post>,
-    socket: Arc<Socket>,
     public_address: String,
     certificates: Certificates,
     stopping: AtomicBool,
     sink: Box<dyn Fn(Vec<Report>) + Send + Sync>,
 }
 
-impl Drop for Shared {
+impl Drop for Post {
     fn drop(&mut self) {
-        for post in &self.posts {
-            let _ = post.poller.delete(&self.socket.udp);
-        }
+        let _ = self.poller.delete(&self.socket.udp);
     }
 }
 
@@ -204,32 +205,33 @@ impl Shell {
             let cause = format!("there can be 1 to {SHARDS} shards, not {shards}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
         }
-        let socket = Arc::new(Socket::bind(options.address)?);
-        let granted = socket.buffer_bytes()?;
+        let sockets = Socket::bind_each(options.address, if options.one_socket { 1 } else { shards })?;
+        let sockets = Vec::from_iter(sockets.into_iter().map(Arc::new));
+        let granted = sockets[0].buffer_bytes()?;
         if granted < SOCKET_BYTES_NEEDED {
             tracing::warn!(
                 "the UDP receive buffer has {granted} bytes, and a crowd's packets will overflow it; \
                  on Linux, raise net.core.rmem_max and net.core.wmem_max to {SOCKET_BYTES_NEEDED} or more"
             );
         }
-        let address = socket.udp.local_addr()?;
+        let address = sockets[0].udp.local_addr()?;
         let mut shared = Shared {
             posts: Vec::new(),
-            socket,
             public_address: options.public_address.clone().unwrap_or_else(|| address.to_string()),
             certificates: certificates.clone(),
             stopping: false.into(),
             sink: Box::new(sink),
         };
-        for _ in 0..shards {
+        for socket in sockets.into_iter().cycle().take(shards) {
             let poller = Poller::new()?;
-            // SAFETY: the socket must leave the poller before it closes. `Shared` keeps it open, and
-            // takes it out of every poller when it is dropped.
+            // SAFETY: the socket must leave the poller before it closes. Its `Post` keeps it open, and
+            // takes it out of the poller when it is dropped.
             #[allow(unsafe_code)]
             unsafe {
-                poller.add(&shared.socket.udp, Event::none(0))?;
+                poller.add(&socket.udp, Event::none(0))?;
             }
             shared.posts.push(Post {
+                socket,
                 mail: Mutex::default(),
                 poller,
                 metrics: Mutex::default(),
@@ -245,8 +247,11 @@ impl Shell {
             ..Place::default()
         };
         for index in 0..shards {
-            let quic =
-                Quic::shard(certificates, Place { index, ..first.clone() }, Udp::new(shared.socket.clone()))?;
+            let quic = Quic::shard(
+                certificates,
+                Place { index, ..first.clone() },
+                Udp::new(shared.posts[index].socket.clone()),
+            )?;
             let (shared, schema) = (shared.clone(), schema.clone());
             shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
                 let (reader, foreign, traffic) =
@@ -381,7 +386,7 @@ impl Driver {
         }
         while packets < PACKETS_A_TURN {
             let now = Instant::now();
-            let batch = self.reader.read(&self.shared.socket, |route, packet| {
+            let batch = self.reader.read(&self.shared.posts[self.index].socket, |route, packet| {
                 self.traffic.bytes_received += packet.len() as u64;
                 match shard_of(packet, self.foreign.len()) {
                     own if own == self.index => self.quic.receive(now, route, packet),
@@ -405,6 +410,7 @@ impl Driver {
                 continue;
             }
             let mut mail = lock(&post.mail);
+            self.traffic.packets_forwarded += packets.len() as u64;
             let room = FORWARDED_PACKETS - mail.packets.len();
             self.traffic.packets_dropped += packets.len().saturating_sub(room) as u64;
             mail.packets.extend(packets.drain(..).take(room));
@@ -437,7 +443,7 @@ impl Driver {
         let asleep = mail.asleep;
         drop(mail);
         // The interest lapses with the first packet.
-        if !asleep || post.poller.modify(&self.shared.socket.udp, Event::readable(0)).is_err() {
+        if !asleep || post.poller.modify(&post.socket.udp, Event::readable(0)).is_err() {
             timeout = Some(timeout.map_or(NAP, |timeout| timeout.min(NAP)));
         }
         events.clear();

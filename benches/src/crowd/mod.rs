@@ -1,28 +1,33 @@
 //! Crowds without sockets. One timed tick takes acknowledgements and commands, simulates, judges interest
-//! and writes every client's packet, on one thread, with the server's own code and defaults.
+//! and writes every client's packet, with the server's own code and defaults.
 
 mod observer;
 mod quality;
 mod recording;
 mod runner;
+mod shard;
 pub mod split;
 mod truth;
 mod workload;
 
-use std::collections::VecDeque;
+use std::{sync::Arc, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
 use serde::{Deserialize, Serialize};
-use throng_net::replication::{Ack, DEFAULT_BUDGET, Depth, Mirror, Receiver, Watcher};
+use throng_net::{
+    limits::OVERLOAD_BUDGET,
+    replication::{DEFAULT_BUDGET, Mirror, Receiver},
+};
 use throng_schema::Frames;
-use throng_sim::{Input, Notice, Sim};
+use throng_sim::{Input, Notice, Sim, Stopwatch, Workers};
 
 use self::{
     observer::Observer,
     quality::Quality,
     recording::{Recorder, Spent},
     runner::Runner,
+    shard::{Client, Shard},
     truth::Truth,
     workload::{Setting, TICK_MS},
 };
@@ -33,7 +38,6 @@ pub use self::{
 };
 
 const OBSERVERS: usize = 9;
-const ACK_DELAY: usize = 3;
 /// Clients who begin to watch in one tick.
 const ARRIVING: usize = 50;
 /// After every view is whole: long enough for the sweep to go round, and for mobs to fall out of step.
@@ -56,11 +60,40 @@ pub struct Options {
     pub record: bool,
     /// The share of the observers' packets that is lost.
     pub loss: f64,
+    /// The threads of the simulation, and then as many shards.
+    pub threads: usize,
+    /// What the map gives up from the time that every view is whole.
+    pub shed: Option<Shed>,
     /// Timed ticks.
     pub ticks: usize,
 }
 
-/// What a run found. Times are the thread's CPU time.
+impl Options {
+    /// 600 ticks on one thread, as a realm would run them.
+    pub fn new(workload: Workload, avatars: usize) -> Self {
+        Self {
+            workload,
+            avatars,
+            full_rate: false,
+            record: false,
+            loss: 0.0,
+            threads: 1,
+            shed: None,
+            ticks: 600,
+        }
+    }
+}
+
+/// What an overloaded map gives up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Shed {
+    /// Every client has the lowest budget.
+    Detail,
+    /// That, and the rules are told.
+    Thinking,
+}
+
+/// What a run found. Times are CPU time on one thread, and elapsed time on more.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     /// Avatars, each with a client.
@@ -73,6 +106,8 @@ pub struct Report {
     pub tick_ms_p99: f64,
     /// The simulation's part of the median tick; the rest is replication.
     pub sim_ms_median: f64,
+    /// The part of the mean simulation in which other threads could not help. On one thread it is all.
+    pub sim_serial_ms: f64,
     /// The 99th percentile of the ticks before, while clients arrived and their first views filled.
     pub filling_ms_p99: f64,
     /// Seconds until the last clients to arrive held everything in their radius.
@@ -103,29 +138,19 @@ pub struct Report {
     pub recording: Option<RecordingCost>,
 }
 
-struct Client {
-    watcher: Watcher,
-    /// Reads as little as it takes to acknowledge.
-    receiver: Receiver,
-    observer: Option<Observer>,
-    /// Where its packet ends in the buffer.
-    end: usize,
-}
-
 struct Crowd {
     setting: Setting,
     sim: Sim,
     recorder: Option<Recorder>,
-    mirror: Mirror,
+    shards: Vec<Shard>,
+    began: Instant,
     budget: usize,
+    is_overloaded: bool,
     loss: f64,
     dice: fastrand::Rng,
     truth: Truth,
     runners: Vec<Runner>,
-    clients: Vec<Client>,
     inputs: Vec<Input>,
-    acks: VecDeque<Vec<(Watcher, Ack)>>,
-    packets: Vec<u8>,
 }
 
 struct Tick {
@@ -147,21 +172,14 @@ impl Crowd {
         for runner in self.runners.iter_mut().filter(|_| running) {
             runner.act(&self.setting, &self.truth, &mut self.inputs);
         }
-        let acks = self.acks.pop_front().unwrap_or_default();
-        self.packets.clear();
-
-        let start = ThreadTime::now();
+        self.inputs.extend(self.is_overloaded.then_some(Input::Overloaded));
+        let start = self.clock_ms();
         let output = self.sim.tick(&self.inputs);
-        let sim_ms = start.elapsed().as_secs_f64() * 1e3;
+        let sim_ms = self.clock_ms() - start;
         let recording = self.recorder.as_mut().map(|it| it.record(&mut self.sim, &self.inputs, &output));
-        let (recording, start) = (recording.transpose()?.unwrap_or_default(), ThreadTime::now());
-        acks.iter().for_each(|&(watcher, ack)| self.mirror.acknowledge(watcher, ack));
-        self.mirror.apply(&output.frames)?;
-        for client in &mut self.clients {
-            self.mirror.write(client.watcher, self.budget, &mut self.packets);
-            client.end = self.packets.len();
-        }
-        let ms = sim_ms + recording.tap_ms + start.elapsed().as_secs_f64() * 1e3;
+        let (recording, start) = (recording.transpose()?.unwrap_or_default(), self.clock_ms());
+        self.replicate(&output.frames)?;
+        let ms = sim_ms + recording.tap_ms + self.clock_ms() - start;
 
         self.inputs.clear();
         for notice in output.notices {
@@ -171,28 +189,35 @@ impl Crowd {
                 notice => bail!("the workload does not expect {notice:?}"),
             }
         }
-        self.deliver(&output.frames)?;
+        self.truth.apply(&output.frames);
+        self.shards.iter_mut().try_for_each(|shard| shard.deliver(|| self.dice.f64() < self.loss))?;
         Ok(Tick { ms, sim_ms, events: output.frames.events().len(), recording })
     }
 
-    fn deliver(&mut self, frames: &Frames) -> Result<()> {
-        self.truth.apply(frames);
-        let (mut start, mut acks) = (0, Vec::with_capacity(self.clients.len()));
-        for client in &mut self.clients {
-            let packet = &self.packets[std::mem::replace(&mut start, client.end)..client.end];
-            let lost = client.observer.is_some() && self.dice.f64() < self.loss;
-            if !packet.is_empty() && !lost {
-                client.receiver.read(packet, Depth::Own, |_, _| ())?;
-                client.observer.iter_mut().try_for_each(|observer| observer.receive(packet))?;
-                acks.extend(client.receiver.ack().map(|ack| (client.watcher, ack)));
-            }
-        }
-        self.acks.push_back(acks);
-        Ok(())
+    /// On one thread its CPU time, which leaves out what else the machine does. On more, the time that passes.
+    fn clock_ms(&self) -> f64 {
+        let time =
+            if self.shards.len() == 1 { ThreadTime::now().as_duration() } else { self.began.elapsed() };
+        time.as_secs_f64() * 1e3
+    }
+
+    fn replicate(&mut self, frames: &Frames) -> Result<()> {
+        let (budget, [first, others @ ..]) = (self.budget, &mut self.shards[..]) else { return Ok(()) };
+        std::thread::scope(|scope| {
+            let others =
+                Vec::from_iter(others.iter_mut().map(|it| scope.spawn(move || it.replicate(frames, budget))));
+            first.replicate(frames, budget)?;
+            others
+                .into_iter()
+                .try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
     }
 
     fn observers(&mut self) -> impl Iterator<Item = (&mut Observer, &Truth)> {
-        self.clients.iter_mut().rev().map_while(|client| Some((client.observer.as_mut()?, &self.truth)))
+        let shards = self.shards.iter_mut();
+        let observers =
+            shards.flat_map(|it| it.clients.iter_mut().rev().map_while(|client| client.observer.as_mut()));
+        observers.map(|observer| (observer, &self.truth))
     }
 
     /// Lets the clients in, observers last, and runs until those hold their whole view.
@@ -202,9 +227,11 @@ impl Crowd {
         let mut watching_ms = 0.0;
         for index in (0..self.runners.len()).rev() {
             let (avatar, start) = (self.runners[index].avatar, ThreadTime::now());
-            let watcher = self.mirror.watch(avatar, 0).context("an avatar is not in the mirror")?;
+            let shard = index % self.shards.len();
+            let watcher =
+                self.shards[shard].mirror.watch(avatar, 0).context("an avatar is not in the mirror")?;
             watching_ms += start.elapsed().as_secs_f64() * 1e3;
-            self.clients.push(Client {
+            self.shards[shard].clients.push(Client {
                 watcher,
                 receiver: Receiver::new(schema.clone(), &scene, 0),
                 observer: (index < OBSERVERS)
@@ -248,14 +275,22 @@ impl Crowd {
 /// Runs a workload, and says what it is doing through `progress`.
 pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     ensure!((OBSERVERS..=50_000).contains(&options.avatars), "there must be {OBSERVERS} to 50,000 avatars");
+    ensure!((1..=64).contains(&options.threads), "there must be 1 to 64 threads");
     ensure!(options.ticks > 0, "there must be a tick to time");
     ensure!((0.0..=0.5).contains(&options.loss), "the loss must be a share from 0 to 0.5");
     progress("baking the map");
     let setting = Setting::new(options.workload)?;
     let mut sim = Sim::new(&setting.game, setting.map, 1)?;
+    let began = Instant::now();
+    sim.set_workers(&Workers::new(options.threads));
+    // As a server does.
+    sim.set_stopwatch(&(Arc::new(move || began.elapsed()) as Stopwatch));
+    let shard = |_| Mirror::new(setting.game.schema().clone(), sim.scene(), &sim.keyframe()).map(Shard::new);
     let mut crowd = Crowd {
-        mirror: Mirror::new(setting.game.schema().clone(), sim.scene(), &sim.keyframe())?,
+        shards: (0..options.threads).map(shard).collect::<Result<_, _>>()?,
+        began,
         budget: if options.full_rate { usize::MAX } else { DEFAULT_BUDGET },
+        is_overloaded: false,
         loss: options.loss,
         dice: fastrand::Rng::with_seed(1),
         truth: Truth::new(setting.game.schema()),
@@ -263,10 +298,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         setting,
         sim,
         runners: Vec::new(),
-        clients: Vec::new(),
         inputs: Vec::new(),
-        acks: vec![Vec::new(); ACK_DELAY].into(),
-        packets: Vec::new(),
     };
     let empty: Vec<_> = (0..100).map(|_| Ok(crowd.tick(true)?.ms * 1e3)).collect::<Result<_>>()?;
 
@@ -276,6 +308,9 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     crowd.inputs = crowd.setting.joins(options.avatars, OBSERVERS)?;
     crowd.tick(true)?;
     let filling = crowd.fill()?;
+    if let Some(shed) = options.shed {
+        (crowd.budget, crowd.is_overloaded) = (OVERLOAD_BUDGET, shed == Shed::Thinking);
+    }
     for _ in 0..if options.full_rate { 10 } else { SETTLING_TICKS } {
         crowd.tick(true)?;
     }
@@ -284,10 +319,12 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     let (mut ticks, mut quality, mut bytes, mut awake) = (Vec::new(), Quality::default(), 0, 0);
     let moving_percent = if options.workload.is_erratic() { 70 } else { 90 };
     let mut moved = 0;
+    crowd.sim.take_profile();
     for _ in 0..options.ticks {
         ticks.push(crowd.tick(true)?);
         moved += crowd.runners.iter().filter(|runner| crowd.truth.has_moved(runner.avatar)).count();
-        (bytes, awake) = (bytes + crowd.packets.len(), awake + crowd.sim.awake());
+        bytes += crowd.shards.iter().map(|shard| shard.packets.len()).sum::<usize>();
+        awake += crowd.sim.awake();
         for (observer, truth) in crowd.observers() {
             observer.sample(truth, &mut quality);
             if options.full_rate && options.loss == 0.0 {
@@ -295,6 +332,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
             }
         }
     }
+    let profile = crowd.sim.take_profile();
     let moved = 100 * moved / (options.ticks * options.avatars);
     ensure!(moved >= moving_percent, "only {moved}% of the avatars moved, so this is not the workload");
     crowd.observers().for_each(|(observer, truth)| observer.finish(truth, &mut quality));
@@ -313,6 +351,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         tick_ms_median: percentile(ticks.iter().map(|tick| tick.ms), 0.5),
         tick_ms_p99: percentile(ticks.iter().map(|tick| tick.ms), 0.99),
         sim_ms_median: percentile(ticks.iter().map(|tick| tick.sim_ms), 0.5),
+        sim_serial_ms: (profile.elapsed - profile.shared).as_secs_f64() * 1e3 / options.ticks as f64,
         filling_ms_p99: percentile(filling.times, 0.99),
         first_view_s: filling.whole as f64 * TICK_MS / 1e3,
         near_view_s: filling.near as f64 * TICK_MS / 1e3,
@@ -345,8 +384,7 @@ mod tests {
     use super::*;
 
     fn small(workload: Workload, full_rate: bool) -> Report {
-        run(&Options { workload, avatars: 400, full_rate, record: false, loss: 0.0, ticks: 45 }, |_| ())
-            .unwrap()
+        run(&Options { full_rate, ticks: 45, ..Options::new(workload, 400) }, |_| ()).unwrap()
     }
 
     #[test]
@@ -366,14 +404,7 @@ mod tests {
     #[test]
     fn lost_packets_show_as_error_and_as_late_changes() {
         let [whole, lossy] = [0.0, 0.4].map(|loss| {
-            let options = Options {
-                workload: Workload::Festival,
-                avatars: 400,
-                full_rate: false,
-                record: false,
-                loss,
-                ticks: 90,
-            };
+            let options = Options { loss, ticks: 90, ..Options::new(Workload::Festival, 400) };
             run(&options, |_| ()).unwrap()
         });
         assert!(whole.converged && lossy.converged && whole.near_view_s <= whole.first_view_s);
@@ -389,17 +420,23 @@ mod tests {
 
     #[test]
     fn a_recorded_crowd_replays_and_its_cost_counts_a_checkpoint() {
-        let options = Options {
-            workload: Workload::Brawl,
-            avatars: 50,
-            full_rate: true,
-            record: true,
-            loss: 0.0,
-            ticks: 150,
-        };
+        let options =
+            Options { full_rate: true, record: true, ticks: 150, ..Options::new(Workload::Brawl, 50) };
         let cost = run(&options, |_| ()).unwrap().recording.unwrap();
         assert!(cost.checkpoints == 1 && cost.bytes_per_s > 50.0 * 30.0 * 8.0, "{cost:?}");
         assert!(0.0 < cost.tick_percent && cost.tick_percent < cost.total_percent, "{cost:?}");
+    }
+
+    #[test]
+    fn a_crowd_on_two_shards_converges_within_the_budget_of_overload() {
+        let options = Options {
+            threads: 2,
+            shed: Some(Shed::Detail),
+            ticks: 45,
+            ..Options::new(Workload::Festival, 800)
+        };
+        let report = run(&options, |_| ()).unwrap();
+        assert!(report.converged && report.bytes_per_client_tick <= OVERLOAD_BUDGET as f64, "{report:?}");
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! One byte for each entity of a view: the ticks since it was last corrected.
 
+use throng_schema::prefetch::prefetch;
 use wide::{i8x16, u8x16};
 
 use super::{
@@ -62,6 +63,12 @@ impl Ages {
 
     pub(super) fn indices(&self) -> &[u32] {
         &self.indices
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(&self.indices[..]);
+        prefetch(&self.pages[..]);
     }
 
     #[inline]

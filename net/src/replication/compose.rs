@@ -73,7 +73,7 @@ impl Round {
         self.tick = table.now;
         self.chunks.clear();
         self.nearby.clear();
-        self.events.prepare(table);
+        self.events.prepare(table, self.radius);
     }
 }
 

@@ -10,6 +10,11 @@ use super::{
     table::{Handle, Table},
 };
 
+/// The side of the grid's squares in metres, in a crowd.
+const SQUARE: f32 = 4.0;
+/// The most events that a large square may have.
+const SPARSE: u32 = 24;
+
 struct Entry {
     subject: Handle,
     other: Option<Handle>,
@@ -36,7 +41,7 @@ pub(super) struct Listener<'a> {
 
 impl Default for Events {
     fn default() -> Self {
-        Self { entries: Vec::new(), bytes: Vec::new(), grid: Grid::new(4.0), oldest: 0 }
+        Self { entries: Vec::new(), bytes: Vec::new(), grid: Grid::default(), oldest: 0 }
     }
 }
 
@@ -72,9 +77,16 @@ impl Events {
         Some(self.entries.len() as u32 - 1)
     }
 
-    pub(super) fn prepare(&mut self, table: &Table) {
-        if !self.is_empty() {
-            self.grid.fill((0..).zip(self.entries.iter().map(|entry| table.places[entry.subject as usize])));
+    pub(super) fn prepare(&mut self, table: &Table, radius: f32) {
+        // Where they are far apart, large squares make a search of the whole radius a few rows.
+        for square in [radius.max(SQUARE), SQUARE].into_iter().filter(|_| !self.entries.is_empty()) {
+            self.grid.fill(
+                square,
+                (0..).zip(self.entries.iter().map(|entry| table.places[entry.subject as usize])),
+            );
+            if self.grid.fullest <= SPARSE {
+                break;
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{FLIGHTS, set::Set, sweep::Part, table::Handle};
-use crate::prefetch::prefetch;
+use throng_schema::prefetch::prefetch;
 
 /// A part of a packet whose fate matters.
 #[derive(Clone, Copy)]

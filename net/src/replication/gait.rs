@@ -78,7 +78,7 @@ impl Gait {
         if pace > SUDDEN.max(2.0 * std::mem::replace(&mut self.pace, pace)) {
             return;
         }
-        let heading = (step.x.atan2(step.z) / radians(1.0)) as i32 as u16;
+        let heading = heading_of(step.x, step.z);
         if !before.is_still() {
             self.curve = heading.wrapping_sub(before.heading) as i16 / i16::from(self.stride);
         }
@@ -112,9 +112,32 @@ impl Gait {
     }
 }
 
+/// To within one heading. The library's arctangent took a tenth of the time of judging a world's guesses.
+#[inline]
+fn heading_of(x: f32, z: f32) -> u16 {
+    let ratio = x.abs().min(z.abs()) / x.abs().max(z.abs()).max(f32::MIN_POSITIVE);
+    // Abramowitz and Stegun, 4.4.49.
+    let series = [-0.085_133, 0.180_141, -0.330_299_5, 0.999_866]
+        .iter()
+        .fold(0.020_835_1, |sum, term| sum * ratio * ratio + term);
+    let eighth = (ratio * series / radians(1.0) + 0.5) as u16;
+    let quarter = if x.abs() > z.abs() { 0x4000 - eighth } else { eighth };
+    let half = if z < 0.0 { 0x8000 - quarter } else { quarter };
+    if x < 0.0 { half.wrapping_neg() } else { half }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_heading_is_found_from_its_direction() {
+        for heading in 0..=u16::MAX {
+            let (x, z) = radians(heading.into()).sin_cos();
+            assert_eq!(heading_of(0.2 * x, 0.2 * z), heading);
+        }
+        assert_eq!(heading_of(0.0, 0.0), 0);
+    }
 
     /// The speed that is believed after each tick, in which it moved a sixth of a metre or stood.
     fn speeds(ticks: &str) -> Vec<u16> {

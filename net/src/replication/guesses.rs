@@ -41,7 +41,12 @@ struct Guess {
 impl Guess {
     fn new(pose: Pose, velocity: Velocity, step: Vec3, until: u32) -> Self {
         let turn = velocity.headings_a_tick();
-        let rotation = if turn == 0 { Vec2::X } else { Vec2::from_angle(radians(turn.into())) };
+        // A turn is at most 7 degrees, for which these series are exact to a float's last bit or two.
+        let (angle, squared) = (radians(turn.into()), radians(turn.into()).powi(2));
+        let rotation = Vec2::new(
+            1.0 - squared * (0.5 - squared / 24.0),
+            angle * (1.0 - squared * (1.0 / 6.0 - squared / 120.0)),
+        );
         Self { position: pose.position, step, rotation, facing: pose.facing, turn, until }
     }
 
@@ -79,10 +84,10 @@ pub(super) struct Guesses {
 }
 
 impl Guesses {
-    /// Of an entity that every client has standing at `pose`, up to `tick`.
-    pub(super) fn resting(pose: Pose, tick: u32) -> Self {
+    /// Of an entity of which every client has this pose and velocity, as of `tick`.
+    pub(super) fn new(pose: Pose, velocity: Velocity, tick: u32) -> Self {
         Self {
-            list: [Guess::new(pose, Velocity::default(), Vec3::ZERO, tick)].into_iter().collect(),
+            list: [Guess::new(pose, velocity, velocity.step(), tick)].into_iter().collect(),
             tick,
             began: tick,
             settled: 0,
@@ -144,8 +149,8 @@ impl Guesses {
                 apart.min(FAR_APART * FAR_APART).sqrt() * (newer.until - older.until) as f32
                     / (1 + list[list.len() - 1].until - newer.until) as f32
             };
-            let least =
-                (1..list.len()).min_by(|&a, &b| harm(a).total_cmp(&harm(b))).expect("there are several");
+            // The bits of a float that is not negative sort as it does.
+            let least = (1..list.len()).min_by_key(|&at| harm(at).to_bits()).expect("there are several");
             list[least - 1].until = list.remove(least).until;
         }
     }

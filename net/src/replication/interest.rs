@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec3Swizzles};
-use throng_schema::Scene;
+use throng_schema::{Scene, prefetch::prefetch};
 
 /// A member keeps its sector until it is this many sides from the centre, so that one who paces along
 /// a border costs nothing.
@@ -60,6 +60,11 @@ impl Layer {
 
     pub(super) fn in_metres(&self, sides: Vec2) -> Vec2 {
         self.origin + sides * self.side
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, member: u32) {
+        self.links.get(member as usize).into_iter().for_each(prefetch);
     }
 
     /// Puts a member at a place, and reports it if that takes it to another sector.

@@ -12,7 +12,10 @@ use super::{
     table::{Handle, Table},
     viewer::Viewer,
 };
-use crate::prefetch::prefetch;
+use throng_schema::prefetch::prefetch;
+
+/// How many entries ahead memory is asked for.
+const AHEAD: usize = 16;
 
 /// Why a mirror cannot go on. Build a new one from a keyframe.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,7 +125,12 @@ impl Mirror {
         let mut removed = Vec::new();
         // In a loop of their own, the look-ups wait for memory together.
         let handles: Vec<_> = frames.entries().map(|entry| self.table.handle(entry.id)).collect();
-        for (entry, handle) in frames.entries().zip(handles) {
+        for (index, (entry, &handle)) in frames.entries().zip(&handles).enumerate() {
+            if let Some(&Some(later)) = handles.get(index + AHEAD) {
+                self.table.movers.prefetch(later);
+                self.entities.prefetch(later);
+                prefetch(&self.table.places[later as usize]);
+            }
             let handle = match (entry.change, handle.or_else(|| self.table.handle(entry.id))) {
                 // An entity that is teleporting is in no keyframe.
                 (Change::Left, _) | (Change::Removed, None) => continue,
@@ -250,7 +258,7 @@ impl Mirror {
             let mut next = self.seat_of[party as usize];
             while let Some(seat) = next {
                 let Seat { viewer: Some(viewer), twin, .. } = &mut self.seats[seat as usize] else { break };
-                if let Some(attacker) = event.other.filter(|_| spec.focus && party == subject) {
+                if let Some(attacker) = other.filter(|_| spec.focus && party == subject) {
                     viewer.attacked_by(attacker, self.table.now);
                 }
                 if let Some(index) = index.filter(|_| viewer.holdings.page_holding(subject).is_some()) {

@@ -1,4 +1,4 @@
-//! The entities that move or have lately stopped. Each is looked at once a tick, whoever watches it.
+//! The entities that move or have lately stopped. Each is looked at once a tick, however many watch it.
 
 use glam::{UVec3, Vec2, Vec3Swizzles};
 use throng_schema::Pose;
@@ -12,7 +12,7 @@ use super::{
     table::{Handle, bit, handles},
     tolerance::{Blocks, Errors},
 };
-use crate::prefetch::prefetch;
+use throng_schema::prefetch::prefetch;
 
 /// After this many ticks at rest, an entity's place is only sent exactly, and is due to all who would notice.
 pub(super) const SETTLING_TICKS: u32 = 60;
@@ -43,7 +43,8 @@ struct Mover {
     handle: Handle,
     /// As of the last tick.
     pose: Pose,
-    guesses: Guesses,
+    /// None are kept while no client here holds it, so a shard among many judges only what its own clients see.
+    guesses: Option<Guesses>,
 }
 
 /// An entity's coarse forms of this tick. An empty one means that it must be sent exactly.
@@ -70,6 +71,8 @@ pub(super) struct Movers {
     movers: Vec<Mover>,
     /// For each page, those that are movers.
     pub(super) active: Vec<u64>,
+    /// And those that any client may hold.
+    held: Vec<u64>,
     /// For each mover's handle, the next tick in which to look at it.
     looks: Vec<u32>,
     pub(super) blocks: Blocks,
@@ -88,6 +91,7 @@ impl Movers {
             told: Vec::new(),
             movers: Vec::new(),
             active: Vec::new(),
+            held: Vec::new(),
             looks: Vec::new(),
             blocks: Blocks::default(),
             forms: Vec::new(),
@@ -104,6 +108,7 @@ impl Movers {
             self.looks.push(0);
             self.told.push(Told::default());
             self.active.resize(at / 64 + 1, 0);
+            self.held.resize(at / 64 + 1, 0);
             self.blocks.resize(at / 64 + 1);
         }
         self.bodies[at] = body;
@@ -128,6 +133,11 @@ impl Movers {
     }
 
     #[inline]
+    pub(super) fn prefetch(&self, handle: Handle) {
+        prefetch(&self.bodies[handle as usize]);
+    }
+
+    #[inline]
     pub(super) fn set_pose(&mut self, handle: Handle, pose: Pose, now: u32) {
         let body = &mut self.bodies[handle as usize];
         let before = std::mem::replace(&mut body.pose, pose);
@@ -138,7 +148,7 @@ impl Movers {
         if body.mover == NO_MOVER {
             body.mover = self.movers.len() as u32;
             self.active[handle as usize / 64] |= bit(handle);
-            let guesses = Guesses::resting(before, now - 1);
+            let guesses = Some(Guesses::new(before, Velocity::default(), now - 1));
             self.movers.push(Mover { handle, pose: before, guesses });
         }
     }
@@ -146,14 +156,21 @@ impl Movers {
     /// Ends a tick, once all its poses are in.
     pub(super) fn update(&mut self, now: u32) {
         let active = (0..).zip(&self.active).flat_map(|(page, &active)| handles(page, active));
-        let mut due = Vec::with_capacity(self.movers.len());
-        active.filter(|&handle| self.looks[handle as usize] <= now).for_each(|handle| due.push(handle));
+        // No branch: which are due is anyone's guess.
+        let (mut due, mut count) = (vec![0; self.movers.len() + 1], 0);
+        active.for_each(|handle| {
+            due[count] = handle;
+            count += usize::from(self.looks[handle as usize] <= now);
+        });
+        due.truncate(count);
         for (at, &handle) in due.iter().enumerate() {
             if let Some(&later) = due.get(at + 2 * AHEAD) {
                 prefetch(&self.bodies[later as usize]);
                 prefetch(&self.told[later as usize]);
                 self.blocks.prefetch(later as usize / 16);
-                prefetch(&self.movers[self.bodies[due[at + AHEAD] as usize].mover as usize]);
+                let sooner = due[at + AHEAD];
+                let mover = &self.movers[self.bodies[sooner as usize].mover as usize];
+                if self.is_held(sooner) { prefetch(mover) } else { prefetch(&mover.pose) }
             }
             self.look(handle, now);
         }
@@ -161,6 +178,7 @@ impl Movers {
 
     #[inline]
     fn look(&mut self, handle: Handle, now: u32) {
+        let is_held = self.is_held(handle);
         let Body { pose, gait, mover } = &mut self.bodies[handle as usize];
         let (mover, told) = (&mut self.movers[*mover as usize], &mut self.told[handle as usize]);
         let before = std::mem::replace(&mut mover.pose, *pose);
@@ -182,12 +200,38 @@ impl Movers {
         };
         // Between the steps of a slow stride, its place is behind its guess.
         if moved || !moving {
-            let errors = mover.guesses.judge(*pose, gait.velocity, rested == SETTLING_TICKS, now);
-            self.blocks.set(handle, pose.position.xz(), errors);
+            if !is_held {
+                mover.guesses = None;
+            }
+            let errors = mover
+                .guesses
+                .as_mut()
+                .map(|it| it.judge(*pose, gait.velocity, rested == SETTLING_TICKS, now));
+            self.blocks.set(handle, pose.position.xz(), errors.unwrap_or_default());
         }
-        if rested > SETTLING_TICKS && mover.guesses.are_all_right() {
+        if rested > SETTLING_TICKS && mover.guesses.as_ref().is_none_or(Guesses::are_all_right) {
             self.retire(handle);
         }
+    }
+
+    #[inline]
+    fn is_held(&self, handle: Handle) -> bool {
+        self.held[handle as usize / 64] & bit(handle) != 0
+    }
+
+    /// The first client is sent it, between two ticks.
+    pub(super) fn hold(&mut self, handle: Handle, now: u32) {
+        self.held[handle as usize / 64] |= bit(handle);
+        let Body { pose, gait, mover } = self.bodies[handle as usize];
+        if let Some(mover) = self.movers.get_mut(mover as usize) {
+            let tick = if gait.velocity.is_still() { now } else { gait.stepped };
+            mover.guesses.get_or_insert_with(|| Guesses::new(pose, gait.velocity, tick));
+        }
+    }
+
+    /// The last client has let go of it.
+    pub(super) fn let_go(&mut self, handle: Handle) {
+        self.held[handle as usize / 64] &= !bit(handle);
     }
 
     /// Whether it has changed after that tick, or would be guessed to.

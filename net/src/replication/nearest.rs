@@ -11,8 +11,11 @@ const ROW_POINTS: usize = 192;
 const RINGS: usize = 32;
 
 /// Points sorted by square. They are known by their rank in that order.
+#[derive(Default)]
 pub(super) struct Grid {
     square: f32,
+    /// The most points in one square.
+    pub(super) fullest: u32,
     starts: Vec<u32>,
     places: Vec<Vec2>,
     /// What the caller calls each point.
@@ -43,10 +46,6 @@ pub(super) struct Search {
 }
 
 impl Grid {
-    pub(super) fn new(square: f32) -> Self {
-        Self { square, starts: Vec::new(), places: Vec::new(), items: Vec::new(), unsorted: Vec::new() }
-    }
-
     #[inline]
     fn line(&self, coordinate: f32) -> i32 {
         // The offset makes truncation round down on any map near enough to the origin for `f32`.
@@ -54,13 +53,15 @@ impl Grid {
         ((coordinate / self.square + (1 << 16) as f32) as i32).clamp(0, 1 << 24)
     }
 
-    pub(super) fn fill(&mut self, points: impl Iterator<Item = (u32, Vec2)>) {
+    pub(super) fn fill(&mut self, square: f32, points: impl Iterator<Item = (u32, Vec2)>) {
+        (self.square, self.fullest) = (square, 0);
         self.starts.clear();
         self.starts.resize((SIDE * SIDE) as usize + 2, 0);
         self.unsorted.clear();
         for (item, place) in points {
             let square = (self.line(place.y) & (SIDE - 1)) * SIDE + (self.line(place.x) & (SIDE - 1));
             self.starts[square as usize + 2] += 1;
+            self.fullest = self.fullest.max(self.starts[square as usize + 2]);
             self.unsorted.push((square as u32, item, place));
         }
         let mut total = 0;
@@ -167,12 +168,12 @@ mod tests {
     #[test]
     fn the_nearest_are_those_that_sorting_finds() {
         let mut rng = fastrand::Rng::with_seed(3);
-        let (mut grid, mut found, mut hint) = (Grid::new(2.0), Found::default(), 0.0);
+        let (mut grid, mut found, mut hint) = (Grid::default(), Found::default(), 0.0);
         for _ in 0..300 {
             let spread = rng.choice([20.0, 100.0, 900.0]).unwrap();
             let mut point = || (Vec2::new(rng.f32(), rng.f32()) - 0.5) * spread + 250.0;
             let (from, points) = (point(), (0..600).map(|_| point()).collect::<Vec<_>>());
-            grid.fill((0..).zip(points.iter().copied()));
+            grid.fill(2.0, (0..).zip(points.iter().copied()));
             let search = Search { from, wanted: rng.usize(1..50), radius: 150.0 };
             grid.nearest(&search, &mut hint, &mut found);
 
@@ -188,10 +189,10 @@ mod tests {
 
     #[test]
     fn places_beyond_any_map_hide_no_others() {
-        let (mut grid, mut found) = (Grid::new(2.0), Found::default());
+        let (mut grid, mut found) = (Grid::default(), Found::default());
         let wild =
             [f32::MAX, f32::MIN, 5e9, -5e9, f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(Vec2::splat);
-        grid.fill((0..).zip([Vec2::ZERO].into_iter().chain(wild)));
+        grid.fill(2.0, (0..).zip([Vec2::ZERO].into_iter().chain(wild)));
         for from in wild.into_iter().chain([Vec2::ONE]) {
             grid.nearest(&Search { from, wanted: 4, radius: 90.0 }, &mut 0.0, &mut found);
             assert_eq!(found.ranks().any(|rank| grid.items[rank] == 0), from == Vec2::ONE, "{from}");
@@ -200,8 +201,8 @@ mod tests {
 
     #[test]
     fn a_heap_on_one_spot_is_not_searched_whole() {
-        let (mut grid, mut found) = (Grid::new(2.0), Found::default());
-        grid.fill((0..50_000).map(|item| (item, Vec2::ONE)));
+        let (mut grid, mut found) = (Grid::default(), Found::default());
+        grid.fill(2.0, (0..50_000).map(|item| (item, Vec2::ONE)));
         let search = Search { from: Vec2::ONE, wanted: 32, radius: 90.0 };
         grid.nearest(&search, &mut 0.0, &mut found);
         assert_eq!(found.count, 32);

@@ -11,7 +11,7 @@ use super::{
     packet::{FIELDS, Limits, Section},
     table::{Table, bit, handles},
 };
-use crate::prefetch::prefetch;
+use throng_schema::prefetch::prefetch;
 
 /// A sweep that is behind goes round in this many ticks, which leaves time to repeat a lost packet within 2 s.
 const LAP_TICKS: f32 = 54.0;

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 
 use glam::{Vec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
-use throng_schema::{Audience, EntityId, FieldId, Payload, Pose, Scene, Schema, Tick, Type, varint};
+use throng_schema::{
+    Audience, EntityId, FieldId, Payload, Pose, Scene, Schema, Tick, Type, prefetch::prefetch, varint,
+};
 
 use super::{
     HANDLE_BITS,
@@ -91,6 +93,18 @@ impl Table {
         self.handles.get(&id).copied()
     }
 
+    #[inline]
+    pub(super) fn is_live(&self, handle: Handle) -> bool {
+        self.pages[handle as usize / 64].live & bit(handle) != 0
+    }
+
+    /// Starts loading what an update of it needs.
+    #[inline]
+    pub(super) fn prefetch_update(&self, handle: Handle) {
+        prefetch(&self.movers.told[handle as usize]);
+        prefetch(&self.edited[handle as usize]);
+    }
+
     /// `None` if the table is full.
     pub(super) fn insert(&mut self, id: EntityId, pose: Pose) -> Option<Handle> {
         let cold = Cold { id, public: FieldLog::default(), private: FieldLog::default(), target: None };
@@ -126,12 +140,17 @@ impl Table {
 
     pub(super) fn pin(&mut self, handle: Handle) {
         self.pins[handle as usize] += 1;
+        if self.pins[handle as usize] == 2 {
+            self.movers.hold(handle, self.now);
+        }
     }
 
     pub(super) fn unpin(&mut self, handle: Handle) {
         self.pins[handle as usize] -= 1;
-        if self.pins[handle as usize] == 0 {
-            self.retired.push(handle);
+        match self.pins[handle as usize] {
+            0 => self.retired.push(handle),
+            1 => self.movers.let_go(handle),
+            _ => {}
         }
     }
 

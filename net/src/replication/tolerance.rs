@@ -113,7 +113,7 @@ impl Blocks {
 
     #[inline]
     pub(super) fn prefetch(&self, block: usize) {
-        crate::prefetch::prefetch(&self.0[block]);
+        throng_schema::prefetch::prefetch(&self.0[block]);
     }
 
     #[inline]

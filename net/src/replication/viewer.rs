@@ -1,10 +1,9 @@
 //! All that is kept for one client.
 
 use smallvec::SmallVec;
-use throng_schema::EntityId;
 
 use super::{
-    ATTACKER_TICKS, ATTACKERS, GROUP,
+    ATTACKER_TICKS, ATTACKERS, CROWD, GROUP,
     ages::Ages,
     corrections::Corrector,
     flights::{Cargo, Flights},
@@ -14,7 +13,7 @@ use super::{
     sweep::Sweep,
     table::{Handle, Table, handles},
 };
-use crate::prefetch::prefetch;
+use throng_schema::prefetch::prefetch;
 
 pub(super) struct Viewer {
     pub(super) avatar: Handle,
@@ -30,7 +29,7 @@ pub(super) struct Viewer {
     /// The page that names go on from.
     pub(super) naming: usize,
     /// With the tick of the last blow, oldest first.
-    attackers: Vec<(EntityId, u32)>,
+    attackers: SmallVec<[(Handle, u32); 4]>,
     pub(super) involved: SmallVec<[u32; 4]>,
     /// How far the last search for events went.
     pub(super) hint: f32,
@@ -60,7 +59,7 @@ impl Viewer {
             appetite: Appetite::default(),
             is_moving: false,
             naming: 0,
-            attackers: Vec::new(),
+            attackers: SmallVec::new(),
             involved: SmallVec::new(),
             hint: 0.0,
             served: now - 1,
@@ -92,12 +91,22 @@ impl Viewer {
             .into_iter()
             .for_each(prefetch);
         prefetch(&table.cold[self.avatar as usize]);
-        if let Source::Feed(subscription) = &self.source {
-            prefetch(subscription.pending.pages());
+        for &(attacker, _) in &self.attackers {
+            table.prefetch_update(attacker);
+        }
+        match &self.source {
+            Source::Feed(subscription) => prefetch(subscription.pending.pages()),
+            // All of a quiet view is read in every tick.
+            Source::Own(own) if self.holdings.held < CROWD => {
+                prefetch(&self.holdings.indices[..]);
+                prefetch(&self.holdings.pages[..]);
+                own.ages.prefetch();
+            }
+            Source::Own(_) => {}
         }
     }
 
-    pub(super) fn attacked_by(&mut self, attacker: EntityId, now: u32) {
+    pub(super) fn attacked_by(&mut self, attacker: Handle, now: u32) {
         let known = self.attackers.iter().position(|known| known.0 == attacker);
         if let Some(index) = known.or((self.attackers.len() == ATTACKERS).then_some(0)) {
             self.attackers.remove(index);
@@ -107,13 +116,14 @@ impl Viewer {
 
     /// Lists its target, its party and its attackers, each once and in that order.
     pub(super) fn focus(&mut self, table: &Table, focus: &mut Vec<Handle>) {
-        self.attackers.retain(|attacker| table.now - attacker.1 < ATTACKER_TICKS);
+        self.attackers
+            .retain(|&mut (attacker, tick)| table.now - tick < ATTACKER_TICKS && table.is_live(attacker));
         focus.clear();
         focus.extend(table.cold[self.avatar as usize].target.and_then(|id| table.handle(id)));
         let target = focus.first().copied();
         focus.extend(table.group_of(self.avatar).filter(|&member| Some(member) != target).take(GROUP));
         let friends = focus.len();
-        for attacker in self.attackers.iter().rev().filter_map(|attacker| table.handle(attacker.0)) {
+        for attacker in self.attackers.iter().rev().map(|attacker| attacker.0) {
             if !focus[..friends].contains(&attacker) {
                 focus.push(attacker);
             }

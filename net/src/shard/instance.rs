@@ -58,6 +58,10 @@ impl Instance {
         })
     }
 
+    pub(super) fn shed_detail(&mut self, now: Instant) {
+        self.ceiling.hold_low(now);
+    }
+
     /// Its newest tick, and when that came.
     pub(super) fn time(&self) -> (Tick, Instant) {
         (self.mirror.tick(), self.ticked)
@@ -147,7 +151,7 @@ impl Instance {
             return;
         }
         metrics.merged_ticks += u64::from(ticks - 1);
-        let ceiling = self.ceiling.after(ticks);
+        let ceiling = self.ceiling.after(now, ticks);
         let tick = Duration::from_secs(1) / u32::from(self.scene.tick_hz.max(1));
         let mut datagram = Vec::with_capacity(2 * DATAGRAM_BYTES);
         for &index in &self.members {

@@ -22,6 +22,9 @@ use crate::limits::{
 /// The same in every version: one that differed would fail in TLS, where no version can be told.
 const ALPN: &[u8] = b"throng";
 const ID_BYTES: usize = 8;
+/// The bit of a packet's first byte that marks a long header, and where the connection id begins without and with one.
+pub(super) const LONG_HEADER: u8 = 0x80;
+pub(super) const SHARD_BYTE: [usize; 2] = [1, 6];
 /// Room for one datagram. The default would queue half a minute of stale state.
 const DATAGRAM_SEND_BYTES: usize = DATAGRAM_BYTES + 64;
 /// Datagrams are taken after every packet, so this need only hold one packet's.
@@ -57,8 +60,8 @@ impl Default for Place {
 /// The shard that a packet is for. Its connection id decides and its address does not, so a client
 /// whose address changes stays where it is. A client's first id is random, which spreads clients evenly.
 pub(crate) fn shard_of(packet: &[u8], shards: usize) -> usize {
-    let long_header = packet.first().is_some_and(|first| first & 0x80 != 0);
-    packet.get(if long_header { 6 } else { 1 }).map_or(0, |&byte| usize::from(byte) % shards)
+    let long_header = packet.first().is_some_and(|first| first & LONG_HEADER != 0);
+    packet.get(SHARD_BYTE[usize::from(long_header)]).map_or(0, |&byte| usize::from(byte) % shards)
 }
 
 struct ShardIds {

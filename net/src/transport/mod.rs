@@ -9,6 +9,8 @@ mod certificate;
 mod config;
 mod gauge;
 mod impairment;
+#[cfg(target_os = "linux")]
+mod linux;
 mod memory;
 mod pin;
 mod quic;

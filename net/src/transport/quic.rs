@@ -440,6 +440,6 @@ fn route_of(transmit: &Transmit) -> Route {
 #[inline]
 fn prefetch(slot: Option<&Option<Box<Slot>>>) {
     if let Some(Some(slot)) = slot {
-        crate::prefetch::prefetch::<Slot>(slot);
+        throng_schema::prefetch::prefetch::<Slot>(slot);
     }
 }

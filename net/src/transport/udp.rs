@@ -34,7 +34,35 @@ pub(crate) struct Socket {
 
 impl Socket {
     pub(crate) fn bind(address: SocketAddr) -> io::Result<Self> {
+        Self::bind_with(address, |_| Ok(()))
+    }
+
+    /// A socket for each shard on one port, each given its own clients' packets. The first is bound alone, so a port
+    /// that another server has is still refused.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn bind_each(address: SocketAddr, shards: usize) -> io::Result<Vec<Self>> {
+        let mut all = vec![Self::bind(address)?];
+        if shards > 1 {
+            SockRef::from(&all[0].udp).set_reuse_port(true)?;
+            for _ in 1..shards {
+                all.push(Self::bind_with(all[0].udp.local_addr()?, |udp| udp.set_reuse_port(true))?);
+            }
+            if let Err(error) = super::linux::steer(&all[0].udp, shards) {
+                tracing::warn!(%error, "the kernel will not sort packets by shard, so shards pass them on");
+            }
+        }
+        Ok(all)
+    }
+
+    /// Other systems cannot sort packets by their connection ids, so all shards share one.
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn bind_each(address: SocketAddr, _shards: usize) -> io::Result<Vec<Self>> {
+        Ok(vec![Self::bind(address)?])
+    }
+
+    fn bind_with(address: SocketAddr, prepare: fn(&socket2::Socket) -> io::Result<()>) -> io::Result<Self> {
         let udp = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+        prepare(&udp)?;
         // Systems differ on whether `[::]` takes IPv4 too. One that cannot still serves IPv6.
         if address.is_ipv6() {
             let _ = udp.set_only_v6(false);
@@ -48,7 +76,9 @@ impl Socket {
         sizes().find(|&bytes| options.set_recv_buffer_size(bytes).is_ok());
         sizes().find(|&bytes| options.set_send_buffer_size(bytes).is_ok());
         let wildcard = address.ip().is_unspecified();
-        let joined = if plain_reads(&udp, wildcard) { 1 } else { state.gro_segments() };
+        let joined = state.gro_segments();
+        #[cfg(target_os = "linux")]
+        let joined = if super::linux::plain_reads(&udp, wildcard) { 1 } else { joined };
         Ok(Self { udp, state, wildcard, joined })
     }
 
@@ -65,33 +95,6 @@ impl Socket {
     pub(crate) fn buffer_bytes(&self) -> io::Result<usize> {
         SockRef::from(&self.udp).recv_buffer_size()
     }
-}
-
-/// Turns off what quinn-udp asks the kernel to add to every packet, and nothing here reads. Returns
-/// whether it has stopped joining packets too: a real client sends one at a time, and bots must cost the same.
-#[cfg(target_os = "linux")]
-fn plain_reads(udp: &UdpSocket, wildcard: bool) -> bool {
-    use std::os::fd::AsRawFd;
-    let turn_off = |level, name| {
-        let off: libc::c_int = 0;
-        // SAFETY: the descriptor is open, and the pointer and the length are those of `off`.
-        #[allow(unsafe_code)]
-        unsafe {
-            libc::setsockopt(udp.as_raw_fd(), level, name, (&raw const off).cast(), size_of_val(&off) as _)
-                == 0
-        }
-    };
-    turn_off(libc::SOL_SOCKET, libc::SO_TIMESTAMPNS);
-    turn_off(libc::IPPROTO_IP, libc::IP_RECVTOS);
-    if !wildcard {
-        turn_off(libc::IPPROTO_IP, libc::IP_PKTINFO);
-    }
-    turn_off(libc::SOL_UDP, libc::UDP_GRO)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn plain_reads(_udp: &UdpSocket, _wildcard: bool) -> bool {
-    false
 }
 
 /// Buffers for reading packets in batches.

@@ -45,6 +45,11 @@ pub trait Clock: Send + Sync {
     fn date(&self) -> Time {
         self.now()
     }
+
+    /// For timing rules, many times in a tick. Nothing is decided by it.
+    fn lap(&self) -> Time {
+        self.now()
+    }
 }
 
 /// Reads the wall clock once and then counts on, so that setting the date moves no deadline.

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use prometheus::core::Collector;
-use prometheus::{HistogramOpts, HistogramVec, IntCounter, IntGauge, Registry, TextEncoder};
+use prometheus::{
+    CounterVec, HistogramOpts, HistogramVec, IntCounter, IntGauge, Opts, Registry, TextEncoder,
+};
 
 const BOUNDS: [f64; 12] =
     [0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.066, 0.25, 1.0];
@@ -77,6 +79,19 @@ impl ByService {
     }
 }
 
+/// A counter for each rule of the game.
+pub struct ByRule(CounterVec);
+
+impl ByRule {
+    fn new(name: &str, help: &str) -> prometheus::Result<Self> {
+        CounterVec::new(Opts::new(name, help), &["rule"]).map(Self)
+    }
+
+    pub fn add(&self, rule: &str, amount: f64) {
+        self.0.with_label_values(&[rule]).inc_by(amount);
+    }
+}
+
 fn enrol(registry: &Registry, collector: &(impl Collector + Clone + 'static)) -> prometheus::Result<()> {
     registry.register(Box::new(collector.clone()))
 }
@@ -120,6 +135,9 @@ metrics! {
     restarts: Counter = "service_restarts_total", "Services that were started again after a panic.";
     nodes: Gauge = "nodes", "Processes of the realm that this one knows, itself included.";
     ticks_skipped: Counter = "ticks_skipped_total", "Ticks by which late map instances slowed their time.";
+    ticks_overloaded: Counter = "ticks_overloaded_total", "Ticks in which rules were told that their map is overloaded.";
+    rule_seconds: ByRule = "rule_seconds_total", "Time that a rule took, on all threads together.";
+    rule_turns: ByRule = "rule_turns_total", "Times that a rule ran for an entity.";
     instances: Gauge = "instances", "Map instances that run.";
     players: Gauge = "players", "Characters that map instances hold.";
     sessions: Gauge = "sessions", "Clients that are logging in or playing.";

@@ -34,11 +34,12 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// They hold no secret, so they need no token.
-const FILES: [(&str, &str, &str); 10] = [
+const FILES: [(&str, &str, &str); 11] = [
     ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
     ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
     ("/admin/cells.js", SCRIPT, include_str!("page/cells.js")),
+    ("/admin/rules.js", SCRIPT, include_str!("page/rules.js")),
     ("/admin/console.js", SCRIPT, include_str!("page/console.js")),
     ("/admin/freshness.js", SCRIPT, include_str!("page/freshness.js")),
     ("/admin/map.js", SCRIPT, include_str!("page/map.js")),

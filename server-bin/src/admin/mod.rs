@@ -59,6 +59,12 @@ enum Order {
         /// As `maps` lists it
         instance: u64,
     },
+    /// List what each rule costs on one channel, and what the channel has given up under load
+    #[serde(rename = "look")]
+    Rules {
+        /// As `maps` lists it
+        instance: u64,
+    },
     /// List the characters that are online
     Players {
         /// A part of their names
@@ -166,6 +172,9 @@ fn capacity(text: &str) -> Result<Option<u32>, &'static str> {
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let remote = Remote::new(&args.server, args.token_file.as_deref(), args.allow_http)?;
     let mut answer = remote.give(&args.order)?;
+    if let Order::Rules { .. } = args.order {
+        answer = answer["load"].take();
+    }
     if let Order::Drain { host, wait: Some(seconds), .. } = &args.order {
         // It may say that there is nowhere for the players to go.
         writeln!(std::io::stderr(), "{}", print::cell(&answer["message"]))?;

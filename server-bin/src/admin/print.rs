@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Order;
 
@@ -25,6 +25,7 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
             table(out, &answer["channels"], "instance map channel host players limit frame_ms")
         }
         Order::Look { .. } => table(out, &answer["entities"], "kind name at"),
+        Order::Rules { .. } => rules(out, answer),
         Order::Suspects => table(out, &answer["suspects"], "name account count cause"),
         Order::Players { .. } => {
             writeln!(out, "{} online", answer["total"])?;
@@ -33,6 +34,15 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
         Order::Find { .. } => character(out, answer),
         _ => writeln!(out, "{}", cell(&answer["message"])),
     }
+}
+
+fn rules(out: &mut impl Write, load: &Value) -> Result<()> {
+    writeln!(out, "shedding {}, at {}% of its pace", cell(&load["shedding"]), load["pace_percent"])?;
+    let row = |it: &Value| {
+        let ms = format!("{:.3}", it["ms"].as_f64().unwrap_or_default());
+        json!({ "rule": it["rule"], "ms_a_tick": ms, "turns_a_tick": it["turns"] })
+    };
+    table(out, &rows(&load["rules"]).map(row).collect(), "rule ms_a_tick turns_a_tick")
 }
 
 fn character(out: &mut impl Write, found: &Value) -> Result<()> {

@@ -1,6 +1,7 @@
 //! `throng replay`: runs a recording again, to verify it, read it, watch it, or ask "what if".
 
 mod combat_log;
+mod profile;
 mod roster;
 mod time;
 mod watch;
@@ -37,6 +38,9 @@ pub(crate) struct Args {
     /// Print what happened, a line for each event
     #[arg(long)]
     combat_log: bool,
+    /// Print the time and the turns of each rule
+    #[arg(long, conflicts_with = "watch")]
+    profile: bool,
     #[command(flatten, next_help_heading = "What if the content had been")]
     source: crate::game::Source,
     #[command(flatten, next_help_heading = "Watching")]
@@ -76,8 +80,8 @@ fn replay(args: &Args, plugins: Plugins) -> anyhow::Result<()> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let outcome = if what_if::is_asked(&args.source) {
         ensure!(
-            args.nodes == 1 && args.from.is_none() && !args.watch.watch,
-            "with --assets or --set, leave out --nodes, --from and --watch"
+            args.nodes == 1 && args.from.is_none() && !args.watch.watch && !args.profile,
+            "with --assets or --set, leave out --nodes, --from, --watch and --profile"
         );
         what_if::run(args, &recording, plugins, to, &mut out)
     } else if args.watch.watch {
@@ -106,6 +110,9 @@ fn verify(
     let is_of_other_rules = recording.rules_version() != RULES_VERSION;
     warn_of_caveat(&playback);
     playback.seek(from)?;
+    if args.profile {
+        profile::begin(&mut playback);
+    }
     let mut roster = Roster::of(&playback);
     let mut log = args.combat_log.then(|| CombatLog::new(&playback, args.json));
     while playback.now() < to {
@@ -113,8 +120,9 @@ fn verify(
         roster.apply(&output.frames);
         log.iter_mut().try_for_each(|log| log.write(&playback, &roster, &output, out))?;
     }
-    let report = summary(&mut playback, from);
+    let (mut report, profile) = (summary(&mut playback, from), args.profile.then(|| playback.take_profile()));
     if args.json {
+        profile.iter().for_each(|profile| report["profile"] = profile::json(profile, playback.game()));
         print_json(report, log, out)?;
     } else {
         let (map, ticks, span) = (plain(recording.map()), to - from, clock(to - from, recording.tick_hz()));
@@ -141,6 +149,7 @@ fn verify(
             let version = recording.rules_version();
             writeln!(out, "it was recorded with rules version {version}, and played with {RULES_VERSION}")?;
         }
+        profile.iter().try_for_each(|profile| profile::print(profile, playback.game(), out))?;
     }
     // Other rules are meant to play otherwise, so that is reported and is no failure.
     if let Some(divergence) = playback.divergence().filter(|_| !is_of_other_rules) {

@@ -242,6 +242,7 @@ test('a seamless map shows its cells, their owner and their load', async () => {
     await operator.sees('#keeping', 'alone keeps the log, and nobody is ready to take over. A cell takes 320 players.');
     await operator.until(() => Number(document.querySelector('#regions td:nth-child(3)').textContent) >= 6);
     assert.deepEqual((await page.locator('#regions td').allTextContents()).slice(0, 2), ['■ alone', '9']);
+    await operator.sees('#rules', 'Turns a tick');
     await picture('seamless');
   } finally {
     await roamers.stop('SIGKILL');

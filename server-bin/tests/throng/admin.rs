@@ -163,6 +163,9 @@ fn an_operator_finds_moves_pays_mutes_kicks_and_bans_a_player() {
     let sighting = operator.json(&format!("look {}", channel["instance"]));
     assert_eq!(sighting["entities"][0]["name"], "Brannoc");
     assert!(sighting["entities"].as_array().unwrap().iter().any(|it| it["kind"] == "mob.dog"));
+    player.until(|_| {
+        operator.text(&format!("rules {}", channel["instance"])).contains("\nwander ").then_some(())
+    });
 
     assert_eq!(
         operator.text("grant brannoc gold 9007199254740993 --reason lost"),

@@ -54,6 +54,17 @@ fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_quest
     let report = verified(&folder, tape);
     assert!(report["ending"] == "finished" && report["migrations"].as_u64() > Some(0), "{report}");
 
+    let [one, four] = ["1", "4"].map(|nodes| {
+        let profile = folder.json(&["replay", tape, "--profile", "--nodes", nodes])["profile"].take();
+        let chase = profile["rules"].as_array().unwrap().iter().find(|it| it["rule"] == "chase").unwrap();
+        assert!(
+            chase["seconds"].as_f64() > Some(0.0) && chase["seconds"].as_f64() < profile["seconds"].as_f64()
+        );
+        chase["turns"].as_u64().unwrap()
+    });
+    assert!(one > 0 && one == four, "{one} and {four} turns");
+    assert!(folder.output(&["replay", tape, "--profile"]).contains("\nchase "));
+
     let log = folder.json(&["replay", tape, "--combat-log"]);
     assert_eq!(log["events"], folder.json(&["replay", tape, "--combat-log", "--nodes", "4"])["events"]);
     let hunters = events(&log, "entered").filter(|event| event["subject"]["name"] != "Rover");

@@ -1,6 +1,6 @@
-//! A realm with a studio's own rules, which fail. It runs in this process, on real threads and sockets.
+//! A realm with a studio's own rules, which fail or are slow. It runs in this process, on real threads and sockets.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use throng_client::{Credentials, Login, Reason, Session};
@@ -18,9 +18,30 @@ record! {
     struct Trip {}
 }
 
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Dawdle { ms: u16 }
+}
+
+/// The milliseconds that each of its turns takes.
+#[derive(bevy_ecs::component::Component, Clone, Serialize, Deserialize)]
+struct Dawdling(u16);
+
 fn flawed(registry: &mut Registry) {
     registry.command::<Trip>("trip", Delivery::Stream);
     registry.on_command::<Trip, &Purse>("trip", |_, _, _| panic!("a flaw in a rule"));
+    registry.command::<Dawdle>("dawdle", Delivery::Stream);
+    registry.component::<Dawdling>("dawdling");
+    registry.on_command::<Dawdle, &Purse>("begin_to_dawdle", |turn, dawdle, _| {
+        turn.insert(Dawdling(dawdle.ms));
+        turn.wake_at(0);
+        Ok(())
+    });
+    registry.rule::<&Dawdling>("dawdle", |turn, dawdling| {
+        std::thread::sleep(Duration::from_millis(dawdling.0.into()));
+        turn.wake_at(0);
+        Ok(())
+    });
     registry.on_start(|map| match map.key() == throng_sim::Key::new("plaza") {
         true => panic!("a flaw outside any rule"),
         false => Ok(Vec::new()),
@@ -94,4 +115,29 @@ fn a_map_that_panics_takes_no_other_with_it() {
     realm.stop().unwrap();
     assert_eq!(bystander.until(|session| session.closed().cloned()).reason, Reason::Shutdown);
     assert!(monitor.prometheus().contains("\nthrong_players 0\n"), "everyone is saved and released");
+}
+
+#[test]
+fn a_slow_rule_is_named_and_its_map_sheds_work_tells_its_pace_and_recovers() {
+    let folder = Folder::new();
+    let realm = start(&folder);
+    let metric = |name: &str| {
+        let all = realm.monitor().prometheus();
+        all.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap_or(0.0)
+    };
+    let hz = |session: &Session| Some(session.stay()?.clock().hz());
+    let mut player = Player::connect(&realm, "meadow");
+    player.until(avatar);
+    player.1.command("dawdle", &Dawdle { ms: 100 }).unwrap();
+    player.until(|session| hz(session).filter(|&hz| hz <= 10.0));
+    let [seconds, turns] =
+        ["seconds", "turns"].map(|it| metric(&format!("throng_rule_{it}_total{{rule=\"dawdle\"}}")));
+    assert!(turns > 0.0 && seconds >= 0.09 * turns, "{seconds} s for {turns} turns");
+    assert!(metric("throng_ticks_overloaded_total") > 0.0);
+    player.until(|_| (metric("throng_net_overloaded_ticks_total") > 0.0).then_some(()));
+
+    player.1.command("dawdle", &Dawdle { ms: 0 }).unwrap();
+    player.until(|session| hz(session).filter(|&hz| hz == 30.0));
+    assert_eq!(player.1.closed(), None);
+    realm.stop().unwrap();
 }

@@ -15,7 +15,7 @@ pub use content::{
 };
 pub use simulation::{
     Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining, Map,
-    Message, Neighbour, Notice, OpId, Outbound, Outcome, Output, Phase, Plugin, PluginSet, Proposal, Purpose,
-    Registry, Relay, Reloaded, Settled, Sim, Snapshot, SnapshotError, State, Summon, Turn, has_progress,
-    saved_avatar,
+    Message, Neighbour, Notice, OpId, Outbound, Outcome, Output, Phase, Plugin, PluginSet, Profile, Proposal,
+    Purpose, Registry, Relay, Reloaded, RuleCost, Settled, Sim, Snapshot, SnapshotError, State, Stopwatch,
+    Summon, Turn, Workers, has_progress, saved_avatar,
 };

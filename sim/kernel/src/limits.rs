@@ -14,6 +14,16 @@ pub const OBJECT_KEY_BYTES: usize = 200;
 pub const COMPONENTS: usize = 16_384;
 /// Regions of one map. Sets of them are the bits of a `u64`.
 pub const REGIONS: usize = 64;
+/// Threads that one tick may use.
+pub const THREADS: usize = 256;
+/// Entities that go through their rules together, so that their components are loaded once.
+pub(crate) const BATCH_TURNS: usize = 32;
+/// The fewest batches in the mean lane, which is what a thread takes at a time.
+pub(crate) const LANE_BATCHES: usize = 8;
+/// A tick with fewer lanes stays on one thread, since waking another would cost more.
+pub(crate) const SHARED_LANES: usize = 4;
+/// The most lanes for each thread.
+pub(crate) const LANES_A_THREAD: usize = 8;
 /// Metres that a point in the content may be from the walkable surface.
 pub const SNAP: f32 = 3.0;
 /// Bytes in a content file. A larger one is refused unread.

@@ -146,6 +146,13 @@ impl Frames {
         self.events.push(event);
     }
 
+    /// Sorts the events by their subjects, and keeps the order of each one's.
+    pub fn sort_events(&mut self) {
+        if !self.events.is_sorted_by_key(|event| event.subject) {
+            self.events.sort_by_cached_key(|event| event.subject);
+        }
+    }
+
     /// The entries. Their order means nothing.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry<'_>> {
         self.rows.iter().enumerate().map(|(index, row)| {
@@ -158,6 +165,14 @@ impl Frames {
     /// The events. Those of one subject are in the order in which it emitted them.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// Moves all that `other` has to the end of these.
+    pub fn append(&mut self, other: &mut Frames) {
+        let offset = self.fields.len() as u32;
+        self.rows.extend(other.rows.drain(..).map(|row| Row { start: row.start + offset, ..row }));
+        self.fields.append(&mut other.fields);
+        self.events.append(&mut other.events);
     }
 
     /// Adds the frames that `other` has for the chosen cells.

@@ -6,6 +6,8 @@ mod frame;
 mod id;
 pub mod limits;
 pub mod movement;
+#[doc(hidden)]
+pub mod prefetch;
 pub mod priority;
 mod scene;
 mod schema;

@@ -106,7 +106,11 @@ impl Type {
             Type::Text => {
                 let length = length(bytes)?;
                 let text = bytes.split_off(..length).ok_or(ValueError::Short)?;
-                str::from_utf8(text).map(drop).map_err(|_| ValueError::NotText)
+                if text.is_ascii() || str::from_utf8(text).is_ok() {
+                    Ok(())
+                } else {
+                    Err(ValueError::NotText)
+                }
             }
             Type::Option(inner) => {
                 if flag(bytes)? {
@@ -305,7 +309,20 @@ pub fn encode_into<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) {
 /// # Panics
 /// As [`encode_into`] does.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Payload {
-    postcard::to_extend(value, Payload::new()).expect("postcard can express the value")
+    struct Inline(Payload);
+    impl postcard::ser_flavors::Flavor for Inline {
+        type Output = Payload;
+        #[inline]
+        fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+            self.0.push(byte);
+            Ok(())
+        }
+        fn finalize(self) -> postcard::Result<Payload> {
+            Ok(self.0)
+        }
+    }
+    // `Extend` costs more than the few bytes of most values.
+    postcard::serialize_with_flavor(value, Inline(Payload::new())).expect("postcard can express the value")
 }
 
 /// The value that is exactly `bytes`. Floats are not checked: [`Type::check`] does that.

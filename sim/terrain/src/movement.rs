@@ -40,6 +40,12 @@ impl Terrain {
         }
     }
 
+    /// The memory that a short step from a spot reads, for having it loaded ahead.
+    #[inline]
+    pub fn memory_at(&self, from: Spot) -> Option<&dyn Sync> {
+        Some(self.bulk.tread(from.polygon)?)
+    }
+
     #[inline(never)]
     fn slide_off_tread(&self, from: Spot, delta: Vec2) -> Spot {
         let (Some(from), Some(delta)) = (self.anchor(from), bounded(delta)) else { return from };

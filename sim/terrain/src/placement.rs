@@ -48,22 +48,41 @@ impl Terrain {
         // The spot on the same vertical wins over a polygon's rim that is nearer only because the
         // ground slopes, so a point above a hillside drops straight down.
         let mut best: Option<((f32, u32), Spot)> = None;
-        let mut bound = reach * reach;
-        self.boxes.traverse(|node| {
-            if point.clamp(node.mins(), node.maxs()).distance_squared(point) > bound {
-                return TraversalAction::Prune;
-            }
-            if let Some(polygon) = node.leaf_data().filter(|&polygon| allowed(polygon)) {
-                let spot = self.spot(polygon, self.surface.nearest(polygon, point.into()).rounded());
-                let offset = spot.position - point;
-                let rank = (offset.length_squared() + 3.0 * offset.xz().length_squared(), polygon);
-                if offset.length_squared() <= reach * reach && best.is_none_or(|(least, _)| rank < least) {
+        // Finding a height is most of the cost, and the polygon under the point usually rules the others out.
+        for is_first_pass in [true, false] {
+            let mut bound = if is_first_pass {
+                0.0
+            } else {
+                best.map_or(f32::INFINITY, |best| best.0.0).min(reach * reach)
+            };
+            self.boxes.traverse(|node| {
+                if point.clamp(node.mins(), node.maxs()).distance_squared(point) > bound {
+                    return TraversalAction::Prune;
+                }
+                let Some(polygon) = node.leaf_data().filter(|&polygon| allowed(polygon)) else {
+                    return TraversalAction::Continue;
+                };
+                let at = self.surface.nearest(polygon, point.into()).rounded();
+                let aside = (at - point.xz()).length_squared();
+                let is_hopeless =
+                    best.is_some_and(|((least, found), _)| aside + 3.0 * aside > least || found == polygon);
+                if is_hopeless || is_first_pass && aside > 0.0 {
+                    return TraversalAction::Continue;
+                }
+                let spot = self.spot(polygon, at);
+                let squared = (spot.position - point).length_squared();
+                let rank = (squared + 3.0 * aside, polygon);
+                if squared <= reach * reach && best.is_none_or(|(least, _)| rank < least) {
                     bound = bound.min(rank.0);
                     best = Some((rank, spot));
                 }
+                TraversalAction::Continue
+            });
+            // A box that the point is not in cannot beat that.
+            if best.is_some_and(|best| best.0.0 == 0.0) {
+                break;
             }
-            TraversalAction::Continue
-        });
+        }
         best.map(|(_, spot)| spot)
     }
 

@@ -1,11 +1,16 @@
 //! One recorded run, replayed in every way that must not matter.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+    time::Instant,
+};
 
 use serde::{Deserialize, Serialize};
 use throng_schema::{Cell, Change, EntityId, Frames, Payload, Pose, decode, encode};
 use throng_sim::{
-    Enlist, Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError,
+    Enlist, Game, Input, Key, Notice, Output, Plugins, Registry, Sim, Snapshot, SnapshotError, Stopwatch,
+    Workers,
     rules::{AvatarDef, Damage, Health, Identity, Purse},
 };
 
@@ -150,6 +155,9 @@ fn record(plugins: Plugins) -> (Recording, Host) {
                 _ => {}
             }
         }
+        if (300..360).contains(&ticks.len()) {
+            host.inputs.push(Input::Overloaded);
+        }
         let before = host.notices.len();
         let inputs = host.tick();
         let notices = host.notices[before..].to_vec();
@@ -216,6 +224,23 @@ fn a_replay_gives_the_same_hash_on_every_tick() {
     for recording in &*RECORDINGS {
         let mut sim = recording.start();
         recording.replay(|inputs| (sim.tick(inputs), sim.hash()));
+    }
+}
+
+#[test]
+fn so_does_one_on_any_number_of_threads_and_its_frames_keep_their_order() {
+    for recording in &*RECORDINGS {
+        for (threads, batch) in [(1, 1), (2, 1), (7, 1), (7, 2)] {
+            let (mut sim, mut alone, began) = (recording.start(), recording.start(), Instant::now());
+            sim.set_workers(&Workers::new(threads).with_batch(batch));
+            sim.set_stopwatch(&(Arc::new(move || began.elapsed()) as Stopwatch));
+            recording.replay(|inputs| {
+                let output = sim.tick(inputs);
+                assert!(output.frames == alone.tick(inputs).frames, "at tick {}", sim.now());
+                (output, sim.hash())
+            });
+            assert_eq!(sim.take_profile().shared.is_zero(), threads == 1, "it was not shared out");
+        }
     }
 }
 

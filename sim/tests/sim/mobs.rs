@@ -2,7 +2,7 @@
 
 use throng_schema::EntityId;
 use throng_sim::{
-    Notice,
+    Input, Notice,
     rules::{Experience, Purse},
 };
 
@@ -160,4 +160,40 @@ fn a_boss_survives_more_blows_in_one_tick_than_a_rule_may_send_messages() {
     host.run(2);
     assert_eq!(host.faults(), []);
     assert!((1_000_000 - 4500 * 18..=1_000_000 - 4500 * 12).contains(&host.health(boss)));
+}
+
+/// Runs until something has happened, and gives the ticks and the turns that it took.
+fn strained(host: &mut Host, is_overloaded: bool, done: impl Fn(&Host, usize) -> bool) -> (usize, usize) {
+    let (mut ticks, mut turns) = (0, 0);
+    while !done(host, ticks) {
+        assert!(ticks < 1000);
+        host.inputs.extend(is_overloaded.then_some(Input::Overloaded));
+        host.tick();
+        (ticks, turns) = (ticks + 1, turns + host.sim.awake());
+    }
+    (ticks, turns)
+}
+
+#[test]
+fn on_an_overloaded_map_a_dog_takes_fewer_turns_and_runs_no_slower() {
+    let [calm, overloaded] = [false, true].map(|is_overloaded| {
+        let (mut host, dog) = kennel([0.0; 3], "notice_radius = 25");
+        let me = host.join([0.0, 0.0, -20.0]);
+        host.until(100, |host| host.position(dog).z < 0.0);
+        strained(&mut host, is_overloaded, |host, _| host.position(dog).distance(host.position(me)) < 3.0)
+    });
+    assert!(calm.0 > 60 && calm.0.abs_diff(overloaded.0) <= 1, "{calm:?} {overloaded:?}");
+    assert!(overloaded.1 <= calm.1 / 2 + 3, "{calm:?} {overloaded:?}");
+}
+
+#[test]
+fn strolls_wait_until_an_overload_has_passed() {
+    let mut host = Host::new("[spawn.one]\nmap = 'test'\nmob = 'dog'\nradius = 0\ncount = 1");
+    strained(&mut host, true, |_, ticks| ticks == 3);
+    let dog = host.of_kind("mob.dog")[0];
+    let home = host.position(dog);
+    host.ask_to_join(|join| join.at = Some([0.0, 0.0, -25.0].into()));
+    strained(&mut host, true, |_, ticks| ticks == 600);
+    assert_eq!(host.position(dog), home);
+    host.until(600, |host| host.position(dog) != home);
 }

@@ -61,6 +61,8 @@ struct Member {
     has_turn: bool,
     /// When it last had a state packet.
     updated: Option<Instant>,
+    /// The part of a tick that it has yet to act in. A slowed map has fewer ticks than the troop.
+    owed: f64,
     record: Record,
 }
 
@@ -94,6 +96,7 @@ impl<'a> Troop<'a> {
             registers: false,
             has_turn: false,
             updated: None,
+            owed: 0.0,
             record: Record::default(),
         };
         let (tick, seed) = (Duration::from_secs(1) / 30, run.seed(numbers.start));
@@ -192,7 +195,11 @@ impl<'a> Troop<'a> {
             tracing::debug!("{error}");
         }
         bot.observe();
-        (0..ticks).for_each(|_| bot.tick());
+        let pace =
+            bot.session().stay().map_or(1.0, |stay| stay.clock().hz() / f64::from(stay.scene().tick_hz));
+        member.owed += f64::from(ticks) * pace;
+        (0..member.owed as u32).for_each(|_| bot.tick());
+        member.owed = member.owed.fract();
         // Or each wave of bots would wait in turn for a queue that is closed.
         if (bot.queued || bot.outcome().entered.is_some()) && std::mem::take(&mut member.has_turn) {
             run.entering.fetch_sub(1, Relaxed);

@@ -43,6 +43,19 @@ impl Clock {
         tick + seconds * self.hz
     }
 
+    /// The ticks that the map runs a second. They are fewer than its scene says while it is overloaded.
+    pub fn hz(&self) -> f64 {
+        self.hz
+    }
+
+    pub(crate) fn set_hz(&mut self, now: Instant, hz: f64) {
+        if hz != self.hz {
+            self.best = Sample { at: now, tick: self.tick(now), ..self.best };
+            self.hz = hz;
+            self.samples.clear();
+        }
+    }
+
     /// The median of the latest round trips, with the wait for the game's next frame.
     pub fn round_trip(&self) -> Option<Duration> {
         let mut trips = Vec::from_iter(self.samples.iter().map(|sample| sample.round_trip));

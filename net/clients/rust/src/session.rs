@@ -26,6 +26,8 @@ use crate::{
 
 /// The realm's event that gives the hash of the content.
 const CONTENT: &str = "content";
+/// The one that says how fast an overloaded map's time passes.
+const PACE: &str = "pace";
 
 enum Phase {
     Connected,
@@ -368,7 +370,13 @@ impl Session {
                 let spec = schema.events.get(usize::from(kind.0)).filter(|it| it.ty.check(&payload).is_ok());
                 let misfit =
                     || Closed::new(Reason::Malformed, format!("event {} does not fit the schema", kind.0));
-                if spec.ok_or_else(misfit)?.name == CONTENT {
+                let name = &spec.ok_or_else(misfit)?.name;
+                if name == PACE
+                    && let (Some(stay), Ok(percent)) = (&mut self.stay, decode(&payload))
+                {
+                    stay.set_pace(now, percent);
+                }
+                if name == CONTENT {
                     let hash = decode::<String>(&payload).ok().and_then(|hash| unhex(&hash));
                     self.wanted_content = hash.filter(|_| hash != self.content.as_ref().map(|it| it.hash()));
                 }

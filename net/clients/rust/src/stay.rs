@@ -70,7 +70,7 @@ impl Stay {
 
     fn ticks_later(&self, at: Instant) -> f32 {
         let since = self.updated.map_or(0.0, |updated| at.saturating_duration_since(updated).as_secs_f32());
-        self.lateness + since * f32::from(self.scene.tick_hz)
+        self.lateness + since * self.clock.hz() as f32
     }
 
     /// The map's terrain, once it has been given to the session.
@@ -81,6 +81,10 @@ impl Stay {
     /// Where the avatar is, from the first state packet on.
     pub fn prediction(&self) -> Option<&Prediction> {
         self.state.prediction()
+    }
+
+    pub(crate) fn set_pace(&mut self, now: Instant, percent: u8) {
+        self.clock.set_hz(now, f64::from(self.scene.tick_hz) * f64::from(percent.clamp(1, 100)) / 100.0);
     }
 
     pub(crate) fn set_terrain(&mut self, terrain: Arc<Terrain>) {

@@ -131,5 +131,5 @@ impl Walk {
 }
 
 fn tick(stay: &Stay) -> Duration {
-    Duration::from_secs(1) / u32::from(stay.scene().tick_hz)
+    Duration::from_secs(1).div_f64(stay.clock().hz())
 }

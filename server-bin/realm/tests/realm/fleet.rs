@@ -115,6 +115,10 @@ impl Clock for Sluggish {
         *now = *now + *step;
         *now
     }
+
+    fn lap(&self) -> Time {
+        lock(&self.0).0
+    }
 }
 
 /// Says rosters as the party service does.
@@ -263,6 +267,11 @@ impl Fleet {
     /// As a reload that has reached this process.
     pub(super) fn give(&self, name: &str, game: Game) {
         self.machines[self.index(name)].game.set(game);
+    }
+
+    /// The times that shells have been told to lower their budgets.
+    pub(super) fn sheddings(&self) -> usize {
+        self.machines.iter().map(|machine| lock(&machine.shell).sheddings).sum()
     }
 
     /// That shells have been given, which is how they get over a gap.

@@ -394,3 +394,15 @@ fn messages_and_reports_count_once_across_a_takeover() {
         assert_eq!(notes, vec![Vec::from_iter(1..=5); 8]);
     }
 }
+
+#[test]
+fn a_slow_host_has_the_whole_map_think_less_as_one_node_would() {
+    let mut wide = Wide::new("host", 4, &[]);
+    wide.fleet.slow_down(&wide.plain_owner(), 180);
+    wide.play(6.0);
+    assert!(wide.total(|it| &it.ticks_overloaded) > 30 && wide.fleet.sheddings() > 0);
+    assert!(
+        wide.hosts.iter().any(|host| wide.fleet.metrics(host).prometheus().contains("{rule=\"wander\"}"))
+    );
+    wide.assert_as_one_node();
+}

@@ -1,6 +1,7 @@
 // The live map: one channel from above, with x to the right and z downwards.
 import { call } from './api.js';
 import { describe, paint } from './cells.js';
+import { showLoad } from './rules.js';
 import { byId } from './view.js';
 
 /** @import {Dot, Ground, Place} from './api.js' */
@@ -32,12 +33,13 @@ export async function redraw(chosen) {
     byId('watched').textContent = '';
     byId('legend').textContent = 'No map is running.';
     describe(null);
+    showLoad(null);
     return;
   }
   const kept = shown?.channel.map === channel.map ? shown : undefined;
   const ground = kept?.ground ?? /** @type {Ground} */ (await call('ground', { map: channel.map }));
   /** @type {import('./api.js').Sighting} */
-  const { entities, total, cells } = await call('look', { instance: channel.instance });
+  const { entities, total, cells, load } = await call('look', { instance: channel.instance });
   if (channel.instance !== watched()) return;
   shown = { channel, ground, picture: kept?.picture ?? relief(ground), dots: entities };
 
@@ -46,6 +48,7 @@ export async function redraw(chosen) {
   pen.drawImage(shown.picture, left, top, shown.picture.width * zoom, shown.picture.height * zoom);
   if (cells) paint(pen, cells, (x, z) => place({ at: [x, 0, z] }));
   describe(cells);
+  showLoad(load);
   const players = entities.filter((dot) => dot.player);
   for (const dot of entities.filter((dot) => !dot.player)) {
     mark(dot, 4, dot.kind.startsWith('mob.') ? COLOURS.mob : COLOURS.other, false);

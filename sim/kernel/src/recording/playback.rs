@@ -13,7 +13,9 @@ use super::{
     reader::Chunk,
     rules::{Translation, caveat},
 };
-use crate::{Game, Input, Notice, Output, PluginSet, Relay, Sim, Snapshot, limits::REGIONS};
+use crate::{
+    Game, Input, Notice, Output, PluginSet, Profile, Relay, Sim, Snapshot, Stopwatch, limits::REGIONS,
+};
 
 /// The index of the first state among a recording's chunks.
 const FIRST_STATE: usize = 1;
@@ -249,6 +251,16 @@ impl Playback {
     /// A copy of the map as it is now, to ask questions of. What is done to it is no part of the playback.
     pub fn fork(&self) -> Result<Sim, RecordingError> {
         Ok(Sim::restore(&self.game, &self.sim.snapshot())?)
+    }
+
+    /// Times the ticks from here to the next jump, for [`take_profile`](Self::take_profile).
+    pub fn set_stopwatch(&mut self, stopwatch: &Stopwatch) {
+        self.sim.set_stopwatch(stopwatch);
+    }
+
+    /// As [`Sim::take_profile`].
+    pub fn take_profile(&mut self) -> Profile {
+        self.sim.take_profile()
     }
 
     /// The avatars of players, sorted.

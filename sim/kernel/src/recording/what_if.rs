@@ -98,7 +98,7 @@ impl Guide {
                     (Err(_), _) => {}
                 }
             }
-            Input::Relay(_) | Input::Density { .. } => {}
+            Input::Relay(_) | Input::Density { .. } | Input::Overloaded => {}
         }
         true
     }

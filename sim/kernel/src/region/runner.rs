@@ -6,7 +6,7 @@ use throng_schema::{Cell, Change, CommandId, EntityId, Frames, Payload, Scene, V
 
 use super::{Blob, CENSUS_TICKS, Grid, Layout, Piece, Step, Task, ViewChange, layout::View};
 use crate::{
-    ContentError, Game, Input, Notice, SnapshotError,
+    ContentError, Game, Input, Notice, Profile, SnapshotError, Stopwatch, Workers,
     recording::Digest,
     simulation::{Changes, Marks, Node},
 };
@@ -76,6 +76,16 @@ impl Region {
         let mut node = Node::from_checkpoint(game, checkpoint, &layout.owners, number)?;
         node.fit_terrain();
         Ok(Self { number, grid: Grid::of(node.map()), node, layout, marks: None, inputs: Vec::new() })
+    }
+
+    /// As [`Sim::set_workers`](crate::Sim::set_workers) and [`Sim::set_stopwatch`](crate::Sim::set_stopwatch).
+    pub fn equip(&mut self, workers: &Workers, stopwatch: &Stopwatch) {
+        (self.node.workers, self.node.stopwatch) = (workers.clone(), Some(stopwatch.clone()));
+    }
+
+    /// What its ticks have cost since this was last called.
+    pub fn take_profile(&mut self) -> Profile {
+        self.node.take_profile()
     }
 
     /// The map after its last step.

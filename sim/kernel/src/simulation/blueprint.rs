@@ -8,7 +8,7 @@ use throng_schema::{EntityId, Pose, encode};
 
 use crate::{Registry, State, simulation::Role};
 
-pub(super) type Edit = Box<dyn FnOnce(&mut EntityWorldMut<'_>) + Send>;
+pub(super) type Edit = Box<dyn FnOnce(&mut EntityWorldMut<'_>) + Send + Sync>;
 
 /// A pose and components. The entity's id is given at its birth.
 #[must_use]

@@ -11,7 +11,9 @@
 use glam::{Vec3, Vec3Swizzles};
 use throng_schema::{Cell, EntityId, Pose, ValueError, decode, encode_into, varint};
 
-use super::{Node, Slot, mail::Letter, node::Actor, shape::ComponentIndex, snapshot::Record, view::Figure};
+use super::{
+    Node, Partition, Slot, mail::Letter, node::Actor, shape::ComponentIndex, snapshot::Record, view::Figure,
+};
 
 const WHOLE: u8 = 1;
 const PLAYER: u8 = 2;
@@ -79,13 +81,26 @@ fn take_pose(bytes: &mut &[u8]) -> Option<Pose> {
     Some(Pose { position, facing: u16::from_le_bytes(facing.try_into().ok()?) })
 }
 
+impl Partition {
+    /// Whether the onlookers have an entity's observed components.
+    #[inline]
+    pub(super) fn has_told(&self, slot: Slot) -> bool {
+        self.told.get(slot as usize).is_some_and(|told| !told.is_empty())
+    }
+
+    /// Tells such onlookers of a new pose.
+    #[inline]
+    pub(super) fn tell_move(&mut self, figure: &Figure, nodes: u64) {
+        each(nodes).for_each(|node| write_change(figure, false, &[], &mut self.borders[node].changes));
+    }
+}
+
 impl Node {
     /// Queues a letter on the node that owns its cell.
     #[inline]
     pub(super) fn post(&mut self, cell: Cell, letter: Letter) {
         let elsewhere = self.partition.as_mut().and_then(|partition| {
-            let owner =
-                partition.owner(&self.stage.scope.map, cell).filter(|&owner| owner != partition.node)?;
+            let owner = partition.owner(&self.scope.map, cell).filter(|&owner| owner != partition.node)?;
             Some(&mut partition.borders[usize::from(owner)].mail)
         });
         elsewhere.unwrap_or(&mut self.mail).push((cell, letter));
@@ -95,7 +110,7 @@ impl Node {
     /// whether it stays on this node.
     #[inline]
     pub(super) fn share(&mut self, slot: Slot, before: &Figure, owned_by: Cell) -> bool {
-        let (Some(partition), scope) = (&mut self.partition, &self.stage.scope) else { return true };
+        let (Some(partition), scope) = (&mut self.partition, &self.scope) else { return true };
         let figure = &scope.view.figures[slot as usize];
         let turns = &mut partition.turns[scope.map.cell_index(before.cell)];
         *turns = turns.saturating_add(1);
@@ -107,9 +122,9 @@ impl Node {
     }
 
     fn share_widely(&mut self, slot: Slot, before: &Figure, saw: u64, see: u64) -> bool {
-        let figure = self.stage.scope.view.figures[slot as usize];
+        let figure = self.scope.view.figures[slot as usize];
         self.tell_gone(figure.id, saw & !see);
-        let (Some(partition), map) = (&self.partition, &self.stage.scope.map) else { return true };
+        let (Some(partition), map) = (&self.partition, &self.scope.map) else { return true };
         let (node, owner) = (partition.node, partition.owner(map, before.cell).unwrap_or(partition.node));
         // By their bits, since zero equals its negative.
         let bits = |pose: Pose| (pose.position.to_array().map(f32::to_bits), pose.facing);
@@ -118,14 +133,14 @@ impl Node {
         if owner != node {
             self.emigrate(slot, owner);
             if !self.borders_on(figure.cell) {
-                self.stage.scope.view.remove(slot);
+                self.scope.view.remove(slot);
             }
         }
         owner == node
     }
 
     fn write_observed(&self, slot: Slot, value: &mut Vec<u8>, out: &mut Vec<u8>) {
-        for (index, column) in self.stage.scope.view.columns_of(slot).filter(|it| it.1.is_observed()) {
+        for (index, column) in self.scope.view.columns_of(slot).filter(|it| it.1.is_observed()) {
             value.clear();
             if column.encode_frozen(slot, value) {
                 write_component(index, Some(value), out);
@@ -140,7 +155,7 @@ impl Node {
         if strangers | acquainted != 0 {
             self.write_observed(slot, &mut value, &mut now);
         }
-        let figure = self.stage.scope.view.figures[slot as usize];
+        let figure = self.scope.view.figures[slot as usize];
         let partition = self.partition();
         partition.told.resize_with(partition.told.len().max(slot as usize + 1), Vec::new);
         let told = &mut partition.told[slot as usize];
@@ -181,7 +196,7 @@ impl Node {
         let Some(partition) = &mut self.partition else { return };
         partition.roamers.extend(figure.player.then_some((figure.id, None)));
         if figure.listed {
-            let saw = partition.onlookers(&self.stage.scope.map, figure.cell);
+            let saw = partition.onlookers(&self.scope.map, figure.cell);
             self.tell_gone(figure.id, saw);
         }
     }
@@ -214,8 +229,8 @@ impl Node {
 
     /// The neighbours that other nodes own, as changes.
     pub(super) fn write_neighbours(&self, out: &mut Vec<u8>) {
-        let (view, [mut value, mut all]) = (&self.stage.scope.view, [Vec::new(), Vec::new()]);
-        for slot in view.slots_by_id().filter(|&slot| self.stage.actors[slot as usize].entity.is_none()) {
+        let (view, [mut value, mut all]) = (&self.scope.view, [Vec::new(), Vec::new()]);
+        for slot in view.slots_by_id().filter(|&slot| self.actors[slot as usize].entity.is_none()) {
             all.clear();
             self.write_observed(slot, &mut value, &mut all);
             write_change(&view.figures[slot as usize], true, &all, out);
@@ -236,7 +251,7 @@ impl Node {
                 let (player, hidden) = (flags & PLAYER != 0, flags & HIDDEN != 0);
                 self.meet(Figure { id, pose, cell: Cell::default(), listed: false, player, hidden }, values)?;
             } else {
-                let slot = *self.stage.scope.view.slots.get(&id).ok_or(ValueError::Range)?;
+                let slot = *self.scope.view.slots.get(&id).ok_or(ValueError::Range)?;
                 self.observe(slot, pose, values)?;
             }
         }
@@ -263,7 +278,7 @@ impl Node {
         pose: Pose,
         values: impl Iterator<Item = (ComponentIndex, Option<&'a [u8]>)>,
     ) -> Result<(), ValueError> {
-        let scope = &mut self.stage.scope;
+        let scope = &mut self.scope;
         scope.view.show(slot, pose, &scope.map);
         for (index, value) in values {
             let column = scope.view.columns.get_mut(usize::from(index)).ok_or(ValueError::Range)?;
@@ -277,8 +292,8 @@ impl Node {
     }
 
     pub(super) fn forget_neighbour(&mut self, id: EntityId) {
-        if let Some(&slot) = self.stage.scope.view.slots.get(&id).filter(|_| self.owned(id).is_none()) {
-            self.stage.scope.view.remove(slot);
+        if let Some(&slot) = self.scope.view.slots.get(&id).filter(|_| self.owned(id).is_none()) {
+            self.scope.view.remove(slot);
         }
     }
 }

@@ -11,7 +11,10 @@ use serde_json::Value;
 use throng_schema::{Cell, Pose};
 use throng_terrain::Spot;
 
-use super::{Blueprint, Dice, Fault, Join, Node, Notice, Slot, node::Fate, rule::guard};
+use super::{
+    Blueprint, Dice, Fault, Join, Node, Notice, Slot, access::Components, component::Column, node::Scope,
+    rule::guard,
+};
 use crate::{Game, Map, RealmDef, limits::NAME_BYTES};
 
 const SAVE_VERSION: u8 = 1;
@@ -108,18 +111,17 @@ impl Node {
         if !self.owns(cell) {
             return;
         }
-        if self.stage.scope.is_full(cell) {
+        if self.scope.is_full(cell) {
             let entry = self.entry_of(join).position;
-            return self.notices.push(Notice::Crowded { ticket: join.ticket, entry });
+            return self.notify(Notice::Crowded { ticket: join.ticket, entry });
         }
         let notice = match save.and_then(|save| self.admit(join, save, spot, facing, cell)) {
-            Ok(slot) => Notice::Joined {
-                ticket: join.ticket,
-                avatar: self.stage.scope.view.figures[slot as usize].id,
-            },
+            Ok(slot) => {
+                Notice::Joined { ticket: join.ticket, avatar: self.scope.view.figures[slot as usize].id }
+            }
             Err(reason) => Notice::Refused { ticket: join.ticket, reason },
         };
-        self.notices.push(notice);
+        self.notify(notice);
     }
 
     pub(crate) fn forget_place_in_other_copy(&self, join: &mut Join) {
@@ -132,7 +134,7 @@ impl Node {
     }
 
     fn entry_of(&self, join: &Join) -> Spot {
-        self.map().entry(Dice::keyed("entry", &[self.stage.scope.seed, self.now(), join.ticket]).pair())
+        self.map().entry(Dice::keyed("entry", &[self.scope.seed, self.now(), join.ticket]).pair())
     }
 
     fn place_of_entry(&self, join: &Join, save: Option<&Save>) -> (Spot, u16) {
@@ -156,7 +158,7 @@ impl Node {
         if join.name.len() > NAME_BYTES {
             return Err(format!("the name has {} bytes, and the limit is {NAME_BYTES}", join.name.len()));
         }
-        let (game, map) = (self.stage.scope.game.clone(), self.stage.scope.map.clone());
+        let (game, map) = (self.scope.game.clone(), self.scope.map.clone());
         let (saved_avatar, saved) = save.map(|save| (save.avatar, save.components)).unzip();
         let default = map.content().get(RealmDef::key()).map(RealmDef::avatar);
         let avatar = join.avatar.as_deref().or(saved_avatar.as_deref()).or(default).unwrap_or_default();
@@ -173,7 +175,7 @@ impl Node {
             return Err(cause);
         }
         let slot = self.give_id(cell, &blueprint, entity, true);
-        self.wake(slot);
+        self.awake.add(slot, true);
         Ok(slot)
     }
 
@@ -183,10 +185,10 @@ impl Node {
         avatar: &str,
         mut saved: BTreeMap<String, Value>,
     ) -> Result<(), Fault> {
+        let shape = self.shapes.of(entity, &self.world, &self.scope.view.columns, &mut self.rules);
         let (now, mut entity) = (self.now(), self.world.entity_mut(entity));
-        let shape = self.stage.shapes.of(entity.archetype());
-        for &index in self.stage.shapes.components(shape) {
-            let column = &self.stage.scope.view.columns[usize::from(index)];
+        for &index in &self.shapes[shape].components {
+            let column = &self.scope.view.columns[usize::from(index)];
             if let Some(loaded) =
                 saved.get(column.name()).and_then(|value| column.load(&mut entity, value, now))
             {
@@ -197,41 +199,29 @@ impl Node {
         entity.insert(Character { avatar: avatar.to_owned(), unclaimed: serde_json::to_string(&saved)? });
         Ok(())
     }
+}
 
-    #[inline]
-    pub(super) fn save_if_due(&mut self, slot: Slot) -> Result<(), Fault> {
-        let actor = &mut self.stage.actors[slot as usize];
-        if actor.leaving {
-            actor.fate = Fate::Gone;
+/// The save of an entity that has these columns, if it is a character.
+pub(super) fn save<'a>(
+    scope: &Scope,
+    pose: Pose,
+    entity: Components<'_>,
+    columns: impl Iterator<Item = &'a dyn Column>,
+) -> Result<Option<Vec<u8>>, Fault> {
+    let Some(character) = entity.find::<Character>() else { return Ok(None) };
+    let mut save = Save {
+        map: scope.map.scene.map.clone(),
+        instance: Some(scope.seed),
+        avatar: character.avatar.clone(),
+        position: pose.position,
+        facing: pose.facing,
+        components: serde_json::from_str(&character.unclaimed)?,
+    };
+    for column in columns {
+        if let Some(value) = column.save(entity, scope.tick) {
+            let value = value.map_err(|error| format!("`{}` cannot be saved: {error}", column.name()))?;
+            save.components.insert(column.name().to_owned(), value);
         }
-        let left = matches!(actor.fate, Fate::Gone);
-        if std::mem::take(&mut actor.to_save) || left { self.save(slot, left) } else { Ok(()) }
     }
-
-    fn save(&mut self, slot: Slot, left: bool) -> Result<(), Fault> {
-        let (actor, view) = (&self.stage.actors[slot as usize], &self.stage.scope.view);
-        let Some((entity, character)) =
-            actor.entity.and_then(|entity| Some((entity, self.world.get::<Character>(entity)?)))
-        else {
-            return Ok(());
-        };
-        let mut save = Save {
-            map: self.map().scene.map.clone(),
-            instance: Some(self.seed()),
-            avatar: character.avatar.clone(),
-            position: actor.pose.position,
-            facing: actor.pose.facing,
-            components: serde_json::from_str(&character.unclaimed)?,
-        };
-        for &index in self.stage.shapes.components(actor.shape) {
-            let column = &view.columns[usize::from(index)];
-            if let Some(value) = column.save(&self.world, entity, self.now()) {
-                let value = value.map_err(|error| format!("`{}` cannot be saved: {error}", column.name()))?;
-                save.components.insert(column.name().to_owned(), value);
-            }
-        }
-        let saved = save.to_bytes()?;
-        self.notices.push(Notice::Saved { avatar: view.figures[slot as usize].id, saved, left });
-        Ok(())
-    }
+    Ok(Some(save.to_bytes()?))
 }

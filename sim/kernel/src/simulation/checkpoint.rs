@@ -57,35 +57,29 @@ impl Node {
     }
 
     pub(crate) fn is_player(&self, id: EntityId) -> bool {
-        let view = &self.stage.scope.view;
+        let view = &self.scope.view;
         view.slots.get(&id).is_some_and(|&slot| view.figures[slot as usize].player)
     }
 
     /// This node's players, each with the cell that owns it.
     pub(crate) fn census(&self) -> Vec<(EntityId, Cell, Vec3)> {
-        let view = &self.stage.scope.view;
+        let view = &self.scope.view;
         let players = (0..super::sleep::ROUSE_TICKS as usize).flat_map(|shift| view.shifts.of(shift));
-        let players =
-            players.map(|it| (&view.figures[it.slot as usize], &self.stage.actors[it.slot as usize]));
+        let players = players.map(|it| (&view.figures[it.slot as usize], &self.actors[it.slot as usize]));
         let own = players.filter(|(_, actor)| actor.entity.is_some());
         own.map(|(figure, actor)| (figure.id, actor.cell, actor.pose.position)).collect()
     }
 
     /// Has every visible entity that a cell owns arrive, with its fields, or else leave.
     pub(crate) fn tell_of(&self, cell: Cell, change: Change, frames: &mut Frames) {
-        let (view, map) = (&self.stage.scope.view, self.map());
+        let (view, map) = (&self.scope.view, self.map());
         let near = map.cells_around(cell).flat_map(|near| view.visible.of(map.cell_index(near)));
         let is_there = |slot: &Slot| {
-            let actor = &self.stage.actors[*slot as usize];
+            let actor = &self.actors[*slot as usize];
             actor.entity.is_some() && actor.cell == cell
         };
         for slot in near.map(|member| member.slot).filter(is_there) {
-            frames.push_entry(
-                view.figures[slot as usize].id,
-                cell,
-                change,
-                self.stage.actors[slot as usize].pose,
-            );
+            frames.push_entry(view.figures[slot as usize].id, cell, change, self.actors[slot as usize].pose);
             if change == Change::Arrived {
                 all_fields(view, slot).fields().for_each(|(field, value)| frames.push_field(field, value));
             }

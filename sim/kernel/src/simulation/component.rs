@@ -4,8 +4,6 @@ use std::{any::Any, marker::PhantomData, ops::Range, sync::Arc};
 
 use bevy_ecs::{
     component::{Component, ComponentId, Mutable},
-    entity::Entity,
-    query::QueryState,
     world::{EntityWorldMut, World},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -14,8 +12,11 @@ use throng_schema::{
     Audience, Describe, EntityId, FieldId, FieldSpec, Payload, Tick, Type, ValueError, decode, encode_into,
 };
 
-use super::Slot;
-use crate::Registry;
+use super::{
+    Slot,
+    access::{Components, TypedId},
+};
+use crate::{Map, Registry};
 
 /// A component that can be part of an entity's state. Its serde form must hold all of it, in postcard,
 /// and in a fixed order: no hash maps, and no Bevy `Entity`.
@@ -53,6 +54,14 @@ impl Sink {
         (self.size, self.resized, self.invalid) = (0, false, None);
     }
 
+    /// The most bytes that the fields which `write` adds can take. They stay if they are `kept`.
+    pub(super) fn measure(&mut self, kept: bool, write: impl FnOnce(&mut Self)) -> usize {
+        let (fields, size) = (self.fields.len(), self.size);
+        write(self);
+        self.fields.truncate(if kept { usize::MAX } else { fields });
+        self.size - size
+    }
+
     pub(super) fn fields(&self) -> impl ExactSizeIterator<Item = (FieldId, Option<&[u8]>)> {
         self.fields.iter().map(|(field, span)| (*field, span.clone().map(|span| &self.bytes[span])))
     }
@@ -78,12 +87,15 @@ type Field<C> = Box<dyn Fn(Option<&C>, Option<&C>, &mut Sink) + Send + Sync>;
 type Saver<C> = Box<dyn Fn(&C, Tick) -> serde_json::Result<Value> + Send + Sync>;
 type Loader<C> = Box<dyn Fn(&mut C, &Value, Tick) -> serde_json::Result<()> + Send + Sync>;
 
+type Preloader<C> = Box<dyn for<'a> Fn(&'a C, &'a Map) -> Option<&'a dyn Sync> + Send + Sync>;
+
 struct Spec<C> {
     name: String,
     fields: Vec<Field<C>>,
     observed: bool,
     saved: Option<(Saver<C>, Loader<C>)>,
     transient: bool,
+    preload: Option<Preloader<C>>,
 }
 
 /// Says who may see what of a component.
@@ -95,7 +107,7 @@ pub struct ComponentBuilder<'a, C> {
 impl<'a, C: State> ComponentBuilder<'a, C> {
     pub(crate) fn new(registry: &'a mut Registry, name: &str) -> Self {
         let (name, fields) = (name.to_owned(), Vec::new());
-        let spec = Spec::<C> { name, fields, observed: false, saved: None, transient: false };
+        let spec = Spec::<C> { name, fields, observed: false, saved: None, transient: false, preload: None };
         registry.components.push(Box::new(Arc::new(spec)));
         Self { registry, component: PhantomData }
     }
@@ -174,6 +186,16 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
         self
     }
 
+    /// Names memory outside the component that its entity's turn is likely to read, such as the ground under it. A
+    /// busy map has that loaded while earlier turns run. It changes no result.
+    pub fn preload(
+        mut self,
+        find: impl for<'b> Fn(&'b C, &'b Map) -> Option<&'b dyn Sync> + Send + Sync + 'static,
+    ) -> Self {
+        self.spec().preload = Some(Box::new(find));
+        self
+    }
+
     /// Saves part of the component with a character, and loads it into the one that a new avatar has.
     /// It is stored as JSON. A member of `S` that an older save lacks is as a new avatar has it; one
     /// that is added deeper inside needs `#[serde(default)]`.
@@ -228,8 +250,7 @@ pub(crate) trait ComponentKind: Any + Send + Sync {
 
 impl<C: State> ComponentKind for Arc<Spec<C>> {
     fn column(&self, world: &mut World) -> Box<dyn Column> {
-        let (id, query) = (world.register_component::<C>(), world.query());
-        Box::new(Typed::<C> { spec: self.clone(), id, query, frozen: Vec::new() })
+        Box::new(Typed::<C> { spec: self.clone(), id: TypedId::register(world), frozen: Vec::new() })
     }
 
     fn show(&self, bytes: &[u8]) -> Option<Value> {
@@ -241,14 +262,28 @@ impl<C: State> ComponentKind for Arc<Spec<C>> {
     }
 }
 
+/// One column's components that have changed, until no rule reads the frozen ones any more.
+pub(crate) type Copies = Option<Box<dyn Any + Send + Sync>>;
+
+#[inline]
+fn typed<C: State>(copies: &mut Copies) -> &mut Vec<(Slot, Option<C>)> {
+    let copies = copies.get_or_insert_with(|| Box::<Vec<(Slot, Option<C>)>>::default());
+    copies.downcast_mut().expect("a column is given its own copies")
+}
+
 /// One node's side of a component.
 pub(crate) trait Column: Any + Send + Sync {
     fn name(&self) -> &str;
     fn id(&self) -> ComponentId;
     /// Whether anyone but its own entity sees any of it.
     fn is_frozen(&self) -> bool;
-    /// Copies the live component over the frozen one, and writes the fields that differ.
-    fn freeze(&mut self, world: &World, entity: Entity, slot: Slot, sink: &mut Sink);
+    /// Writes the fields that differ from the frozen component's, and keeps a copy of the live one.
+    fn compare(&self, entity: Components<'_>, slot: Slot, sink: &mut Sink, copies: &mut Copies);
+    /// Makes those copies the frozen components.
+    fn freeze(&mut self, copies: &mut Copies);
+    fn live_fields(&self, entity: Components<'_>, sink: &mut Sink);
+    fn preloads(&self) -> bool;
+    fn preload<'a>(&self, entity: Components<'a>, map: &'a Map) -> Option<&'a dyn Sync>;
     fn frozen_fields(&self, slot: Slot, sink: &mut Sink);
     fn forget(&mut self, slot: Slot);
     fn is_observed(&self) -> bool;
@@ -257,9 +292,9 @@ pub(crate) trait Column: Any + Send + Sync {
     /// Takes what another node sent of a neighbour; it may be the whole component, of an unobserved one.
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError>;
     /// Appends nothing if the entity lacks it.
-    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>);
+    fn encode(&self, entity: Components<'_>, out: &mut Vec<u8>);
     fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError>;
-    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>>;
+    fn save(&self, entity: Components<'_>, now: Tick) -> Option<serde_json::Result<Value>>;
     /// `None` if the entity has nothing to load it into.
     fn load(
         &self,
@@ -271,8 +306,7 @@ pub(crate) trait Column: Any + Send + Sync {
 
 struct Typed<C: State> {
     spec: Arc<Spec<C>>,
-    id: ComponentId,
-    query: QueryState<&'static C>,
+    id: TypedId<C>,
     frozen: Vec<Option<C>>,
 }
 
@@ -302,24 +336,33 @@ impl<C: State> Column for Typed<C> {
     }
 
     fn id(&self) -> ComponentId {
-        self.id
+        self.id.untyped()
     }
 
     fn is_frozen(&self) -> bool {
         self.spec.observed || !self.spec.fields.is_empty()
     }
 
-    fn freeze(&mut self, world: &World, entity: Entity, slot: Slot, sink: &mut Sink) {
-        let live = self.query.get(world, entity).ok();
-        if live.is_none() && self.frozen.get(slot as usize).is_none_or(Option::is_none) {
-            return;
-        }
-        let frozen = cell(&mut self.frozen, slot);
-        self.spec.fields.iter().for_each(|field| field(frozen.as_ref(), live, sink));
-        match (frozen, live) {
-            (Some(frozen), Some(live)) => frozen.clone_from(live),
-            (frozen, live) => *frozen = live.cloned(),
-        }
+    fn compare(&self, entity: Components<'_>, slot: Slot, sink: &mut Sink, copies: &mut Copies) {
+        let (frozen, live) = (self.frozen(slot), entity.get(&self.id));
+        self.spec.fields.iter().for_each(|field| field(frozen, live, sink));
+        typed(copies).push((slot, live.cloned()));
+    }
+
+    fn freeze(&mut self, copies: &mut Copies) {
+        typed(copies).drain(..).for_each(|(slot, copy)| *cell(&mut self.frozen, slot) = copy);
+    }
+
+    fn live_fields(&self, entity: Components<'_>, sink: &mut Sink) {
+        self.spec.fields.iter().for_each(|field| field(None, entity.get(&self.id), sink));
+    }
+
+    fn preloads(&self) -> bool {
+        self.spec.preload.is_some()
+    }
+
+    fn preload<'a>(&self, entity: Components<'a>, map: &'a Map) -> Option<&'a dyn Sync> {
+        self.spec.preload.as_ref()?(entity.get(&self.id)?, map)
     }
 
     fn frozen_fields(&self, slot: Slot, sink: &mut Sink) {
@@ -345,8 +388,8 @@ impl<C: State> Column for Typed<C> {
         Ok(())
     }
 
-    fn encode(&self, world: &World, entity: Entity, out: &mut Vec<u8>) {
-        world.get::<C>(entity).into_iter().for_each(|component| encode_into(component, out));
+    fn encode(&self, entity: Components<'_>, out: &mut Vec<u8>) {
+        entity.get(&self.id).into_iter().for_each(|component| encode_into(component, out));
     }
 
     fn insert(&self, entity: &mut EntityWorldMut<'_>, bytes: &[u8]) -> Result<(), ValueError> {
@@ -354,8 +397,8 @@ impl<C: State> Column for Typed<C> {
         Ok(())
     }
 
-    fn save(&self, world: &World, entity: Entity, now: Tick) -> Option<serde_json::Result<Value>> {
-        Some(self.spec.saved.as_ref()?.0(world.get::<C>(entity)?, now))
+    fn save(&self, entity: Components<'_>, now: Tick) -> Option<serde_json::Result<Value>> {
+        Some(self.spec.saved.as_ref()?.0(entity.get(&self.id)?, now))
     }
 
     fn load(

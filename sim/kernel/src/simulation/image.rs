@@ -107,11 +107,11 @@ impl Image {
 impl Node {
     pub(crate) fn changes(&mut self, marks: &mut Marks) -> Changes {
         let mut changes = Changes { tick: self.now(), whole: marks.0.is_empty(), ..Changes::default() };
-        marks.0.resize(self.stage.actors.len(), None);
+        marks.0.resize(self.actors.len(), None);
         let mut buffers = Default::default();
         for (slot, mark) in marks.0.iter_mut().enumerate() {
-            let actor = &self.stage.actors[slot];
-            let id = actor.entity.map(|_| self.stage.scope.view.figures[slot].id);
+            let actor = &self.actors[slot];
+            let id = actor.entity.map(|_| self.scope.view.figures[slot].id);
             changes.gone.extend(mark.map(|mark| mark.0).filter(|&marked| Some(marked) != id));
             let Some(id) = id else {
                 *mark = None;
@@ -121,7 +121,7 @@ impl Node {
                 continue;
             }
             let hash = self.hash_record(slot as Slot, &mut buffers);
-            self.stage.actors[slot].hash = Some(hash);
+            self.actors[slot].hash = Some(hash);
             if mark.replace((id, hash)) != Some((id, hash)) {
                 let record = &buffers[0][1..];
                 changes.changed.push((id, record.len() as u32));

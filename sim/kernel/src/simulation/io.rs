@@ -121,6 +121,8 @@ pub enum Input {
         /// `None` lifts it.
         cap: Option<u32>,
     },
+    /// In this tick, [`Turn::is_overloaded`](crate::Turn::is_overloaded) is true.
+    Overloaded,
 }
 
 /// Something for the host.

@@ -67,11 +67,11 @@ pub(super) struct Letter {
     pub(super) payload: Payload,
 }
 
-/// This tick's letters and commands, by kind. The order of receivers cannot matter, so only that of
-/// one receiver's letters is fixed.
+/// This tick's letters and commands, by kind. They are sorted by receiver.
 pub(super) struct Inbox {
     letters: Vec<Vec<(Slot, Letter)>>,
-    commands: Vec<Vec<(Slot, Payload)>>,
+    /// Each by its place among the inputs.
+    commands: Vec<Vec<(Slot, u32)>>,
     /// The kinds that it holds any of.
     filled: Vec<Trigger>,
 }
@@ -89,7 +89,7 @@ impl Inbox {
         &self.letters[usize::from(kind)]
     }
 
-    pub(super) fn commands(&self, kind: u16) -> &[(Slot, Payload)] {
+    pub(super) fn commands(&self, kind: u16) -> &[(Slot, u32)] {
         &self.commands[usize::from(kind)]
     }
 
@@ -103,21 +103,27 @@ impl Inbox {
     }
 
     #[inline]
-    pub(super) fn add_command(&mut self, slot: Slot, kind: u16, payload: Payload) {
+    pub(super) fn add_command(&mut self, slot: Slot, kind: u16, input: u32) {
         let commands = &mut self.commands[usize::from(kind)];
         if commands.is_empty() {
             self.filled.push(Trigger::Command(kind));
         }
-        commands.push((slot, payload));
+        commands.push((slot, input));
     }
 
     pub(super) fn sort(&mut self, salt: u64) {
-        for trigger in &self.filled {
-            let &Trigger::Message(kind) = trigger else { continue };
-            // The salt changes each tick, so that low ids do not win every race. `mix` is one-to-one.
-            self.letters[usize::from(kind)].sort_by_key(|(slot, letter)| {
-                (*slot, mix(letter.from.to_bits() ^ salt), letter.sent, letter.seq)
-            });
+        for &trigger in &self.filled {
+            match trigger {
+                // The salt changes each tick, so that low ids do not win every race. `mix` is one-to-one.
+                Trigger::Message(kind) => {
+                    self.letters[usize::from(kind)].sort_by_cached_key(|(slot, letter)| {
+                        (*slot, mix(letter.from.to_bits() ^ salt), letter.sent, letter.seq)
+                    })
+                }
+                Trigger::Command(kind) => self.commands[usize::from(kind)]
+                    .sort_unstable_by_key(|&(slot, input)| u64::from(slot) << 32 | u64::from(input)),
+                Trigger::Awake => {}
+            }
         }
     }
 

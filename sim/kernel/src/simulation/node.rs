@@ -1,24 +1,28 @@
-//! One node's share of a map, and the first half of its tick: deliver and act.
+//! One node's share of a map, and the steps of its tick.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs::{entity::Entity, world::World};
 use glam::Vec3Swizzles;
-use throng_schema::{Cell, EntityId, Frames, Payload, Pose, Tick, encode};
+use throng_schema::{Cell, EntityId, Frames, Pose, Tick};
 
 use super::{
-    Blueprint, Input, Notice, Output, Partition, Settled, Slot, State,
-    component::Sink,
-    dice::mix,
-    io::Cargo,
-    mail::{Inbox, Letter, SETTLED},
+    Blueprint, Input, Notice, Output, Partition, Profile, Slot, State, Stopwatch, Workers,
+    access::Components,
+    awake::{Awake, Cause},
+    lane::Lane,
+    mail::{Inbox, Letter},
+    profile,
+    publish::Published,
     rule::Rules,
     shape::{ShapeId, Shapes, Written},
-    sleep::{NEVER, ROUSE_TICKS, Timers},
+    sleep::{NEVER, Timers},
     turn::{Outbox, Turn},
     view::{Figure, Roster, View},
 };
 use crate::{Game, Map};
+
+const TRACKER_TICKS: u32 = 32;
 
 #[derive(Default)]
 pub(super) enum Fate {
@@ -50,9 +54,16 @@ pub(super) struct Actor {
     /// Frames have told of it.
     pub(super) known: bool,
     pub(super) hash: Option<u64>,
+    /// Its fields cannot take more bytes than this.
+    pub(super) size: u16,
 
     // The rest lasts for one turn.
-    pub(super) awake: bool,
+    /// It was among the watchers when its turn began.
+    pub(super) watched: bool,
+    /// It has added or removed a frozen component.
+    pub(super) edited: bool,
+    /// A component that neighbours observe may have changed.
+    pub(super) looks_changed: bool,
     pub(super) fate: Fate,
     pub(super) written: Written,
     pub(super) draws: u32,
@@ -63,6 +74,21 @@ pub(super) struct Actor {
     pub(super) leaving: bool,
 }
 
+impl Actor {
+    #[inline]
+    pub(super) fn has_faulted(&self) -> bool {
+        matches!(self.fate, Fate::Faulted(_))
+    }
+
+    #[inline]
+    pub(super) fn end_turn(&mut self) {
+        if std::mem::take(&mut self.disowned) && !self.has_faulted() {
+            self.parent = None;
+        }
+        (self.draws, self.outputs) = (0, 0);
+    }
+}
+
 /// What rules read.
 pub(super) struct Scope {
     pub(super) game: Game,
@@ -71,6 +97,7 @@ pub(super) struct Scope {
     pub(super) tick: Tick,
     /// The players that a cell takes.
     pub(super) cap: Option<u32>,
+    pub(super) is_overloaded: bool,
     pub(super) view: View,
 }
 
@@ -82,21 +109,18 @@ impl Scope {
     }
 }
 
-/// What a rule's system is given beside its query.
-pub(crate) struct TickState {
-    pub(super) scope: Scope,
-    pub(super) actors: Vec<Actor>,
-    /// Each with its shape, so that a rule passes over those that it is not for without touching their memory.
-    pub(super) awake: Vec<(Slot, ShapeId)>,
-    pub(super) shapes: Shapes,
-    pub(super) inbox: Inbox,
-    pub(super) outbox: Outbox,
-}
-
 pub(crate) struct Node {
     pub(super) world: World,
-    rules: Rules,
-    pub(super) stage: TickState,
+    pub(super) scope: Scope,
+    pub(super) actors: Vec<Actor>,
+    pub(super) rules: Rules,
+    pub(super) shapes: Shapes,
+    pub(super) inbox: Inbox,
+    pub(super) awake: Awake,
+    /// Those whose turns are to begin or to go on, sorted.
+    pub(super) queue: Vec<(Slot, Cause)>,
+    /// There is at least one, and the first also takes what is published outside of turns.
+    pub(super) lanes: Vec<Lane>,
     pub(super) timers: Timers,
     /// This node's entities that asked to be woken by a nearby player.
     pub(super) watchers: Roster,
@@ -107,41 +131,41 @@ pub(crate) struct Node {
     pub(super) reloaded: Option<Vec<u64>>,
     /// `None` if this node has the whole map.
     pub(super) partition: Option<Partition>,
-    pub(super) frames: Frames,
-    /// Of the last tick's frames, which the next will be much like.
+    /// Of the last tick, which the next will be much like: the size of its frames, and its turns.
     frames_size: (usize, usize),
-    pub(super) notices: Vec<Notice>,
-    pub(super) sink: Sink,
+    pub(super) turns: usize,
+    pub(crate) workers: Workers,
+    pub(crate) stopwatch: Option<Stopwatch>,
+    pub(super) profile: Profile,
 }
 
 impl Node {
     pub(crate) fn new(game: &Game, map: Arc<Map>, seed: u64, partition: Option<Partition>) -> Self {
         let (registry, mut world) = (game.registry(), World::new());
         let columns: Vec<_> = registry.components.iter().map(|kind| kind.column(&mut world)).collect();
-        let (rules, matchers) = Rules::new(&registry.rules, &mut world);
-        let shapes = Shapes::new(&columns, matchers);
-        let (watchers, view) = (Roster::new(&map), View::new(&map, columns));
+        let (rules, shapes) = (Rules::new(&registry.rules, &mut world, &columns), Shapes::new(&columns));
+        let (watchers, view) = (Roster::new(map.cell_count()), View::new(&map, columns));
         Self {
             world,
+            scope: Scope { game: game.clone(), map, seed, tick: 0, cap: None, is_overloaded: false, view },
+            actors: Vec::new(),
             rules,
-            stage: TickState {
-                scope: Scope { game: game.clone(), map, seed, tick: 0, cap: None, view },
-                actors: Vec::new(),
-                awake: Vec::new(),
-                shapes,
-                inbox: Inbox::new(registry.messages, registry.schema.commands.len()),
-                outbox: Outbox::default(),
-            },
+            shapes,
+            inbox: Inbox::new(registry.messages, registry.schema.commands.len()),
+            awake: Awake::default(),
+            queue: Vec::new(),
+            lanes: vec![Lane::new(registry.rules.len())],
             timers: Timers::new(),
             watchers,
             mail: Vec::new(),
             births: BTreeMap::new(),
             reloaded: None,
             partition,
-            frames: Frames::new(0),
             frames_size: (0, 0),
-            notices: Vec::new(),
-            sink: Sink::default(),
+            turns: 0,
+            workers: Workers::default(),
+            stopwatch: None,
+            profile: Profile::default(),
         }
     }
 
@@ -150,168 +174,68 @@ impl Node {
             let cell = self.map().cell_at(blueprint.pose.position.xz());
             self.bear(cell, blueprint);
         }
-        self.frames = Frames::new(0);
+        self.published().frames = Frames::new(0);
     }
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> Output {
-        self.stage.scope.tick += 1;
-        self.frames = Frames::with_room(self.now(), self.frames_size);
-        self.stage.awake.clear();
-        self.stage.shapes.begin();
+        let began = profile::read(&self.stopwatch);
+        self.scope.tick += 1;
+        self.published().frames = Frames::with_room(self.now(), self.frames_size);
         self.deliver(inputs);
-        // For the caches and for look-ups alone: turns commute.
-        self.stage.awake.sort_unstable_by_key(|awake| awake.0);
-        self.rules.run(&mut self.stage, &mut self.world);
-        self.stage.inbox.clear();
-        self.commit();
+        let lanes = self.act(inputs);
+        self.inbox.clear();
+        self.commit(lanes);
         self.bear_additions();
-        // Bevy notes every component that is removed, and keeps the notes until it is told this.
-        self.world.clear_trackers();
-        self.notices.sort_by_key(Notice::order);
-        self.frames_size = self.frames.size();
-        Output { frames: std::mem::take(&mut self.frames), notices: std::mem::take(&mut self.notices) }
+        self.scope.is_overloaded = false;
+        // Bevy notes every component that is removed, and keeps the notes until it has twice been told this.
+        if self.world.increment_change_tick().get() % TRACKER_TICKS == TRACKER_TICKS - 2 {
+            self.world.clear_trackers();
+        }
+        let Published { frames, notices, .. } = self.published();
+        notices.sort_by_key(Notice::order);
+        let output = Output { frames: std::mem::take(frames), notices: std::mem::take(notices) };
+        self.frames_size = output.frames.size();
+        if let Some(read) = &self.stopwatch {
+            self.profile.ticks += 1;
+            self.profile.elapsed += read().saturating_sub(began);
+        }
+        output
     }
 
-    fn deliver(&mut self, inputs: &[Input]) {
-        // Before travellers land: on another node, their mail would miss them.
-        for (_, letter) in std::mem::take(&mut self.mail) {
-            if let Some(missed) = self.hand_over(letter) {
-                self.notices.push(Notice::relay(Cargo::Letter(missed)));
-            }
-        }
-        for input in inputs {
-            if let Input::Relay(relay) = input
-                && let Cargo::Traveller(record) = &*relay.0
-            {
-                self.land(record);
-            }
-        }
-        self.follow_reload();
-        (0..).zip(inputs).for_each(|(seq, input)| self.take(seq, input));
-        let now = self.now();
-        for slot in self.timers.take(now) {
-            if self.stage.actors[slot as usize].wake_at == now {
-                self.wake(slot);
-            }
-        }
-        for slot in self.roused((now % ROUSE_TICKS) as usize) {
-            self.wake(slot);
-        }
-        self.stage.inbox.sort(mix(now ^ mix(self.stage.scope.seed)));
+    /// What its ticks have cost since this was last called.
+    pub(crate) fn take_profile(&mut self) -> Profile {
+        self.lanes.iter_mut().for_each(|lane| self.profile.add(&std::mem::take(&mut lane.profile)));
+        std::mem::take(&mut self.profile)
     }
 
     #[inline]
-    fn take(&mut self, seq: u32, input: &Input) {
-        match input {
-            Input::Command { avatar, command, payload } => {
-                if self.stage.scope.game.schema().check_command(*command, payload).is_ok()
-                    && let Some(slot) = self.wake_player(*avatar)
-                {
-                    self.stage.inbox.add_command(slot, command.0, payload.clone());
-                }
-            }
-            Input::Join(join) => self.join(join),
-            Input::Density { cap } => self.stage.scope.cap = *cap,
-            Input::Save { avatar } | Input::Leave { avatar } => {
-                if let Some(slot) = self.wake_player(*avatar) {
-                    let actor = &mut self.stage.actors[slot as usize];
-                    actor.to_save = true;
-                    actor.leaving |= matches!(input, Input::Leave { .. });
-                }
-            }
-            &Input::Ledger { avatar, op, ref outcome } => {
-                self.hand_over_own(avatar, seq, SETTLED, encode(&Settled { op, outcome: outcome.clone() }));
-            }
-            Input::Message(message) => {
-                self.hand_over_own(message.to, seq, message.kind, message.payload.clone())
-            }
-            Input::Relay(relay) => {
-                if let Cargo::Letter(letter) = &*relay.0 {
-                    self.hand_over(letter.clone());
-                }
-            }
-        }
+    pub(super) fn published(&mut self) -> &mut Published {
+        &mut self.lanes[0].published
     }
 
-    /// Delivers what the host or the kernel says, as a letter from the receiver itself.
-    pub(super) fn hand_over_own(&mut self, to: EntityId, seq: u32, kind: u16, payload: Payload) {
-        self.hand_over(Letter { to, from: to, sent: self.now(), seq, kind, payload });
-    }
-
-    /// Gives the letter back if its receiver is not here.
-    fn hand_over(&mut self, letter: Letter) -> Option<Letter> {
-        let Some(slot) = self.owned(letter.to) else { return Some(letter) };
-        self.wake(slot);
-        self.stage.inbox.add_letter(slot, letter);
-        None
+    pub(super) fn notify(&mut self, notice: Notice) {
+        self.published().notices.push(notice);
     }
 
     #[inline]
     pub(super) fn owned(&self, id: EntityId) -> Option<Slot> {
-        self.stage
-            .scope
-            .view
-            .slots
-            .get(&id)
-            .copied()
-            .filter(|&slot| self.stage.actors[slot as usize].entity.is_some())
+        self.scope.view.slots.get(&id).copied().filter(|&slot| self.actors[slot as usize].entity.is_some())
     }
 
-    #[inline]
-    fn wake_player(&mut self, id: EntityId) -> Option<Slot> {
-        let slot = self.owned(id).filter(|&slot| self.stage.scope.view.figures[slot as usize].player)?;
-        self.wake(slot);
-        Some(slot)
-    }
-
-    #[inline]
-    pub(super) fn wake(&mut self, slot: Slot) {
-        let actor = &mut self.stage.actors[slot as usize];
-        if !actor.awake {
-            self.timers.cancel(slot, actor.wake_at, self.stage.scope.tick);
-            (actor.awake, actor.wake_at, actor.watch, actor.hash) = (true, NEVER, 0.0, None);
-            self.stage.awake.push((slot, actor.shape));
-            self.stage.shapes.note(actor.shape);
-        }
-    }
-
-    /// The watchers that have a player of this shift in their radius.
-    fn roused(&self, shift: usize) -> Vec<Slot> {
-        let (Scope { map, view, .. }, mut roused) = (&self.stage.scope, Vec::new());
-        if self.watchers.count == 0 {
-            return roused;
-        }
-        for player in view.shifts.of(shift) {
-            let place = view.figures[player.slot as usize].pose.position.xz();
-            for cell in map.cells_near(place, map.interaction_range()) {
-                for watcher in self.watchers.of(map.cell_index(cell)) {
-                    if watcher.place.distance_squared(place) <= watcher.radius * watcher.radius {
-                        roused.push(watcher.slot);
-                    }
-                }
-            }
-        }
-        roused
-    }
-
-    /// The last tick up to which nothing would happen here without inputs.
-    pub(super) fn idle_until(&self) -> Tick {
-        let is_idle = self.mail.is_empty()
-            && self.reloaded.is_none()
-            && (0..ROUSE_TICKS as usize).all(|shift| self.roused(shift).is_empty());
-        if is_idle { self.timers.next(self.now()) - 1 } else { self.now() }
+    pub(super) fn components(&self, slot: Slot) -> Option<Components<'_>> {
+        Components::of(&self.world, self.actors[slot as usize].entity?)
     }
 
     /// Gives an entity a slot on this node. It is in nobody's view until it is committed.
     pub(super) fn seat(&mut self, figure: Figure, mut actor: Actor) -> Slot {
-        let TickState { scope: Scope { view, .. }, shapes, .. } = &mut self.stage;
+        let view = &mut self.scope.view;
         let slot = view.add(figure);
         if let Some(entity) = actor.entity {
-            actor.shape = shapes.of(self.world.entity(entity).archetype());
-            shapes.components(actor.shape).iter().for_each(|&component| _ = view.hold(slot, component));
+            actor.shape = self.shapes.of(entity, &self.world, &view.columns, &mut self.rules);
+            self.shapes[actor.shape].frozen.iter().for_each(|&component| _ = view.hold(slot, component));
         }
-        self.stage.actors.resize_with(self.stage.actors.len().max(slot as usize + 1), Actor::default);
-        self.stage.actors[slot as usize] = actor;
+        self.actors.resize_with(self.actors.len().max(slot as usize + 1), Actor::default);
+        self.actors[slot as usize] = actor;
         self.partition.iter_mut().filter_map(|it| it.told.get_mut(slot as usize)).for_each(Vec::clear);
         slot
     }
@@ -349,50 +273,54 @@ impl Node {
     pub(super) fn bear(&mut self, birthplace: Cell, mut blueprint: Blueprint) -> EntityId {
         let entity = self.build(&mut blueprint);
         let slot = self.give_id(birthplace, &blueprint, entity, false);
-        let id = self.stage.scope.view.figures[slot as usize].id;
-        self.stage.actors[slot as usize].wake_at = self.now() + 1;
-        self.publish(slot);
+        let id = self.scope.view.figures[slot as usize].id;
+        self.actors[slot as usize].wake_at = self.now() + 1;
+        let (actor, published) = (&mut self.actors[slot as usize], &mut self.lanes[0].published);
+        if let Some(entity) = Components::of(&self.world, entity) {
+            published.add(&self.scope, &self.shapes, slot, actor, entity);
+            published.freeze(&mut self.scope.view.columns);
+        }
         self.settle(slot);
         id
     }
 
     pub(crate) fn now(&self) -> Tick {
-        self.stage.scope.tick
+        self.scope.tick
     }
 
     pub(crate) fn map(&self) -> &Map {
-        &self.stage.scope.map
+        &self.scope.map
     }
 
     pub(crate) fn awake(&self) -> usize {
-        self.stage.awake.len()
+        self.turns
     }
 
     pub(super) fn own_slots(&self) -> impl Iterator<Item = Slot> {
-        (0..).zip(&self.stage.actors).filter(|(_, actor)| actor.entity.is_some()).map(|(slot, _)| slot)
+        (0..).zip(&self.actors).filter(|(_, actor)| actor.entity.is_some()).map(|(slot, _)| slot)
     }
 
     pub(crate) fn entities(&self) -> Vec<EntityId> {
         let mut ids: Vec<_> =
-            self.own_slots().map(|slot| self.stage.scope.view.figures[slot as usize].id).collect();
+            self.own_slots().map(|slot| self.scope.view.figures[slot as usize].id).collect();
         ids.sort_unstable();
         ids
     }
 
     pub(crate) fn pose(&self, id: EntityId) -> Option<Pose> {
-        Some(self.stage.actors[self.owned(id)? as usize].pose)
+        Some(self.actors[self.owned(id)? as usize].pose)
     }
 
     pub(crate) fn peek<R>(&self, id: EntityId, look: impl FnOnce(&Turn<'_>) -> R) -> Option<R> {
         let slot = self.owned(id)?;
-        let &Actor { pose, cell, .. } = &self.stage.actors[slot as usize];
+        let &Actor { pose, cell, .. } = &self.actors[slot as usize];
         // Nothing can be written through a shared turn, so these stay as they are.
         let (mut actor, mut outbox) = (Actor { pose, cell, ..Actor::default() }, Outbox::default());
-        Some(look(&Turn::new(&self.stage.scope, slot, &mut actor, &mut outbox)))
+        Some(look(&Turn::new(&self.scope, slot, &mut actor, &mut outbox)))
     }
 
     pub(crate) fn get<C: State>(&self, id: EntityId) -> Option<&C> {
-        self.world.get(self.stage.actors[self.owned(id)? as usize].entity?)
+        self.world.get(self.actors[self.owned(id)? as usize].entity?)
     }
 }
 
@@ -419,8 +347,7 @@ mod tests {
         let kept = |node: &Node| node.world.removed_components().iter().map(|it| it.1.len()).sum::<usize>();
         node.world.spawn(Mortal).despawn();
         assert_eq!(kept(&node), 1);
-        node.tick(&[]);
-        node.tick(&[]);
+        (0..2 * TRACKER_TICKS).for_each(|_| drop(node.tick(&[])));
         assert_eq!(kept(&node), 0);
     }
 }

@@ -76,20 +76,20 @@ impl Node {
 
     /// Loads the terrain that its cells need, and lets go of the rest.
     pub(crate) fn fit_terrain(&mut self) {
-        self.stage.scope.map = self.map().keeping(|cell| self.owns(cell));
+        self.scope.map = self.map().keeping(|cell| self.owns(cell));
     }
 
     /// Gives cells to other owners, between ticks. Every node must do so, and then take the others' borders.
     pub(crate) fn reassign(&mut self, moves: &[(Cell, u8)]) {
-        let (map, partition) = (self.stage.scope.map.clone(), self.partition());
+        let (map, partition) = (self.scope.map.clone(), self.partition());
         let saw = partition.onlookers.clone();
         moves.iter().for_each(|&(cell, node)| partition.owners[map.cell_index(cell)] = node);
         moves.iter().flat_map(|it| map.cells_around(it.0)).for_each(|cell| partition.survey(&map, cell));
         partition.told.clear();
 
-        for slot in self.stage.scope.view.slots_by_id() {
-            let place = self.stage.scope.view.figures[slot as usize].cell;
-            let actor = &self.stage.actors[slot as usize];
+        for slot in self.scope.view.slots_by_id() {
+            let place = self.scope.view.figures[slot as usize].cell;
+            let actor = &self.actors[slot as usize];
             if let Some(cell) = actor.entity.map(|_| actor.cell) {
                 let partition = self.partition();
                 let owner = partition.owners[map.cell_index(cell)];
@@ -105,7 +105,7 @@ impl Node {
                 }
             }
             if !self.borders_on(place) {
-                self.stage.scope.view.remove(slot);
+                self.scope.view.remove(slot);
             }
         }
         std::mem::take(&mut self.mail).into_iter().for_each(|(cell, letter)| self.post(cell, letter));

@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId, type_name};
 
-use bevy_ecs::query::{QueryData, QueryItem};
+use bevy_ecs::query::{QueryItem, SingleEntityQueryData};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
 use throng_schema::{
@@ -172,7 +172,7 @@ impl Registry {
     /// Adds a rule that runs once a tick for each entity that is awake and has the components `D`.
     ///
     /// An entity wakes for many reasons, so a rule must look at the time, and not count its runs.
-    pub fn rule<D: QueryData + 'static>(
+    pub fn rule<D: SingleEntityQueryData + 'static>(
         &mut self,
         name: &str,
         rule: impl Fn(&mut Turn<'_>, QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
@@ -181,7 +181,7 @@ impl Registry {
     }
 
     /// Adds a rule that runs for each message `M`, given with its sender, whose receiver has the components `D`.
-    pub fn on_message<M: DeserializeOwned + 'static, D: QueryData + 'static>(
+    pub fn on_message<M: DeserializeOwned + 'static, D: SingleEntityQueryData + 'static>(
         &mut self,
         name: &str,
         rule: impl Fn(&mut Turn<'_>, EntityId, M, QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
@@ -194,7 +194,7 @@ impl Registry {
 
     /// Adds a rule that runs for each command `C` whose avatar has the components `D`. Its numbers are
     /// finite, and nothing else about it can be trusted.
-    pub fn on_command<C: DeserializeOwned + 'static, D: QueryData + 'static>(
+    pub fn on_command<C: DeserializeOwned + 'static, D: SingleEntityQueryData + 'static>(
         &mut self,
         name: &str,
         rule: impl Fn(&mut Turn<'_>, C, QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
@@ -203,7 +203,7 @@ impl Registry {
         self.add_rule::<D>(name, trigger, move |turn, _, bytes, item| rule(turn, decode(bytes)?, item));
     }
 
-    fn add_rule<D: QueryData + 'static>(
+    fn add_rule<D: SingleEntityQueryData + 'static>(
         &mut self,
         name: &str,
         trigger: fn(&Self) -> Result<Trigger, String>,

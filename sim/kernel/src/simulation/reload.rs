@@ -11,7 +11,7 @@ use crate::{ContentError, Game, Map};
 impl Node {
     /// The map that this node would go on with, or why it cannot.
     pub(crate) fn successor(&self, game: &Game) -> Result<Arc<Map>, ContentError> {
-        let (ours, theirs) = (self.stage.scope.game.registry(), game.registry());
+        let (ours, theirs) = (self.scope.game.registry(), game.registry());
         if (&ours.names, &ours.schema) != (&theirs.names, &theirs.schema) {
             return Err(ContentError::in_file("", "a reload changes content, and cannot change the rules"));
         }
@@ -24,17 +24,17 @@ impl Node {
 
     pub(crate) fn reload(&mut self, game: &Game) -> Result<(), ContentError> {
         let map = self.successor(game)?;
-        if game.fingerprint() != self.stage.scope.game.fingerprint() && self.reloaded.is_none() {
+        if game.fingerprint() != self.scope.game.fingerprint() && self.reloaded.is_none() {
             let mut labels: Vec<u64> = self.beginnings().iter().filter_map(|it| it.label).collect();
             labels.sort_unstable();
             self.reloaded = Some(labels);
         }
-        (self.stage.scope.game, self.stage.scope.map) = (game.clone(), map);
+        (self.scope.game, self.scope.map) = (game.clone(), map);
         Ok(())
     }
 
     fn beginnings(&self) -> Vec<Blueprint> {
-        self.stage.scope.game.registry().populate(self.map()).expect("a map that loaded can be populated")
+        self.scope.game.registry().populate(self.map()).expect("a map that loaded can be populated")
     }
 
     pub(super) fn follow_reload(&mut self) {

@@ -1,24 +1,27 @@
-//! Rules as Bevy systems, with each entity's fault kept to itself.
+//! Rules, with each entity's fault kept to itself.
 
 use std::{
-    cmp::Reverse,
     fmt::Display,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
 };
 
 use bevy_ecs::{
-    query::{QueryData, QueryItem},
-    system::{InMut, IntoSystem, Query, System},
+    archetype::Archetype,
+    query::{Access, QueryItem, SingleEntityQueryData},
     world::World,
 };
+use smallvec::SmallVec;
 use throng_schema::EntityId;
 
 use super::{
     Slot, Turn,
+    access::{Query, Range},
     component::Column,
-    node::{Fate, TickState},
-    shape::{Matcher, Written},
+    node::{Fate, Scope},
+    readahead::Readahead,
+    shape::Written,
+    turn::Outbox,
 };
 
 /// Why a rule could not go on. Its entity is removed, and nothing else is affected.
@@ -53,150 +56,181 @@ pub(crate) enum Trigger {
     Command(u16),
 }
 
-type RuleSystem = Box<dyn System<In = InMut<'static, TickState>, Out = ()>>;
-/// It is given the rule's place among those of the awake.
-type Make = dyn Fn(&mut World, &[Box<dyn Column>], usize) -> RuleSystem + Send + Sync;
+/// One run of a rule: for whom, and the sender and the bytes of the message or the command.
+pub(super) type Job<'a> = (Slot, (EntityId, &'a [u8]));
 
-/// A registered rule, from which each node makes a system of its own.
+/// A rule in one node's world.
+pub(super) trait Rule: Send + Sync {
+    fn access(&self) -> &Access;
+    /// Notes whether it fits an archetype, and says so.
+    fn learn(&mut self, archetype: &Archetype) -> bool;
+    /// Runs the jobs that it fits, and gives their count.
+    fn run(
+        &self,
+        scope: &Scope,
+        range: &mut Range<'_>,
+        jobs: &[Job<'_>],
+        outbox: &mut Outbox,
+        readahead: &mut Readahead,
+    ) -> u64;
+}
+
+struct Typed<D: SingleEntityQueryData, F> {
+    /// With its name.
+    body: Arc<(String, F)>,
+    query: Query<D>,
+    writes: Written,
+}
+
+impl<D, F> Rule for Typed<D, F>
+where
+    D: SingleEntityQueryData,
+    F: Fn(&mut Turn<'_>, EntityId, &[u8], QueryItem<'_, '_, D>) -> Outcome + Send + Sync,
+{
+    fn access(&self) -> &Access {
+        self.query.access()
+    }
+
+    fn learn(&mut self, archetype: &Archetype) -> bool {
+        self.query.learn(archetype)
+    }
+
+    fn run(
+        &self,
+        scope: &Scope,
+        range: &mut Range<'_>,
+        jobs: &[Job<'_>],
+        outbox: &mut Outbox,
+        readahead: &mut Readahead,
+    ) -> u64 {
+        let ((name, body), mut turns) = (&*self.body, 0);
+        self.query.each(range, jobs, |slot, &(from, bytes), actor, item| {
+            let Fate::Alive = actor.fate else { return };
+            turns += 1;
+            readahead.ask_for_some();
+            actor.written.add(self.writes);
+            let mut turn = Turn::new(scope, slot, actor, outbox);
+            if let Err(cause) = guard(|| body(&mut turn, from, bytes, item)) {
+                actor.fate = Fate::fault(name, cause);
+            }
+        });
+        turns
+    }
+}
+
+type Make = dyn Fn(&mut World, &[Box<dyn Column>]) -> Box<dyn Rule> + Send + Sync;
+
+/// A registered rule, from which each node makes its own.
 pub(crate) struct RuleKind {
     pub(super) trigger: Trigger,
-    matcher: fn(&mut World) -> Matcher,
     make: Box<Make>,
 }
 
 impl RuleKind {
-    pub(crate) fn new<D: QueryData + 'static>(
+    pub(crate) fn new<D: SingleEntityQueryData + 'static>(
         name: &str,
         trigger: Trigger,
         body: impl Fn(&mut Turn<'_>, EntityId, &[u8], QueryItem<'_, '_, D>) -> Outcome + Send + Sync + 'static,
     ) -> Result<Self, String> {
-        // Bevy would panic at the rule's first work, in the middle of a tick.
-        guard(|| Ok(World::new().query::<D>()))
+        // It would panic as a map begins.
+        guard(|| Ok(Query::<D>::new(&mut World::new())))
             .map_err(|_| "its query asks for a component that it also changes")?;
-        let shared = Arc::new((name.to_owned(), body));
-        let make = move |world: &mut World, columns: &[Box<dyn Column>], place: usize| {
-            let state = world.query::<D>();
-            let mut writes = Written::default();
-            for (column, index) in columns.iter().zip(0..) {
-                if column.is_frozen() && state.component_access().access().has_write(column.id()) {
-                    writes.add(Written::of(index));
-                }
-            }
-            let shared = shared.clone();
-            let system = move |InMut(stage): InMut<'_, TickState>, mut query: Query<'_, '_, D>| {
-                let TickState { scope, actors, outbox, awake, inbox, shapes, .. } = stage;
-                let mut run = |slot: Slot, from: Option<EntityId>, bytes: &[u8]| {
-                    let actor = &mut actors[slot as usize];
-                    let (Some(entity), Fate::Alive) = (actor.entity, &actor.fate) else { return };
-                    let Ok(item) = query.get_mut(entity) else { return };
-                    actor.written.add(writes);
-                    let mut turn = Turn::new(scope, slot, actor, outbox);
-                    let from = from.unwrap_or(EntityId::from_bits(0));
-                    if let Err(cause) = guard(|| shared.1(&mut turn, from, bytes, item)) {
-                        actor.fate = Fate::fault(&shared.0, cause);
-                    }
-                };
-                match trigger {
-                    Trigger::Awake => awake
-                        .iter()
-                        .filter(|&&(_, shape)| shapes.fits(shape, place))
-                        .for_each(|(slot, _)| run(*slot, None, &[])),
-                    Trigger::Message(kind) => inbox
-                        .letters(kind)
-                        .iter()
-                        .for_each(|(slot, letter)| run(*slot, Some(letter.from), &letter.payload)),
-                    Trigger::Command(kind) => {
-                        inbox.commands(kind).iter().for_each(|(slot, bytes)| run(*slot, None, bytes));
-                    }
-                }
-            };
-            let mut system: RuleSystem = Box::new(IntoSystem::into_system(system));
-            system.initialize(world);
-            system
+        let body = Arc::new((name.to_owned(), body));
+        let make = move |world: &mut World, columns: &[Box<dyn Column>]| -> Box<dyn Rule> {
+            let query = Query::<D>::new(world);
+            Box::new(Typed { body: body.clone(), writes: writes(query.access(), columns), query })
         };
-        let matcher = |world: &mut World| -> Matcher {
-            let state = world.query::<D>();
-            Box::new(move |archetype| state.matches_component_set(&|id| archetype.contains(id)))
-        };
-        Ok(Self { trigger, matcher, make: Box::new(make) })
+        Ok(Self { trigger, make: Box::new(make) })
     }
 }
 
-/// A node's systems. The kernel runs them itself, and not in a schedule: their order is total anyway, and
+/// The frozen components that a query may change.
+fn writes(access: &Access, columns: &[Box<dyn Column>]) -> Written {
+    let mut writes = Written::default();
+    for (column, index) in columns.iter().zip(0..) {
+        if column.is_frozen() && access.has_write(column.id()) {
+            writes.add(Written::of(index));
+        }
+    }
+    writes
+}
+
+/// A bit for each rule.
+#[derive(Clone, Default)]
+pub(super) struct RuleSet(SmallVec<[u64; 2]>);
+
+impl RuleSet {
+    pub(super) fn none_of(rules: usize) -> Self {
+        Self(SmallVec::from_elem(0, rules.div_ceil(64)))
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, rule: usize) {
+        self.0[rule / 64] |= 1 << (rule % 64);
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, rule: usize) -> bool {
+        self.0[rule / 64] >> (rule % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.0.fill(0);
+    }
+
+    /// Adds those that are in both.
+    #[inline]
+    pub(super) fn add_common(&mut self, a: &Self, b: &Self) {
+        self.0.iter_mut().zip(a.0.iter().zip(&b.0)).for_each(|(word, (a, b))| *word |= a & b);
+    }
+
+    /// In the order of registration.
+    #[inline]
+    pub(super) fn iter(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(index, &(mut word))| {
+            std::iter::from_fn(move || {
+                let rule = (word != 0).then(|| index * 64 + word.trailing_zeros() as usize);
+                word &= word.wrapping_sub(1);
+                rule
+            })
+        })
+    }
+}
+
+/// A node's rules. The kernel runs them itself, and not in a schedule: their order is total anyway, and
 /// most have nothing to do in most ticks.
 pub(super) struct Rules {
-    /// Each is made when it first has work, since a short fight uses few.
-    systems: Vec<Option<RuleSystem>>,
+    pub(super) all: Vec<(Trigger, Box<dyn Rule>)>,
     /// Those that run on whoever is awake.
-    turns: Vec<usize>,
+    of_the_awake: RuleSet,
     /// The others, sorted.
     handlers: Vec<(Trigger, usize)>,
-    /// Of those, this tick's. The next is last.
-    due: Vec<usize>,
+    /// Those that may have work in this tick.
+    pub(super) due: RuleSet,
 }
 
 impl Rules {
-    /// Also gives a matcher for each rule of the awake.
-    pub(super) fn new(kinds: &[RuleKind], world: &mut World) -> (Self, Vec<Matcher>) {
-        let (mut turns, mut handlers, mut matchers) = (Vec::new(), Vec::new(), Vec::new());
+    pub(super) fn new(kinds: &[RuleKind], world: &mut World, columns: &[Box<dyn Column>]) -> Self {
+        let (mut of_the_awake, mut handlers) = (RuleSet::none_of(kinds.len()), Vec::new());
         for (index, kind) in kinds.iter().enumerate() {
-            if kind.trigger == Trigger::Awake {
-                turns.push(index);
-                matchers.push((kind.matcher)(world));
-            } else {
-                handlers.push((kind.trigger, index));
+            match kind.trigger {
+                Trigger::Awake => of_the_awake.insert(index),
+                trigger => handlers.push((trigger, index)),
             }
         }
         handlers.sort_unstable();
-        (Self { systems: kinds.iter().map(|_| None).collect(), turns, handlers, due: Vec::new() }, matchers)
+        let all = kinds.iter().map(|kind| (kind.trigger, (kind.make)(world, columns))).collect();
+        Self { all, due: of_the_awake.clone(), of_the_awake, handlers }
     }
 
-    /// Runs those that have work, in the order of registration.
-    pub(super) fn run(&mut self, stage: &mut TickState, world: &mut World) {
-        for &trigger in stage.inbox.filled() {
+    /// Begins a tick with these kinds of message and command.
+    #[inline]
+    pub(super) fn begin(&mut self, triggers: &[Trigger]) {
+        self.due.0.copy_from_slice(&self.of_the_awake.0);
+        for &trigger in triggers {
             let from_first = &self.handlers[self.handlers.partition_point(|it| it.0 < trigger)..];
-            self.due.extend(from_first.iter().take_while(|it| it.0 == trigger).map(|it| it.1));
-        }
-        self.due.sort_unstable_by_key(|&index| Reverse(index));
-        // Each rule may add components, and so give work to later ones.
-        let mut place = 0;
-        loop {
-            let turn = stage.shapes.next_due(place);
-            let index = turn.map_or(usize::MAX, |turn| self.turns[turn]);
-            if let Some(handler) = self.due.pop_if(|handler| *handler < index) {
-                work(&mut self.systems[handler], handler, 0, stage, world);
-                place += self.turns[place..].partition_point(|&turn| turn < handler);
-            } else if let Some(turn) = turn {
-                work(&mut self.systems[index], index, turn, stage, world);
-                place = turn + 1;
-            } else {
-                return;
-            }
-        }
-    }
-}
-
-fn work(
-    system: &mut Option<RuleSystem>,
-    index: usize,
-    place: usize,
-    stage: &mut TickState,
-    world: &mut World,
-) {
-    let make = || (stage.scope.game.registry().rules[index].make)(world, &stage.scope.view.columns, place);
-    let system = system.get_or_insert_with(make);
-    system.run(stage, world).expect("a system whose only parameter is a query always runs");
-    for (slot, component, edit) in stage.outbox.edits.drain(..) {
-        let actor = &mut stage.actors[slot as usize];
-        let Some(mut entity) = actor.entity.map(|entity| world.entity_mut(entity)) else { continue };
-        edit(&mut entity);
-        actor.shape = stage.shapes.of(entity.archetype());
-        stage.shapes.note(actor.shape);
-        if stage.scope.view.hold(slot, component) {
-            actor.written.add(Written::of(component));
-        }
-        if let Ok(index) = stage.awake.binary_search_by_key(&slot, |awake| awake.0) {
-            stage.awake[index].1 = actor.shape;
+            from_first.iter().take_while(|it| it.0 == trigger).for_each(|it| self.due.insert(it.1));
         }
     }
 }

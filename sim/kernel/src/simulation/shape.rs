@@ -1,17 +1,21 @@
 //! Shapes: the sets of components that entities have. What depends only on that set is worked out once, so an
 //! entity costs nothing for the components and the rules that are not its own.
 
-use bevy_ecs::{archetype::Archetype, component::ComponentId};
-use smallvec::SmallVec;
+use bevy_ecs::{
+    component::{ComponentId, StorageType},
+    entity::Entity,
+    world::World,
+};
 
-use super::component::Column;
+use super::{
+    component::Column,
+    rule::{RuleSet, Rules, Trigger},
+};
 
 /// A component's place in the registry.
 pub(super) type ComponentIndex = u16;
 /// The number of Bevy's archetype.
 pub(super) type ShapeId = u32;
-/// Whether a rule's query fits an archetype.
-pub(super) type Matcher = Box<dyn Fn(&Archetype) -> bool + Send + Sync>;
 
 /// Components that may have changed. Those whose indices are 128 apart share a bit, which at worst has one
 /// compared in vain.
@@ -37,84 +41,86 @@ impl Written {
     }
 }
 
-#[derive(Default)]
-struct Shape {
-    /// Sorted.
-    components: Box<[ComponentIndex]>,
-    /// A bit for each rule of the awake that it fits.
-    rules: SmallVec<[u64; 1]>,
-    /// The round in which it was last noted, or 0 until it is known.
-    noted: u64,
+pub(super) struct Shape {
+    /// Sorted: all, those of which a copy is frozen, and those that have something to preload.
+    pub(super) components: Box<[ComponentIndex]>,
+    pub(super) frozen: Box<[ComponentIndex]>,
+    pub(super) preloading: Box<[ComponentIndex]>,
+    /// The rules that it fits.
+    pub(super) rules: RuleSet,
+    /// What those of them that run in every turn ask for: from its table, and with their sizes from sparse sets.
+    pub(super) hot: Vec<Hot>,
+    pub(super) hot_sparse: Vec<(ComponentId, usize)>,
+}
+
+pub(super) struct Hot {
+    pub(super) id: ComponentId,
+    pub(super) size: usize,
+    pub(super) is_written: bool,
 }
 
 pub(super) struct Shapes {
     /// By Bevy's id, sorted.
     indices: Vec<(ComponentId, ComponentIndex)>,
-    /// For the rules of the awake, in their order.
-    matchers: Vec<Matcher>,
-    all: Vec<Shape>,
-    /// A bit for each of those rules that fits anyone who is awake.
-    due: SmallVec<[u64; 1]>,
-    round: u64,
+    all: Vec<Option<Shape>>,
+}
+
+impl std::ops::Index<ShapeId> for Shapes {
+    type Output = Shape;
+
+    #[inline]
+    fn index(&self, id: ShapeId) -> &Shape {
+        self.all[id as usize].as_ref().expect("an id is given out once its shape is known")
+    }
 }
 
 impl Shapes {
-    pub(super) fn new(columns: &[Box<dyn Column>], matchers: Vec<Matcher>) -> Self {
+    pub(super) fn new(columns: &[Box<dyn Column>]) -> Self {
         let mut indices = Vec::from_iter(columns.iter().map(|column| column.id()).zip(0..));
         indices.sort_unstable();
-        let due = SmallVec::from_elem(0, matchers.len().div_ceil(64));
-        Self { indices, matchers, all: Vec::new(), due, round: 2 }
+        Self { indices, all: Vec::new() }
     }
 
-    pub(super) fn of(&mut self, archetype: &Archetype) -> ShapeId {
-        let id = archetype.id().index();
-        self.all.resize_with(self.all.len().max(id + 1), Shape::default);
-        if self.all[id].noted == 0 {
+    pub(super) fn of(
+        &mut self,
+        entity: Entity,
+        world: &World,
+        columns: &[Box<dyn Column>],
+        rules: &mut Rules,
+    ) -> ShapeId {
+        let entity = world.entity(entity);
+        let (archetype, id) = (entity.archetype(), entity.archetype().id().index());
+        self.all.resize_with(self.all.len().max(id + 1), || None);
+        self.all[id].get_or_insert_with(|| {
             let index = |id| Some(self.indices[self.indices.binary_search_by_key(&id, |it| it.0).ok()?].1);
             let mut components = Box::from_iter(archetype.iter_components().filter_map(index));
             components.sort_unstable();
-            let word = |some: &[Matcher]| {
-                some.iter().rev().fold(0, |bits, fits| bits << 1 | u64::from(fits(archetype)))
+            let some = |test: fn(&dyn Column) -> bool| {
+                components.iter().copied().filter(|&index| test(&*columns[usize::from(index)])).collect()
             };
-            self.all[id] =
-                Shape { components, rules: self.matchers.chunks(64).map(word).collect(), noted: 1 };
-        }
+            let (frozen, preloading) = (some(|it| it.is_frozen()), some(|it| it.preloads()));
+            let mut fitting = RuleSet::none_of(rules.all.len());
+            (0..rules.all.len())
+                .filter(|&rule| rules.all[rule].1.learn(archetype))
+                .for_each(|rule| fitting.insert(rule));
+            let always = Vec::from_iter(
+                fitting.iter().map(|rule| &rules.all[rule]).filter(|it| it.0 == Trigger::Awake),
+            );
+            let (mut hot, mut hot_sparse) = (Vec::new(), Vec::new());
+            for id in archetype
+                .iter_components()
+                .filter(|&id| always.iter().any(|rule| rule.1.access().has_read(id)))
+            {
+                let is_written = always.iter().any(|rule| rule.1.access().has_write(id));
+                match world.components().get_info(id).map(|info| (info.storage_type(), info.layout().size()))
+                {
+                    None | Some((_, 0)) => {}
+                    Some((StorageType::Table, size)) => hot.push(Hot { id, size, is_written }),
+                    Some((StorageType::SparseSet, size)) => hot_sparse.push((id, size)),
+                }
+            }
+            Shape { components, frozen, preloading, rules: fitting, hot, hot_sparse }
+        });
         id as ShapeId
-    }
-
-    #[inline]
-    pub(super) fn components(&self, shape: ShapeId) -> &[ComponentIndex] {
-        &self.all[shape as usize].components
-    }
-
-    /// Begins a tick, in which nobody is awake yet.
-    #[inline]
-    pub(super) fn begin(&mut self) {
-        self.round += 1;
-        self.due.fill(0);
-    }
-
-    /// Notes that an entity of this shape is awake.
-    #[inline]
-    pub(super) fn note(&mut self, shape: ShapeId) {
-        let shape = &mut self.all[shape as usize];
-        if std::mem::replace(&mut shape.noted, self.round) != self.round {
-            self.due.iter_mut().zip(&shape.rules).for_each(|(due, rules)| *due |= rules);
-        }
-    }
-
-    #[inline]
-    pub(super) fn fits(&self, shape: ShapeId, rule: usize) -> bool {
-        self.all[shape as usize].rules[rule / 64] >> (rule % 64) & 1 == 1
-    }
-
-    /// The first rule of the awake, from this one on, that fits anyone who is.
-    #[inline]
-    pub(super) fn next_due(&self, from: usize) -> Option<usize> {
-        let mut words = self.due.iter().enumerate().skip(from / 64);
-        words.find_map(|(place, &word)| {
-            let word = if place == from / 64 { word & u64::MAX << (from % 64) } else { word };
-            (word != 0).then(|| place * 64 + word.trailing_zeros() as usize)
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use throng_schema::{Cell, EntityId, Frames, Pose, Scene, Tick};
 
-use super::{Changes, Marks, Node, Partition};
+use super::{Changes, Marks, Node, Partition, Profile, Stopwatch, Workers};
 use crate::{
     Blueprint, ContentError, Game, Input, Join, Map, Notice, Output, Snapshot, SnapshotError, State, Turn,
     limits::REGIONS,
@@ -46,6 +46,26 @@ impl Sim {
         Ok(Self { regions: regions.collect::<Result<_, _>>()?, migrations: 0 })
     }
 
+    /// Shares its busy ticks out to these threads from now on.
+    pub fn set_workers(&mut self, workers: &Workers) {
+        self.regions.iter_mut().for_each(|region| region.workers = workers.clone());
+    }
+
+    /// Has its [profile](Self::take_profile) timed by this clock from now on.
+    pub fn set_stopwatch(&mut self, stopwatch: &Stopwatch) {
+        self.regions.iter_mut().for_each(|region| region.stopwatch = Some(stopwatch.clone()));
+    }
+
+    /// What its ticks have cost since this was last called.
+    pub fn take_profile(&mut self) -> Profile {
+        let mut all = self.regions[0].take_profile();
+        for region in &mut self.regions[1..] {
+            all.add(&region.take_profile());
+        }
+        all.ticks /= self.regions.len() as u64;
+        all
+    }
+
     /// Runs one tick. Give every [`Notice::Relay`](crate::Notice::Relay) back as an input of the next.
     pub fn tick(&mut self, inputs: &[Input]) -> Output {
         if let [only] = &mut self.regions[..] {
@@ -54,7 +74,7 @@ impl Sim {
         let mut all = Output { frames: Frames::new(self.now() + 1), notices: Vec::new() };
         for region in &mut self.regions {
             let mut output = region.tick(inputs);
-            all.frames.merge(&output.frames, |_| true);
+            all.frames.append(&mut output.frames);
             all.notices.append(&mut output.notices);
             region.partition().roamers.clear();
         }
@@ -101,7 +121,7 @@ impl Sim {
     /// Those ticks get no frames, so this is for runs that nobody watches.
     pub fn skip_idle(&mut self, until: Tick) {
         let until = self.regions.iter().map(Node::idle_until).fold(until, Tick::min).max(self.now());
-        self.regions.iter_mut().for_each(|region| region.stage.scope.tick = until);
+        self.regions.iter_mut().for_each(|region| region.scope.tick = until);
     }
 
     /// The last tick that ran.

@@ -10,6 +10,7 @@ pub(super) const NEVER: Tick = Tick::MAX;
 /// Each player wakes the watchers around it once in this many ticks.
 pub(super) const ROUSE_TICKS: u64 = 6;
 const WHEEL: Tick = 256;
+const KEPT: usize = 16;
 
 pub(super) struct Timers {
     /// The next few seconds, where nearly all timers fall. A cancelled one stays until its tick.
@@ -31,21 +32,27 @@ impl Timers {
         }
     }
 
+    /// Whether a timer for that tick is worth cancelling.
     #[inline]
-    pub(super) fn cancel(&mut self, slot: Slot, at: Tick, now: Tick) {
-        if at != NEVER && at - now >= WHEEL {
-            self.far.remove(&(at, slot));
-        }
+    pub(super) fn is_far(at: Tick, now: Tick) -> bool {
+        at != NEVER && at - now >= WHEEL
     }
 
-    /// The slots whose timer was once set for `now`.
-    pub(super) fn take(&mut self, now: Tick) -> Vec<Slot> {
-        let mut due = std::mem::take(&mut self.wheel[(now % WHEEL) as usize]);
+    pub(super) fn cancel(&mut self, (slot, at): (Slot, Tick)) {
+        self.far.remove(&(at, slot));
+    }
+
+    /// Visits the slots whose timer was once set for `now`.
+    #[inline]
+    pub(super) fn take(&mut self, now: Tick, mut visit: impl FnMut(Slot)) {
+        let due = &mut self.wheel[(now % WHEEL) as usize];
+        due.drain(..).for_each(&mut visit);
+        // A busy map's lists would add up.
+        due.shrink_to(KEPT);
         while let Some(&(at, slot)) = self.far.first().filter(|first| first.0 <= now) {
             self.far.remove(&(at, slot));
-            due.push(slot);
+            visit(slot);
         }
-        due
     }
 
     /// No timer is due before this.

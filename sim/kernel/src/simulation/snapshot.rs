@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Dice, Node, Notice, Partition, Slot,
+    access::Components,
     mail::Letter,
     node::Actor,
     shape::{ComponentIndex, Written},
@@ -142,17 +143,17 @@ impl Snapshot {
 impl Node {
     /// A record with no components yet.
     fn outline(&self, slot: Slot) -> Record {
-        let &Figure { id, player, hidden, .. } = &self.stage.scope.view.figures[slot as usize];
-        let &Actor { pose, cell, wake_at, watch, parent, known, .. } = &self.stage.actors[slot as usize];
+        let &Figure { id, player, hidden, .. } = &self.scope.view.figures[slot as usize];
+        let &Actor { pose, cell, wake_at, watch, parent, known, .. } = &self.actors[slot as usize];
         Record { id, pose, cell, wake_at, watch, parent, known, player, hidden, components: Vec::new() }
     }
 
     /// Encodes each of an entity's components in turn.
     fn each_component(&self, slot: Slot, scratch: &mut Vec<u8>, mut take: impl FnMut(ComponentIndex, &[u8])) {
-        let Actor { entity: Some(entity), shape, .. } = self.stage.actors[slot as usize] else { return };
-        for &index in self.stage.shapes.components(shape) {
+        let Some(entity) = self.components(slot) else { return };
+        for &index in &self.shapes[self.actors[slot as usize].shape].components {
             scratch.clear();
-            self.stage.scope.view.columns[usize::from(index)].encode(&self.world, entity, scratch);
+            self.scope.view.columns[usize::from(index)].encode(entity, scratch);
             take(index, scratch);
         }
     }
@@ -169,7 +170,7 @@ impl Node {
     pub(super) fn write_record(&self, slot: Slot, out: &mut Vec<u8>, scratch: &mut Vec<u8>) {
         encode_into(&self.outline(slot), out);
         out.pop();
-        varint::write(out, self.stage.shapes.components(self.stage.actors[slot as usize].shape).len() as u64);
+        varint::write(out, self.shapes[self.actors[slot as usize].shape].components.len() as u64);
         self.each_component(slot, scratch, |index, bytes| {
             varint::write(out, index.into());
             varint::write(out, bytes.len() as u64);
@@ -189,7 +190,7 @@ impl Node {
     fn respawn(&mut self, record: &Record) -> Result<Slot, ValueError> {
         let &Record { id, pose, cell, wake_at, watch, parent, known, player, hidden, .. } = record;
         let mut entity = self.world.spawn_empty();
-        let columns = &self.stage.scope.view.columns;
+        let columns = &self.scope.view.columns;
         let inserted = record.components.iter().try_for_each(|(index, bytes)| {
             columns.get(usize::from(*index)).ok_or(ValueError::Range)?.insert(&mut entity, bytes)
         });
@@ -220,8 +221,12 @@ impl Node {
         }
         self.forget_neighbour(record.id);
         let slot = self.respawn(record)?;
-        self.freeze(slot).map_err(|_| ValueError::Range)?;
-        let scope = &mut self.stage.scope;
+        let (actor, published) = (&mut self.actors[slot as usize], &mut self.lanes[0].published);
+        let entity =
+            actor.entity.and_then(|entity| Components::of(&self.world, entity)).ok_or(ValueError::Range)?;
+        published.compare(&self.scope, &self.shapes, slot, actor, entity).map_err(|_| ValueError::Range)?;
+        published.freeze(&mut self.scope.view.columns);
+        let scope = &mut self.scope;
         scope.view.show(slot, record.pose, &scope.map);
         self.put_to_sleep(slot);
         Ok(())
@@ -234,28 +239,33 @@ impl Node {
             return;
         }
         match self.respawn(&Record { cell, wake_at: super::sleep::NEVER, ..record.clone() }) {
-            Ok(slot) => self.wake(slot),
+            Ok(slot) => self.awake.add(slot, true),
             Err(error) => {
                 let cause = format!("a component does not read back: {error}");
-                self.notices.push(Notice::Fault { entity: record.id, rule: "teleport".into(), cause });
-                self.frames.push_entry(record.id, cell, throng_schema::Change::Removed, record.pose);
+                self.notify(Notice::Fault { entity: record.id, rule: "teleport".into(), cause });
+                self.published().frames.push_entry(
+                    record.id,
+                    cell,
+                    throng_schema::Change::Removed,
+                    record.pose,
+                );
             }
         }
     }
 
     fn header(&self) -> Header {
-        let scope = &self.stage.scope;
+        let scope = &self.scope;
         let (terrain, map) = (scope.map.scene.terrain_hash, scope.map.scene.map.clone());
         let (game, reloaded) = (scope.game.fingerprint(), self.reloaded.clone());
         Header { game, terrain, map, seed: scope.seed, tick: scope.tick, reloaded, cap: scope.cap }
     }
 
     pub(crate) fn seed(&self) -> u64 {
-        self.stage.scope.seed
+        self.scope.seed
     }
 
     pub(crate) fn game(&self) -> &Game {
-        &self.stage.scope.game
+        &self.scope.game
     }
 
     /// Whether its game and its seed alone give its state.
@@ -264,7 +274,7 @@ impl Node {
     }
 
     pub(crate) fn players(&self) -> impl Iterator<Item = EntityId> {
-        let figures = self.own_slots().map(|slot| &self.stage.scope.view.figures[slot as usize]);
+        let figures = self.own_slots().map(|slot| &self.scope.view.figures[slot as usize]);
         figures.filter(|figure| figure.player).map(|figure| figure.id)
     }
 
@@ -291,8 +301,8 @@ impl Node {
     ) -> Result<Self, SnapshotError> {
         let Parts { header, births, mail, entities } = &snapshot.0;
         let mut node = Node::new(game, snapshot.map_in(game)?, header.seed, partition);
-        (node.stage.scope.tick, node.reloaded) = (header.tick, header.reloaded.clone());
-        node.stage.scope.cap = header.cap;
+        (node.scope.tick, node.reloaded) = (header.tick, header.reloaded.clone());
+        node.scope.cap = header.cap;
         node.births = births.iter().filter(|(cell, _)| node.owns(*cell)).copied().collect();
         node.mail = mail.iter().filter(|(cell, _)| node.owns(*cell)).cloned().collect();
         for record in entities {
@@ -313,11 +323,11 @@ impl Node {
             xxh3_64(&encode(&(tag, value)))
         }
         let (mut sum, mut buffers) = (0u64, Default::default());
-        for slot in 0..self.stage.actors.len() {
-            let actor = &self.stage.actors[slot];
+        for slot in 0..self.actors.len() {
+            let actor = &self.actors[slot];
             if actor.entity.is_some() {
                 let hash = actor.hash.unwrap_or_else(|| self.hash_record(slot as Slot, &mut buffers));
-                self.stage.actors[slot].hash = Some(hash);
+                self.actors[slot].hash = Some(hash);
                 sum = sum.wrapping_add(hash);
             }
         }

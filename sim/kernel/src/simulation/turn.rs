@@ -43,6 +43,14 @@ pub(super) struct Outbox {
     pub(super) edits: Vec<(Slot, ComponentIndex, Edit)>,
 }
 
+impl Outbox {
+    pub(super) fn append(&mut self, other: &mut Self) {
+        self.sent.append(&mut other.sent);
+        self.births.append(&mut other.births);
+        self.edits.append(&mut other.edits);
+    }
+}
+
 /// Another entity, as it was at the end of the last tick.
 #[derive(Clone, Copy)]
 pub struct Neighbour<'a> {
@@ -119,6 +127,12 @@ impl<'a> Turn<'a> {
     #[inline]
     pub fn tick(&self) -> Tick {
         self.scope.tick
+    }
+
+    /// Whether the host [cannot keep up](crate::Input::Overloaded). A rule should then put off what can wait.
+    #[inline]
+    pub fn is_overloaded(&self) -> bool {
+        self.scope.is_overloaded
     }
 
     /// The map, with its terrain and the content.
@@ -205,7 +219,7 @@ impl<'a> Turn<'a> {
         let radius = radius.clamp(0.0, map.interaction_range());
         let cells = map.cells_near(centre, radius).filter(|cell| cell.touches(self.actor.cell));
         let members = cells.flat_map(move |cell| roster.of(map.cell_index(cell)));
-        let near = members.filter(move |member| member.place.distance_squared(centre) <= radius * radius);
+        let near = members.filter(move |member| member.place().distance_squared(centre) <= radius * radius);
         near.map(|member| member.slot).filter(|&slot| slot != self.slot)
     }
 

@@ -1,10 +1,12 @@
 //! The frozen view: every entity as it was at the end of the last tick, by cell. It changes only
 //! between ticks, and a neighbour on another node looks the same in it as a local one.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use glam::{Vec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use throng_schema::{Cell, EntityId, Pose};
+use throng_schema::{Cell, EntityId, Pose, prefetch::prefetch};
 
 use super::{Slot, component::Column, shape::ComponentIndex};
 use crate::Map;
@@ -21,12 +23,28 @@ pub(super) struct Figure {
     pub(super) hidden: bool,
 }
 
-#[derive(Clone, Copy)]
+/// Its floats are atomic so that threads can move different members of one cell.
 pub(super) struct Member {
     pub(super) slot: Slot,
-    pub(super) place: Vec2,
+    place: [AtomicU32; 2],
+    radius: AtomicU32,
+}
+
+impl Member {
+    pub(super) fn new(slot: Slot, place: Vec2, radius: f32) -> Self {
+        Self { slot, place: place.to_array().map(|it| it.to_bits().into()), radius: radius.to_bits().into() }
+    }
+
+    #[inline]
+    pub(super) fn place(&self) -> Vec2 {
+        Vec2::new(f32::from_bits(self.place[0].load(Relaxed)), f32::from_bits(self.place[1].load(Relaxed)))
+    }
+
     /// For a watcher, how near a player must come.
-    pub(super) radius: f32,
+    #[inline]
+    pub(super) fn radius(&self) -> f32 {
+        f32::from_bits(self.radius.load(Relaxed))
+    }
 }
 
 /// Some of the entities, by cell, in no order.
@@ -38,8 +56,26 @@ pub(super) struct Roster {
 }
 
 impl Roster {
-    pub(super) fn new(map: &Map) -> Self {
-        Self { cells: vec![Vec::new(); map.cell_count()], seats: Vec::new(), count: 0 }
+    pub(super) fn new(cells: usize) -> Self {
+        Self { cells: (0..cells).map(|_| Vec::new()).collect(), seats: Vec::new(), count: 0 }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, slot: Slot) {
+        if let Some(&Some((cell, index))) = self.seats.get(slot as usize) {
+            prefetch(&self.cells[cell as usize][index as usize]);
+        }
+    }
+
+    /// Moves a member within its cell, if it is one.
+    #[inline]
+    pub(super) fn shift(&self, slot: Slot, place: Vec2, radius: f32) {
+        if let Some(&Some((cell, index))) = self.seats.get(slot as usize) {
+            let member = &self.cells[cell as usize][index as usize];
+            member.place[0].store(place.x.to_bits(), Relaxed);
+            member.place[1].store(place.y.to_bits(), Relaxed);
+            member.radius.store(radius.to_bits(), Relaxed);
+        }
     }
 
     #[inline]
@@ -101,13 +137,9 @@ impl View {
             figures: Vec::new(),
             columns,
             held: Vec::new(),
-            visible: Roster::new(map),
-            players: Roster::new(map),
-            shifts: Roster {
-                cells: vec![Vec::new(); super::sleep::ROUSE_TICKS as usize],
-                seats: Vec::new(),
-                count: 0,
-            },
+            visible: Roster::new(map.cell_count()),
+            players: Roster::new(map.cell_count()),
+            shifts: Roster::new(super::sleep::ROUSE_TICKS as usize),
             free: Vec::new(),
         }
     }
@@ -142,15 +174,15 @@ impl View {
         let (figure, place) = (&mut self.figures[slot as usize], pose.position.xz());
         let newcomer = !figure.listed;
         (figure.pose, figure.cell, figure.listed) = (pose, map.cell_at(place), true);
-        let (member, cell) = (Member { slot, place, radius: 0.0 }, map.cell_index(figure.cell));
+        let (member, cell) = (|| Member::new(slot, place, 0.0), map.cell_index(figure.cell));
         if !figure.hidden {
-            self.visible.put(member, cell);
+            self.visible.put(member(), cell);
         }
         if figure.player {
-            self.players.put(member, cell);
+            self.players.put(member(), cell);
             if newcomer {
                 self.shifts.put(
-                    member,
+                    member(),
                     (super::dice::mix(figure.id.to_bits()) % super::sleep::ROUSE_TICKS) as usize,
                 );
             }

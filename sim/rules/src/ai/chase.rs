@@ -88,7 +88,8 @@ impl Chase {
             legs.stop();
         }
         let enemy = |id| turn.see(id).filter(|other| is_foe(map, me.me, other));
-        let thinks = self.thought.is_none_or(|last| now >= last + THINK_TICKS);
+        let think_ticks = unhurried(turn, THINK_TICKS);
+        let thinks = self.thought.is_none_or(|last| now >= last + think_ticks);
         if thinks {
             let Some(chosen) = self.choose(turn, (mob, def, threat, legs), me)? else {
                 threat.clear();
@@ -99,7 +100,7 @@ impl Chase {
             (self.target, self.thought) = (chosen, Some(now));
         }
         let target = enemy(self.target);
-        turn.wake_at(self.thought.unwrap_or(now) + THINK_TICKS);
+        turn.wake_at(Legs::beat(turn, self.thought.unwrap_or(now) + think_ticks));
         let Some(target) = target else { return Ok(()) };
         if self.flee(turn, (mob, def, legs), me, target.position())? {
             return Ok(());
@@ -215,7 +216,7 @@ impl Chase {
         let range = shortest_range(map, def) * if self.aside.is_some() { 1.0 } else { CLOSE };
         let replans = now >= self.replan;
         if replans {
-            self.replan = now + REPLAN_TICKS;
+            self.replan = now + unhurried(turn, REPLAN_TICKS);
         }
         if reach(map, here, target.position(), range).is_ok() {
             self.hopeful = now;
@@ -233,16 +234,20 @@ impl Chase {
             return Ok(());
         }
         // One that stood in reach a moment ago has no path, and should not wait for its next search.
-        if (replans || self.hopeful + THINK_TICKS >= now && !legs.has_path())
+        if (replans || self.hopeful + unhurried(turn, THINK_TICKS) >= now && !legs.has_path())
             && speed > 0.0
             && legs.plan(turn, target.position())?
         {
             self.hopeful = now;
         }
         self.aside = None;
-        turn.wake_at(0);
-        Ok(legs.follow(turn, speed)?)
+        Ok(legs.run(turn, speed)?)
     }
+}
+
+/// An overloaded map's mobs think half as often. They cast as often, since a cooldown's end wakes them.
+fn unhurried(turn: &Turn<'_>, ticks: Tick) -> Tick {
+    ticks << u8::from(turn.is_overloaded())
 }
 
 fn shortest_range(map: &Map, def: &MobDef) -> f32 {

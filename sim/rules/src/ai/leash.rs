@@ -51,22 +51,24 @@ pub(crate) fn register(registry: &mut Registry) {
         "go_home",
         |turn, (mut homing, mob, mut legs, mut health, (mut caster, mut buffs, mut combat, mana))| {
             let home = mob.home.position;
-            turn.wake_at(0);
             // It is immune for a tick even if it is at home, since that is what ends its buffs.
-            if std::mem::replace(&mut health.immune, true) && turn.pose().position.distance(home) <= 0.5 {
+            let was_immune = health.immune || std::mem::replace(&mut health.immune, true);
+            if was_immune && turn.pose().position.distance(home) <= 0.5 {
                 caster.stop(turn);
                 *health = Health::new(health.max());
                 (*caster, *buffs, *combat) = Default::default();
                 mana.into_iter().for_each(|mut mana| mana.refill(turn.tick()));
                 turn.remove::<Homing>();
+                turn.wake_at(0);
             } else if turn.tick() >= homing.deadline {
                 turn.teleport(Pose { position: home, ..turn.pose() });
+                turn.wake_at(0);
             } else {
                 if homing.replan == 0 || !legs.has_path() && turn.tick() >= homing.replan {
                     homing.replan = turn.tick() + REPLAN_TICKS;
                     legs.plan(turn, home)?;
                 }
-                legs.follow(turn, mob.def(turn.map())?.speed)?;
+                legs.run(turn, mob.def(turn.map())?.speed)?;
             }
             Ok(())
         },

@@ -166,7 +166,7 @@ impl ProvocableItem<'_, '_> {
 }
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<Threat>("threat");
+    registry.component::<Threat>("threat").preload(|threat, _| Some(threat.0.first()?));
     registry.message::<Threaten>("threaten");
 
     registry.on_message::<Damage, Provocable>("retaliate", |turn, _, damage, mut mob| {

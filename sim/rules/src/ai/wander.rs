@@ -31,6 +31,14 @@ pub(crate) struct Wander {
     goal: Option<Vec2>,
 }
 
+impl Wander {
+    fn resting(turn: &mut Turn<'_>) -> Self {
+        let [least, most] = REST_SECONDS;
+        let rest = turn.map().ticks(least + turn.dice("rest").unit() * (most - least));
+        Self { due: turn.tick() + rest, goal: None }
+    }
+}
+
 /// Begins a fight with the nearest hostile player in sight, if there is one.
 #[inline]
 pub(crate) fn notices(turn: &mut Turn<'_>, def: &MobDef, me: &Identity) -> bool {
@@ -60,7 +68,10 @@ fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, le
     // Mobs of one birthplace lie together in memory, so they stride in the same ticks.
     let beat =
         |tick: Tick| tick + (STRIDE - (tick + Tick::from(birthplace.x + birthplace.z)) % STRIDE) % STRIDE;
-    if now >= wander.due {
+    // Strolls are the first thing that an overloaded map does without.
+    if turn.is_overloaded() && now >= wander.due && turn.is_player_within(def.wake_radius) {
+        *wander = Wander::resting(turn);
+    } else if now >= wander.due {
         if wander.goal.is_none() {
             if !turn.is_player_within(def.wake_radius) {
                 turn.wake_near_player(def.wake_radius);
@@ -73,11 +84,7 @@ fn wander(turn: &mut Turn<'_>, mob: &Mob, me: &Identity, wander: &mut Wander, le
         wander.due = beat(now + STRIDE);
         // It has arrived, or a wall is in the way. A stroll is not worth a search for a path.
         if legs.stride(turn, wander.goal.unwrap_or_default(), stride)? <= stride * 0.9 {
-            let [least, most] = REST_SECONDS;
-            *wander = Wander {
-                due: now + map.ticks(least + turn.dice("rest").unit() * (most - least)),
-                goal: None,
-            };
+            *wander = Wander::resting(turn);
         }
     }
     turn.wake_at(wander.due);

@@ -4,8 +4,8 @@ use bevy_ecs::component::Component;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use throng_kernel::{Map, Registry, Turn};
-use throng_schema::Pose;
+use throng_kernel::{Map, Registry, Turn, limits::SPEED};
+use throng_schema::{Pose, Tick};
 use throng_terrain::{Reach, Spot, heading_of};
 
 /// How far from walkable ground a goal may be.
@@ -54,6 +54,26 @@ impl Legs {
         Ok(path.is_some_and(|path| path.reach != Reach::Unreachable))
     }
 
+    /// Goes along the path, and asks for the turn of its next step. On an overloaded map it takes a double step in
+    /// every second tick, and so is no slower.
+    pub(crate) fn run(&mut self, turn: &mut Turn<'_>, speed: f32) -> Result<(), &'static str> {
+        let now = turn.tick();
+        if !turn.is_overloaded() || 2.0 * speed > SPEED {
+            turn.wake_at(0);
+            return self.follow(turn, speed);
+        }
+        turn.wake_at(Self::beat(turn, now + 1));
+        if Self::beat(turn, now) == now { self.follow(turn, 2.0 * speed) } else { Ok(()) }
+    }
+
+    /// The first tick from this one on in which [`run`](Self::run) steps.
+    #[inline]
+    pub(crate) fn beat(turn: &Turn<'_>, tick: Tick) -> Tick {
+        // Mobs of one birthplace lie together in memory, so they step in the same ticks.
+        let birthplace = turn.id().birthplace();
+        tick + (tick + Tick::from(birthplace.x + birthplace.z)) % 2 * Tick::from(turn.is_overloaded())
+    }
+
     /// Goes one tick along the path.
     pub(crate) fn follow(&mut self, turn: &mut Turn<'_>, speed: f32) -> Result<(), &'static str> {
         let mut left = speed / f32::from(turn.map().tick_hz());
@@ -86,5 +106,5 @@ impl Legs {
 }
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<Legs>("legs");
+    registry.component::<Legs>("legs").preload(|legs, map| map.terrain().memory_at(legs.spot));
 }

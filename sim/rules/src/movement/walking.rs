@@ -47,7 +47,10 @@ pub(crate) fn register(registry: &mut Registry) {
     registry
         .component::<Movement>("movement")
         .field("speed", Audience::Owner, |movement| movement.speed)
-        .field("footing", Audience::Owner, |movement| movement.footing);
+        .field("footing", Audience::Owner, |movement| movement.footing)
+        .preload(|Movement { footing, .. }, map| {
+            map.terrain().memory_at(Spot { position: footing.position, polygon: footing.polygon })
+        });
     registry.component::<Steps>("steps");
     registry.command::<Move>(MOVE, Delivery::Datagram);
 

@@ -64,7 +64,17 @@ impl Raw {
 
 #[test]
 fn clients_of_several_shards_see_one_another_and_are_told_of_the_shutdown() {
-    let mut realm = Realm::start(|options| options.shards = 3);
+    assert_eq!(crowd_of_three_shards(false) == 0, cfg!(target_os = "linux"));
+}
+
+#[test]
+fn so_do_those_of_shards_that_share_a_socket() {
+    assert!(crowd_of_three_shards(true) > 0);
+}
+
+/// Returns the packets that one shard read for another.
+fn crowd_of_three_shards(one_socket: bool) -> u64 {
+    let mut realm = Realm::start(|options| (options.shards, options.one_socket) = (3, one_socket));
     let mut clients = Vec::from_iter((0..48).map(|_| guest(&realm.server)));
     play(&mut clients, |clients| {
         let sees_all = |client: &mut Client| {
@@ -81,6 +91,7 @@ fn clients_of_several_shards_see_one_another_and_are_told_of_the_shutdown() {
     play(&mut clients, |clients| clients.iter_mut().all(|client| reason(client) == Some(Reason::Shutdown)));
     play(&mut [], |_| realm.game.lock().unwrap().gone.len() == 48);
     assert!(realm.handle.metrics().prometheus().contains("_disconnects_total{reason=\"shutdown\"} 48\n"));
+    realm.handle.metrics().packets_forwarded
 }
 
 #[test]
@@ -247,9 +258,13 @@ fn batched_packets_arrive_one_by_one_and_unchanged() {
 #[test]
 fn a_port_in_use_is_an_error() {
     let realm = Realm::start(|options| options.shards = 2);
-    let (options, certificate) = (ShellOptions::new(realm.server.quic()), Certificates::generate().unwrap());
-    let error = Shell::start(&options, &certificate, game::schema(), drop).err().unwrap();
-    assert_eq!(error.kind(), std::io::ErrorKind::AddrInUse);
+    let (mut options, certificate) =
+        (ShellOptions::new(realm.server.quic()), Certificates::generate().unwrap());
+    for shards in [1, 2] {
+        options.shards = shards;
+        let error = Shell::start(&options, &certificate, game::schema(), drop).err().unwrap();
+        assert_eq!(error.kind(), std::io::ErrorKind::AddrInUse);
+    }
 }
 
 #[test]

@@ -16,6 +16,20 @@ export class Clock {
     this.#origin = now - tick * this.#tickMs;
   }
 
+  /** The ticks that the map runs a second. They are fewer than its scene says while it is overloaded. */
+  get hz() {
+    return 1000 / this.#tickMs;
+  }
+
+  /** @param {number} now @param {number} hz */
+  setHz(now, hz) {
+    if (1000 / hz === this.#tickMs) return;
+    const tick = this.tick(now);
+    this.#tickMs = 1000 / hz;
+    this.#origin = now - tick * this.#tickMs;
+    this.#samples = [];
+  }
+
   /** The server's tick at this moment, with its fraction. */
   tick(now = performance.now()) {
     return (now - this.#origin) / this.#tickMs;

@@ -188,6 +188,7 @@ export class Session {
     } else if (tag === 3 && schema) {
       const [tick, { name, type }] = [Number(reader.big()), numbered(schema.events, reader.varint(16))];
       const [other, value] = [reader.option(() => reader.big()), decode(type, reader.bytes())];
+      if (name === 'pace') this.stay?.setPace(now, value.percent);
       this.#observer.event({ name, value, tick, subject: this.stay?.avatar ?? null, other });
     } else if (tag === 6) {
       this.redirect = { to: readEndpoint(reader), ticket: reader.text() };

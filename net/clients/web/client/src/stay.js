@@ -43,7 +43,14 @@ export class Stay {
 
   /** The tick to give to `entity.poseAt`. It follows the packets as they arrive, without their jitter. */
   drawTick(now = performance.now()) {
-    return Math.max(this.#drawOrigin + (now * this.scene.tickHz) / 1000, this.replica.tick - JUMP);
+    return Math.max(this.#drawOrigin + (now * this.clock.hz) / 1000, this.replica.tick - JUMP);
+  }
+
+  /** @param {number} now @param {number} percent How fast the map's time passes. */
+  setPace(now, percent) {
+    const before = this.clock.hz;
+    this.clock.setHz(now, (this.scene.tickHz * Math.min(Math.max(percent, 1), 100)) / 100);
+    this.#drawOrigin += (now * (before - this.clock.hz)) / 1000;
   }
 
   /** @param {Terrain} terrain */
@@ -67,7 +74,7 @@ export class Stay {
     const { replica } = this;
     if (!replica.receive(packet, this.inputs.empty)) return false;
     this.inputs.fresh = true;
-    const origin = replica.tick - (now * this.scene.tickHz) / 1000;
+    const origin = replica.tick - (now * this.clock.hz) / 1000;
     const error = origin - this.#drawOrigin;
     this.#drawOrigin = Math.abs(error) > JUMP ? origin : this.#drawOrigin + error * FOLLOW;
     this.#predict();

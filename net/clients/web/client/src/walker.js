@@ -82,7 +82,7 @@ export class Walker {
     const kept = jumped ? 0 : Math.exp(-elapsed / FADE_MS);
     for (const axis of AXES) this.#error[axis] = (this.#error[axis] + this.#place[axis] - corrected[axis]) * kept;
 
-    for (this.#due += (elapsed * stay.scene.tickHz) / 1000; this.#due >= 1; this.#due--) {
+    for (this.#due += (elapsed * stay.clock.hz) / 1000; this.#due >= 1; this.#due--) {
       const from = prediction.spot.position;
       const wanted =
         stay.terrain && prediction.speed > 0 && this.#steer(from, stride(prediction.speed, 255, stay.scene.tickHz));

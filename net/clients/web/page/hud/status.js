@@ -54,7 +54,8 @@ export function status(game) {
       floors.filter((floor) => floor > y + STOREY).length,
     ];
     const storey = below + above === 0 ? 'Ground' : `Storey ${below + 1} of ${below + above + 1}`;
-    setText(byId('map-name'), name);
+    const pace = Math.round((100 * stay.clock.hz) / stay.scene.tickHz);
+    setText(byId('map-name'), pace < 100 ? `${name} · slowed to ${pace}%` : name);
     setText(byId('storey'), `${storey} · height ${Math.round(y) + 0} m`);
     setText(byId('in-view'), stay.replica.entities.size.toLocaleString('en'));
   }, 200);

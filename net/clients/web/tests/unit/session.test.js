@@ -38,6 +38,15 @@ test('a datagram that overtakes the handshake, or is of another view, does no ha
   assert.deepEqual(session.stay.prediction.spot.position, { x: 0, y: 0, z: 4 });
 });
 
+test("the clock follows an overloaded map's pace, without a jump", () => {
+  const { session } = begin(say.welcome(), say.entered(0, 100));
+  const ticks = (...moments) => moments.map((now) => Math.round(session.stay.clock.tick(now)));
+  session.takeStream(1000, say.pace(50));
+  assert.deepEqual(ticks(1000, 2000), [130, 145]);
+  session.takeStream(2000, say.pace(100));
+  assert.deepEqual(ticks(2000, 3000), [145, 175]);
+});
+
 test('a message out of order or too long ends the session with its reason', () => {
   assert.deepEqual(begin(say.entered()).wire.closes, [4]);
   assert.equal(begin(Uint8Array.of(0x81, 0x80, 0x40)).session.closed.reason, 'oversized');

@@ -20,6 +20,7 @@ message!("crowded": Crowded);
 
 pub fn vocabulary(words: &mut Vocabulary) {
     words.event::<Crowded>();
+    words.event::<super::MapPace>();
 }
 
 pub(super) fn routes(routes: &mut Routes<Instance>) {
@@ -86,10 +87,11 @@ impl Instance {
     fn take_a_step(&mut self, cx: &mut Context<Self>) -> Option<()> {
         let coordinator = self.driver.coordinator_mut()?;
         if let Some((result, true, took)) = coordinator.land() {
-            let tick = coordinator.dispatcher.layout().tick;
+            let (tick, tick_hz) =
+                (coordinator.dispatcher.layout().tick, coordinator.dispatcher.scene().tick_hz);
             result.fighters.into_iter().for_each(|avatar| self.note_fight(cx.now, avatar));
             self.follow_tick(cx, tick, result.notices);
-            self.time_tick(took);
+            self.time_tick(cx, took, tick_hz);
         }
         let coordinator = self.driver.coordinator_mut()?;
         if coordinator.is_idle() && !coordinator.begin_maintenance(cx) && cx.now >= self.next_tick {

@@ -114,7 +114,8 @@ impl Instance {
     fn tick_here(&mut self, cx: &mut Context<Self>) {
         let Driver::Local(mut running) = std::mem::take(&mut self.driver) else { return };
         let began = self.resources.clock.now();
-        self.schedule(cx.now, running.scene().tick_hz);
+        let tick_hz = running.scene().tick_hz;
+        self.schedule(cx.now, tick_hz);
         let output = running.tick(&self.inputs);
         self.driver = Driver::Local(running);
         self.inputs.clear();
@@ -124,6 +125,6 @@ impl Instance {
             cx.send(gateway, Ticked(self.id, frames.clone()));
         }
         self.follow_tick(cx, frames.tick(), output.notices);
-        self.time_tick(self.resources.clock.now() - began);
+        self.time_tick(cx, self.resources.clock.now() - began, tick_hz);
     }
 }

@@ -10,6 +10,7 @@ use throng_schema::{Entry, decode};
 use throng_store::Settled;
 
 use super::instance::Instance;
+use super::load::LoadReport;
 use crate::limits::{GRANT_PATIENCE, SIGHTED};
 use crate::map::seamless::Chart;
 
@@ -25,6 +26,7 @@ pub(crate) struct Sighting {
     pub(crate) entities: Vec<Dot>,
     /// Of a seamless map, whose entities here are only its players.
     pub(crate) cells: Option<Chart>,
+    pub(crate) load: LoadReport,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,13 +69,14 @@ pub(super) fn granted(settled: &Settled) -> Result<i64, String> {
 
 impl Instance {
     fn look(&self, directory: &Directory) -> Sighting {
+        let load = self.load.report.clone();
         if let Some(coordinator) = self.driver.coordinator() {
             let dots = self.residents.iter().filter_map(|(&character, resident)| {
                 let at = self.driver.position(self.avatar_of(character)?)?.into();
                 Some(Dot { kind: "avatar".into(), name: resident.name.clone(), player: true, at })
             });
             let (entities, cells) = (dots.take(SIGHTED).collect(), Some(coordinator.chart(directory)));
-            return Sighting { map: self.map.clone(), total: self.avatars.len(), entities, cells };
+            return Sighting { map: self.map.clone(), total: self.avatars.len(), entities, cells, load };
         }
         let frames = self.driver.sim().map(|sim| sim.keyframe()).unwrap_or_default();
         let schema = self.resources.game.get().schema().clone();
@@ -92,7 +95,7 @@ impl Instance {
             })
         };
         let entities = those(true).chain(those(false)).take(SIGHTED).collect();
-        Sighting { map: self.map.clone(), total: frames.entries().len(), entities, cells: None }
+        Sighting { map: self.map.clone(), total: frames.entries().len(), entities, cells: None, load }
     }
 
     fn grant(&mut self, cx: &mut Context<Self>, caller: Caller<Grant>, grant: Grant) {

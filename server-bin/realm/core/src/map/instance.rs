@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use throng_kernel::{Input, Notice};
@@ -18,6 +17,7 @@ use super::driver::Driver;
 use super::failover::Failover;
 use super::inspection::Grants;
 use super::listing::Listing;
+use super::load::Load;
 use super::outbox::Outbox;
 use super::residents::Resident;
 use super::stopping::StopTimer;
@@ -53,6 +53,7 @@ pub struct Instance {
     next_renewal: Time,
     pub(super) listing: Listing,
     pub(super) watch: Watch,
+    pub(super) load: Load,
     pub(super) outbox: Outbox,
     /// The last tick whose notices it has taken.
     pub(super) tick: Tick,
@@ -167,6 +168,7 @@ impl Instance {
             next_heartbeat: Time::default(),
             next_renewal: Time::default(),
             listing: Listing::default(),
+            load: Load::default(),
             outbox: Outbox::default(),
             tick: 0,
             grants: Grants::default(),
@@ -208,6 +210,7 @@ impl Instance {
         self.gateways.retain(|_, heard| cx.now - *heard < SILENCE);
         self.forget_views();
         self.warn_the_crowded(cx);
+        self.report_load(cx);
         self.drop_unattended(cx);
         cx.raise(MapEvent::Heartbeat);
         self.drain(cx);
@@ -238,11 +241,6 @@ impl Instance {
         let due =
             self.save_turns.range((turn, EntityId::from_bits(0))..=(turn, EntityId::from_bits(u64::MAX)));
         self.inputs.extend(due.map(|&(_, avatar)| Input::Save { avatar }));
-    }
-
-    pub(super) fn time_tick(&mut self, took: Duration) {
-        self.resources.metrics.tick.record(took);
-        self.watch.time(took);
     }
 
     fn take_notices(&mut self, cx: &mut Context<Self>, notices: Vec<Notice>) {

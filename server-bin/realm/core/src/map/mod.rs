@@ -9,7 +9,9 @@ mod inbox;
 pub mod inspection;
 mod instance;
 mod listing;
+mod load;
 mod outbox;
+pub mod overload;
 mod residents;
 mod running;
 pub mod seamless;
@@ -22,6 +24,7 @@ mod writes;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use throng_kernel::{Stopwatch, Workers};
 use throng_runtime::clock::Clock;
 use throng_runtime::metrics::Metrics;
 use throng_runtime::service::Runner;
@@ -42,6 +45,7 @@ pub use coordinating::vocabulary;
 pub use copies::{Avatar, Occupancy};
 pub(crate) use failover::{InstanceState, successor};
 pub use instance::Instance;
+pub use load::MapPace;
 pub use outbox::{Origin, Reported};
 pub use view::{MapEvent, MapView};
 
@@ -58,9 +62,18 @@ pub(crate) struct HostResources {
     /// Who hears each report of the rules.
     pub(crate) reports: BTreeMap<&'static str, Address>,
     pub(crate) settings: HostSettings,
-    /// Only to time ticks for the metrics.
+    /// The threads that all its instances share.
+    pub(crate) workers: Workers,
+    /// Only to time ticks.
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) metrics: Arc<Metrics>,
+}
+
+impl HostResources {
+    pub(crate) fn stopwatch(&self) -> Stopwatch {
+        let clock = self.clock.clone();
+        Arc::new(move || clock.lap().0)
+    }
 }
 
 pub(crate) struct Host {

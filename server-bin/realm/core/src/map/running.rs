@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use throng_kernel::{ContentError, Game, Input, Output, Sim};
+use throng_kernel::{ContentError, Game, Input, Output, Profile, Sim};
 use throng_net::shard::InstanceId;
 
 use super::HostResources;
@@ -28,8 +28,14 @@ impl Running {
     ) -> Result<Self, ContentError> {
         let seen = resources.game.get();
         let mut sim = Sim::new(&seen, map, seed)?;
+        sim.set_workers(&resources.workers);
+        sim.set_stopwatch(&resources.stopwatch());
         let tape = resources.spool.clone().map(|spool| Tape::new(spool, id, &mut sim));
         Ok(Self { sim, current: resources.game.clone(), seen, tape })
+    }
+
+    pub(super) fn take_profile(&mut self) -> Profile {
+        self.sim.take_profile()
     }
 
     pub(super) fn tick(&mut self, inputs: &[Input]) -> Output {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_kernel::{Sim, region};
+use throng_kernel::{Sim, Workers, limits::THREADS, region};
 use throng_runtime::role::{settings, within};
 use throng_runtime::{RealmError, Stage};
 
@@ -26,6 +26,8 @@ settings! {
         cell_players: Option<usize> = None,
         #[serde(deserialize_with = "within::<_, _, 200, 3000>")]
         patience_ms: usize = 700,
+        #[serde(deserialize_with = "within::<_, _, 1, THREADS>")]
+        threads: Option<usize> = None,
         record: Option<String> = None,
         #[serde(deserialize_with = "within::<_, _, 1, 1024>")]
         record_part_mb: usize = 64,
@@ -70,8 +72,10 @@ pub(crate) fn start(setup: &mut Setup, settings: HostSettings) -> Result<(), Rea
     }
     let shadows = setup.parts.shared::<std::sync::OnceLock<_>>().get().cloned();
     let pending = Pending::of(&setup.parts);
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let workers = Workers::new(settings.threads.unwrap_or_else(cores));
     let resources =
-        HostResources { game, spool, shadows, pending, modules, reports, settings, clock, metrics };
+        HostResources { game, spool, shadows, pending, modules, reports, settings, workers, clock, metrics };
     setup.each(Stage::Lobby, move |service| {
         Ok(service
             .with(Host { runner: runner.clone(), resources: resources.clone(), started: Default::default() })

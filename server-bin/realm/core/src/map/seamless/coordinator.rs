@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use throng_kernel::region::{Dispatcher, Step, StepResult, Task, ViewId, edition, is_checkpoint_due, nodes};
-use throng_kernel::{Game, Input};
+use throng_kernel::{Game, Input, Profile};
 use throng_net::shard::InstanceId;
 use throng_runtime::limits::BEAT;
 use throng_runtime::{Address, Context, Time};
@@ -70,6 +70,8 @@ pub struct Coordinator {
     next_beat: Time,
     next_redeposit: Time,
     tape: Option<Tape>,
+    /// What the workers' rules have cost since the last heartbeat.
+    pub(crate) profile: Profile,
 }
 
 impl Coordinator {
@@ -154,6 +156,7 @@ impl Coordinator {
             next_beat,
             next_redeposit,
             tape,
+            profile: Profile::default(),
         }
     }
 
@@ -347,7 +350,11 @@ impl Coordinator {
             (Some(reported.edition), Some(reported.capacity), true);
         post.counts |= reported.step + 1 >= step;
         if reported.step == step && is_awaited {
-            (post.report, post.took, post.failures) = (Some(reported.report), reported.took, 0);
+            (post.took, post.failures) = (reported.took, 0);
+            // A report may come twice.
+            if post.report.replace(reported.report).is_none() {
+                reported.profile.iter().for_each(|profile| self.profile.add(profile));
+            }
         }
     }
 

@@ -74,6 +74,8 @@ pub(crate) struct StepReport {
     pub(super) step: u64,
     pub(super) report: Report,
     pub(super) took: Duration,
+    /// Now and then, what its rules have cost since the last.
+    pub(super) profile: Option<throng_kernel::Profile>,
     /// The edition that its process would reload to.
     pub(super) edition: u64,
     /// The players that its host is set to hold, in all and in one cell.

@@ -17,6 +17,9 @@ use super::watchdog::{RetryTimer, Watchdog};
 use crate::limits::{CATCH_UP_STEPS, HANDOVER, KEPT_FRAMES, SILENCE};
 use crate::map::HostResources;
 
+/// Steps between two reports of what the rules have cost.
+const PROFILE_STEPS: u64 = 5;
+
 pub(crate) struct RegionWorker {
     instance: InstanceId,
     number: u8,
@@ -153,7 +156,8 @@ impl RegionWorker {
         let Some(StartWorker { layout, checkpoint, .. }) = self.start.take() else { return Ok(()) };
         let game = self.resources.game.edition(layout.edition).ok_or("this host lacks the map's content")?;
         let region = Region::restore(&game, self.number, layout, &checkpoint);
-        self.region = Some(Box::new(region.map_err(|error| error.to_string())?));
+        let region = self.region.insert(Box::new(region.map_err(|error| error.to_string())?));
+        region.equip(&self.resources.workers, &self.resources.stopwatch());
         // A coordinator that has taken over may wait for the checkpoint's own step, whose report is empty.
         self.report(Default::default(), Duration::ZERO);
         Ok(())
@@ -237,8 +241,20 @@ impl RegionWorker {
 
     fn report(&mut self, report: throng_kernel::region::Report, took: Duration) {
         let (edition, capacity) = (edition(&self.resources.game.get()), self.resources.settings.capacity());
-        self.reported =
-            Some(StepReport { region: self.number, step: self.done, report, took, edition, capacity });
+        let profile = self
+            .region
+            .as_mut()
+            .filter(|_| self.done.is_multiple_of(PROFILE_STEPS))
+            .map(|it| it.take_profile());
+        self.reported = Some(StepReport {
+            region: self.number,
+            step: self.done,
+            report,
+            took,
+            profile,
+            edition,
+            capacity,
+        });
     }
 
     /// What a step gives while the worker catches up is only replicated, unless it was asked for.
