@@ -133,7 +133,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> Result<()> {
         study.record(seed, BufWriter::new(File::create(path).with_context(|| cannot_write(path))?))?;
         writeln!(io::stderr(), "The iteration with seed {seed} is in {}.", path.display())?;
     }
-    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    crate::output::unless_unread(printed)?;
     ensure!(!report.was_interrupted(), "interrupted");
     let unmet = report.unmet();
     ensure!(unmet.is_empty(), "expectations were not met:\n  {}", unmet.join("\n  "));

@@ -16,6 +16,7 @@ mod log;
 mod map;
 mod move_store;
 mod new;
+mod output;
 mod pack;
 mod reload;
 mod replay;

@@ -7,7 +7,7 @@ mod queries;
 mod tests;
 
 use std::fmt::Write as _;
-use std::io::{ErrorKind, Write as _};
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -116,11 +116,8 @@ struct Agent {
 
 pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
     let text = answer(args, plugins)?;
-    match std::io::stdout().write_all(text.as_bytes()) {
-        // A reader such as `head` has seen enough.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
+    crate::output::unless_unread(std::io::stdout().write_all(text.as_bytes()))
+        .context("cannot write to standard output")
 }
 
 /// All that the command prints, so that a failure prints no half of a table.

@@ -2,8 +2,10 @@
 //! and writes every client's packet, with the server's own code and defaults.
 
 mod observer;
+mod options;
 mod quality;
 mod recording;
+mod report;
 mod runner;
 mod shard;
 pub mod split;
@@ -14,7 +16,6 @@ use std::{sync::Arc, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
-use serde::{Deserialize, Serialize};
 use throng_net::{
     limits::OVERLOAD_BUDGET,
     replication::{DEFAULT_BUDGET, Mirror, Receiver},
@@ -32,8 +33,10 @@ use self::{
     workload::{Setting, TICK_MS},
 };
 pub use self::{
+    options::{Options, Shed},
     quality::{Band, DrawnError},
     recording::RecordingCost,
+    report::Report,
     workload::Workload,
 };
 
@@ -46,97 +49,6 @@ const SETTLING_TICKS: usize = 300;
 const NEAR_VIEW: f32 = 10.0;
 /// The most ticks that a view may take to fill, or a stopped world to converge.
 const PATIENCE: usize = 3000;
-
-/// What to run.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Options {
-    /// Who does what, and where.
-    pub workload: Workload,
-    /// Avatars, each with a client.
-    pub avatars: usize,
-    /// Every change goes to every client, with no budget.
-    pub full_rate: bool,
-    /// The map is recorded, as by `serve --record`. The ticks' times include that.
-    pub record: bool,
-    /// The share of the observers' packets that is lost.
-    pub loss: f64,
-    /// The threads of the simulation, and then as many shards.
-    pub threads: usize,
-    /// What the map gives up from the time that every view is whole.
-    pub shed: Option<Shed>,
-    /// Timed ticks.
-    pub ticks: usize,
-}
-
-impl Options {
-    /// 600 ticks on one thread, as a realm would run them.
-    pub fn new(workload: Workload, avatars: usize) -> Self {
-        Self {
-            workload,
-            avatars,
-            full_rate: false,
-            record: false,
-            loss: 0.0,
-            threads: 1,
-            shed: None,
-            ticks: 600,
-        }
-    }
-}
-
-/// What an overloaded map gives up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-pub enum Shed {
-    /// Every client has the lowest budget.
-    Detail,
-    /// That, and the rules are told.
-    Thinking,
-}
-
-/// What a run found. Times are CPU time on one thread, and elapsed time on more.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    /// Avatars, each with a client.
-    pub avatars: usize,
-    /// Entities that a client could see, on the whole map.
-    pub entities: usize,
-    /// The median tick.
-    pub tick_ms_median: f64,
-    /// The 99th percentile.
-    pub tick_ms_p99: f64,
-    /// The simulation's part of the median tick; the rest is replication.
-    pub sim_ms_median: f64,
-    /// The part of the mean simulation in which other threads could not help. On one thread it is all.
-    pub sim_serial_ms: f64,
-    /// The 99th percentile of the ticks before, while clients arrived and their first views filled.
-    pub filling_ms_p99: f64,
-    /// Seconds until the last clients to arrive held everything in their radius.
-    pub first_view_s: f64,
-    /// The same for everything within 10 m.
-    pub near_view_s: f64,
-    /// How far off the observers drew the entities in view, by distance.
-    pub drawn_error: Vec<DrawnError>,
-    /// A tick with no players on the map, in microseconds.
-    pub empty_tick_us: f64,
-    /// The mean state packet.
-    pub bytes_per_client_tick: f64,
-    /// Entities that took a turn, and events, in the mean tick.
-    pub awake: f64,
-    /// See `awake`.
-    pub events: f64,
-    /// The most that the process grew, observers and buffers included, over the clients. Linux only.
-    pub memory_per_client: Option<f64>,
-    /// The longest that a change of health in view went unseen by an observer.
-    pub stalest_ms: f64,
-    /// The same by distance, beginning with each observer's nearest 32.
-    pub staleness: Vec<Band>,
-    /// The worst error of a position that was at rest once the players had stopped, and at full rate in any tick.
-    pub position_error_cm: f64,
-    /// Once the players had stopped, each observer came to hold exactly what it should.
-    pub converged: bool,
-    /// What recording cost, if it was asked for.
-    pub recording: Option<RecordingCost>,
-}
 
 struct Crowd {
     setting: Setting,

@@ -21,6 +21,7 @@ struct Entry {
     bytes: std::ops::Range<usize>,
 }
 
+#[derive(Default)]
 pub(super) struct Events {
     entries: Vec<Entry>,
     bytes: Vec<u8>,
@@ -37,12 +38,6 @@ pub(super) struct Listener<'a> {
     pub(super) place: Vec2,
     pub(super) radius: f32,
     pub(super) hint: &'a mut f32,
-}
-
-impl Default for Events {
-    fn default() -> Self {
-        Self { entries: Vec::new(), bytes: Vec::new(), grid: Grid::default(), oldest: 0 }
-    }
 }
 
 impl Events {

@@ -182,8 +182,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         answer = json!({ "message": format!("{host} is empty") });
     }
     let mut out = std::io::stdout().lock();
-    if args.json { writeln!(out, "{answer}") } else { print::answer(&mut out, &args.order, &answer) }?;
-    Ok(())
+    let printed =
+        if args.json { writeln!(out, "{answer}") } else { print::answer(&mut out, &args.order, &answer) };
+    Ok(crate::output::unless_unread(printed)?)
 }
 
 struct Remote {

@@ -37,7 +37,12 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
 }
 
 fn rules(out: &mut impl Write, load: &Value) -> Result<()> {
-    writeln!(out, "shedding {}, at {}% of its pace", cell(&load["shedding"]), load["pace_percent"])?;
+    let state = match load["shedding"].as_str() {
+        Some("detail") => "overloaded: less detail",
+        Some("thinking") => "overloaded: less detail and mob thinking",
+        _ => "not overloaded",
+    };
+    writeln!(out, "{state}, at {}% of its pace", load["pace_percent"])?;
     let row = |it: &Value| {
         let ms = format!("{:.3}", it["ms"].as_f64().unwrap_or_default());
         json!({ "rule": it["rule"], "ms_a_tick": ms, "turns_a_tick": it["turns"] })

@@ -49,7 +49,13 @@ fn flawed(registry: &mut Registry) {
 }
 
 fn start(folder: &Folder) -> Realm {
-    let game = Game::load(Plugins::stock().with(flawed), Assets::from_files(throng_assets::files())).unwrap();
+    start_on(folder, 1)
+}
+
+fn start_on(folder: &Folder, nodes: u8) -> Realm {
+    let mut assets = Assets::from_files(throng_assets::files());
+    assets.set(&format!("map.meadow.nodes={nodes}"));
+    let game = Game::load(Plugins::stock().with(flawed), assets).unwrap();
     let mut role = Role::parse("local.toml", local_role().as_bytes()).unwrap();
     role.set("a test", "gateway.listen", "127.0.0.1:0");
     Realm::start(game, &role, &folder.path("data")).unwrap()
@@ -117,15 +123,36 @@ fn a_map_that_panics_takes_no_other_with_it() {
     assert!(monitor.prometheus().contains("\nthrong_players 0\n"), "everyone is saved and released");
 }
 
+fn metric(realm: &Realm, name: &str) -> f64 {
+    let all = realm.monitor().prometheus();
+    all.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap_or(0.0)
+}
+
+fn hz(session: &Session) -> Option<f64> {
+    Some(session.stay()?.clock().hz())
+}
+
+#[test]
+fn a_seamless_map_whose_ticks_outlast_the_patience_slows_down_and_is_not_lost() {
+    let folder = Folder::new();
+    let realm = start_on(&folder, 4);
+    let mut player = Player::connect(&realm, "meadow");
+    let first = player.until(avatar);
+    player.1.command("dawdle", &Dawdle { ms: 900 }).unwrap();
+    player.until(|session| hz(session).filter(|&hz| hz < 2.0));
+    player.1.command("dawdle", &Dawdle { ms: 0 }).unwrap();
+    player.until(|session| hz(session).filter(|&hz| hz == 30.0));
+    let [rebuilds, lost] =
+        ["rebuilds", "lost"].map(|it| metric(&realm, &format!("throng_seamless_{it}_total")));
+    assert_eq!((rebuilds > 0.0, lost, avatar(&player.1)), (true, 0.0, Some(first)));
+    realm.stop().unwrap();
+}
+
 #[test]
 fn a_slow_rule_is_named_and_its_map_sheds_work_tells_its_pace_and_recovers() {
     let folder = Folder::new();
     let realm = start(&folder);
-    let metric = |name: &str| {
-        let all = realm.monitor().prometheus();
-        all.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap_or(0.0)
-    };
-    let hz = |session: &Session| Some(session.stay()?.clock().hz());
+    let metric = |name: &str| metric(&realm, name);
     let mut player = Player::connect(&realm, "meadow");
     player.until(avatar);
     player.1.command("dawdle", &Dawdle { ms: 100 }).unwrap();

@@ -2,8 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, LazyLock},
-    time::Instant,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -231,9 +234,11 @@ fn a_replay_gives_the_same_hash_on_every_tick() {
 fn so_does_one_on_any_number_of_threads_and_its_frames_keep_their_order() {
     for recording in &*RECORDINGS {
         for (threads, batch) in [(1, 1), (2, 1), (7, 1), (7, 2)] {
-            let (mut sim, mut alone, began) = (recording.start(), recording.start(), Instant::now());
+            let (mut sim, mut alone, readings) = (recording.start(), recording.start(), AtomicU64::new(0));
             sim.set_workers(&Workers::new(threads).with_batch(batch));
-            sim.set_stopwatch(&(Arc::new(move || began.elapsed()) as Stopwatch));
+            sim.set_stopwatch(
+                &(Arc::new(move || Duration::from_nanos(readings.fetch_add(1, Relaxed))) as Stopwatch),
+            );
             recording.replay(|inputs| {
                 let output = sim.tick(inputs);
                 assert!(output.frames == alone.tick(inputs).frames, "at tick {}", sim.now());

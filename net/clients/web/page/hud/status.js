@@ -55,7 +55,8 @@ export function status(game) {
     ];
     const storey = below + above === 0 ? 'Ground' : `Storey ${below + 1} of ${below + above + 1}`;
     const pace = Math.round((100 * stay.clock.hz) / stay.scene.tickHz);
-    setText(byId('map-name'), pace < 100 ? `${name} · slowed to ${pace}%` : name);
+    setText(byId('map-name'), name);
+    setText(byId('pace'), pace < 100 ? `Overloaded: time runs at ${pace}%` : '');
     setText(byId('storey'), `${storey} · height ${Math.round(y) + 0} m`);
     setText(byId('in-view'), stay.replica.entities.size.toLocaleString('en'));
   }, 200);

@@ -95,7 +95,13 @@ impl Console {
             Order::Nodes {} => return Ok(self.nodes().await),
             Order::Maps {} => return self.maps().await,
             Order::Look { instance } => {
-                return Ok(json!(self.call(Address::map(InstanceId(instance)), Look).await?));
+                return match self.monitor.call(Address::map(InstanceId(instance)), Look, CONSOLE_CALL).await {
+                    Ok(sighting) => Ok(json!(sighting)),
+                    Err(BusError::Absent) => {
+                        Err(format!("instance {instance} is not running; `maps` lists those that are"))
+                    }
+                    Err(error) => Err(format!("map: {error}")),
+                };
             }
             Order::Ground { map } => return self.ground(map).await,
             Order::Choices {} => return Ok(self.choices()),

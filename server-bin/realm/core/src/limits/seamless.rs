@@ -8,6 +8,8 @@ pub(crate) const RESEND: [Duration; 2] = [Duration::from_millis(25), Duration::f
 pub(crate) const RESEND_LARGE: Duration = Duration::from_millis(300);
 /// How many times `host.patience_ms` a worker may take to restore its checkpoint.
 pub(crate) const RESTORING: u32 = 6;
+/// After a step that outlasted `host.patience_ms`, its region may be silent for this many times as long.
+pub(crate) const SLOW_STEPS: u32 = 3;
 /// Steps that a worker runs in one frame while it catches up, so that it keeps answering.
 pub(crate) const CATCH_UP_STEPS: usize = 4;
 /// Workers that may fail in a row to rebuild one region. Then the map falls back to saved characters.

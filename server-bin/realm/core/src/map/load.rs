@@ -43,6 +43,12 @@ pub(super) struct Load {
     pub(super) report: LoadReport,
 }
 
+impl Load {
+    pub(super) fn is_shedding(&self) -> bool {
+        self.overload.shedding() != Shedding::Nothing
+    }
+}
+
 impl Default for Load {
     fn default() -> Self {
         let report = LoadReport { shedding: Shedding::Nothing, pace_percent: 100, rules: Vec::new() };
@@ -90,6 +96,9 @@ impl Instance {
         let (shedding, percent) = (self.load.overload.shedding(), self.load.overload.take_pace());
         let report = LoadReport { shedding, pace_percent: percent, rules: rules.collect() };
         let before = std::mem::replace(&mut self.load.report, report);
+        if percent < 100 && before.pace_percent == 100 {
+            tracing::warn!(map = self.map, instance = self.id.0, percent, "a map's time is slowed");
+        }
         // It is repeated for those who have come since.
         if percent < 100 || before.pace_percent < 100 {
             tell_each(cx, self.residents.values().filter_map(|it| it.session), &MapPace { percent });

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits::{OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT, RECOVERY_TICKS};
 
-/// The ticks that the load is averaged over. With each counted as two at most, one stall is no overload.
+/// The ticks that the load is averaged over.
 const AVERAGE_TICKS: f64 = 8.0;
+/// A tick that takes the time of more is a stall. It counts as no longer, unless stalls keep coming.
+const STALL_TICKS: f64 = 2.0;
 /// A pace over this is a timer's jitter.
 const FULL_PACE_PERCENT: u8 = 95;
 
@@ -31,8 +33,12 @@ pub struct Overload {
     /// The ticks since it last shed more, and those in a row that left room to shed less.
     since: u32,
     calm: u32,
-    /// From the start of one tick to that of the next, since its pace was last asked.
-    periods: Vec<f64>,
+    /// The ticks since its last two stalls.
+    since_stalls: [Option<u32>; 2],
+    /// The ticks since its pace was last asked, and how many their time had room for.
+    ticks: (f64, f64),
+    /// Its pace in the last two of those spans, if that was not full.
+    paces: [Option<u8>; 2],
 }
 
 impl Overload {
@@ -43,8 +49,12 @@ impl Overload {
     /// Takes a tick that `took` so long, and began `after` the one before. Returns whether it now sheds more.
     pub fn follow(&mut self, took: Duration, after: Duration, tick_hz: u16) -> bool {
         let [took, after] = [took, after].map(|span| span.as_secs_f64() * f64::from(tick_hz));
-        self.periods.push(after);
-        self.load += (took.min(2.0) - self.load) / AVERAGE_TICKS;
+        self.ticks = (self.ticks.0 + 1.0, self.ticks.1 + after);
+        let [last, earlier] =
+            self.since_stalls.map(|since| since.map(|it| it + 1).filter(|&it| it < RECOVERY_TICKS));
+        self.since_stalls = if took > STALL_TICKS { [Some(0), last] } else { [last, earlier] };
+        let most = if earlier.is_some() { AVERAGE_TICKS } else { STALL_TICKS };
+        self.load += (took.min(most) - self.load) / AVERAGE_TICKS;
         self.since = self.since.saturating_add(1);
         // Thinking is up to half of the load, so that much must be free before it is taken up again.
         let room = RECOVERY_PERCENT[usize::from(self.shedding == Shedding::Detail)];
@@ -60,14 +70,15 @@ impl Overload {
         self.shedding > before
     }
 
-    /// How fast its time has passed since this was last called, in percent. It goes by the median tick, so a pause
-    /// that is over slows no client.
+    /// How fast its time has passed since this was last called, in percent. It is full unless the span before was
+    /// slow too, so a pause that is over slows no client.
     pub fn take_pace(&mut self) -> u8 {
-        self.periods.sort_unstable_by(f64::total_cmp);
-        let period = self.periods.get(self.periods.len() / 2).filter(|_| self.shedding == Shedding::Thinking);
-        let pace = period.map_or(100, |period| (100.0 / period).round().max(1.0) as u8);
-        self.periods.clear();
-        if pace > FULL_PACE_PERCENT { 100 } else { pace }
+        let (ticks, room) = std::mem::take(&mut self.ticks);
+        if ticks > 0.0 {
+            let pace = (100.0 * ticks / room).round().max(1.0) as u8;
+            self.paces = [(pace <= FULL_PACE_PERCENT).then_some(pace), self.paces[0]];
+        }
+        self.paces[1].and(self.paces[0]).unwrap_or(100)
     }
 }
 
@@ -95,10 +106,24 @@ mod tests {
         assert_eq!(run(&mut overload, 0.8, 300), [Shedding::Nothing]);
         assert_eq!(run(&mut overload, 1.0, 600), [Shedding::Nothing, Shedding::Detail, Shedding::Thinking]);
         assert_eq!(overload.take_pace(), 100);
-        run(&mut overload, 4.0, 25);
-        assert_eq!(overload.take_pace(), 50);
+        for pace in [100, 50] {
+            run(&mut overload, 4.0, 25);
+            assert_eq!(overload.take_pace(), pace);
+        }
         assert_eq!(run(&mut overload, 0.5, 300), [Shedding::Thinking, Shedding::Detail, Shedding::Nothing]);
         assert_eq!(overload.take_pace(), 100);
+    }
+
+    #[test]
+    fn a_load_that_comes_in_spikes_is_shed_and_its_pace_is_the_mean() {
+        let mut overload = Overload::default();
+        let paces = [(); 3].map(|()| {
+            for took in (0..30).map(|tick| if tick % 15 == 0 { TICK * 31 } else { TICK / 10 }) {
+                overload.follow(took, took.max(TICK), 25);
+            }
+            overload.take_pace()
+        });
+        assert_eq!((overload.shedding(), paces), (Shedding::Thinking, [100, 33, 33]));
     }
 
     #[test]

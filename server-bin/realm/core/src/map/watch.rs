@@ -86,13 +86,15 @@ impl Instance {
     pub(super) fn send_census(&mut self, cx: &mut Context<Self>) {
         let mut ticks = std::mem::take(&mut self.watch.ticks);
         ticks.sort_unstable();
+        // The median, so that one stall of the machine closes no queue. An overload may come in spikes, though.
+        let median = ticks.get(ticks.len() / 2).copied().unwrap_or_default();
+        let mean = ticks.iter().sum::<Duration>() / ticks.len().max(1) as u32;
         let census = Census {
             suspects: std::mem::take(&mut self.watch.suspects).into_values().collect(),
             instance: self.id,
             spec: self.watch.spec.clone(),
             characters: self.residents.iter().map(|(&character, it)| (character, it.account)).collect(),
-            // The median, so that one stall of the machine closes no queue.
-            frame: ticks.get(ticks.len() / 2).copied().unwrap_or_default(),
+            frame: if self.load.is_shedding() { median.max(mean) } else { median },
             stopping: self.is_stopping(),
         };
         cx.send(Address::BALANCER, census);

@@ -16,7 +16,7 @@ use throng_store::limits::STORE_CALL;
 use super::coordinator::{Coordinator, Cx, Fate};
 use super::messages::{Bid, HandOver, Release, Replicated, StartStandby, StartWorker};
 use super::watchdog::RetryTimer;
-use crate::limits::{REBUILDS, RESEND_LARGE, RESTORING, SHUNNED};
+use crate::limits::{REBUILDS, RESEND_LARGE, RESTORING, SHUNNED, SLOW_STEPS};
 use crate::map::Instance;
 
 /// The worker that runs a region.
@@ -36,6 +36,8 @@ pub(super) struct WorkerState {
     pub(super) failures: u32,
     pub(super) report: Option<Report>,
     pub(super) took: Duration,
+    /// A recent step of its region that took longer than the patience. It fades with each step.
+    pub(super) slow_step: Duration,
     pub(super) edition: Option<u64>,
     pub(super) capacity: Option<[u32; 2]>,
 }
@@ -48,6 +50,15 @@ impl WorkerState {
     pub(super) fn new(cx: Cx, host: Address, counts: bool) -> Self {
         let inherited = Self::inherited(cx.now, fresh_address(cx, "worker"), host, 0);
         Self { start_at: Some(cx.now), is_restored: false, counts, ..inherited }
+    }
+
+    /// A worker is silent during a step. If that is merely slow, each that rebuilds it is as slow, so they get longer.
+    fn allowed_silence(&self, patience: Duration) -> Duration {
+        if self.start_at.is_some() {
+            return patience;
+        }
+        let times = (1 << self.failures.saturating_sub(1)).max(if self.is_restored { 1 } else { RESTORING });
+        (patience * times).max(self.slow_step * SLOW_STEPS)
     }
 
     pub(super) fn inherited(now: Time, address: Address, host: Address, step: u64) -> Self {
@@ -63,6 +74,7 @@ impl WorkerState {
             failures: 0,
             report: None,
             took: Duration::ZERO,
+            slow_step: Duration::ZERO,
             edition: None,
             capacity: None,
         }
@@ -150,7 +162,7 @@ impl Coordinator {
         let released = self.flight.as_ref().and_then(|flight| flight.released);
         let has_failed = |post: &WorkerState| {
             let asked = if post.counts { released } else { Some(post.heard) };
-            let allowed = patience * if post.is_restored || post.start_at.is_some() { 1 } else { RESTORING };
+            let allowed = post.allowed_silence(patience);
             let is_silent = asked.is_some_and(|asked| self.watchdog.silence(post.heard.max(asked)) > allowed);
             is_silent || post.is_stranded || self.shunned.contains_key(&post.host)
         };
@@ -205,13 +217,15 @@ impl Coordinator {
             None => "no host is left",
             Some(host) => {
                 let (map, instance, tick) = (&self.spec.map, self.instance.0, self.dispatcher.layout().tick);
-                tracing::warn!(map, instance, region, tick, from = %old.host, to = %host, "rebuilding a region");
+                let cause = "its host is gone, or it was silent for longer than `host.patience_ms`";
+                tracing::warn!(map, instance, region, tick, from = %old.host, to = %host, cause, "rebuilding a region");
                 self.resources.metrics.rebuilds.add(1);
-                let WorkerState { needed_until, failures, report, edition, capacity, .. } = old;
+                let WorkerState { needed_until, failures, report, slow_step, edition, capacity, .. } = old;
                 let new = WorkerState {
                     needed_until,
                     failures: failures + 1,
                     report,
+                    slow_step,
                     edition,
                     capacity,
                     ..WorkerState::new(cx, host, true)

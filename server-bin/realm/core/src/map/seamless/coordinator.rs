@@ -345,7 +345,9 @@ impl Coordinator {
 
     pub(crate) fn reported(&mut self, cx: Cx, worker: Address, reported: StepReport) {
         let (step, is_awaited) = (self.dispatcher.layout().step, self.flight.is_some());
+        let slow_step = Some(reported.took).filter(|&took| took > self.resources.settings.patience());
         let Some(post) = self.heard_from(cx, worker, reported.region) else { return };
+        post.slow_step = (post.slow_step * 127 / 128).max(slow_step.unwrap_or_default());
         (post.edition, post.capacity, post.is_restored) =
             (Some(reported.edition), Some(reported.capacity), true);
         post.counts |= reported.step + 1 >= step;
