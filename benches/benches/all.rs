@@ -10,7 +10,7 @@ use clap::{Parser, ValueEnum};
 use serde::{Deserialize, de::DeserializeOwned};
 use throng_benches::{
     chart::{self, Series},
-    crowd::{self, Options, Report, Shed, Workload},
+    crowd::{self, Options, Report, Workload},
     navigation, sockets,
 };
 
@@ -23,8 +23,8 @@ const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 20), (20
 const BANDS: &str = "to 5 m | 5 to 10 m | 10 to 20 m | 20 to 40 m | beyond 40 m";
 /// Where each of those is drawn in the chart.
 const BAND_METRES: [usize; 5] = [3, 8, 15, 30, 50];
-/// Twice the load that fits a tick on one thread.
-const OVERLOADS: [(Workload, usize); 2] = [(Workload::Wilds, 4000), (Workload::Brawl, 6000)];
+/// Twice the players of the wilds that fit a tick on one thread.
+const OVERLOAD: usize = 4000;
 const ROUNDS: usize = 3;
 const BOTS: usize = 1500;
 /// The search for the most bots that hold goes up by this many, for this long each.
@@ -260,24 +260,13 @@ fn threads() -> Result<()> {
 
 fn overload() -> Result<()> {
     let mut rows = Vec::new();
-    for (workload, avatars) in OVERLOADS {
-        for (name, shed) in
-            [("nothing", None), ("detail", Some(Shed::Detail)), ("thinking too", Some(Shed::Thinking))]
-        {
-            let run = ours(Options { shed, ticks: 300, ..Options::new(workload, avatars) })?;
-            let Report { tick_ms_median: ms, sim_ms_median, awake, .. } = run;
-            let pace = (1e5 / 30.0 / ms).min(100.0);
-            rows.push(format!(
-                "{workload:?}, {avatars} | {name} | {ms:.1} | {sim_ms_median:.1} | {awake:.0} | {pace:.0}%{}",
-                errors(&run)
-            ));
-        }
+    for (name, overloaded) in [("nothing", false), ("thinking", true)] {
+        let run = ours(Options { overloaded, ticks: 300, ..Options::new(Workload::Wilds, OVERLOAD) })?;
+        let Report { tick_ms_median: ms, sim_ms_median, awake, .. } = run;
+        let pace = (1e5 / 30.0 / ms).min(100.0);
+        rows.push(format!("{name} | {ms:.1} | {sim_ms_median:.1} | {awake:.0} | {pace:.0}%{}", errors(&run)));
     }
-    table(
-        "Overload",
-        &format!("workload | given up | ms | simulation ms | turns a tick | pace | {BANDS}"),
-        rows,
-    );
+    table("Overload", &format!("given up | ms | simulation ms | turns a tick | pace | {BANDS}"), rows);
     Ok(())
 }
 
@@ -327,7 +316,7 @@ fn sockets(seconds: u32) -> Result<()> {
         (bots, seconds) = (bots + BOTS_STEP.0, seconds.min(BOTS_STEP.1));
     }
     let columns = "bots | seconds | packets a second | their 5th percentile | in view | errors | inputs a second | inputs lost \
-                   | bytes a packet | budget lowered | server µs | floor µs | over the floor | server MB";
+                   | bytes a packet | held back | server µs | floor µs | over the floor | server MB";
     table("Real QUIC", columns, rows);
     Ok(())
 }

@@ -25,9 +25,9 @@ struct Args {
     /// Threads for the simulation, and as many shards
     #[arg(long, default_value_t = 1)]
     threads: usize,
-    /// What to give up, as an overloaded map does
-    #[arg(long, value_enum, conflicts_with = "full_rate")]
-    shed: Option<crowd::Shed>,
+    /// Tell the rules that the map is overloaded
+    #[arg(long)]
+    overloaded: bool,
     /// Ticks to time; with --record, 3600 by default
     #[arg(long, default_value_t = 600, default_value_if("record", "true", "3600"))]
     ticks: usize,
@@ -40,11 +40,14 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { workload, avatars, full_rate, record, loss, threads, shed, ticks, json, .. } = Args::parse();
+    let Args { workload, avatars, full_rate, record, loss, threads, overloaded, ticks, json, .. } =
+        Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
-    let report =
-        crowd::run(&Options { workload, avatars, full_rate, record, loss, threads, shed, ticks }, progress)?;
+    let report = crowd::run(
+        &Options { workload, avatars, full_rate, record, loss, threads, overloaded, ticks },
+        progress,
+    )?;
     println!(
         "{}",
         if json { serde_json::to_string(&report)? } else { serde_json::to_string_pretty(&report)? }

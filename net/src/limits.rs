@@ -37,10 +37,6 @@ pub(crate) const OUTBOX_BYTES: usize = 256 << 10;
 pub(crate) const SEND_WINDOW_BYTES: usize = 64 << 10;
 /// Stream bytes that a client can make the server hold. Flow control stops it there.
 pub(crate) const RECEIVE_WINDOW_BYTES: usize = 16 << 10;
-/// The state budget below which overload does not take a client. Its guesses get coarser, the far ones most.
-pub const OVERLOAD_BUDGET: usize = 384;
-/// How long one word from an overloaded map keeps its clients' budgets low. It repeats that every second.
-pub(crate) const SHEDDING: Duration = Duration::from_millis(1500);
 
 /// How long a client waits for the first answer, a server for the end of a handshake that it has begun, and
 /// then for the login. A client that has had an answer waits `IDLE_TIMEOUT` for its turn.
@@ -126,7 +122,7 @@ const _: () = {
     assert!(OUTBOX_BYTES >= 8 * OWNER_EVENT_BYTES && SERVER_MESSAGE_BYTES > OWNER_EVENT_BYTES + 32);
     // What QUIC's smallest packet holds, with its longest connection id.
     assert!(DATAGRAM_BYTES <= 1150 && INPUT_BYTES <= DATAGRAM_BYTES && REQUIRED_BYTES <= DEFAULT_BUDGET);
-    assert!(MIN_BUDGET <= OVERLOAD_BUDGET && OVERLOAD_BUDGET < DEFAULT_BUDGET);
+    assert!(MIN_BUDGET < DEFAULT_BUDGET);
     // The last handshake that waits is begun before its client gives up.
     assert!(WAITING_HANDSHAKES / HANDSHAKES_A_SECOND + 4 < IDLE_TIMEOUT.as_secs() as usize);
     assert!(4 * ADDRESS_HANDSHAKES < WAITING_HANDSHAKES);

@@ -16,10 +16,7 @@ use std::{sync::Arc, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
-use throng_net::{
-    limits::OVERLOAD_BUDGET,
-    replication::{DEFAULT_BUDGET, Mirror, Receiver},
-};
+use throng_net::replication::{DEFAULT_BUDGET, Mirror, Receiver};
 use throng_schema::Frames;
 use throng_sim::{Input, Notice, Sim, Stopwatch, Workers};
 
@@ -33,7 +30,7 @@ use self::{
     workload::{Setting, TICK_MS},
 };
 pub use self::{
-    options::{Options, Shed},
+    options::Options,
     quality::{Band, DrawnError},
     recording::RecordingCost,
     report::Report,
@@ -220,9 +217,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     crowd.inputs = crowd.setting.joins(options.avatars, OBSERVERS)?;
     crowd.tick(true)?;
     let filling = crowd.fill()?;
-    if let Some(shed) = options.shed {
-        (crowd.budget, crowd.is_overloaded) = (OVERLOAD_BUDGET, shed == Shed::Thinking);
-    }
+    crowd.is_overloaded = options.overloaded;
     for _ in 0..if options.full_rate { 10 } else { SETTLING_TICKS } {
         crowd.tick(true)?;
     }
@@ -340,15 +335,10 @@ mod tests {
     }
 
     #[test]
-    fn a_crowd_on_two_shards_converges_within_the_budget_of_overload() {
-        let options = Options {
-            threads: 2,
-            shed: Some(Shed::Detail),
-            ticks: 45,
-            ..Options::new(Workload::Festival, 800)
-        };
+    fn a_crowd_on_two_shards_converges() {
+        let options = Options { threads: 2, ticks: 45, ..Options::new(Workload::Festival, 800) };
         let report = run(&options, |_| ()).unwrap();
-        assert!(report.converged && report.bytes_per_client_tick <= OVERLOAD_BUDGET as f64, "{report:?}");
+        assert!(report.converged && report.position_error_cm < 2.0, "{report:?}");
     }
 
     #[test]

@@ -19,8 +19,8 @@ pub struct Options {
     pub loss: f64,
     /// The threads of the simulation, and then as many shards.
     pub threads: usize,
-    /// What the map gives up from the time that every view is whole.
-    pub shed: Option<Shed>,
+    /// The rules are told that the map is overloaded, from the time that every view is whole.
+    pub overloaded: bool,
     /// Timed ticks.
     pub ticks: usize,
 }
@@ -35,17 +35,8 @@ impl Options {
             record: false,
             loss: 0.0,
             threads: 1,
-            shed: None,
+            overloaded: false,
             ticks: 600,
         }
     }
-}
-
-/// What an overloaded map gives up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-pub enum Shed {
-    /// Every client has the lowest budget.
-    Detail,
-    /// That, and the rules are told.
-    Thinking,
 }

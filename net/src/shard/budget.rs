@@ -3,10 +3,9 @@
 //! Congestion control alone would fill whatever queue lies on the way, and state would arrive seconds
 //! old. So the budget also watches the round trip, and keeps that queue empty.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::{
-    limits::{OVERLOAD_BUDGET, SHEDDING},
     replication::{DEFAULT_BUDGET, MIN_BUDGET},
     transport::Path,
 };
@@ -125,35 +124,5 @@ impl Budget {
     /// Counts a state packet. It may be over its share, by what replication could not leave out.
     pub(super) fn spend_state(&mut self, bytes: usize) {
         self.credit -= bytes as f32 + OVERHEAD;
-    }
-}
-
-/// The most that any client of a map is sent: lowered while the shard or the map cannot keep up with its ticks.
-#[derive(Debug)]
-pub(super) struct Ceiling {
-    bytes: usize,
-    /// The recent share of rounds of writing that found more than one new tick.
-    late: f32,
-    low_until: Option<Instant>,
-}
-
-impl Ceiling {
-    pub(super) fn new() -> Self {
-        Self { bytes: DEFAULT_BUDGET, late: 0.0, low_until: None }
-    }
-
-    pub(super) fn hold_low(&mut self, now: Instant) {
-        self.low_until = Some(now + SHEDDING);
-    }
-
-    /// The ceiling for a round of writing that covers `ticks` ticks. One stall does not lower it.
-    pub(super) fn after(&mut self, now: Instant, ticks: u32) -> usize {
-        self.late += (f32::from(ticks > 1) - self.late) / 16.0;
-        if ticks > 1 && self.late > 0.15 || self.low_until.is_some_and(|until| now < until) {
-            self.bytes = (self.bytes * 7 / 8).max(OVERLOAD_BUDGET);
-        } else if self.late < 0.1 {
-            self.bytes = (self.bytes + 8).min(DEFAULT_BUDGET);
-        }
-        self.bytes
     }
 }

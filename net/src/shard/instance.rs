@@ -9,11 +9,11 @@ use std::{
 use rustc_hash::FxHashMap;
 use throng_schema::{Audience, EntityId, Frames, Scene, Schema, Tick};
 
-use super::{budget::Ceiling, session::Session};
+use super::session::Session;
 use crate::{
     Metrics,
     limits::{DATAGRAM_BYTES, STATE_HEADER_BYTES},
-    replication::{Ack, DEFAULT_BUDGET, Mirror, MirrorError, Watcher},
+    replication::{Ack, Mirror, MirrorError, Watcher},
     transport::Transport,
     wire::{StateHeader, ToClient},
 };
@@ -35,7 +35,6 @@ pub(super) struct Instance {
     owners: FxHashMap<EntityId, usize>,
     /// Ticks applied since state was last written.
     unwritten: u32,
-    ceiling: Ceiling,
 }
 
 impl Instance {
@@ -54,12 +53,7 @@ impl Instance {
             waiting: BTreeSet::new(),
             owners: FxHashMap::default(),
             unwritten: 0,
-            ceiling: Ceiling::new(),
         })
-    }
-
-    pub(super) fn shed_detail(&mut self, now: Instant) {
-        self.ceiling.hold_low(now);
     }
 
     /// Its newest tick, and when that came.
@@ -146,12 +140,12 @@ impl Instance {
         transport: &mut impl Transport,
         metrics: &mut Metrics,
     ) {
+        // A shard that is late leaves ticks out, and keeps budgets: small packets cost it more, since they share less.
         let ticks = std::mem::take(&mut self.unwritten);
         if ticks == 0 || self.stale {
             return;
         }
         metrics.merged_ticks += u64::from(ticks - 1);
-        let ceiling = self.ceiling.after(now, ticks);
         let tick = Duration::from_secs(1) / u32::from(self.scene.tick_hz.max(1));
         let mut datagram = Vec::with_capacity(2 * DATAGRAM_BYTES);
         for &index in &self.members {
@@ -171,7 +165,7 @@ impl Instance {
             if let Some(share) = budget.state_share().filter(|_| ready) {
                 datagram.clear();
                 datagram.extend(StateHeader { view: session.view, expected: session.expected }.bytes());
-                let wrote = self.mirror.write(watcher, share.min(ceiling), &mut datagram);
+                let wrote = self.mirror.write(watcher, share, &mut datagram);
                 let bytes = datagram.len() - STATE_HEADER_BYTES;
                 metrics.state_packets += u64::from(wrote);
                 metrics.state_bytes += bytes as u64;
@@ -181,7 +175,7 @@ impl Instance {
                 }
             }
             metrics.congested_ticks += u64::from(budget.is_congested() || !ready);
-            metrics.overloaded_ticks += u64::from(ceiling < DEFAULT_BUDGET);
+            metrics.overloaded_ticks += u64::from(ticks - 1);
             if due || streamed > 0 {
                 transport.transmit(now, link, due.then_some(&datagram));
             }

@@ -62,11 +62,6 @@ pub enum Order {
         /// What the tick changed.
         frames: Arc<Frames>,
     },
-    /// Lowers the budgets of an overloaded instance's clients for a while.
-    ShedDetail {
-        /// The instance.
-        instance: InstanceId,
-    },
     /// Stops mirroring an instance. Its clients stay connected, on no map.
     Close {
         /// The instance.
@@ -143,11 +138,7 @@ impl Order {
             | Self::Hold { client }
             | Self::Redirect { client, .. }
             | Self::Kick { client, .. } => Some(client),
-            Self::Open { .. }
-            | Self::Frames { .. }
-            | Self::ShedDetail { .. }
-            | Self::Close { .. }
-            | Self::TellAll { .. } => None,
+            Self::Open { .. } | Self::Frames { .. } | Self::Close { .. } | Self::TellAll { .. } => None,
         }
     }
 }

@@ -321,11 +321,6 @@ message!("gateway.keyframe": Keyframe);
 pub struct Ticked(pub InstanceId, pub Arc<Frames>);
 message!("gateway.ticked": Ticked);
 
-/// The instance is overloaded, so its clients' budgets are to be low for a little over a heartbeat.
-#[derive(Serialize, Deserialize)]
-pub struct ShedDetail(pub InstanceId);
-message!("gateway.shed_detail": ShedDetail);
-
 /// A client has a new avatar, after a fault.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reseat(pub(crate) InstanceId, pub(crate) ClientId, pub(crate) EntityId);

@@ -120,7 +120,7 @@ fn on_a_slow_link_neither_the_stream_nor_the_state_starves() {
 }
 
 #[test]
-fn a_shard_that_falls_behind_lowers_budgets_and_drops_no_input() {
+fn a_shard_that_falls_behind_merges_ticks_and_drops_no_input() {
     let mut stage = walking(Carrier::Memory, Line::default());
     let limp = |stage: &mut Stage, rounds| {
         for _ in 0..rounds {
@@ -131,21 +131,15 @@ fn a_shard_that_falls_behind_lowers_budgets_and_drops_no_input() {
         }
     };
     stage.run(60);
-    limp(&mut stage, 1);
-    stage.run(10);
-    assert_eq!(stage.shard.metrics().overloaded_ticks, 0, "one stall is not overload");
-
-    limp(&mut stage, 30);
-    assert!(sample(&mut stage, 5).bytes_a_packet < DEFAULT_BUDGET / 2);
-    stage.run(150);
-    let recovered = sample(&mut stage, 60);
-    assert!(recovered.bytes_a_packet > DEFAULT_BUDGET - 40, "{recovered:?}");
+    limp(&mut stage, 31);
+    let after = sample(&mut stage, 60);
+    assert!(after.packets_a_second == 30.0 && after.bytes_a_packet > DEFAULT_BUDGET - 40, "{after:?}");
     let metrics = stage.shard.metrics();
     assert_eq!(
         (metrics.merged_ticks, metrics.inputs_received),
         (31, stage.players[0].session.counts().steps)
     );
-    assert!(metrics.overloaded_ticks > 30);
+    assert_eq!(metrics.overloaded_ticks, 31);
 }
 
 #[test]

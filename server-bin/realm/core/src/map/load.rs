@@ -9,8 +9,7 @@ use throng_schema::record;
 
 use super::driver::Driver;
 use super::instance::Instance;
-use super::overload::{Overload, Shedding};
-use crate::messages::ShedDetail;
+use super::overload::Overload;
 use crate::player::tell_each;
 
 record! {
@@ -22,7 +21,7 @@ message!("pace": MapPace);
 /// How an instance fared between its last two heartbeats.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct LoadReport {
-    shedding: Shedding,
+    overloaded: bool,
     pace_percent: u8,
     /// The dearest first.
     rules: Vec<RuleLoad>,
@@ -45,13 +44,13 @@ pub(super) struct Load {
 
 impl Load {
     pub(super) fn is_shedding(&self) -> bool {
-        self.overload.shedding() != Shedding::Nothing
+        self.overload.is_shedding()
     }
 }
 
 impl Default for Load {
     fn default() -> Self {
-        let report = LoadReport { shedding: Shedding::Nothing, pace_percent: 100, rules: Vec::new() };
+        let report = LoadReport { overloaded: false, pace_percent: 100, rules: Vec::new() };
         Self { overload: Overload::default(), last_tick: None, ticks: 0, report }
     }
 }
@@ -65,11 +64,14 @@ impl Instance {
         load.ticks += 1;
         let after = load.last_tick.replace(cx.now).map_or(Duration::ZERO, |last| cx.now - last);
         if load.overload.follow(took, after, tick_hz) {
-            let shedding = load.overload.shedding();
-            tracing::warn!(map = self.map, instance = self.id.0, ?shedding, "a map is overloaded");
-            self.shed_detail(cx);
+            match load.is_shedding() {
+                true => tracing::warn!(map = self.map, instance = self.id.0, "a map is overloaded"),
+                false => {
+                    tracing::info!(map = self.map, instance = self.id.0, "a map has recovered from overload")
+                }
+            }
         }
-        if self.load.overload.shedding() == Shedding::Thinking {
+        if self.load.is_shedding() {
             self.resources.metrics.ticks_overloaded.add(1);
             self.inputs.push(Input::Overloaded);
         }
@@ -93,8 +95,8 @@ impl Instance {
                 ms: cost.time.as_secs_f64() * 1e3 / ticks,
             }
         });
-        let (shedding, percent) = (self.load.overload.shedding(), self.load.overload.take_pace());
-        let report = LoadReport { shedding, pace_percent: percent, rules: rules.collect() };
+        let (overloaded, percent) = (self.load.is_shedding(), self.load.overload.take_pace());
+        let report = LoadReport { overloaded, pace_percent: percent, rules: rules.collect() };
         let before = std::mem::replace(&mut self.load.report, report);
         if percent < 100 && before.pace_percent == 100 {
             tracing::warn!(map = self.map, instance = self.id.0, percent, "a map's time is slowed");
@@ -103,16 +105,5 @@ impl Instance {
         if percent < 100 || before.pace_percent < 100 {
             tell_each(cx, self.residents.values().filter_map(|it| it.session), &MapPace { percent });
         }
-        match shedding {
-            Shedding::Nothing if before.shedding != shedding => {
-                tracing::info!(map = self.map, instance = self.id.0, "a map has recovered from overload");
-            }
-            Shedding::Nothing => {}
-            _ => self.shed_detail(cx),
-        }
-    }
-
-    fn shed_detail(&self, cx: &mut Context<Self>) {
-        self.gateways.keys().for_each(|&gateway| cx.send(gateway, ShedDetail(self.id)));
     }
 }

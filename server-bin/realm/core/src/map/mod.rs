@@ -11,7 +11,7 @@ mod instance;
 mod listing;
 mod load;
 mod outbox;
-pub mod overload;
+mod overload;
 mod residents;
 mod running;
 pub mod seamless;

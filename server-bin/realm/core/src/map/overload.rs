@@ -1,8 +1,6 @@
-//! What a map gives up when its ticks take too long: far detail, then mob thinking, and only then time.
+//! When a map's ticks take too long, so that its rules are to do less; and how fast its time passes even so.
 
 use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use crate::limits::{OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT, RECOVERY_TICKS};
 
@@ -13,26 +11,13 @@ const STALL_TICKS: f64 = 2.0;
 /// A pace over this is a timer's jitter.
 const FULL_PACE_PERCENT: u8 = 95;
 
-/// The last thing that a map has given up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shedding {
-    #[default]
-    Nothing,
-    /// Its clients' budgets are lowered, which leaves the shards' time to it.
-    Detail,
-    /// Its rules are told, too.
-    Thinking,
-}
-
 #[derive(Default)]
-pub struct Overload {
-    shedding: Shedding,
+pub(super) struct Overload {
+    is_shedding: bool,
     /// The share of their time that its ticks have lately taken.
     load: f64,
-    /// The ticks since it last shed more, and those in a row that left room to shed less.
-    since: u32,
-    calm: u32,
+    /// The ticks in a row that have spoken for a change.
+    streak: u32,
     /// The ticks since its last two stalls.
     since_stalls: [Option<u32>; 2],
     /// The ticks since its pace was last asked, and how many their time had room for.
@@ -42,37 +27,34 @@ pub struct Overload {
 }
 
 impl Overload {
-    pub fn shedding(&self) -> Shedding {
-        self.shedding
+    pub(super) fn is_shedding(&self) -> bool {
+        self.is_shedding
     }
 
-    /// Takes a tick that `took` so long, and began `after` the one before. Returns whether it now sheds more.
-    pub fn follow(&mut self, took: Duration, after: Duration, tick_hz: u16) -> bool {
+    /// Takes a tick that `took` so long, and began `after` the one before. Returns whether that has changed its state.
+    pub(super) fn follow(&mut self, took: Duration, after: Duration, tick_hz: u16) -> bool {
         let [took, after] = [took, after].map(|span| span.as_secs_f64() * f64::from(tick_hz));
         self.ticks = (self.ticks.0 + 1.0, self.ticks.1 + after);
         let [last, earlier] =
             self.since_stalls.map(|since| since.map(|it| it + 1).filter(|&it| it < RECOVERY_TICKS));
         self.since_stalls = if took > STALL_TICKS { [Some(0), last] } else { [last, earlier] };
-        let most = if earlier.is_some() { AVERAGE_TICKS } else { STALL_TICKS };
+        let most = if earlier.is_some() { 2.0 * AVERAGE_TICKS } else { STALL_TICKS };
         self.load += (took.min(most) - self.load) / AVERAGE_TICKS;
-        self.since = self.since.saturating_add(1);
-        // Thinking is up to half of the load, so that much must be free before it is taken up again.
-        let room = RECOVERY_PERCENT[usize::from(self.shedding == Shedding::Detail)];
-        self.calm = if self.load * 100.0 < room.into() { self.calm.saturating_add(1) } else { 0 };
-        let before = self.shedding;
-        if self.load * 100.0 > OVERLOAD_PERCENT.into() && self.since >= OVERLOAD_TICKS {
-            self.shedding = if before == Shedding::Nothing { Shedding::Detail } else { Shedding::Thinking };
-            self.since = 0;
-        } else if self.calm >= RECOVERY_TICKS {
-            self.shedding = if before == Shedding::Thinking { Shedding::Detail } else { Shedding::Nothing };
-            self.calm = 0;
+        let (is_due, ticks) = match self.is_shedding {
+            false => (self.load * 100.0 > OVERLOAD_PERCENT.into(), OVERLOAD_TICKS),
+            true => (self.load * 100.0 < RECOVERY_PERCENT.into(), RECOVERY_TICKS),
+        };
+        self.streak = if is_due { self.streak + 1 } else { 0 };
+        let changes = self.streak == ticks;
+        if changes {
+            (self.is_shedding, self.streak) = (!self.is_shedding, 0);
         }
-        self.shedding > before
+        changes
     }
 
     /// How fast its time has passed since this was last called, in percent. It is full unless the span before was
     /// slow too, so a pause that is over slows no client.
-    pub fn take_pace(&mut self) -> u8 {
+    pub(super) fn take_pace(&mut self) -> u8 {
         let (ticks, room) = std::mem::take(&mut self.ticks);
         if ticks > 0.0 {
             let pace = (100.0 * ticks / room).round().max(1.0) as u8;
@@ -88,29 +70,28 @@ mod tests {
 
     const TICK: Duration = Duration::from_millis(40);
 
-    /// What it sheds after each tick, without repeats. Shedding thinking halves the work.
-    fn run(overload: &mut Overload, load: f64, ticks: usize) -> Vec<Shedding> {
+    /// Whether it sheds after each tick, without repeats. Shedding halves the work.
+    fn run(overload: &mut Overload, load: f64, ticks: usize) -> Vec<bool> {
         let mut stages = Vec::from_iter((0..ticks).map(|_| {
-            let took =
-                TICK.mul_f64(if overload.shedding() == Shedding::Thinking { load / 2.0 } else { load });
+            let took = TICK.mul_f64(if overload.is_shedding() { load / 2.0 } else { load });
             overload.follow(took, took.max(TICK), 25);
-            overload.shedding()
+            overload.is_shedding()
         }));
         stages.dedup();
         stages
     }
 
     #[test]
-    fn it_sheds_in_order_holds_there_and_recovers_in_order() {
+    fn it_sheds_holds_there_and_recovers() {
         let mut overload = Overload::default();
-        assert_eq!(run(&mut overload, 0.8, 300), [Shedding::Nothing]);
-        assert_eq!(run(&mut overload, 1.0, 600), [Shedding::Nothing, Shedding::Detail, Shedding::Thinking]);
+        assert_eq!(run(&mut overload, 0.8, 300), [false]);
+        assert_eq!(run(&mut overload, 1.0, 600), [false, true]);
         assert_eq!(overload.take_pace(), 100);
         for pace in [100, 50] {
             run(&mut overload, 4.0, 25);
             assert_eq!(overload.take_pace(), pace);
         }
-        assert_eq!(run(&mut overload, 0.5, 300), [Shedding::Thinking, Shedding::Detail, Shedding::Nothing]);
+        assert_eq!(run(&mut overload, 0.5, 300), [true, false]);
         assert_eq!(overload.take_pace(), 100);
     }
 
@@ -123,14 +104,14 @@ mod tests {
             }
             overload.take_pace()
         });
-        assert_eq!((overload.shedding(), paces), (Shedding::Thinking, [100, 33, 33]));
+        assert_eq!((overload.is_shedding(), paces), (true, [100, 33, 33]));
     }
 
     #[test]
     fn a_stall_is_no_overload() {
         let mut overload = Overload::default();
         run(&mut overload, 0.5, 50);
-        assert_eq!(run(&mut overload, 100.0, 2), [Shedding::Nothing]);
-        assert_eq!((run(&mut overload, 0.5, 50), overload.take_pace()), (vec![Shedding::Nothing], 100));
+        assert_eq!(run(&mut overload, 100.0, 2), [false]);
+        assert_eq!((run(&mut overload, 0.5, 50), overload.take_pace()), (vec![false], 100));
     }
 }
