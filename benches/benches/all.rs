@@ -10,7 +10,7 @@ use clap::{Parser, ValueEnum};
 use serde::{Deserialize, de::DeserializeOwned};
 use throng_benches::{
     chart::{self, Series},
-    crowd::{self, Options, Report, Workload},
+    crowd::{self, Options, Report, Shed, Workload},
     navigation, sockets,
 };
 
@@ -23,8 +23,8 @@ const PEER_CROWDS: [(usize, usize); 4] = [(250, 200), (500, 60), (1000, 20), (20
 const BANDS: &str = "to 5 m | 5 to 10 m | 10 to 20 m | 20 to 40 m | beyond 40 m";
 /// Where each of those is drawn in the chart.
 const BAND_METRES: [usize; 5] = [3, 8, 15, 30, 50];
-/// Twice the players of the wilds that fit a tick on one thread.
-const OVERLOAD: usize = 4000;
+/// Twice the load that fits a tick on one thread.
+const OVERLOADS: [(Workload, usize); 2] = [(Workload::Wilds, 4000), (Workload::Brawl, 6000)];
 const ROUNDS: usize = 3;
 const BOTS: usize = 1500;
 /// The search for the most bots that hold goes up by this many, for this long each.
@@ -260,13 +260,25 @@ fn threads() -> Result<()> {
 
 fn overload() -> Result<()> {
     let mut rows = Vec::new();
-    for (name, overloaded) in [("nothing", false), ("thinking", true)] {
-        let run = ours(Options { overloaded, ticks: 300, ..Options::new(Workload::Wilds, OVERLOAD) })?;
-        let Report { tick_ms_median: ms, sim_ms_median, awake, .. } = run;
-        let pace = (1e5 / 30.0 / ms).min(100.0);
-        rows.push(format!("{name} | {ms:.1} | {sim_ms_median:.1} | {awake:.0} | {pace:.0}%{}", errors(&run)));
+    for (workload, avatars) in OVERLOADS {
+        let thinking = workload.is_open_country().then_some(("thinking too", Some(Shed::Thinking)));
+        for (name, shed) in
+            [("nothing", None), ("far detail", Some(Shed::Detail))].into_iter().chain(thinking)
+        {
+            let run = ours(Options { shed, ticks: 300, ..Options::new(workload, avatars) })?;
+            let Report { tick_ms_median: ms, sim_ms_median, bytes_per_client_tick: bytes, .. } = run;
+            let pace = (1e5 / 30.0 / ms).min(100.0);
+            rows.push(format!(
+                "{workload:?}, {avatars} | {name} | {ms:.1} | {sim_ms_median:.1} | {bytes:.0} | {pace:.0}%{}",
+                errors(&run)
+            ));
+        }
     }
-    table("Overload", &format!("given up | ms | simulation ms | turns a tick | pace | {BANDS}"), rows);
+    table(
+        "Overload",
+        &format!("workload | given up | ms | simulation ms | bytes a client | pace | {BANDS}"),
+        rows,
+    );
     Ok(())
 }
 

@@ -2,7 +2,8 @@
 
 use anyhow::ensure;
 use clap::Parser;
-use throng_benches::crowd::{self, Options, Workload};
+use throng_benches::crowd::{self, Options, Shed, Workload};
+use throng_net::replication::DEFAULT_BUDGET;
 
 /// Times a crowd's tick, and checks what real replicas received.
 #[derive(Parser)]
@@ -25,9 +26,15 @@ struct Args {
     /// Threads for the simulation, and as many shards
     #[arg(long, default_value_t = 1)]
     threads: usize,
-    /// Tell the rules that the map is overloaded
-    #[arg(long)]
-    overloaded: bool,
+    /// What to give up, as an overloaded map does
+    #[arg(long, value_enum, conflicts_with = "full_rate")]
+    shed: Option<Shed>,
+    /// Bytes in a packet, as on a slow link
+    #[arg(long, default_value_t = DEFAULT_BUDGET, conflicts_with = "full_rate")]
+    budget: usize,
+    /// Ticks from one packet to the next, as from a late shard
+    #[arg(long, default_value_t = 1)]
+    every: u64,
     /// Ticks to time; with --record, 3600 by default
     #[arg(long, default_value_t = 600, default_value_if("record", "true", "3600"))]
     ticks: usize,
@@ -40,12 +47,13 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { workload, avatars, full_rate, record, loss, threads, overloaded, ticks, json, .. } =
-        Args::parse();
+    let Args {
+        workload, avatars, full_rate, record, loss, threads, shed, budget, every, ticks, json, ..
+    } = Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
     let report = crowd::run(
-        &Options { workload, avatars, full_rate, record, loss, threads, overloaded, ticks },
+        &Options { workload, avatars, full_rate, record, loss, threads, shed, budget, every, ticks },
         progress,
     )?;
     println!(

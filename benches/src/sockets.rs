@@ -33,7 +33,7 @@ pub struct Report {
     pub inputs_lost: f64,
     /// The mean size of a state packet.
     pub state_bytes: f64,
-    /// The share of state packets that congestion made smaller, or overload left out.
+    /// The share of state packets that congestion or overload made smaller.
     pub throttled: f64,
     /// The whole server process's CPU time, in microseconds, for each state packet: a client and a tick.
     pub server_us_per_client_tick: f64,

@@ -37,6 +37,8 @@ pub(crate) const OUTBOX_BYTES: usize = 256 << 10;
 pub(crate) const SEND_WINDOW_BYTES: usize = 64 << 10;
 /// Stream bytes that a client can make the server hold. Flow control stops it there.
 pub(crate) const RECEIVE_WINDOW_BYTES: usize = 16 << 10;
+/// How long one word from an overloaded map has its clients go without far detail. It repeats that every second.
+pub(crate) const SHEDDING: Duration = Duration::from_millis(1500);
 
 /// How long a client waits for the first answer, a server for the end of a handshake that it has begun, and
 /// then for the login. A client that has had an answer waits `IDLE_TIMEOUT` for its turn.

@@ -42,7 +42,7 @@ metrics! {
     counter state_packets "State packets written.",
     counter state_bytes "Bytes of state packets written.",
     counter congested_ticks "Ticks of one client in which its link lowered its budget.",
-    counter overloaded_ticks "Ticks of one client for which it got no packet, because its shard was late.",
+    counter overloaded_ticks "Ticks of one client without far detail, because its map was overloaded or its shard was late.",
     counter merged_ticks "Ticks of one map for which no state was written, because the next had already come.",
 }
 

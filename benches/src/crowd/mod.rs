@@ -30,7 +30,7 @@ use self::{
     workload::{Setting, TICK_MS},
 };
 pub use self::{
-    options::Options,
+    options::{Options, Shed},
     quality::{Band, DrawnError},
     recording::RecordingCost,
     report::Report,
@@ -64,6 +64,7 @@ struct Crowd {
 
 struct Tick {
     ms: f64,
+    elapsed_ms: f64,
     sim_ms: f64,
     events: usize,
     recording: Spent,
@@ -82,12 +83,14 @@ impl Crowd {
             runner.act(&self.setting, &self.truth, &mut self.inputs);
         }
         self.inputs.extend(self.is_overloaded.then_some(Input::Overloaded));
-        let start = self.clock_ms();
+        let (start, began) = (self.clock_ms(), Instant::now());
         let output = self.sim.tick(&self.inputs);
-        let sim_ms = self.clock_ms() - start;
+        let (sim_ms, elapsed) = (self.clock_ms() - start, began.elapsed());
         let recording = self.recorder.as_mut().map(|it| it.record(&mut self.sim, &self.inputs, &output));
         let (recording, start) = (recording.transpose()?.unwrap_or_default(), self.clock_ms());
+        let began = Instant::now();
         self.replicate(&output.frames)?;
+        let elapsed_ms = recording.tap_ms + (elapsed + began.elapsed()).as_secs_f64() * 1e3;
         let ms = sim_ms + recording.tap_ms + self.clock_ms() - start;
 
         self.inputs.clear();
@@ -100,7 +103,7 @@ impl Crowd {
         }
         self.truth.apply(&output.frames);
         self.shards.iter_mut().try_for_each(|shard| shard.deliver(|| self.dice.f64() < self.loss))?;
-        Ok(Tick { ms, sim_ms, events: output.frames.events().len(), recording })
+        Ok(Tick { ms, elapsed_ms, sim_ms, events: output.frames.events().len(), recording })
     }
 
     /// On one thread its CPU time, which leaves out what else the machine does. On more, the time that passes.
@@ -169,6 +172,8 @@ impl Crowd {
     }
 
     fn converges(&mut self) -> Result<bool> {
+        // Mobs go on moving, and far ones are rightly further off while detail is shed.
+        self.shards.iter_mut().for_each(|shard| shard.mirror.shed_detail(false));
         for ticks in 0..PATIENCE as u64 {
             self.tick(false)?;
             if ticks > observer::RESTING_TICKS
@@ -185,6 +190,7 @@ impl Crowd {
 pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     ensure!((OBSERVERS..=50_000).contains(&options.avatars), "there must be {OBSERVERS} to 50,000 avatars");
     ensure!((1..=64).contains(&options.threads), "there must be 1 to 64 threads");
+    ensure!((1..=8).contains(&options.every), "there must be a packet every 1 to 8 ticks");
     ensure!(options.ticks > 0, "there must be a tick to time");
     ensure!((0.0..=0.5).contains(&options.loss), "the loss must be a share from 0 to 0.5");
     progress("baking the map");
@@ -217,7 +223,12 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     crowd.inputs = crowd.setting.joins(options.avatars, OBSERVERS)?;
     crowd.tick(true)?;
     let filling = crowd.fill()?;
-    crowd.is_overloaded = options.overloaded;
+    crowd.is_overloaded = options.shed == Some(Shed::Thinking);
+    crowd.budget = if options.full_rate { usize::MAX } else { options.budget };
+    for shard in &mut crowd.shards {
+        shard.mirror.shed_detail(options.shed.is_some());
+        shard.every = options.every;
+    }
     for _ in 0..if options.full_rate { 10 } else { SETTLING_TICKS } {
         crowd.tick(true)?;
     }
@@ -239,7 +250,7 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
             }
         }
     }
-    let profile = crowd.sim.take_profile();
+    let (profile, hash) = (crowd.sim.take_profile(), format!("{:016x}", crowd.sim.hash()));
     let moved = 100 * moved / (options.ticks * options.avatars);
     ensure!(moved >= moving_percent, "only {moved}% of the avatars moved, so this is not the workload");
     crowd.observers().for_each(|(observer, truth)| observer.finish(truth, &mut quality));
@@ -256,6 +267,8 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
         avatars: options.avatars,
         entities,
         tick_ms_median: percentile(ticks.iter().map(|tick| tick.ms), 0.5),
+        elapsed_ms_median: percentile(ticks.iter().map(|tick| tick.elapsed_ms), 0.5),
+        hash,
         tick_ms_p99: percentile(ticks.iter().map(|tick| tick.ms), 0.99),
         sim_ms_median: percentile(ticks.iter().map(|tick| tick.sim_ms), 0.5),
         sim_serial_ms: (profile.elapsed - profile.shared).as_secs_f64() * 1e3 / options.ticks as f64,
@@ -336,8 +349,10 @@ mod tests {
 
     #[test]
     fn a_crowd_on_two_shards_converges() {
-        let options = Options { threads: 2, ticks: 45, ..Options::new(Workload::Festival, 800) };
-        let report = run(&options, |_| ()).unwrap();
+        let [alone, report] = [1, 2].map(|threads| {
+            run(&Options { threads, ticks: 45, ..Options::new(Workload::Festival, 800) }, |_| ()).unwrap()
+        });
+        assert_eq!(alone.hash, report.hash);
         assert!(report.converged && report.position_error_cm < 2.0, "{report:?}");
     }
 

@@ -1,6 +1,7 @@
 //! What a run of a crowd is asked to do.
 
 use serde::{Deserialize, Serialize};
+use throng_net::replication::DEFAULT_BUDGET;
 
 use super::workload::Workload;
 
@@ -19,8 +20,12 @@ pub struct Options {
     pub loss: f64,
     /// The threads of the simulation, and then as many shards.
     pub threads: usize,
-    /// The rules are told that the map is overloaded, from the time that every view is whole.
-    pub overloaded: bool,
+    /// What the map gives up. This and the next two apply from the time that every view is whole.
+    pub shed: Option<Shed>,
+    /// Bytes in a packet, as on a slow link.
+    pub budget: usize,
+    /// Ticks from one packet to the next, as from a late shard.
+    pub every: u64,
     /// Timed ticks.
     pub ticks: usize,
 }
@@ -35,8 +40,19 @@ impl Options {
             record: false,
             loss: 0.0,
             threads: 1,
-            overloaded: false,
+            shed: None,
+            budget: DEFAULT_BUDGET,
+            every: 1,
             ticks: 600,
         }
     }
+}
+
+/// The last thing that an overloaded map gives up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Shed {
+    /// Far guesses are coarse, and far events are not sent.
+    Detail,
+    /// That, and the rules are told.
+    Thinking,
 }

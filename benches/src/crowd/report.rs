@@ -18,6 +18,10 @@ pub struct Report {
     pub tick_ms_median: f64,
     /// The 99th percentile.
     pub tick_ms_p99: f64,
+    /// The median tick in elapsed time, on any number of threads.
+    pub elapsed_ms_median: f64,
+    /// The state's hash after the last timed tick.
+    pub hash: String,
     /// The simulation's part of the median tick; the rest is replication.
     pub sim_ms_median: f64,
     /// The part of the mean simulation in which other threads could not help. On one thread it is all.

@@ -23,12 +23,20 @@ pub(super) struct Shard {
     pub(super) mirror: Mirror,
     pub(super) clients: Vec<Client>,
     pub(super) packets: Vec<u8>,
+    /// Ticks from one packet to the next.
+    pub(super) every: u64,
     acks: VecDeque<Vec<(Watcher, Ack)>>,
 }
 
 impl Shard {
     pub(super) fn new(mirror: Mirror) -> Self {
-        Self { mirror, clients: Vec::new(), packets: Vec::new(), acks: vec![Vec::new(); ACK_DELAY].into() }
+        Self {
+            mirror,
+            clients: Vec::new(),
+            packets: Vec::new(),
+            every: 1,
+            acks: vec![Vec::new(); ACK_DELAY].into(),
+        }
     }
 
     /// The server's work in a tick.
@@ -38,7 +46,9 @@ impl Shard {
         acks.iter().for_each(|&(watcher, ack)| self.mirror.acknowledge(watcher, ack));
         self.mirror.apply(frames)?;
         for client in &mut self.clients {
-            self.mirror.write(client.watcher, budget, &mut self.packets);
+            if frames.tick().is_multiple_of(self.every) {
+                self.mirror.write(client.watcher, budget, &mut self.packets);
+            }
             client.end = self.packets.len();
         }
         Ok(())

@@ -164,7 +164,7 @@ pub struct Coarse {
     turn_bits: u32,
     /// The least tolerance that it serves, in metres.
     pub tolerance: f32,
-    /// Where this much is tolerated, an entity has its turn once in two to this power ticks. Gaps are then shorter.
+    /// Where this much is tolerated, an entity has its turn once in two to this power packets. Gaps are then shorter.
     pub period_bits: u32,
 }
 

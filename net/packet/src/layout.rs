@@ -9,7 +9,7 @@
 //!            | UPDATES    count:u8 update*
 //!            | FIELDS     count:u8 (handle field+)*
 //!            | EVENTS     count:u8 (kind:varint subject:handle other+1:varint value)*
-//!            | MOTION     (precision << 4 | order):u8 count:u16 [(gap motion)*]
+//!            | MOTION     (precision << 4 | order):u8 (count * period + phase):u16 [(gap motion)*]
 //!            | NUMBERS    order:u8 count:u16 width:u8 field:varint least:varint [(gap number)*]
 //!            | BASIS      corner:varint*3 span:varint*3 speed:varint
 //!            | TEMPLATE   number:u8 birthplace:varint field+

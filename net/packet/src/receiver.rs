@@ -244,11 +244,11 @@ impl Reader<'_> {
         let (form, count) = (self.byte()?, u16::from_le_bytes(self.fixed()?));
         let (mut bits, mut handle) = (BitReader::new(self.bytes), u32::MAX);
         let period_bits = period_bits(usize::from(form >> 4));
-        let turn = self.tick % (1 << period_bits);
-        for _ in 0..count {
+        let phase = u32::from(count) % (1 << period_bits);
+        for _ in 0..count >> period_bits {
             handle = bits.handle_after(handle, (form & 15).into())?;
             let motion = Some(self.lattice.read(&mut bits, usize::from(form >> 4), self.basis.as_ref())?);
-            visit(Record::Update { handle: handle << period_bits | turn, motion, fields: &[] });
+            visit(Record::Update { handle: handle << period_bits | phase, motion, fields: &[] });
         }
         self.bytes = bits.rest();
         Ok(())

@@ -54,11 +54,13 @@ pub(super) struct Ages {
     count: usize,
     /// The tick that they are of.
     pub(super) tick: u32,
+    /// Far entities take turns by this count. By the tick, some would never have one while every second tick is left out.
+    pub(super) rounds: u32,
 }
 
 impl Ages {
     pub(super) fn new(tick: u32) -> Self {
-        Self { tick, ..Self::default() }
+        Self { tick, rounds: tick, ..Self::default() }
     }
 
     pub(super) fn indices(&self) -> &[u32] {
@@ -109,7 +111,9 @@ impl Ages {
     /// Moves on to `now`. Lists those whose guesses are then too wrong, and counts them as corrected.
     pub(super) fn renew(&mut self, movers: &Movers, sight: Sight, now: u32, due: &mut Set) {
         let is_quiet = self.count < CROWD;
-        let (passed, waits) = (now - std::mem::replace(&mut self.tick, now), waits(now));
+        self.rounds = self.rounds.wrapping_add(1);
+        let passed = now - std::mem::replace(&mut self.tick, now);
+        let waits = waits(self.rounds, passed);
         // Few others have just read the blocks of a quiet view, and they are best waited for together.
         for (&index, page) in self.indices.iter().zip(&self.pages).filter(|_| is_quiet) {
             let moving = movers.active[index as usize] & page.present();

@@ -6,7 +6,7 @@ use glam::Vec2;
 use throng_schema::{Scene, varint};
 
 use super::{
-    DEPARTURE_BYTES, HEARTBEAT_TICKS, MIN_BUDGET, REQUIRED_BYTES, RUSH,
+    CROWD, DEFAULT_BUDGET, DEPARTURE_BYTES, FAR_METRES, HEARTBEAT_TICKS, MIN_BUDGET, REQUIRED_BYTES, RUSH,
     bits::Word,
     corrections::{COARSE_BYTES, Corrections, Corrector},
     events::{Events, Listener},
@@ -43,7 +43,7 @@ pub(super) struct Round {
     pub(super) feeds: Feeds,
     pub(super) templates: Templates,
     pub(super) rush: Rush,
-    corrections: Corrections,
+    pub(super) corrections: Corrections,
     every_move: EveryMove,
     chunks: Chunks,
     nearby: Nearby,
@@ -134,23 +134,31 @@ impl Composer<'_> {
         let floor = if optional { self.limits.soft - budget / 4 } else { 0 };
         self.own();
         self.departures(if optional { self.room().min(budget / 8) } else { 0 });
-        self.focus(floor);
+        // In a crowd they need as many bytes from a small budget as from a whole one.
+        let is_crowded = self.viewer.holdings.held >= CROWD;
+        let kept = if is_crowded { (budget * 2 / 3).min(DEFAULT_BUDGET / 4) } else { 0 };
+        let lower_floor = floor.min(self.limits.soft - kept);
+        self.focus([floor, lower_floor]);
         let before = self.out.len();
         let fed = self.shared_corrections(optional);
         let shared = self.out.len() - before;
         let floor = if shared > 0 { self.limits.soft } else { floor };
         if !self.round.events.is_empty() {
-            self.events(floor.min(self.out.len() + budget / if shared > 0 { 8 } else { 5 }));
+            self.events(floor.min(self.out.len() + budget / if is_crowded { 8 } else { 5 }));
         }
         if self.viewer.sweep.behind {
+            let limit = floor.min(self.out.len() + if shared > 0 { budget } else { self.room() } / 4);
             let Viewer { nearby, flights, .. } = &mut *self.viewer;
-            let limit = floor.min(self.out.len() + budget / 4);
             self.round.nearby.write(self.table, self.place, nearby, flights, self.out, limit);
         }
         if !optional {
             self.arrivals(is_rush, 0);
         }
-        let share = (budget / 4).min(if shared > 0 { self.room() } else { self.room() / 2 });
+        let share = (budget / 4).min(if shared > 0 {
+            self.room()
+        } else {
+            self.room() / if is_crowded { 4 } else { 2 }
+        });
         self.sweep(
             Limits { soft: self.out.len() + share, ..self.limits },
             self.viewer.sweep.behind.then_some(ticks),
@@ -263,6 +271,7 @@ impl Composer<'_> {
     fn find_corrections(&mut self) -> usize {
         let Round { corrections, focus, .. } = &mut *self.round;
         corrections.due.clear();
+        corrections.phase = self.table.now;
         match &mut self.viewer.source {
             _ if self.budget == UNLIMITED => 0,
             Source::Own(own) => {
@@ -309,7 +318,8 @@ impl Composer<'_> {
             corrections.unsent().for_each(|handle| source.owe(handle));
         }
         if let Source::Own(Corrector { slope, .. }) = &mut self.viewer.source {
-            slope.steer(wanted as f32 / room.max(self.budget / 16) as f32);
+            slope
+                .steer(wanted as f32 / room.max(self.budget / 16) as f32, self.round.corrections.is_shedding);
         }
         room - self.room()
     }
@@ -323,8 +333,9 @@ impl Composer<'_> {
 
     fn events(&mut self, limit: usize) {
         let Viewer { avatar, involved, hint, .. } = &mut *self.viewer;
-        let listener =
-            Listener { own: *avatar, involved, place: self.place, radius: self.round.radius, hint };
+        let radius =
+            self.round.radius.min(if self.round.corrections.is_shedding { FAR_METRES } else { f32::MAX });
+        let listener = Listener { own: *avatar, involved, place: self.place, radius, hint };
         self.round.events.write(listener, &mut self.round.found, self.out, limit);
     }
 

@@ -64,6 +64,10 @@ pub(super) struct Corrections {
     /// Those by precision, and how many of each were sent.
     lists: [Vec<(Handle, Word)>; PRECISIONS],
     sent: [usize; PRECISIONS],
+    /// The low bits of the handles whose turn it is.
+    pub(super) phase: u32,
+    /// Far detail is given up.
+    pub(super) is_shedding: bool,
 }
 
 impl Corrections {
@@ -73,6 +77,7 @@ impl Corrections {
         self.due.clear();
         self.found.clear();
         ages.renew(&table.movers, sight, table.now, &mut self.found);
+        self.phase = ages.rounds;
         self.found.iter().for_each(|handle| self.due.push(handle));
         sight
     }
@@ -91,7 +96,7 @@ impl Corrections {
             if let Some(sight) = &by_distance {
                 let forms = &table.movers.forms[handle as usize];
                 (precision, word) = sight.of(forms);
-                if !(handle ^ table.now).is_multiple_of(1 << period_bits(precision)) {
+                if !(handle ^ self.phase).is_multiple_of(1 << period_bits(precision)) {
                     (precision, word) = forms.at(ANY_TURN);
                 }
             }
@@ -154,9 +159,10 @@ pub(super) fn write_section<T, const N: usize>(
 ) -> usize {
     let (start, mut previous, mut count) = (out.len(), u32::MAX, 0);
     let period_bits = period_bits(precision);
+    let phase = records.first().map_or(0, |first| words(first).0 % (1 << period_bits));
     out.extend_from_slice(&[MOTION, (precision as u8) << 4 | order as u8, 0, 0]);
     let mut writer = BitWriter::new(out, limit, records.len() * RECORD_BYTES);
-    for (handle, words) in records.iter().take(u16::MAX.into()).map(words) {
+    for (handle, words) in records.iter().take((u16::MAX >> period_bits).into()).map(words) {
         let handle = handle >> period_bits;
         let gap = Word::gap(previous, handle, order);
         if !writer.fits(gap.bits() + words.iter().map(|word| word.bits()).sum::<u32>()) {
@@ -167,7 +173,8 @@ pub(super) fn write_section<T, const N: usize>(
         (previous, count) = (handle, count + 1);
     }
     drop(writer);
-    out[start + 2..start + HEADER].copy_from_slice(&(count as u16).to_le_bytes());
+    out[start + 2..start + HEADER]
+        .copy_from_slice(&((count << period_bits | phase as usize) as u16).to_le_bytes());
     out.truncate(if count == 0 { start } else { out.len() });
     count
 }

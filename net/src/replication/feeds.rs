@@ -72,7 +72,7 @@ impl Feed {
         corrections.sort(table, is_coarse.then_some(sight));
         let room = size - self.bytes.len();
         let wanted = corrections.write(table, turns, &mut self.bytes, size);
-        slope.steer(if is_coarse { wanted as f32 / room as f32 } else { 0.0 });
+        slope.steer(if is_coarse { wanted as f32 / room as f32 } else { 0.0 }, corrections.is_shedding);
         let mut corrected = corrections.found.clone();
         for handle in corrections.unsent() {
             ages.set(handle, OVERDUE);

@@ -19,8 +19,9 @@ use super::{
 const SINGLY: usize = 3;
 
 impl Composer<'_> {
-    /// Leaves in the round's list those whose motion it has sent, which need no correction.
-    pub(super) fn focus(&mut self, limit: usize) {
+    /// Leaves in the round's list those whose motion it has sent, which need no correction. The first limit is for
+    /// the first few, and the second for the rest.
+    pub(super) fn focus(&mut self, limits: [usize; 2]) {
         let mut focus = std::mem::take(&mut self.round.focus);
         self.viewer.focus(self.table, &mut focus);
         let are_many =
@@ -41,6 +42,7 @@ impl Composer<'_> {
                 oldest = oldest.min(since);
                 return false;
             }
+            let limit = limits[usize::from(rank > SINGLY)];
             let is_sent = (table.movers.is_unsettled(handle, table.now)
                 || table.edited[handle as usize] > since)
                 && section.push(self.out, limit, |out| table.write_update(out, handle, words, since));
@@ -55,7 +57,7 @@ impl Composer<'_> {
         });
         if !many.is_empty() {
             many.sort_unstable_by_key(|record| record.0);
-            let sent = self.many(&many, oldest, limit);
+            let sent = self.many(&many, oldest, limits[1]);
             focus.extend(many[..sent].iter().map(|record| record.0));
         }
         self.round.focus = focus;

@@ -101,6 +101,11 @@ impl Mirror {
         self.tick
     }
 
+    /// Gives up far detail, or takes it up again: beyond 20 m, guesses may be 2.5 m off and events are not sent.
+    pub fn shed_detail(&mut self, is_shedding: bool) {
+        self.round.corrections.is_shedding = is_shedding;
+    }
+
     /// Takes the next tick's frames. A caller that is behind applies several, and then writes once.
     pub fn apply(&mut self, frames: &Frames) -> Result<(), MirrorError> {
         if frames.tick() != self.tick + 1 {

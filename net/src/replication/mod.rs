@@ -57,6 +57,8 @@ pub const MIN_BUDGET: usize = 128;
 
 /// Metres within which changed fields, arrivals and names go before the others.
 const NEAR_METRES: f32 = 10.0;
+/// Metres beyond which an overloaded map's guesses are coarse, and its events are not sent.
+const FAR_METRES: f32 = 20.0;
 /// A watcher with this many in view shares its corrections with those who stand near it.
 const CROWD: usize = 256;
 /// A watcher that is owed more arrivals than this gets them without their names, which follow.

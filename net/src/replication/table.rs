@@ -1,6 +1,6 @@
 //! The mirror's entities, under handles that all its watchers share, so that one encoding serves all.
 //!
-//! Ticks here have the low bits of the map's and begin near 0, which means "before anything".
+//! Ticks here begin near 0, which means "before anything".
 
 use std::collections::BTreeSet;
 

@@ -1,12 +1,12 @@
 //! How old an update may be before its guess is too wrong for the distance, for sixteen entities at a time.
 //!
-//! A watcher tolerates an error of `slope * hypot(distance, KNEE)`. Lengths are compared as one-byte logarithms,
-//! eight to a doubling, so the slope is a number to add.
+//! A watcher tolerates an error of `slope * hypot(distance, KNEE)`, and never more than that hypotenuse squared over
+//! [`BOWL`]. Lengths are compared as one-byte logarithms, eight to a doubling, so the slope is a number to add.
 
 use glam::Vec2;
 use wide::{f32x8, i8x16, i16x8, i16x16, i32x8, u8x16};
 
-use super::{forms::COARSE, table::Handle};
+use super::{FAR_METRES, forms::COARSE, table::Handle};
 
 /// Guesses of one entity, besides its newest, whose errors are kept.
 pub(super) const LANES: usize = 6;
@@ -14,6 +14,10 @@ pub(super) const LANES: usize = 6;
 pub(super) const ANY_AGE: u8 = 126;
 /// Metres within which distance hardly matters.
 const KNEE: f32 = 3.0;
+/// In metres. However short the bytes, the near keep a lower tolerance than the far, and so are corrected first.
+const BOWL: f32 = 25.0;
+/// While detail is shed, those beyond [`FAR_METRES`] are tolerated this many metres off.
+const SHED: f32 = COARSE[COARSE.len() - 1].tolerance;
 /// The code of one metre, and how a float's top bits differ from a code.
 const METRE: i32 = 64;
 const BIAS: i32 = (1.0f32.to_bits() >> 21) as i32 - METRE;
@@ -70,7 +74,8 @@ impl Sight {
     /// The squared distance from which this many metres are tolerated.
     pub(super) fn squared_distance_of(self, metres: f32) -> f32 {
         let bits = (metres * metres).to_bits() as i32 - self.slope.in_bits();
-        f32::from_bits(bits as u32) - KNEE * KNEE
+        let squared = f32::from_bits(bits as u32).max(metres * BOWL) - KNEE * KNEE;
+        if self.slope.is_shedding { squared.min(FAR_METRES * FAR_METRES) } else { squared }
     }
 }
 
@@ -78,11 +83,13 @@ impl Sight {
 #[derive(Default)]
 pub(super) struct Blocks(Vec<Block>);
 
-/// For each column of a block, the greatest tolerance at which it may be corrected in this tick.
-pub(super) fn waits(now: u32) -> i8x16 {
+/// For each column of a block, the greatest tolerance at which it may be corrected in a round.
+/// Rounds that are several ticks apart are long to wait for, so then only the furthest do.
+pub(super) fn waits(round: u32, ticks: u32) -> i8x16 {
+    let periodic = &COARSE[if ticks > 1 { COARSE.len() - 1 } else { 0 }..];
     i8x16::from_array(std::array::from_fn(|column| {
         let waits =
-            COARSE.iter().find(|coarse| !(column as u32 ^ now).is_multiple_of(1 << coarse.period_bits));
+            periodic.iter().find(|coarse| !(column as u32 ^ round).is_multiple_of(1 << coarse.period_bits));
         waits.map_or(i8::MAX, |coarse| code(coarse.tolerance * coarse.tolerance) as i8 - 1)
     }))
 }
@@ -92,11 +99,14 @@ impl Block {
     fn tolerances(&self, sight: Sight) -> i8x16 {
         let half = |half: usize| {
             let bits = (self.squared_distances(half, sight.from) + KNEE * KNEE).to_bits().cast_signed();
-            let code =
-                i16x8::from_i32x8_saturate((bits + i32x8::splat(sight.slope.in_bits() - (BIAS << 21))) >> 21);
-            code.max(i16x8::splat(TOLERANCES.0.into())).min(i16x8::splat(TOLERANCES.1.into()))
+            i16x8::from_i32x8_saturate((bits + i32x8::splat(sight.slope.in_bits() - (BIAS << 21))) >> 21)
         };
-        i8x16::from_i16x16_saturate(wide::bytemuck::cast::<_, i16x16>([half(0), half(1)]))
+        let [least, most] = [TOLERANCES.0, TOLERANCES.1].map(u8x16::splat);
+        let straight = i8x16::from_i16x16_saturate(wide::bytemuck::cast::<_, i16x16>([half(0), half(1)]));
+        let far = straight.simd_gt(i8x16::splat(sight.slope.far())).cast_unsigned();
+        let straight = straight.cast_unsigned();
+        let bent = straight.saturating_sub(u8x16::splat(sight.slope.bend()).saturating_sub(straight));
+        bent.max(far & u8x16::splat(code(SHED * SHED))).max(least).min(most).cast_signed()
     }
 
     #[inline]
@@ -167,11 +177,14 @@ impl Blocks {
 
 /// Finds the tightest slope whose corrections fit their room.
 #[derive(Clone, Copy)]
-pub(super) struct Slope(f32);
+pub(super) struct Slope {
+    codes: f32,
+    is_shedding: bool,
+}
 
 impl Default for Slope {
     fn default() -> Self {
-        Self(SLOPES.0)
+        Self { codes: SLOPES.0, is_shedding: false }
     }
 }
 
@@ -179,28 +192,42 @@ impl Slope {
     /// As a difference between the bits of two squares.
     #[inline]
     fn in_bits(self) -> i32 {
-        (self.0 * (1 << 21) as f32) as i32
+        (self.codes * (1 << 21) as f32) as i32
+    }
+
+    /// The tolerance at which the straight line meets the bowl.
+    #[inline]
+    fn bend(self) -> u8 {
+        (f32::from(code(BOWL * BOWL)) + 2.0 * self.codes) as u8
+    }
+
+    /// The line's tolerance beyond which detail is shed.
+    #[inline]
+    fn far(self) -> i8 {
+        if self.is_shedding { code(FAR_METRES * FAR_METRES) as i8 + self.codes as i8 } else { i8::MAX }
     }
 
     /// It or 4% of the distance, whichever is looser.
     pub(super) fn for_rush(self) -> Self {
-        Self(self.0.max(-37.0))
+        Self { codes: self.codes.max(-37.0), ..self }
     }
 
     /// A first guess for this many times the room.
     pub(super) fn for_room(self, times: f32) -> Self {
-        Self((self.0 - 16.0 * times.log2()).clamp(SLOPES.0, SLOPES.1))
+        Self { codes: (self.codes - 16.0 * times.log2()).clamp(SLOPES.0, SLOPES.1), ..self }
     }
 
     pub(super) fn is_tightest(self) -> bool {
-        self.0 < SLOPES.0 + 1.0
+        self.codes < SLOPES.0 + 1.0
     }
 
     /// Takes the bytes that a tick's corrections needed, over those that they could have.
     #[inline]
-    pub(super) fn steer(&mut self, load: f32) {
+    pub(super) fn steer(&mut self, load: f32, is_shedding: bool) {
         // A change brings corrections forward, or puts them off, by a time that follows the tolerance.
-        let gain = (-0.1 * self.0 - 2.2).clamp(0.3, 1.5);
-        self.0 = (self.0 + gain * (load - LOAD).min(1.0)).clamp(SLOPES.0, SLOPES.1);
+        let change = (-0.1 * self.codes - 2.2).clamp(0.3, 1.5) * (load - LOAD).min(1.0);
+        // What shedding saves is not spent on the near.
+        let change = if is_shedding { change.max(0.0) } else { change };
+        *self = Self { codes: (self.codes + change).clamp(SLOPES.0, SLOPES.1), is_shedding };
     }
 }

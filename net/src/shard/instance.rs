@@ -12,11 +12,14 @@ use throng_schema::{Audience, EntityId, Frames, Scene, Schema, Tick};
 use super::session::Session;
 use crate::{
     Metrics,
-    limits::{DATAGRAM_BYTES, STATE_HEADER_BYTES},
+    limits::{DATAGRAM_BYTES, SHEDDING, STATE_HEADER_BYTES},
     replication::{Ack, Mirror, MirrorError, Watcher},
     transport::Transport,
     wire::{StateHeader, ToClient},
 };
+
+/// Above this lateness a shard gives up far detail. One or two stalls stay below it.
+const LATE: f32 = 0.15;
 
 /// Sessions by the index of their link.
 type Sessions = [Option<Session>];
@@ -35,6 +38,9 @@ pub(super) struct Instance {
     owners: FxHashMap<EntityId, usize>,
     /// Ticks applied since state was last written.
     unwritten: u32,
+    /// The recent share of rounds of writing that found more than one new tick.
+    lateness: f32,
+    sheds_until: Option<Instant>,
 }
 
 impl Instance {
@@ -53,7 +59,13 @@ impl Instance {
             waiting: BTreeSet::new(),
             owners: FxHashMap::default(),
             unwritten: 0,
+            lateness: 0.0,
+            sheds_until: None,
         })
+    }
+
+    pub(super) fn shed_detail(&mut self, now: Instant) {
+        self.sheds_until = Some(now + SHEDDING);
     }
 
     /// Its newest tick, and when that came.
@@ -146,6 +158,12 @@ impl Instance {
             return;
         }
         metrics.merged_ticks += u64::from(ticks - 1);
+        self.lateness += (f32::from(ticks > 1) - self.lateness) / 16.0;
+        if ticks > 1 && self.lateness > LATE {
+            self.shed_detail(now);
+        }
+        let is_shedding = self.sheds_until.is_some_and(|until| now < until);
+        self.mirror.shed_detail(is_shedding);
         let tick = Duration::from_secs(1) / u32::from(self.scene.tick_hz.max(1));
         let mut datagram = Vec::with_capacity(2 * DATAGRAM_BYTES);
         for &index in &self.members {
@@ -175,7 +193,7 @@ impl Instance {
                 }
             }
             metrics.congested_ticks += u64::from(budget.is_congested() || !ready);
-            metrics.overloaded_ticks += u64::from(ticks - 1);
+            metrics.overloaded_ticks += u64::from(is_shedding);
             if due || streamed > 0 {
                 transport.transmit(now, link, due.then_some(&datagram));
             }

@@ -70,6 +70,9 @@ impl Shard {
                     self.common.reports.push(Report::Stale { instance: id });
                 }
             }
+            Order::ShedDetail { instance } => {
+                self.instances.get_mut(&instance).into_iter().for_each(|it| it.shed_detail(now))
+            }
             Order::Close { instance } => {
                 for index in self.instances.remove(&instance).into_iter().flat_map(Instance::into_sessions) {
                     self.sessions[index].iter_mut().for_each(|session| session.wait(now, None));

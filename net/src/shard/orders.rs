@@ -62,6 +62,11 @@ pub enum Order {
         /// What the tick changed.
         frames: Arc<Frames>,
     },
+    /// Has an overloaded instance's clients go without far detail for a while.
+    ShedDetail {
+        /// The instance.
+        instance: InstanceId,
+    },
     /// Stops mirroring an instance. Its clients stay connected, on no map.
     Close {
         /// The instance.
@@ -138,7 +143,11 @@ impl Order {
             | Self::Hold { client }
             | Self::Redirect { client, .. }
             | Self::Kick { client, .. } => Some(client),
-            Self::Open { .. } | Self::Frames { .. } | Self::Close { .. } | Self::TellAll { .. } => None,
+            Self::Open { .. }
+            | Self::Frames { .. }
+            | Self::ShedDetail { .. }
+            | Self::Close { .. }
+            | Self::TellAll { .. } => None,
         }
     }
 }

@@ -37,7 +37,11 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
 }
 
 fn rules(out: &mut impl Write, load: &Value) -> Result<()> {
-    let state = if load["overloaded"] == true { "overloaded: mobs think less" } else { "not overloaded" };
+    let state = match load["shedding"].as_str() {
+        Some("detail") => "overloaded: less detail",
+        Some("thinking") => "overloaded: less detail and mob thinking",
+        _ => "not overloaded",
+    };
     writeln!(out, "{state}, at {}% of its pace", load["pace_percent"])?;
     let row = |it: &Value| {
         let ms = format!("{:.3}", it["ms"].as_f64().unwrap_or_default());

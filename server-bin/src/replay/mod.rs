@@ -13,9 +13,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use throng_sim::limits::RECORDING_BYTES;
+use throng_sim::limits::{RECORDING_BYTES, REGIONS, THREADS};
 use throng_sim::recording::{Divergence, Ending, Playback, RULES_VERSION, Recording, RecordingError};
-use throng_sim::{Plugins, limits::REGIONS};
+use throng_sim::{Plugins, Workers};
 
 use combat_log::CombatLog;
 use roster::{Roster, plain};
@@ -29,6 +29,9 @@ pub(crate) struct Args {
     /// Split the map over this many nodes
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=REGIONS as i64))]
     nodes: u8,
+    /// Run it on this many threads
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "watch", value_parser = clap::value_parser!(u16).range(1..=THREADS as i64))]
+    threads: u16,
     /// Seek to a tick, or to a time from the recording's start, such as 90s or 1:30
     #[arg(long, value_name = "WHEN", visible_alias = "seek")]
     from: Option<Moment>,
@@ -80,8 +83,8 @@ fn replay(args: &Args, plugins: Plugins) -> anyhow::Result<()> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let outcome = if what_if::is_asked(&args.source) {
         ensure!(
-            args.nodes == 1 && args.from.is_none() && !args.watch.watch && !args.profile,
-            "with --assets or --set, leave out --nodes, --from, --watch and --profile"
+            args.nodes == 1 && args.threads == 1 && args.from.is_none() && !args.watch.watch && !args.profile,
+            "with --assets or --set, leave out --nodes, --threads, --from, --watch and --profile"
         );
         what_if::run(args, &recording, plugins, to, &mut out)
     } else if args.watch.watch {
@@ -110,6 +113,7 @@ fn verify(
     let is_of_other_rules = recording.rules_version() != RULES_VERSION;
     warn_of_caveat(&playback);
     playback.seek(from)?;
+    playback.set_workers(&Workers::new(args.threads.into()));
     if args.profile {
         profile::begin(&mut playback);
     }
@@ -122,7 +126,7 @@ fn verify(
     }
     let (mut report, profile) = (summary(&mut playback, from), args.profile.then(|| playback.take_profile()));
     if args.json {
-        profile.iter().for_each(|profile| report["profile"] = profile::json(profile, playback.game()));
+        profile.iter().for_each(|profile| profile::add_to(&mut report, profile, playback.game()));
         print_json(report, log, out)?;
     } else {
         let (map, ticks, span) = (plain(recording.map()), to - from, clock(to - from, recording.tick_hz()));

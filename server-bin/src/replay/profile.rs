@@ -1,4 +1,4 @@
-//! `--profile`: what each rule costs in a recording, on one thread.
+//! `--profile`: what each rule costs in a recording.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -15,11 +15,12 @@ pub(super) fn begin(playback: &mut Playback) {
     playback.set_stopwatch(&(Arc::new(move || began.elapsed()) as Stopwatch));
 }
 
-pub(super) fn json(profile: &Profile, game: &Game) -> Value {
+pub(super) fn add_to(report: &mut Value, profile: &Profile, game: &Game) {
+    let ms = |time: Duration| time.as_secs_f64() * 1e3;
     let rules = profile.by_rule(game).into_iter();
-    let rules = rules
-        .map(|(rule, cost)| json!({ "rule": rule, "turns": cost.turns, "seconds": cost.time.as_secs_f64() }));
-    json!({ "seconds": profile.elapsed.as_secs_f64(), "rules": rules.collect::<Value>() })
+    report["rules"] =
+        rules.map(|(name, cost)| json!({ "name": name, "ms": ms(cost.time), "turns": cost.turns })).collect();
+    report["elapsed_ms"] = ms(profile.elapsed).into();
 }
 
 pub(super) fn print(profile: &Profile, game: &Game, out: &mut impl Write) -> io::Result<()> {

@@ -55,11 +55,10 @@ fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_quest
     assert!(report["ending"] == "finished" && report["migrations"].as_u64() > Some(0), "{report}");
 
     let [one, four] = ["1", "4"].map(|nodes| {
-        let profile = folder.json(&["replay", tape, "--profile", "--nodes", nodes])["profile"].take();
-        let chase = profile["rules"].as_array().unwrap().iter().find(|it| it["rule"] == "chase").unwrap();
-        assert!(
-            chase["seconds"].as_f64() > Some(0.0) && chase["seconds"].as_f64() < profile["seconds"].as_f64()
-        );
+        let profile = folder.json(&["replay", tape, "--profile", "--nodes", nodes, "--threads", nodes]);
+        let chase = profile["rules"].as_array().unwrap().iter().find(|it| it["name"] == "chase").unwrap();
+        assert!(chase["ms"].as_f64() > Some(0.0) && chase["ms"].as_f64() < profile["elapsed_ms"].as_f64());
+        assert_eq!(profile["hash"], report["hash"]);
         chase["turns"].as_u64().unwrap()
     });
     assert!(one > 0 && one == four, "{one} and {four} turns");

@@ -161,6 +161,7 @@ fn a_slow_rule_is_named_and_its_map_sheds_work_tells_its_pace_and_recovers() {
         ["seconds", "turns"].map(|it| metric(&format!("throng_rule_{it}_total{{rule=\"dawdle\"}}")));
     assert!(turns > 0.0 && seconds >= 0.09 * turns, "{seconds} s for {turns} turns");
     assert!(metric("throng_ticks_overloaded_total") > 0.0);
+    player.until(|_| (metric("throng_net_overloaded_ticks_total") > 0.0).then_some(()));
 
     player.1.command("dawdle", &Dawdle { ms: 0 }).unwrap();
     player.until(|session| hz(session).filter(|&hz| hz == 30.0));

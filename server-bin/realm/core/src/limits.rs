@@ -35,12 +35,13 @@ pub(crate) const FAULT_MEMORY: Duration = Duration::from_secs(60);
 /// Different mistakes in the content that a map instance logs within [`MISTAKE_MEMORY`], each once. The rest are only counted.
 pub(crate) const LOGGED_MISTAKES: usize = 32;
 pub(crate) const MISTAKE_MEMORY: Duration = Duration::from_secs(60);
-/// A map whose ticks take more of their time is overloaded. By default the queue has closed before that.
+/// A map whose ticks take more of their time sheds more work: first far detail, and then mob thinking. By default
+/// the queue has closed before that.
 pub(crate) const OVERLOAD_PERCENT: u8 = 95;
-/// Ticks for which it must have stayed above that.
-pub(crate) const OVERLOAD_TICKS: u32 = 4;
-/// It recovers below this share of its time. Mob thinking is up to half of the load, so that much must be free.
-pub(crate) const RECOVERY_PERCENT: u8 = 40;
+/// Ticks from one of those steps to the next.
+pub(crate) const OVERLOAD_TICKS: u32 = 8;
+/// It takes thinking up again below the first share of its time, and detail below the second.
+pub(crate) const RECOVERY_PERCENT: [u8; 2] = [40, 70];
 /// Ticks for which it must have stayed below that.
 pub(crate) const RECOVERY_TICKS: u32 = 60;
 /// Ticks that a late map runs back to back. Past that, its time slows instead.

@@ -321,6 +321,11 @@ message!("gateway.keyframe": Keyframe);
 pub struct Ticked(pub InstanceId, pub Arc<Frames>);
 message!("gateway.ticked": Ticked);
 
+/// The instance is overloaded, so its clients go without far detail for a little over a heartbeat.
+#[derive(Serialize, Deserialize)]
+pub struct ShedDetail(pub InstanceId);
+message!("gateway.shed_detail": ShedDetail);
+
 /// A client has a new avatar, after a fault.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reseat(pub(crate) InstanceId, pub(crate) ClientId, pub(crate) EntityId);

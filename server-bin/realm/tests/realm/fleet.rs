@@ -269,6 +269,11 @@ impl Fleet {
         self.machines[self.index(name)].game.set(game);
     }
 
+    /// The times that shells have been told to shed detail.
+    pub(super) fn sheddings(&self) -> usize {
+        self.machines.iter().map(|machine| lock(&machine.shell).sheddings).sum()
+    }
+
     /// That shells have been given, which is how they get over a gap.
     pub(super) fn keyframes(&self) -> usize {
         self.machines.iter().map(|machine| lock(&machine.shell).keyframes).sum()

@@ -197,19 +197,25 @@ fn slow_frames_close_the_queue_and_it_reopens_without_flapping() {
 }
 
 #[test]
-fn a_map_sheds_work_only_once_the_queue_has_closed_and_recovers() {
+fn a_map_sheds_work_only_once_the_queue_has_closed_and_detail_before_thinking() {
     let mut fleet = Fleet::new(1, &[]);
-    let shed = |fleet: &Fleet| fleet.metrics("host0").ticks_overloaded.get();
+    let shed = |fleet: &Fleet| (fleet.sheddings(), fleet.metrics("host0").ticks_overloaded.get());
     fleet.guest();
     // These maps have 100 ms for a tick.
     fleet.slow_down("host0", 93);
     fleet.run(6.0);
-    assert_eq!((fleet.survey().strained, shed(&fleet)), (true, 0));
+    assert_eq!((fleet.survey().strained, shed(&fleet)), (true, (0, 0)));
     fleet.slow_down("host0", 180);
-    fleet.until(1.0, |fleet| shed(fleet) > 0);
+    fleet.until(1.0, |fleet| shed(fleet).0 > 0);
+    assert_eq!(shed(&fleet).1, 0);
+    fleet.until(1.0, |fleet| shed(fleet).1 > 0);
+
     fleet.slow_down("host0", 5);
     fleet.run(8.0);
+    let before = shed(&fleet);
+    fleet.run(8.0);
     let after = shed(&fleet);
+    assert!(after.0 > before.0 && after.1 == before.1, "thinking comes back first: {before:?} {after:?}");
     fleet.run(3.0);
     assert_eq!(shed(&fleet), after);
 }

@@ -400,7 +400,7 @@ fn a_slow_host_has_the_whole_map_think_less_as_one_node_would() {
     let mut wide = Wide::new("host", 4, &[]);
     wide.fleet.slow_down(&wide.plain_owner(), 180);
     wide.play(6.0);
-    assert!(wide.total(|it| &it.ticks_overloaded) > 30);
+    assert!(wide.total(|it| &it.ticks_overloaded) > 30 && wide.fleet.sheddings() > 0);
     assert!(
         wide.hosts.iter().any(|host| wide.fleet.metrics(host).prometheus().contains("{rule=\"wander\"}"))
     );

@@ -59,6 +59,7 @@ pub(super) struct Shell {
     pub(super) mirrors: BTreeMap<InstanceId, Mirror>,
     pub(super) reports: Vec<Report>,
     pub(super) keyframes: usize,
+    pub(super) sheddings: usize,
     /// The players that would take all of its time, if it is to report a load.
     pub(super) saturation: Option<usize>,
     /// Those who were on maps at the last report. Their cost shows in the next.
@@ -112,6 +113,7 @@ impl Shards for Shell {
                     None => {}
                 }
             }
+            Order::ShedDetail { .. } => shell.sheddings += 1,
             Order::Close { instance } => _ = shell.mirrors.remove(&instance),
             Order::Accept { client, name, token } => {
                 if let Some(client) = shell.connected(client) {

@@ -11,7 +11,7 @@
  * @typedef {{region: number, host: string, cells: number, load: number, step_ms: number}} Region
  * @typedef {{low: number[], cell_size: number, columns: number, owners: number[], loads: number[], regions: Region[],
  *   coordinator: string, standby: string | null, protected: boolean, cell_players: number | null}} Cells
- * @typedef {{overloaded: boolean, pace_percent: number,
+ * @typedef {{shedding: 'nothing' | 'detail' | 'thinking', pace_percent: number,
  *   rules: {rule: string, turns: number, ms: number}[]}} Load
  * @typedef {{map: string, total: number, entities: Dot[], cells: Cells | null, load: Load}} Sighting
  * @typedef {{low: number[], step: number, columns: number, heights: (number | null)[]}} Ground

@@ -258,6 +258,11 @@ impl Playback {
         self.sim.set_stopwatch(stopwatch);
     }
 
+    /// As [`Sim::set_workers`], from here to the next jump.
+    pub fn set_workers(&mut self, workers: &crate::Workers) {
+        self.sim.set_workers(workers);
+    }
+
     /// As [`Sim::take_profile`].
     pub fn take_profile(&mut self) -> Profile {
         self.sim.take_profile()

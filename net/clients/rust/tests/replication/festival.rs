@@ -14,6 +14,8 @@ const BANDS: [f32; 5] = [0.0, 5.0, 10.0, 20.0, 40.0];
 pub(crate) struct Crowd {
     pub(crate) stage: Stage,
     pub(crate) movers: Vec<(EntityId, Festival)>,
+    /// They strike the first client in every tick.
+    attackers: Vec<EntityId>,
 }
 
 impl Crowd {
@@ -26,7 +28,7 @@ impl Crowd {
         let movers =
             Vec::from_iter(places.into_iter().map(|at| (stage.spawn(at), Festival::new(stage.rng.u16(..)))));
         movers[..clients].iter().for_each(|mover| _ = stage.watch(mover.0));
-        let mut crowd = Self { stage, movers };
+        let mut crowd = Self { stage, movers, attackers: Vec::new() };
         (0..count / 40 + 150).for_each(|_| crowd.tick());
         crowd
     }
@@ -34,6 +36,7 @@ impl Crowd {
     /// Everyone moves, and a tenth change health.
     pub(crate) fn act(&mut self) {
         let stage = &mut self.stage;
+        self.attackers.iter().for_each(|&attacker| stage.emit(HIT, self.movers[0].0, Some(attacker), 1));
         for (index, (id, festival)) in self.movers.iter_mut().enumerate() {
             let (heading, pace) = festival.step(stage.position(*id).xz(), 30.0, &mut stage.rng);
             let step = direction_of(heading) * f32::from(pace) / 255.0 / 6.0;
@@ -56,8 +59,10 @@ impl Crowd {
         let mut errors: [Vec<f32>; 5] = Default::default();
         for _ in 0..ticks {
             self.tick();
-            let Self { stage, movers } = &*self;
-            assert!(stage.clients.iter().all(|client| client.last_packet.len() <= client.budget));
+            let Self { stage, movers, .. } = &*self;
+            // Attackers can leave the sweep no room, and it then passes the budget by one record.
+            let record = if self.attackers.is_empty() { 0 } else { 32 };
+            assert!(stage.clients.iter().all(|client| client.last_packet.len() <= client.budget + record));
             for &(id, _) in &movers[1..] {
                 let band = BANDS[1..].partition_point(|&from| from < stage.distance(movers[0].0, id));
                 errors[band].push(stage.drawn(0, id).distance(stage.position(id)));
@@ -142,7 +147,7 @@ fn a_newcomer_to_5000_draws_the_near_in_a_second_and_everyone_in_four_and_names_
     let newcomer = crowd.stage.watch(me);
     for ticks in 1..=120 {
         crowd.tick();
-        let Crowd { stage, movers } = &crowd;
+        let Crowd { stage, movers, .. } = &crowd;
         let lacks = |id| stage.clients[newcomer].replica.entity(id).is_none();
         let mut near = movers.iter().filter(|mover| stage.distance(me, mover.0) <= 10.0);
         assert!(ticks != 30 || !near.any(|mover| lacks(mover.0)));
@@ -234,4 +239,33 @@ fn two_dozen_attackers_are_exact_and_leave_the_crowd_its_share() {
     }
     let errors = crowd.errors(60);
     assert!(BANDS.iter().zip(errors).all(|(from, p95)| p95 <= 0.2 + 0.03 * from), "{errors:?}");
+}
+
+#[test]
+fn under_attack_in_6000_a_slow_link_or_a_late_shard_keeps_the_near_in_place() {
+    let mut crowd = Crowd::new(6000, 1);
+    crowd.attackers = Vec::from_iter(crowd.movers.iter().skip(1).step_by(250).map(|it| it.0));
+    for (budget, every, most) in [(DEFAULT_BUDGET, 2, 1.0), (DEFAULT_BUDGET, 4, 5.0), (384, 1, 4.0)] {
+        (crowd.stage.clients[0].budget, crowd.stage.every) = (budget, every);
+        (0..150).for_each(|_| crowd.tick());
+        let errors = crowd.errors(60);
+        assert!(errors[0] < most, "{budget} bytes every {every} ticks: {errors:?}");
+    }
+    (crowd.stage.clients[0].budget, crowd.stage.every) = (DEFAULT_BUDGET, 2);
+    crowd.stop_and_converge();
+}
+
+#[test]
+fn shedding_detail_saves_the_bytes_of_the_far_and_leaves_the_near_as_they_were() {
+    let mut crowd = Crowd::new(1000, 1);
+    let [whole, shed, recovered] = [false, true, false].map(|is_shedding| {
+        crowd.stage.mirror.shed_detail(is_shedding);
+        let bytes: usize = (0..150).map(|_| (crowd.tick(), crowd.stage.clients[0].last_packet.len()).1).sum();
+        (bytes, crowd.errors(60))
+    });
+    let seen = format!("{whole:?} {shed:?} {recovered:?}");
+    assert!(shed.0 < whole.0 * 85 / 100 && shed.1[..2].iter().all(|&p95| p95 < 0.15), "{seen}");
+    assert!((1.0..4.0).contains(&shed.1[3]) && recovered.1[3] < 0.25, "{seen}");
+    crowd.stage.mirror.shed_detail(true);
+    crowd.stop_and_converge();
 }

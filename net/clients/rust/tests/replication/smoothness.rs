@@ -13,7 +13,7 @@ fn in_a_crowd_with_loss_a_correction_is_never_a_jump() {
     let (mut before, mut steps) = (vec![None; 1000], Vec::new());
     for _ in 0..200 {
         crowd.tick();
-        let Crowd { stage, movers } = &crowd;
+        let Crowd { stage, movers, .. } = &crowd;
         let replica = &stage.clients[0].replica;
         let later = (stage.mirror.tick() as u32 - replica.tick().unwrap()) as f32;
         for ((id, _), before) in movers.iter().zip(&mut before) {

@@ -73,6 +73,8 @@ pub(crate) struct Stage {
     pub(crate) jitter: u64,
     /// The share of ticks in which a client's link is not ready for a packet.
     pub(crate) skips: f32,
+    /// Ticks from one packet to the next.
+    pub(crate) every: u64,
     frames: Frames,
     births: u64,
     views: u8,
@@ -104,6 +106,7 @@ impl Stage {
             duplicates: 0.0,
             jitter: 0,
             skips: 0.0,
+            every: 1,
             frames: Frames::new(tick + 1),
             births: 0,
             views: 0,
@@ -220,6 +223,7 @@ impl Stage {
             client.last_packet.clear();
             client.seen.clear();
             if dice.f32() >= self.skips
+                && now.is_multiple_of(self.every)
                 && self.mirror.write(client.watcher, client.budget, &mut client.last_packet)
             {
                 assert!(client.last_packet.len() <= client.budget.max(REQUIRED_BYTES));

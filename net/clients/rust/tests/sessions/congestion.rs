@@ -120,7 +120,7 @@ fn on_a_slow_link_neither_the_stream_nor_the_state_starves() {
 }
 
 #[test]
-fn a_shard_that_falls_behind_merges_ticks_and_drops_no_input() {
+fn a_shard_that_falls_behind_merges_ticks_sheds_detail_and_drops_no_input() {
     let mut stage = walking(Carrier::Memory, Line::default());
     let limp = |stage: &mut Stage, rounds| {
         for _ in 0..rounds {
@@ -131,7 +131,12 @@ fn a_shard_that_falls_behind_merges_ticks_and_drops_no_input() {
         }
     };
     stage.run(60);
-    limp(&mut stage, 31);
+    limp(&mut stage, 1);
+    stage.run(10);
+    assert_eq!(stage.shard.metrics().overloaded_ticks, 0, "one stall is not overload");
+    limp(&mut stage, 30);
+    stage.run(60);
+    let shed = stage.shard.metrics().overloaded_ticks;
     let after = sample(&mut stage, 60);
     assert!(after.packets_a_second == 30.0 && after.bytes_a_packet > DEFAULT_BUDGET - 40, "{after:?}");
     let metrics = stage.shard.metrics();
@@ -139,7 +144,7 @@ fn a_shard_that_falls_behind_merges_ticks_and_drops_no_input() {
         (metrics.merged_ticks, metrics.inputs_received),
         (31, stage.players[0].session.counts().steps)
     );
-    assert_eq!(metrics.overloaded_ticks, 31);
+    assert!(shed > 30 && metrics.overloaded_ticks == shed, "{shed} {metrics:?}");
 }
 
 #[test]

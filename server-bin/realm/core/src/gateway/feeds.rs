@@ -11,7 +11,7 @@ use super::Gateway;
 use super::entry::InChannel;
 use super::merging::Merging;
 use crate::limits::{FAILOVER_GRACE, LISTING, SILENCE};
-use crate::messages::{Attend, Depart, Keyframe, Missing, Reseat, Ticked};
+use crate::messages::{Attend, Depart, Keyframe, Missing, Reseat, ShedDetail, Ticked};
 use crate::player::{Presence, PresenceChange, Seat};
 
 pub(super) struct Feed {
@@ -44,6 +44,7 @@ impl Gateway {
             }
         });
         routes.on(|this, cx, _, Ticked(instance, frames)| this.ticked(cx.now, instance, frames));
+        routes.on(|this, _, _, ShedDetail(instance)| this.shards.order(Order::ShedDetail { instance }));
         routes.on(|this, cx, _, Reseat(instance, client, avatar)| {
             let Some(feed) = this.feeds.get_mut(&instance) else { return };
             let Some((_, seat)) = feed.clients.get_mut(&client) else { return };

@@ -9,7 +9,9 @@ use throng_schema::record;
 
 use super::driver::Driver;
 use super::instance::Instance;
-use super::overload::Overload;
+use super::overload::{Overload, Shedding};
+use super::pace::Pace;
+use crate::messages::ShedDetail;
 use crate::player::tell_each;
 
 record! {
@@ -21,7 +23,7 @@ message!("pace": MapPace);
 /// How an instance fared between its last two heartbeats.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct LoadReport {
-    overloaded: bool,
+    shedding: Shedding,
     pace_percent: u8,
     /// The dearest first.
     rules: Vec<RuleLoad>,
@@ -38,20 +40,20 @@ struct RuleLoad {
 pub(super) struct Load {
     overload: Overload,
     last_tick: Option<Time>,
-    ticks: u32,
+    pace: Pace,
     pub(super) report: LoadReport,
 }
 
 impl Load {
     pub(super) fn is_shedding(&self) -> bool {
-        self.overload.is_shedding()
+        self.overload.shedding() != Shedding::Nothing
     }
 }
 
 impl Default for Load {
     fn default() -> Self {
-        let report = LoadReport { overloaded: false, pace_percent: 100, rules: Vec::new() };
-        Self { overload: Overload::default(), last_tick: None, ticks: 0, report }
+        let report = LoadReport { shedding: Shedding::Nothing, pace_percent: 100, rules: Vec::new() };
+        Self { overload: Overload::default(), last_tick: None, pace: Pace::default(), report }
     }
 }
 
@@ -61,17 +63,14 @@ impl Instance {
         self.resources.metrics.tick.record(took);
         self.watch.time(took);
         let load = &mut self.load;
-        load.ticks += 1;
         let after = load.last_tick.replace(cx.now).map_or(Duration::ZERO, |last| cx.now - last);
-        if load.overload.follow(took, after, tick_hz) {
-            match load.is_shedding() {
-                true => tracing::warn!(map = self.map, instance = self.id.0, "a map is overloaded"),
-                false => {
-                    tracing::info!(map = self.map, instance = self.id.0, "a map has recovered from overload")
-                }
-            }
+        load.pace.count(after, tick_hz);
+        if load.overload.follow(took, tick_hz) {
+            let shedding = load.overload.shedding();
+            tracing::warn!(map = self.map, instance = self.id.0, ?shedding, "a map is overloaded");
+            self.shed_detail(cx);
         }
-        if self.load.is_shedding() {
+        if self.load.overload.shedding() == Shedding::Thinking {
             self.resources.metrics.ticks_overloaded.add(1);
             self.inputs.push(Input::Overloaded);
         }
@@ -84,8 +83,7 @@ impl Instance {
             Driver::Local(running) => running.take_profile(),
             Driver::Seamless(coordinator) => std::mem::take(&mut coordinator.profile),
         };
-        let (game, ticks) =
-            (self.resources.game.get(), f64::from(std::mem::take(&mut self.load.ticks).max(1)));
+        let (game, ticks) = (self.resources.game.get(), f64::from(self.load.pace.ticks.max(1)));
         let rules = profile.by_rule(&game).into_iter().map(|(rule, cost)| {
             self.resources.metrics.rule_seconds.add(rule, cost.time.as_secs_f64());
             self.resources.metrics.rule_turns.add(rule, cost.turns as f64);
@@ -95,8 +93,8 @@ impl Instance {
                 ms: cost.time.as_secs_f64() * 1e3 / ticks,
             }
         });
-        let (overloaded, percent) = (self.load.is_shedding(), self.load.overload.take_pace());
-        let report = LoadReport { overloaded, pace_percent: percent, rules: rules.collect() };
+        let (shedding, percent) = (self.load.overload.shedding(), self.load.pace.take());
+        let report = LoadReport { shedding, pace_percent: percent, rules: rules.collect() };
         let before = std::mem::replace(&mut self.load.report, report);
         if percent < 100 && before.pace_percent == 100 {
             tracing::warn!(map = self.map, instance = self.id.0, percent, "a map's time is slowed");
@@ -105,5 +103,16 @@ impl Instance {
         if percent < 100 || before.pace_percent < 100 {
             tell_each(cx, self.residents.values().filter_map(|it| it.session), &MapPace { percent });
         }
+        match shedding {
+            Shedding::Nothing if before.shedding != shedding => {
+                tracing::info!(map = self.map, instance = self.id.0, "a map has recovered from overload");
+            }
+            Shedding::Nothing => {}
+            _ => self.shed_detail(cx),
+        }
+    }
+
+    fn shed_detail(&self, cx: &mut Context<Self>) {
+        self.gateways.keys().for_each(|&gateway| cx.send(gateway, ShedDetail(self.id)));
     }
 }

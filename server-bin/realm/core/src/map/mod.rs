@@ -12,6 +12,7 @@ mod listing;
 mod load;
 mod outbox;
 mod overload;
+mod pace;
 mod residents;
 mod running;
 pub mod seamless;

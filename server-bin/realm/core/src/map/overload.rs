@@ -1,6 +1,8 @@
-//! When a map's ticks take too long, so that its rules are to do less; and how fast its time passes even so.
+//! What a map gives up when its ticks take too long: far detail, then mob thinking, and only then time.
 
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use crate::limits::{OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT, RECOVERY_TICKS};
 
@@ -8,59 +10,57 @@ use crate::limits::{OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT, RECOVERY
 const AVERAGE_TICKS: f64 = 8.0;
 /// A tick that takes the time of more is a stall. It counts as no longer, unless stalls keep coming.
 const STALL_TICKS: f64 = 2.0;
-/// A pace over this is a timer's jitter.
-const FULL_PACE_PERCENT: u8 = 95;
+
+/// The last thing that a map has given up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Shedding {
+    #[default]
+    Nothing,
+    /// Its clients go without far detail, which leaves some of the shards' time to it.
+    Detail,
+    /// Its rules are told, too.
+    Thinking,
+}
 
 #[derive(Default)]
 pub(super) struct Overload {
-    is_shedding: bool,
+    shedding: Shedding,
     /// The share of their time that its ticks have lately taken.
     load: f64,
-    /// The ticks in a row that have spoken for a change.
-    streak: u32,
+    /// The ticks since it last shed more, and those in a row that left room to shed less.
+    since: u32,
+    calm: u32,
     /// The ticks since its last two stalls.
     since_stalls: [Option<u32>; 2],
-    /// The ticks since its pace was last asked, and how many their time had room for.
-    ticks: (f64, f64),
-    /// Its pace in the last two of those spans, if that was not full.
-    paces: [Option<u8>; 2],
 }
 
 impl Overload {
-    pub(super) fn is_shedding(&self) -> bool {
-        self.is_shedding
+    pub(super) fn shedding(&self) -> Shedding {
+        self.shedding
     }
 
-    /// Takes a tick that `took` so long, and began `after` the one before. Returns whether that has changed its state.
-    pub(super) fn follow(&mut self, took: Duration, after: Duration, tick_hz: u16) -> bool {
-        let [took, after] = [took, after].map(|span| span.as_secs_f64() * f64::from(tick_hz));
-        self.ticks = (self.ticks.0 + 1.0, self.ticks.1 + after);
+    /// Takes a tick that `took` so long. Returns whether it now sheds more.
+    pub(super) fn follow(&mut self, took: Duration, tick_hz: u16) -> bool {
+        let took = took.as_secs_f64() * f64::from(tick_hz);
         let [last, earlier] =
             self.since_stalls.map(|since| since.map(|it| it + 1).filter(|&it| it < RECOVERY_TICKS));
         self.since_stalls = if took > STALL_TICKS { [Some(0), last] } else { [last, earlier] };
         let most = if earlier.is_some() { 2.0 * AVERAGE_TICKS } else { STALL_TICKS };
         self.load += (took.min(most) - self.load) / AVERAGE_TICKS;
-        let (is_due, ticks) = match self.is_shedding {
-            false => (self.load * 100.0 > OVERLOAD_PERCENT.into(), OVERLOAD_TICKS),
-            true => (self.load * 100.0 < RECOVERY_PERCENT.into(), RECOVERY_TICKS),
-        };
-        self.streak = if is_due { self.streak + 1 } else { 0 };
-        let changes = self.streak == ticks;
-        if changes {
-            (self.is_shedding, self.streak) = (!self.is_shedding, 0);
+        self.since = self.since.saturating_add(1);
+        // Thinking is up to half of the load, so that much must be free before it is taken up again.
+        let room = RECOVERY_PERCENT[usize::from(self.shedding == Shedding::Detail)];
+        self.calm = if self.load * 100.0 < room.into() { self.calm.saturating_add(1) } else { 0 };
+        let before = self.shedding;
+        if self.load * 100.0 > OVERLOAD_PERCENT.into() && self.since >= OVERLOAD_TICKS {
+            self.shedding = if before == Shedding::Nothing { Shedding::Detail } else { Shedding::Thinking };
+            self.since = 0;
+        } else if self.calm >= RECOVERY_TICKS {
+            self.shedding = if before == Shedding::Thinking { Shedding::Detail } else { Shedding::Nothing };
+            self.calm = 0;
         }
-        changes
-    }
-
-    /// How fast its time has passed since this was last called, in percent. It is full unless the span before was
-    /// slow too, so a pause that is over slows no client.
-    pub(super) fn take_pace(&mut self) -> u8 {
-        let (ticks, room) = std::mem::take(&mut self.ticks);
-        if ticks > 0.0 {
-            let pace = (100.0 * ticks / room).round().max(1.0) as u8;
-            self.paces = [(pace <= FULL_PACE_PERCENT).then_some(pace), self.paces[0]];
-        }
-        self.paces[1].and(self.paces[0]).unwrap_or(100)
+        self.shedding > before
     }
 }
 
@@ -70,48 +70,38 @@ mod tests {
 
     const TICK: Duration = Duration::from_millis(40);
 
-    /// Whether it sheds after each tick, without repeats. Shedding halves the work.
-    fn run(overload: &mut Overload, load: f64, ticks: usize) -> Vec<bool> {
+    /// What it sheds after each tick, without repeats. Shedding thinking halves the work.
+    fn run(overload: &mut Overload, load: f64, ticks: usize) -> Vec<Shedding> {
         let mut stages = Vec::from_iter((0..ticks).map(|_| {
-            let took = TICK.mul_f64(if overload.is_shedding() { load / 2.0 } else { load });
-            overload.follow(took, took.max(TICK), 25);
-            overload.is_shedding()
+            let took =
+                TICK.mul_f64(if overload.shedding() == Shedding::Thinking { load / 2.0 } else { load });
+            overload.follow(took, 25);
+            overload.shedding()
         }));
         stages.dedup();
         stages
     }
 
     #[test]
-    fn it_sheds_holds_there_and_recovers() {
+    fn it_sheds_in_order_holds_there_and_recovers_in_order() {
         let mut overload = Overload::default();
-        assert_eq!(run(&mut overload, 0.8, 300), [false]);
-        assert_eq!(run(&mut overload, 1.0, 600), [false, true]);
-        assert_eq!(overload.take_pace(), 100);
-        for pace in [100, 50] {
-            run(&mut overload, 4.0, 25);
-            assert_eq!(overload.take_pace(), pace);
-        }
-        assert_eq!(run(&mut overload, 0.5, 300), [true, false]);
-        assert_eq!(overload.take_pace(), 100);
+        assert_eq!(run(&mut overload, 0.8, 300), [Shedding::Nothing]);
+        assert_eq!(run(&mut overload, 1.0, 600), [Shedding::Nothing, Shedding::Detail, Shedding::Thinking]);
+        assert_eq!(run(&mut overload, 0.5, 300), [Shedding::Thinking, Shedding::Detail, Shedding::Nothing]);
     }
 
     #[test]
-    fn a_load_that_comes_in_spikes_is_shed_and_its_pace_is_the_mean() {
+    fn a_load_that_comes_in_spikes_is_shed() {
         let mut overload = Overload::default();
-        let paces = [(); 3].map(|()| {
-            for took in (0..30).map(|tick| if tick % 15 == 0 { TICK * 31 } else { TICK / 10 }) {
-                overload.follow(took, took.max(TICK), 25);
-            }
-            overload.take_pace()
-        });
-        assert_eq!((overload.is_shedding(), paces), (true, [100, 33, 33]));
+        (0..90).for_each(|tick| _ = overload.follow(if tick % 15 == 0 { TICK * 31 } else { TICK / 10 }, 25));
+        assert_eq!(overload.shedding(), Shedding::Thinking);
     }
 
     #[test]
     fn a_stall_is_no_overload() {
         let mut overload = Overload::default();
         run(&mut overload, 0.5, 50);
-        assert_eq!(run(&mut overload, 100.0, 2), [false]);
-        assert_eq!((run(&mut overload, 0.5, 50), overload.take_pace()), (vec![false], 100));
+        assert_eq!(run(&mut overload, 100.0, 2), [Shedding::Nothing]);
+        assert_eq!(run(&mut overload, 0.5, 50), [Shedding::Nothing]);
     }
 }
