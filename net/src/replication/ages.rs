@@ -114,6 +114,8 @@ impl Ages {
         self.rounds = self.rounds.wrapping_add(1);
         let passed = now - std::mem::replace(&mut self.tick, now);
         let waits = waits(self.rounds, passed);
+        // With rounds far apart, a wrong guess could be forgotten before its turn comes.
+        let waiting = u8x16::splat(if passed > 1 { OVERDUE } else { 0 });
         // Few others have just read the blocks of a quiet view, and they are best waited for together.
         for (&index, page) in self.indices.iter().zip(&self.pages).filter(|_| is_quiet) {
             let moving = movers.active[index as usize] & page.present();
@@ -133,8 +135,9 @@ impl Ages {
                     _ => movers.blocks.limits(4 * index as usize + at, sight, waits, now),
                 };
                 let older = older(*ages, passed);
-                let is_past = older.cast_signed().simd_gt(limit.cast_signed()) & !must_wait;
-                *ages = older & !is_past.cast_unsigned();
+                let is_wrong = older.cast_signed().simd_gt(limit.cast_signed());
+                let is_past = is_wrong & !must_wait;
+                *ages = older.max(is_wrong.cast_unsigned() & waiting) & !is_past.cast_unsigned();
                 past |= u64::from(is_past.to_bitmask()) << (16 * at);
             }
             due.push_page(index, past);

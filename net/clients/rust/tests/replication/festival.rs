@@ -251,7 +251,9 @@ fn under_attack_in_6000_a_slow_link_or_a_late_shard_keeps_the_near_in_place() {
         let errors = crowd.errors(60);
         assert!(errors[0] < most, "{budget} bytes every {every} ticks: {errors:?}");
     }
-    (crowd.stage.clients[0].budget, crowd.stage.every) = (DEFAULT_BUDGET, 2);
+    (crowd.stage.clients[0].budget, crowd.stage.every) = (DEFAULT_BUDGET, 4);
+    // The exact places of 6,000 take a hundred packets.
+    crowd.stage.run(400);
     crowd.stop_and_converge();
 }
 
