@@ -17,11 +17,14 @@ fn the_clock_is_right_within_a_tick_despite_latency_jitter_and_loss() {
         stage.enter(Line { latency_ms: 150, jitter_ms: 30, loss: 0.1, bottleneck: None });
         assert!(error(&stage) < -4.0, "it begins late by the way from the server");
         stage.run(90);
-        for _ in 0..60 {
+        let mut round_trips = Vec::from_iter((0..60).map(|_| {
             stage.run(30);
             assert!(error(&stage).abs() < 1.0, "{carrier:?}: {}", error(&stage));
-        }
-        let round_trip = stage.players[0].stay().clock().round_trip().unwrap();
+            stage.players[0].stay().clock().round_trip().unwrap()
+        }));
+        // One reading is of eight pings, of which QUIC's own dice may have lost most.
+        round_trips.sort();
+        let round_trip = round_trips[30];
         assert!((300..420).contains(&round_trip.as_millis()), "{round_trip:?}");
     }
 }
