@@ -32,6 +32,9 @@ struct Args {
     /// Bytes in a packet, as on a slow link
     #[arg(long, default_value_t = DEFAULT_BUDGET, conflicts_with = "full_rate")]
     budget: usize,
+    /// The percent of the avatars that are in a jump at any time
+    #[arg(long, default_value_t = 0)]
+    jumping: u8,
     /// Ticks from one packet to the next, as from a late shard
     #[arg(long, default_value_t = 1)]
     every: u64,
@@ -48,12 +51,24 @@ struct Args {
 
 fn main() -> anyhow::Result<()> {
     let Args {
-        workload, avatars, full_rate, record, loss, threads, shed, budget, every, ticks, json, ..
+        workload,
+        avatars,
+        full_rate,
+        record,
+        loss,
+        threads,
+        shed,
+        budget,
+        jumping,
+        every,
+        ticks,
+        json,
+        ..
     } = Args::parse();
     let avatars = avatars.unwrap_or(if workload.is_open_country() { 2000 } else { 1000 });
     let progress = |step: &str| eprintln!("{workload:?}, {avatars} avatars: {step}");
     let report = crowd::run(
-        &Options { workload, avatars, full_rate, record, loss, threads, shed, budget, every, ticks },
+        &Options { workload, avatars, full_rate, record, loss, threads, shed, budget, jumping, every, ticks },
         progress,
     )?;
     println!(

@@ -19,8 +19,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     count: u32,
     /// dog (each ends on its first kill), plaza (all run about the plaza), festival (all move there as players
-    /// do), roam (the starting map), social (they whisper and trade) or quest (parties of five do every quest, and
-    /// end), or one of the game's own
+    /// do), roam (the starting map), social (they whisper and trade), adventure (rogues tour the highlands) or
+    /// quest (parties of five do every quest, and end), or one of the game's own
     /// [default: the game's first, or roam]
     #[arg(long, value_name = "NAME")]
     script: Option<String>,
@@ -115,6 +115,10 @@ fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "kills      {}", report.kills)?;
     if report.quests > 0 {
         writeln!(out, "quests     {}", report.quests)?;
+    }
+    if !report.did.is_empty() {
+        let deeds = Vec::from_iter(report.did.iter().map(|(deed, count)| format!("{deed} {count}")));
+        writeln!(out, "did        {}", deeds.join(", "))?;
     }
     if report.whispers > 0 {
         writeln!(out, "whispers   {}", report.whispers)?;

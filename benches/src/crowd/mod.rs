@@ -191,10 +191,12 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     ensure!((OBSERVERS..=50_000).contains(&options.avatars), "there must be {OBSERVERS} to 50,000 avatars");
     ensure!((1..=64).contains(&options.threads), "there must be 1 to 64 threads");
     ensure!((1..=8).contains(&options.every), "there must be a packet every 1 to 8 ticks");
+    let may_jump = if options.workload.is_open_country() { 0 } else { 90 };
+    ensure!(options.jumping <= may_jump, "up to 90% can be jumping, and only in the plaza");
     ensure!(options.ticks > 0, "there must be a tick to time");
     ensure!((0.0..=0.5).contains(&options.loss), "the loss must be a share from 0 to 0.5");
     progress("baking the map");
-    let setting = Setting::new(options.workload)?;
+    let setting = Setting { jumping: options.jumping, ..Setting::new(options.workload)? };
     let mut sim = Sim::new(&setting.game, setting.map, 1)?;
     let began = Instant::now();
     sim.set_workers(&Workers::new(options.threads));
@@ -236,11 +238,13 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     progress("timing");
     let (mut ticks, mut quality, mut bytes, mut awake) = (Vec::new(), Quality::default(), 0, 0);
     let moving_percent = if options.workload.is_erratic() { 70 } else { 90 };
-    let mut moved = 0;
+    let (mut moved, mut airborne) = (0, 0);
     crowd.sim.take_profile();
     for _ in 0..options.ticks {
         ticks.push(crowd.tick(true)?);
         moved += crowd.runners.iter().filter(|runner| crowd.truth.has_moved(runner.avatar)).count();
+        airborne +=
+            crowd.runners.iter().filter(|runner| crowd.truth.position(runner.avatar).y > 0.05).count();
         bytes += crowd.shards.iter().map(|shard| shard.packets.len()).sum::<usize>();
         awake += crowd.sim.awake();
         for (observer, truth) in crowd.observers() {
@@ -253,6 +257,11 @@ pub fn run(options: &Options, progress: impl Fn(&str)) -> Result<Report> {
     let (profile, hash) = (crowd.sim.take_profile(), format!("{:016x}", crowd.sim.hash()));
     let moved = 100 * moved / (options.ticks * options.avatars);
     ensure!(moved >= moving_percent, "only {moved}% of the avatars moved, so this is not the workload");
+    let airborne = 100.0 * airborne as f32 / (options.ticks * options.avatars) as f32;
+    ensure!(
+        airborne >= 0.95 * f32::from(options.jumping),
+        "only {airborne:.1}% of the avatars were in the air"
+    );
     crowd.observers().for_each(|(observer, truth)| observer.finish(truth, &mut quality));
     // A peak from the bake would hide the clients' own.
     let after = memory("VmHWM:").filter(|&peak| Some(peak) > peak_before).or(memory("VmRSS:"));

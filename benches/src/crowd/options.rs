@@ -24,6 +24,8 @@ pub struct Options {
     pub shed: Option<Shed>,
     /// Bytes in a packet, as on a slow link.
     pub budget: usize,
+    /// The percent of the avatars that are in a jump at any time.
+    pub jumping: u8,
     /// Ticks from one packet to the next, as from a late shard.
     pub every: u64,
     /// Timed ticks.
@@ -42,6 +44,7 @@ impl Options {
             threads: 1,
             shed: None,
             budget: DEFAULT_BUDGET,
+            jumping: 0,
             every: 1,
             ticks: 600,
         }

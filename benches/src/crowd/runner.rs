@@ -2,7 +2,10 @@
 
 use glam::Vec3Swizzles;
 use throng_bots::{Festival, turned_back};
-use throng_schema::{EntityId, encode, movement::Move};
+use throng_schema::{
+    EntityId, encode,
+    movement::{Action, Maneuver, Move},
+};
 use throng_sim::{Input, rules::Cast};
 
 use super::{
@@ -11,6 +14,8 @@ use super::{
 };
 
 const CAST_TICKS: u64 = 45;
+/// Of the stock game's jump.
+const AIRBORNE_TICKS: u64 = 19;
 
 /// Runs in arcs, or moves as in the festival.
 pub(super) struct Runner {
@@ -49,11 +54,13 @@ impl Runner {
             let heading = self.step.heading.wrapping_add_signed(self.turn);
             self.step.heading = turned_back(heading, place, setting.half_side);
         }
-        inputs.push(Input::Command {
-            avatar: self.avatar,
-            command: setting.step,
-            payload: encode(&self.step),
-        });
+        let (command, payload) = match (100 * AIRBORNE_TICKS).checked_div(setting.jumping.into()) {
+            Some(period) if self.ticks.is_multiple_of(period) => {
+                (setting.maneuver, encode(&Maneuver { step: self.step, action: Action::Up as u8 }))
+            }
+            _ => (setting.step, encode(&self.step)),
+        };
+        inputs.push(Input::Command { avatar: self.avatar, command, payload });
         if matches!(setting.workload, Workload::Brawl | Workload::Marches)
             && self.ticks.is_multiple_of(CAST_TICKS)
         {

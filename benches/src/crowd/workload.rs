@@ -57,7 +57,10 @@ pub(super) struct Setting {
     /// Runners keep within this of the origin, on both axes.
     pub(super) half_side: f32,
     pub(super) step: CommandId,
+    pub(super) maneuver: CommandId,
     pub(super) cast: CommandId,
+    /// The percent of the runners that are in a jump at any time.
+    pub(super) jumping: u8,
 }
 
 /// The square is the plaza without its portal. The dead would neither run nor cast, so nobody has little enough
@@ -121,7 +124,8 @@ impl Setting {
         let (map, half_side) = workload.country().map_or(("square", 30.0), |it| ("world", it.0 / 2.0 - 5.0));
         let game = Game::load(plugins.clone(), assets)?;
         let command = |name| game.schema().command(name).context("the stock game lacks a command");
-        Ok(Self { workload, map, half_side, step: command("move")?, cast: command("cast")?, plugins, game })
+        let (step, maneuver, cast) = (command("move")?, command("maneuver")?, command("cast")?);
+        Ok(Self { workload, map, half_side, step, maneuver, cast, jumping: 0, plugins, game })
     }
 
     /// Avatars spread evenly. The first `observers` stand in a square grid that reaches the corners.

@@ -1,17 +1,17 @@
 //! The forms in which a packet gives a motion: exact, or coarse in fewer bits.
 
 use glam::{UVec3, Vec3};
-use throng_schema::{Pose, Scene, ValueError, varint};
+use throng_schema::{Pose, Scene, ValueError, limits::HEADROOM_METRES, movement::GRAVITY, varint};
 
 use crate::{
     bits::{BitReader, WORD, Word, bit_length, low},
-    motion::{Motion, SPEED_BITS, TURN_BITS, Velocity},
+    motion::{FALLING, Motion, SPEED_BITS, TURN_BITS, Velocity},
 };
 
 pub const STEPS_A_METRE: f32 = 64.0;
-/// Missiles fly above the highest ground.
-const HEADROOM: f32 = 2.0;
 const CLIMB_BITS: u32 = 12;
+/// A coarse form has these bits of a fall's climb, without so many low ones.
+const COARSE_CLIMB: (u32, u32) = (7, 3);
 const HEADING_BITS: u32 = 12;
 const FACING_BITS: u32 = 8;
 const COARSE_FACING_BITS: u32 = 5;
@@ -39,6 +39,8 @@ pub struct Lattice {
     origin: Vec3,
     bits: UVec3,
     most: Vec3,
+    /// Metres a tick squared.
+    pub gravity: f32,
 }
 
 /// The exact form of a motion, but for its age.
@@ -67,9 +69,10 @@ impl Exact {
 impl Lattice {
     /// The scene must have passed its check.
     pub fn new(scene: &Scene) -> Self {
-        let steps = (scene.bounds[1] - scene.bounds[0] + Vec3::Y * HEADROOM) * STEPS_A_METRE;
+        let steps = (scene.bounds[1] - scene.bounds[0] + Vec3::Y * HEADROOM_METRES) * STEPS_A_METRE;
         let bits = steps.ceil().as_uvec3().map(bit_length);
-        Self { origin: scene.bounds[0], bits, most: bits.map(|bits| (1 << bits) - 1).as_vec3() }
+        let gravity = GRAVITY / f32::from(scene.tick_hz.max(1)).powi(2);
+        Self { gravity, origin: scene.bounds[0], bits, most: bits.map(|bits| (1 << bits) - 1).as_vec3() }
     }
 
     #[inline]
@@ -99,9 +102,9 @@ impl Lattice {
             UVec3::new(reader.take(self.bits.x)?, reader.take(self.bits.y)?, reader.take(self.bits.z)?);
         let pose = Pose { position: self.position(steps), facing: angle(reader, FACING_BITS)? };
         let teleport = Some(reader.take(TELEPORT_BITS)? as u8);
-        let rounding = 1.0 / STEPS_A_METRE;
+        let (rounding, gravity) = (1.0 / STEPS_A_METRE, self.gravity);
         if !reader.flag()? {
-            return Ok(Motion { pose, velocity: Velocity::default(), age: 0, teleport, rounding });
+            return Ok(Motion { pose, velocity: Velocity::default(), age: 0, teleport, rounding, gravity });
         }
         let velocity = Velocity {
             heading: angle(reader, HEADING_BITS)?,
@@ -109,7 +112,7 @@ impl Lattice {
             turn: reader.signed(TURN_BITS)? as i8,
             climb: reader.signed(CLIMB_BITS)? as i16,
         };
-        Ok(Motion { pose, velocity, age: reader.take(AGE_BITS)? as u8, teleport, rounding })
+        Ok(Motion { pose, velocity, age: reader.take(AGE_BITS)? as u8, teleport, rounding, gravity })
     }
 
     /// Reads the form of that precision. All but the exact one need the packet's basis.
@@ -145,12 +148,16 @@ impl Lattice {
                     (coarse.read_turn(reader)?, reader.take(SPEED_BITS)? as u16);
                 facing = angle(reader, COARSE_FACING_BITS)?;
             }
+            if velocity.is_falling() {
+                velocity.climb = (reader.signed(COARSE_CLIMB.0)? << COARSE_CLIMB.1) as i16;
+            }
         }
         Ok(Motion {
             pose: Pose { position: self.position(steps), facing },
             velocity,
             age: 0,
             teleport: None,
+            gravity: self.gravity,
             rounding: (1 << coarse.shift) as f32 / STEPS_A_METRE,
         })
     }
@@ -205,11 +212,13 @@ impl Coarse {
     #[inline]
     pub fn word(&self, basis: &Basis, steps: UVec3, facing: u16, velocity: Velocity) -> Option<Word> {
         let (bits, shifts, dropped) = (self.bits(basis.span), self.shifts(), TURN_BITS - self.turn_bits);
-        let turn = ((velocity.turn + (1 << dropped >> 1)) >> dropped).min((1 << (self.turn_bits - 1)) - 1);
+        let most = (1 << (self.turn_bits - 1)) - 1;
+        let turn = ((velocity.turn + (1 << dropped >> 1)) >> dropped).clamp(-most, most);
+        let turn = if velocity.is_falling() { FALLING >> dropped } else { turn };
         let strafes =
             (facing.wrapping_sub(velocity.heading) as i16).unsigned_abs() > 1 << (16 - COARSE_FACING_BITS);
         let (word, turn) = (Word::default(), turn as u8);
-        let (heading, how) = if velocity.speed == 0 {
+        let (heading, how) = if velocity.speed == 0 && !velocity.is_falling() {
             (facing, word.then(0b011u8, 3))
         } else if strafes || velocity.speed.abs_diff(basis.speed) > 1 {
             let word = word.then(0b111u8, 3).then(turn, self.turn_bits).then(velocity.speed, SPEED_BITS);
@@ -218,6 +227,12 @@ impl Coarse {
             (velocity.heading, word.then(0b01u8, 2).then(turn, self.turn_bits))
         } else {
             (velocity.heading, word.then(false, 1))
+        };
+        let climb = (velocity.climb + (1 << COARSE_CLIMB.1 >> 1)) >> COARSE_CLIMB.1;
+        let how = match velocity.is_falling() {
+            true if climb.unsigned_abs() >= 1 << (COARSE_CLIMB.0 - 1) => return None,
+            true => how.then(climb as u16, COARSE_CLIMB.0),
+            false => how,
         };
         (bits.element_sum() + self.heading_bits + how.bits() <= WORD).then(|| {
             let place =
@@ -270,7 +285,8 @@ mod tests {
                 Basis { corner: corner_steps, span: lattice.steps(corner + span) - corner_steps, speed: 171 };
             let (heading, speed) = (rng.choice([pose.facing, 9]).unwrap(), rng.choice([171, 2047]).unwrap());
             let moving = Velocity { heading, speed, turn: rng.choice([0, -31, 31]).unwrap(), climb: -2047 };
-            let velocity = rng.choice([moving, Velocity::default()]).unwrap();
+            let falling = Velocity { turn: FALLING, climb: rng.i16(-600..600), ..moving };
+            let velocity = rng.choice([moving, falling, Velocity::default()]).unwrap();
             for precision in 0..=FINE.0 {
                 let (mut out, coarse) =
                     (Vec::new(), precision.checked_sub(1).map(|index| COARSE.get(index).unwrap_or(&FINE.1)));
@@ -289,6 +305,8 @@ mod tests {
                 assert!(
                     read.velocity.speed == velocity.speed && read.velocity.turn.abs_diff(velocity.turn) <= 3
                 );
+                assert_eq!(read.velocity.is_falling(), velocity.is_falling());
+                assert!(!velocity.is_falling() || read.velocity.climb.abs_diff(velocity.climb) <= 4);
                 assert!(
                     out.len() <= EXACT_BYTES && (coarse.is_some() || read.velocity.climb == velocity.climb)
                 );

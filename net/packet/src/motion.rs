@@ -14,6 +14,8 @@ pub const SPEED_UNITS: f32 = 1024.0;
 pub const TURN_UNIT: i16 = 40;
 pub const SPEED_BITS: u32 = 11;
 pub const TURN_BITS: u32 = 6;
+/// In place of a turn: it goes straight, and gravity lessens its climb before each step.
+pub const FALLING: i8 = -(1 << (TURN_BITS - 1));
 
 /// How an entity moves in a tick. The default stands still.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,12 +32,18 @@ impl Velocity {
     /// Whether it goes nowhere.
     #[inline]
     pub fn is_still(self) -> bool {
-        self.speed == 0 && self.climb == 0
+        self.speed == 0 && self.climb == 0 && !self.is_falling()
+    }
+
+    /// Whether it is in a jump or a fall.
+    #[inline]
+    pub fn is_falling(self) -> bool {
+        self.turn == FALLING
     }
 
     #[inline]
     pub fn headings_a_tick(self) -> i16 {
-        i16::from(self.turn) * TURN_UNIT
+        if self.is_falling() { 0 } else { i16::from(self.turn) * TURN_UNIT }
     }
 
     /// Its last step, in metres.
@@ -65,6 +73,8 @@ pub struct Motion {
     pub teleport: Option<u8>,
     /// The metres that x and z are multiples of.
     pub rounding: f32,
+    /// Metres a tick squared, if it is falling.
+    pub gravity: f32,
 }
 
 impl Motion {
@@ -86,8 +96,10 @@ impl Motion {
         let chord = if turn == 0 { count } else { (half * count).sin() / half.sin() };
         let way = Vec2::from_angle(radians(velocity.heading.into()) + half * (count + 1.0));
         let way = way * chord * f32::from(velocity.speed);
+        let fallen = if velocity.is_falling() { self.gravity * count * (count + 1.0) / 2.0 } else { 0.0 };
         Pose {
-            position: position + Vec3::new(way.y, f32::from(velocity.climb) * count, way.x) / SPEED_UNITS,
+            position: position + Vec3::new(way.y, f32::from(velocity.climb) * count, way.x) / SPEED_UNITS
+                - Vec3::Y * fallen,
             facing: facing.wrapping_add_signed(turn.wrapping_mul(steps as i16)),
         }
     }
@@ -99,11 +111,19 @@ mod tests {
 
     #[test]
     fn a_guess_is_the_sum_of_its_steps() {
-        for turn in [0, 1, -17, 31] {
+        for turn in [0, 1, -17, 31, FALLING] {
             let mut velocity = Velocity { heading: 5000, speed: 171, turn, climb: 20 };
-            let motion = Motion { pose: Pose::default(), velocity, age: 2, teleport: None, rounding: 0.0 };
+            let motion = Motion {
+                pose: Pose::default(),
+                velocity,
+                age: 2,
+                teleport: None,
+                rounding: 0.0,
+                gravity: 0.02,
+            };
             let mut position = Vec3::ZERO;
-            for _ in 0..52 {
+            for step in 1..=52 {
+                position.y -= if velocity.is_falling() { 0.02 * step as f32 } else { 0.0 };
                 velocity.heading = velocity.heading.wrapping_add_signed(velocity.headings_a_tick());
                 position += velocity.step();
             }

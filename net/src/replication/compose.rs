@@ -254,6 +254,9 @@ impl Composer<'_> {
             subscription.catch_up(&feed.corrector.ages);
         }
         subscription.tick = self.table.now;
+        for &handle in feed.withheld.iter().filter(|&&handle| holdings.page_holding(handle).is_some()) {
+            subscription.pending.insert(handle);
+        }
         if feed.bytes.is_empty() {
             return None;
         }
@@ -332,10 +335,10 @@ impl Composer<'_> {
     }
 
     fn events(&mut self, limit: usize) {
-        let Viewer { avatar, involved, hint, .. } = &mut *self.viewer;
+        let Viewer { avatar, involved, hint, holdings, .. } = &mut *self.viewer;
         let radius =
             self.round.radius.min(if self.round.corrections.is_shedding { FAR_METRES } else { f32::MAX });
-        let listener = Listener { own: *avatar, involved, place: self.place, radius, hint };
+        let listener = Listener { own: *avatar, involved, place: self.place, radius, hint, holdings };
         self.round.events.write(listener, &mut self.round.found, self.out, limit);
     }
 

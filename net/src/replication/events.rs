@@ -5,6 +5,7 @@ use throng_schema::{Event, varint};
 
 use super::{
     EVENTS,
+    holdings::Holdings,
     nearest::{Found, Grid, Search},
     packet::{self, Section},
     table::{Handle, Table},
@@ -19,6 +20,10 @@ struct Entry {
     subject: Handle,
     other: Option<Handle>,
     bytes: std::ops::Range<usize>,
+    /// Where the other party is in those.
+    other_at: std::ops::Range<usize>,
+    /// Whether the subject is veiled, and whether the other party is, as of this round.
+    veiled: [bool; 2],
 }
 
 #[derive(Default)]
@@ -38,6 +43,7 @@ pub(super) struct Listener<'a> {
     pub(super) place: Vec2,
     pub(super) radius: f32,
     pub(super) hint: &'a mut f32,
+    pub(super) holdings: &'a Holdings,
 }
 
 impl Events {
@@ -66,13 +72,25 @@ impl Events {
         let start = self.bytes.len();
         varint::write(&mut self.bytes, event.kind.0.into());
         varint::write(&mut self.bytes, subject.into());
+        let before = self.bytes.len();
         varint::write(&mut self.bytes, other.map_or(0, |other| u64::from(other) + 1));
+        let other_at = before..self.bytes.len();
         self.bytes.extend_from_slice(&event.payload);
-        self.entries.push(Entry { subject, other, bytes: start..self.bytes.len() });
+        self.entries.push(Entry {
+            subject,
+            other,
+            bytes: start..self.bytes.len(),
+            other_at,
+            veiled: [false; 2],
+        });
         Some(self.entries.len() as u32 - 1)
     }
 
     pub(super) fn prepare(&mut self, table: &Table, radius: f32) {
+        for entry in &mut self.entries {
+            entry.veiled =
+                [Some(entry.subject), entry.other].map(|it| it.is_some_and(|it| table.movers.is_veiled(it)));
+        }
         // Where they are far apart, large squares make a search of the whole radius a few rows.
         for square in [radius.max(SQUARE), SQUARE].into_iter().filter(|_| !self.entries.is_empty()) {
             self.grid.fill(
@@ -89,7 +107,20 @@ impl Events {
     pub(super) fn write(&self, listener: Listener<'_>, found: &mut Found, out: &mut Vec<u8>, limit: usize) {
         let mut section = Section::new(packet::EVENTS);
         let mut push = |out: &mut Vec<u8>, entry: &Entry| {
-            section.push(out, limit, |out| out.extend_from_slice(&self.bytes[entry.bytes.clone()]))
+            let lacks = |handle| listener.holdings.page_holding(handle).is_none();
+            if entry.veiled[0] && lacks(entry.subject) {
+                return;
+            }
+            if !(entry.veiled[1] && entry.other.is_some_and(lacks)) {
+                section.push(out, limit, |out| out.extend_from_slice(&self.bytes[entry.bytes.clone()]));
+            } else if entry.subject == listener.own {
+                // Its payload may say what struck, so only the victim gets it, and without the one who did.
+                let (before, after) =
+                    (entry.bytes.start..entry.other_at.start, entry.other_at.end..entry.bytes.end);
+                section.push(out, limit, |out| {
+                    out.extend([&self.bytes[before], &[0], &self.bytes[after]].concat())
+                });
+            }
         };
         for &index in listener.involved {
             push(out, &self.entries[index as usize]);

@@ -49,6 +49,8 @@ pub(super) struct Feed {
     /// Its sections of this tick, and whom they correct.
     pub(super) bytes: Vec<u8>,
     pub(super) corrected: Arc<Set>,
+    /// The veiled ones that are due in this tick. Each subscriber that holds one is sent it alone.
+    pub(super) withheld: Vec<Handle>,
     /// Those that may be near a subscriber, and the tick that this is of.
     near: (u32, Set),
 }
@@ -65,6 +67,11 @@ impl Feed {
             (&mut self.corrector, SIZES[usize::from(self.key.size)]);
         let sight = corrections.find(ages, *slope, self.centre, table);
         self.bytes.clear();
+        self.withheld.clear();
+        if !table.veils.is_empty() {
+            self.withheld.extend(corrections.due.extract_if(.., |handle| table.movers.is_veiled(*handle)));
+            self.withheld.iter().for_each(|&handle| corrections.found.remove(handle));
+        }
         let is_coarse = !corrections.would_fit(size);
         if is_coarse {
             table.write_basis(&mut self.bytes, self.centre);
@@ -185,6 +192,7 @@ impl Feeds {
             previous: 0,
             bytes: Vec::new(),
             corrected,
+            withheld: Vec::new(),
             near: Default::default(),
         });
         self.by_key.insert(key, id);

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::motion::{SPEED_BITS, SPEED_UNITS, TURN_BITS, TURN_UNIT, Velocity, radians};
+use super::motion::{FALLING, SPEED_BITS, SPEED_UNITS, TURN_BITS, TURN_UNIT, Velocity, radians};
 
 /// An entity may move only once in this many ticks, as a strolling mob does, and still count as moving.
 const LONGEST_STRIDE: u32 = 4;
@@ -12,6 +12,8 @@ const TELEPORT: f32 = ((1 << SPEED_BITS) - 1) as f32 / SPEED_UNITS;
 const TELEPORT_TICKS: u32 = 60;
 /// Metres a tick that one step from rest is believed to go on at. A longer one may be a single shove.
 const SUDDEN: f32 = 0.4;
+/// A rise of this many times one tick's gravity, all at once, is taken for a jump.
+const TAKE_OFF: f32 = 5.0;
 /// For this many ticks after a player's step came late, a tick without one is not taken for a stop.
 const JITTER_TICKS: u32 = 300;
 
@@ -29,6 +31,9 @@ pub(super) struct Gait {
     /// As measured at its last move: metres and headings a tick.
     pace: f32,
     curve: i16,
+    /// Its last rise, and whether that was by gravity less than the one before, or the start of a jump.
+    rise: f32,
+    was_falling: bool,
     jittery_until: u32,
 }
 
@@ -44,6 +49,8 @@ impl Default for Gait {
             gap,
             pace: 0.0,
             curve: 0,
+            rise: 0.0,
+            was_falling: false,
             jittery_until: 0,
         }
     }
@@ -56,9 +63,9 @@ impl Gait {
         if now - self.teleported <= TELEPORT_TICKS { self.mark } else { 0 }
     }
 
-    /// Takes a tick in which it moved.
+    /// Takes a tick in which it moved. Gravity is in metres a tick squared.
     #[inline]
-    pub(super) fn step(&mut self, moved: Vec3, now: u32) {
+    pub(super) fn step(&mut self, moved: Vec3, gravity: f32, now: u32) {
         let gap = now - std::mem::replace(&mut self.stepped, now);
         if gap <= LONGEST_STRIDE && self.pace > 0.0 {
             // One long gap is a late input. Two in a row are a longer stride.
@@ -67,8 +74,14 @@ impl Gait {
                 self.jittery_until = now.saturating_add(JITTER_TICKS);
             }
         } else {
-            self.pace = 0.0;
+            (self.pace, self.rise) = (0.0, 0.0);
         }
+        // A single such change is the brow of a hill, and only a repeated one is a fall.
+        let change = moved.y - std::mem::replace(&mut self.rise, moved.y);
+        let (falls, jumps) =
+            ((change + gravity).abs() < 0.1 * gravity, change.min(moved.y) > TAKE_OFF * gravity);
+        let jumps = jumps && moved.y > moved.xz().length() / 2.0 && self.stride == 1;
+        let is_falling = std::mem::replace(&mut self.was_falling, falls || jumps) && falls || jumps;
         let (step, before) = (moved / f32::from(self.stride), std::mem::take(&mut self.velocity));
         let (pace, curve) = (step.length(), std::mem::take(&mut self.curve));
         if pace >= TELEPORT || pace.is_nan() {
@@ -90,7 +103,7 @@ impl Gait {
         self.velocity = Velocity {
             heading,
             speed: (step.xz().length() * SPEED_UNITS + 0.5) as u16,
-            turn: (turn + 0.5f32.copysign(turn)) as i8,
+            turn: if is_falling { FALLING } else { (turn + 0.5f32.copysign(turn)) as i8 },
             climb: (step.y * SPEED_UNITS + 0.5f32.copysign(step.y)) as i16,
         };
     }
@@ -104,7 +117,9 @@ impl Gait {
     /// Takes a tick in which it did not move, and says whether that shows it to have stopped.
     #[inline]
     pub(super) fn pause(&mut self, now: u32) -> bool {
-        let stops = !self.velocity.is_still() && now >= self.overdue();
+        // At the top of a jump on the spot, it may not move for one tick.
+        let stops =
+            !self.velocity.is_still() && now >= self.overdue() + u32::from(self.velocity.is_falling());
         if stops {
             self.velocity = Velocity::default();
         }
@@ -144,7 +159,7 @@ mod tests {
         let mut gait = Gait::default();
         let speeds = (1..).zip(ticks.chars()).map(|(now, tick)| {
             match tick {
-                '>' => gait.step(Vec3::X / 6.0, now),
+                '>' => gait.step(Vec3::X / 6.0, 0.02, now),
                 _ => drop(gait.pause(now)),
             }
             gait.velocity.speed
@@ -156,6 +171,20 @@ mod tests {
     fn a_stop_shows_at_once_and_a_slow_stride_is_learnt() {
         assert_eq!(speeds(">>>.."), [171, 171, 171, 0, 0]);
         assert_eq!(speeds(">..>..>...")[3..], [57, 57, 57, 57, 57, 57, 0]);
+    }
+
+    #[test]
+    fn a_jump_is_known_at_once_and_a_fall_in_its_second_tick() {
+        let falling = |rises: &[f32]| {
+            let mut gait = Gait::default();
+            let steps = (1..).zip(rises).map(|(now, &rise)| {
+                gait.step(Vec3::new(0.16, rise, 0.0), 0.02, now);
+                u8::from(gait.velocity.is_falling())
+            });
+            Vec::from_iter(steps)
+        };
+        assert_eq!(falling(&[0.0, 0.22, 0.2, 0.18, 0.0, 0.0]), [0, 1, 1, 1, 0, 0]);
+        assert_eq!(falling(&[0.0, -0.02, -0.02, -0.04, -0.06, -0.08]), [0, 0, 0, 0, 1, 1]);
     }
 
     #[test]

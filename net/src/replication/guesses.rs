@@ -34,12 +34,14 @@ struct Guess {
     rotation: Vec2,
     facing: u16,
     turn: i16,
+    /// Metres a tick squared, or 0 unless it falls.
+    gravity: f32,
     /// The last tick whose update gives it.
     until: u32,
 }
 
 impl Guess {
-    fn new(pose: Pose, velocity: Velocity, step: Vec3, until: u32) -> Self {
+    fn new(pose: Pose, velocity: Velocity, step: Vec3, gravity: f32, until: u32) -> Self {
         let turn = velocity.headings_a_tick();
         // A turn is at most 7 degrees, for which these series are exact to a float's last bit or two.
         let (angle, squared) = (radians(turn.into()), radians(turn.into()).powi(2));
@@ -47,13 +49,17 @@ impl Guess {
             1.0 - squared * (0.5 - squared / 24.0),
             angle * (1.0 - squared * (1.0 / 6.0 - squared / 120.0)),
         );
-        Self { position: pose.position, step, rotation, facing: pose.facing, turn, until }
+        let gravity = if velocity.is_falling() { gravity } else { 0.0 };
+        Self { position: pose.position, step, rotation, facing: pose.facing, turn, gravity, until }
     }
 
     #[inline]
     fn advance(&mut self, ticks: u32) {
         if self.turn == 0 {
-            self.position += self.step * ticks as f32;
+            let ticks = ticks as f32;
+            self.position += self.step * ticks;
+            self.position.y -= self.gravity * ticks * (ticks + 1.0) / 2.0;
+            self.step.y -= self.gravity * ticks;
             return;
         }
         for _ in 0..ticks {
@@ -85,9 +91,9 @@ pub(super) struct Guesses {
 
 impl Guesses {
     /// Of an entity of which every client has this pose and velocity, as of `tick`.
-    pub(super) fn new(pose: Pose, velocity: Velocity, tick: u32) -> Self {
+    pub(super) fn new(pose: Pose, velocity: Velocity, gravity: f32, tick: u32) -> Self {
         Self {
-            list: [Guess::new(pose, velocity, velocity.step(), tick)].into_iter().collect(),
+            list: [Guess::new(pose, velocity, velocity.step(), gravity, tick)].into_iter().collect(),
             tick,
             began: tick,
             settled: 0,
@@ -96,7 +102,14 @@ impl Guesses {
 
     /// Compares them with the truth, and adds the guess that an update of this tick gives.
     #[inline]
-    pub(super) fn judge(&mut self, pose: Pose, velocity: Velocity, settles: bool, now: u32) -> Errors {
+    pub(super) fn judge(
+        &mut self,
+        pose: Pose,
+        velocity: Velocity,
+        gravity: f32,
+        settles: bool,
+        now: u32,
+    ) -> Errors {
         self.settled = if settles { now } else { self.settled };
         let ticks = now - std::mem::replace(&mut self.tick, now);
         self.list.iter_mut().for_each(|guess| guess.advance(ticks));
@@ -104,6 +117,7 @@ impl Guesses {
         let newest = self.list.last_mut().expect("the newest never goes");
         let holds = !settles
             && newest.turn == velocity.headings_a_tick()
+            && (newest.gravity > 0.0) == velocity.is_falling()
             && (newest.step == Vec3::ZERO) == velocity.is_still()
             && (velocity.is_still() || now - self.began < LONGEST)
             && newest.squared_error(pose, step, SAME.1)
@@ -115,7 +129,7 @@ impl Guesses {
         if !holds {
             self.began = now;
             self.make_room();
-            self.list.push(Guess::new(pose, velocity, step, now));
+            self.list.push(Guess::new(pose, velocity, step, gravity, now));
         }
         let mut errors = Errors::default();
         for (lane, guess) in self.list[..self.list.len() - 1].iter().enumerate() {

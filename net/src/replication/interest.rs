@@ -122,6 +122,14 @@ impl Layer {
         self.members == 0
     }
 
+    /// Visits the members that may be within a radius of a place.
+    pub(super) fn near(&self, place: Vec2, radius: f32, mut visit: impl FnMut(u32)) {
+        let reach = radius + (STICKY - 0.5) * self.side;
+        let [low, high] = [place - reach, place + reach]
+            .map(|it| self.in_sides(it).as_ivec2().clamp(IVec2::ZERO, self.size - 1));
+        (low.y..=high.y).for_each(|row| self.visit(row, low.x..high.x + 1, &mut visit));
+    }
+
     #[inline]
     fn visit(&self, row: i32, columns: Range<i32>, visit: &mut impl FnMut(u32)) {
         for column in columns.start.max(0)..columns.end.min(self.size.x) {
@@ -177,6 +185,7 @@ impl Disc {
 pub(super) struct Interest {
     enter: Disc,
     stay: Disc,
+    pub(super) inner_radius: f32,
 }
 
 impl Interest {
@@ -184,8 +193,14 @@ impl Interest {
         let (side, third) = (sector_side(scene), (scene.outer_radius - scene.inner_radius) / 3.0);
         Self {
             enter: Disc::new((scene.inner_radius + third) / side),
+            inner_radius: scene.inner_radius,
             stay: Disc::new((scene.outer_radius - third) / side),
         }
+    }
+
+    /// Visits those of a layer that could be in view from a sector.
+    pub(super) fn within_reach(&self, sector: IVec2, others: &Layer, visit: impl FnMut(u32)) {
+        self.stay.difference(others, Some(sector), None, visit);
     }
 
     /// Visits those of the other layer that a crossing takes beyond where they could be in view, or within it.

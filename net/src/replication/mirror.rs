@@ -8,6 +8,8 @@ use super::{
     Ack, EVENT_TICKS,
     compose::{self, Round},
     interest::{Crossing, Interest, Layer},
+    perception::{Perception, Views},
+    seat::Seat,
     source::{Source, Surroundings},
     table::{Handle, Table},
     viewer::Viewer,
@@ -47,20 +49,13 @@ pub struct Watcher {
     generation: u32,
 }
 
-#[derive(Default)]
-struct Seat {
-    generation: u32,
-    viewer: Option<Viewer>,
-    /// Another seat with the same avatar, as while a second login takes over.
-    twin: Option<u32>,
-}
-
 /// A copy of one map instance, from which state packets are written.
 pub struct Mirror {
     schema: Arc<Schema>,
     tick: Tick,
     table: Table,
     interest: Interest,
+    perception: Perception,
     entities: Layer,
     watchers: Layer,
     seats: Vec<Seat>,
@@ -80,6 +75,7 @@ impl Mirror {
         scene.check().map_err(MirrorError::Scene)?;
         let mut mirror = Self {
             table: Table::new(&schema, scene, keyframe.tick()),
+            perception: Perception::new(&schema),
             schema,
             tick: keyframe.tick(),
             interest: Interest::new(scene),
@@ -155,6 +151,10 @@ impl Mirror {
             self.set_fields(handle, entry)?;
             self.follow(handle);
         }
+        let Self { table, seats, interest, entities, watchers, seat_of, .. } = self;
+        self.perception.judge(Views { table, seats, interest, entities, watchers }, |seats, avatar| {
+            std::iter::successors(seat_of[avatar as usize], |&seat| seats[seat as usize].twin).collect()
+        });
         // An entity's last act may be an event, so it keeps its handle until those are in.
         if !self.watchers.is_empty() {
             frames.events().iter().try_for_each(|event| self.hear(event))?;
@@ -199,7 +199,10 @@ impl Mirror {
         }
         match spec.audience {
             Audience::Everyone => self.table.set_public(handle, field, value),
-            _ => cold.private.set(field, value, self.table.now),
+            _ => {
+                cold.private.set(field, value, self.table.now);
+                self.perception.read(&mut self.table, handle, field, value);
+            }
         }
         Ok(())
     }
@@ -220,19 +223,17 @@ impl Mirror {
 
     fn entity_crossed(&mut self, handle: Handle, crossing: Crossing) {
         self.interest.judge(crossing, &self.watchers, |seat, in_view| {
-            if let Some(viewer) = &mut self.seats[seat as usize].viewer {
-                viewer.set_in_view(handle, in_view, &self.table);
-            }
+            self.perception.set_in_range(&self.table, &mut self.seats, seat, handle, in_view);
         });
         self.round.feeds.entity_crossed(handle, crossing, &self.interest);
     }
 
     fn move_watcher(&mut self, seat: u32, avatar: Handle) {
         let crossing = self.watchers.place_beside(seat, &self.entities, avatar);
-        let Some(viewer) = &mut self.seats[seat as usize].viewer else { return };
         self.interest.judge(crossing, &self.entities, |handle, in_view| {
-            viewer.set_in_view(handle, in_view, &self.table);
+            self.perception.set_in_range(&self.table, &mut self.seats, seat, handle, in_view);
         });
+        let Some(viewer) = &mut self.seats[seat as usize].viewer else { return };
         if matches!(viewer.source, Source::Feed(_)) && !std::mem::replace(&mut viewer.is_moving, true) {
             self.moving.push(seat);
         }
@@ -289,6 +290,12 @@ impl Mirror {
         self.seats[seat as usize].twin = self.seat_of[handle as usize].replace(seat);
         self.move_watcher(seat, handle);
         Some(Watcher { seat, generation: self.seats[seat as usize].generation })
+    }
+
+    /// Whether an avatar's client may be told of an entity.
+    pub fn perceives(&self, avatar: EntityId, other: EntityId) -> bool {
+        let handles = self.table.handle(avatar).zip(self.table.handle(other));
+        handles.is_none_or(|(avatar, other)| self.table.perceives(avatar, other))
     }
 
     /// Forgets a client.

@@ -28,8 +28,10 @@ mod mirror;
 mod movers;
 mod nearby;
 mod nearest;
+mod perception;
 mod queue;
 mod rush;
+mod seat;
 mod set;
 mod source;
 mod sweep;
@@ -45,7 +47,7 @@ use throng_packet::{
     layout::{self as packet, HANDLE_BITS},
     motion,
 };
-use throng_schema::limits::{ENTITY_BYTES, EVENT_BYTES};
+use throng_schema::limits::{AVATAR_BYTES, ENTITY_BYTES, EVENT_BYTES};
 
 /// Bytes in a state packet unless congestion lowers it: one datagram, and under 35 KB/s at 30 Hz.
 pub const DEFAULT_BUDGET: usize = 1120;
@@ -86,10 +88,9 @@ const HEARTBEAT_TICKS: u32 = 15;
 /// A record's section header, handle, head, motion and id.
 const RECORD_OVERHEAD: usize = 2 + 3 + 1 + forms::EXACT_BYTES + 10;
 const _: () = {
-    assert!(
-        packet::HEADER + DEPARTURE_BYTES + packet::BASIS_BYTES + 2 * (ENTITY_BYTES + RECORD_OVERHEAD)
-            <= REQUIRED_BYTES
-    );
+    let rest = REQUIRED_BYTES - packet::HEADER - DEPARTURE_BYTES - packet::BASIS_BYTES;
+    // All of an avatar fits. So does any arrival, once no more of the avatar is unconfirmed than an arrival can have.
+    assert!(AVATAR_BYTES + 2 * RECORD_OVERHEAD <= rest && 2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= rest);
     assert!(REQUIRED_BYTES <= DEFAULT_BUDGET && 3 * templates::ENTITY_BYTES <= ENTITY_BYTES);
     assert!(EVENT_BYTES + RECORD_OVERHEAD <= DEFAULT_BUDGET / 5);
 };

@@ -73,6 +73,8 @@ pub(super) struct Movers {
     pub(super) active: Vec<u64>,
     /// And those that any client may hold.
     held: Vec<u64>,
+    /// And those that some may not perceive. Nothing that clients share tells of them.
+    pub(super) veiled: Vec<u64>,
     /// For each mover's handle, the next tick in which to look at it.
     looks: Vec<u32>,
     pub(super) blocks: Blocks,
@@ -92,6 +94,7 @@ impl Movers {
             movers: Vec::new(),
             active: Vec::new(),
             held: Vec::new(),
+            veiled: Vec::new(),
             looks: Vec::new(),
             blocks: Blocks::default(),
             forms: Vec::new(),
@@ -109,6 +112,7 @@ impl Movers {
             self.told.push(Told::default());
             self.active.resize(at / 64 + 1, 0);
             self.held.resize(at / 64 + 1, 0);
+            self.veiled.resize(at / 64 + 1, 0);
             self.blocks.resize(at / 64 + 1);
         }
         self.bodies[at] = body;
@@ -148,7 +152,7 @@ impl Movers {
         if body.mover == NO_MOVER {
             body.mover = self.movers.len() as u32;
             self.active[handle as usize / 64] |= bit(handle);
-            let guesses = Some(Guesses::new(before, Velocity::default(), now - 1));
+            let guesses = Some(Guesses::new(before, Velocity::default(), 0.0, now - 1));
             self.movers.push(Mover { handle, pose: before, guesses });
         }
     }
@@ -184,7 +188,7 @@ impl Movers {
         let before = std::mem::replace(&mut mover.pose, *pose);
         let moved = pose.position != before.position;
         if moved {
-            gait.step(pose.position - before.position, now);
+            gait.step(pose.position - before.position, self.lattice.gravity, now);
         }
         if moved || gait.pause(now) || pose.facing != before.facing {
             let exact = self.lattice.exact(*pose, gait.velocity, gait.teleport(now));
@@ -203,10 +207,9 @@ impl Movers {
             if !is_held {
                 mover.guesses = None;
             }
-            let errors = mover
-                .guesses
-                .as_mut()
-                .map(|it| it.judge(*pose, gait.velocity, rested == SETTLING_TICKS, now));
+            let errors = mover.guesses.as_mut().map(|it| {
+                it.judge(*pose, gait.velocity, self.lattice.gravity, rested == SETTLING_TICKS, now)
+            });
             self.blocks.set(handle, pose.position.xz(), errors.unwrap_or_default());
         }
         if rested > SETTLING_TICKS && mover.guesses.as_ref().is_none_or(Guesses::are_all_right) {
@@ -219,13 +222,24 @@ impl Movers {
         self.held[handle as usize / 64] & bit(handle) != 0
     }
 
+    pub(super) fn pose(&self, handle: Handle) -> Pose {
+        self.bodies[handle as usize].pose
+    }
+
+    #[inline]
+    pub(super) fn is_veiled(&self, handle: Handle) -> bool {
+        self.veiled[handle as usize / 64] & bit(handle) != 0
+    }
+
     /// The first client is sent it, between two ticks.
     pub(super) fn hold(&mut self, handle: Handle, now: u32) {
         self.held[handle as usize / 64] |= bit(handle);
         let Body { pose, gait, mover } = self.bodies[handle as usize];
         if let Some(mover) = self.movers.get_mut(mover as usize) {
             let tick = if gait.velocity.is_still() { now } else { gait.stepped };
-            mover.guesses.get_or_insert_with(|| Guesses::new(pose, gait.velocity, tick));
+            mover
+                .guesses
+                .get_or_insert_with(|| Guesses::new(pose, gait.velocity, self.lattice.gravity, tick));
         }
     }
 
@@ -279,8 +293,11 @@ impl Movers {
         let mut coarse = Vec::with_capacity(self.movers.len());
         for mover in &self.movers {
             let gait = &self.bodies[mover.handle as usize].gait;
-            // Only the exact form tells a teleport from a large correction.
-            if now - self.told[mover.handle as usize].changed >= SETTLING_TICKS || gait.teleport(now) != 0 {
+            // Only the exact form tells a teleport from a large correction. The basis would betray one that is veiled.
+            if now - self.told[mover.handle as usize].changed >= SETTLING_TICKS
+                || gait.teleport(now) != 0
+                || self.is_veiled(mover.handle)
+            {
                 self.forms[mover.handle as usize] = Forms::default();
                 continue;
             }

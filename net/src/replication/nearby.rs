@@ -47,8 +47,9 @@ struct List {
 impl List {
     fn new(table: &Table, share: usize, since: u32) -> Self {
         let pages = (0..table.pages.len()).filter(|page| page / RUN % SHARES == share);
-        let edited =
-            pages.flat_map(|page| handles(page as u32, table.edited_in(page as u32, u64::MAX, since)));
+        let edited = pages.flat_map(|page| {
+            handles(page as u32, table.edited_in(page as u32, !table.movers.veiled[page], since))
+        });
         let changes: Vec<_> = edited.map(|handle| Change::of(table, handle, since)).collect();
         let places = changes.chunks(8).map(|eight| {
             let place =

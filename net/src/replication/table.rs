@@ -7,7 +7,10 @@ use std::collections::BTreeSet;
 use glam::{Vec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 use throng_schema::{
-    Audience, EntityId, FieldId, Payload, Pose, Scene, Schema, Tick, Type, prefetch::prefetch, varint,
+    Audience, EntityId, FieldId, Payload, Pose, Scene, Schema, Tick, Type,
+    perception::{Senses, Veil},
+    prefetch::prefetch,
+    varint,
 };
 
 use super::{
@@ -56,6 +59,8 @@ pub(super) struct Table {
     pub(super) renamed: Vec<u32>,
     /// The fields whose equal values make a group, and each group's members.
     groups: Vec<(FieldId, FxHashMap<Payload, BTreeSet<Handle>>)>,
+    pub(super) veils: FxHashMap<Handle, Veil>,
+    pub(super) senses: FxHashMap<Handle, Senses>,
     pub(super) pages: Vec<Page>,
     /// One for the living entity, and one for each client that may still know it by this handle.
     pins: Vec<u32>,
@@ -81,6 +86,8 @@ impl Table {
             places: Vec::new(),
             edited: Vec::new(),
             renamed: Vec::new(),
+            veils: FxHashMap::default(),
+            senses: FxHashMap::default(),
             pages: Vec::new(),
             pins: Vec::new(),
             retired: Vec::new(),
@@ -127,6 +134,8 @@ impl Table {
         self.edited[handle as usize] = self.now;
         self.renamed[handle as usize] = self.now;
         self.movers.insert(handle, pose, self.now);
+        // Until now its last events needed the mark of the one that had the handle.
+        self.movers.veiled[handle as usize / 64] &= !bit(handle);
         Some(handle)
     }
 
@@ -134,6 +143,8 @@ impl Table {
         self.handles.remove(&self.cold[handle as usize].id);
         self.pages[handle as usize / 64].live &= !bit(handle);
         self.movers.retire(handle);
+        self.veils.remove(&handle);
+        self.senses.remove(&handle);
         (0..self.groups.len()).for_each(|at| self.regroup(at, handle, None));
         self.unpin(handle);
     }
@@ -175,6 +186,24 @@ impl Table {
         if self.kinds[usize::from(field.0)].is_name {
             self.renamed[handle as usize] = self.now;
         }
+    }
+
+    pub(super) fn set_veil(&mut self, handle: Handle, veil: Option<Veil>) {
+        let page = &mut self.movers.veiled[handle as usize / 64];
+        *page = if veil.is_some() { *page | bit(handle) } else { *page & !bit(handle) };
+        _ = if let Some(veil) = veil { self.veils.insert(handle, veil) } else { self.veils.remove(&handle) };
+        // Its arrival must be encoded anew.
+        self.edited[handle as usize] = self.now;
+    }
+
+    /// Whether a watcher perceives an entity, however far away that is.
+    #[inline]
+    pub(super) fn perceives(&self, avatar: Handle, handle: Handle) -> bool {
+        let perceives = |veil| {
+            let senses = self.senses.get(&avatar).unwrap_or(const { &Senses::PLAIN });
+            senses.perceives(self.movers.pose(avatar), veil, self.movers.pose(handle).position)
+        };
+        !self.movers.is_veiled(handle) || avatar == handle || self.veils.get(&handle).is_some_and(perceives)
     }
 
     fn regroup(&mut self, at: usize, handle: Handle, value: Option<&[u8]>) {

@@ -148,7 +148,10 @@ impl Templates {
         };
         let is_small = |difference: &Difference| usize::from(difference.ends[0].0) <= DIFFERENCE_BYTES;
         let size: usize = table.cold[handle as usize].public.values().map(|(_, value)| 2 + value.len()).sum();
-        if size > ENTITY_BYTES || urgent_fields(table, handle).next().is_none() {
+        if size > ENTITY_BYTES
+            || table.movers.is_veiled(handle)
+            || urgent_fields(table, handle).next().is_none()
+        {
             return against(&self.templates, 0);
         }
         let mut best = against(&self.templates, self.differences[handle as usize].template.into());

@@ -138,7 +138,8 @@ impl Instance {
                     self.owners.get(&event.subject).and_then(|&index| sessions[index].as_mut())
             {
                 let (tick, payload) = (frames.tick(), event.payload.clone());
-                session.outbox.push(&ToClient::Event { tick, kind: event.kind, other: event.other, payload });
+                let other = event.other.filter(|&other| self.mirror.perceives(event.subject, other));
+                session.outbox.push(&ToClient::Event { tick, kind: event.kind, other, payload });
             }
         }
         outcome

@@ -161,7 +161,7 @@ impl<'a> Player<'a> {
     fn approach(&mut self, world: &World<'_>, turn: &Turn<'_>, goal: EntityId, range: f32) -> bool {
         let (now, sim) = (turn.tick(), world.sim);
         let Some((movement, goal)) = sim.get::<Movement>(self.id).zip(sim.pose(goal)) else { return false };
-        match self.walk.towards(turn.map(), now, movement, goal.position, range) {
+        match self.walk.towards(turn, movement, goal.position, range) {
             Gait::Arrived => return true,
             Gait::Stuck => self.thinks_at = self.thinks_at.min(now + GLANCE_TICKS),
             Gait::Step(step) => {

@@ -6,10 +6,10 @@ use throng_schema::{
     movement::{Move, stride},
 };
 use throng_sim::{
-    Map,
-    rules::{Movement, reach},
+    Turn,
+    rules::{Movement, reach, space},
 };
-use throng_terrain::{Spot, heading_of};
+use throng_terrain::{Spot, direction_of, heading_of};
 
 const REPLAN_TICKS: Tick = 10;
 /// Once it walks, it goes on to this share of the range, so that a step back does not spoil its blow.
@@ -39,20 +39,13 @@ pub(crate) enum Gait {
 }
 
 impl Walk {
-    pub(crate) fn towards(
-        &mut self,
-        map: &Map,
-        now: Tick,
-        movement: &Movement,
-        goal: Vec3,
-        range: f32,
-    ) -> Gait {
-        let (terrain, footing) = (map.terrain(), movement.footing());
+    pub(crate) fn towards(&mut self, turn: &Turn<'_>, movement: &Movement, goal: Vec3, range: f32) -> Gait {
+        let (map, now, footing) = (turn.map(), turn.tick(), movement.footing());
         let ahead = self.ahead.filter(|&(_, epoch)| now < self.lands && epoch == footing.epoch);
         let spot = ahead.map_or(Spot { position: footing.position, polygon: footing.polygon }, |it| it.0);
         let range = if self.is_walking { range * CLOSE } else { range };
         let question = Some((spot.position, goal, range));
-        if self.reached == question || reach(map, spot.position, goal, range).is_ok() {
+        if self.reached == question || reach(turn, spot.position, goal, range).is_ok() {
             (self.reached, self.is_walking, self.replan) = (question, false, 0);
             return Gait::Arrived;
         }
@@ -61,7 +54,7 @@ impl Walk {
             return Gait::Stuck;
         }
         if now >= self.replan {
-            let path = terrain.locate(goal, 2.0).map(|goal| terrain.path(spot, goal));
+            let path = map.terrain().locate(goal, 2.0).map(|goal| space(turn).path(spot, goal, false));
             self.corners.clear();
             self.corners.extend(path.iter().flat_map(|path| path.corners.iter().rev().map(|it| it.xz())));
             self.replan = now + REPLAN_TICKS;
@@ -69,7 +62,7 @@ impl Walk {
         while self.corners.pop_if(|corner| corner.distance(spot.position.xz()) < length / 2.0).is_some() {}
         let Some(&corner) = self.corners.last() else { return Gait::Stuck };
         let heading = heading_of(corner - spot.position.xz());
-        self.ahead = Some((terrain.step(spot, heading, length), footing.epoch));
+        self.ahead = Some((space(turn).slide(spot, direction_of(heading) * length), footing.epoch));
         (self.seq, self.is_walking) = (self.seq.wrapping_add(1), true);
         Gait::Step(Move { seq: self.seq, epoch: footing.epoch, heading, pace: u8::MAX })
     }

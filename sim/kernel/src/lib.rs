@@ -14,8 +14,8 @@ pub use content::{
     Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef,
 };
 pub use simulation::{
-    Blueprint, ChildGone, ComponentBuilder, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining, Map,
-    Message, Neighbour, Notice, OpId, Outbound, Outcome, Output, Phase, Plugin, PluginSet, Profile, Proposal,
-    Purpose, Registry, Relay, Reloaded, RuleCost, Settled, Sim, Snapshot, SnapshotError, State, Stopwatch,
-    Summon, Turn, Workers, has_progress, saved_avatar,
+    Blueprint, ChildGone, ComponentBuilder, Date, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining,
+    Map, Message, Neighbour, Notice, OpId, Outbound, Outcome, Output, Phase, Plugin, PluginSet, Profile,
+    Proposal, Purpose, Registry, Relay, Reloaded, RuleCost, Settled, Sim, Snapshot, SnapshotError, State,
+    Stopwatch, Summon, Turn, Workers, has_progress, saved_avatar,
 };

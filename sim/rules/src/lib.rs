@@ -30,18 +30,22 @@ pub use ai::{
 };
 pub use base::{
     faction::Stance, health::Health, identity::Identity, party::Party, points::Points, sight::reach,
+    space::space,
 };
 pub use combat::{
     buffs::Buffed,
-    casting::{Cast, Caster},
+    casting::{Cast, CastAt, Caster},
     creature::Body,
     damage::{Damage, DamageFormula},
     effects::CustomEffect,
     fighting::Combat,
     healing::Heal,
     mana::Mana,
+    pools::Pools,
     stats::Stats,
+    talents::Talents,
     threaten::Threaten,
+    variables::Variables,
     worn::Worn,
 };
 pub use definitions::{

@@ -8,7 +8,10 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use throng_kernel::Registry;
-use throng_schema::{EntityId, Tick, decode, encode};
+use throng_schema::{
+    EntityId, Tick, decode, encode,
+    movement::{Agility, Footing, Move},
+};
 
 use crate::{
     base::{
@@ -25,6 +28,9 @@ use crate::{
     definitions::item::Changes,
     items::loot::Withheld,
 };
+
+/// An empty option, or an empty list.
+const NONE: u8 = 0;
 
 type Key = [u8; 8];
 type Damage = (EntityId, Key, u32, bool, Cause, u32);
@@ -84,9 +90,17 @@ fn caster((global, spells, target, underway, queue): Caster) -> impl Serialize {
     let spells = each(spells, |(spell, until)| (spell, ExactTime::at(until)));
     let underway = underway.map(|(bar, request, due, place)| {
         let end = ExactTime::at(bar.2);
-        (bar, request, ExactTime::at(due), end, place)
+        (bar, (request, NONE), ExactTime::at(due), end, place, 1u8)
     });
-    (ExactTime::at(global), ExactTime::ZERO, spells, target, underway, queue)
+    (ExactTime::at(global), ExactTime::ZERO, spells, target, underway, each(queue, |request| (request, NONE)))
+}
+
+fn movement((footing, speed): (Footing, f32)) -> impl Serialize {
+    (footing, speed, NONE, Agility::default(), 0f32, 0u64, footing.position, 0u8, [false; 2])
+}
+
+fn conduct(chores: [Tick; 5]) -> impl Serialize {
+    (chores.map(ExactTime::at), [ExactTime::ZERO; 2])
 }
 
 fn offer(offer: Result<Changes, String>) -> impl Serialize {
@@ -123,12 +137,20 @@ pub(crate) fn register(registry: &mut Registry) {
     }
 
     registry.migrate_component("health", 1, append([Remainder::default(); 2]));
+    registry.migrate_component("identity", 1, append(NONE));
+    registry.migrate_component("legs", 1, append((false, NONE)));
+    registry.migrate_component("stats", 1, append((NONE, false)));
+    registry.migrate_component("movement", 1, convert(movement));
+    let steps = |(queue, newest): (Vec<Move>, u16)| (each(queue, |step| (step, 0u8)), newest, NONE);
+    registry.migrate_component("steps", 1, convert(steps));
+    let quests = |active: Vec<(Key, Vec<((u8, Key), u32)>)>| each(active, |quest| (quest, 0i64));
+    registry.migrate_component("quests", 1, convert(quests));
     registry.migrate_component("spawner", 1, append(Remainder::default()));
     registry.migrate_component("holdings", 1, append(0u8));
     registry.migrate_component("chase", 1, append(false));
     registry.migrate_component("summoned", 1, append((None::<EntityId>, [0u64; 3], None::<EntityId>)));
     registry.migrate_component("casting", 1, convert(caster));
-    registry.migrate_component("conduct", 1, convert(|chores: [Tick; 5]| chores.map(ExactTime::at)));
+    registry.migrate_component("conduct", 1, convert(conduct));
     let mana = |(pool, wasted): ([u64; 4], u64)| (pool, wasted, pool[2], 1u16);
     registry.migrate_component("mana", 1, convert(mana));
     let buffs = |(all, changed): (Vec<Buff>, bool)| (each(all, buff), changed, Remainder::default());

@@ -6,6 +6,7 @@ mod frame;
 mod id;
 pub mod limits;
 pub mod movement;
+pub mod perception;
 #[doc(hidden)]
 pub mod prefetch;
 pub mod priority;

@@ -33,6 +33,8 @@ pub enum Fact {
     Health(Who),
     /// `self.mana`, in percent.
     Mana,
+    /// `self.pool.NAME`, in points.
+    Pool(String),
     /// `WHO.distance`, in metres.
     Distance(Who),
     /// `WHO.casting`: one during a cast time or a channel.
@@ -198,8 +200,8 @@ fn single<'a>(
         }
         word => fact(word).ok_or_else(|| {
             format!(
-                "`{word}` is not a fact; there are time, cooldown.SPELL, enemies.METRES, self.mana, and for \
-                 self, target or ally: .health, .distance, .casting, .buff.NAME and .remaining.NAME"
+                "`{word}` is not a fact; there are time, cooldown.SPELL, enemies.METRES, self.mana, self.pool.NAME, \
+                 and for self, target or ally: .health, .distance, .casting, .buff.NAME and .remaining.NAME"
             )
         })?,
     };
@@ -240,6 +242,7 @@ fn fact(word: &str) -> Option<Fact> {
         ("distance", "") => Some(Fact::Distance(who)),
         ("casting", "") => Some(Fact::Casting(who)),
         (_, "") => None,
+        ("pool", name) if who == Who::Myself => Some(Fact::Pool(name.into())),
         ("buff", name) => Some(Fact::Stacks(who, name.into())),
         ("remaining", name) => Some(Fact::Remaining(who, name.into())),
         _ => None,

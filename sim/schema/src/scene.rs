@@ -22,7 +22,7 @@ pub struct Scene {
     pub map: String,
     /// Ticks a second.
     pub tick_hz: u16,
-    /// The lowest and the highest corner of the map's mesh.
+    /// The lowest and the highest corner of the map's mesh, with its sky.
     pub bounds: [Vec3; 2],
     /// A client holds every entity within this horizontal distance of its avatar.
     pub inner_radius: f32,
@@ -30,12 +30,22 @@ pub struct Scene {
     pub outer_radius: f32,
     /// SHA-256 of the baked terrain, by which clients fetch and cache it.
     pub terrain_hash: [u8; 32],
+    /// Its doors, water, ladders and lifts, for `throng_terrain::Fixtures`. It is empty if there are none.
+    pub fixtures: Vec<u8>,
 }
 
 impl Scene {
     /// A scene at 30 Hz, with a terrain hash of zeros.
     pub fn new(map: impl Into<String>, bounds: [Vec3; 2], inner_radius: f32, outer_radius: f32) -> Self {
-        Self { map: map.into(), tick_hz: 30, bounds, inner_radius, outer_radius, terrain_hash: [0; 32] }
+        Self {
+            map: map.into(),
+            tick_hz: 30,
+            bounds,
+            inner_radius,
+            outer_radius,
+            terrain_hash: [0; 32],
+            fixtures: Vec::new(),
+        }
     }
 
     /// Checks that replication can serve this scene, or says why not.

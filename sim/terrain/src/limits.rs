@@ -39,6 +39,16 @@ pub(crate) const MAX_MOVE: f32 = 2.0 * MAX_EXTENT;
 pub(crate) const MAX_SLIDE_WALLS: usize = 32;
 /// Polygons that may meet at one corner, for a slide to get round it.
 pub(crate) const MAX_FAN: usize = 64;
+/// Metres a second that a body falls, and moves as seen from above.
+pub(crate) const MAX_SPEED: f32 = 40.0;
+/// Seconds after which a fall has no end, and the body is put back.
+pub(crate) const MAX_FALL_SECONDS: u16 = 60;
+/// Parts that one move of a body is taken in.
+pub(crate) const MAX_GLIDE_PARTS: usize = 24;
+/// Points at which one straight way is tried against doors, gaps and water.
+pub(crate) const MAX_SAMPLES: usize = 4096;
+/// Doors, waters, ladders, lifts, links and zones on one map.
+pub(crate) const MAX_FIXTURES: usize = 16_384;
 /// Tiles, in each direction from the start's, within which a path is refined.
 pub(crate) const SEARCH_RADIUS: u16 = 2;
 /// Polygons that a path search expands before it settles for reaching the next district.

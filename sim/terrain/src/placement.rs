@@ -145,6 +145,12 @@ impl Terrain {
         heights
     }
 
+    /// The highest spot at (x, z) between two heights.
+    pub fn top_between(&self, at: Vec2, heights: [f32; 2]) -> Option<Spot> {
+        let spots = self.spots_among(at, heights, |_| true);
+        spots.max_by(|a, b| a.position.y.total_cmp(&b.position.y).then(a.polygon.cmp(&b.polygon)))
+    }
+
     /// The spots of an island at (x, z) between two heights, in no fixed order.
     pub(crate) fn spots_at(&self, island: u32, at: Vec2, heights: [f32; 2]) -> impl Iterator<Item = Spot> {
         self.spots_among(at, heights, move |polygon| self.districts.island_of(polygon) == island)

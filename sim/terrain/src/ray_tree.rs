@@ -84,6 +84,14 @@ impl RayTree {
 
     /// The items whose boxes meet this one, in order.
     pub(crate) fn within(&self, min: Vec3, max: Vec3) -> Vec<u32> {
+        let mut found = Vec::new();
+        self.each_within(min, max, |item| found.push(item));
+        found.sort_unstable();
+        found
+    }
+
+    /// The same in no fixed order.
+    pub(crate) fn each_within(&self, min: Vec3, max: Vec3, mut visit: impl FnMut(u32)) {
         let meets = |node: &Node| {
             let overlaps = |slot: usize, axis: usize| {
                 let [low, high] = &node.planes[axis];
@@ -91,13 +99,10 @@ impl RayTree {
             };
             std::array::from_fn(|slot| (0..3).all(|axis| overlaps(slot, axis)))
         };
-        let mut found = Vec::new();
         self.any_under(0, meets, &mut |item| {
-            found.push(item);
+            visit(item);
             false
         });
-        found.sort_unstable();
-        found
     }
 
     fn any_under(

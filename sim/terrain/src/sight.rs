@@ -33,7 +33,7 @@ impl Sight {
     /// Whether no triangle lies between two points. A point on a floor sees what is above that
     /// floor and nothing below it. A point that is not finite sees nothing.
     pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
-        visible(self, from, to)
+        visible(self, from, to, |_| true)
     }
 
     /// The first point of the segment that lies on a triangle. A point that is not finite hits nothing.
@@ -57,6 +57,8 @@ impl std::fmt::Debug for Sight {
 pub(crate) trait Obstacles {
     /// Offers the share of the segment before each triangle that it hits, in no fixed order, until one is accepted.
     fn any_hit(&self, from: Vec3, line: Vec3, accept: impl FnMut(f32) -> bool) -> bool;
+    /// Gives the triangles whose boxes meet this one, in no fixed order.
+    fn each_in(&self, min: Vec3, max: Vec3, visit: &mut dyn FnMut([Vec3; 3]));
 }
 
 impl Obstacles for Sight {
@@ -65,12 +67,22 @@ impl Obstacles for Sight {
         let hits = |index: u32| hit(from, line, &self.triangles[index as usize]).is_some_and(&mut accept);
         self.tree.any_along(from, line, hits)
     }
+
+    fn each_in(&self, min: Vec3, max: Vec3, visit: &mut dyn FnMut([Vec3; 3])) {
+        self.tree.each_within(min, max, |index| visit(self.triangles[index as usize]));
+    }
 }
 
+/// Only the hits that are `there` count.
 #[inline]
-pub(crate) fn visible(obstacles: &impl Obstacles, from: Vec3, to: Vec3) -> bool {
+pub(crate) fn visible(
+    obstacles: &impl Obstacles,
+    from: Vec3,
+    to: Vec3,
+    is_there: impl Fn(Vec3) -> bool,
+) -> bool {
     let (from, line) = (from + Vec3::Y * LIFT, to - from);
-    line.is_finite() && !obstacles.any_hit(from, line, |_| true)
+    line.is_finite() && !obstacles.any_hit(from, line, |share| is_there(from + line * share))
 }
 
 #[inline]
@@ -93,7 +105,7 @@ pub(crate) fn padded_box([a, b, c]: [Vec3; 3]) -> Aabb {
 /// The share of a segment before it meets a triangle, by the Möller-Trumbore test. parry's own
 /// test allows no tolerance, so a ray could slip between two triangles.
 #[inline]
-fn hit(from: Vec3, line: Vec3, &[a, b, c]: &[Vec3; 3]) -> Option<f32> {
+pub(crate) fn hit(from: Vec3, line: Vec3, &[a, b, c]: &[Vec3; 3]) -> Option<f32> {
     let (ab, ac, offset) = (b - a, c - a, from - a);
     let (p, q) = (line.cross(ac), offset.cross(ab));
     let scale = 1.0 / ab.dot(p);

@@ -124,7 +124,7 @@ impl Terrain {
 
     /// Whether no triangle lies between two points: see [`Sight::visible`].
     pub fn visible(&self, from: Vec3, to: Vec3) -> bool {
-        self.bulk.visible(from, to)
+        self.bulk.visible_among(from, to, |_| true)
     }
 
     /// Where the segment first meets a triangle: see [`Sight::cast`].

@@ -92,14 +92,14 @@ fn a_plugin_that_is_not_there_is_named() {
             "there is no plugin `quest` to leave out; the game has: creatures, ",
         ),
         (Plugins::stock().replace("harm", |_| {}), "there is no plugin `harm` to replace"),
-        (Plugins::stock().only(&["pets"]), "there is no plugin `pets` to keep"),
+        (Plugins::stock().only(&["mounts"]), "there is no plugin `mounts` to keep"),
         (
-            Plugins::stock().with_plugin(Plugin::new("pets").before("ai")),
+            Plugins::stock().with_plugin(Plugin::new("mounts").before("ai")),
             "there is no plugin `ai` to run before",
         ),
         (
-            Plugins::stock().with_plugin(Plugin::new("pets").needs(&["taming"])),
-            "the plugin `pets` needs `taming`",
+            Plugins::stock().with_plugin(Plugin::new("mounts").needs(&["taming"])),
+            "the plugin `mounts` needs `taming`",
         ),
         (Plugins::stock().with_plugin(Plugin::new("loot")), "the plugin `loot` is added twice"),
     ] {

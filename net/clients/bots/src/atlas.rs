@@ -1,4 +1,4 @@
-//! The part of the content that a questing bot plays by.
+//! The part of the content that bots play by.
 
 use std::collections::BTreeMap;
 
@@ -22,6 +22,9 @@ pub(super) struct Spell {
     pub(super) range: f32,
     pub(super) area: Option<Area>,
     pub(super) cost: u64,
+    pub(super) costs: BTreeMap<String, u32>,
+    pub(super) consumes: Option<String>,
+    pub(super) requires: Option<String>,
     pub(super) level: u16,
     pub(super) ignores_global_cooldown: bool,
 }
@@ -29,7 +32,13 @@ pub(super) struct Spell {
 #[derive(Deserialize)]
 pub(super) struct Area {
     pub(super) radius: f32,
+    pub(super) width: Option<f32>,
     pub(super) affects: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Hazard {
+    pub(super) area: Area,
 }
 
 #[derive(Default, Deserialize)]
@@ -39,6 +48,7 @@ pub(super) struct Quest {
     pub(super) receiver: Option<String>,
     pub(super) requires: Vec<String>,
     pub(super) level: u16,
+    repeats: Option<String>,
     pub(super) objectives: Vec<Objective>,
 }
 
@@ -75,6 +85,8 @@ pub(super) struct MapInfo {
 pub(super) struct Atlas {
     pub(super) classes: BTreeMap<String, Class>,
     pub(super) spells: BTreeMap<String, Spell>,
+    pub(super) hazards: BTreeMap<String, Hazard>,
+    /// Those that are done once, since the others would never end.
     pub(super) quests: BTreeMap<String, Quest>,
     pub(super) spawns: BTreeMap<String, Site>,
     pub(super) places: BTreeMap<String, Site>,
@@ -96,10 +108,13 @@ impl Atlas {
         for class in classes.values_mut().filter(|class| class.priorities.lines().is_empty()) {
             class.priorities = Priorities::of(class.spells.iter().map(String::as_str));
         }
+        let mut quests: BTreeMap<String, Quest> = all(content, "quest")?;
+        quests.retain(|_, quest| quest.repeats.is_none());
         Ok(Self {
             classes,
             spells: all(content, "spell")?,
-            quests: all(content, "quest")?,
+            hazards: all(content, "hazard")?,
+            quests,
             spawns: all(content, "spawn")?,
             places: all(content, "place")?,
             portals: all(content, "portal")?,

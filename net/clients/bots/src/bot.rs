@@ -1,6 +1,6 @@
 //! One bot, without I/O or a clock: it acts when it is told that a tick has passed.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use fastrand::Rng;
 use glam::Vec3Swizzles;
@@ -10,6 +10,7 @@ use throng_net::wire::{Closed, Reason};
 use throng_schema::movement::{SPEED, stride};
 use throng_schema::{FieldId, Schema, decode};
 
+use super::adventure::Adventure;
 use super::band::{Band, Membership};
 use super::hunt::{DOG, Hunt};
 use super::mingle::{Circle, Dealings, Mingle};
@@ -53,6 +54,9 @@ pub struct Outcome {
     pub quests: u32,
     /// Its whispers and trades.
     pub dealings: Dealings,
+    /// How often it did each thing of an adventure.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub did: BTreeMap<String, u32>,
 }
 
 enum Mind {
@@ -74,6 +78,7 @@ pub struct Bot {
     own: Option<Box<dyn Behaviour>>,
     mingle: Option<Mingle>,
     questing: Option<Box<Questing>>,
+    adventure: Option<Box<Adventure>>,
     outcome: Outcome,
     /// The gold and the experience that its kills have promised, unless it cannot count on them.
     reward: Option<(i64, u64)>,
@@ -97,6 +102,7 @@ impl Bot {
             mingle: (script == Script::Social).then(Mingle::default),
             questing: (script == Script::Quest)
                 .then(|| Box::new(Questing::new(Membership::new(Band::of(1), 0)))),
+            adventure: (script == Script::Adventure).then(|| Box::new(Adventure::new())),
             outcome,
             reward: Some((0, 0)),
             settled: None,
@@ -150,6 +156,9 @@ impl Bot {
                 let observed = questing.observe(&mut self.session, &event);
                 self.outcome.quests = questing.done().unwrap_or(self.outcome.quests);
                 observed.unwrap_or_else(|cause| self.fail(cause));
+            }
+            if let Some(Err(cause)) = self.adventure.as_mut().map(|it| it.observe(&self.session, &event)) {
+                self.fail(cause);
             }
             match event {
                 Event::Accepted { name, .. } => self.outcome.name = name,
@@ -226,6 +235,10 @@ impl Bot {
         {
             self.finish();
         }
+        if let Some(adventure) = &mut self.adventure {
+            adventure.act(&mut self.session);
+            self.outcome.did.clone_from(&adventure.did);
+        }
         let (Some((mind, Some(speed))), Some(stay)) = (&mut self.mind, self.session.stay()) else { return };
         let (Some(prediction), Some(terrain)) = (stay.prediction(), stay.terrain()) else { return };
         let (here, random) = (prediction.spot(), &mut self.random);
@@ -261,7 +274,7 @@ impl Bot {
                 Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?))
             }
             Script::Own(_) => return Ok((Mind::Other, None)),
-            Script::Quest => Mind::Other,
+            Script::Quest | Script::Adventure => Mind::Other,
             Script::Plaza => Mind::Run(Runner::default()),
             Script::Festival => Mind::Festival(Festival::new(self.random.clone().u16(..))),
             Script::Roam => Mind::Roam(Route::default()),

@@ -62,6 +62,17 @@ impl<'a> Senses<'a> {
         Some((value.saturating_add(rate.saturating_mul(self.now.saturating_sub(since))).min(max), max))
     }
 
+    pub(super) fn points(&self, pool: &str) -> u32 {
+        let pools: Vec<(String, u32)> = self.own("pools.points").unwrap_or_default();
+        pools.into_iter().find(|held| held.0 == pool).map_or(0, |held| held.1)
+    }
+
+    /// Its stacks, and its last tick.
+    pub(super) fn buff(&self, entity: &Entity, name: &str) -> Option<(u8, Tick)> {
+        let buffs: Vec<(String, u8, Tick)> = self.get(entity, "buffs.shown")?;
+        buffs.into_iter().find(|buff| buff.0 == name).map(|buff| (buff.1, buff.2))
+    }
+
     pub(super) fn is_casting(&self, entity: &Entity) -> bool {
         self.get::<Option<(String, Tick, Tick, bool)>>(entity, "casting.bar").flatten().is_some()
     }
@@ -116,19 +127,15 @@ impl Fight<'_> {
     fn find(&self, fact: &Fact) -> Option<f32> {
         let senses = &self.senses;
         let seconds = |from: Tick, to: Tick| to.saturating_sub(from) as f32 / f32::from(senses.tick_hz);
-        let buff = |who, name: &str| {
-            senses
-                .get::<Vec<(String, u8, Tick)>>(self.who(who), "buffs.shown")?
-                .into_iter()
-                .find(|buff| buff.0 == name)
-        };
+        let buff = |who, name: &str| senses.buff(self.who(who), name);
         Some(match fact {
             Fact::Health(who) => senses.health(self.who(*who)),
             Fact::Mana => senses.mana().map(|(value, max)| 100.0 * value as f32 / max as f32)?,
+            Fact::Pool(name) => senses.points(name) as f32,
             Fact::Distance(who) => senses.distance(self.who(*who)),
             Fact::Casting(who) => f32::from(senses.is_casting(self.who(*who))),
-            Fact::Stacks(who, name) => buff(*who, name)?.1.into(),
-            Fact::Remaining(who, name) => seconds(senses.now, buff(*who, name)?.2),
+            Fact::Stacks(who, name) => buff(*who, name)?.0.into(),
+            Fact::Remaining(who, name) => seconds(senses.now, buff(*who, name)?.1),
             Fact::Cooldown(name) => seconds(senses.now, self.cooldowns.until(name)),
             Fact::Enemies(metres) => {
                 let foes = self.foes.iter().filter_map(|&foe| senses.replica.entity(foe));
@@ -159,6 +166,9 @@ impl View for Fight<'_> {
             reaches
                 && self.cooldowns.until(name).max(global) <= senses.now + 1
                 && senses.mana().map_or(0, |mana| mana.0) >= spell.cost * 1000
+                && spell.costs.iter().all(|(pool, &points)| senses.points(pool) >= points)
+                && spell.consumes.iter().all(|pool| senses.points(pool) > 0)
+                && spell.requires.iter().all(|buff| senses.buff(senses.me, buff).is_some())
                 && senses.own("body.level") >= Some(spell.level)
         })
     }

@@ -1,5 +1,6 @@
 //! Scripted clients, for the stock game and for a studio's own. A [`Bot`] needs no socket and no clock; [`run`] drives thousands over real QUIC.
 
+mod adventure;
 mod atlas;
 mod band;
 mod bot;

@@ -244,7 +244,7 @@ impl Questing {
     /// The next thing to do for a quest. `None` while it cannot tell.
     fn pursue(&self, senses: Senses<'_>) -> Option<Act> {
         let log = self.log.as_ref().filter(|_| self.membership.is_whole())?;
-        if let Some((name, progress)) = log.active.first() {
+        if let Some((name, progress)) = log.active.iter().find(|it| self.atlas.quests.contains_key(&it.0)) {
             let quest = self.atlas.quests.get(name)?;
             let open = quest
                 .objectives

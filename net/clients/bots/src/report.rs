@@ -24,6 +24,9 @@ pub struct Report {
     pub kills: u32,
     /// Quests that the bots have done, in this run or before.
     pub quests: u32,
+    /// How often the bots of an adventure did each thing, as the server showed it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub did: BTreeMap<String, u32>,
     /// Whispers that bots received.
     pub whispers: u32,
     /// Trades that the server confirmed, each counted by both its bots.
@@ -82,6 +85,10 @@ impl Report {
             || options.account.is_some();
         let mut corrections = Corrections::default();
         records.iter().for_each(|record| corrections.add(&record.corrections));
+        let mut did = BTreeMap::new();
+        for (deed, count) in records.iter().flat_map(|record| &record.outcome.did) {
+            *did.entry(deed.clone()).or_default() += count;
+        }
         let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
         Ok(Self {
             connected,
@@ -89,6 +96,7 @@ impl Report {
             error_causes,
             kills: records.iter().map(|record| record.outcome.kills).sum(),
             quests: records.iter().map(|record| record.outcome.quests).sum(),
+            did,
             whispers: records.iter().map(|record| record.outcome.dealings.whispers).sum(),
             trades: records.iter().map(|record| record.outcome.dealings.trades).sum(),
             distant_trades: records.iter().map(|record| record.outcome.dealings.distant_trades).sum(),

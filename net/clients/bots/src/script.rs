@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 use fastrand::Rng;
 use throng_client::{Event, Session};
 
+use crate::adventure;
+
 /// One bot's mind. It has no socket and no clock, so it plays a real realm and a simulated one alike.
 pub trait Behaviour: Send {
     /// Hears each of its session's events.
@@ -44,19 +46,22 @@ pub enum Script {
     /// Whispers to the others of its [`Circle`](crate::Circle), and trades gold and items with them. One whose
     /// session decodes everything also hunts, which is where the gold comes from.
     Social,
-    /// Does every quest of the game, and then leaves. Each five of a run form a party: a warrior, a
+    /// Does every quest of the game that is done once, and then leaves. Each five of a run form a party: a warrior, a
     /// priest and three mages.
     Quest,
+    /// Tours the highlands as a rogue: it jumps, swims, rides the lift, opens the gate and fights the golem.
+    Adventure,
     /// Whatever the game has written.
     Own(OwnScript),
 }
 
-const STOCK: [(&str, Script); 6] = [
+const STOCK: [(&str, Script); 7] = [
     ("dog", Script::Dog),
     ("plaza", Script::Plaza),
     ("festival", Script::Festival),
     ("roam", Script::Roam),
     ("social", Script::Social),
+    ("adventure", Script::Adventure),
     ("quest", Script::Quest),
 ];
 
@@ -75,6 +80,10 @@ impl Script {
 
     /// The map that its bots ask for.
     pub fn map(self) -> Option<&'static str> {
-        matches!(self, Self::Plaza | Self::Festival).then_some("plaza")
+        match self {
+            Self::Plaza | Self::Festival => Some("plaza"),
+            Self::Adventure => Some(adventure::MAP),
+            _ => None,
+        }
     }
 }

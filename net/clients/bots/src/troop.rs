@@ -8,6 +8,7 @@ use throng_client::{Corrections, Counts, Door, Error, Session};
 use throng_net::transport::{Conditions, Link, Quic, Transport, Udp};
 use throng_net::wire::{Closed, Credentials, Login, Reason};
 
+use super::adventure::CLASS;
 use super::band::CLASSES;
 use super::{Bot, Outcome, Run, Script};
 use crate::limits::{BOT_ATTEMPTS, BOT_ENTRY_TIMEOUT, BOTS_DECODING, BOTS_ENTERING};
@@ -275,7 +276,9 @@ impl<'a> Troop<'a> {
         });
         login.map = run.options.script.map().map(str::to_owned);
         let (band, place) = (run.bands.get(member.number / CLASSES.len()), member.number % CLASSES.len());
-        login.avatar = run.options.class.clone().or(band.map(|_| CLASSES[place].to_owned()));
+        let usual =
+            if run.options.script == Script::Adventure { Some(CLASS) } else { band.map(|_| CLASSES[place]) };
+        login.avatar = run.options.class.clone().or(usual.map(str::to_owned));
         let session = Session::new(now, link, login).persistent(run.options.reconnect);
         let session = if run.decodes(member.number) { session } else { session.shallow() };
         member.bot = Some(

@@ -96,6 +96,29 @@ typedef uint32_t ThrongPhase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a step does besides going its way. One that cannot be done is ignored.
+enum ThrongAction
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing.
+    THRONG_ACTION_NONE,
+    // Jumps; or rises in water, in flight and on a ladder; or in a fall, begins to fly.
+    THRONG_ACTION_UP,
+    // Sinks in water, in flight and on a ladder.
+    THRONG_ACTION_DOWN,
+    // Rolls along the way that the avatar goes.
+    THRONG_ACTION_DODGE,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongAction ThrongAction;
+#else
+typedef uint32_t ThrongAction;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Who a client says it is.
 enum ThrongCredentials
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -309,6 +332,12 @@ ThrongStatus throng_steer(struct ThrongClient *client, float x, float z);
 
 // Walks the avatar there, around walls. `THRONG_STATUS_ABSENT` if there is no way, or no terrain yet.
 ThrongStatus throng_walk_to(struct ThrongClient *client, float x, float y, float z);
+
+// Has the next step do a `ThrongAction`, such as a jump.
+ThrongStatus throng_press(struct ThrongClient *client, uint32_t action);
+
+// Has every step do a `ThrongAction`, until `THRONG_ACTION_NONE` is held.
+ThrongStatus throng_hold(struct ThrongClient *client, uint32_t action);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -34,6 +34,8 @@ class Client {
     ThrongStatus poll() { return throng_poll(handle()); }
     ThrongStatus flush() { return throng_flush(handle()); }
     ThrongStatus steer(float x, float z) { return throng_steer(handle(), x, z); }
+    ThrongStatus press(ThrongAction action) { return throng_press(handle(), action); }
+    ThrongStatus hold(ThrongAction action) { return throng_hold(handle(), action); }
     ThrongStatus walk_to(Vec3 goal) { return throng_walk_to(handle(), goal.x, goal.y, goal.z); }
 
     ThrongState state() const {

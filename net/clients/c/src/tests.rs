@@ -78,9 +78,10 @@ fn bad_arguments_are_named() {
             throng_command(client, 0, null(), 1),
             throng_command_json(client, c"cast".as_ptr(), c"{".as_ptr()),
             throng_steer(client, f32::NAN, 0.0),
+            throng_press(client, 257),
             throng_compare(client, 3, c"".as_ptr(), c"".as_ptr()),
         ];
-        assert_eq!(refused, [ThrongStatus::Invalid; 7]);
+        assert_eq!(refused, [ThrongStatus::Invalid; 8]);
         assert_eq!(throng_command(client, 0, null(), 0), ThrongStatus::NotReady);
         throng_destroy(client);
         throng_destroy(null_mut());

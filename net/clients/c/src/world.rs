@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{vec2, vec3};
-use throng_schema::{EntityId, Pose};
+use throng_schema::{EntityId, Pose, movement::Action};
 use throng_terrain::heading_of;
 
 use crate::{
@@ -37,6 +37,24 @@ pub enum ThrongPhase {
     Playing,
     /// It has ended.
     Closed,
+}
+
+/// What a step does besides going its way. One that cannot be done is ignored.
+#[repr(u32)]
+pub enum ThrongAction {
+    /// Nothing.
+    None,
+    /// Jumps; or rises in water, in flight and on a ladder; or in a fall, begins to fly.
+    Up,
+    /// Sinks in water, in flight and on a ladder.
+    Down,
+    /// Rolls along the way that the avatar goes.
+    Dodge,
+}
+
+fn action_of(number: u32) -> Outcome<Action> {
+    let known = u8::try_from(number).ok().map(Action::from).filter(|&action| action as u32 == number);
+    known.ok_or_else(|| invalid(format!("{number} is no action")))
 }
 
 /// A session as of the last poll. Before the first map, all but the phase is zero.
@@ -166,4 +184,26 @@ pub unsafe extern "C" fn throng_walk_to(client: *mut ThrongClient, x: f32, y: f3
     unsafe {
         with(client, |client| client.stage.client()?.walk_to(vec3(x, y, z)).then_some(()).ok_or(ABSENT))
     }
+}
+
+/// Has the next step do a `ThrongAction`, such as a jump.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_press(client: *mut ThrongClient, action: u32) -> ThrongStatus {
+    let press = |client: &mut ThrongClient| {
+        let action = action_of(action)?;
+        client.stage.client().map(|client| client.press(action))
+    };
+    // SAFETY: the header's contract.
+    unsafe { with(client, press) }
+}
+
+/// Has every step do a `ThrongAction`, until `THRONG_ACTION_NONE` is held.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_hold(client: *mut ThrongClient, action: u32) -> ThrongStatus {
+    let hold = |client: &mut ThrongClient| {
+        let action = action_of(action)?;
+        client.stage.client().map(|client| client.hold(action))
+    };
+    // SAFETY: the header's contract.
+    unsafe { with(client, hold) }
 }

@@ -120,6 +120,13 @@ static void an_avatar_moves_at_once_and_another_sees_it_glide(ThrongOptions opti
     });
     EXPECT(between > 3 && "a step is 0.167 m");
     EXPECT(runner.state().correction == 0 && std::abs(runner.state().tick - watcher.state().tick) < 10);
+
+    EXPECT(runner.press(THRONG_ACTION_UP) == THRONG_STATUS_OK);
+    const auto height = [&](throng::Client &client) { return client.entity(runner.avatar()).value().y; };
+    both([&] { return height(runner) > 0.5f; });
+    EXPECT(height(watcher) < 0.1f);
+    both([&] { return height(watcher) > 0.5f; });
+    both([&] { return height(watcher) < 0.1f; });
 }
 
 int main(int argc, char **argv) {

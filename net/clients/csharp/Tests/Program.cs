@@ -110,6 +110,9 @@ static class Program
         Until(client, events, () => events.Any(it => it.Name == "cast_refused"), "its answer");
         Throws<ArgumentException>(() => client.SendJson("cast", "{}"), "value.spell: expected text");
 
+        client.Press(StepAction.Up);
+        Until(client, events, () => client.Entities().Any(it => it.Id == avatar && it.Position.Y > 0.5f), "a jump");
+
         List<string> causes = client.Mismatches(Schema.All);
         Expect(causes[0] == "the server's field `health.max` is u32, and the bindings have text", causes[0]);
         Expect(causes.Count == Schema.All.Length - 1, "only health.current to agree");

@@ -146,6 +146,12 @@ namespace Throng
         /// <summary>Moves the avatar along (x, z) until told otherwise. Length 1 is full speed, and 0 stops.</summary>
         public void Steer(float x, float z) => Done(Native.throng_steer(handle, x, z));
 
+        /// <summary>Has the next step jump or dodge.</summary>
+        public void Press(StepAction action) => Done(Native.throng_press(handle, action));
+
+        /// <summary>Has every step rise or sink, until None is held.</summary>
+        public void Hold(StepAction action) => Done(Native.throng_hold(handle, action));
+
         /// <summary>Walks the avatar there, around walls. Returns false if there is no way, or no terrain yet.</summary>
         public bool WalkTo(Vec3 goal) => Done(Native.throng_walk_to(handle, goal.X, goal.Y, goal.Z));
 

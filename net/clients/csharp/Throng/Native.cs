@@ -75,6 +75,10 @@ namespace Throng
         [DllImport(Library, CallingConvention = C)]
         public static extern Status throng_steer(ClientHandle client, float x, float z);
         [DllImport(Library, CallingConvention = C)]
+        public static extern Status throng_press(ClientHandle client, StepAction action);
+        [DllImport(Library, CallingConvention = C)]
+        public static extern Status throng_hold(ClientHandle client, StepAction action);
+        [DllImport(Library, CallingConvention = C)]
         public static extern Status throng_walk_to(ClientHandle client, float x, float y, float z);
         [DllImport(Library, CallingConvention = C)]
         public static extern Status throng_field(

@@ -69,6 +69,9 @@ namespace Throng
         internal byte[] Payload;
     }
 
+    /// <summary>Up jumps, or rises in water, in flight and on a ladder. Down sinks there.</summary>
+    public enum StepAction : uint { None, Up, Down, Dodge }
+
     public enum Phase : uint { Waiting, Playing, Closed }
 
     /// <summary>A session as of the last poll.</summary>

@@ -10,7 +10,7 @@ use throng_net::{
     transport::{Conditions, Link, Quic, Transport, Udp},
     wire::{Closed, Login, Reason},
 };
-use throng_schema::{EntityId, Pose};
+use throng_schema::{EntityId, Pose, movement::Action};
 
 use crate::{
     Cache, Error, Server, Session,
@@ -125,6 +125,16 @@ impl Client {
     /// is no way or the terrain has not come.
     pub fn walk_to(&mut self, goal: Vec3) -> bool {
         self.steering.walk_to(&self.session, goal)
+    }
+
+    /// Has the next step jump, or dodge along the way that the avatar goes.
+    pub fn press(&mut self, action: Action) {
+        self.steering.pressed = action;
+    }
+
+    /// Has every step rise or sink, in water, in flight and on a ladder, until [`Action::None`] is held.
+    pub fn hold(&mut self, action: Action) {
+        self.steering.held = action;
     }
 
     /// Ends the steering or the walk.

@@ -41,5 +41,6 @@ pub use throng_net::{
     transport::Conditions,
     wire::{Closed, Credentials, Login, Reason},
 };
+pub use throng_schema::movement::{Action, Mode};
 #[doc(hidden)]
 pub use {corrections::Corrections, server::Door};

@@ -12,7 +12,7 @@ use throng_net::{
     transport::{Link, LinkEvent, Transport},
     wire::{Closed, Login, Reason, StateHeader, ToClient, ToServer, frame, unhex},
 };
-use throng_schema::{CommandId, Delivery, Schema, ValueError, decode, encode};
+use throng_schema::{CommandId, Delivery, Schema, ValueError, decode, encode, movement::Action};
 use throng_terrain::Terrain;
 
 use crate::{
@@ -203,8 +203,14 @@ impl Session {
     /// Takes one tick's step: see [`Move`](throng_schema::movement::Move). Returns `false` if it was
     /// skipped, because the server is behind or has not said where the avatar is.
     pub fn step(&mut self, heading: u16, pace: u8) -> bool {
+        self.maneuver(heading, pace, Action::None)
+    }
+
+    /// As [`step`](Self::step), with a jump, a rise, a dive or a dodge. While the avatar
+    /// [is restless](crate::Prediction::is_restless), take a step in every tick.
+    pub fn maneuver(&mut self, heading: u16, pace: u8, action: Action) -> bool {
         let Some(stay) = self.stay.as_mut().filter(|_| self.connection.entered) else { return false };
-        let stepped = self.connection.commands.take(self.now, 1) && stay.step(heading, pace);
+        let stepped = self.connection.commands.take(self.now, 1) && stay.step(heading, pace, action);
         self.counts.steps += u64::from(stepped);
         stepped
     }
@@ -359,7 +365,8 @@ impl Session {
                 self.resume.enter(&scene.map);
                 let same_map = self.stay.take().filter(|it| it.scene().terrain_hash == scene.terrain_hash);
                 let clock = Clock::new(now, tick, scene.tick_hz);
-                self.stay = Some(Stay::new(schema, avatar, scene, view, clock, self.shallow));
+                let stay = Stay::new(schema, avatar, scene, view, clock, self.shallow);
+                self.stay = Some(stay.map_err(|cause| Closed::new(Reason::Malformed, cause))?);
                 if let Some(terrain) = same_map.as_ref().and_then(Stay::terrain) {
                     self.set_terrain(terrain.clone());
                 }

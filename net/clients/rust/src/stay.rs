@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Instant};
 
 use throng_client_core::View;
 use throng_net::replication::PacketError;
-use throng_schema::{EntityId, Pose, Scene, Schema, encode};
-use throng_terrain::Terrain;
+use throng_schema::{EntityId, Pose, Scene, Schema, movement::Action};
+use throng_terrain::{Fixtures, Terrain};
 
 use crate::{Clock, Entity, Prediction, Replica, inputs::Inputs};
 
@@ -37,10 +37,19 @@ impl Stay {
         view: u8,
         clock: Clock,
         shallow: bool,
-    ) -> Self {
+    ) -> Result<Self, String> {
         let replica = if shallow { Replica::shallow } else { Replica::new }(schema.clone(), &scene, view);
-        let state = View::new(schema, &scene, replica);
-        Self { view, inputs: Inputs::default(), clock, updated: None, lateness: 0.0, avatar, scene, state }
+        let state = View::new(schema, &scene, replica)?;
+        Ok(Self {
+            view,
+            inputs: Inputs::default(),
+            clock,
+            updated: None,
+            lateness: 0.0,
+            avatar,
+            scene,
+            state,
+        })
     }
 
     /// The client's own entity.
@@ -51,6 +60,11 @@ impl Stay {
     /// The map.
     pub fn scene(&self) -> &Scene {
         &self.scene
+    }
+
+    /// Its doors, water, ladders and lifts.
+    pub fn fixtures(&self) -> &Fixtures {
+        self.state.fixtures()
     }
 
     /// The entities in view.
@@ -105,8 +119,8 @@ impl Stay {
         Ok(true)
     }
 
-    pub(crate) fn step(&mut self, heading: u16, pace: u8) -> bool {
-        let step = self.state.step(heading, pace);
-        step.map(|(command, step)| self.inputs.push(command, &encode(&step))).is_some()
+    pub(crate) fn step(&mut self, heading: u16, pace: u8, action: Action) -> bool {
+        let step = self.state.step(heading, pace, action);
+        step.map(|(command, payload)| self.inputs.push(command, &payload)).is_some()
     }
 }

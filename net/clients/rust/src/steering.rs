@@ -3,7 +3,12 @@
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
-use throng_schema::{EntityId, Pose, movement::stride};
+use throng_schema::{
+    EntityId, Pose,
+    movement::{Action, stride},
+};
+
+use throng_terrain::Reach;
 
 use crate::{Prediction, Route, Session, Stay};
 
@@ -27,6 +32,9 @@ pub(crate) enum Wish {
 #[derive(Default)]
 pub(crate) struct Steering {
     pub(crate) wish: Wish,
+    /// For the next step alone, and for every step.
+    pub(crate) pressed: Action,
+    pub(crate) held: Action,
     walk: Option<Walk>,
 }
 
@@ -49,7 +57,13 @@ impl Steering {
         let route = session.stay().filter(|_| goal.is_finite()).and_then(|stay| {
             let (terrain, here) = (stay.terrain()?, stay.prediction()?.spot());
             let goal = terrain.locate(goal, REACH).filter(|&goal| terrain.connected(here, goal))?;
-            Some(Route::along(terrain.whole_path(here, goal).corners))
+            let round_doors = stay.prediction()?.space()?.path(here, goal, true);
+            let path = if round_doors.reach == Reach::Complete {
+                round_doors
+            } else {
+                terrain.whole_path(here, goal)
+            };
+            Some(Route::along(path.corners))
         });
         route.map(|route| self.wish = Wish::Follow(route)).is_some()
     }
@@ -94,16 +108,24 @@ impl Steering {
                 Wish::Go(heading, pace) => Some((*heading, *pace)),
                 Wish::Follow(route) => route.follow(here, stride(speed, u8::MAX, tick_hz)),
             };
-            match step {
-                Some((heading, pace)) if session.step(heading, pace) => {
-                    walk.facing = Some(heading);
+            if step.is_none() {
+                self.wish = Wish::Stand;
+            }
+            let action = if self.pressed == Action::None { self.held } else { self.pressed };
+            let on_the_spot = session.stay().and_then(|stay| {
+                let goes_on = action != Action::None || stay.prediction()?.is_restless();
+                let told = || Some(stay.replica().entity(stay.avatar())?.pose().facing);
+                goes_on.then(|| (walk.facing.or_else(told).unwrap_or(0), 0))
+            });
+            match step.or(on_the_spot) {
+                Some((heading, pace)) if session.maneuver(heading, pace, action) => {
+                    (walk.facing, self.pressed) = (Some(heading), Action::None);
                     // One step is enough to turn on the spot.
                     if pace == 0 {
                         self.wish = Wish::Stand;
                     }
                 }
-                Some(_) => {}
-                None => self.wish = Wish::Stand,
+                _ => {}
             }
             (walk.stepped, walk.behind) = (walk.stepped + tick, here - place(session).unwrap_or(here));
         }

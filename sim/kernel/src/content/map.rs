@@ -36,6 +36,11 @@ impl RealmDef {
         &self.avatar
     }
 
+    /// Ticks a second.
+    pub fn ticks_a_second(&self) -> u16 {
+        self.tick_hz
+    }
+
     fn tick_hz() -> u16 {
         30
     }
@@ -97,6 +102,8 @@ pub struct MapDef {
     pub(crate) entry: Option<Vec3>,
     /// How far from `entry` they are scattered.
     pub(crate) entry_radius: f32,
+    /// Metres of air above its highest point. With none, nobody flies here.
+    pub(crate) sky: f32,
 }
 
 impl Default for MapDef {
@@ -119,6 +126,7 @@ impl Default for MapDef {
             open: true,
             entry: None,
             entry_radius: 3.0,
+            sky: 0.0,
         }
     }
 }
@@ -166,6 +174,7 @@ impl Definition for MapDef {
         check.range("player_limit", self.player_limit, 1..=100_000);
         check.range("nodes", self.nodes, 1..=crate::limits::REGIONS as u8);
         check.range("entry_radius", self.entry_radius, 0.0..=16_384.0);
+        check.range("sky", self.sky, 0.0..=1000.0);
         let tick_hz = check.content().get(RealmDef::key()).map_or(30, |realm| realm.tick_hz.max(1));
         let least = self.interaction_range + 3.0 * SPEED / f32::from(tick_hz);
         if self.cell_size <= least {

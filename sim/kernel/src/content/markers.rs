@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::Vec3;
 use serde::Deserialize;
 use serde_json::Value as Json;
-use throng_terrain::{ImportOptions, SceneNode, UpAxis};
+use throng_terrain::{ImportOptions, SceneNode, UpAxis, heading_of};
 
 use super::{
     Assets, ContentError, Grounds,
@@ -226,6 +226,13 @@ impl Source {
                 fields.insert("map".into(), Value::Text(map.into()).into());
                 if self.has_field(kind, "points") {
                     fields.insert("points".into(), Value::List(places.collect()).into());
+                } else if ["size", "angle"].iter().all(|field| self.has_field(kind, field))
+                    && !["size", "radius"].iter().any(|&field| fields.contains_key(field))
+                {
+                    let (at, size, degrees) = upright_box(&nodes[members[0]]);
+                    fields.insert("at".into(), place(at));
+                    fields.insert("size".into(), place(size));
+                    fields.entry("angle".into()).or_insert(Value::number(degrees.round().into()).into());
                 } else {
                     fields.extend(places.next().map(|at| ("at".into(), at)));
                 }
@@ -296,6 +303,16 @@ fn convert(json: Json, form: Option<(&Form, &Notation)>) -> Result<Draft<'static
         }
         (Json::Null, _) => return Err("it holds a null".into()),
     }))
+}
+
+/// The box that an editor's cube has under the node's transform: the middle of its floor, its size and its angle.
+fn upright_box(node: &SceneNode) -> (Vec3, Vec3, f32) {
+    let steepness = |axis: usize| node.axes[axis].normalize_or_zero().y.abs().to_bits();
+    let up = (0..3).max_by_key(|&axis| steepness(axis)).unwrap_or(1);
+    let [across, deep] = [usize::from(up == 0), if up == 2 { 1 } else { 2 }].map(|axis| node.axes[axis]);
+    let half = Vec3::new(across.length(), node.axes[up].length(), deep.length());
+    let degrees = f32::from(heading_of([deep.x, deep.z].into())) * (360.0 / 65_536.0);
+    (node.position - Vec3::Y * half.y, 2.0 * half, degrees)
 }
 
 /// To the millimetre, which hides what transforms leave in the last digits.

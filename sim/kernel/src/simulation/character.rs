@@ -24,6 +24,8 @@ struct Save {
     map: String,
     /// The seed of the map instance, which tells it from other copies of that map.
     instance: Option<u64>,
+    /// The start of its terrain's hash.
+    terrain: Option<u32>,
     avatar: String,
     position: Vec3,
     facing: u16,
@@ -141,9 +143,16 @@ impl Node {
         let (map, save) = (self.map(), save.filter(|save| save.map == self.map().scene.map));
         let entry = self.entry_of(join);
         let asked = join.at.and_then(|point| map.terrain().locate(point, Join::REACH));
-        // An edit of the map must not wall anyone in.
-        let saved = save.and_then(|save| map.terrain().locate(save.position, Join::REACH));
-        let saved = saved.filter(|&spot| map.terrain().connected(spot, entry));
+        let saved = save.and_then(|save| {
+            let (terrain, at) = (map.terrain(), save.position);
+            let beside = terrain.locate(at, Join::REACH);
+            if save.terrain != Some(terrain_mark(map)) {
+                // An edit of the map must not wall anyone in.
+                return beside.filter(|&spot| terrain.connected(spot, entry));
+            }
+            // It may have jumped, swum or ridden to where no path leads, or have been in the air.
+            beside.or_else(|| terrain.top_between(at.xz(), [f32::MIN, at.y]))
+        });
         (asked.or(saved).unwrap_or(entry), save.map_or(0, |save| save.facing))
     }
 
@@ -201,6 +210,10 @@ impl Node {
     }
 }
 
+fn terrain_mark(map: &Map) -> u32 {
+    map.scene.terrain_hash[..4].iter().fold(0, |mark, &byte| mark << 8 | u32::from(byte))
+}
+
 /// The save of an entity that has these columns, if it is a character.
 pub(super) fn save<'a>(
     scope: &Scope,
@@ -212,6 +225,7 @@ pub(super) fn save<'a>(
     let mut save = Save {
         map: scope.map.scene.map.clone(),
         instance: Some(scope.seed),
+        terrain: Some(terrain_mark(&scope.map)),
         avatar: character.avatar.clone(),
         position: pose.position,
         facing: pose.facing,

@@ -6,6 +6,7 @@ use bevy_ecs::{
     component::{Component, ComponentId, Mutable},
     world::{EntityWorldMut, World},
 };
+use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use throng_schema::{
@@ -34,13 +35,16 @@ pub(super) fn round_trip<C: State>(component: &C) -> Result<(), String> {
     })
 }
 
+/// Bytes of fields: of those that everyone sees, and of all.
+pub(super) type Size = [usize; 2];
+
 /// One entity's encoded fields, on their way into a frame.
 #[derive(Default)]
 pub(crate) struct Sink {
     fields: Vec<(FieldId, Option<Range<usize>>)>,
     bytes: Vec<u8>,
     /// The most bytes that those fields can take in a packet, until one sets `resized`.
-    pub(super) size: usize,
+    pub(super) size: Size,
     pub(super) resized: bool,
     /// A field that no client would accept.
     pub(super) invalid: Option<(FieldId, ValueError)>,
@@ -51,15 +55,15 @@ impl Sink {
     pub(super) fn clear(&mut self) {
         self.fields.clear();
         self.bytes.clear();
-        (self.size, self.resized, self.invalid) = (0, false, None);
+        (self.size, self.resized, self.invalid) = ([0; 2], false, None);
     }
 
     /// The most bytes that the fields which `write` adds can take. They stay if they are `kept`.
-    pub(super) fn measure(&mut self, kept: bool, write: impl FnOnce(&mut Self)) -> usize {
+    pub(super) fn measure(&mut self, kept: bool, write: impl FnOnce(&mut Self)) -> Size {
         let (fields, size) = (self.fields.len(), self.size);
         write(self);
         self.fields.truncate(if kept { usize::MAX } else { fields });
-        self.size - size
+        [0, 1].map(|at| self.size[at] - size[at])
     }
 
     pub(super) fn fields(&self) -> impl ExactSizeIterator<Item = (FieldId, Option<&[u8]>)> {
@@ -93,6 +97,7 @@ struct Spec<C> {
     name: String,
     fields: Vec<Field<C>>,
     observed: bool,
+    key: Option<fn(&C) -> u64>,
     saved: Option<(Saver<C>, Loader<C>)>,
     transient: bool,
     preload: Option<Preloader<C>>,
@@ -107,7 +112,15 @@ pub struct ComponentBuilder<'a, C> {
 impl<'a, C: State> ComponentBuilder<'a, C> {
     pub(crate) fn new(registry: &'a mut Registry, name: &str) -> Self {
         let (name, fields) = (name.to_owned(), Vec::new());
-        let spec = Spec::<C> { name, fields, observed: false, saved: None, transient: false, preload: None };
+        let spec = Spec::<C> {
+            name,
+            fields,
+            observed: false,
+            key: None,
+            saved: None,
+            transient: false,
+            preload: None,
+        };
         registry.components.push(Box::new(Arc::new(spec)));
         Self { registry, component: PhantomData }
     }
@@ -121,17 +134,27 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
 
     /// Shows clients a value, as the field `component.name`, whenever it changes.
     pub fn field<V: Describe + Serialize + PartialEq>(
-        mut self,
+        self,
         name: &str,
         audience: Audience,
         read: impl Fn(&C) -> V + Send + Sync + 'static,
+    ) -> Self {
+        self.optional_field(name, audience, move |component| Some(read(component)))
+    }
+
+    /// As [`field`](Self::field), for one that is absent, and costs no bytes, while `read` gives none.
+    pub fn optional_field<V: Describe + Serialize + PartialEq>(
+        mut self,
+        name: &str,
+        audience: Audience,
+        read: impl Fn(&C) -> Option<V> + Send + Sync + 'static,
     ) -> Self {
         let (name, ty) = (format!("{}.{name}", self.spec().name), V::describe());
         let (id, longest) = (FieldId(self.registry.schema.fields.len() as u16), longest(&ty));
         self.registry.name("field", &name);
         self.registry.schema.fields.push(FieldSpec::new(name, ty.clone(), audience));
         self.spec().fields.push(Box::new(move |old, new, sink| {
-            let (old, new) = (old.map(&read), new.map(&read));
+            let (old, new) = (old.and_then(&read), new.and_then(&read));
             if old == new {
                 return;
             }
@@ -141,7 +164,9 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
                 if let Err(error) = ty.check(&sink.bytes[start..]) {
                     sink.invalid = Some((id, error));
                 }
-                sink.size += 2 + longest.unwrap_or(sink.bytes.len() - start);
+                let size = 2 + longest.unwrap_or(sink.bytes.len() - start);
+                sink.size[0] += if audience == Audience::Everyone { size } else { 0 };
+                sink.size[1] += size;
                 start..sink.bytes.len()
             });
             sink.resized |= old.is_none() || longest.is_none();
@@ -177,6 +202,12 @@ impl<'a, C: State> ComponentBuilder<'a, C> {
     pub fn observed(mut self) -> Self {
         self.spec().observed = true;
         self
+    }
+
+    /// As [`observed`](Self::observed), and neighbours can [find](crate::Turn::find) its entity by this key.
+    pub fn keyed(mut self, key: fn(&C) -> u64) -> Self {
+        self.spec().key = Some(key);
+        self.observed()
     }
 
     /// Says that what is saved of it comes back by itself, as health does, and so is no
@@ -250,7 +281,12 @@ pub(crate) trait ComponentKind: Any + Send + Sync {
 
 impl<C: State> ComponentKind for Arc<Spec<C>> {
     fn column(&self, world: &mut World) -> Box<dyn Column> {
-        Box::new(Typed::<C> { spec: self.clone(), id: TypedId::register(world), frozen: Vec::new() })
+        Box::new(Typed::<C> {
+            spec: self.clone(),
+            id: TypedId::register(world),
+            frozen: Vec::new(),
+            by_key: FxHashMap::default(),
+        })
     }
 
     fn show(&self, bytes: &[u8]) -> Option<Value> {
@@ -308,19 +344,42 @@ struct Typed<C: State> {
     spec: Arc<Spec<C>>,
     id: TypedId<C>,
     frozen: Vec<Option<C>>,
+    by_key: FxHashMap<u64, Vec<Slot>>,
 }
 
 impl<C: State> Typed<C> {
     fn frozen(&self, slot: Slot) -> Option<&C> {
         self.frozen.get(slot as usize)?.as_ref()
     }
+
+    #[inline]
+    fn put(&mut self, slot: Slot, new: Option<C>) {
+        if self.frozen.len() <= slot as usize {
+            self.frozen.resize_with(slot as usize + 1, || None);
+        }
+        if let Some(key) = self.spec.key {
+            self.rekey(slot, self.frozen(slot).map(key), new.as_ref().map(key));
+        }
+        self.frozen[slot as usize] = new;
+    }
+
+    fn rekey(&mut self, slot: Slot, old: Option<u64>, new: Option<u64>) {
+        if let Some(old) = old
+            && let Some(slots) = self.by_key.get_mut(&old)
+        {
+            slots.retain(|&other| other != slot);
+            if slots.is_empty() {
+                self.by_key.remove(&old);
+            }
+        }
+        new.into_iter().for_each(|new| self.by_key.entry(new).or_default().push(slot));
+    }
 }
 
-fn cell<C>(frozen: &mut Vec<Option<C>>, slot: Slot) -> &mut Option<C> {
-    if frozen.len() <= slot as usize {
-        frozen.resize_with(slot as usize + 1, || None);
-    }
-    &mut frozen[slot as usize]
+/// Those whose component has a key, in no order. `Err` if it is not a keyed one.
+pub(super) fn keyed<C: State>(column: &dyn Column, key: u64) -> Result<&[Slot], ()> {
+    let typed = (column as &dyn Any).downcast_ref::<Typed<C>>().filter(|typed| typed.spec.key.is_some());
+    typed.map(|typed| typed.by_key.get(&key).map_or(&[][..], Vec::as_slice)).ok_or(())
 }
 
 /// A neighbour's component. `Err` if it is not an observed one, which another node would not have.
@@ -350,7 +409,7 @@ impl<C: State> Column for Typed<C> {
     }
 
     fn freeze(&mut self, copies: &mut Copies) {
-        typed(copies).drain(..).for_each(|(slot, copy)| *cell(&mut self.frozen, slot) = copy);
+        typed(copies).drain(..).for_each(|(slot, copy)| self.put(slot, copy));
     }
 
     fn live_fields(&self, entity: Components<'_>, sink: &mut Sink) {
@@ -370,7 +429,9 @@ impl<C: State> Column for Typed<C> {
     }
 
     fn forget(&mut self, slot: Slot) {
-        self.frozen.get_mut(slot as usize).map(Option::take);
+        if self.frozen(slot).is_some() {
+            self.put(slot, None);
+        }
     }
 
     fn is_observed(&self) -> bool {
@@ -383,7 +444,7 @@ impl<C: State> Column for Typed<C> {
 
     fn observe(&mut self, slot: Slot, bytes: &[u8]) -> Result<(), ValueError> {
         if self.spec.observed {
-            *cell(&mut self.frozen, slot) = Some(decode(bytes)?);
+            self.put(slot, Some(decode(bytes)?));
         }
         Ok(())
     }

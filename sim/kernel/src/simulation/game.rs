@@ -181,6 +181,11 @@ impl Game {
         Input::Message(Box::new(Message { to, kind, payload: encode(message) }))
     }
 
+    /// As [`message`](Self::message). `None` if the game has not registered `M`.
+    pub fn message_if_registered<M: Serialize + 'static>(&self, to: EntityId, message: &M) -> Option<Input> {
+        self.registry().index::<M>(Role::Message).is_ok().then(|| self.message(to, message))
+    }
+
     /// As [`message`](Self::message), by the name that it is registered under. `None` if no rule takes such a one.
     pub fn message_named(&self, to: EntityId, name: &str, payload: &[u8]) -> Option<Input> {
         let kind = self.registry().named("message").position(|known| known == name)? as u16;
@@ -205,7 +210,9 @@ impl Game {
     pub(crate) fn map(&self, name: &str) -> Result<Arc<Map>, ContentError> {
         let (key, (place, def)) = (Key::new(name), self.place(name)?);
         let bake = || {
-            let map = Map::bake(&self.0.content, key, def, &place.level, self.0.tick_hz)?;
+            let fixtures =
+                self.registry().fixtures.iter().flat_map(|hook| hook(self.content(), key)).collect();
+            let map = Map::bake(&self.0.content, key, def, &place.level, self.0.tick_hz, fixtures)?;
             self.registry().populate(&map)?;
             Ok(map)
         };

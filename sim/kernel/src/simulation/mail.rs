@@ -52,6 +52,14 @@ pub struct Proposal {
     pub reason: String,
 }
 
+/// A message from the host to an avatar, when it enters and then each hour. The simulation has no clock of its own.
+/// A plugin that wants it registers it, as `quests` does.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Date {
+    /// Whole hours since 1970 began, in UTC.
+    pub hours: u32,
+}
+
 /// The kernel registers its messages first.
 pub(super) const CHILD_GONE: u16 = 0;
 pub(super) const SETTLED: u16 = 1;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_schema::{Cell, Scene, Tick, limits::CELLS_A_SIDE};
-use throng_terrain::{Spot, Terrain};
+use throng_terrain::{Fixture, Fixtures, Spot, Terrain};
 
 use crate::{
     Content, ContentError, Key, MapDef,
@@ -18,6 +18,8 @@ pub struct Map {
     key: Key<MapDef>,
     content: Arc<Content>,
     pub(crate) terrain: Arc<Terrain>,
+    fixtures: Arc<Fixtures>,
+    has_sky: bool,
     pub(crate) scene: Scene,
     pub(crate) entry: Spot,
     entry_radius: f32,
@@ -34,6 +36,7 @@ impl Map {
         def: &MapDef,
         level: &Level,
         tick_hz: u16,
+        fixtures: Vec<Fixture>,
     ) -> Result<Self, ContentError> {
         let name = content.name(key).unwrap_or_default();
         let terrain = || {
@@ -41,7 +44,8 @@ impl Map {
         };
         // What the box alone shows is refused before a long bake.
         let bounds = level.bounds().map_or_else(|| terrain().map(|terrain| terrain.bounds()), Ok)?;
-        let mut scene = Scene::new(name, bounds, def.inner_radius, def.outer_radius);
+        let mut scene =
+            Scene::new(name, [bounds[0], bounds[1] + Vec3::Y * def.sky], def.inner_radius, def.outer_radius);
         scene.check().map_err(|cause| content.error(key, "outer_radius", cause))?;
         let last = (scene.bounds[1] - scene.bounds[0]).xz() / def.cell_size;
         if last.max_element() >= f32::from(CELLS_A_SIDE) {
@@ -53,7 +57,10 @@ impl Map {
         }
         let terrain = terrain()?;
         (scene.tick_hz, scene.terrain_hash) = (tick_hz, terrain.hash());
+        let fixtures = Fixtures::new(fixtures, &mut scene).map_err(|cause| content.error(key, "", cause))?;
         let mut map = Self {
+            fixtures: Arc::new(fixtures),
+            has_sky: def.sky > 0.0,
             key,
             content: content.clone(),
             entry: terrain.heartland(),
@@ -92,7 +99,8 @@ impl Map {
     pub(crate) fn fixed_difference(&self, other: &Self) -> Option<&'static str> {
         let (ours, theirs) = (&self.scene, &other.scene);
         let differences = [
-            ("mesh", (ours.terrain_hash, ours.bounds) != (theirs.terrain_hash, theirs.bounds)),
+            ("mesh", ours.terrain_hash != theirs.terrain_hash),
+            ("sky", ours.bounds != theirs.bounds),
             ("cell_size", self.cell_size != other.cell_size),
             ("interaction_range", self.range != other.range),
             ("inner_radius", ours.inner_radius != theirs.inner_radius),
@@ -115,6 +123,17 @@ impl Map {
     /// Its ground, paths and sight.
     pub fn terrain(&self) -> &Terrain {
         &self.terrain
+    }
+
+    /// Its doors, water, ladders, lifts and volumes.
+    #[inline]
+    pub fn fixtures(&self) -> &Fixtures {
+        &self.fixtures
+    }
+
+    /// Whether it has air to fly in.
+    pub fn has_sky(&self) -> bool {
+        self.has_sky
     }
 
     /// The spot that a point in the content means, or why there is none. `None` means the entry.

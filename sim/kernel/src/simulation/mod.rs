@@ -43,7 +43,7 @@ pub use dice::Dice;
 pub use game::Game;
 pub(crate) use image::{Changes, Image, Marks, Translator};
 pub use io::{Input, Intent, Join, Message, Notice, OpId, Outbound, Output, Purpose, Relay};
-pub use mail::{ChildGone, Enlist, Proposal, Reloaded, Settled, Summon};
+pub use mail::{ChildGone, Date, Enlist, Proposal, Reloaded, Settled, Summon};
 pub use map::Map;
 pub(crate) use node::Node;
 pub(crate) use partition::Partition;

@@ -55,7 +55,7 @@ pub(super) struct Actor {
     pub(super) known: bool,
     pub(super) hash: Option<u64>,
     /// Its fields cannot take more bytes than this.
-    pub(super) size: u16,
+    pub(super) size: [u16; 2],
 
     // The rest lasts for one turn.
     /// It was among the watchers when its turn began.

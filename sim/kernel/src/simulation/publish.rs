@@ -1,6 +1,9 @@
 //! What an entity shows at the end of its turn: its entry in the frames, its next frozen components, and its save.
 
-use throng_schema::{Change, Frames, limits::ENTITY_BYTES};
+use throng_schema::{
+    Change, Frames,
+    limits::{AVATAR_BYTES, ENTITY_BYTES},
+};
 
 use super::{
     Fault, Notice, Slot,
@@ -109,19 +112,24 @@ impl Published {
         let figure = &view.figures[slot as usize];
         let whole = !figure.listed || figure.cell != actor.cell;
         // Only the new sizes are known, so the bound grows until it is worth measuring again.
-        let bound = usize::from(actor.size) + if self.sink.resized { self.sink.size } else { 0 };
-        actor.size = bound.min(ENTITY_BYTES) as u16;
-        if whole || bound > ENTITY_BYTES {
+        let grown = if self.sink.resized { self.sink.size } else { [0; 2] };
+        let bound = [0, 1].map(|at| usize::from(actor.size[at]) + grown[at]);
+        actor.size = bound.map(|bytes| bytes as u16);
+        if whole || bound[0] > ENTITY_BYTES || bound[1] > AVATAR_BYTES {
             if whole {
                 self.sink.clear();
             }
             let size = self.sink.measure(whole, |sink| {
                 frozen.iter().for_each(|&index| view.columns[usize::from(index)].live_fields(entity, sink));
             });
-            if size > ENTITY_BYTES {
-                return Err(format!("its fields can take {size} bytes; the limit is {ENTITY_BYTES}").into());
+            for (size, most, whose) in [(size[0], ENTITY_BYTES, "public "), (size[1], AVATAR_BYTES, "")] {
+                if size > most {
+                    return Err(
+                        format!("its {whose}fields can take {size} bytes; the limit is {most}").into()
+                    );
+                }
             }
-            actor.size = size as u16;
+            actor.size = size.map(|bytes| bytes as u16);
         }
         Ok(whole)
     }

@@ -8,11 +8,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use throng_schema::{
     Audience, CommandSpec, Delivery, Describe, EntityId, EventSpec, Schema, decode, limits::FIELDS,
 };
-use throng_terrain::{BakeProgress, Mesh};
+use throng_terrain::{BakeProgress, Fixture, Mesh};
 
 use crate::{
-    Blueprint, ComponentBuilder, Content, ContentError, Definition, Joining, Map, MapDef, Outcome, RealmDef,
-    State, Turn,
+    Blueprint, ComponentBuilder, Content, ContentError, Definition, Joining, Key, Map, MapDef, Outcome,
+    RealmDef, State, Turn,
     content::{BakeHook, Kind},
     limits::COMPONENTS,
     simulation::{self, ComponentKind, RuleKind, Trigger, migration::Migration},
@@ -20,6 +20,7 @@ use crate::{
 
 type JoinHook = dyn Fn(&Joining<'_>, Blueprint) -> Result<Blueprint, String> + Send + Sync;
 type StartHook = dyn Fn(&Map) -> Result<Vec<Blueprint>, ContentError> + Send + Sync;
+type FixtureHook = dyn Fn(&Content, Key<MapDef>) -> Vec<Fixture> + Send + Sync;
 type CheckHook = dyn Fn(&Content) -> Result<(), ContentError> + Send + Sync;
 /// Makes a rule once all is registered, so that it may name a message of a later plugin.
 type PendingRule = Box<dyn FnOnce(&Registry) -> Result<RuleKind, String> + Send + Sync>;
@@ -45,6 +46,7 @@ pub struct Registry {
     pub(crate) rules: Vec<RuleKind>,
     pub(crate) joins: Vec<Box<JoinHook>>,
     starts: Vec<Box<StartHook>>,
+    pub(crate) fixtures: Vec<Box<FixtureHook>>,
     pub(crate) on_bake: Option<std::sync::Arc<BakeHook>>,
     pub(crate) checks: Vec<Box<CheckHook>>,
     /// Everything that was registered, in order.
@@ -68,6 +70,7 @@ impl Registry {
             rules: Vec::new(),
             joins: Vec::new(),
             starts: Vec::new(),
+            fixtures: Vec::new(),
             on_bake: None,
             checks: Vec::new(),
             names: Vec::new(),
@@ -255,6 +258,11 @@ impl Registry {
         hook: impl Fn(&Map) -> Result<Vec<Blueprint>, ContentError> + Send + Sync + 'static,
     ) {
         self.starts.push(Box::new(hook));
+    }
+
+    /// Adds to a map's [fixtures](Map::fixtures). Clients get those that they need to predict movement.
+    pub fn fixtures(&mut self, hook: impl Fn(&Content, Key<MapDef>) -> Vec<Fixture> + Send + Sync + 'static) {
+        self.fixtures.push(Box::new(hook));
     }
 
     /// Adds a check of the content as a whole, made once every resource has passed its own.

@@ -18,6 +18,11 @@ impl Node {
         let map = game.map(&self.map().scene.map)?;
         match self.map().fixed_difference(&map) {
             Some(field) => Err(game.content().error(map.key(), field, "it cannot change while the map runs")),
+            None if self.map().scene.fixtures != map.scene.fixtures => {
+                let cause =
+                    "its doors, water, ladders and lifts cannot be added, moved or removed while it runs";
+                Err(game.content().error(map.key(), "", cause))
+            }
             None => Ok(map),
         }
     }

@@ -198,6 +198,15 @@ impl<'a> Turn<'a> {
         seen.then_some(Neighbour { scope: self.scope, slot, figure })
     }
 
+    /// The entity within the interaction range whose [keyed](crate::ComponentBuilder::keyed) component has this key.
+    /// Of several, it is the one with the lowest id. It costs no more in a crowd.
+    pub fn find<C: State>(&self, key: u64) -> Option<Neighbour<'a>> {
+        let view = &self.scope.view;
+        let slots = component::keyed::<C>(&*view.columns[index::<C>(self.scope, Role::Component)], key);
+        let slots = slots.unwrap_or_else(|()| panic!("{} is not keyed", type_name::<C>()));
+        slots.iter().filter_map(|&slot| self.see(view.figures[slot as usize].id)).min_by_key(Neighbour::id)
+    }
+
     /// The others within a horizontal radius, which is at most the interaction range, nearest first.
     pub fn within(&self, radius: f32) -> Vec<Neighbour<'a>> {
         self.gather(&self.scope.view.visible, radius)

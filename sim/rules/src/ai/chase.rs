@@ -23,7 +23,7 @@ use crate::{
         cooldowns::LATE_TICKS,
     },
     definitions::mob::MobDef,
-    movement::pathing::{self, Legs},
+    movement::{pathing::Legs, trail::Trail},
 };
 
 /// The work of a search is bounded, and so is how often one mob searches.
@@ -86,6 +86,7 @@ impl Chase {
         if self.thought.is_none() {
             threat.add(self.target, Points::default(), now);
             legs.stop();
+            turn.insert(Trail::default());
         }
         let enemy = |id| turn.see(id).filter(|other| is_foe(map, me.me, other));
         let think_ticks = unhurried(turn, THINK_TICKS);
@@ -139,11 +140,12 @@ impl Chase {
         let stuck = hopeless || is_past_leash(here);
         self.selective |= stuck;
         let walks = self.selective && (def.speed > 0.0 || me.stats.speed() > 0.0);
-        let from = walks.then(|| legs.spot(turn)).transpose()?;
+        walks.then(|| legs.spot(turn)).transpose()?;
         let can_reach = |place: Vec3| {
+            let range = shortest_range(map, def);
             !is_past_leash(place)
-                && (from.is_some_and(|from| pathing::leads_to(map, from, place))
-                    || reach(map, here, place, shortest_range(map, def)).is_ok())
+                && (walks && legs.leads_to(turn, def, place, range * CLOSE)
+                    || reach(turn, here, place, range).is_ok())
         };
         let since = self.thought.unwrap_or(now);
         let chosen = threat.choose(turn, me.me, self.target, me.stats.taunter, since, |other| {
@@ -214,11 +216,15 @@ impl Chase {
     ) -> Outcome {
         let (map, now, here) = (turn.map(), turn.tick(), turn.pose().position);
         let range = shortest_range(map, def) * if self.aside.is_some() { 1.0 } else { CLOSE };
+        if legs.is_committed() {
+            self.hopeful = now;
+            return Ok(legs.run(turn, speed)?);
+        }
         let replans = now >= self.replan;
         if replans {
             self.replan = now + unhurried(turn, REPLAN_TICKS);
         }
-        if reach(map, here, target.position(), range).is_ok() {
+        if reach(turn, here, target.position(), range).is_ok() {
             self.hopeful = now;
             legs.stop();
             if replans {
@@ -236,7 +242,7 @@ impl Chase {
         // One that stood in reach a moment ago has no path, and should not wait for its next search.
         if (replans || self.hopeful + unhurried(turn, THINK_TICKS) >= now && !legs.has_path())
             && speed > 0.0
-            && legs.plan(turn, target.position())?
+            && legs.plan(turn, def, target.position(), range)?
         {
             self.hopeful = now;
         }
@@ -263,7 +269,7 @@ fn can_soon_hurt(turn: &Turn<'_>, def: &MobDef, me: &WielderItem<'_, '_>, enemy:
     let ranges =
         cooling.filter_map(|&spell| map.content().get(spell).filter(|it| it.does_damage())?.attack_range());
     let (range, enemy) = (ranges.reduce(f32::max), turn.see(enemy));
-    range.zip(enemy).is_some_and(|(range, enemy)| reach(map, here, enemy.position(), range).is_ok())
+    range.zip(enemy).is_some_and(|(range, enemy)| reach(turn, here, enemy.position(), range).is_ok())
 }
 
 /// A place a little way round its enemy, if another mob is too near.
@@ -281,10 +287,13 @@ fn room(turn: &mut Turn<'_>, enemy: Vec3) -> Option<Vec2> {
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Chase>("chase");
 
-    registry.rule::<(&mut Chase, &Mob, &mut Threat, &mut Legs, Wielder)>(
+    registry.rule::<(&mut Chase, &Mob, &mut Threat, &mut Legs, Wielder, Option<&mut Trail>)>(
         "chase",
-        |turn, (mut chase, mob, mut threat, mut legs, mut me)| {
-            chase.fight(turn, (mob, &mut threat, &mut legs), &mut me)
+        |turn, (mut chase, mob, mut threat, mut legs, mut me, trail)| {
+            let from = turn.pose().position;
+            chase.fight(turn, (mob, &mut threat, &mut legs), &mut me)?;
+            trail.into_iter().for_each(|trail| Trail::mark(trail, turn, from));
+            Ok(())
         },
     );
 }

@@ -9,7 +9,7 @@ use crate::{
     ai::{chase::Chase, mob::Mob, threat::Threat},
     base::health::Health,
     combat::{buffs::Buffs, casting::Caster, fighting::Combat, mana::Mana, stats::Refill},
-    movement::pathing::Legs,
+    movement::{pathing::Legs, trail::Trail},
 };
 
 const REPLAN_TICKS: Tick = 10;
@@ -26,6 +26,7 @@ pub(crate) struct Homing {
 
 pub(crate) fn give_up(turn: &mut Turn<'_>) {
     turn.remove::<Chase>();
+    turn.remove::<Trail>();
     turn.insert(Homing { deadline: turn.tick() + turn.map().ticks(HOMING_SECONDS), replan: 0 });
 }
 
@@ -50,7 +51,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.rule::<(&mut Homing, &Mob, &mut Legs, &mut Health, Traces)>(
         "go_home",
         |turn, (mut homing, mob, mut legs, mut health, (mut caster, mut buffs, mut combat, mana))| {
-            let home = mob.home.position;
+            let (home, def) = (mob.home.position, mob.def(turn.map())?);
             // It is immune for a tick even if it is at home, since that is what ends its buffs.
             let was_immune = health.immune || std::mem::replace(&mut health.immune, true);
             if was_immune && turn.pose().position.distance(home) <= 0.5 {
@@ -58,6 +59,10 @@ pub(crate) fn register(registry: &mut Registry) {
                 *health = Health::new(health.max());
                 (*caster, *buffs, *combat) = Default::default();
                 mana.into_iter().for_each(|mut mana| mana.refill(turn.tick()));
+                if legs.is_aloft() {
+                    turn.set_pose(Pose { position: home, ..turn.pose() });
+                    *legs = Legs::at(mob.home);
+                }
                 turn.remove::<Homing>();
                 turn.wake_at(0);
             } else if turn.tick() >= homing.deadline {
@@ -66,9 +71,9 @@ pub(crate) fn register(registry: &mut Registry) {
             } else {
                 if homing.replan == 0 || !legs.has_path() && turn.tick() >= homing.replan {
                     homing.replan = turn.tick() + REPLAN_TICKS;
-                    legs.plan(turn, home)?;
+                    legs.plan(turn, def, home, 0.0)?;
                 }
-                legs.run(turn, mob.def(turn.map())?.speed)?;
+                legs.run(turn, def.speed)?;
             }
             Ok(())
         },

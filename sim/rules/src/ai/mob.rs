@@ -15,7 +15,7 @@ use crate::{
         mana::Mana,
         stats::Stats,
     },
-    definitions::mob::MobDef,
+    definitions::{mob::MobDef, phase},
     movement::pathing::Legs,
 };
 
@@ -31,24 +31,37 @@ impl Mob {
         map.content().get(self.key).ok_or("its kind of mob is not in the content")
     }
 
+    pub(crate) fn new(key: Key<MobDef>, home: Spot) -> Self {
+        Self { key, home }
+    }
+
+    fn body(&self, map: &Map) -> Result<Body, &'static str> {
+        Ok(Body { origin: Origin::Mob(self.key), level: self.def(map)?.level })
+    }
+
+    /// Those that it is born with.
+    pub(crate) fn stats(&self, map: &Map) -> Result<Stats, &'static str> {
+        Ok(Stats::of(map.content(), &self.body(map)?, (None, None), &Buffs::default()).unwrap_or_default())
+    }
+
+    /// It is of its own faction, unless it is given one.
+    pub(crate) fn identity(&self, map: &Map, faction: Option<&str>) -> Result<Identity, &'static str> {
+        let (content, def) = (map.content(), self.def(map)?);
+        let faction = faction.or(content.name(def.faction)).unwrap_or_default();
+        Ok(phase::put_in(def.phase, Identity::of(content, self.key, def.name.as_deref(), faction)))
+    }
+
     pub(crate) fn blueprint(
         map: &Map,
         key: Key<MobDef>,
         home: Spot,
         facing: u16,
     ) -> Result<Blueprint, &'static str> {
-        let (mob, content) = (Self { key, home }, map.content());
-        let def = mob.def(map)?;
-        let body = Body { origin: Origin::Mob(key), level: def.level };
-        let stats = Stats::of(content, &body, None, &Buffs::default()).unwrap_or_default();
+        let mob = Self { key, home };
+        let (def, body, stats) = (mob.def(map)?, mob.body(map)?, mob.stats(map)?);
         let mut blueprint = body
             .add_to(Blueprint::at(Pose { position: home.position, facing }))
-            .with(Identity::of(
-                content,
-                key,
-                def.name.as_deref(),
-                content.name(def.faction).unwrap_or_default(),
-            ))
+            .with(mob.identity(map, None)?)
             .with(Health::new(stats.most_health()))
             .with(mob)
             .with(Legs::at(home))

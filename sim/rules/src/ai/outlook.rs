@@ -17,11 +17,14 @@ use crate::{
         sight::{is_foe, living_stance, reach},
     },
     combat::{
-        buffs::Buffed,
-        casting::{Caster, WielderItem},
+        buffs::{Buffed, Buffs},
+        casting::{self, Caster, WielderItem},
         cooldowns::LATE_TICKS,
         creature::Body,
+        fighting::Combat,
         mana::Mana,
+        pools::Pools,
+        talents::Talents,
         targeting,
     },
     definitions::{
@@ -33,13 +36,22 @@ use crate::{
 /// Friends within this can be its ally.
 const ALLY_METRES: f32 = 30.0;
 
+/// What a spell may ask for besides mana and time.
+struct Means<'a> {
+    pools: Option<&'a Pools>,
+    talents: Option<&'a Talents>,
+    buffs: &'a Buffs,
+    combat: &'a Combat,
+}
+
 /// What a caster knows when it chooses a spell that is to begin at some tick.
 pub struct Outlook<'a> {
     turn: &'a Turn<'a>,
     me: &'a Identity,
     caster: &'a Caster,
     mana: Option<&'a Mana>,
-    level: u16,
+    body: &'a Body,
+    means: Means<'a>,
     target: Option<Neighbour<'a>>,
     began: Tick,
     at: Tick,
@@ -57,8 +69,9 @@ impl<'a> Outlook<'a> {
         began: Tick,
     ) -> Self {
         let (me, caster, mana, target) = (own.me, &*own.caster, own.mana.as_deref(), Some(target));
-        let (level, at) = (u16::MAX, turn.tick());
-        Self { turn, me, caster, mana, level, target, began, at, owed: None, ally: OnceCell::new() }
+        let means = Means { pools: None, talents: None, buffs: &own.buffs, combat: &own.combat };
+        let (body, at) = (own.body, turn.tick());
+        Self { turn, me, caster, mana, body, means, target, began, at, owed: None, ally: OnceCell::new() }
     }
 
     /// Of an avatar, within [`Sim::peek`], whose command will arrive at the tick `at`. It foresees its own
@@ -72,13 +85,14 @@ impl<'a> Outlook<'a> {
     ) -> Option<Self> {
         let (id, map) = (turn.id(), turn.map());
         let (me, caster, mana) = (sim.get(id)?, sim.get::<Caster>(id)?, sim.get(id));
-        let (level, target) = (sim.get::<Body>(id)?.level(), target.and_then(|id| turn.see(id)));
+        let (body, target) = (sim.get::<Body>(id)?, target.and_then(|id| turn.see(id)));
+        let means =
+            Means { pools: sim.get(id), talents: sim.get(id), buffs: sim.get(id)?, combat: sim.get(id)? };
         let owed = caster.unpaid().and_then(|(key, end)| {
-            map.content()
-                .get(key)
+            body.rank(map.content(), key)
                 .map(|spell| (key, (end + ExactTime::span(map, spell.cooldown)).tick(), spell.cost))
         });
-        Some(Self { turn, me, caster, mana, level, target, began, at, owed, ally: OnceCell::new() })
+        Some(Self { turn, me, caster, mana, body, means, target, began, at, owed, ally: OnceCell::new() })
     }
 
     /// The place in the list of the line to cast, and whom to cast it on.
@@ -106,13 +120,16 @@ impl<'a> Outlook<'a> {
 
     fn has_just_cast(&self, key: Key<SpellDef>) -> bool {
         let (map, until) = (self.turn.map(), self.caster.cooldowns.until(key));
-        let cooldown = ExactTime::span(map, map.content().get(key).map_or(0.0, |spell| spell.cooldown));
+        let cooldown = ExactTime::span(
+            map,
+            self.body.rank(self.turn.map().content(), key).map_or(0.0, |spell| spell.cooldown),
+        );
         until > ExactTime::ZERO && (until - cooldown).tick() + LATE_TICKS > self.at
     }
 
     /// The first tick at which cooldowns and mana allow a spell. `None` if they never will, or its level does not.
     pub fn ready_at(&self, key: Key<SpellDef>) -> Option<Tick> {
-        self.when_ready(key, self.turn.map().content().get(key)?)
+        self.when_ready(key, self.body.rank(self.turn.map().content(), key)?)
     }
 
     fn when_ready(&self, key: Key<SpellDef>, spell: &SpellDef) -> Option<Tick> {
@@ -126,7 +143,7 @@ impl<'a> Outlook<'a> {
                 .or(self.mana?.affords_at(cost).map(|_| self.at + 1))?,
         };
         let ready = self.caster.ready_at(key, spell).max(self.owed_cooldown(key)).max(affordable);
-        (self.level >= spell.level).then_some(ready)
+        (!self.body.is_avatar() || self.body.level() >= spell.level).then_some(ready)
     }
 
     fn owed_cooldown(&self, key: Key<SpellDef>) -> Tick {
@@ -155,15 +172,18 @@ impl<'a> Outlook<'a> {
     }
 
     fn would_begin(&self, key: Key<SpellDef>, on: Who) -> bool {
-        let (turn, map) = (self.turn, self.turn.map());
-        map.content().get(key).is_some_and(|spell| {
+        let (turn, Means { pools, talents, buffs, combat }) = (self.turn, &self.means);
+        self.body.rank(turn.map().content(), key).is_some_and(|spell| {
             self.when_ready(key, spell).is_some_and(|ready| ready <= self.at)
+                && casting::allows(spell, *pools, buffs, combat.is_fighting(self.at)).is_ok()
+                && (!self.body.is_avatar() || casting::knows(turn.map().content(), self.body, *talents, key))
                 && match (spell.target, spell.attack_range()) {
                     // It would succeed with nobody in reach.
                     (Aim::Myself, Some(radius)) => self.target.is_some_and(|target| {
-                        reach(map, turn.pose().position, target.position(), radius).is_ok()
+                        reach(turn, turn.pose().position, target.position(), radius).is_ok()
                     }),
-                    _ => targeting::aim(turn, self.me, spell, self.who(on).map(|it| it.id()), 0.0).is_ok(),
+                    _ => targeting::aim(turn, self.me, spell, (self.who(on).map(|it| it.id()), None), 0.0)
+                        .is_ok(),
                 }
         })
     }
@@ -177,6 +197,7 @@ impl<'a> Outlook<'a> {
         Some(match fact {
             Fact::Health(who) => self.who(*who)?.get::<Health>()?.percent(),
             Fact::Mana => self.mana?.percent(at),
+            Fact::Pool(name) => self.means.pools?.points(name) as f32,
             Fact::Distance(who) => self.who(*who)?.position().distance(turn.pose().position),
             Fact::Casting(who) => f32::from(self.who(*who)?.get::<Caster>()?.is_casting()),
             Fact::Stacks(who, name) => buff(*who, name)?.1.into(),

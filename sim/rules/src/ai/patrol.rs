@@ -79,13 +79,15 @@ impl Patrol {
             }
             let goal = map.locate(Some(route.points[self.next as usize % route.points.len()]))?.position;
             if !std::mem::replace(&mut self.planned, true) || !legs.has_path() {
-                legs.plan(turn, goal)?;
+                legs.plan(turn, def, goal, 0.0)?;
             }
             legs.follow(turn, def.stroll_speed * STRIDE as f32)?;
             // Its leash runs from where a fight begins.
             (mob.home, self.due) = (legs.spot(turn)?, now + STRIDE);
             // A long way is planned in parts.
-            if !legs.has_path() && (mob.home.position.distance(goal) < ARRIVED || !legs.plan(turn, goal)?) {
+            if !legs.has_path()
+                && (mob.home.position.distance(goal) < ARRIVED || !legs.plan(turn, def, goal, 0.0)?)
+            {
                 legs.stop();
                 (self.next, self.due) = (self.next.wrapping_add(1), self.due + map.ticks(route.pause));
             }

@@ -68,7 +68,11 @@ fn summon(turn: &mut Turn<'_>, mob: Key<MobDef>, count: u32, source: EntityId, t
             RADIUS.min(map.interaction_range() / 2.0),
             turn.dice("summon").pair(),
         );
-        let blueprint = Mob::blueprint(map, mob, home, turn.pose().facing)?.with(summoned.clone());
+        let mut blueprint = Mob::blueprint(map, mob, home, turn.pose().facing)?.with(summoned.clone());
+        if let Some(phase) = ours.and_then(Identity::labels).map(|it| it.phase).filter(|&phase| phase != 0) {
+            blueprint =
+                blueprint.with(Mob::new(mob, home).identity(map, None)?.labelled(|it| it.phase = phase));
+        }
         turn.spawn(if attacks { blueprint.with(Chase::after(target, now, false)) } else { blueprint });
     }
     Ok(())

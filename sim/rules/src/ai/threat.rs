@@ -20,6 +20,7 @@ use crate::{
     },
     combat::{
         damage::Damage,
+        deed::Deed,
         threaten::{Manner, Threaten},
     },
 };
@@ -28,6 +29,12 @@ use crate::{
 const MARGIN_PERCENT: u128 = 110;
 /// Friends that one call for help reaches.
 const HELPERS: usize = 8;
+/// The nearest mobs that forget one who sheds threat.
+const FORGETTERS: usize = 512;
+
+/// The message "forget this percent of my threat".
+#[derive(Serialize, Deserialize)]
+struct Forget(u8);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Foe {
@@ -91,12 +98,12 @@ impl Threat {
         taunter.into_iter().for_each(|id| self.add(id, Points::default(), now));
         let (mut best, mut held, mut taunting) = (None::<((bool, Points), EntityId)>, None, None);
         for (index, foe) in self.0.iter_mut().enumerate() {
-            let reachable = match turn.see(foe.id) {
+            let reachable = match turn.see(foe.id).filter(|other| me.perceives(turn.pose(), other)) {
                 Some(other) if sight::is_foe(turn.map(), me, &other) => {
                     foe.seen = now;
                     can_reach(&other)
                 }
-                // It was there at the last look, so it may be in a teleport.
+                // It was there at the last look, so it may be in a teleport, or be coming out of stealth.
                 None if foe.seen >= since && now <= since.max(foe.seen) + 3 * ABSENCE_TICKS => true,
                 _ => {
                     foe.threat = Points::default();
@@ -126,9 +133,11 @@ pub(crate) fn call_for_help(turn: &mut Turn<'_>, me: &Identity, radius: f32, who
     let friends = near.iter().filter(|other| {
         !other.is_player()
             && sight::living_stance(map, me, other) == Some(Stance::Friendly)
-            && sight::reach(map, here, other.position(), radius).is_ok()
+            && sight::reach(turn, here, other.position(), radius).is_ok()
     });
-    friends.take(HELPERS).for_each(|friend| turn.send(friend.id(), &Threaten::help(who)));
+    Vec::from_iter(friends.take(HELPERS))
+        .into_iter()
+        .for_each(|friend| turn.send(friend.id(), &Threaten::help(who)));
 }
 
 /// A living mob, as a rule needs it to make it angry.
@@ -168,6 +177,22 @@ impl ProvocableItem<'_, '_> {
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Threat>("threat").preload(|threat, _| Some(threat.0.first()?));
     registry.message::<Threaten>("threaten");
+    registry.message::<Forget>("forget");
+
+    registry.on_message::<Deed, ()>("shed_threat", |turn, _, deed, ()| {
+        if let Deed::ShedThreat(percent) = deed {
+            let near = turn.within(turn.map().interaction_range());
+            let mobs = near.iter().filter(|it| !it.is_player() && it.get().is_some_and(Health::is_alive));
+            mobs.take(FORGETTERS).for_each(|mob| turn.send(mob.id(), &Forget(percent)));
+        }
+        Ok(())
+    });
+    registry.on_message::<Forget, &mut Threat>("forget", |_, who, Forget(percent), mut threat| {
+        threat.0.retain(|foe| foe.id != who || percent < 100);
+        let foe = threat.0.iter_mut().find(|foe| foe.id == who);
+        foe.into_iter().for_each(|foe| foe.threat = foe.threat.times(100 - u64::from(percent), 100));
+        Ok(())
+    });
 
     registry.on_message::<Damage, Provocable>("retaliate", |turn, _, damage, mut mob| {
         mob.provoke(turn, damage.attacker, damage.threat)

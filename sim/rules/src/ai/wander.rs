@@ -39,15 +39,17 @@ impl Wander {
     }
 }
 
-/// Begins a fight with the nearest hostile player in sight, if there is one.
+/// Begins a fight with the nearest hostile player that it perceives and has in sight, if there is one.
 #[inline]
 pub(crate) fn notices(turn: &mut Turn<'_>, def: &MobDef, me: &Identity) -> bool {
     if def.passive || def.notice_radius == 0.0 {
         return false;
     }
     let (map, here, players) = (turn.map(), turn.pose().position, turn.players_within(def.notice_radius));
-    let foes = players.iter().filter(|player| living_stance(map, me, player) == Some(Stance::Hostile));
-    let foe = foes.take(GLANCES).find(|foe| reach(map, here, foe.position(), def.notice_radius).is_ok());
+    let foes = players.iter().filter(|player| {
+        living_stance(map, me, player) == Some(Stance::Hostile) && me.perceives(turn.pose(), player)
+    });
+    let foe = foes.take(GLANCES).find(|foe| reach(turn, here, foe.position(), def.notice_radius).is_ok());
     if let Some(foe) = foe {
         turn.insert(Chase::after(foe.id(), turn.tick(), true));
         turn.wake_at(0);

@@ -32,3 +32,13 @@ pub(crate) fn mentions(check: &mut Check<'_>, field: &str, kind: &str, name: &st
         check.fail(field, cause);
     }
 }
+
+/// Reports a box that has no room in it.
+pub(crate) fn size(check: &mut Check<'_>, size: &[f32]) {
+    size.iter().for_each(|&metres| check.range("size", metres, 0.01..=16_000.0));
+}
+
+/// Reports a point that is not a number, or is beyond every map.
+pub(crate) fn point(check: &mut Check<'_>, field: &str, point: glam::Vec3) {
+    point.to_array().into_iter().for_each(|metres| check.range(field, metres, -16_000.0..=16_000.0));
+}

@@ -9,6 +9,7 @@ use throng_schema::{Audience, Delivery, EntityId, Tick, record};
 use crate::base::{
     exact_time::Throttle,
     health::Health,
+    identity::Identity,
     refusal::{self, Refusal},
     sight,
     tuning::Tuning,
@@ -25,11 +26,13 @@ pub(crate) enum Chore {
     Talk,
     Drop,
     Use,
+    Unstuck,
+    Interact,
 }
 
 /// The cooldown of each chore.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Conduct([Throttle; 5]);
+pub(crate) struct Conduct([Throttle; 7]);
 
 impl Conduct {
     pub(crate) fn ready_at(&self, chore: Chore) -> Tick {
@@ -43,6 +46,13 @@ impl Conduct {
     pub(crate) fn rest(&mut self, turn: &Turn<'_>, chore: Chore, seconds: f32) {
         self.0[chore as usize].start(turn.map(), turn.tick(), seconds);
     }
+}
+
+/// The ticks that are left of the cooldowns which a logout must not end.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    item: Tick,
+    unstuck: Tick,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,10 +80,13 @@ pub(crate) fn refuse(turn: &mut Turn<'_>, command: &str, code: &str, reason: &st
 
 /// Something that a living avatar can handle or speak to.
 pub(crate) fn at_hand<'a>(turn: &Turn<'a>, health: &Health, id: EntityId) -> Result<Neighbour<'a>, Refusal> {
-    let (map, other) = (turn.map(), turn.see(id).filter(|_| health.is_alive()));
+    let me = turn.see(turn.id()).and_then(|me| me.get::<Identity>());
+    let is_there =
+        |other: &Neighbour<'_>| health.is_alive() && me.is_none_or(|me| me.perceives(turn.pose(), other));
+    let (map, other) = (turn.map(), turn.see(id).filter(is_there));
     let other = other.ok_or(if health.is_alive() { refusal::NO_SUCH_TARGET } else { refusal::DEAD })?;
     let tuning = Tuning::of(map.content());
-    sight::check_reach(map, turn.pose().position, other.position(), tuning.reach + tuning.lag_allowance)?;
+    sight::check_reach(turn, turn.pose().position, other.position(), tuning.reach + tuning.lag_allowance)?;
     Ok(other)
 }
 
@@ -92,7 +105,20 @@ pub(crate) struct Refreshed;
 struct Stale;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<Conduct>("conduct");
+    registry.component::<Conduct>("conduct").transient().saved_at(
+        |conduct, now| {
+            let [item, unstuck] =
+                [Chore::Use, Chore::Unstuck].map(|it| conduct.ready_at(it).saturating_sub(now));
+            Saved { item, unstuck }
+        },
+        |conduct, Saved { item, unstuck }, now| {
+            for (chore, left) in
+                [(Chore::Use, item), (Chore::Unstuck, unstuck)].into_iter().filter(|it| it.1 > 0)
+            {
+                conduct.0[chore as usize] = Throttle::until(now.saturating_add(left));
+            }
+        },
+    );
     registry.component::<Stale>("stale");
     registry.message::<Misconduct>("misconduct");
     registry.message::<Refreshed>("refreshed");

@@ -16,7 +16,7 @@ pub(crate) struct ExactTime(u64);
 impl ExactTime {
     pub(crate) const ZERO: Self = Self(0);
 
-    pub(crate) fn at(tick: Tick) -> Self {
+    pub(crate) const fn at(tick: Tick) -> Self {
         Self(tick.saturating_mul(MILLION))
     }
 
@@ -74,6 +74,10 @@ impl Sub for ExactTime {
 pub(crate) struct Throttle(ExactTime);
 
 impl Throttle {
+    pub(crate) fn until(tick: Tick) -> Self {
+        Self(ExactTime::at(tick))
+    }
+
     pub(crate) fn ready_at(self) -> Tick {
         self.0.0 / MILLION
     }

@@ -62,5 +62,34 @@ pub(crate) const SCRIPT_NESTING: usize = 32;
 pub(crate) const SCRIPT_SUGGESTIONS: usize = 100;
 /// Resistances of an avatar that its client is told.
 pub(crate) const SHOWN_RESISTANCES: usize = 64;
+/// Seconds by which an aimed spell can be judged in the past. A client that lags more must lead its target.
+pub(crate) const REWIND_SECONDS: f32 = 0.3;
+/// Seconds that the server waits, in one jump or fall, for steps that are late. It then takes them itself.
+pub(crate) const LATE_STEP_SECONDS: f32 = 0.3;
+/// Pools of one class, such as rage.
+pub(crate) const POOLS: usize = 4;
+/// Bytes in a pool's name, so that an avatar's fields fit.
+pub(crate) const POOL_BYTES: usize = 16;
+/// Attributes in a game, and talents of one class, so that they fit in one event.
+pub(crate) const ATTRIBUTES: usize = 64;
+pub(crate) const TALENTS: usize = 100;
+/// Phases that a character is in. It does not enter a further one, and the log says so.
+pub(crate) const PHASES: usize = 16;
+/// Variables of one character that are not zero. A further one is not set, and the log says so.
+pub(crate) const VARIABLES: usize = 256;
+/// Timers of one entity's scripts. A further one is dropped, and the log says so.
+pub(crate) const TIMERS: usize = 16;
+/// The nearest living entities that a script knows of.
+pub(crate) const SCRIPT_NEIGHBOURS: usize = 64;
+/// Choices in one step of a dialogue.
+pub(crate) const CHOICES: usize = 12;
+/// Bytes in one of those.
+pub(crate) const CHOICE_BYTES: usize = 200;
+/// The nearest links that a mob looks for a way over.
+pub(crate) const LINKS: usize = 16;
+/// Zones that act on one player at once. Of more, the smallest do.
+pub(crate) const ZONES: usize = 16;
+/// Stops of a lift or a boat.
+pub(crate) const STOPS: usize = 64;
 
 const _: () = assert!(AREA_TARGETS as usize * (EFFECTS + 4) <= throng_kernel::limits::OUTPUTS as usize);

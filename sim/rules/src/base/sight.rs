@@ -1,7 +1,7 @@
 //! Whether one entity can get at another, and how they stand to each other.
 
 use glam::Vec3;
-use throng_kernel::{Map, Neighbour};
+use throng_kernel::{Map, Neighbour, Turn};
 use throng_schema::Tick;
 
 use crate::base::{
@@ -9,16 +9,17 @@ use crate::base::{
     health::Health,
     identity::Identity,
     refusal::{self, Refusal},
+    space::space,
 };
 
 /// Sight runs from chest to chest.
 pub(crate) const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
-/// How a neighbour stands to us, if it is alive.
+/// How a neighbour stands to us, if it is alive and the two can meet.
 #[inline]
 pub(crate) fn living_stance(map: &Map, me: &Identity, other: &Neighbour<'_>) -> Option<Stance> {
     other.get::<Health>().filter(|health| health.is_alive())?;
-    Some(me.stance(other.get()?, map.content()))
+    me.stance_if_met(other.get()?, map.content())
 }
 
 /// Whether a neighbour is alive and can be attacked.
@@ -27,15 +28,15 @@ pub(crate) fn is_foe(map: &Map, me: &Identity, other: &Neighbour<'_>) -> bool {
 }
 
 /// Whether two places are within a distance, heights counted, with nothing in between. `Err` says which fails.
-pub fn reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
-    check_reach(map, from, to, range).map_err(|refusal| refusal.reason)
+pub fn reach(turn: &Turn<'_>, from: Vec3, to: Vec3, range: f32) -> Result<(), &'static str> {
+    check_reach(turn, from, to, range).map_err(|refusal| refusal.reason)
 }
 
-pub(crate) fn check_reach(map: &Map, from: Vec3, to: Vec3, range: f32) -> Result<(), Refusal> {
+pub(crate) fn check_reach(turn: &Turn<'_>, from: Vec3, to: Vec3, range: f32) -> Result<(), Refusal> {
     if from.distance(to) > range {
         return Err(refusal::OUT_OF_RANGE);
     }
-    if map.terrain().visible(from + CHEST, to + CHEST) { Ok(()) } else { Err(refusal::NOT_IN_SIGHT) }
+    if space(turn).visible(from + CHEST, to + CHEST) { Ok(()) } else { Err(refusal::NOT_IN_SIGHT) }
 }
 
 /// A teleport hides an entity for this long. Whatever follows it must wait that out.

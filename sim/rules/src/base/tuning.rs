@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use throng_kernel::{Check, Content, Definition, Key, Registry};
 
-use crate::base::{checks, limits::LONGEST};
+use crate::base::{
+    checks,
+    limits::{LONGEST, REWIND_SECONDS},
+};
 
 /// Numbers that hold for the whole game. There is one, `[rules.default]`, and it may be left out.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -34,6 +37,20 @@ pub(crate) struct Tuning {
     pub(crate) sale_percent: u32,
     /// The most gold that a character can hold.
     pub(crate) gold_cap: i64,
+    /// Seconds, up to 0.3, by which an aimed spell is judged against where its caster saw the others.
+    pub(crate) rewind: f32,
+    /// Metres of a fall that do no harm.
+    pub(crate) safe_fall: f32,
+    /// Metres of a fall that take all health. No fall counts as more than 40.
+    pub(crate) deadly_fall: f32,
+    /// Seconds under water before drowning takes a tenth of the most health each second.
+    pub(crate) breath: f32,
+    /// Seconds from one `unstuck` to the next.
+    pub(crate) unstuck_cooldown: f32,
+    /// Talent points for each level after the first.
+    pub(crate) talent_points: u16,
+    /// The hour, in UTC, at which daily quests come back.
+    pub(crate) day_begins: u8,
 }
 
 static DEFAULT: Tuning = Tuning {
@@ -49,6 +66,13 @@ static DEFAULT: Tuning = Tuning {
     ground_seconds: 120.0,
     sale_percent: 25,
     gold_cap: i64::MAX,
+    rewind: REWIND_SECONDS,
+    safe_fall: 6.0,
+    deadly_fall: 30.0,
+    breath: 30.0,
+    unstuck_cooldown: 300.0,
+    talent_points: 1,
+    day_begins: 0,
 };
 
 impl Default for Tuning {
@@ -65,7 +89,8 @@ impl Tuning {
 
 impl Definition for Tuning {
     const KIND: &'static str = "rules";
-    const PUBLIC: &'static [&'static str] = &["global_cooldown", "levels", "reach", "sale_percent"];
+    const PUBLIC: &'static [&'static str] =
+        &["global_cooldown", "levels", "reach", "sale_percent", "talent_points"];
 
     fn check(&self, check: &mut Check<'_>) {
         if !std::ptr::eq(self, Self::of(check.content())) {
@@ -84,6 +109,13 @@ impl Definition for Tuning {
         check.range("ground_seconds", self.ground_seconds, 0.0..=3600.0);
         check.range("sale_percent", self.sale_percent, 0..=100);
         check.range("gold_cap", self.gold_cap, 0..=i64::MAX);
+        check.range("rewind", self.rewind, 0.0..=REWIND_SECONDS);
+        check.range("safe_fall", self.safe_fall, 0.0..=1000.0);
+        check.range("deadly_fall", self.deadly_fall, self.safe_fall + 0.1..=10_000.0);
+        check.range("breath", self.breath, 0.0..=LONGEST);
+        check.range("unstuck_cooldown", self.unstuck_cooldown, 0.0..=LONGEST);
+        check.range("talent_points", self.talent_points, 0..=10);
+        check.range("day_begins", self.day_begins, 0..=23);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_ecs::{component::Component, query::Has};
 use serde::{Deserialize, Serialize};
 use throng_kernel::{Content, Key, Map, Outcome, Registry, Turn};
-use throng_schema::{Audience, Tick, record};
+use throng_schema::{Audience, Delivery, EntityId, Tick, record};
 
 use crate::{
     base::{
@@ -13,13 +13,16 @@ use crate::{
         health::Health,
         limits::{BUFFS, PROCS, SHOWN_BUFF_BYTES},
         points::Remainder,
+        review::Review,
     },
     combat::{
         creature::Body,
+        deed::Deed,
         effects::{Blow, Cause, Potency},
         stats::Restat,
     },
-    definitions::buff::{BuffDef, Refresh},
+    definitions::buff::{BuffDef, Ending, Refresh},
+    movement::walking::Movement,
 };
 
 /// The message "take this buff".
@@ -54,6 +57,15 @@ impl Buff {
         self.until = ExactTime::ZERO;
     }
 
+    /// Without its source, whose id means nothing in another stay.
+    fn shifted(&self, shift: impl Fn(ExactTime) -> ExactTime) -> Self {
+        let proc_cooldowns =
+            self.proc_cooldowns.map(|it| Throttle::until(shift(ExactTime::at(it.ready_at())).tick()));
+        let (until, beat, mut potency) = (shift(self.until), shift(self.beat), self.potency);
+        potency.source = NOBODY;
+        Self { until, beat, proc_cooldowns, potency, ..*self }
+    }
+
     fn was_ended(&self) -> bool {
         self.until == ExactTime::ZERO
     }
@@ -62,6 +74,21 @@ impl Buff {
     fn next_pulse(&self, period: ExactTime) -> Option<Tick> {
         Some(self.beat + period).filter(|&pulse| pulse <= self.until).map(ExactTime::tick)
     }
+}
+
+/// The source of a buff that has just been loaded.
+const NOBODY: EntityId = EntityId::from_bits(0);
+/// What a save calls the moment at which it was made. No period reaches further back.
+const SAVED_AT: ExactTime = ExactTime::at(1 << 26);
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    buffs: Vec<Buff>,
+}
+
+record! {
+    #[derive(Deserialize)]
+    struct Cancel { buff: String }
 }
 
 /// Oldest first.
@@ -80,6 +107,47 @@ impl Buffs {
 
     pub(crate) fn running(&mut self, now: Tick) -> impl Iterator<Item = &mut Buff> {
         self.all.iter_mut().filter(move |buff| buff.until.tick() > now)
+    }
+
+    pub(crate) fn has(&self, key: Key<BuffDef>) -> bool {
+        self.all.iter().any(|buff| buff.key == key && !buff.was_ended())
+    }
+
+    /// Returns whether any has ended. It is gone once the buffs next pass.
+    fn end_where(&mut self, content: &Content, goes: impl Fn(&Buff, &BuffDef) -> bool) -> bool {
+        let going = self
+            .all
+            .iter_mut()
+            .filter(|it| !it.was_ended() && content.get(it.key).is_some_and(|def| goes(it, def)));
+        going.map(Buff::end).count() > 0
+    }
+
+    #[inline]
+    pub(crate) fn end_on(&mut self, content: &Content, ending: Ending) -> bool {
+        self.end_where(content, |_, def| def.ends_on.contains(&ending))
+    }
+
+    pub(crate) fn end_harm_from(&mut self, turn: &mut Turn<'_>, source: EntityId) {
+        self.end_where(turn.map().content(), |buff, def| def.harmful && buff.potency.source == source);
+        turn.wake_at(0);
+    }
+
+    /// With their times counted from a moment long before now, since each map instance has its own.
+    fn save(&self, now: Tick) -> Saved {
+        let shift = |time: ExactTime| time + SAVED_AT - ExactTime::at(now);
+        Saved {
+            buffs: self
+                .all
+                .iter()
+                .filter(|buff| buff.until.tick() > now)
+                .map(|buff| buff.shifted(shift))
+                .collect(),
+        }
+    }
+
+    fn load(&mut self, saved: Saved, now: Tick) {
+        let shift = |time: ExactTime| time + ExactTime::at(now) - SAVED_AT;
+        self.all = saved.buffs.iter().take(BUFFS).map(|buff| buff.shifted(shift)).collect();
     }
 
     /// Takes damage on shields, oldest first, and returns how much they took.
@@ -218,11 +286,39 @@ impl Buffed {
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.content::<BuffDef>();
-    registry.component::<Buffs>("buff_list");
+    registry.component::<Buffs>("buff_list").transient().saved_at(Buffs::save, Buffs::load);
+    registry.command::<Cancel>("cancel_buff", Delivery::Stream);
     registry.component::<Buffed>("buffs").field("shown", Audience::Everyone, Buffed::fitting).observed();
     registry.message::<Afflict>("afflict");
     registry.message::<Dispel>("dispel");
 
+    registry.rule::<(&Review, &mut Buffs)>("resume_buffs", |turn, (_, mut buffs)| {
+        if buffs.all.iter().any(|buff| buff.potency.source == NOBODY) {
+            let is_loaded = |buff: &Buff| buff.potency.source == NOBODY;
+            let stays = |buff: &Buff| {
+                turn.map().content().get(buff.key).is_some_and(|it| !it.ends_on.contains(&Ending::Leaving))
+            };
+            buffs.all.retain(|buff| !is_loaded(buff) || stays(buff));
+            buffs
+                .all
+                .iter_mut()
+                .filter(|buff| is_loaded(buff))
+                .for_each(|buff| buff.potency.source = turn.id());
+            buffs.changed = true;
+            turn.insert(Buffed::default());
+        }
+        Ok(())
+    });
+    registry.on_command::<Cancel, &mut Buffs>("cancel_buff", |turn, Cancel { buff: name }, mut buffs| {
+        buffs.end_where(turn.map().content(), |buff, def| buff.key == Key::new(&name) && !def.harmful);
+        Ok(())
+    });
+    registry.on_message::<Deed, &mut Buffs>("lose_buff", |turn, _, deed, mut buffs| {
+        if let Deed::Unbuff(key) = deed {
+            buffs.end_where(turn.map().content(), |buff, _| buff.key == key);
+        }
+        Ok(())
+    });
     registry.on_message::<Dispel, &mut Buffs>("be_dispelled", |turn, _, dispel, mut buffs| {
         let content = turn.map().content();
         let goes = |buff: &&mut Buff| {
@@ -235,14 +331,17 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(())
     });
 
-    registry.on_message::<Afflict, (&mut Buffs, &Health, &Body, Has<Buffed>)>(
+    registry.on_message::<Afflict, (&mut Buffs, &Health, &Body, Has<Buffed>, Option<&Movement>)>(
         "take_buff",
-        |turn, _, afflict, (mut buffs, health, body, buffed)| {
+        |turn, _, afflict, (mut buffs, health, body, buffed, movement)| {
             let map = turn.map();
             let Some(def) = map.content().get(afflict.buff).filter(|_| health.is_vulnerable()) else {
                 return Ok(());
             };
-            if (def.root || def.stun) && body.is_boss(map.content()) {
+            let evades = def.harmful
+                && afflict.potency.source != turn.id()
+                && movement.is_some_and(|it| it.evades(turn.tick()));
+            if evades || (def.root || def.stun) && body.is_boss(map.content()) {
                 return Ok(());
             }
             if buffs.apply(map, turn.tick(), afflict, def) || def.changes_stats() {

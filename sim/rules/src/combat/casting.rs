@@ -11,8 +11,7 @@ use bevy_ecs::{
 };
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use smallvec::smallvec;
-use throng_kernel::{Key, Outcome, Registry, Turn};
+use throng_kernel::{Content, Key, Outcome, Registry, Turn};
 use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
 use throng_terrain::heading_of;
 
@@ -23,7 +22,7 @@ use crate::{
         health::Health,
         identity::Identity,
         limits::REQUESTS,
-        points::{HUNDRED, Points},
+        points::HUNDRED,
         refusal::{self, Refusal},
         tuning::Tuning,
     },
@@ -31,19 +30,20 @@ use crate::{
         buffs::Buffs,
         cooldowns::{Cooldowns, LATE_TICKS},
         creature::Body,
-        effects::{self, Blow, Cause, Impact, Potency},
         fighting::Combat,
         mana::Mana,
-        missile, procs,
+        pools::Pools,
+        release::WasCast,
         stats::Stats,
-        targeting,
-        threaten::Threaten,
+        talents::Talents,
+        targeting::{self, Mark},
     },
     definitions::{
-        procs::Trigger,
-        spell::{Aim, SpellDef},
+        spell::{Aim, Area, SpellDef},
         stats::Stat,
+        talent::TalentDef,
     },
+    movement::walking::Movement,
 };
 
 /// A request this soon before its spell is ready waits, so that lag leaves no gap between casts.
@@ -65,6 +65,19 @@ record! {
 }
 
 record! {
+    /// The command `cast_at`, for a spell that is aimed at the ground or in a direction.
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    pub struct CastAt {
+        /// The `NAME` of a `[spell.NAME]`.
+        pub spell: String,
+        /// The place; or for a direction, any point at the height of the feet of one who would be hit.
+        pub at: Vec3,
+        /// The low bits of the tick that the client was showing.
+        pub seen: u32,
+    }
+}
+
+record! {
     #[derive(Deserialize)]
     struct Stop {}
 }
@@ -72,11 +85,6 @@ record! {
 record! {
     #[derive(Deserialize)]
     struct Select { target: Option<EntityId> }
-}
-
-record! {
-    #[derive(Serialize)]
-    struct WasCast { spell: Arc<str> }
 }
 
 record! {
@@ -99,10 +107,11 @@ record! {
 pub(crate) struct Interrupt(pub(crate) Tick);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Request {
-    spell: Key<SpellDef>,
+pub(super) struct Request {
+    pub(super) spell: Key<SpellDef>,
     target: Option<EntityId>,
     expires: Tick,
+    pub(super) mark: Option<Mark>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -113,6 +122,8 @@ struct Underway {
     due: ExactTime,
     end: ExactTime,
     place: Vec3,
+    /// What a channel's amounts are multiplied by, for the points that it consumed.
+    stacks: u8,
 }
 
 impl Underway {
@@ -160,8 +171,13 @@ impl Caster {
 
     /// Asks for a cast, which is dropped if it cannot begin by `expires`. `false` if the queue is full.
     pub(crate) fn request(&mut self, spell: Key<SpellDef>, target: Option<EntityId>, expires: Tick) -> bool {
-        let room = self.queue.len() < REQUESTS && self.queue.iter().all(|waiting| waiting.spell != spell);
-        self.queue.extend(room.then_some(Request { spell, target, expires }));
+        self.enqueue(Request { spell, target, expires, mark: None })
+    }
+
+    fn enqueue(&mut self, request: Request) -> bool {
+        let room =
+            self.queue.len() < REQUESTS && self.queue.iter().all(|waiting| waiting.spell != request.spell);
+        self.queue.extend(room.then_some(request));
         room
     }
 
@@ -189,9 +205,32 @@ pub(crate) struct Wielder {
     pub(crate) health: &'static Health,
     pub(crate) stats: &'static Stats,
     pub(crate) mana: Option<&'static mut Mana>,
-    buffs: &'static mut Buffs,
-    combat: &'static mut Combat,
+    pub(crate) pools: Option<&'static mut Pools>,
+    pub(super) talents: Option<&'static Talents>,
+    pub(crate) buffs: &'static mut Buffs,
+    pub(crate) combat: &'static mut Combat,
+    movement: Option<&'static Movement>,
     busy: Has<Busy>,
+}
+
+/// What a spell asks of its caster besides mana and time.
+pub(crate) fn allows(
+    spell: &SpellDef,
+    pools: Option<&Pools>,
+    buffs: &Buffs,
+    is_fighting: bool,
+) -> Result<(), Refusal> {
+    match () {
+        _ if !Pools::afford(pools, spell) => Err(refusal::NOT_ENOUGH_POINTS),
+        _ if spell.requires.is_some_and(|buff| !buffs.has(buff)) => Err(refusal::NEEDS_BUFF),
+        _ if spell.peaceful && is_fighting => Err(refusal::IN_A_FIGHT),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn knows(content: &Content, body: &Body, talents: Option<&Talents>, spell: Key<SpellDef>) -> bool {
+    body.kit(content).is_some_and(|kit| kit.spells.contains(&spell))
+        || talents.is_some_and(|it| it.teach(content, spell))
 }
 
 /// A refusal, or a fault of a script.
@@ -217,7 +256,10 @@ impl WielderItem<'_, '_> {
 
     fn affords(&self, spell: &SpellDef, now: Tick) -> Result<(), Refusal> {
         let has = self.mana.as_ref().map_or(0, |mana| mana.points(now));
-        if has >= spell.cost.into() { Ok(()) } else { Err(refusal::NOT_ENOUGH_MANA) }
+        if has < spell.cost.into() {
+            return Err(refusal::NOT_ENOUGH_MANA);
+        }
+        allows(spell, self.pools.as_deref(), &self.buffs, self.combat.is_fighting(now))
     }
 
     /// Finds the target, and turns to it.
@@ -225,12 +267,17 @@ impl WielderItem<'_, '_> {
         &self,
         turn: &mut Turn<'_>,
         spell: &SpellDef,
-        asked: Option<EntityId>,
+        Request { target: asked, mark, .. }: Request,
     ) -> Result<(EntityId, Vec3), Refusal> {
         let slack = if self.body.is_avatar() { Tuning::of(turn.map().content()).lag_allowance } else { 0.0 };
-        let (aimed, position) = (targeting::aim(turn, self.me, spell, asked, slack)?, turn.pose().position);
-        let is_cone = spell.area.as_ref().is_some_and(|area| area.angle.is_some());
-        let mark = asked.filter(|_| is_cone).and_then(|id| turn.see(id)).map_or(aimed.1, |it| it.position());
+        let (aimed, position) =
+            (targeting::aim(turn, self.me, spell, (asked, mark), slack)?, turn.pose().position);
+        let is_directed = !spell.is_aimed() && spell.area.as_ref().is_some_and(Area::is_directed);
+        let faced = asked
+            .filter(|_| is_directed)
+            .and_then(|id| turn.see(id))
+            .filter(|it| self.me.perceives(turn.pose(), it));
+        let mark = faced.map_or(aimed.1, |it| it.position());
         if mark.xz() != position.xz() {
             turn.set_pose(Pose { position, facing: heading_of((mark - position).xz()) });
         }
@@ -242,12 +289,14 @@ impl WielderItem<'_, '_> {
         ExactTime::span(turn.map(), seconds).times(HUNDRED as u64, pace as u64)
     }
 
-    fn pay(&mut self, turn: &mut Turn<'_>, key: Key<SpellDef>, spell: &SpellDef, at: ExactTime) {
+    /// Returns what its amounts are multiplied by.
+    fn pay(&mut self, turn: &mut Turn<'_>, key: Key<SpellDef>, spell: &SpellDef, at: ExactTime) -> u8 {
         self.mana
             .iter_mut()
             .filter(|_| spell.cost > 0)
             .for_each(|mana| mana.change(turn, -i64::from(spell.cost)));
         self.caster.cooldowns.start(key, at + ExactTime::span(turn.map(), spell.cooldown), turn.tick());
+        self.pools.as_mut().map_or(1, |pools| pools.pay(turn.map().content(), spell))
     }
 
     fn show_cooldowns(&self, turn: &mut Turn<'_>) {
@@ -256,10 +305,15 @@ impl WielderItem<'_, '_> {
         }
     }
 
-    fn begin(&mut self, turn: &mut Turn<'_>, request: Request, spell: &SpellDef) -> Attempt {
+    fn begin(&mut self, turn: &mut Turn<'_>, mut request: Request, spell: &SpellDef) -> Attempt {
         let (map, now) = (turn.map(), turn.tick());
         refuse!(self.is_able().and(self.affords(spell, now)));
-        let aimed = refuse!(self.aim(turn, spell, request.target));
+        let aimed = refuse!(self.aim(turn, spell, request));
+        if spell.is_aimed() {
+            // The place is fixed now, so that its target can get away.
+            (request.target, request.mark) =
+                (None, Some(Mark { at: aimed.1, lag: request.mark.map_or(0, |it| it.lag) }));
+        }
         // One that follows at once on a cast or a cooldown begins exactly when that ended.
         let ready = self.caster.ready(request.spell, spell);
         let late = if self.body.is_avatar() { 0 } else { LATE_TICKS };
@@ -273,8 +327,9 @@ impl WielderItem<'_, '_> {
             None => [start + self.hastened(turn, spell.cast_time); 2],
         };
         let is_instant = spell.channel.is_none() && end.tick() <= now;
+        let mut stacks = 1;
         if is_instant || spell.channel.is_some() {
-            self.pay(turn, request.spell, spell, if is_instant { end } else { start });
+            stacks = self.pay(turn, request.spell, spell, if is_instant { end } else { start });
             // Or a flood of commands would all land at once.
             self.caster.cooldowns.start(request.spell, ExactTime::start_of(now + 1), now);
         }
@@ -283,7 +338,7 @@ impl WielderItem<'_, '_> {
             if spell.cast_time > 0.0 {
                 self.caster.cooldowns.cast_end = end;
             }
-            return self.go_off(turn, request.spell, spell, aimed).map(Ok);
+            return self.go_off(turn, request, spell, aimed, stacks).map(Ok);
         }
         let name = map.content().name(request.spell).unwrap_or_default();
         let bar = Bar {
@@ -295,83 +350,40 @@ impl WielderItem<'_, '_> {
         let request =
             Request { target: Some(aimed.0).filter(|&id| id != turn.id()).or(request.target), ..request };
         self.caster.underway =
-            Some(Box::new(Underway { bar, request, due, end, place: turn.pose().position }));
+            Some(Box::new(Underway { bar, request, due, end, place: turn.pose().position, stacks }));
         Ok(Ok(()))
     }
 
     /// Takes the cast under way further. `Err` ends it.
     fn continue_with(&mut self, turn: &mut Turn<'_>, underway: &mut Underway) -> Attempt {
         let (map, now, Request { spell: key, target, .. }) = (turn.map(), turn.tick(), underway.request);
-        let spell = refuse!(self.is_able().and(map.content().get(key).ok_or(refusal::UNKNOWN_SPELL)));
+        let spell =
+            refuse!(self.is_able().and(self.body.rank(map.content(), key).ok_or(refusal::UNKNOWN_SPELL)));
+        // On a lift, it is its place on the deck that must not change.
+        let place = self.movement.and_then(Movement::place_on_deck).unwrap_or(turn.pose().position);
         if now <= underway.bar.start + map.ticks(SETTLE_SECONDS) {
-            underway.place = turn.pose().position;
-        } else if turn.pose().position.distance(underway.place) > 0.1 {
+            underway.place = place;
+        } else if place.distance(underway.place) > 0.1 {
             return Ok(Err(refusal::MOVED));
         }
         let target_health = target.and_then(|id| turn.see(id)?.get::<Health>());
-        if spell.target != Aim::Myself && target_health.is_some_and(|health| !health.is_alive()) {
+        if !matches!(spell.target, Aim::Myself | Aim::Fallen)
+            && target_health.is_some_and(|health| !health.is_alive())
+        {
             return Ok(Err(refusal::TARGET_DEAD));
         }
         if underway.next().is_some_and(|due| now >= due) {
-            let aimed = refuse!(self.aim(turn, spell, target));
+            let aimed = refuse!(self.aim(turn, spell, underway.request));
             if !underway.bar.channel {
                 refuse!(self.affords(spell, now));
-                self.pay(turn, key, spell, underway.end);
+                underway.stacks = self.pay(turn, key, spell, underway.end);
                 self.show_cooldowns(turn);
             }
             let period = spell.channel.as_ref().map(|channel| ExactTime::span(map, channel.period));
             underway.due = underway.due + period.unwrap_or(underway.end);
-            self.go_off(turn, key, spell, aimed)?;
+            self.go_off(turn, underway.request, spell, aimed, underway.stacks)?;
         }
         Ok(Ok(()))
-    }
-
-    fn go_off(
-        &mut self,
-        turn: &mut Turn<'_>,
-        key: Key<SpellDef>,
-        spell: &SpellDef,
-        aimed: (EntityId, Vec3),
-    ) -> Outcome {
-        let (myself, name) = (turn.id(), turn.map().content().name(key).unwrap_or_default());
-        turn.emit(&WasCast { spell: name.into() }, Some(aimed.0).filter(|&id| id != myself));
-        let targets = match &spell.area {
-            Some(area) => targeting::sweep(turn, self.me, area, aimed.1),
-            None => smallvec![aimed.0],
-        };
-        if spell.is_hostile() && !targets.is_empty() {
-            self.combat.enter(turn);
-        }
-        let (potency, mut hit, mut critical) = (Potency::of(myself, self.stats), None, None);
-        for target in targets {
-            let mut blow = Blow::new(potency, Cause::Spell(key), target);
-            spell.damage.iter().for_each(|damage| blow.damage(turn, damage));
-            spell.heal.iter().for_each(|heal| blow.heal(turn, heal));
-            blow.resolve(turn, &spell.effects)?;
-            let damage = blow.impacts.iter().filter_map(|impact| match impact {
-                Impact::Damage(damage) => Some(damage.critical),
-                _ => None,
-            });
-            match damage.max() {
-                Some(was_critical) => {
-                    (hit, critical) = (hit.or(Some(target)), critical.or(was_critical.then_some(target)))
-                }
-                // A mob must not stand by while it is rooted or thrown about.
-                None if spell.is_hostile() => {
-                    blow.impacts.push(Impact::Threat(Threaten::directly(myself, Points::whole(1))))
-                }
-                None => {}
-            }
-            match spell.missile_speed.filter(|_| target != myself) {
-                Some(speed) => missile::launch(turn, self.me, name, speed, target, blow.impacts),
-                None => effects::deliver(turn, target, &blow.impacts),
-            }
-        }
-        Blow::new(potency, Cause::Spell(key), myself).land(turn, &spell.caster_effects)?;
-        for (trigger, other) in [(Trigger::Hit, hit), (Trigger::Critical, critical)] {
-            other.map_or(Ok(()), |other| procs::fire(turn, &mut self.buffs, self.stats, trigger, other))?;
-        }
-        Ok(())
     }
 
     fn refuse(&self, turn: &mut Turn<'_>, spell: &str, Refusal { code, reason }: Refusal) {
@@ -396,7 +408,7 @@ impl WielderItem<'_, '_> {
             }
         }
         while let Some(&request) = self.caster.queue.first() {
-            let spell = content.get(request.spell);
+            let spell = self.body.rank(content, request.spell);
             // A channel that began late may still owe a pulse after its end.
             let free = if self.caster.is_casting() { now + 1 } else { 0 };
             let ready = spell.map_or(0, |spell| self.caster.ready_at(request.spell, spell).max(free));
@@ -423,22 +435,49 @@ impl WielderItem<'_, '_> {
         Ok(())
     }
 
-    fn command(&mut self, turn: &mut Turn<'_>, cast: &Cast) -> Result<(), Refusal> {
-        let (map, now, key) = (turn.map(), turn.tick(), Key::new(&cast.spell));
-        let known = self.body.kit(map.content()).is_some_and(|kit| kit.spells.contains(&key));
-        let Some(spell) = map.content().get(key).filter(|_| known) else {
-            conduct::report(turn, "cast a spell that its class lacks");
+    fn command(
+        &mut self,
+        turn: &mut Turn<'_>,
+        name: &str,
+        target: Option<EntityId>,
+        mark: Option<Mark>,
+    ) -> Outcome {
+        self.admit(turn, Key::new(name), target, mark)
+            .unwrap_or_else(|reason| self.refuse(turn, name, reason));
+        self.advance(turn)
+    }
+
+    fn admit(
+        &mut self,
+        turn: &mut Turn<'_>,
+        key: Key<SpellDef>,
+        target: Option<EntityId>,
+        mark: Option<Mark>,
+    ) -> Result<(), Refusal> {
+        let (map, now, content) = (turn.map(), turn.tick(), turn.map().content());
+        let is_known = knows(content, self.body, self.talents, key);
+        let Some(spell) = self.body.rank(map.content(), key).filter(|_| is_known) else {
+            // It may have been asked for before the talent was unlearnt.
+            if !content.all::<TalentDef>().any(|(_, talent)| talent.spells.contains(&key)) {
+                conduct::report(turn, "cast a spell that its class lacks");
+            }
             return Err(refusal::UNKNOWN_SPELL);
         };
         self.is_able()?;
         if self.body.level() < spell.level {
             return Err(refusal::LEVEL_TOO_LOW);
         }
-        self.caster.target = cast.target.filter(|&id| turn.see(id).is_some()).or(self.caster.target);
+        self.caster.target = perceived(turn, self.me, target).or(self.caster.target);
         let (soon, later) = (now + map.ticks(QUEUE_SECONDS), now + map.ticks(2.0 * QUEUE_SECONDS));
-        let taken = self.caster.ready_at(key, spell) <= soon && self.caster.request(key, cast.target, later);
+        let taken = self.caster.ready_at(key, spell) <= soon
+            && self.caster.enqueue(Request { spell: key, target, expires: later, mark });
         if taken { Ok(()) } else { Err(refusal::NOT_READY) }
     }
+}
+
+fn perceived(turn: &Turn<'_>, me: &Identity, target: Option<EntityId>) -> Option<EntityId> {
+    target
+        .filter(|&id| turn.see(id).is_some_and(|other| id == turn.id() || me.perceives(turn.pose(), &other)))
 }
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -456,6 +495,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Busy>("busy");
     registry.message::<Interrupt>("interrupt");
     registry.command::<Cast>("cast", Delivery::Stream);
+    registry.command::<CastAt>("cast_at", Delivery::Stream);
     registry.command::<Stop>("stop_casting", Delivery::Stream);
     registry.command::<Select>("select", Delivery::Stream);
     registry.event::<WasCast>("cast", Audience::Everyone);
@@ -474,13 +514,23 @@ pub(crate) fn register(registry: &mut Registry) {
         caster.stop(turn);
         Ok(())
     });
-    registry.on_command::<Select, &mut Caster>("select", |turn, select, mut caster| {
-        caster.target = select.target.filter(|&id| turn.see(id).is_some());
+    registry.on_command::<Select, (&mut Caster, &Identity)>("select", |turn, select, (mut caster, me)| {
+        caster.target = perceived(turn, me, select.target);
         Ok(())
     });
     registry.on_command::<Cast, Wielder>("cast", |turn, cast, mut wielder| {
-        wielder.command(turn, &cast).unwrap_or_else(|reason| wielder.refuse(turn, &cast.spell, reason));
-        wielder.advance(turn)
+        wielder.command(turn, &cast.spell, cast.target, None)
+    });
+    registry.on_command::<CastAt, Wielder>("cast_at", |turn, CastAt { spell, at, seen }, mut wielder| {
+        let most = turn.map().ticks(Tuning::of(turn.map().content()).rewind);
+        let lag = (((turn.tick() - 1) as u32).wrapping_sub(seen) as i32).clamp(0, most as i32) as u8;
+        // A point beyond every map would overflow.
+        wielder.command(
+            turn,
+            &spell,
+            None,
+            Some(Mark { at: at.clamp(Vec3::splat(-1e6), Vec3::splat(1e6)), lag }),
+        )
     });
     registry.rule::<(&Busy, Wielder)>("go_on_casting", |turn, (_, mut wielder)| {
         wielder.advance(turn)?;

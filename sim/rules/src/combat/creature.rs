@@ -7,7 +7,7 @@ use throng_schema::Audience;
 
 use crate::{
     combat::{buffs::Buffs, casting::Caster, fighting::Combat, stats::Restat},
-    definitions::{class::AvatarDef, kit::Kit, mob::MobDef},
+    definitions::{class::AvatarDef, kit::Kit, mob::MobDef, spell::SpellDef},
 };
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -48,6 +48,11 @@ impl Body {
 
     pub(crate) fn kit<'a>(&self, content: &'a Content) -> Option<Kit<'a>> {
         self.class(content).map(AvatarDef::kit).or_else(|| self.breed(content).map(MobDef::kit))
+    }
+
+    /// The rank of a spell that it casts at its level.
+    pub(crate) fn rank<'a>(&self, content: &'a Content, spell: Key<SpellDef>) -> Option<&'a SpellDef> {
+        Some(content.get(spell)?.rank(content, self.level))
     }
 
     pub(crate) fn add_to(self, blueprint: Blueprint) -> Blueprint {

@@ -15,13 +15,14 @@ use crate::{
     },
     combat::{
         buffs::Buffs,
+        duel::Duel,
         effects::Cause,
         fighting::Combat,
         procs,
         regeneration::{self, Wounded},
         stats::Stats,
     },
-    definitions::{procs::Trigger, school::School, stats::Stat},
+    definitions::{buff::Ending, procs::Trigger, school::School, stats::Stat},
     movement::walking::Movement,
 };
 
@@ -81,6 +82,11 @@ record! {
 
 record! {
     #[derive(Serialize)]
+    struct Evaded { cause: Arc<str> }
+}
+
+record! {
+    #[derive(Serialize)]
     struct Died {}
 }
 
@@ -88,17 +94,25 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.content::<School>();
     registry.message::<Damage>("damage");
     registry.attack_event::<Damaged>("damaged");
+    registry.event::<Evaded>("evaded", Audience::Everyone);
     registry.event::<Died>("died", Audience::Everyone);
 
     // A studio's own entity may have health and nothing else.
-    type Defences<'a> = Option<(&'a Stats, &'a mut Buffs, &'a mut Combat, Has<Movement>, Has<Wounded>)>;
-    registry.on_message::<Damage, (&mut Health, Defences)>(
+    type Defences<'a> =
+        Option<(&'a Stats, &'a mut Buffs, &'a mut Combat, Option<&'a Movement>, Has<Wounded>)>;
+    registry.on_message::<Damage, (&mut Health, Defences, Option<&Duel>)>(
         "take_damage",
-        |turn, _, damage, (mut health, mut defences)| {
+        |turn, _, damage, (mut health, mut defences, duel)| {
             if !health.is_vulnerable() {
                 return Ok(());
             }
-            let content = turn.map().content();
+            let (content, movement) = (turn.map().content(), defences.as_ref().and_then(|it| it.3));
+            if matches!(damage.cause, Cause::Spell(_) | Cause::Hazard(_))
+                && movement.is_some_and(|it| it.evades(turn.tick()))
+            {
+                turn.emit(&Evaded { cause: damage.cause.name(content).into() }, Some(damage.attacker));
+                return Ok(());
+            }
             let points = match (&defences, turn.provided()) {
                 (Some((stats, ..)), Some(DamageFormula(formula))) => formula(&damage, content, stats),
                 (Some((stats, ..)), None) => damage.after_defences(content, stats),
@@ -107,17 +121,20 @@ pub(crate) fn register(registry: &mut Registry) {
             let (amount, mut absorbed) = (points.round(&mut health.damage_remainder), 0);
             if let Some((_, buffs, combat, ..)) = &mut defences {
                 absorbed = buffs.absorb(amount);
+                buffs.end_on(content, Ending::Damage);
                 combat.suffer(turn, damage.attacker);
             }
-            let (amount, before) = ((amount - absorbed).min(health.current()), health.current());
+            let (before, spared) =
+                (health.current(), duel.is_some_and(|it| it.spares(turn, damage.attacker)));
+            let amount = (amount - absorbed).min(before - u32::from(spared));
             health.set(before - amount);
             let cause = damage.cause.name(content).into();
             turn.emit(&Damaged { amount, absorbed, critical: damage.critical, cause }, Some(damage.attacker));
             if !health.is_alive() {
                 health.killer = Some(damage.attacker);
                 turn.emit(&Died {}, health.killer);
-            } else if let Some((stats, mut buffs, _, is_avatar, wounded)) = defences {
-                if is_avatar && !wounded {
+            } else if let Some((stats, mut buffs, _, movement, wounded)) = defences {
+                if movement.is_some() && !wounded {
                     regeneration::begin(turn, &health, stats);
                 }
                 if matches!(damage.cause, Cause::Spell(_)) {

@@ -6,13 +6,13 @@
 use glam::Vec3Swizzles;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use throng_kernel::{Content, Definition, Key, Outcome, Registry, Turn};
-use throng_schema::EntityId;
+use throng_kernel::{Content, Definition, Fault, Key, Outcome, Registry, Turn};
+use throng_schema::{EntityId, Pose};
 
 use crate::{
     base::{
         health::Health,
-        points::{ONE, Points},
+        points::{HUNDRED, ONE, Points},
         speech,
         tuning::Tuning,
     },
@@ -20,20 +20,26 @@ use crate::{
         buffs::{Afflict, Dispel},
         casting::Interrupt,
         damage::Damage,
+        deed::Deed,
+        hazard,
         healing::Heal,
         mana::Energise,
         shove::{Blink, Push},
         stats::Stats,
         threaten::Threaten,
+        throwing::Throw,
     },
     definitions::{
         buff::BuffDef,
+        device::DeviceDef,
         effect::{DamageDef, Effect, HealDef},
-        item::ItemDef,
+        hazard::HazardDef,
+        item::{ItemDef, asset},
         mob::MobDef,
         script::{Call, Hook},
         spell::SpellDef,
         stats::Stat,
+        zone::ZoneDef,
     },
 };
 
@@ -44,6 +50,11 @@ pub(crate) enum Cause {
     Spell(Key<SpellDef>),
     Buff(Key<BuffDef>),
     Item(Key<ItemDef>),
+    Hazard(Key<HazardDef>),
+    Fall,
+    Drowning,
+    Zone(Key<ZoneDef>),
+    Device(Key<DeviceDef>),
 }
 
 impl Cause {
@@ -53,6 +64,11 @@ impl Cause {
             Self::Spell(key) => content.name(key),
             Self::Buff(key) => content.name(key),
             Self::Item(key) => content.name(key),
+            Self::Hazard(key) => content.name(key),
+            Self::Zone(key) => content.name(key),
+            Self::Device(key) => content.name(key),
+            Self::Fall => Some("fall"),
+            Self::Drowning => Some("drowning"),
         };
         name.unwrap_or_default()
     }
@@ -72,6 +88,11 @@ impl Potency {
         let [power, critical, done] =
             [Stat::Power, Stat::Critical, Stat::DamageDone].map(|it| stats.thousandths(it));
         Self { source, power, critical, done }
+    }
+
+    /// Of something that has no stats, such as a trap.
+    pub(crate) fn plain(source: EntityId) -> Self {
+        Self { source, power: 0, critical: 0, done: HUNDRED }
     }
 
     /// An amount with a share of the power added.
@@ -111,6 +132,8 @@ pub(crate) enum Impact {
     Push(Push),
     Blink(Blink),
     Custom(CustomEffect),
+    Throw(Throw),
+    Deed(Deed),
 }
 
 pub(crate) type Impacts = SmallVec<[Impact; 2]>;
@@ -128,6 +151,8 @@ pub(crate) fn deliver(turn: &mut Turn<'_>, to: EntityId, impacts: &[Impact]) {
             Impact::Push(message) => turn.send(to, message),
             Impact::Blink(message) => turn.send(to, message),
             Impact::Custom(message) => turn.send(to, message),
+            Impact::Throw(message) => turn.send(to, message),
+            Impact::Deed(message) => turn.send(to, message),
         }
     }
 }
@@ -139,12 +164,14 @@ pub(crate) struct Blow {
     pub(crate) target: EntityId,
     /// Damage and healing are multiplied by it.
     pub(crate) stacks: u8,
+    /// And by this percent, which talents raise.
+    pub(crate) percent: u32,
     pub(crate) impacts: Impacts,
 }
 
 impl Blow {
     pub(crate) fn new(potency: Potency, cause: Cause, target: EntityId) -> Self {
-        Self { potency, cause, target, stacks: 1, impacts: Impacts::new() }
+        Self { potency, cause, target, stacks: 1, percent: 100, impacts: Impacts::new() }
     }
 
     /// Resolves effects and sends them at once.
@@ -157,7 +184,10 @@ impl Blow {
     /// The amount, and whether it is critical.
     fn roll(&self, turn: &mut Turn<'_>, [min, max, power]: [u32; 3]) -> (Points, bool) {
         let mut dice = turn.dice("amount");
-        let amount = self.potency.boost(dice.roll(min..=max), power).times(self.stacks.into(), 1);
+        let amount = self
+            .potency
+            .boost(dice.roll(min..=max), power)
+            .times(u64::from(self.stacks) * u64::from(self.percent), 100);
         let critical = i64::from(dice.roll(0..=100 * ONE as u32 - 1)) < self.potency.critical;
         let percent = if critical { Tuning::of(turn.map().content()).critical_percent } else { 100 };
         (amount.times(percent.into(), 100), critical)
@@ -189,9 +219,36 @@ impl Blow {
         effects.iter().try_for_each(|effect| self.resolve_one(turn, effect))
     }
 
+    fn deed(&mut self, deed: Deed) {
+        self.impacts.push(Impact::Deed(deed));
+    }
+
+    /// What a spell does to one target. Gives whether it did damage, and then whether that was critical.
+    pub(crate) fn cast(&mut self, turn: &mut Turn<'_>, spell: &SpellDef) -> Result<Option<bool>, Fault> {
+        spell.damage.iter().for_each(|damage| self.damage(turn, damage));
+        spell.heal.iter().for_each(|heal| self.heal(turn, heal));
+        self.resolve(turn, &spell.effects)?;
+        let criticals = self.impacts.iter().filter_map(|impact| match impact {
+            Impact::Damage(damage) => Some(damage.critical),
+            _ => None,
+        });
+        let critical = criticals.max();
+        // A mob must not stand by while it is rooted or thrown about.
+        if critical.is_none() && spell.is_hostile() {
+            self.impacts.push(Impact::Threat(Threaten::directly(self.potency.source, Points::whole(1))));
+        }
+        Ok(critical)
+    }
+
     fn resolve_one(&mut self, turn: &mut Turn<'_>, effect: &Effect) -> Outcome {
         let (source, here) = (self.potency.source, turn.pose().position.xz());
-        let way = |turn: &Turn<'_>| turn.see(self.target).map(|target| target.position().xz() - here);
+        let target = self.target;
+        let way = |turn: &Turn<'_>| turn.see(target).map(|target| target.position().xz() - here);
+        let away = |turn: &Turn<'_>| {
+            way(turn)
+                .and_then(glam::Vec2::try_normalize)
+                .unwrap_or(throng_terrain::direction_of(turn.pose().facing))
+        };
         match *effect {
             Effect::Damage(ref damage) => self.damage(turn, damage),
             Effect::Heal(ref heal) => self.heal(turn, heal),
@@ -204,11 +261,44 @@ impl Blow {
             Effect::Threat(amount) => {
                 self.impacts.push(Impact::Threat(Threaten::directly(source, Points::whole(amount))))
             }
-            Effect::KnockBack(metres) => {
-                let way = way(turn).and_then(glam::Vec2::try_normalize);
-                let way = way.unwrap_or(throng_terrain::direction_of(turn.pose().facing));
-                self.impacts.push(Impact::Push(Push(way * metres)));
+            Effect::KnockBack(metres) => self.impacts.push(Impact::Push(Push(away(turn) * metres))),
+            Effect::Throw { metres, height } => {
+                self.impacts.push(Impact::Throw(Throw { way: away(turn) * metres, height }))
             }
+            Effect::Unbuff(buff) => self.deed(Deed::Unbuff(buff)),
+            Effect::Gain { pool, points } => self.deed(Deed::Gain(pool, points)),
+            Effect::ShedThreat(percent) => self.deed(Deed::ShedThreat(percent)),
+            Effect::Resurrect(percent) => self.deed(Deed::Resurrect(percent)),
+            Effect::Pet(mob) => self.deed(Deed::Pet(mob)),
+            Effect::Hazard(key) => {
+                let (mine, theirs) = (turn.pose(), turn.see(self.target).filter(|it| it.id() != turn.id()));
+                hazard::leave(
+                    turn,
+                    key,
+                    self.potency,
+                    Pose { position: theirs.map_or(mine.position, |it| it.position()), ..mine },
+                );
+            }
+            Effect::Give { item, count } => {
+                let change = (asset(turn.map().content().name(item).unwrap_or_default()), count.into());
+                match self
+                    .impacts
+                    .iter_mut()
+                    .find_map(|it| if let Impact::Deed(Deed::Exchange(all)) = it { Some(all) } else { None })
+                {
+                    Some(changes) => changes.push(change),
+                    None => self.deed(Deed::Exchange(vec![change])),
+                }
+            }
+            Effect::Teleport(place) => self.deed(Deed::Teleport(place)),
+            Effect::Spawn { mob, at } => turn.send(turn.id(), &Deed::Spawn(mob, at)),
+            Effect::Open(door) => turn.send(turn.id(), &Deed::Operate(door, Some(true))),
+            Effect::Close(door) => turn.send(turn.id(), &Deed::Operate(door, Some(false))),
+            Effect::Toggle(door) => turn.send(turn.id(), &Deed::Operate(door, None)),
+            Effect::EnterPhase(phase) => self.deed(Deed::Phase(phase, true)),
+            Effect::LeavePhase(phase) => self.deed(Deed::Phase(phase, false)),
+            Effect::Set { ref variable, value } => self.deed(Deed::Set(variable.clone(), value)),
+            Effect::Add { ref variable, value } => self.deed(Deed::Add(variable.clone(), value)),
             Effect::Blink(metres) => self.impacts.push(Impact::Blink(Blink(metres))),
             Effect::Charge(metres) => {
                 let way = way(turn).unwrap_or_default();
@@ -227,8 +317,9 @@ impl Blow {
             Effect::Script(key) => {
                 let health = |id| turn.see(id).and_then(|it| it.get::<Health>()).map_or(0.0, Health::percent);
                 let mut call = Call::new(self.potency, health(source), health(self.target));
+                call.meet(turn, key, source, target);
                 call.run(turn, key, Hook::Effect)?;
-                call.act(turn, self)?;
+                call.act(turn, key, self)?;
             }
             Effect::Custom(ref resource) => {
                 self.impacts.push(Impact::Custom(CustomEffect { source, resource: resource.clone() }));
@@ -240,4 +331,5 @@ impl Blow {
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.message::<CustomEffect>("custom_effect");
+    registry.message::<Deed>("deed");
 }

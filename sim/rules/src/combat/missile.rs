@@ -4,7 +4,7 @@
 use bevy_ecs::component::Component;
 use glam::Vec3Swizzles;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Blueprint, Registry, Turn};
+use throng_kernel::{Blueprint, Neighbour, Registry, Turn};
 use throng_schema::{EntityId, Pose, Tick};
 use throng_terrain::heading_of;
 
@@ -26,10 +26,17 @@ struct Missile {
     impacts: Impacts,
 }
 
+/// What a missile must become so that its flight does not betray its target, if that is hidden.
+#[inline]
+fn concealed(missile: &Identity, target: &Neighbour<'_>) -> Option<Identity> {
+    let theirs =
+        target.get::<Identity>().filter(|it| it.veil().is_some() && it.veil() != missile.veil())?.labels()?;
+    Some(missile.clone().labelled(|labels| *labels = theirs.clone()))
+}
+
 pub(crate) fn launch(
     turn: &mut Turn<'_>,
-    me: &Identity,
-    spell: &str,
+    identity: Identity,
     speed: f32,
     target: EntityId,
     impacts: Impacts,
@@ -42,14 +49,14 @@ pub(crate) fn launch(
         seen: turn.tick(),
         impacts,
     };
-    let identity = Identity::new(&format!("spell.{spell}"), spell, me.faction());
+    let identity = turn.see(target).and_then(|target| concealed(&identity, &target)).unwrap_or(identity);
     turn.spawn(Blueprint::at(Pose { position: pose.position + CHEST, ..pose }).with(identity).with(missile));
 }
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Missile>("missile");
 
-    registry.rule::<&mut Missile>("fly", |turn, mut missile| {
+    registry.rule::<(&mut Missile, &mut Identity)>("fly", |turn, (mut missile, mut identity)| {
         let Some(target) = turn.see(missile.target).filter(|_| turn.tick() < missile.until) else {
             if turn.tick() > missile.seen + crate::base::sight::ABSENCE_TICKS {
                 turn.despawn()
@@ -59,6 +66,7 @@ pub(crate) fn register(registry: &mut Registry) {
             return Ok(());
         };
         missile.seen = turn.tick();
+        concealed(&identity, &target).into_iter().for_each(|concealed| *identity = concealed);
         let from = turn.pose().position;
         let way = target.position() + CHEST - from;
         if way.length() <= missile.step {

@@ -7,12 +7,14 @@ use bevy_ecs::{component::Component, query::Has};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_kernel::{Content, Key, Registry, Turn, limits::SPEED};
-use throng_schema::{Audience, EntityId};
+use throng_schema::{Audience, EntityId, record};
 
 use crate::{
     base::{
         conduct::Refreshed,
         health::Health,
+        identity::Identity,
+        labels::Concealment,
         limits::SHOWN_RESISTANCES,
         points::{HUNDRED, ONE},
     },
@@ -21,9 +23,11 @@ use crate::{
         creature::Body,
         mana::Mana,
         regeneration::{self, Wounded},
+        talents::Talents,
         worn::Worn,
     },
     definitions::{
+        attribute::{AttributeDef, Attributes},
         school::School,
         stats::{Amounts, COUNT, Modifiers, Resistance, Resistances, Shown, Stat, thousandths},
     },
@@ -32,12 +36,23 @@ use crate::{
 
 const MOST: i64 = u32::MAX as i64 * ONE;
 
+record! {
+    #[derive(Serialize)]
+    struct Attribute { attribute: String, value: i64 }
+}
+
+record! {
+    #[derive(Serialize)]
+    struct ShownAttributes { attributes: Vec<Attribute> }
+}
+
 /// Sums of modifiers.
 #[derive(Default)]
 struct Sum {
     add: [i64; COUNT],
     percent: [i64; COUNT],
     resistances: BTreeMap<Key<School>, i64>,
+    attributes: BTreeMap<Key<AttributeDef>, i64>,
 }
 
 impl Sum {
@@ -50,6 +65,10 @@ impl Sum {
         for (&school, &percent) in modifiers.resistances {
             let sum = self.resistances.entry(school).or_default();
             *sum = join(*sum, i64::from(percent) * times);
+        }
+        for (&attribute, &points) in modifiers.attributes {
+            let sum = self.attributes.entry(attribute).or_default();
+            *sum = join(*sum, thousandths(points) * times);
         }
     }
 }
@@ -70,12 +89,20 @@ pub struct Stats {
     pub(crate) stunned: bool,
     pub(crate) rooted: bool,
     pub(crate) taunter: Option<EntityId>,
+    /// In thousandths.
+    attributes: Vec<(Key<AttributeDef>, i64)>,
+    pub(crate) breathes_water: bool,
 }
 
 impl Stats {
     /// A stat in thousandths. It is never negative.
     pub fn thousandths(&self, stat: Stat) -> i64 {
         self.values[stat as usize]
+    }
+
+    /// The attribute of that `NAME`, in thousandths. It is never negative.
+    pub fn attribute(&self, name: &str) -> i64 {
+        self.attributes.iter().find(|known| known.0 == Key::new(name)).map_or(0, |known| known.1)
     }
 
     /// Whether it can neither move nor cast.
@@ -110,13 +137,30 @@ impl Stats {
         turn.emit(&Shown::new(self.values, resistances.collect()), None);
     }
 
+    fn show_attributes(&self, turn: &mut Turn<'_>) {
+        let content = turn.map().content();
+        let all = self
+            .attributes
+            .iter()
+            .filter_map(|&(key, value)| Some(Attribute { attribute: content.name(key)?.into(), value }));
+        turn.emit(&ShownAttributes { attributes: all.collect() }, None);
+    }
+
     /// `None` if a reload has taken its kind away.
-    pub(crate) fn of(content: &Content, body: &Body, worn: Option<&Worn>, buffs: &Buffs) -> Option<Self> {
+    pub(crate) fn of(
+        content: &Content,
+        body: &Body,
+        (worn, talents): (Option<&Worn>, Option<&Talents>),
+        buffs: &Buffs,
+    ) -> Option<Self> {
         let (kit, mut stats, mut own) = (body.kit(content)?, Self::default(), Sum::default());
-        let (none, no_resistances) = (Amounts::default(), Resistances::new());
-        own.take(&Modifiers { add: kit.stats, percent: &none, resistances: kit.resistances }, 1, plus);
-        let growth =
-            Modifiers { add: kit.per_level.unwrap_or(&none), percent: &none, resistances: &no_resistances };
+        let (none, no_resistances, no_attributes) =
+            (Amounts::default(), Resistances::new(), Attributes::new());
+        let (add, resistances, attributes) = (kit.stats, kit.resistances, kit.attributes);
+        own.take(&Modifiers { add, percent: &none, resistances, attributes }, 1, plus);
+        let (add, attributes) =
+            (kit.per_level.unwrap_or(&none), kit.attributes_per_level.unwrap_or(&no_attributes));
+        let growth = Modifiers { add, percent: &none, resistances: &no_resistances, attributes };
         own.take(&growth, i64::from(body.level()) - 1, plus);
         own.add[Stat::Health as usize] += i64::from(kit.health) * ONE;
         own.add[Stat::Mana as usize] += i64::from(kit.mana) * ONE;
@@ -125,6 +169,9 @@ impl Stats {
             own.add[stat as usize] += HUNDRED;
         }
         worn.iter().flat_map(|worn| worn.defs(content)).for_each(|item| own.take(&item.modifiers(), 1, plus));
+        for (talent, ranks) in talents.iter().flat_map(|talents| talents.defs(content)) {
+            own.take(&talent.modifiers(), ranks.into(), plus);
+        }
 
         let mut groups: BTreeMap<&str, Sum> = BTreeMap::new();
         for (buff, def) in buffs.defs(content) {
@@ -136,6 +183,7 @@ impl Stats {
             }
             stats.stunned |= def.stun;
             stats.rooted |= def.root;
+            stats.breathes_water |= def.breathes_water;
             stats.taunter = def.taunt.then_some(buff.potency.source).or(stats.taunter);
         }
         for group in groups.into_values() {
@@ -145,6 +193,17 @@ impl Stats {
                 .resistances
                 .into_iter()
                 .for_each(|(school, it)| *own.resistances.entry(school).or_default() += it);
+            group.attributes.into_iter().for_each(|(key, it)| *own.attributes.entry(key).or_default() += it);
+        }
+        stats.attributes =
+            own.attributes.into_iter().map(|(key, points)| (key, points.clamp(0, MOST))).collect();
+        for (def, points) in
+            stats.attributes.iter().filter_map(|&(key, points)| Some((content.get(key)?, points)))
+        {
+            for (sum, each) in own.add.iter_mut().zip(def.gives.each()) {
+                let given = i128::from(thousandths(each)) * i128::from(points) / i128::from(ONE);
+                *sum += given.clamp((-MOST).into(), MOST.into()) as i64;
+            }
         }
         // Each factor stops at zero, or two penalties would make a gain.
         stats.values = std::array::from_fn(|stat| {
@@ -158,6 +217,25 @@ impl Stats {
             .collect();
         Some(stats)
     }
+}
+
+fn concealment(content: &Content, buffs: &Buffs) -> Concealment {
+    buffs.defs(content).fold(Concealment::default(), |all, (_, def)| Concealment {
+        stealth: all.stealth.into_iter().chain(def.stealth).reduce(f32::min),
+        detection: all.detection + def.detection,
+        is_invisible: all.is_invisible || def.invisible,
+        sees_invisible: all.sees_invisible || def.sees_invisible,
+    })
+}
+
+fn follow_agility(turn: &Turn<'_>, movement: &mut Movement, body: &Body, buffs: &Buffs) {
+    let (content, flew) = (turn.map().content(), movement.agility.flies);
+    if let Some(class) = body.class(content) {
+        (movement.agility.jump, movement.agility.dodge, movement.dodge_cooldown) =
+            (class.jump, class.dodge, class.dodge_cooldown);
+    }
+    movement.agility.flies = turn.map().has_sky() && buffs.defs(content).any(|(_, def)| def.flight);
+    movement.is_dislodged |= flew && !movement.agility.flies;
 }
 
 /// Asks for the stats to be worked out again in this tick.
@@ -175,26 +253,39 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Restat>("restat");
     registry.component::<Refill>("refill");
     registry.event::<Shown>("stats", Audience::Owner);
+    registry.content::<AttributeDef>();
+    registry.event::<ShownAttributes>("attributes", Audience::Owner);
 
     registry.on_message::<Refreshed, &Stats>("show_stats", |turn, _, _, stats| {
         stats.show(turn);
+        if !stats.attributes.is_empty() {
+            stats.show_attributes(turn);
+        }
         Ok(())
     });
 
-    type Sources<'a> = (&'a Restat, &'a Body, Option<&'a Worn>, &'a Buffs);
+    type Sources<'a> = (&'a Restat, &'a Body, (Option<&'a Worn>, Option<&'a Talents>), &'a Buffs);
     type Pools<'a> = (&'a mut Health, Option<&'a mut Mana>, Option<&'a mut Movement>, Has<Wounded>);
-    registry.rule::<(Sources, &mut Stats, Pools)>(
+    registry.rule::<(Sources, &mut Stats, Pools, &mut Identity)>(
         "restat",
-        |turn, ((_, body, worn, buffs), mut stats, (mut health, mana, movement, wounded))| {
+        |turn, ((_, body, gear, buffs), mut stats, (mut health, mana, movement, wounded), mut identity)| {
             turn.remove::<Restat>();
-            let Some(new) = Stats::of(turn.map().content(), body, worn, buffs) else { return Ok(()) };
+            let Some(new) = Stats::of(turn.map().content(), body, gear, buffs) else { return Ok(()) };
             if body.is_avatar() && (&new.values, &new.resistances) != (&stats.values, &stats.resistances) {
                 new.show(turn);
             }
+            if body.is_avatar() && new.attributes != stats.attributes {
+                new.show_attributes(turn);
+            }
             *stats = new;
+            let concealment = concealment(turn.map().content(), buffs);
+            if identity.labels().map(|labels| labels.concealment).unwrap_or_default() != concealment {
+                identity.relabel(turn, |labels| labels.concealment = concealment);
+            }
             health.resize(stats.most_health());
             if let Some(mut movement) = movement {
                 movement.speed = stats.speed();
+                follow_agility(turn, &mut movement, body, buffs);
                 if !wounded {
                     regeneration::begin(turn, &health, &stats);
                 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_kernel::{Check, Definition};
+use throng_schema::limits::DETECTION_METRES;
 
 use crate::{
     base::{
@@ -10,13 +11,14 @@ use crate::{
         limits::{LONGEST, PROCS},
     },
     definitions::{
+        attribute::Attributes,
         effect::{self, Effect},
         procs::ProcDef,
         stats::{Amounts, Modifiers, Resistances},
     },
 };
 
-/// Something that stays on an entity for a time, for good or ill. Death ends it, and it is not saved.
+/// Something that stays on an entity for a time, for good or ill. Death ends it, and a logout does not.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BuffDef {
@@ -59,6 +61,9 @@ pub(crate) struct BuffDef {
     /// Percent added to the bearer's resistance to each school, for each stack.
     #[serde(default)]
     resistances: Resistances,
+    /// Added to the bearer's attributes, for each stack.
+    #[serde(default)]
+    attributes: Attributes,
     /// It absorbs damage, and ends when that is used up.
     pub(crate) shield: Option<ShieldDef>,
     /// The bearer cannot move. A boss ignores such a buff.
@@ -76,6 +81,29 @@ pub(crate) struct BuffDef {
     /// What may happen when the bearer hits, is struck or kills.
     #[serde(default)]
     pub(crate) procs: Vec<ProcDef>,
+    /// Stealth: those outside the bearer's party notice it only within so many metres ahead of them, and a quarter of that behind.
+    pub(crate) stealth: Option<f32>,
+    /// Metres further at which the bearer notices stealth.
+    #[serde(default)]
+    pub(crate) detection: f32,
+    /// Only those who are invisible too, or see the invisible, perceive and meet the bearer.
+    #[serde(default)]
+    pub(crate) invisible: bool,
+    /// The bearer perceives the invisible.
+    #[serde(default)]
+    pub(crate) sees_invisible: bool,
+    /// A word by which clients choose what the bearer rides. Give the speed in `percent`.
+    #[expect(dead_code, reason = "for clients")]
+    mount: Option<String>,
+    /// An avatar can fly, on a map that has a `sky`.
+    #[serde(default)]
+    pub(crate) flight: bool,
+    /// The bearer does not drown.
+    #[serde(default)]
+    pub(crate) breathes_water: bool,
+    /// What ends it early.
+    #[serde(default)]
+    pub(crate) ends_on: Vec<Ending>,
 }
 
 fn one() -> u8 {
@@ -97,6 +125,18 @@ pub(crate) enum Refresh {
     Keep,
 }
 
+/// What ends a buff early.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    /// A hostile spell of the bearer's goes off.
+    Attack,
+    /// The bearer takes damage.
+    Damage,
+    /// The bearer logs out or leaves the map.
+    Leaving,
+}
+
 /// Damage that a buff absorbs.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -110,18 +150,38 @@ pub(crate) struct ShieldDef {
 
 impl BuffDef {
     pub(crate) fn modifiers(&self) -> Modifiers<'_> {
-        Modifiers { add: &self.add, percent: &self.percent, resistances: &self.resistances }
+        let Self { add, percent, resistances, attributes, .. } = self;
+        Modifiers { add, percent, resistances, attributes }
     }
 
     pub(crate) fn changes_stats(&self) -> bool {
-        self.root || self.stun || self.taunt || !self.modifiers().is_empty()
+        let conceals =
+            self.stealth.is_some() || self.detection != 0.0 || self.invisible || self.sees_invisible;
+        self.root
+            || self.stun
+            || self.taunt
+            || conceals
+            || self.flight
+            || self.breathes_water
+            || !self.modifiers().is_empty()
     }
 }
 
 impl Definition for BuffDef {
     const KIND: &'static str = "buff";
-    const PUBLIC: &'static [&'static str] =
-        &["name", "description", "icon", "harmful", "duration", "root", "stun"];
+    const PUBLIC: &'static [&'static str] = &[
+        "name",
+        "description",
+        "icon",
+        "harmful",
+        "duration",
+        "root",
+        "stun",
+        "stealth",
+        "invisible",
+        "mount",
+        "flight",
+    ];
 
     fn check(&self, check: &mut Check<'_>) {
         check.range("duration", self.duration, 0.1..=LONGEST);
@@ -133,6 +193,8 @@ impl Definition for BuffDef {
         effect::check(check, "effects", &self.effects);
         check.range("stacks", self.stacks, 1..=100);
         self.modifiers().check(check);
+        check.range("stealth", self.stealth.unwrap_or(0.0), 0.0..=DETECTION_METRES);
+        check.range("detection", self.detection, -DETECTION_METRES..=DETECTION_METRES);
         checks::count(check, "procs", self.procs.len(), PROCS);
         self.procs.iter().enumerate().for_each(|(index, proc)| proc.check(check, &format!("procs.{index}")));
     }

@@ -7,11 +7,14 @@ use throng_schema::priority::Priorities;
 
 use crate::{
     base::{
+        checks,
         faction::FactionDef,
-        limits::{BAG_SLOTS, LONGEST},
+        limits::{BAG_SLOTS, LONGEST, POOLS},
     },
     definitions::{
+        attribute::Attributes,
         kit::{Kit, Priority},
+        pool::PoolDef,
         spell::SpellDef,
         stats::{Amounts, Resistances},
     },
@@ -51,6 +54,24 @@ pub struct AvatarDef {
     /// Percent of each school's damage that it does not take, from -1000 to 100.
     #[serde(default)]
     resistances: Resistances,
+    /// Its attributes at level 1.
+    #[serde(default)]
+    attributes: Attributes,
+    /// What each further level adds to those.
+    #[serde(default)]
+    attributes_per_level: Attributes,
+    /// What its spells can cost besides mana.
+    #[serde(default)]
+    pub(crate) pools: Vec<Key<PoolDef>>,
+    /// Metres that it jumps up. With none, it does not walk off ledges either.
+    #[serde(default)]
+    pub(crate) jump: f32,
+    /// Metres that it dodges, in 0.3 s in which spells and hazards miss it.
+    #[serde(default)]
+    pub(crate) dodge: f32,
+    /// Seconds from one dodge to the next.
+    #[serde(default = "five")]
+    pub(crate) dodge_cooldown: f32,
     /// What it can cast.
     #[serde(default)]
     spells: Vec<Key<SpellDef>>,
@@ -67,6 +88,10 @@ pub struct AvatarDef {
 
 fn yes() -> bool {
     true
+}
+
+fn five() -> f32 {
+    5.0
 }
 
 fn sixteen() -> u32 {
@@ -100,6 +125,8 @@ impl AvatarDef {
             stats,
             per_level: Some(per_level),
             resistances,
+            attributes: &self.attributes,
+            attributes_per_level: Some(&self.attributes_per_level),
             spells,
             priorities,
         }
@@ -109,10 +136,15 @@ impl AvatarDef {
 impl Definition for AvatarDef {
     const KIND: &'static str = "avatar";
     const PUBLIC: &'static [&'static str] =
-        &["name", "description", "icon", "listed", "faction", "spells", "priorities", "bag_slots"];
+        &["name", "description", "icon", "listed", "faction", "spells", "priorities", "bag_slots", "pools"];
 
     fn check(&self, check: &mut Check<'_>) {
         self.kit().check(check);
+        checks::count(check, "pools", self.pools.len(), POOLS);
+        self.pools.iter().for_each(|&pool| check.refers("pools", pool));
+        check.range("jump", self.jump, 0.0..=20.0);
+        check.range("dodge", self.dodge, 0.0..=10.0);
+        check.range("dodge_cooldown", self.dodge_cooldown, 0.5..=LONGEST);
         check.range("respawn", self.respawn, 0.0..=LONGEST);
         check.range("bag_slots", self.bag_slots, 0..=BAG_SLOTS);
     }

@@ -2,16 +2,22 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use throng_kernel::{Check, Key};
+use throng_kernel::{Check, Key, limits::NAME_BYTES};
 
 use crate::{
     base::{
         checks,
-        limits::{EFFECTS, LONGEST, SPEECH_BYTES, SUMMONS},
+        limits::{EFFECTS, LONGEST, SPEECH_BYTES, STACK, SUMMONS},
     },
     definitions::{
         buff::BuffDef,
+        door::DoorDef,
+        hazard::HazardDef,
+        item::ItemDef,
         mob::MobDef,
+        phase::PhaseDef,
+        place::PlaceDef,
+        pool::PoolDef,
         school::School,
         script::{self, Hook, Script},
     },
@@ -42,6 +48,70 @@ pub(crate) enum Effect {
     Threat(u32),
     /// Throws it this many metres away from the source.
     KnockBack(f32),
+    /// Throws it through the air, away from the source.
+    Throw {
+        /// How far it would fly over level ground.
+        metres: f32,
+        /// How high, in metres.
+        height: f32,
+    },
+    /// Takes this buff off it.
+    Unbuff(Key<BuffDef>),
+    /// Gives it points of a pool.
+    Gain {
+        /// Which pool.
+        pool: Key<PoolDef>,
+        /// How many. It loses them if this is negative.
+        points: i32,
+    },
+    /// The mobs around it forget this percent of its threat. At 100 they forget it.
+    ShedThreat(u8),
+    /// Brings a dead player back where they fell, with this percent of their health.
+    Resurrect(u8),
+    /// Gives a player this mob as a pet, in place of any other.
+    Pet(Key<MobDef>),
+    /// Leaves this hazard where it stands.
+    Hazard(Key<HazardDef>),
+    /// Gives a player items, or takes them. All of these in one list happen together or not at all.
+    Give {
+        /// Which item.
+        item: Key<ItemDef>,
+        /// How many. They are taken if this is negative.
+        count: i32,
+    },
+    /// Puts it at this place. Only a player goes to another map.
+    Teleport(Key<PlaceDef>),
+    /// Makes a mob at a place within the interaction range. It stays until it dies, or has had no fight for 5 minutes.
+    Spawn {
+        /// Which mob.
+        mob: Key<MobDef>,
+        /// Where.
+        at: Key<PlaceDef>,
+    },
+    /// Opens this door, which is within the interaction range.
+    Open(Key<DoorDef>),
+    /// Shuts it.
+    Close(Key<DoorDef>),
+    /// Opens it if it is shut, and shuts it if it is open.
+    Toggle(Key<DoorDef>),
+    /// A player enters this phase, and stays in it across logins.
+    EnterPhase(Key<PhaseDef>),
+    /// A player leaves it.
+    LeavePhase(Key<PhaseDef>),
+    /// Sets a number that is saved with a player's character.
+    Set {
+        /// Its name.
+        variable: String,
+        /// Its value. One that was never set is 0.
+        value: i64,
+    },
+    /// Adds to such a number.
+    Add {
+        /// Its name.
+        variable: String,
+        /// How much.
+        value: i64,
+    },
     /// Moves it this many metres forwards at once, or until the ground ends.
     Blink(f32),
     /// Rushes the source up to this many metres towards it.
@@ -118,6 +188,14 @@ impl HealDef {
     }
 }
 
+/// Whether any of a list, or of those nested in it, is such a one.
+pub(crate) fn any(effects: &[Effect], is_it: &impl Fn(&Effect) -> bool) -> bool {
+    effects.iter().any(|effect| match effect {
+        Effect::Chance { effects, .. } => any(effects, is_it),
+        effect => is_it(effect),
+    })
+}
+
 /// Checks a list of effects, and returns how many it has with those nested in it.
 pub(crate) fn check(check: &mut Check<'_>, list: &str, effects: &[Effect]) -> usize {
     let mut count = effects.len();
@@ -129,6 +207,32 @@ pub(crate) fn check(check: &mut Check<'_>, list: &str, effects: &[Effect]) -> us
             Effect::Buff(buff) => check.refers(&at("buff"), *buff),
             Effect::Interrupt(seconds) => check.range(&at("interrupt"), *seconds, 0.0..=LONGEST),
             Effect::KnockBack(metres) => check.range(&at("knock_back"), *metres, 0.0..=100.0),
+            Effect::Throw { metres, height } => {
+                check.range(&at("throw.metres"), *metres, 0.0..=100.0);
+                check.range(&at("throw.height"), *height, 0.1..=100.0);
+            }
+            Effect::Unbuff(buff) => check.refers(&at("unbuff"), *buff),
+            Effect::Gain { pool, .. } => check.refers(&at("gain.pool"), *pool),
+            Effect::ShedThreat(percent) => check.range(&at("shed_threat"), *percent, 1..=100),
+            Effect::Resurrect(percent) => check.range(&at("resurrect"), *percent, 1..=100),
+            Effect::Pet(mob) => check.refers(&at("pet"), *mob),
+            Effect::Hazard(hazard) => check.refers(&at("hazard"), *hazard),
+            Effect::Give { item, count } => {
+                check.refers(&at("give.item"), *item);
+                check.range(&at("give.count"), *count, -(STACK as i32)..=STACK as i32);
+            }
+            Effect::Teleport(place) => check.refers(&at("teleport"), *place),
+            Effect::Spawn { mob, at: place } => {
+                check.refers(&at("spawn.mob"), *mob);
+                check.refers(&at("spawn.at"), *place);
+            }
+            Effect::Open(door) => check.refers(&at("open"), *door),
+            Effect::Close(door) => check.refers(&at("close"), *door),
+            Effect::Toggle(door) => check.refers(&at("toggle"), *door),
+            Effect::EnterPhase(phase) => check.refers(&at("enter_phase"), *phase),
+            Effect::LeavePhase(phase) => check.refers(&at("leave_phase"), *phase),
+            Effect::Set { variable, .. } => checks::text(check, &at("set.variable"), variable, NAME_BYTES),
+            Effect::Add { variable, .. } => checks::text(check, &at("add.variable"), variable, NAME_BYTES),
             Effect::Blink(metres) => check.range(&at("blink"), *metres, 0.0..=100.0),
             Effect::Charge(metres) => check.range(&at("charge"), *metres, 0.0..=100.0),
             Effect::Summon { mob, count } => {

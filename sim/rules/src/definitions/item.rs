@@ -10,6 +10,7 @@ use crate::{
         limits::{LONGEST, STACK},
     },
     definitions::{
+        attribute::Attributes,
         effect::{self, Effect},
         stats::{Amounts, Modifiers, Resistances},
     },
@@ -50,6 +51,9 @@ pub struct ItemDef {
     /// Percent added to its wearer's resistance to each school.
     #[serde(default)]
     resistances: Resistances,
+    /// Added to its wearer's attributes.
+    #[serde(default)]
+    attributes: Attributes,
     /// Using it takes one, and does this.
     pub(crate) usable: Option<Use>,
 }
@@ -71,7 +75,8 @@ fn one() -> u32 {
 
 impl ItemDef {
     pub(crate) fn modifiers(&self) -> Modifiers<'_> {
-        Modifiers { add: &self.add, percent: &self.percent, resistances: &self.resistances }
+        let Self { add, percent, resistances, attributes, .. } = self;
+        Modifiers { add, percent, resistances, attributes }
     }
 }
 
@@ -89,6 +94,7 @@ impl Definition for ItemDef {
         "add",
         "percent",
         "resistances",
+        "attributes",
         "usable",
     ];
 

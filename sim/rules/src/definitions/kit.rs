@@ -11,8 +11,10 @@ use crate::{
         limits::SPELLS,
     },
     definitions::{
+        attribute::{self, Attributes},
         spell::SpellDef,
         stats::{self, Amounts, Resistances},
+        talent::TalentDef,
     },
 };
 
@@ -25,6 +27,8 @@ pub(crate) struct Kit<'a> {
     pub(crate) stats: &'a Amounts,
     pub(crate) per_level: Option<&'a Amounts>,
     pub(crate) resistances: &'a Resistances,
+    pub(crate) attributes: &'a Attributes,
+    pub(crate) attributes_per_level: Option<&'a Attributes>,
     pub(crate) spells: &'a [Key<SpellDef>],
     pub(crate) priorities: &'a Priorities,
 }
@@ -50,13 +54,19 @@ impl Kit<'_> {
         self.stats.check(check, "stats");
         self.per_level.iter().for_each(|growth| growth.check(check, "per_level"));
         stats::check_resistances(check, self.resistances);
+        attribute::check(check, "attributes", self.attributes);
+        self.attributes_per_level
+            .iter()
+            .for_each(|growth| attribute::check(check, "attributes_per_level", growth));
         checks::count(check, "spells", self.spells.len(), SPELLS);
         self.spells.iter().for_each(|&spell| check.refers("spells", spell));
         checks::count(check, "priorities", self.priorities.lines().len(), SPELLS);
         for (index, line) in self.priorities.lines().iter().enumerate() {
             let (spell, when) = (format!("priorities.{index}.spell"), format!("priorities.{index}.when"));
             check.refers(&spell, Key::<SpellDef>::new(&line.spell));
-            if check.content().contains("spell", &line.spell) && !self.spells.contains(&Key::new(&line.spell))
+            if check.content().contains("spell", &line.spell)
+                && !self.spells.contains(&Key::new(&line.spell))
+                && !is_taught(check, &line.spell)
             {
                 check.fail(&spell, format!("`{}` is not among its spells", line.spell));
             }
@@ -66,9 +76,17 @@ impl Kit<'_> {
                         checks::mentions(check, &when, "buff", name)
                     }
                     Fact::Cooldown(name) => checks::mentions(check, &when, "spell", name),
+                    Fact::Pool(name) => checks::mentions(check, &when, "pool", name),
                     _ => {}
                 }
             }
         }
     }
+}
+
+/// Whether a talent of the class that is being checked teaches a spell.
+fn is_taught(check: &Check<'_>, spell: &str) -> bool {
+    let mut talents = check.content().all::<TalentDef>();
+    talents
+        .any(|(_, talent)| talent.class == Key::new(check.name()) && talent.spells.contains(&Key::new(spell)))
 }

@@ -15,9 +15,11 @@ use crate::{
         limits::{LONGEST, TEXT_BYTES, WARES},
     },
     definitions::{
+        attribute::Attributes,
         item::ItemDef,
         kit::{Kit, Priority},
         loot_table::LootDef,
+        phase::PhaseDef,
         script::{self, Hook, Script},
         spell::SpellDef,
         stats::{Amounts, Resistances},
@@ -55,6 +57,17 @@ pub struct MobDef {
     /// Percent of each school's damage that it does not take, from -1000 to 100.
     #[serde(default)]
     resistances: Resistances,
+    /// Its attributes.
+    #[serde(default)]
+    attributes: Attributes,
+    /// It follows its enemies into deep water. Otherwise it gives up on them there.
+    #[serde(default)]
+    pub(crate) swims: bool,
+    /// It flies straight at an enemy that it can see.
+    #[serde(default)]
+    pub(crate) flies: bool,
+    /// It exists only for the characters who are in this phase.
+    pub(crate) phase: Option<Key<PhaseDef>>,
     /// What it can cast. Without `priorities` it casts the first that it can at its enemy.
     #[serde(default)]
     pub(crate) spells: Vec<Key<SpellDef>>,
@@ -88,7 +101,7 @@ pub struct MobDef {
     pub(crate) leash_radius: f32,
     /// Once in a fight it runs away, and then calls for help again.
     pub(crate) flee: Option<Flee>,
-    /// A script with any of `on_fight`, `on_think`, `on_reset` and `on_death`.
+    /// A script with any of `on_fight`, `on_think`, `on_reset`, `on_death` and `on_timer`.
     pub(crate) script: Option<Key<Script>>,
     /// Seconds that its corpse lies.
     #[serde(default = "fifty")]
@@ -131,7 +144,20 @@ impl MobDef {
     pub(crate) fn kit(&self) -> Kit<'_> {
         let &Self { faction, health, mana, speed, .. } = self;
         let Self { stats, resistances, spells, priorities, .. } = self;
-        Kit { faction, health, mana, speed, stats, per_level: None, resistances, spells, priorities }
+        let (attributes, attributes_per_level) = (&self.attributes, None);
+        Kit {
+            faction,
+            health,
+            mana,
+            speed,
+            stats,
+            per_level: None,
+            resistances,
+            attributes,
+            attributes_per_level,
+            spells,
+            priorities,
+        }
     }
 }
 
@@ -156,6 +182,7 @@ impl Definition for MobDef {
         let hooks = [Hook::Fight, Hook::Think, Hook::Reset, Hook::Death];
         self.script.into_iter().for_each(|key| script::check(check, "script", key, &hooks));
         check.range("corpse", self.corpse, 0.0..=LONGEST);
+        self.phase.into_iter().for_each(|phase| check.refers("phase", phase));
         self.loot.into_iter().for_each(|loot| check.refers("loot", loot));
         checks::text(check, "greeting", &self.greeting, TEXT_BYTES);
         checks::count(check, "sells", self.sells.len(), WARES);

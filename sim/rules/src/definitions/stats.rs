@@ -7,7 +7,13 @@ use serde::{Deserialize, Serialize};
 use throng_kernel::{Check, Key};
 use throng_schema::record;
 
-use crate::{base::points::ONE, definitions::school::School};
+use crate::{
+    base::points::ONE,
+    definitions::{
+        attribute::{self, Attributes},
+        school::School,
+    },
+};
 
 macro_rules! stats {
     ($($(#[doc = $doc:literal])* $stat:ident $field:ident,)*) => {
@@ -103,6 +109,7 @@ pub(crate) struct Modifiers<'a> {
     pub(crate) add: &'a Amounts,
     pub(crate) percent: &'a Amounts,
     pub(crate) resistances: &'a Resistances,
+    pub(crate) attributes: &'a Attributes,
 }
 
 impl Modifiers<'_> {
@@ -110,9 +117,13 @@ impl Modifiers<'_> {
         self.add.check(check, "add");
         self.percent.check(check, "percent");
         check_resistances(check, self.resistances);
+        attribute::check(check, "attributes", self.attributes);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.resistances.is_empty() && self.add.each() == [0.0; COUNT] && self.percent.each() == [0.0; COUNT]
+        self.resistances.is_empty()
+            && self.attributes.is_empty()
+            && self.add.each() == [0.0; COUNT]
+            && self.percent.each() == [0.0; COUNT]
     }
 }

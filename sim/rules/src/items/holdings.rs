@@ -19,7 +19,7 @@ use crate::{
         review::Review,
         tuning::Tuning,
     },
-    combat::{creature::Body, worn::Worn},
+    combat::{creature::Body, deed::Deed, worn::Worn},
     definitions::item::{Changes, GOLD, ItemDef, asset, item_of},
 };
 
@@ -34,7 +34,7 @@ pub(crate) enum Purpose {
     Use,
     Quest,
     Trade,
-    /// A studio's own rule.
+    /// An effect, a dialogue, or a studio's own rule.
     Other,
 }
 
@@ -226,6 +226,18 @@ impl TraderItem<'_, '_> {
         Ok(())
     }
 
+    /// What an effect gives may overfill the bags, since nobody could try for it again.
+    fn be_given(&mut self, turn: &mut Turn<'_>, changes: Changes) -> Result<(), Refusal> {
+        let content = turn.map().content();
+        match self.admits(content, &changes) {
+            Err(refusal::BAGS_FULL)
+                if self.holdings.slots(content, &self.worn, &changes) <= BAG_SLOTS.into() => {}
+            admitted => admitted?,
+        }
+        self.reserve(turn, Purpose::Other, changes, "effect");
+        Ok(())
+    }
+
     pub(crate) fn show(&self, turn: &mut Turn<'_>) {
         let content = turn.map().content();
         let items = self.holdings.balances.iter().filter_map(|(asset, &count)| {
@@ -251,6 +263,12 @@ pub(crate) fn register_state(registry: &mut Registry) {
         Ok(avatar.with(Purse::of(&holdings)).with(holdings))
     });
 
+    registry.on_message::<Deed, Trader>("be_given", |turn, _, deed, mut trader| {
+        let Deed::Exchange(mut changes) = deed else { return Ok(()) };
+        changes.retain(|change| change.1 != 0);
+        let result = if changes.is_empty() { Ok(()) } else { trader.be_given(turn, changes) };
+        conduct::answer(turn, "give", result)
+    });
     registry.on_message::<Refreshed, Trader>("show_bags", |turn, _, _, trader| {
         trader.show(turn);
         Ok(())

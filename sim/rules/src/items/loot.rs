@@ -21,6 +21,7 @@ use crate::{
     definitions::{
         item::{Changes, GOLD, item_of},
         loot_table::LootDef,
+        phase::{self, PhaseDef},
     },
     items::holdings::{Holdings, Purpose, Stack, Trader, TraderItem},
 };
@@ -39,6 +40,8 @@ pub(crate) struct ObjectDef {
     icon: Option<String>,
     /// What it holds.
     loot: Key<LootDef>,
+    /// It exists only for the characters who are in this phase.
+    phase: Option<Key<PhaseDef>>,
 }
 
 impl Definition for ObjectDef {
@@ -48,6 +51,7 @@ impl Definition for ObjectDef {
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);
         check.refers("loot", self.loot);
+        self.phase.into_iter().for_each(|phase| check.refers("phase", phase));
     }
 }
 
@@ -76,7 +80,7 @@ pub(crate) fn object(
         key.and_then(|key| Some((key, content.get(key)?))).ok_or("its object is not in the content")?;
     let goods = content.get(def.loot).map(|table| table.roll(content, dice)).unwrap_or_default();
     Ok(Blueprint::at(pose)
-        .with(Identity::of(content, key, def.name.as_deref(), ""))
+        .with(phase::put_in(def.phase, Identity::of(content, key, def.name.as_deref(), "")))
         .with(Loot::new(goods, None)))
 }
 

@@ -10,7 +10,6 @@ use crate::{
         health::Health,
         identity::Identity,
         refusal::{self, Refusal},
-        sight::living_stance,
     },
     definitions::mob::MobDef,
 };
@@ -23,7 +22,8 @@ pub(crate) fn partner<'a>(
     id: EntityId,
 ) -> Result<(Key<MobDef>, &'a MobDef), Refusal> {
     let (map, other) = (turn.map(), conduct::at_hand(turn, health, id)?);
-    let willing = living_stance(map, me, &other).is_some_and(|stance| stance != Stance::Hostile);
+    let willing = other.get().is_some_and(Health::is_alive)
+        && other.get().is_some_and(|theirs| me.stance(theirs, map.content()) != Stance::Hostile);
     let key = other.get().and_then(Identity::key).filter(|_| willing);
     key.and_then(|key| Some((key, map.content().get(key)?))).ok_or(refusal::WILL_NOT_TALK)
 }

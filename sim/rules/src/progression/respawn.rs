@@ -1,4 +1,4 @@
-//! A dead avatar comes back at the map's entry.
+//! A dead avatar comes back at the map's entry, or where it fell if it is resurrected first.
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,11 @@ use throng_schema::{Pose, Tick};
 
 use crate::{
     base::health::Health,
-    combat::{creature::Body, stats::Refill},
+    combat::{
+        creature::Body,
+        deed::Deed,
+        stats::{Refill, Restat},
+    },
 };
 
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
@@ -19,6 +23,17 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Revival>("revival");
     registry.on_join(|_, avatar| Ok(avatar.with(Revival::default())));
 
+    registry.on_message::<Deed, (&Revival, &mut Health)>(
+        "be_resurrected",
+        |turn, _, deed, (_, mut health)| {
+            if let (Deed::Resurrect(percent), false) = (deed, health.is_alive()) {
+                let points = (u64::from(health.max()) * u64::from(percent)).div_ceil(100);
+                health.set(points as u32);
+                turn.insert(Restat);
+            }
+            Ok(())
+        },
+    );
     registry.rule::<(&mut Revival, &Health, &Body)>("revive", |turn, (mut revival, health, body)| {
         if health.is_alive() {
             revival.due = None;

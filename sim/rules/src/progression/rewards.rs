@@ -6,8 +6,10 @@ use throng_kernel::{Neighbour, Outcome, Registry, Turn};
 use throng_schema::{Audience, EntityId, record};
 
 use crate::{
-    ai::{mob::Mob, threat::Threat},
-    base::{health::Health, identity::Identity, limits::SHARERS, party::Party, tuning::Tuning},
+    ai::{mob::Mob, pet::Pet, threat::Threat},
+    base::{
+        health::Health, identity::Identity, limits::SHARERS, party::Party, space::Dislodge, tuning::Tuning,
+    },
     combat::{buffs::Buffs, procs, stats::Stats},
     definitions::{item::GOLD, procs::Trigger},
     items::{
@@ -24,7 +26,9 @@ record! {
 }
 
 fn credited(turn: &Turn<'_>, threat: &Threat, killer: Option<EntityId>, boss: bool) -> Vec<EntityId> {
-    let players = threat.everyone().chain(killer).filter_map(|id| turn.see(id)).filter(Neighbour::is_player);
+    let fighters = threat.everyone().chain(killer).filter_map(|id| turn.see(id));
+    let owners = fighters.filter_map(|it| it.get::<Pet>().map_or(Some(it), |pet| turn.see(pet.owner)));
+    let players = owners.filter(Neighbour::is_player);
     let claimants: Vec<_> = players.take(if boss { usize::MAX } else { 1 }).collect();
     let parties: Vec<&Party> = claimants.iter().filter_map(Neighbour::get).collect();
     let mut all: Vec<_> = claimants.iter().map(Neighbour::id).collect();
@@ -44,9 +48,13 @@ fn credited(turn: &Turn<'_>, threat: &Threat, killer: Option<EntityId>, boss: bo
 fn fall(turn: &mut Turn<'_>, mob: &Mob, health: &Health, identity: &Identity, threat: &Threat) -> Outcome {
     let (map, now) = (turn.map(), turn.tick());
     let (def, content) = (mob.def(map)?, map.content());
-    // A death that no blow caused pays nobody.
-    let all =
-        if health.killer.is_some() { credited(turn, threat, health.killer, def.boss) } else { Vec::new() };
+    // A death that no blow caused pays nobody. Nor does that of a pet, which can be called again for nothing.
+    let is_pet = turn.see(turn.id()).is_some_and(|me| me.get::<Pet>().is_some());
+    let all = if health.killer.is_some() && !is_pet {
+        credited(turn, threat, health.killer, def.boss)
+    } else {
+        Vec::new()
+    };
     let (sharers, lucky) =
         (if def.boss { 1 } else { all.len().max(1) as u32 }, turn.dice("share").bits() as u32 / 2);
     for (index, &player) in (0..).zip(&all) {
@@ -63,6 +71,7 @@ fn fall(turn: &mut Turn<'_>, mob: &Mob, health: &Health, identity: &Identity, th
     }
     // Its spawner counts from now, however long the corpse lies.
     turn.disown();
+    turn.send(turn.id(), &Dislodge);
     turn.remove::<Mob>();
     turn.insert(Threat::default());
     turn.insert(Remains { until: now + map.ticks(def.corpse) });

@@ -1,11 +1,10 @@
-//! Quests and places as content.
+//! Quests as content.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Check, Content, ContentError, Definition, Key, MapDef};
+use throng_kernel::{Check, Content, ContentError, Definition, Key};
 
 use crate::{
     base::{
@@ -13,13 +12,15 @@ use crate::{
         limits::{OBJECTIVES, QUESTS, STACK, WARES},
     },
     definitions::{
+        device::DeviceDef,
         item::ItemDef,
         mob::MobDef,
+        place::PlaceDef,
         script::{self, Hook, Script},
     },
 };
 
-/// A task that a character does once.
+/// A task for a character.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct QuestDef {
@@ -39,6 +40,8 @@ pub(crate) struct QuestDef {
     /// The level from which it is offered.
     #[serde(default)]
     pub(crate) level: u16,
+    /// Whether it can be done again. Without this it is done once.
+    pub(crate) repeats: Option<Repeats>,
     /// What must be done, in any order.
     #[serde(default)]
     pub(crate) objectives: Vec<Objective>,
@@ -49,7 +52,17 @@ pub(crate) struct QuestDef {
     pub(crate) script: Option<Key<Script>>,
 }
 
-/// One of `kill`, `gather`, `talk` and `reach`.
+/// When a quest can be done again.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Repeats {
+    /// On the day after it was handed in. The rules say when a day begins.
+    Daily,
+    /// At once.
+    Always,
+}
+
+/// One of `kill`, `gather`, `talk`, `reach`, `use` and `escort`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Objective {
@@ -61,7 +74,14 @@ pub(crate) struct Objective {
     talk: Option<Key<MobDef>>,
     /// A place to stand in.
     reach: Option<Key<PlaceDef>>,
-    /// How many to kill or gather.
+    /// A device to work.
+    #[serde(rename = "use")]
+    work: Option<Key<DeviceDef>>,
+    /// A mob to bring alive to the place `to`. It sets out when the quest is taken, and at a talk with the giver if it has gone.
+    pub(crate) escort: Option<Key<MobDef>>,
+    /// Where an escort ends.
+    pub(crate) to: Option<Key<PlaceDef>>,
+    /// How many to kill or gather, or how often to use.
     #[serde(default = "one")]
     pub(crate) count: u32,
     /// What the quest log says.
@@ -93,13 +113,16 @@ pub(crate) enum Goal {
     Gather(Key<ItemDef>),
     Talk(Key<MobDef>),
     Reach(Key<PlaceDef>),
+    Use(Key<DeviceDef>),
+    Escort(Key<MobDef>),
 }
 
 impl Objective {
     fn goals(&self) -> impl Iterator<Item = Goal> {
-        let Self { kill, gather, talk, reach, .. } = *self;
-        [kill.map(Goal::Kill), gather.map(Goal::Gather), talk.map(Goal::Talk), reach.map(Goal::Reach)]
-            .into_iter()
+        let Self { kill, gather, talk, reach, work, escort, .. } = *self;
+        let mobs = [kill.map(Goal::Kill), talk.map(Goal::Talk), escort.map(Goal::Escort)];
+        mobs.into_iter()
+            .chain([gather.map(Goal::Gather), reach.map(Goal::Reach), work.map(Goal::Use)])
             .flatten()
     }
 }
@@ -118,7 +141,7 @@ impl QuestDef {
 impl Definition for QuestDef {
     const KIND: &'static str = "quest";
     const PUBLIC: &'static [&'static str] =
-        &["name", "text", "giver", "receiver", "requires", "level", "objectives", "reward"];
+        &["name", "text", "giver", "receiver", "requires", "level", "repeats", "objectives", "reward"];
 
     fn check(&self, check: &mut Check<'_>) {
         check.refers("giver", self.giver);
@@ -135,9 +158,22 @@ impl Definition for QuestDef {
                 [Goal::Gather(item)] => check.refers(&at("gather"), item),
                 [Goal::Talk(mob)] => check.refers(&at("talk"), mob),
                 [Goal::Reach(place)] => check.refers(&at("reach"), place),
-                _ => check.fail(&at(""), "an objective has one of kill, gather, talk and reach"),
+                [Goal::Use(device)] => check.refers(&at("use"), device),
+                [Goal::Escort(mob)] => {
+                    check.refers(&at("escort"), mob);
+                    if check.content().get(mob).is_some_and(|def| def.speed == 0.0) {
+                        check.fail(&at("escort"), "a mob that is escorted needs a speed");
+                    }
+                }
+                _ => check.fail(&at(""), "an objective has one of kill, gather, talk, reach, use and escort"),
             }
-            let most = if objective.kill.is_some() || objective.gather.is_some() { STACK } else { 1 };
+            match (objective.escort, objective.to) {
+                (Some(_), Some(place)) => check.refers(&at("to"), place),
+                (None, None) => {}
+                _ => check.fail(&at(""), "`escort` and `to` go together"),
+            }
+            let most =
+                if matches!(goals[..], [Goal::Kill(_) | Goal::Gather(_) | Goal::Use(_)]) { STACK } else { 1 };
             check.range(&at("count"), objective.count, 1..=most);
         }
         checks::count(check, "reward.items", self.reward.items.len(), WARES);
@@ -215,35 +251,4 @@ fn unseen_offers(content: &Content) -> Vec<(Key<QuestDef>, String)> {
         Some((quests.into_iter().find(|&quest| !content.is_packed(quest))?, cause))
     });
     blamed.collect()
-}
-
-/// A named spot, for quests to send players to.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct PlaceDef {
-    /// What players call it.
-    #[expect(dead_code, reason = "for clients")]
-    name: Option<String>,
-    /// Its map.
-    pub(crate) map: Key<MapDef>,
-    /// Its centre.
-    #[schemars(with = "[f32; 3]")]
-    pub(crate) at: Vec3,
-    /// Metres from its centre that count as there. Heights count.
-    #[serde(default = "three")]
-    pub(crate) radius: f32,
-}
-
-fn three() -> f32 {
-    3.0
-}
-
-impl Definition for PlaceDef {
-    const KIND: &'static str = "place";
-    const PUBLIC: &'static [&'static str] = &["name", "map", "at", "radius"];
-
-    fn check(&self, check: &mut Check<'_>) {
-        check.refers("map", self.map);
-        check.range("radius", self.radius, 0.5..=1000.0);
-    }
 }

@@ -1,9 +1,9 @@
-//! The quest log. Progress is in the save. A quest's end is a flag in the ledger, committed with its
-//! reward and with what it takes, so it pays once whatever crashes.
+//! The quest log. Progress is in the save. The ledger counts how often a quest was done, and holds the day on which a
+//! daily one last was. Both are committed with its reward and with what it takes, so it pays once whatever crashes.
 
 use bevy_ecs::{component::Component, query::QueryData};
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Content, ContentError, Fault, Key, Outcome, Registry, Turn};
+use throng_kernel::{Content, Date, Fault, Key, Outcome, Registry, Turn};
 use throng_schema::{Audience, Delivery, EntityId, record};
 
 use crate::{
@@ -13,13 +13,17 @@ use crate::{
         limits::QUESTS,
         refusal::{self, Refusal},
         review::Review,
+        tuning::Tuning,
     },
     combat::{
+        deed::Deed,
         effects::{Blow, Cause, Potency},
         stats::Stats,
     },
     definitions::{
         item::{GOLD, asset},
+        mob::MobDef,
+        place::PlaceDef,
         script::{Call, Hook},
     },
     items::{
@@ -27,7 +31,10 @@ use crate::{
         partner,
     },
     progression::{levels::Experience, rewards::Killed},
-    quests::definition::{self, Goal, PlaceDef, QuestDef},
+    quests::{
+        definition::{self, Goal, QuestDef, Repeats},
+        escort::{self, Escorted},
+    },
 };
 
 /// Bytes of finished quests' names that a client is told.
@@ -37,6 +44,9 @@ const DONE_BYTES: usize = 5000;
 struct Active {
     quest: Key<QuestDef>,
     progress: Vec<(Goal, u32)>,
+    /// How often it had been done when it was taken.
+    #[serde(default)]
+    done: i64,
 }
 
 /// A quest that the content lacks stays in it, out of sight.
@@ -44,6 +54,11 @@ struct Active {
 pub(crate) struct QuestLog {
     active: Vec<Active>,
 }
+
+/// The date that the host last gave.
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+struct Calendar(Date);
 
 /// Only those who have a place to reach on this map look for it.
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -81,12 +96,17 @@ pub(crate) struct Quester {
     log: &'static mut QuestLog,
     experience: &'static mut Experience,
     stats: &'static Stats,
+    calendar: Option<&'static Calendar>,
     pub(crate) me: &'static Identity,
     pub(crate) trader: Trader,
 }
 
 fn flag(content: &Content, quest: Key<QuestDef>) -> String {
     format!("quest.{}", content.name(quest).unwrap_or_default())
+}
+
+fn day_flag(content: &Content, quest: Key<QuestDef>) -> String {
+    format!("daily.{}", content.name(quest).unwrap_or_default())
 }
 
 /// A refusal, or a fault of a script.
@@ -106,9 +126,40 @@ impl QuesterItem<'_, '_> {
     }
 
     pub(crate) fn is_fulfilled(&self, content: &Content, quest: Key<QuestDef>, def: &QuestDef) -> bool {
-        let active = self.log.active.iter().find(|active| active.quest == quest);
-        active.is_some_and(|active| def.goals().all(|goal| self.progress(content, active, goal) == goal.1))
-            && self.trader.holdings.bounds(&flag(content, quest)).1 == 0
+        self.log.active.iter().find(|active| active.quest == quest).is_some_and(|active| {
+            def.goals().all(|goal| self.progress(content, active, goal) == goal.1)
+                && !self.is_handed_in(content, active)
+        })
+    }
+
+    /// Also while that is being committed.
+    fn is_handed_in(&self, content: &Content, active: &Active) -> bool {
+        self.trader.holdings.bounds(&flag(content, active.quest)).1 > active.done.into()
+    }
+
+    pub(crate) fn is_active(&self, quest: Key<QuestDef>) -> bool {
+        self.log.active.iter().any(|active| active.quest == quest)
+    }
+
+    pub(crate) fn has_done(&self, content: &Content, quest: Key<QuestDef>) -> bool {
+        self.trader.holdings.balance(&flag(content, quest)) > 0
+    }
+
+    /// What brings a daily quest's flag up to today. Days are counted so that none is 0.
+    fn days_since(&self, content: &Content, quest: Key<QuestDef>) -> i64 {
+        let hours =
+            i64::from(self.calendar.map_or(0, |it| it.0.hours)) - i64::from(Tuning::of(content).day_begins);
+        hours.div_euclid(24) + 2 - self.trader.holdings.balance(&day_flag(content, quest))
+    }
+
+    /// Sends off one whom it is to escort for this giver, unless one is on the way.
+    pub(crate) fn begin_escort(&self, turn: &mut Turn<'_>, giver: Key<MobDef>) -> Outcome {
+        let content = turn.map().content();
+        let mut open = self.active(content).filter(|it| it.1.giver == giver).flat_map(|(active, def)| {
+            let escorts = def.objectives.iter().filter_map(|objective| objective.escort.zip(objective.to));
+            escorts.filter(|escort| self.progress(content, active, (Goal::Escort(escort.0), 1)) == 0)
+        });
+        open.next().map_or(Ok(()), |(mob, place)| escort::begin(turn, mob, place))
     }
 
     fn run_script(&self, turn: &mut Turn<'_>, def: &QuestDef, hook: Hook) -> Result<bool, Fault> {
@@ -126,21 +177,22 @@ impl QuesterItem<'_, '_> {
 
     pub(crate) fn may_accept(&self, turn: &mut Turn<'_>, quest: Key<QuestDef>, def: &QuestDef) -> Attempt {
         let (content, holdings) = (turn.map().content(), &self.trader.holdings);
-        Ok(
-            if self.log.active.iter().any(|it| it.quest == quest)
-                || holdings.bounds(&flag(content, quest)).1 > 0
-            {
-                Err(refusal::QUEST_TAKEN)
-            } else if self.trader.body.level() < def.level {
-                Err(refusal::LEVEL_TOO_LOW)
-            } else if def.requires.iter().any(|&other| holdings.balance(&flag(content, other)) == 0)
-                || !self.run_script(turn, def, Hook::CanAccept)?
-            {
-                Err(refusal::QUEST_LOCKED)
-            } else {
-                Ok(())
-            },
-        )
+        let is_open = match def.repeats {
+            None => holdings.bounds(&flag(content, quest)).1 == 0,
+            Some(Repeats::Daily) => self.days_since(content, quest) > 0,
+            Some(Repeats::Always) => true,
+        };
+        Ok(if self.is_active(quest) || !is_open {
+            Err(refusal::QUEST_TAKEN)
+        } else if self.trader.body.level() < def.level {
+            Err(refusal::LEVEL_TOO_LOW)
+        } else if def.requires.iter().any(|&other| !self.has_done(content, other))
+            || !self.run_script(turn, def, Hook::CanAccept)?
+        {
+            Err(refusal::QUEST_LOCKED)
+        } else {
+            Ok(())
+        })
     }
 
     /// Counts one towards every quest that asks for it.
@@ -209,7 +261,9 @@ impl QuesterItem<'_, '_> {
         };
         let allowed = self.may_accept(turn, quest, def)?;
         if allowed.is_ok() {
-            self.log.active.push(Active { quest, progress: Vec::new() });
+            let done = self.trader.holdings.balance(&flag(turn.map().content(), quest));
+            self.log.active.push(Active { quest, progress: Vec::new(), done });
+            self.begin_escort(turn, def.giver)?;
             self.run_script(turn, def, Hook::Accept)?;
             turn.insert(Review);
         }
@@ -229,6 +283,9 @@ impl QuesterItem<'_, '_> {
         let item = |key| asset(content.name(key).unwrap_or_default());
         let gold = i64::from(def.reward.gold).min(self.trader.room_for_gold(content));
         let mut changes = vec![(flag(content, quest), 1), (GOLD.to_owned(), gold)];
+        if def.repeats == Some(Repeats::Daily) {
+            changes.push((day_flag(content, quest), self.days_since(content, quest).max(0)));
+        }
         changes.extend(def.reward.items.iter().map(|(&key, &count)| (item(key), count.into())));
         changes.extend(def.goals().filter_map(|(goal, count)| match goal {
             Goal::Gather(key) => Some((item(key), -i64::from(count))),
@@ -242,8 +299,11 @@ impl QuesterItem<'_, '_> {
     fn review(&mut self, turn: &mut Turn<'_>) -> Outcome {
         let (map, content) = (turn.map(), turn.map().content());
         let had_any = !self.log.active.is_empty();
-        while let Some(index) =
-            self.log.active.iter().position(|it| self.trader.holdings.balance(&flag(content, it.quest)) > 0)
+        while let Some(index) = self
+            .log
+            .active
+            .iter()
+            .position(|it| self.trader.holdings.balance(&flag(content, it.quest)) > it.done)
         {
             if let Some(def) = content.get(self.log.active.remove(index).quest) {
                 self.experience.earn(turn, def.reward.experience.into());
@@ -273,24 +333,31 @@ impl QuesterItem<'_, '_> {
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.content::<QuestDef>();
-    registry.content::<PlaceDef>();
     registry.component::<QuestLog>("quests").saved(QuestLog::clone, |log, saved| *log = saved);
     registry.on_join(|_, avatar| Ok(avatar.with(QuestLog::default())));
     registry.on_load(definition::check_all);
     registry.component::<Seeking>("seeking");
+    registry.component::<Calendar>("calendar");
+    registry.message::<Date>("date");
     registry.command::<Accept>("accept_quest", Delivery::Stream);
     registry.command::<Complete>("complete_quest", Delivery::Stream);
     registry.command::<Abandon>("abandon_quest", Delivery::Stream);
     registry.event::<Shown>("quests", Audience::Owner);
 
-    registry.on_start(|map| {
-        let places = map.content().all::<PlaceDef>().filter(|(_, place)| place.map == map.key());
-        ContentError::all(places.map(|(key, place)| {
-            map.locate(Some(place.at)).map_err(|cause| map.content().error(key, "at", cause))
-        }))?;
-        Ok(Vec::new())
+    registry.on_message::<Date, &QuestLog>("note_date", |turn, _, date, _| {
+        turn.insert(Calendar(date));
+        Ok(())
     });
-
+    registry.on_message::<Deed, Quester>("count_use", |turn, _, deed, mut quester| {
+        if let Deed::Worked(device) = deed {
+            quester.advance(turn, Goal::Use(device));
+        }
+        Ok(())
+    });
+    registry.on_message::<Escorted, Quester>("count_escort", |turn, _, Escorted(mob), mut quester| {
+        quester.advance(turn, Goal::Escort(mob));
+        Ok(())
+    });
     registry.on_message::<Refreshed, Quester>("show_quests", |turn, _, _, quester| {
         quester.show(turn);
         Ok(())
@@ -310,7 +377,8 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on_command::<Abandon, Quester>("abandon_quest", |turn, abandon, mut quester| {
         let (quest, before) = (Key::new(&abandon.quest), quester.log.active.len());
         // One that is being committed must stay, for its experience.
-        if quester.trader.holdings.bounds(&flag(turn.map().content(), quest)).1 == 0 {
+        let mut own = quester.log.active.iter().filter(|active| active.quest == quest);
+        if !own.any(|active| quester.is_handed_in(turn.map().content(), active)) {
             quester.log.active.retain(|active| active.quest != quest);
         }
         let result = (quester.log.active.len() < before).then(|| quester.show(turn));

@@ -1,5 +1,8 @@
 //! Quests, and talking to those who give them.
 
+pub(crate) mod conversation;
 pub(crate) mod definition;
+mod dialogue;
+pub(crate) mod escort;
 pub(crate) mod log;
 pub(crate) mod talk;

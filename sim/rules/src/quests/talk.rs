@@ -1,4 +1,4 @@
-//! Talking to a mob, which answers with its greeting, its quests and its wares.
+//! Talking to a mob, which answers with its greeting or a dialogue, its quests and its wares.
 
 use serde::{Deserialize, Serialize};
 use throng_kernel::{Fault, Key, Registry, Turn};
@@ -6,19 +6,17 @@ use throng_schema::{Audience, Delivery, EntityId, record};
 
 use crate::{
     base::{
-        conduct::{self, Chore, Conduct},
+        conduct::{self, Chore},
         limits::QUESTS,
     },
     definitions::mob::MobDef,
     items::partner::partner,
     quests::{
+        conversation::{REST_SECONDS, Speaker},
         definition::{Goal, QuestDef},
-        log::{Quester, QuesterItem},
+        log::QuesterItem,
     },
 };
-
-/// Each talk looks through all quests.
-const REST_SECONDS: f32 = 0.2;
 
 record! {
     #[derive(Deserialize)]
@@ -38,6 +36,7 @@ fn converse(
 ) -> Result<Dialog, Fault> {
     let content = turn.map().content();
     quester.advance(turn, Goal::Talk(key));
+    quester.begin_escort(turn, key)?;
     let (mut offers, mut completes) = (Vec::new(), Vec::new());
     for (quest, def) in content.all::<QuestDef>() {
         if def.giver == key && offers.len() <= QUESTS && quester.may_accept(turn, quest, def)?.is_ok() {
@@ -65,19 +64,22 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.command::<Talk>("talk", Delivery::Stream);
     registry.event::<Dialog>("dialog", Audience::Owner);
 
-    registry.on_command::<Talk, (Quester, &mut Conduct)>(
-        "talk",
-        |turn, Talk { target }, (mut quester, mut conduct)| match conduct
-            .allows(turn, Chore::Talk)
-            .and_then(|()| partner(turn, quester.trader.health, quester.me, target))
+    registry.on_command::<Talk, Speaker>("talk", |turn, Talk { target }, mut speaker| {
+        let (quester, allowed) = (&speaker.quester, speaker.conduct.allows(turn, Chore::Talk));
+        let (key, mob) = match allowed.and_then(|()| partner(turn, quester.trader.health, quester.me, target))
         {
-            Ok((key, mob)) => {
-                conduct.rest(turn, Chore::Talk, REST_SECONDS);
-                let dialog = converse(turn, &mut quester, key, mob)?;
-                turn.emit(&dialog, Some(target));
-                Ok(())
+            Ok(partner) => partner,
+            Err(reason) => return conduct::answer(turn, "talk", Err(reason)),
+        };
+        speaker.conduct.rest(turn, Chore::Talk, REST_SECONDS);
+        let dialog = converse(turn, &mut speaker.quester, key, mob)?;
+        match speaker.opening(turn.map().content(), key) {
+            Some((step, def)) => {
+                turn.emit(&Dialog { text: def.text.clone(), ..dialog }, Some(target));
+                speaker.show(turn, target, Some(step));
             }
-            Err(reason) => conduct::answer(turn, "talk", Err(reason)),
-        },
-    );
+            None => turn.emit(&dialog, Some(target)),
+        }
+        Ok(())
+    });
 }

@@ -170,7 +170,10 @@ impl Mesh {
         options.validate()?;
         let blame = |Fault { line, cause }| TerrainError::Import { file: name.to_owned(), line, cause };
         let omit = &mut |mut nodes: Vec<SceneNode>| {
-            nodes.iter_mut().for_each(|node| node.position = options.place(node.position));
+            for node in &mut nodes {
+                (node.position, node.axes) =
+                    (options.place(node.position), node.axes.map(|it| options.place(it)));
+            }
             omit(nodes)
         };
         let (scenery, ignored_extensions) = (Scenery::new(&options.exclude), &options.ignore_extensions);

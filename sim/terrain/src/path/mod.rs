@@ -120,6 +120,32 @@ impl Terrain {
         Some(self.straighten(from, &corridor, self.place(corridor.last, end.rounded()), Reach::Partial))
     }
 
+    /// A path to a near goal that `passes` each straight way through a polygon: pulled taut, and as it was tried.
+    pub(crate) fn path_where(
+        &self,
+        from: Spot,
+        to: Spot,
+        passes: impl Fn(u32, Vec2, Vec2) -> bool,
+    ) -> Option<[Vec<Vec3>; 2]> {
+        let (from, to) = self.anchor(from).zip(self.anchor(to))?;
+        let (home, aim) = (self.districts.of(from.polygon), to.position.xz());
+        if from.polygon == to.polygon {
+            return passes(to.polygon, from.position.xz(), aim).then(|| [(); 2].map(|()| vec![to.position]));
+        }
+        let leads_on = |polygon, here, next, there| {
+            self.districts.tiles_between(home, self.districts.of(next)) <= SEARCH_RADIUS
+                && passes(polygon, here, there)
+                && (next != to.polygon || passes(next, there, aim))
+        };
+        search::with(|search| {
+            let corridor = self.search(search, from, aim, SEARCH_BUDGET, leads_on, |it| it == to.polygon)?;
+            let entered = corridor.portals.iter().skip(1).map(|portal| portal.0).chain([corridor.last]);
+            let tried = entered.map(|polygon| self.spot(polygon, search.entry(polygon)).position);
+            let tried = tried.chain([to.position]).collect();
+            Some([self.straighten(from, &corridor, to, Reach::Complete).corners, tried])
+        })
+    }
+
     /// A* over the polygons of the `allowed` districts, drawn towards `aim`, until one is `wanted`.
     fn corridor(
         &self,
@@ -130,6 +156,19 @@ impl Terrain {
         allowed: impl Fn(u32) -> bool,
         wanted: impl Fn(u32) -> bool,
     ) -> Option<Corridor> {
+        self.search(search, from, aim, budget, |_, _, next, _| allowed(self.districts.of(next)), wanted)
+    }
+
+    /// `leads_on` is asked of each way from a point of one polygon to a point of the next.
+    fn search(
+        &self,
+        search: &mut Search,
+        from: Place,
+        aim: Vec2,
+        budget: usize,
+        leads_on: impl Fn(u32, Vec2, u32, Vec2) -> bool,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Option<Corridor> {
         search.begin(self.surface.len(), from.polygon, from.position.xz());
         for _ in 0..budget {
             let (polygon, node) = search.settle_next()?;
@@ -138,15 +177,14 @@ impl Terrain {
             }
             for id in self.surface.edge_ids(polygon) {
                 let edge = self.surface.edge(id);
-                if edge.is_wall()
-                    || search.is_settled(edge.across)
-                    || !allowed(self.districts.of(edge.across))
-                {
+                if edge.is_wall() || search.is_settled(edge.across) {
                     continue;
                 }
                 let at = crossing(edge.start, edge.end, edge.margin, node.at, aim);
-                let cost = node.cost + distance(node.at, at);
-                search.offer(edge.across, (polygon, id), at, cost, distance(at, aim));
+                if leads_on(polygon, node.at, edge.across, at) {
+                    let cost = node.cost + distance(node.at, at);
+                    search.offer(edge.across, (polygon, id), at, cost, distance(at, aim));
+                }
             }
         }
         None

@@ -80,6 +80,11 @@ impl Search {
         }
     }
 
+    /// Where the best way enters a node.
+    pub(super) fn entry(&self, id: u32) -> Vec2 {
+        self.nodes[id as usize].at
+    }
+
     /// Each node from the start up to `end`, which is left out, with the link taken from it.
     pub(super) fn trail(&self, mut end: u32) -> Vec<(u32, u32)> {
         let mut trail = Vec::with_capacity(32);

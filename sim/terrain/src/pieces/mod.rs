@@ -19,7 +19,7 @@ use crate::Terrain;
 use crate::format::Archive;
 use crate::ground::Ground;
 use crate::limits::MAX_UNCUT_TILES;
-use crate::sight::{self, Sight};
+use crate::sight::{self, Obstacles, Sight};
 use crate::tread::Tread;
 
 // Boxing the whole would put a load in front of every step.
@@ -106,10 +106,18 @@ impl Bulk {
         }
     }
 
-    pub(crate) fn visible(&self, from: Vec3, to: Vec3) -> bool {
+    /// Only the hits that are `there` count.
+    pub(crate) fn visible_among(&self, from: Vec3, to: Vec3, is_there: impl Fn(Vec3) -> bool) -> bool {
         match self {
-            Self::Whole { sight, .. } => sight.visible(from, to),
-            Self::Cut(pieces) => sight::visible(&pieces.squares, from, to),
+            Self::Whole { sight, .. } => sight::visible(sight, from, to, is_there),
+            Self::Cut(pieces) => sight::visible(&pieces.squares, from, to, is_there),
+        }
+    }
+
+    pub(crate) fn each_in(&self, min: Vec3, max: Vec3, visit: &mut dyn FnMut([Vec3; 3])) {
+        match self {
+            Self::Whole { sight, .. } => sight.each_in(min, max, visit),
+            Self::Cut(pieces) => pieces.squares.each_in(min, max, visit),
         }
     }
 

@@ -76,6 +76,12 @@ impl Obstacles for Squares {
             )
         })
     }
+
+    fn each_in(&self, min: Vec3, max: Vec3, visit: &mut dyn FnMut([Vec3; 3])) {
+        self.index.tree.each_within(min, max, |square| {
+            self.shelf.get(square as usize, |square| self.index.build(square)).each_in(min, max, visit);
+        });
+    }
 }
 
 impl Index {

@@ -62,6 +62,8 @@ pub(crate) struct Follower {
     /// What it was told when it last looked for the ground. That is none without terrain, and for a missile.
     told: Told,
     ground: Option<Ground>,
+    /// It has been told of ground, and is not drawn on it yet.
+    is_landing: bool,
 }
 
 fn pull(distance: f32) -> f32 {
@@ -118,20 +120,28 @@ impl Follower {
 
     fn new(told: &Told, terrain: Option<&Terrain>, tick: u32) -> Self {
         let mut pose = told.guess(tick);
-        let ground = terrain.and_then(|terrain| {
+        let ground = terrain.filter(|_| !told.motion.velocity.is_falling()).and_then(|terrain| {
             let told = ground_at(terrain, told.motion.pose.position, told.motion.rounding)?;
             Some(Ground { here: goal(terrain, told, pose.position), told, astray: false })
         });
         pose.position = ground.map_or(pose.position, |ground| ground.here.position);
-        let mut this = Self { tick: tick.wrapping_sub(1), from: pose, to: pose, told: *told, ground };
+        let mut this =
+            Self { tick: tick.wrapping_sub(1), from: pose, to: pose, told: *told, ground, is_landing: false };
         this.step(told, terrain);
         this
     }
 
     fn step(&mut self, told: &Told, terrain: Option<&Terrain>) {
         (self.tick, self.from) = (self.tick.wrapping_add(1), self.to);
-        if std::mem::replace(&mut self.told, *told).tick != told.tick {
+        let (before, is_falling) =
+            (std::mem::replace(&mut self.told, *told), told.motion.velocity.is_falling());
+        if before.tick != told.tick || self.is_landing {
+            let (place, rounding) = (told.motion.pose.position, told.motion.rounding);
+            let terrain = terrain.filter(|_| !is_falling);
             self.ground = terrain.and_then(|terrain| self.find_ground(terrain));
+            self.is_landing = self.ground.is_none()
+                && (self.is_landing || before.motion.velocity.is_falling())
+                && terrain.is_some_and(|terrain| ground_at(terrain, place, rounding).is_some());
         }
         let (now, next) = (told.guess(self.tick), told.guess(self.tick.wrapping_add(1)));
         let turn = next.facing.wrapping_sub(self.from.facing) as i16;
@@ -141,6 +151,13 @@ impl Follower {
             let is_there = !(CLOSE..=FAR).contains(&off.length());
             let pulled = self.from.position + stride + off.clamp_length_max(pull(off.length()));
             self.to.position = if is_there { next.position } else { pulled };
+            // A guess falls on until news of its landing comes.
+            if let Some(terrain) = terrain.filter(|_| is_falling) {
+                let Vec3 { y: height, .. } = self.from.position;
+                let floor = terrain.cast(self.to.position.with_y(height + MISS.1), self.to.position);
+                self.to.position.y =
+                    floor.filter(|_| stride.y < 0.0).map_or(self.to.position.y, |floor| floor.y);
+            }
             return;
         };
         let (stride, off) = (stride.xz(), off.xz());

@@ -7,6 +7,7 @@ use std::{
 
 use throng_client_core::{Change, Entity, Replica, View};
 use throng_schema::{Pose, Scene, Schema, decode, encode};
+use throng_terrain::FixtureKind;
 
 use crate::{
     boundary::{Objects, answer_with, answering, append, take_input},
@@ -30,7 +31,7 @@ extern "C" fn view_new(view: u32) -> usize {
         let (schema, scene): (Arc<Schema>, Scene) =
             decode(&take_input()).map_err(|error| error.to_string())?;
         scene.check()?;
-        let view = View::new(&schema, &scene, Replica::new(schema.clone(), &scene, view as u8));
+        let view = View::new(&schema, &scene, Replica::new(schema.clone(), &scene, view as u8))?;
         append(&VIEWS.with_borrow_mut(|views| views.add(view)), out);
         Ok(())
     })
@@ -63,18 +64,36 @@ extern "C" fn view_receive(number: usize, delivered: u32) -> usize {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn view_step(number: usize, heading: u32, pace: u32) -> usize {
-    let step = with_view(number, |view| view.step(heading as u16, pace as u8));
-    answer_with(&step.map(|(command, step)| (command, encode(&step))))
+extern "C" fn view_step(number: usize, heading: u32, pace: u32, action: u32) -> usize {
+    answer_with(&with_view(number, |view| view.step(heading as u16, pace as u8, (action as u8).into())))
+}
+
+/// The answer has each fixture's resource, the number of its kind, the middle of its floor, its size and its facing.
+#[unsafe(no_mangle)]
+extern "C" fn view_fixtures(number: usize) -> usize {
+    with_view(number, |view| {
+        let all = view.fixtures().iter().map(|(_, it)| {
+            let kind: u8 = match it.kind {
+                FixtureKind::Door { .. } => 0,
+                FixtureKind::Bridge { .. } => 1,
+                FixtureKind::Water => 2,
+                FixtureKind::Ladder { .. } => 3,
+                _ => 4,
+            };
+            (&it.resource, kind, it.at, it.size, it.facing)
+        });
+        answer_with(&Vec::from_iter(all))
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn view_prediction(number: usize) -> usize {
     with_view(number, |view| {
         let prediction = view.prediction();
-        answer_with(
-            &prediction.map(|it| (it.spot(), it.footing(), it.speed(), it.unconfirmed(), it.correction())),
-        )
+        answer_with(&prediction.map(|it| {
+            let mode = (it.mode(), it.is_restless(), it.can_dodge());
+            (it.spot(), it.footing(), it.speed(), it.unconfirmed(), it.correction(), mode)
+        }))
     })
 }
 

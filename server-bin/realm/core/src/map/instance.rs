@@ -54,6 +54,8 @@ pub struct Instance {
     pub(super) listing: Listing,
     pub(super) watch: Watch,
     pub(super) load: Load,
+    /// The hour that its avatars were last told.
+    pub(super) hours: u32,
     pub(super) outbox: Outbox,
     /// The last tick whose notices it has taken.
     pub(super) tick: Tick,
@@ -169,6 +171,7 @@ impl Instance {
             next_renewal: Time::default(),
             listing: Listing::default(),
             load: Load::default(),
+            hours: 0,
             outbox: Outbox::default(),
             tick: 0,
             grants: Grants::default(),
@@ -211,6 +214,7 @@ impl Instance {
         self.forget_views();
         self.warn_the_crowded(cx);
         self.report_load(cx);
+        self.follow_date(cx.now);
         self.drop_unattended(cx);
         cx.raise(MapEvent::Heartbeat);
         self.drain(cx);

@@ -2,6 +2,7 @@
 
 mod coordinating;
 mod copies;
+mod dates;
 mod driver;
 mod escrow;
 mod failover;

@@ -271,6 +271,7 @@ impl Instance {
                 None => cx.send(session.gateway, Reseat(self.id, session.client, avatar)),
             }
         }
+        self.tell_date(cx.now, avatar);
         self.advance(cx, character);
     }
 

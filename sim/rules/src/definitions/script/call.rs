@@ -4,35 +4,53 @@ use std::collections::BTreeMap;
 
 use rhai::{AST, CallFnOptions, Dynamic, EvalAltResult, ImmutableString, Scope};
 use throng_kernel::{Content, Dice, Fault, Key, Turn};
+use throng_schema::EntityId;
 
 use super::{
-    Hook, Mistake, Script,
+    Hook, Mistake, Script, Surroundings,
     engine::{ENGINE, This},
     members,
 };
 use crate::{
     base::limits::{SPEECH_BYTES, SUMMONS},
-    definitions::spell::SpellDef,
+    definitions::{effect::Effect, spell::SpellDef},
 };
 
 pub(crate) enum Action {
     Damage(ImmutableString, i64),
-    Heal { own: bool, amount: i64 },
-    Buff { own: bool, name: ImmutableString },
+    Heal {
+        own: bool,
+        amount: i64,
+    },
+    Buff {
+        own: bool,
+        name: ImmutableString,
+    },
     Summon(ImmutableString, i64),
     Say(ImmutableString),
     Cast(ImmutableString),
+    /// The actions after it have this target.
+    Aim(EntityId),
+    /// Seconds, and the number that `on_timer` gets.
+    After(i64, i64),
+    /// With the kinds and the names of the resources that it needs.
+    Effect {
+        own: bool,
+        effect: Effect,
+        needs: Vec<(&'static str, ImmutableString)>,
+    },
 }
 
 impl Action {
-    /// The kind and the name of the resource that it needs.
-    pub(super) fn resource(&self) -> Option<(&'static str, &str)> {
+    /// The kind and the name of each resource that it needs.
+    pub(super) fn resources(&self) -> Vec<(&'static str, &str)> {
         match self {
-            Self::Damage(name, _) => Some(("school", name)),
-            Self::Buff { name, .. } => Some(("buff", name)),
-            Self::Summon(name, _) => Some(("mob", name)),
-            Self::Cast(name) => Some(("spell", name)),
-            Self::Heal { .. } | Self::Say(_) => None,
+            Self::Damage(name, _) => vec![("school", name)],
+            Self::Buff { name, .. } => vec![("buff", name)],
+            Self::Summon(name, _) => vec![("mob", name)],
+            Self::Cast(name) => vec![("spell", name)],
+            Self::Effect { needs, .. } => needs.iter().map(|(kind, name)| (*kind, name.as_str())).collect(),
+            Self::Heal { .. } | Self::Say(_) | Self::Aim(_) | Self::After(..) => Vec::new(),
         }
     }
 
@@ -56,6 +74,9 @@ pub(crate) struct Call {
     pub(crate) power: i64,
     pub(crate) level: i64,
     pub(crate) seconds: i64,
+    /// The number of the timer that has run out.
+    pub(crate) timer: i64,
+    pub(crate) around: Surroundings,
     pub(crate) memory: BTreeMap<String, i64>,
     /// Each asset that the avatar holds, for a quest's script.
     pub(crate) holdings: BTreeMap<String, i64>,
@@ -64,8 +85,8 @@ pub(crate) struct Call {
     pub(crate) actions: Vec<(Action, Option<usize>)>,
     /// How many actions came before it first read anything of the game. Until then every call is the same.
     pub(crate) first_read: Option<usize>,
-    /// The spells that it asked for. Only a mob's brain casts them.
-    pub(crate) casts: Vec<Key<SpellDef>>,
+    /// The spells that it asked for, each with its target. Only a mob casts them.
+    pub(crate) casts: Vec<(Key<SpellDef>, EntityId)>,
 }
 
 impl Call {
@@ -119,11 +140,13 @@ impl Call {
     }
 
     fn check_names(&self, content: &Content) -> Result<(), Mistake> {
-        self.actions.iter().try_for_each(|(action, line)| match action.resource() {
-            Some((kind, name)) if !content.contains(kind, name) => {
-                Err(Mistake { line: *line, cause: format!("there is no {kind} called `{name}`") })
+        self.actions.iter().try_for_each(|(action, line)| {
+            match action.resources().into_iter().find(|(kind, name)| !content.contains(kind, name)) {
+                Some((kind, name)) => {
+                    Err(Mistake { line: *line, cause: format!("there is no {kind} called `{name}`") })
+                }
+                None => Ok(()),
             }
-            _ => Ok(()),
         })
     }
 }

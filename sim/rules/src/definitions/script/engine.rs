@@ -6,7 +6,7 @@ use rhai::{
     Engine, EvalAltResult, ImmutableString, NativeCallContext,
     packages::{self, Package},
 };
-use throng_kernel::limits::NAME_BYTES;
+use throng_kernel::{Key, limits::NAME_BYTES};
 
 use super::{
     call::{Action, Call},
@@ -14,8 +14,9 @@ use super::{
 };
 use crate::base::limits::{
     SCRIPT_ACTIONS, SCRIPT_ARRAY, SCRIPT_CALLS, SCRIPT_MAP, SCRIPT_NESTING, SCRIPT_OPERATIONS,
-    SCRIPT_TEXT_BYTES, SCRIPT_VARIABLES,
+    SCRIPT_TEXT_BYTES, SCRIPT_VARIABLES, STACK,
 };
+use crate::definitions::effect::Effect;
 
 type Returned<T> = Result<T, Box<EvalAltResult>>;
 
@@ -34,13 +35,13 @@ impl This {
     }
 
     /// For all that can differ from one call to the next.
-    fn read(&self, value: impl FnOnce(&mut Call) -> i64) -> i64 {
+    pub(super) fn read(&self, value: impl FnOnce(&mut Call) -> i64) -> i64 {
         let call = &mut *self.lock();
         call.first_read.get_or_insert(call.actions.len());
         value(call)
     }
 
-    fn ask(&self, context: &NativeCallContext<'_>, action: Action) -> Returned<()> {
+    pub(super) fn ask(&self, context: &NativeCallContext<'_>, action: Action) -> Returned<()> {
         let actions = &mut self.lock().actions;
         if actions.len() >= SCRIPT_ACTIONS {
             return Err(format!("more than {SCRIPT_ACTIONS} actions in one call").into());
@@ -88,6 +89,8 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         .set_fail_on_invalid_map_property(true)
         .disable_symbol("eval");
     register_members(&mut engine);
+    register_effects(&mut engine);
+    super::surroundings::register_members(&mut engine);
     engine
 });
 
@@ -102,6 +105,10 @@ fn register_members(engine: &mut Engine) {
         .register_get("power", |this: &mut This| this.read(|call| call.power))
         .register_get("level", |this: &mut This| this.read(|call| call.level))
         .register_get("seconds", |this: &mut This| this.read(|call| call.seconds))
+        .register_get("timer", |this: &mut This| this.read(|call| call.timer))
+        .register_fn("after", |cx: Context<'_>, this: &mut This, seconds: i64, number: i64| {
+            this.ask(&cx, Action::After(seconds, number))
+        })
         .register_fn("holds", |this: &mut This, asset: Name| {
             this.read(|call| call.holdings.get(asset.as_str()).copied().unwrap_or(0))
         })
@@ -132,4 +139,50 @@ fn register_members(engine: &mut Engine) {
                 this.ask(&cx, Action::Buff { own, name })
             });
     }
+}
+
+/// The members that ask for an effect just as content writes it.
+fn register_effects(engine: &mut Engine) {
+    type Context<'a> = NativeCallContext<'a>;
+    type Name = ImmutableString;
+    type Make = fn(&str) -> Effect;
+    let named: [(&str, &'static str, bool, Make); 9] = [
+        ("unbuff", "buff", false, |name| Effect::Unbuff(Key::new(name))),
+        ("unbuff_self", "buff", true, |name| Effect::Unbuff(Key::new(name))),
+        ("hazard", "hazard", false, |name| Effect::Hazard(Key::new(name))),
+        ("teleport", "place", false, |name| Effect::Teleport(Key::new(name))),
+        ("teleport_self", "place", true, |name| Effect::Teleport(Key::new(name))),
+        ("open_door", "door", false, |name| Effect::Open(Key::new(name))),
+        ("close_door", "door", false, |name| Effect::Close(Key::new(name))),
+        ("enter_phase", "phase", false, |name| Effect::EnterPhase(Key::new(name))),
+        ("leave_phase", "phase", false, |name| Effect::LeavePhase(Key::new(name))),
+    ];
+    for (member, kind, own, make) in named {
+        engine.register_fn(member, move |cx: Context<'_>, this: &mut This, name: Name| {
+            this.ask(&cx, Action::Effect { own, effect: make(&name), needs: vec![(kind, name)] })
+        });
+    }
+    for (member, sign) in [("give_item", 1), ("take_item", -1)] {
+        engine.register_fn(member, move |cx: Context<'_>, this: &mut This, item: Name, count: i64| {
+            let effect =
+                Effect::Give { item: Key::new(&item), count: sign * points(count).min(STACK) as i32 };
+            this.ask(&cx, Action::Effect { own: false, effect, needs: vec![("item", item)] })
+        });
+    }
+    for (member, adds) in [("set_variable", false), ("add_variable", true)] {
+        engine.register_fn(member, move |cx: Context<'_>, this: &mut This, name: Name, value: i64| {
+            // The rest of the call reads what it will be.
+            let mut call = this.lock();
+            let known = call.around.target.variables.entry(name.to_string()).or_default();
+            *known = if adds { known.saturating_add(value) } else { value };
+            drop(call);
+            let variable = name.into();
+            let effect = if adds { Effect::Add { variable, value } } else { Effect::Set { variable, value } };
+            this.ask(&cx, Action::Effect { own: false, effect, needs: Vec::new() })
+        });
+    }
+    engine.register_fn("spawn_at", |cx: Context<'_>, this: &mut This, mob: Name, place: Name| {
+        let effect = Effect::Spawn { mob: Key::new(&mob), at: Key::new(&place) };
+        this.ask(&cx, Action::Effect { own: false, effect, needs: vec![("mob", mob), ("place", place)] })
+    });
 }

@@ -2,8 +2,8 @@
 
 use Parameter::{Amount, Asset, Memory, Number, Resource, Speech};
 
-use super::Hook::{self, Accept, CanAccept, Complete, Death, Effect, Fight, Reset, Think};
-use crate::base::limits::{SPEECH_BYTES, SUMMONS};
+use super::Hook::{self, Accept, CanAccept, Complete, Death, Effect, Fight, Reset, Think, Timer};
+use crate::base::limits::{LONGEST, SPEECH_BYTES, STACK, SUMMONS};
 
 #[derive(Clone, Copy)]
 pub(super) enum Parameter {
@@ -50,15 +50,16 @@ const fn action(name: &'static str, parameters: &'static [Parameter], hooks: &'s
     Member { name, parameters: Some(parameters), gives_number: false, hooks }
 }
 
-const MOB: &[Hook] = &[Fight, Think, Reset, Death];
-const ACTING: &[Hook] = &[Effect, Fight, Think, Reset, Death, Accept, Complete];
+const MOB: &[Hook] = &[Fight, Think, Reset, Death, Timer];
+const ACTING: &[Hook] = &[Effect, Fight, Think, Reset, Death, Accept, Complete, Timer];
 const POINTS: Parameter = Amount("points", u32::MAX);
+const METRES: Parameter = Amount("metres", 1000);
 
-pub(super) static MEMBERS: [Member; 17] = [
+pub(super) static MEMBERS: [Member; 50] = [
     field("health", &Hook::ALL),
     field("target_health", &Hook::ALL),
     field("power", &Hook::ALL),
-    field("level", &[Fight, Think, Reset, Death, CanAccept, Accept, Complete]),
+    field("level", &[Fight, Think, Reset, Death, CanAccept, Accept, Complete, Timer]),
     field("seconds", MOB),
     query("holds", &[Asset], &[CanAccept, Accept, Complete]),
     query("random", &[Number("least"), Number("most")], &Hook::ALL),
@@ -71,7 +72,40 @@ pub(super) static MEMBERS: [Member; 17] = [
     action("buff_self", &[Resource("buff")], ACTING),
     action("summon", &[Resource("mob"), Amount("count", SUMMONS)], ACTING),
     action("say", &[Speech], ACTING),
-    action("cast", &[Resource("spell")], &[Fight, Think, Reset]),
+    action("cast", &[Resource("spell")], &[Fight, Think, Reset, Timer]),
+    field("timer", &[Timer]),
+    field("x", &Hook::ALL),
+    field("y", &Hook::ALL),
+    field("z", &Hook::ALL),
+    field("target_x", &Hook::ALL),
+    field("target_y", &Hook::ALL),
+    field("target_z", &Hook::ALL),
+    field("target_distance", &Hook::ALL),
+    field("target_is_player", &Hook::ALL),
+    query("enemies", &[METRES], &Hook::ALL),
+    query("friends", &[METRES], &Hook::ALL),
+    query("mobs", &[Resource("mob"), METRES], &Hook::ALL),
+    query("stacks", &[Resource("buff")], &Hook::ALL),
+    query("target_stacks", &[Resource("buff")], &Hook::ALL),
+    query("variable", &[Memory], &Hook::ALL),
+    query("in_phase", &[Resource("phase")], &Hook::ALL),
+    query("is_open", &[Resource("door")], &Hook::ALL),
+    action("aim", &[Amount("rank", u32::MAX)], ACTING),
+    action("after", &[Amount("seconds", LONGEST as u32), Number("number")], ACTING),
+    action("unbuff", &[Resource("buff")], ACTING),
+    action("unbuff_self", &[Resource("buff")], ACTING),
+    action("hazard", &[Resource("hazard")], ACTING),
+    action("teleport", &[Resource("place")], ACTING),
+    action("teleport_self", &[Resource("place")], ACTING),
+    action("spawn_at", &[Resource("mob"), Resource("place")], ACTING),
+    action("open_door", &[Resource("door")], ACTING),
+    action("close_door", &[Resource("door")], ACTING),
+    action("enter_phase", &[Resource("phase")], ACTING),
+    action("leave_phase", &[Resource("phase")], ACTING),
+    action("give_item", &[Resource("item"), Amount("count", STACK)], ACTING),
+    action("take_item", &[Resource("item"), Amount("count", STACK)], ACTING),
+    action("set_variable", &[Memory, Number("number")], ACTING),
+    action("add_variable", &[Memory, Number("number")], ACTING),
 ];
 
 impl Member {

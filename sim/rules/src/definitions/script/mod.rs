@@ -1,16 +1,18 @@
-//! Scripts in rhai. A script sees a few numbers and asks for actions, both through `this`. It has no
+//! Scripts in rhai. A script sees numbers and asks for actions, both through `this`. It has no
 //! floats, clock, files or modules, so it gives the same result everywhere.
 
 mod call;
 mod engine;
 mod members;
 mod proofreading;
+mod surroundings;
 
 pub(crate) use call::{Action, Call};
 pub(crate) use members::points;
 use rhai::AST;
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub(crate) use surroundings::{Figure, Surroundings};
 use throng_kernel::{Check, Definition, Key, Registry};
 
 use engine::ENGINE;
@@ -26,12 +28,13 @@ pub(crate) enum Hook {
     CanAccept,
     Accept,
     Complete,
+    Timer,
 }
 
 impl Hook {
-    const ALL: [Self; 8] = {
+    const ALL: [Self; 9] = {
         use Hook::*;
-        [Effect, Fight, Think, Reset, Death, CanAccept, Accept, Complete]
+        [Effect, Fight, Think, Reset, Death, CanAccept, Accept, Complete, Timer]
     };
 
     fn name(self) -> &'static str {
@@ -44,6 +47,7 @@ impl Hook {
             Self::CanAccept => "can_accept",
             Self::Accept => "on_accept",
             Self::Complete => "on_complete",
+            Self::Timer => "on_timer",
         }
     }
 }
@@ -64,6 +68,8 @@ struct Text {
 pub(crate) struct Script {
     file: String,
     compiled: Result<AST, Mistake>,
+    /// Whether it may ask about its surroundings, which are dear to gather.
+    pub(crate) looks_around: bool,
 }
 
 /// What is wrong in a script, and where.
@@ -76,7 +82,7 @@ struct Mistake {
 impl From<Text> for Script {
     fn from(Text { file, source }: Text) -> Self {
         let compiled = ENGINE.compile(&source).map_err(|error| proofreading::explain(&error, &source));
-        Self { file, compiled }
+        Self { file, compiled, looks_around: surroundings::is_asked_about(&source) }
     }
 }
 

@@ -17,6 +17,8 @@ pub struct SceneNode {
     pub name: String,
     /// Its origin in the world, in metres with y up.
     pub position: Vec3,
+    /// Where its own three axes lead in the world, with their lengths. An editor's cube goes one of each both ways.
+    pub axes: [Vec3; 3],
     /// Its custom properties, as JSON.
     pub extras: Option<String>,
     /// The index of its parent, which comes before it.
@@ -101,6 +103,7 @@ pub(super) fn read_scene(root: &Root, scenery: &Scenery, omit: Omit) -> Result<S
             nodes.push(SceneNode {
                 name: name.to_owned(),
                 position: visit.transform.transform_point3(Vec3::ZERO),
+                axes: Vec3::AXES.map(|axis| visit.transform.transform_vector3(axis)),
                 extras: node.extras.as_ref().map(|extras| extras.get().to_owned()),
                 parent: visit.parent,
                 solid: node.mesh.is_some()

@@ -208,7 +208,8 @@ impl Proofreader<'_, '_> {
             self.mistakes.insert(Mistake { line, cause: format!("{} always fails: {cause}", hook.name()) });
         }
         for (action, line) in &call.actions[..call.first_read.unwrap_or(call.actions.len())] {
-            let absence = action.resource().and_then(|(kind, name)| self.check.absence(kind, name));
+            let absence =
+                action.resources().into_iter().find_map(|(kind, name)| self.check.absence(kind, name));
             self.mistakes
                 .extend(absence.or_else(|| action.excess()).map(|cause| Mistake { line: *line, cause }));
         }
