@@ -7,6 +7,7 @@ import { Session } from './session.js';
 import { openWebTransport, unsupported } from './webtransport.js';
 
 /**
+ * @import { Action } from './prediction.js'
  * @import { Reason } from './reasons.js'
  * @import { GameEvent } from './replica.js'
  * @import { Stay } from './stay.js'
@@ -119,9 +120,10 @@ export class Client {
   /**
    * Takes one tick's step, and returns false if it was skipped. A `Walker` calls it at the right times.
    * @param {number} heading See `headingOf`. @param {number} [pace] 255 is full speed, and 0 turns on the spot.
+   * @param {Action | null} [action] One that cannot be done is ignored.
    */
-  step(heading, pace = 255) {
-    return this.#send((session, now) => session.step(now, heading, pace));
+  step(heading, pace = 255, action = null) {
+    return this.#send((session, now) => session.step(now, heading, pace, action));
   }
 
   /** Logs out. */

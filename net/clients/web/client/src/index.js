@@ -4,8 +4,10 @@ export { byteLength } from './bytes.js';
 export { Client } from './client.js';
 export { decode, encode } from './codec.js';
 export { Content } from './content.js';
+export { covers, surfaceAt } from './fixtures.js';
 export { directionOf, distance, headingOf } from './geometry.js';
 export { fetchContent } from './http.js';
+export { MODES } from './prediction.js';
 export { Closed } from './reasons.js';
 export { Terrain } from './terrain.js';
 export { Walker } from './walker.js';
@@ -14,7 +16,10 @@ export { unsupported } from './webtransport.js';
 /**
  * @typedef {import('./bytes.js').Vec3} Vec3
  * @typedef {import('./content.js').Resource} Resource
+ * @typedef {import('./fixtures.js').Fixture} Fixture
  * @typedef {import('./geometry.js').Pose} Pose
+ * @typedef {import('./prediction.js').Action} Action
+ * @typedef {import('./prediction.js').Mode} Mode
  * @typedef {import('./reasons.js').Reason} Reason
  * @typedef {import('./replica.js').Entity} Entity
  * @typedef {import('./replica.js').GameEvent} GameEvent

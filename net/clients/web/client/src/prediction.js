@@ -7,7 +7,28 @@ import { readSpot } from './terrain.js';
  * @import { Replica } from './replica.js'
  * @typedef {{position: Vec3, polygon: number, seq: number, epoch: number, queued: number}} Footing
  * @typedef {NonNullable<ReturnType<typeof readPrediction>>} Prediction
+ * @typedef {(typeof MODES)[number]} Mode
+ * @typedef {'up' | 'down' | 'dodge'} Action `up` jumps, or rises in water, in flight and on a ladder.
  */
+
+/** How something moves that does not simply walk, by the number in the field `movement.mode`. */
+export const MODES = /** @type {const} */ ([
+  'falling',
+  'standing',
+  'swimming',
+  'flying',
+  'climbing',
+  'riding',
+  'dodging',
+]);
+/** In the order of their numbers. */
+const ACTIONS = [null, 'up', 'down', 'dodge'];
+
+/** @param {Action | null} action */
+export function actionNumber(action) {
+  if (!ACTIONS.includes(action)) throw new RangeError(`${action} is no action: give 'up', 'down', 'dodge' or null`);
+  return ACTIONS.indexOf(action);
+}
 
 /** The metres that one step covers. @param {number} speed @param {number} pace @param {number} tickHz */
 export function stride(speed, pace, tickHz) {
@@ -28,14 +49,20 @@ export function readPrediction(replica) {
     unconfirmed: reader.varint(),
     /** The metres by which the last state packet moved the predicted place. */
     correction: reader.f32(),
+    /** How it moves there, or null if it walks. */
+    mode: reader.option(() => MODES[reader.u8()]),
+    /** It falls or dodges, and so needs a step in every tick, even one with no pace. */
+    restless: reader.bool(),
+    /** Whether a dodge that is asked for now will be allowed. */
+    canDodge: reader.bool(),
   }));
 }
 
 /**
  * Takes a step and gives its command, unless too many are unconfirmed or wait at the server.
- * @param {Replica} replica @param {number} heading @param {number} pace
+ * @param {Replica} replica @param {number} heading @param {number} pace @param {Action | null} action
  */
-export function takeStep(replica, heading, pace) {
-  const reader = answer(core().view_step(replica.number, heading, pace));
+export function takeStep(replica, heading, pace, action) {
+  const reader = answer(core().view_step(replica.number, heading, pace, actionNumber(action)));
   return reader.option(() => ({ command: reader.varint(), payload: reader.bytes().slice() }));
 }

@@ -94,10 +94,13 @@ export class Session {
     return true;
   }
 
-  /** Takes one tick's step. Returns false if it was skipped. @param {number} now @param {number} heading @param {number} pace */
-  step(now, heading, pace) {
+  /**
+   * Takes one tick's step. Returns false if it was skipped.
+   * @param {number} now @param {number} heading @param {number} pace @param {import('./prediction.js').Action | null} [action]
+   */
+  step(now, heading, pace, action) {
     const { stay } = this;
-    return Boolean(stay?.prediction && !this.closed && this.#commands.take(now) && stay.step(heading, pace));
+    return Boolean(stay?.prediction && !this.closed && this.#commands.take(now) && stay.step(heading, pace, action));
   }
 
   /** Sends what is due, and notices silence. Call it at least once a tick. @param {number} now */

@@ -1,12 +1,13 @@
 // What a client knows during one stay on a map.
 import { Clock } from './clock.js';
 import { core } from './core.js';
+import { readFixtures } from './fixtures.js';
 import { Inputs } from './inputs.js';
 import { readPrediction, takeStep } from './prediction.js';
 import { Replica } from './replica.js';
 
 /**
- * @import { Prediction } from './prediction.js'
+ * @import { Action, Prediction } from './prediction.js'
  * @import { Schema } from './schema.js'
  * @import { Terrain } from './terrain.js'
  * @import { Scene } from './wire.js'
@@ -37,6 +38,8 @@ export class Stay {
     this.scene = scene;
     this.view = view;
     this.replica = new Replica(schema, scene, view, tick);
+    /** The map's doors, bridges, water, ladders and lifts. The field `switch.state` has an index into it. */
+    this.fixtures = readFixtures(this.replica);
     /** The server's tick, for cast bars and cooldowns. */
     this.clock = new Clock(scene.tickHz, tick, now);
   }
@@ -60,9 +63,12 @@ export class Stay {
     this.#predict();
   }
 
-  /** Takes one tick's step. Returns false if it was skipped. @param {number} heading @param {number} pace */
-  step(heading, pace) {
-    const step = takeStep(this.replica, heading, pace);
+  /**
+   * Takes one tick's step. Returns false if it was skipped.
+   * @param {number} heading @param {number} pace @param {Action | null} [action]
+   */
+  step(heading, pace, action = null) {
+    const step = takeStep(this.replica, heading, pace, action);
     if (!step) return false;
     this.inputs.push(step.command, step.payload);
     this.#predict();

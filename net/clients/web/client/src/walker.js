@@ -1,11 +1,13 @@
 // Turns held keys and clicked goals into one step a tick, and those into a smooth pose for every frame.
 import { distance, headingOf } from './geometry.js';
-import { stride } from './prediction.js';
+import { actionNumber, stride } from './prediction.js';
+import { route } from './route.js';
 
 /**
  * @import { Vec3 } from './bytes.js'
  * @import { Client } from './client.js'
  * @import { Pose } from './geometry.js'
+ * @import { Action, Mode, Prediction } from './prediction.js'
  * @import { Stay } from './stay.js'
  */
 
@@ -19,6 +21,8 @@ const TELEPORT = 4;
 const ARRIVED = 0.02;
 /** Steps in a row that get nowhere, after which a path is given up. */
 const STUCK = 15;
+/** Such steps after which a swimmer on a path rises, and so jumps on to the bank. */
+const AT_BANK = 2;
 const AXES = /** @type {const} */ (['x', 'y', 'z']);
 
 export class Walker {
@@ -29,6 +33,14 @@ export class Walker {
 
   /** @type {number | null} */
   #held = null;
+  /** For the next step alone. @type {Action | null} */
+  #pressed = null;
+  /** For every step. @type {Action | null} */
+  #heldAction = null;
+  /** Where the path was asked to lead. */
+  #goal = { x: 0, y: 0, z: 0 };
+  /** The mode that the path is for. @type {Mode | null} */
+  #plannedIn = null;
   /** @type {Stay | null} */
   #stay = null;
   /** The predicted place after the last update, and the last step's share of it. */
@@ -53,16 +65,31 @@ export class Walker {
     if (this.#held !== null) this.path = [];
   }
 
-  /** Walks to the ground nearest to a point, or as near to it as a path leads. @param {Vec3} point */
+  /** Does something in the next step. @param {Action} action */
+  press(action) {
+    actionNumber(action);
+    this.#pressed = action;
+  }
+
+  /** Does something in every step, until it is given as null. @param {Action | null} action */
+  holdAction(action) {
+    actionNumber(action);
+    this.#heldAction = action;
+  }
+
+  /**
+   * Walks or swims to the ground nearest to a point, or as near to it as a path leads. In flight, on a ladder and on a
+   * lift it goes straight.
+   * @param {Vec3} point
+   */
   goTo(point) {
-    const { terrain, prediction } = this.#client.stay ?? {};
-    const goal = terrain?.locate(point, Infinity);
-    this.path = terrain && prediction && goal ? terrain.path(prediction.spot, goal).corners : [];
-    this.#stuck = 0;
+    const { stay } = this.#client;
+    this.path = stay ? route(stay, point) : [];
+    [this.#goal, this.#plannedIn, this.#stuck] = [{ ...point }, stay?.prediction?.mode ?? null, 0];
   }
 
   stop() {
-    this.#held = null;
+    this.#held = this.#pressed = this.#heldAction = null;
     this.path = [];
   }
 
@@ -84,14 +111,14 @@ export class Walker {
 
     for (this.#due += (elapsed * stay.clock.hz) / 1000; this.#due >= 1; this.#due--) {
       const from = prediction.spot.position;
-      const wanted =
-        stay.terrain && prediction.speed > 0 && this.#steer(from, stride(prediction.speed, 255, stay.scene.tickHz));
-      const stepped = wanted && this.#client.step(wanted.heading, wanted.pace);
+      const wanted = stay.terrain && this.#wish(prediction, stay.scene.tickHz);
+      const stepped = wanted && this.#client.step(wanted.heading, wanted.pace, wanted.action);
       const to = prediction.spot.position;
       for (const axis of AXES) this.#lastStep[axis] = to[axis] - from[axis];
       if (!stepped) continue;
       this.pose.facing = wanted.heading;
-      this.#stuck = distance(from, to) < 1e-3 ? this.#stuck + 1 : 0;
+      this.#pressed = null;
+      this.#stuck = Math.hypot(to.x - from.x, to.z - from.z) < 1e-3 ? this.#stuck + 1 : 0;
       if (this.#stuck > STUCK) this.path = [];
     }
     this.#place = prediction.spot.position;
@@ -99,6 +126,19 @@ export class Walker {
       this.pose[axis] = this.#place[axis] - this.#lastStep[axis] * (1 - this.#due) + this.#error[axis];
     }
     return this.pose;
+  }
+
+  /** The next step, if one is needed. @param {Prediction} prediction @param {number} tickHz */
+  #wish({ spot, speed, mode, restless }, tickHz) {
+    const isSettled = mode === null || mode === 'swimming' || mode === 'flying';
+    if (this.path.length > 0 && isSettled && mode !== this.#plannedIn) this.goTo(this.#goal);
+    // A jump or a dodge leaves the path, so it is planned again after one.
+    if (restless) this.#plannedIn = mode;
+
+    const way = speed > 0 ? this.#steer(spot.position, stride(speed, 255, tickHz)) : null;
+    const isAtBank = mode === 'swimming' && this.path.length > 0 && this.#stuck >= AT_BANK;
+    const action = this.#pressed ?? this.#heldAction ?? (isAtBank ? 'up' : null);
+    return way || action || restless ? { heading: this.pose.facing, pace: 0, ...way, action } : null;
   }
 
   /** @param {Vec3} from @param {number} full Metres of a step at full pace. */

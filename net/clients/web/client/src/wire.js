@@ -79,18 +79,18 @@ function framed(body) {
 /** @param {Reader} reader @returns {Scene} */
 export function readScene(reader) {
   const start = reader.at;
-  /** @type {Scene} */
   const scene = {
     map: reader.text(),
     tickHz: reader.varint(16),
-    bounds: [reader.vec3(), reader.vec3()],
+    bounds: /** @type {[Vec3, Vec3]} */ ([reader.vec3(), reader.vec3()]),
     innerRadius: reader.f32(),
     outerRadius: reader.f32(),
     terrainHash: hex(reader.bytes(32)),
-    bytes: reader.data.slice(start, reader.at),
   };
+  // The fixtures, which the core decodes.
+  reader.bytes();
   if (scene.tickHz === 0) throw new Malformed('the scene has no ticks');
-  return scene;
+  return { ...scene, bytes: reader.data.slice(start, reader.at) };
 }
 
 /** @param {Reader} reader @returns {Endpoint} */

@@ -9,6 +9,9 @@ import { levels } from './vectors.js';
 const record = (members) => ({ record: Object.entries(members) });
 const MOVE = record({ seq: 'u16', epoch: 'u8', heading: 'u16', pace: 'u8' });
 const FOOTING = record({ position: 'vec3', polygon: 'u32', seq: 'u16', epoch: 'u8', queued: 'u8' });
+/** A record inside a record has the same bytes as its members. */
+export const MANEUVER = { record: [...MOVE.record, ['action', 'u8']] };
+const AGILITY = record({ jump: 'f32', dodge: 'f32', dodge_at: 'u64', flies: 'bool' });
 const SCALARS = ['bool', 'u8', 'u16', 'u32', 'u64', 'i32', 'i64', 'f32', 'text', 'entity', 'vec3'];
 
 export const [{ terrain, bytes: terrainBytes }] = levels();
@@ -24,15 +27,25 @@ function entry(writer, name, type, ...rest) {
   writer.raw(rest);
 }
 
+/** Each has a `kind` that is the bytes of its variant. */
+function fixtureBytes(fixtures) {
+  const writer = fixtures.length > 0 ? new Writer().varint(fixtures.length) : new Writer();
+  for (const { resource, kind, at, size, facing = 0 } of fixtures)
+    writer.text(resource).raw(kind).raw(encode('vec3', at)).raw(encode('vec3', size)).varint(facing);
+  return writer.finish();
+}
+
 /** The server's stream messages. */
 export const say = {
   welcome() {
-    const writer = new Writer().u8(0).varint(2);
+    const writer = new Writer().u8(0).varint(3);
     entry(writer, 'movement.footing', FOOTING, 1, 0);
     entry(writer, 'movement.speed', 'f32', 1, 0);
-    entry(writer.varint(3), 'move', MOVE, 1);
+    entry(writer, 'movement.agility', AGILITY, 1, 0);
+    entry(writer.varint(4), 'move', MOVE, 1);
     entry(writer, 'wave', record({ text: 'text' }), 0);
     entry(writer, 'ask', record({ text: 'text' }), 2);
+    entry(writer, 'maneuver', MANEUVER, 1);
     entry(writer.varint(2), 'content', record({ hash: 'text' }), 1, 0);
     entry(writer, 'pace', record({ percent: 'u8' }), 1, 0);
     return framed(writer);
@@ -44,7 +57,7 @@ export const say = {
         .text(name)
         .raw(encode({ option: 'text' }, token)),
     ),
-  entered(view = 0, tick = 100) {
+  entered(view = 0, tick = 100, fixtures = []) {
     const writer = new Writer()
       .u8(2)
       .varint(2n ** 63n + 1n)
@@ -54,6 +67,7 @@ export const say = {
     return framed(
       writer
         .raw(unhex(sha256(terrainBytes)))
+        .bytes(fixtureBytes(fixtures))
         .u8(view)
         .varint(tick),
     );
@@ -122,6 +136,7 @@ export function arrival(handle, id, { x, y, z }, heading = 0, speed = 0) {
 export class Avatar {
   tick = 100;
   speed = 5;
+  agility = { jump: 1, dodge: 4, dodge_at: 0, flies: false };
   queue = [];
   #expected = 0;
 
@@ -156,8 +171,9 @@ export class Avatar {
     footing.queued = this.queue.length;
     const writer = new Writer().raw([0, view]).fixed16(this.#expected).u8(view).fixed32(++this.tick);
     return writer
-      .raw([1, 0, ...encode(FOOTING, footing), 5])
+      .raw([1, 0, ...encode(FOOTING, footing), 4])
       .f32(this.speed)
+      .raw([9, ...encode(AGILITY, this.agility)])
       .finish();
   }
 }
