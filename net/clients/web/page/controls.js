@@ -1,8 +1,11 @@
-// The keyboard and the mouse.
-import { distance } from '../client/src/index.js';
+// The keyboard, the mouse and touch.
+import { covers, distance } from '../client/src/index.js';
 import { byId, el, fill, quoted, show, watcher } from './dom.js';
 
-/** @import { Game } from './game.js' */
+/**
+ * @import { Action, Vec3 } from '../client/src/index.js'
+ * @import { Game } from './game.js'
+ */
 
 /** By the place of the key, whatever is printed on it. */
 const DIRECTIONS = new Map(
@@ -17,6 +20,14 @@ const DIRECTIONS = new Map(
     ArrowRight: [1, 0],
   }),
 );
+/** @type {Map<string, Action>} */
+const ACTIONS = new Map([
+  ['Space', 'up'],
+  ['KeyX', 'down'],
+  ['KeyQ', 'dodge'],
+]);
+/** Metres over or under the player at which a surface is a wall or a pit, and not where anyone stands. */
+const LEVEL = 3;
 /** Metres within which Tab finds enemies, and within which the use key walks to something. */
 const [TAB_METRES, USE_METRES] = [40, 8];
 /** Milliseconds between paths while the button is held, and between steps of zoom. */
@@ -28,6 +39,10 @@ export class Controls {
   /** Where the pointer is on the canvas, and whether it is leading the avatar. @type {{x: number, y: number} | null} */
   #pointer = null;
   #leading = false;
+  /** A finger leaves no pointer to aim with. */
+  #touched = false;
+  /** The actions that are held, the newest last. @type {Action[]} */
+  #actions = [];
   #ledAt = 0;
   #game;
 
@@ -36,8 +51,10 @@ export class Controls {
     this.#game = game;
     const [canvas, { signal }] = [byId('world'), game];
     addEventListener('keydown', (event) => this.#key(event), { signal });
-    addEventListener('keyup', (event) => this.#held.delete(event.code) && this.#steer(), { signal });
-    addEventListener('blur', () => (this.#held.clear(), this.#steer()), { signal });
+    addEventListener('keyup', (event) => this.#release(event.code), { signal });
+    addEventListener('blur', () => [...this.#held, ...ACTIONS.keys()].forEach((code) => this.#release(code)), {
+      signal,
+    });
     addEventListener('pointerup', () => (this.#leading = false), { signal });
     // A clicked button must not keep the keys, or Enter would press it again.
     game.element.addEventListener(
@@ -47,8 +64,11 @@ export class Controls {
     );
 
     /** @param {PointerEvent} event */
-    const track = (event) =>
-      (this.#pointer = { x: event.clientX * game.world.camera.density, y: event.clientY * game.world.camera.density });
+    const track = (event) => {
+      const { density } = game.world.camera;
+      this.#touched = event.pointerType === 'touch';
+      return (this.#pointer = { x: event.clientX * density, y: event.clientY * density });
+    };
     canvas.addEventListener('pointermove', track);
     canvas.addEventListener('pointerleave', () => (this.#pointer = null));
     canvas.addEventListener('pointerdown', (event) => this.#press(track(event), event.button === 2));
@@ -71,14 +91,49 @@ export class Controls {
       if (this.#leading && this.#pointer && now - this.#ledAt > DRAG_MS) this.#lead(this.#pointer);
       const near = game.me?.dead || game.windows.isOpen('dialog') ? null : game.errands.nearest(game.reach);
       const verb = near && game.errands.useOf(near)?.verb;
-      show(hint, near);
-      if (changed(near, verb) && near) fill(hint, el('kbd', '', 'F'), ` ${verb} `, quoted(near.name));
+      const climbs = this.atLadder;
+      show(hint, near || climbs);
+      if (!changed(near, verb, climbs)) return;
+      if (near) fill(hint, el('kbd', '', 'F'), ` ${verb} `, quoted(near.name));
+      else fill(hint, el('kbd', '', 'Space'), ' Climb up ', el('kbd', '', 'X'), ' Climb down');
     }, 50);
   }
 
   /** Whether a movement key is down. */
   get steering() {
     return this.#held.size > 0;
+  }
+
+  get atLadder() {
+    const { client, pose } = this.#game;
+    const ladders = this.#game.can('maneuver') ? (client.stay?.fixtures ?? []) : [];
+    return ladders.some(
+      (it) => it.kind === 'ladder' && covers(it, pose) && pose.y >= it.at.y && pose.y <= it.at.y + it.size.y,
+    );
+  }
+
+  /** Begins an action, or lets go of it. @param {Action} action @param {boolean} begins */
+  act(action, begins) {
+    const { walker } = this.#game;
+    // Pressed too, since a tap may be over before the next step.
+    if (begins) walker.press(action);
+    this.#actions = this.#actions.filter((other) => other !== action);
+    if (begins && action !== 'dodge') this.#actions.push(action);
+    walker.holdAction(this.#actions.at(-1) ?? null);
+  }
+
+  /** The place that the mouse points at: the feet of a creature, or else the ground. @returns {Vec3 | null} */
+  aim() {
+    const { world, pose, me } = this.#game;
+    if (!this.#pointer || this.#touched) return null;
+    const { x, y } = this.#pointer;
+    const figure = world.figureAt(x, y);
+    if (figure && figure.relation !== 'thing') return { x: figure.pose.x, y: figure.pose.y, z: figure.pose.z };
+    const point = world.pointAt(x, y);
+    const isGround = world.ground?.terrain.storeys(point).some((floor) => Math.abs(floor - point.y) < 0.5);
+    return isGround || Math.abs(point.y - pose.y) < LEVEL
+      ? point
+      : world.camera.point(x, y, pose.y - (me?.altitude ?? 0));
   }
 
   /** Targets the nearest enemy, or the one after the present target. Returns it. */
@@ -89,6 +144,13 @@ export class Controls {
     const next = enemies[(enemies.findIndex((figure) => figure === game.target) + 1) % enemies.length] ?? null;
     if (next) game.target = next;
     return next;
+  }
+
+  /** @param {string} code */
+  #release(code) {
+    const action = ACTIONS.get(code);
+    if (action) this.act(action, false);
+    if (this.#held.delete(code)) this.#steer();
   }
 
   #steer() {
@@ -113,10 +175,13 @@ export class Controls {
     )
       return;
 
+    const action = ACTIONS.get(code);
     if (DIRECTIONS.has(code) && !game.watching) {
       this.#held.add(code);
       game.errands.cancel();
       this.#steer();
+    } else if (action && game.can('maneuver')) {
+      if (!event.repeat) this.act(action, true);
     } else if (/^Digit\d$/.test(code)) {
       game.actions.press((Number(code.slice(5)) + 9) % 10, event.repeat);
     } else if (event.repeat) {
@@ -159,6 +224,11 @@ export class Controls {
   /** @param {{x: number, y: number}} at */
   #lead({ x, y }) {
     this.#ledAt = performance.now();
-    if (!this.#game.watching) this.#game.walker.goTo(this.#game.world.pointAt(x, y));
+    const { walker, world, pose, watching } = this.#game;
+    if (watching) return;
+    walker.goTo(world.pointAt(x, y));
+    // No path knows of a deck, so the last of the way to one is straight.
+    const deck = world.deckAt(x, y);
+    if (deck && Math.abs(deck.y - (walker.path.at(-1) ?? pose).y) < 1) walker.path.push(deck);
   }
 }

@@ -49,6 +49,16 @@ export class Errands {
     /** @param {string} verb @param {string} command @param {object} value */
     const use = (verb, command, value) => (this.#game.can(command) ? { verb, command, value } : null);
     if (family === 'portal') return use('Enter', 'travel', { portal: id });
+    if (family === 'device') return use('Use', 'interact', { target: id });
+    if (family === 'door') {
+      const { key, locked, bridge } = figure.resource;
+      const yields = key ? this.#game.bags.count(key) > 0 : !locked;
+      // A locked door says so when it is tried, unless it is there to be broken down.
+      if (figure.broken || (!yields && (figure.attackable || (bridge && !key)))) return null;
+      return use(bridge ? (figure.open ? 'Lower' : 'Raise') : figure.open ? 'Shut' : 'Open', 'interact', {
+        target: id,
+      });
+    }
     if (lootable)
       return use(family === 'mob' ? 'Loot' : family === 'item' ? 'Pick up' : 'Search', 'loot', { target: id });
     return family === 'mob' && !dead && relation === 'friend' ? use('Talk to', 'talk', { target: id }) : null;

@@ -1,5 +1,6 @@
 // One visit to the realm: what the parts of the page share, and the frame that runs them.
 import { Walker } from '../client/src/index.js';
+import { Casting } from './casting.js';
 import { Controls } from './controls.js';
 import { byId, typed } from './dom.js';
 import { Errands } from './errands.js';
@@ -9,19 +10,24 @@ import { channels } from './hud/channels.js';
 import { characters } from './hud/characters.js';
 import { Chat } from './hud/chat.js';
 import { dialog } from './hud/dialog.js';
+import { duel } from './hud/duel.js';
 import { help } from './hud/help.js';
 import { minimap } from './hud/minimap.js';
+import { moves } from './hud/moves.js';
 import { Notices } from './hud/notices.js';
 import { party } from './hud/party.js';
+import { pet } from './hud/pet.js';
 import { Prompts } from './hud/prompts.js';
 import { Quests } from './hud/quests.js';
 import { replay } from './hud/replay.js';
 import { sheet } from './hud/sheet.js';
 import { status } from './hud/status.js';
+import { Talents } from './hud/talents.js';
 import { Tooltip } from './hud/tooltip.js';
 import { trade } from './hud/trade.js';
 import { units } from './hud/units.js';
 import { Windows } from './hud/windows.js';
+import { zone } from './hud/zone.js';
 import { titled } from './words.js';
 import { Figure } from './world/figures.js';
 import { World } from './world/world.js';
@@ -67,11 +73,14 @@ export class Game {
     this.notices = new Notices(this);
     this.prompts = new Prompts();
     this.errands = new Errands(this);
+    this.casting = new Casting(this);
     this.actions = new Actions(this);
     this.bags = new Bags(this);
     this.quests = new Quests(this);
+    this.talents = new Talents(this);
     this.controls = new Controls(this);
-    for (const part of [sheet, units, dialog, trade, party, channels, minimap, status, replay]) part(this);
+    for (const part of [sheet, units, pet, moves, dialog, trade, party, duel, channels, minimap, status, zone, replay])
+      part(this);
     characters(this, become);
     help(this);
 
@@ -135,6 +144,16 @@ export class Game {
     if (!pool?.max) return null;
     const value = Number(pool.value) + Number(pool.rate) * Math.max(Math.floor(this.tick) - Number(pool.since), 0);
     return { points: Math.floor(Math.min(value, Number(pool.max)) / 1000), most: Math.floor(Number(pool.max) / 1000) };
+  }
+
+  /** The avatar's points of a pool. @param {string} key @returns {number} */
+  points(key) {
+    return this.client.own('pools.points')?.find((/** @type {{pool: string}} */ it) => it.pool === key)?.points ?? 0;
+  }
+
+  /** Whether the avatar has a buff. @param {string} key @returns {boolean} */
+  bears(key) {
+    return this.client.own('buffs.shown')?.some((/** @type {{buff: string}} */ it) => it.buff === key) ?? false;
   }
 
   get target() {
@@ -233,10 +252,13 @@ export class Game {
     const { stay } = this.client;
     if (!stay) return;
     this.tick = this.playhead ?? stay.clock.tick(now);
-    const standing = `${this.#ownFields?.get('identity.faction')} ${this.#ownFields?.get('party.id')}`;
+    const sides = ['identity.faction', 'party.id', 'keeping.pet'].map((field) => this.client.own(field));
+    const standing = [...sides, ...Object.values(this.client.own('identity.rivalry') ?? {})].join();
     if (standing !== this.#standing) [this.#standing, this.#edition] = [standing, this.#edition + 1];
     const pose = this.watching ? this.me?.entity.poseAt(stay.drawTick(now)) : this.walker.update(now);
     if (pose) Object.assign(this.pose, pose);
+    const { me } = this;
+    if (me && stay.prediction && !this.watching) me.mode = stay.prediction.mode;
     this.world.draw(now);
     for (const part of this.#parts) part(now);
   }

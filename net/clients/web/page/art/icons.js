@@ -188,6 +188,35 @@ const ICONS = {
     (pen) => pen.shape('M16 3q14 18 5 24q-5 3-10 0q-9-6 5-24z', '#a8e6ff').mark('M12 20q0 4 3 5', '#fff', 1.5),
   ],
   heart: [145, (pen) => pen.shape('M16 27C-4 14 9-1 16 10C23-1 36 14 16 27z', '#9dffb0')],
+  dagger: [
+    165,
+    (pen) =>
+      pen
+        .shape('M26 5q0 10-9 15l-4-4q8-4 13-11z', STEEL)
+        .limb('M14 19l-6 6', '#4a3b3a', 3.5)
+        .limb('M10.5 14.5l8 8', GOLD, 2),
+  ],
+  key: [38, (pen) => pen.limb(`${oval(10, 10, 4.5)}M13.5 13.5L26 26M21 21l-3.5 3.5M25 25l-3 3`, GOLD, 2.5)],
+  lever: [
+    210,
+    (pen) =>
+      pen
+        .limb('M15 23L22 9', STEEL, 2.5)
+        .shape(oval(23, 7.5, 3.5), '#e5384b')
+        .shape('M6 28a9 8 0 0 1 18 0z', '#9aa3b0'),
+  ],
+  bell: [28, (pen) => pen.shape(oval(16, 25, 3), WOOD).shape('M5 24q4-4 4-12a7 8 0 0 1 14 0q0 8 4 12z', GOLD)],
+  boat: [200, (pen) => pen.shape('M15 3v16h11Q24 9 15 3zM13 9v10H7z', BONE).shape('M3 21h26l-5 7H8z', WOOD)],
+  jump: [150, (pen) => pen.shape('M16 3l10 11h-6v9h-8v-9H6z', '#d9fbff').limb('M7 27.5h18', '#9be88a', 2)],
+  dive: [
+    210,
+    (pen) => pen.limb('M4 6q3-3 6 0t6 0t6 0t6 0', '#8fdcff', 1.5).shape('M16 29l10-11h-6v-8h-8v8H6z', '#d9fbff'),
+  ],
+  dodge: [60, (pen) => pen.limb('M6 24a9.5 9.5 0 0 1 16-10', '#fff6dd', 3.5).shape('M28 22l-12-3l10-9z', '#fff6dd')],
+  talent: [
+    120,
+    (pen) => pen.limb('M16 25V17L8 9M16 17l8-8', WOOD, 2).shape(oval(16, 25, 4) + oval(8, 8, 4) + oval(24, 8, 4), GOLD),
+  ],
   help: [215, (pen) => pen.limb('M11 11a5 5 0 1 1 7.5 4.5Q16 17 16 20', GOLD, 3).shape(oval(16, 26, 2), GOLD)],
   people: [
     200,

@@ -1,4 +1,5 @@
 // Which picture an entity gets, and pictures made ready to copy to the screen.
+import { CREATURES } from './mounts.js';
 import { Pen, contextOf, oval } from './pen.js';
 import { PEOPLE } from './people.js';
 import { THINGS, unknown } from './things.js';
@@ -13,7 +14,7 @@ export const VARIANTS = 6;
 export const [STRIKING, DEAD] = [4, 5];
 
 /** @type {Map<string, Look>} */
-const LOOKS = new Map(Object.entries({ ...PEOPLE, ...THINGS, plant: THINGS.herb, lich: PEOPLE.boss }));
+const LOOKS = new Map(Object.entries({ ...PEOPLE, ...THINGS, ...CREATURES, plant: THINGS.herb, lich: PEOPLE.boss }));
 /** A class's icon is its weapon or its school. @type {Map<string, Look>} */
 const CLASSES = new Map(
   Object.entries({
@@ -26,6 +27,7 @@ const CLASSES = new Map(
     heal: PEOPLE.priest,
     arrow: PEOPLE.archer,
     shadow: PEOPLE.bandit,
+    dagger: PEOPLE.rogue,
   }),
 );
 /** @type {Map<string, Look>} */
@@ -35,9 +37,10 @@ const strangers = new Map();
 export function lookOf(family, key, icon = '') {
   if (family === 'portal') return THINGS.portal;
   if (family === 'item') return THINGS.sack;
-  const known = LOOKS.get(key) ?? LOOKS.get(icon) ?? (family === 'object' ? undefined : CLASSES.get(icon));
+  const alive = family !== 'object' && family !== 'device' && family !== 'door';
+  const known = LOOKS.get(key) ?? LOOKS.get(icon) ?? (alive ? CLASSES.get(icon) : undefined);
   if (known || family === 'avatar') return known ?? PEOPLE.adventurer;
-  const stranger = strangers.get(`${family}.${key}`) ?? unknown(key, family !== 'object');
+  const stranger = strangers.get(`${family}.${key}`) ?? unknown(key, alive);
   strangers.set(`${family}.${key}`, stranger);
   return stranger;
 }
@@ -71,16 +74,20 @@ export class Sprites {
     this.scale = scale;
   }
 
-  /** @param {number} quarter Of a turn: south, east, north or west. @param {number} frame @param {number} variant */
-  get(quarter, frame, variant) {
+  /**
+   * @param {number} quarter Of a turn: south, east, north or west. @param {number} frame @param {number} variant
+   * @param {boolean} shadow Whether it has one at its feet.
+   */
+  get(quarter, frame, variant, shadow) {
     const { still, turns } = this.#look;
     if (still) [quarter, frame] = [0, frame === DEAD ? DEAD : 0];
     if (!turns) variant = 0;
-    return (this.#sprites[(variant * 6 + frame) * 4 + quarter] ??= this.#draw(quarter, frame, variant));
+    const index = ((variant * 6 + frame) * 4 + quarter) * 2 + Number(shadow);
+    return (this.#sprites[index] ??= this.#draw(quarter, frame, variant, shadow));
   }
 
-  /** @param {number} quarter @param {number} frame @param {number} variant @returns {Sprite} */
-  #draw(quarter, frame, variant) {
+  /** @param {number} quarter @param {number} frame @param {number} variant @param {boolean} shadow @returns {Sprite} */
+  #draw(quarter, frame, variant, shadow) {
     const [look, unit] = [this.#look, this.scale / 100];
     const reach =
       frame === DEAD ? Math.max(look.width, look.height) / 2 + 24 : look.width / 2 + (frame === STRIKING ? 46 : 22);
@@ -89,7 +96,7 @@ export class Sprites {
     const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext('2d'));
     context.setTransform(quarter === 3 ? -unit : unit, 0, 0, unit, x, y);
     const pen = new Pen(context, Math.max(2.5, 0.6 / unit));
-    pen.flat(oval(3, 0, look.width * 0.42, 13), '#10142846');
+    if (shadow) pen.flat(oval(3, 0, look.width * 0.42, 13), '#10142846');
     if (frame === DEAD && look.turns) context.transform(0, -0.9, 0.9, 0, look.height * 0.42, -12);
     else if (frame === DEAD) context.transform(1, 0, 0, -0.7, 0, -look.height * 0.55);
     /** @type {View} */

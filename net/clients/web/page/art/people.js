@@ -152,6 +152,7 @@ export const PEOPLE = {
   priest: person({ cloth: ['#f3efe2', '#e4ecf2', '#f2e6c8'], trim: '#dba93a', hat: 'hood', tool: 'sun', robe: true }),
   archer: person({ cloth: ['#46703a', '#5c6b33'], trim: '#7a5230', hat: 'hood', tool: 'bow' }),
   bandit: person({ cloth: ['#48404a', '#574436'], trim: '#b5302f', hat: 'mask', tool: 'dagger' }),
+  rogue: person({ cloth: ['#2f4f52', '#3b3a5e', '#44502f'], trim: '#d9b23a', hat: 'mask', tool: 'dagger' }),
   skeleton: person({ cloth: [BONE], trim: BONE, tool: 'sword', eyes: '#ff6b4a' }),
   boss: person({ cloth: ['#3a2260'], trim: '#8be0c8', hat: 'crown', tool: 'staff', robe: true, eyes: '#6dffd0' }),
   merchant: person({ cloth: ['#2f7d5b'], trim: GOLD, hat: 'cap', robe: true }),

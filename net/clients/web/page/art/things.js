@@ -52,6 +52,18 @@ function spider(pen, { swing, strike }) {
   });
 }
 
+/** @type {Look['draw']} */
+function golem(pen, { swing, strike }) {
+  const [stone, dark] = ['#8f8c86', '#6a6763'];
+  pen.limb(`M-30-82L${-42 - swing * 5} -36`, dark, 20);
+  pen.limb(`M-14-40L${-15 + swing * 8} -11M14-40L${15 - swing * 8} -11`, dark, 21);
+  pen.shape('M-36-90L-8-102L36-92L26-38L-24-36z', stone).mark('M-14-84l10 14l-6 12l14 12', '#ffb02e', 3);
+  pen.shape('M-10-92l2-24l24-3l7 12l-3 17z', stone).flat(oval(5, -106, 3) + oval(16, -106, 3), '#ffb02e');
+  pen
+    .flat('M-34-90L-10-100l4 8l-22 8z', '#6d8a4c')
+    .limb(strike ? 'M32-82L62-104' : `M32-82L${44 + swing * 5} -36`, stone, 20);
+}
+
 /** @param {number} width @param {number} height @param {Look['draw']} draw @returns {Look} */
 const still = (width, height, draw) => ({ width, height, still: true, draw });
 
@@ -60,6 +72,15 @@ export const THINGS = {
   wolf: beast('#8b929c', '#565c68', '#dfe3e8', 'wolf'),
   boar: beast('#6e4c3a', '#402b23', '#97735c', 'boar'),
   spider: /** @type {Look} */ ({ width: 120, height: 68, draw: spider }),
+  golem: /** @type {Look} */ ({ width: 104, height: 122, face: [4, -94, 36], draw: golem }),
+  lever: still(70, 100, (pen) => {
+    pen.limb('M0-20L22-80', '#9aa3b0', 7).shape(oval(24, -86, 11), '#d8413c');
+    pen.shape('M-30 0V-14a30 22 0 0 1 60 0V0z', '#6f6d7c').flat(oval(0, -17, 6), '#eec255');
+  }),
+  bell: still(120, 170, (pen) => {
+    pen.limb('M-48-4V-156M48-4V-156M-58-156H58M0-156v20', '#7a5230', 10).shape(oval(0, -62, 8), '#6b4423');
+    pen.shape('M-34-68q12-12 12-44a22 26 0 0 1 44 0q0 32 12 44z', '#d9a83a').mark('M-12-84V-114', '#fff3b8', 4);
+  }),
   chest: still(90, 72, (pen) => {
     pen.shape('M-40-36H40V0H-40z', '#8a5a2e').shape('M-40-36Q-42-68-20-68H20Q42-68 40-36z', '#a96f38');
     pen.mark('M-24-66V-2M24-66V-2', '#eec255', 7).shape('M-7-44H7V-24H-7z', '#eec255');

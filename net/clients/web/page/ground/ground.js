@@ -2,7 +2,7 @@
 import { EYE } from './raster.js';
 
 /**
- * @import { Scene, Terrain, Vec3 } from '../../client/src/index.js'
+ * @import { Fixture, Scene, Terrain, Vec3 } from '../../client/src/index.js'
  * @import { Camera } from '../world/camera.js'
  * @import { Order, Painting } from './painter.js'
  */
@@ -19,6 +19,8 @@ const OVERVIEW = 720;
 const HEAD = 2.2;
 /** Metres round the player that are looked at for cover. */
 const NEAR = 6;
+/** Metres above the feet from which what stands south of the player is a cliff, and hides too much to be left. */
+const CLIFF = 6;
 const AROUND = [
   [NEAR, 0],
   [NEAR / 2, 0],
@@ -47,10 +49,12 @@ export class Ground {
   #ordered = new Set();
   #worker = new Worker(workerAddress, { type: 'module' });
 
-  /** @param {Terrain} terrain @param {Scene} scene */
-  constructor(terrain, { map, bounds: [low, high] }) {
+  /** @param {Terrain} terrain @param {Scene} scene @param {Fixture[]} fixtures */
+  constructor(terrain, { map, bounds: [low, high] }, fixtures) {
     this.terrain = terrain;
-    this.#worker.postMessage({ mesh: terrain.mesh, walkable: terrain.walkable, map });
+    this.map = map;
+    const waters = fixtures.filter((fixture) => fixture.kind === 'water');
+    this.#worker.postMessage({ mesh: terrain.mesh, walkable: terrain.walkable, map, waters });
     this.#worker.addEventListener('message', (/** @type {MessageEvent<Painting>} */ { data }) => {
       this.#ordered.delete(data.key);
       this.#pieces.get(data.key)?.image.close();
@@ -74,11 +78,23 @@ export class Ground {
     for (const { image } of this.#pieces.values()) image.close();
   }
 
-  /** Cuts away what is over the player's head, or over ground close by: a door in a side wall shows no other way. @param {Vec3} at */
+  /**
+   * Cuts away what is over the player's head, or over ground close by: a door in a side wall shows no other way.
+   * @param {Vec3} at
+   */
   uncover(at) {
     const around = AROUND.map(([x, z]) => ({ x: at.x + x, z: at.z + z }));
     const places = [at, ...around.filter((place) => this.terrain.storeys(place).some((y) => Math.abs(y - at.y) < 0.7))];
-    this.cut = this.#covers(places, at.y + HEAD) ? Math.round((at.y + HEAD) * 2) / 2 : Infinity;
+    const south = [1, NEAR / 2, NEAR].map((z) => ({ x: at.x, z: at.z + z }));
+    const isCovered = this.#covers(places, at.y + HEAD) || this.#covers(south, at.y + CLIFF);
+    this.cut = isCovered ? Math.round((at.y + HEAD) * 2) / 2 : Infinity;
+  }
+
+  /** The highest ground close by that one who is in the air has come up to. @param {Vec3} at */
+  storeyReached(at) {
+    const floors = [[0, 0], ...AROUND].flatMap(([x, z]) => this.terrain.storeys({ x: at.x + x, z: at.z + z }));
+    const reached = floors.filter((y) => y <= at.y + HEAD);
+    return reached.length > 0 ? Math.max(...reached) : at.y;
   }
 
   /** Whether anything is above a height at any of some places. @param {{x: number, z: number}[]} places @param {number} height */

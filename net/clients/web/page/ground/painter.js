@@ -1,11 +1,13 @@
 // A worker that paints pieces of the map, so that walking into new ground costs the page no frame.
+import { covers } from '../../client/src/fixtures.js';
 import { EYE, SUN, ZENITH, rasterise } from './raster.js';
-import { CAP, FLOOR, LAND, UNDERSIDE, WALL, classify } from './surfaces.js';
-import { bareness, blend, colour, hash, themeOf } from './textures.js';
+import { CAP, FLOOR, LAND, UNDERSIDE, WALL, WATER, classify } from './surfaces.js';
+import { bareness, blend, colour, hash, noise, rock, themeOf, water } from './textures.js';
 
 /**
+ * @import { Fixture } from '../../client/src/index.js'
  * @import { Layer, Lens, Mesh, Pane } from './raster.js'
- * @typedef {{mesh: Mesh, walkable: Uint8Array, map: string}} Level The first message.
+ * @typedef {{mesh: Mesh, walkable: Uint8Array, map: string, waters: Fixture[]}} Level The first message.
  * @typedef {{key: string, pane: Pane, cut: number}} Order Each later one. What is above `cut` is left out.
  * @typedef {Order & {image: ImageBitmap, heights: Float32Array}} Painting The height of what each pixel shows.
  * @typedef {Level & ReturnType<typeof classify>} Subject
@@ -13,6 +15,8 @@ import { bareness, blend, colour, hash, themeOf } from './textures.js';
 
 /** Pixels painted beyond each side, so that outlines and plants cross from piece to piece. */
 const MARGIN = 16;
+/** Metres of a drop whose edge is marked, and how far the marks reach from it. */
+const BRINK = { drop: 2, reach: 0.4 };
 const SHADOW = { perMetre: 9, most: 512 };
 const PETALS = ['#f7f3e3', '#f6d64a', '#e98bb5', '#9db8f5'];
 
@@ -34,7 +38,8 @@ function paint(subject, order) {
   const { scale } = wanted;
   const [width, height] = [wanted.width + 2 * MARGIN, wanted.height + 2 * MARGIN];
   const pane = { u: wanted.u - MARGIN / scale, v: wanted.v - MARGIN / scale, scale, width, height };
-  const { seen, kinds } = look(subject, pane, cut);
+  const { seen, kinds, opened } = look(subject, pane, cut);
+  const depths = flood(subject.waters, pane, seen, kinds);
   const shadow = shadows(subject, SUN, pane, seen, cut);
   const roof = shadows(subject, ZENITH, pane, seen, Infinity);
   const theme = themeOf(subject.map);
@@ -43,6 +48,8 @@ function paint(subject, order) {
   const image = new ImageData(wanted.width, wanted.height);
   const heights = new Float32Array(wanted.width * wanted.height);
   const step = Math.max(0.35, 4 / scale);
+  const reach = Math.min(Math.ceil(BRINK.reach * scale), MARGIN - 1);
+  const hasRocks = subject.rocks.includes(1);
   for (let row = 0; row < wanted.height; row++) {
     for (let column = 0; column < wanted.width; column++) {
       const pixel = (row + MARGIN) * width + column + MARGIN,
@@ -54,12 +61,29 @@ function paint(subject, order) {
         z = (wanted.v + (row + 0.5) / scale + y * EYE.rise) / EYE.squash;
       let light = 1;
       if (kind === UNDERSIDE) {
-        blend(0x3a3744);
+        if (opened[pixel]) rock(x, z);
+        blend(0x3a3744, opened[pixel] ? 0.7 : 1);
+      } else if (kind === WATER) {
+        const isSheer = subject.kinds[seen.triangle[pixel]] === WALL;
+        blend(0xc9b98a);
+        water(x, z, depths[pixel] + (isSheer ? 3 : 0));
+        if (isSheer) blend(0x2b2f38, 0.5 * Math.max(1 - depths[pixel] / 3, 0));
+        blend(0x131a33, 0.3 * shadow(x, y, z));
       } else {
-        (kind === LAND && roof(x, y + 2, z) > 0.5 ? theme.indoors : textures[kind])(x, y, z);
+        const isRock = subject.rocks[seen.triangle[pixel]] === 1;
+        if (isRock && kind === WALL) rock(x + z, y);
+        else (kind === LAND && roof(x, y + 2, z) > 0.5 ? theme.indoors : textures[kind])(x, y, z);
+        // A rock's north and side faces cannot be seen, so a bare lip tells where it ends.
+        const lip = isRock && kind === LAND ? Math.ceil(reach * (0.45 + 0.55 * noise(x * 1.5, z * 1.5))) : 0;
+        if (lip && Math.min(seen.y[pixel - lip], seen.y[pixel + lip], seen.y[pixel - lip * width]) < y - 0.4)
+          rock(x, z);
         light = seen.light[pixel];
         if (kind === WALL) light *= 0.72 + 0.28 * Math.min((y - subject.lows[seen.triangle[pixel]]) / 2, 1);
         else blend(0x131a33, 0.4 * shadow(x, y, z));
+      }
+      for (let away = reach; hasRocks && away > 0 && kind !== WALL; away -= 3) {
+        const highest = Math.max(seen.y[pixel - away], seen.y[pixel + away], seen.y[pixel + away * width]);
+        if (highest > y + BRINK.drop) light *= 0.9;
       }
       const tallest = Math.max(seen.y[pixel - 1], seen.y[pixel + 1], seen.y[pixel + width]);
       const edge = kind !== kinds[pixel - width] && (kind === WALL || kinds[pixel - width] === WALL);
@@ -80,16 +104,41 @@ function paint(subject, order) {
 function look(subject, pane, cut) {
   const { below: seen, above } = rasterise(subject.mesh, subject.lights, EYE, pane, cut);
   const kinds = Int8Array.from(seen.triangle, (triangle) => subject.kinds[triangle] ?? -1);
+  /** Where the cut goes through a rock. */
+  const opened = new Uint8Array(kinds.length);
   for (let pixel = 0; pixel < above.y.length; pixel++) {
     const over = above.triangle[pixel];
     if (subject.solids[over] || kinds[pixel] === UNDERSIDE) {
-      [kinds[pixel], seen.y[pixel]] = [UNDERSIDE, cut];
+      [kinds[pixel], seen.y[pixel], opened[pixel]] = [UNDERSIDE, cut, subject.rocks[over] ?? 0];
     } else if (subject.kinds[over] === LAND && kinds[pixel] < 0) {
       // A hill is not cut, or there would be a hole in the world.
       [kinds[pixel], seen.y[pixel], seen.light[pixel]] = [LAND, above.y[pixel], above.light[pixel]];
     }
   }
-  return { seen, kinds };
+  return { seen, kinds, opened };
+}
+
+/**
+ * Puts water's surface in the place of what is under it. Gives the depth at each pixel.
+ * @param {Fixture[]} waters @param {Pane} pane @param {Layer} seen @param {Int8Array} kinds
+ */
+function flood(waters, { u, v, scale, width, height }, seen, kinds) {
+  const [depths, point] = [new Float32Array(waters.length > 0 ? kinds.length : 0), { x: 0, z: 0 }];
+  for (const box of waters) {
+    const [surface, radius] = [box.at.y + box.size.y, Math.hypot(box.size.x, box.size.z) / 2];
+    if (box.at.x + radius < u || box.at.x - radius > u + width / scale) continue;
+    for (let row = 0; row < height; row++) {
+      point.z = (v + (row + 0.5) / scale + surface * EYE.rise) / EYE.squash;
+      for (let column = 0; column < width && Math.abs(point.z - box.at.z) <= radius; column++) {
+        const pixel = row * width + column;
+        point.x = u + (column + 0.5) / scale;
+        if (seen.y[pixel] >= surface || !covers(box, point)) continue;
+        depths[pixel] = Math.min(surface - seen.y[pixel], box.size.y);
+        [kinds[pixel], seen.y[pixel]] = [WATER, surface];
+      }
+    }
+  }
+  return depths;
 }
 
 /**

@@ -3,12 +3,16 @@ import { EYE } from './raster.js';
 
 /** @import { Mesh } from './raster.js' */
 
-export const [LAND, FLOOR, CAP, WALL, UNDERSIDE] = [0, 1, 2, 3, 4];
+export const [LAND, FLOOR, CAP, WALL, UNDERSIDE, WATER] = [0, 1, 2, 3, 4, 5];
 
 /** Faces whose normals rise less than this are walls. */
 const STEEP = 0.35;
 /** Square metres up to which a floor with no underside is taken for the top of a block. */
 const PLATFORM = 50;
+/** Metres that every side of a floor goes down for it to be the top of a rock. */
+const ROCK = 4.5;
+/** Square metres from which a floor with no sides is a part of the land that the mesh has not joined to it. */
+const FIELD = 400;
 const LIGHT = [-0.52, 0.8, -0.3];
 
 /** @param {number[]} normal */
@@ -16,7 +20,7 @@ const lightOf = ([x, y, z]) => 0.3 + (0.88 * (x * LIGHT[0] + y * LIGHT[1] + z * 
 
 /**
  * The largest connected sheet that faces up is the land. Other tops are floors if they can be stood on, or else
- * the caps of walls.
+ * the caps of walls. A floor with tall sides all round is land too, on top of a rock.
  * @param {Mesh} mesh @param {Uint8Array} walkable
  */
 export function classify({ vertices, triangles }, walkable) {
@@ -34,8 +38,13 @@ export function classify({ vertices, triangles }, walkable) {
 
   /** @type {Map<number, number>} */
   const edges = new Map();
+  /** @param {number} from @param {number} to */
+  const edge = (from, to) => Math.min(from, to) * vertices.length + Math.max(from, to);
+  /** @param {number} triangle */
+  const cornersOf = (triangle) =>
+    Array.from(triangles.subarray(triangle * 3, triangle * 3 + 3), (vertex) => welded[vertex]);
   for (let triangle = 0; triangle < count; triangle++) {
-    const corners = Array.from(triangles.subarray(triangle * 3, triangle * 3 + 3), (vertex) => welded[vertex]);
+    const corners = cornersOf(triangle);
     const [a, b, c] = corners.map((vertex) => vertices.subarray(vertex * 3, vertex * 3 + 3));
     const normal = [1, 2, 0].map((i) => {
       const k = (i + 1) % 3;
@@ -48,8 +57,7 @@ export function classify({ vertices, triangles }, walkable) {
       continue;
     }
     for (const [index, from] of corners.entries()) {
-      const to = corners[(index + 1) % 3];
-      const key = Math.min(from, to) * vertices.length + Math.max(from, to);
+      const key = edge(from, corners[(index + 1) % 3]);
       sheets[sheetOf(triangle)] = sheetOf(edges.get(key) ?? triangle);
       edges.set(key, triangle);
     }
@@ -62,10 +70,30 @@ export function classify({ vertices, triangles }, walkable) {
     stood[sheetOf(triangle)] |= walkable[triangle];
   }
   const largest = areas.reduce((most, area) => Math.max(most, area), 0);
+  // For each sheet, the least that a side of it goes down; and for each vertex of a side, that sheet.
+  const [drops, under] = [new Float32Array(count), new Int32Array(welded.length).fill(-1)];
+  for (let triangle = 0; triangle < count; triangle++) {
+    const corners = kinds[triangle] >= WALL ? cornersOf(triangle) : [];
+    for (const [index, from] of corners.entries()) {
+      const to = corners[(index + 1) % 3];
+      const top = edges.get(edge(from, to));
+      const drop = Math.max(vertices[from * 3 + 1], vertices[to * 3 + 1]) - lows[triangle];
+      if (top === undefined || drop === 0) continue;
+      drops[sheetOf(top)] = Math.min(drops[sheetOf(top)] || Infinity, drop);
+      for (const corner of corners) under[corner] = sheetOf(top);
+    }
+  }
+  /** @param {number} sheet */
+  const isRock = (sheet) => drops[sheet] >= ROCK && stood[sheet] === 1 && areas[sheet] <= largest / 3;
+  const rocks = kinds.map((kind, triangle) =>
+    Number(kind < WALL ? isRock(sheetOf(triangle)) : cornersOf(triangle).every((corner) => isRock(under[corner]))),
+  );
+
   const smooth = new Float32Array(vertices.length);
   for (let triangle = 0; triangle < count; triangle++) {
     const sheet = sheetOf(triangle);
-    if (kinds[triangle] < WALL) kinds[triangle] = areas[sheet] > largest / 3 ? LAND : stood[sheet] ? FLOOR : CAP;
+    const isLand = areas[sheet] > largest / 3 || rocks[triangle] || (drops[sheet] === 0 && areas[sheet] / 2 > FIELD);
+    if (kinds[triangle] < WALL) kinds[triangle] = isLand ? LAND : stood[sheet] ? FLOOR : CAP;
     for (let part = 0; part < 9 && kinds[triangle] === LAND; part++) {
       smooth[welded[triangles[triangle * 3 + Math.floor(part / 3)]] * 3 + (part % 3)] +=
         normals[triangle * 3 + (part % 3)];
@@ -83,10 +111,13 @@ export function classify({ vertices, triangles }, walkable) {
   const solids = kinds.map((kind, triangle) => {
     const level = normals[triangle * 3] === 0 && normals[triangle * 3 + 2] === 0;
     return Number(
-      kind === WALL || (kind === CAP && level) || (kind === FLOOR && areas[sheetOf(triangle)] / 2 < PLATFORM),
+      kind === WALL ||
+        (kind === LAND && rocks[triangle] === 1) ||
+        (kind === CAP && level) ||
+        (kind === FLOOR && areas[sheetOf(triangle)] / 2 < PLATFORM),
     );
   });
-  return { kinds, lights, lows, solids };
+  return { kinds, lights, lows, solids, rocks };
 }
 
 /** For each vertex, the first that is at the same place. @param {Float32Array} vertices */

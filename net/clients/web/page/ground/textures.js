@@ -88,6 +88,24 @@ function slabs(x, _, z) {
   blend(0x12101c, noise(x / 7, z / 7) * 0.35);
 }
 
+/** Layers of stone, with cracks across them. @param {number} along @param {number} across */
+export function rock(along, across) {
+  const layer = across * 1.3 + noise(along / 3, across / 2) * 1.6;
+  const crack = along * 0.6 + hash(Math.floor(layer), 3) * 9 + noise(along, across * 2) * 0.4;
+  blend(0x6f665c);
+  blend(0x9c9080, hash(Math.floor(crack), Math.floor(layer)) * 0.6 + noise(along * 4, across * 5) * 0.3);
+  blend(0x241f22, 0.5 * (1 - ease(Math.min(layer - Math.floor(layer), crack - Math.floor(crack)) / 0.09)));
+}
+
+/** Water over what `colour` holds. @param {number} x @param {number} z @param {number} depth Metres. */
+export function water(x, z, depth) {
+  blend(0x4fb0c9, 0.4 + 0.5 * ease(depth / 1.4));
+  blend(0x1d5391, ease(depth / 5) * 0.9);
+  const swell = noise(x / 1.6, z * 1.6) + 0.3 * noise(x * 1.5, z * 4);
+  blend(0xd6f3ff, 0.3 * ease((swell - 0.98) * 12));
+  blend(0xffffff, 0.7 * (1 - ease(depth / (0.05 + 0.08 * swell))));
+}
+
 /** @type {Omit<Theme, 'land' | 'plants'>} */
 const TOWN = {
   indoors: (x, _, z) => masonry(x, z, 1.2, 1, 0x8f8372, 0xb0a48e),

@@ -1,5 +1,4 @@
 // The action bar, the player's cast bar, and experience.
-import { distance } from '../../client/src/index.js';
 import { icon } from '../art/icons.js';
 import { Meter, button, byId, el, fill, setText, show, watcher } from '../dom.js';
 import { countdown } from '../words.js';
@@ -8,11 +7,6 @@ import { countdown } from '../words.js';
 
 /** A cast asked for this soon before it is ready waits at the server. */
 const QUEUE_SECONDS = 0.35;
-
-/** Metres within which a spell finds a target. Just after a kill it is less, or one press too many would start a fight. */
-const [SEEK, CLOSE] = [12, 5];
-/** Metres that a spell walks to come into range. A target further off is one left behind. */
-const WALK = 40;
 
 export class Actions {
   /** @type {{key: string, element: HTMLElement, update: () => void}[]} */
@@ -41,8 +35,8 @@ export class Actions {
     byId('experience').append(experience.element);
     game.every(() => {
       const spells = client.schema?.command('cast') ? game.me?.resource.spells : null;
-      if (changed(spells, client.content)) {
-        this.#slots = (spells ?? []).map((/** @type {string} */ key, /** @type {number} */ index) =>
+      if (changed(spells, game.talents.spells, game.level, client.content)) {
+        this.#slots = [...new Set([...(spells ?? []), ...game.talents.spells])].map((key, index) =>
           this.#slot(key, index),
         );
         show(
@@ -68,7 +62,6 @@ export class Actions {
       if (!repeated) game.notices.warn('You are dead');
       return;
     }
-    const spell = game.about('spell', key);
     const bar = game.client.own('casting.bar');
     const wait = Math.max(game.until(this.#cooldowns.get(key)?.until ?? 0), bar ? game.until(bar.end) : 0);
     if (wait > QUEUE_SECONDS || (repeated && game.until(this.#cooldowns.get('')?.until ?? 0) > 0)) {
@@ -76,41 +69,37 @@ export class Actions {
       return;
     }
 
-    let { target } = game;
-    const aimless = spell.target === 'self';
-    if (spell.target === 'friend') target = target && !target.dead && !target.attackable ? target : game.me;
-    else if (!target?.attackable)
-      target = aimless ? null : game.controls.nextEnemy(target?.dead ? CLOSE : Math.max(spell.range ?? 0, SEEK));
-    const cast = () => game.send('cast', { spell: key, target: target?.entity.id ?? null });
-    if (aimless || target === game.me || game.level < spell.level) {
-      if (spell.cast_time || spell.channel) game.walker.path = [];
-      cast();
-    } else if (target && distance(target.pose, game.pose) > (spell.range ?? game.reach) + WALK) {
-      if (!repeated) game.notices.warn('Your target is too far away');
-    } else if (target) {
-      game.errands.run(target, spell.range ?? game.reach, cast);
-    } else if (!repeated) {
-      game.notices.warn('You have no target');
-    }
+    const objection = game.casting.begin(key);
+    if (objection && !repeated) game.notices.warn(objection);
   }
 
   /** @param {string} key @param {number} index */
   #slot(key, index) {
     const game = this.#game;
-    const spell = game.about('spell', key);
+    const spell = game.casting.spell(key);
     const [sweep, count, changed] = [el('i', 'sweep'), el('span', 'timer'), watcher()];
-    const parts = [icon(spell.icon, spell.name), sweep, count, index < 10 && el('kbd', '', (index + 1) % 10)];
+    const points = el('span', 'count');
+    const parts = [icon(spell.icon, spell.name), sweep, count, points, index < 10 && el('kbd', '', (index + 1) % 10)];
     const element = button(parts, () => this.press(index, false), { className: 'slot', ariaLabel: spell.name });
-    game.tooltip.attach(element, () => describe(spell, game.level));
+    game.tooltip.attach(element, () => describe(game, spell));
     const update = () => {
-      const [own, global] = [this.#cooldowns.get(key), this.#cooldowns.get('')];
+      const [own, global] = [
+        this.#cooldowns.get(key),
+        spell.ignores_global_cooldown ? undefined : this.#cooldowns.get(''),
+      ];
       const { from, until } = (own && own.until > (global?.until ?? 0) ? own : global) ?? { from: 0, until: 0 };
       const left = until > game.tick ? Math.min((until - game.tick) / Math.max(until - from, 1), 1) : 0;
       const seconds = game.until(own?.until ?? 0);
       const locked = game.level < (spell.level ?? 1);
       setText(count, locked ? `Lv ${spell.level}` : countdown(seconds));
-      const poor = (spell.cost ?? 0) > (game.mana?.points ?? 0);
-      if (!changed(Math.ceil(left * 60), locked, poor)) return;
+      const poor =
+        (spell.cost ?? 0) > (game.mana?.points ?? 0) ||
+        Object.entries(spell.costs ?? {}).some(([pool, cost]) => game.points(pool) < cost);
+      const spent = spell.consumes ? game.points(spell.consumes) : null;
+      const barred = spent === 0 || Boolean(spell.requires && !game.bears(spell.requires));
+      setText(points, spent ? `×${spent}` : '');
+      if (!changed(Math.ceil(left * 60), locked, poor, barred)) return;
+      element.classList.toggle('barred', barred);
       sweep.style.setProperty('--left', `${left}turn`);
       element.classList.toggle('cooling', left > 0);
       element.classList.toggle('locked', locked);
@@ -130,12 +119,14 @@ export class Actions {
   }
 }
 
-/** @param {Record<string, any>} spell @param {number} level */
-function describe(spell, level) {
+/** @param {Game} game @param {Record<string, any>} spell */
+function describe(game, spell) {
   /** @param {{min: number, max?: number}} amount */
   const span = ({ min, max = min }) => (min === max ? min : `${min}–${max}`);
   const facts = [
     spell.cost && `${spell.cost} mana`,
+    ...Object.entries(spell.costs ?? {}).map(([pool, cost]) => `${cost} ${game.about('pool', pool).name}`),
+    spell.consumes && `all ${game.about('pool', spell.consumes).name}`,
     spell.range && spell.target !== 'self' && `${spell.range} m`,
     spell.channel ? `${spell.channel.duration} s channel` : spell.cast_time ? `${spell.cast_time} s cast` : 'Instant',
     spell.cooldown && `${spell.cooldown} s cooldown`,
@@ -146,6 +137,11 @@ function describe(spell, level) {
     spell.description && el('p', '', spell.description),
     spell.damage && el('p', 'good', `${span(spell.damage)} ${spell.damage.school ?? ''} damage`),
     spell.heal && el('p', 'good', `Heals ${span(spell.heal)}`),
-    level < spell.level && el('p', 'bad', `Learnt at level ${spell.level}`),
+    (spell.target === 'ground' || spell.target === 'direction') &&
+      el('small', '', 'Its key aims at the pointer, and its button at your target.'),
+    spell.requires &&
+      el('p', game.bears(spell.requires) ? '' : 'bad', `Needs ${game.about('buff', spell.requires).name}`),
+    spell.peaceful && el('p', '', 'Not in a fight'),
+    game.level < spell.level && el('p', 'bad', `Learnt at level ${spell.level}`),
   ];
 }

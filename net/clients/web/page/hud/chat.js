@@ -1,6 +1,7 @@
 // Chat, and the log of what happens to the player.
 import { button, byId, el, quoted, show, typed } from '../dom.js';
 import { titled } from '../words.js';
+import { challenge } from './duel.js';
 
 /**
  * @import { Child } from '../dom.js'
@@ -33,7 +34,7 @@ const CONFIRMATIONS = {
   unignore: ['You no longer ignore ', '.'],
 };
 const HELP =
-  '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /ignore or /unignore NAME · /leave · /ignored. Put a name with spaces in "quotes".';
+  '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /duel, /ignore or /unignore NAME · /leave · /yield · /unstuck · /ignored. Put a name with spaces in "quotes".';
 
 /** @param {string} name */
 const whisperPrefix = (name) => `/w ${/\s/.test(name) ? `"${name}"` : name} `;
@@ -101,6 +102,11 @@ export class Chat {
   /** @param {string} name */
   whisperTo(name) {
     this.begin(whisperPrefix(name));
+  }
+
+  /** @param {string} name */
+  ignores(name) {
+    return this.#ignored.includes(name);
   }
 
   /** Adds a line that only this player sees. @param {...Child} text */
@@ -179,9 +185,10 @@ export class Chat {
     const [channel, named] = [CHANNELS.get(word), NAMED.get(word)];
     // It is for this line alone: a later one must not reach the whole realm unawares.
     if (channel) return rest ? say('chat', { channel, text: rest }) : refuse(`Write /${word} TEXT`);
-    if (named) {
+    if (named || (word === 'duel' && game.can('duel'))) {
       const name = rest.replace(/^"(.*)"$/, '$1') || (game.target?.family === 'avatar' ? game.target.name : '');
-      return name ? send(named, { name }) : refuse(`Whom? Write /${word} NAME`);
+      if (!name) return refuse(`Whom? Write /${word} NAME`);
+      return named ? send(named, { name }) : challenge(game, name);
     }
     if (word === 'w' || word === 'whisper') {
       const [, spaced, plain, text] = /^(?:"([^"]+)"|(\S+))\s+(.+)$/s.exec(rest) ?? [];
@@ -189,6 +196,7 @@ export class Chat {
     }
     if (word === 'r') return refuse(this.#replyTo ? 'Write /r TEXT' : 'Nobody has whispered to you');
     if (word === 'leave') return game.send('party_leave');
+    if ((word === 'yield' || word === 'unstuck') && game.can(word)) return send(word, {});
     if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || 'nobody'), '.');
     else if (word === 'help') this.note(HELP);
     else return refuse(`There is no /${word}. Try /help`);

@@ -1,4 +1,4 @@
-// Talking to someone: their words, their quests and their wares.
+// Talking to someone: their words, the player's answers, their quests and their wares.
 import { distance } from '../../client/src/index.js';
 import { button, el, watcher } from '../dom.js';
 import { coins, itemName, itemSlot, salePrice } from './items.js';
@@ -8,6 +8,9 @@ import { coins, itemName, itemSlot, salePrice } from './items.js';
  * @typedef {{text: string, offers: string[], completes: string[], sells: string[]}} Dialog
  */
 
+/** The server refuses an answer that follows the last word too closely. */
+const ANSWER_PAUSE_MS = 250;
+
 /** @param {Game} game */
 export function dialog(game) {
   const { client, bags, quests } = game;
@@ -15,6 +18,20 @@ export function dialog(game) {
   let said = { text: '', offers: [], completes: [], sells: [] };
   /** @type {bigint | null} */
   let speaker = null;
+  /** What the player can answer, and when they first could. @type {{choice: number, text: string}[]} */
+  let choices = [];
+  let askedAt = 0;
+  let answering = false;
+
+  /** @param {number} choice */
+  const choose = (choice) => {
+    if (answering) return;
+    answering = true;
+    setTimeout(
+      () => ((answering = false), game.send('choose', { choice })),
+      askedAt + ANSWER_PAUSE_MS - performance.now(),
+    );
+  };
 
   const window = game.windows.add('dialog', 'Dialog', () => {
     /** @param {string} quest @param {string} text @param {string} command @param {string} role */
@@ -37,6 +54,7 @@ export function dialog(game) {
     const empty = !said.text && said.offers.length + said.completes.length + said.sells.length === 0;
     return [
       (said.text || empty) && el('p', 'story', said.text || 'They have nothing to say.'),
+      choices.map(({ choice, text }) => button(text, () => choose(choice), 'choice')),
       said.completes.map((quest) => entry(quest, 'Complete quest', 'complete_quest', 'receiver')),
       said.offers.map((quest) => entry(quest, 'Accept quest', 'accept_quest', 'giver')),
       said.sells.map(ware),
@@ -51,10 +69,15 @@ export function dialog(game) {
   window.dismissed = close;
 
   client.onEvent('dialog', (/** @type {Dialog} */ value, { other }) => {
-    [said, speaker] = [value, other];
+    [said, speaker, choices] = [value, other, []];
     window.title = game.figure(other)?.name ?? '';
     window.open();
     if (said.sells.length > 0) bags.window.open();
+  });
+  client.onEvent('dialogue', (value) => {
+    [said, choices, askedAt] = [{ ...said, text: value.text }, value.choices, performance.now()];
+    if (value.text) window.refresh();
+    else close();
   });
   // Finishing one quest may open the next, and only the server knows.
   const questsChanged = watcher();

@@ -3,14 +3,20 @@ import { el } from '../dom.js';
 
 /** @import { Game } from '../game.js' */
 
+/** The keys, what they do, and the command without which they do nothing. */
 const CONTROLS = [
   ['W A S D', 'Walk. So do the arrows, and a click on the ground.'],
-  ['Click', 'Target, talk, loot, or enter a portal. A second click attacks.'],
+  ['Space', 'Jump. Hold it to rise in water, on a ladder or in flight.', 'maneuver'],
+  ['X', 'Dive, climb down, or land.', 'maneuver'],
+  ['Q', 'Dodge.', 'maneuver'],
+  ['Click', 'Target, talk, loot, open a door, or enter a portal. A second click attacks.'],
   ['Tab', 'Target the next enemy.'],
-  ['1 2 3', 'Cast a spell, walking into range first.'],
+  ['1 2 3', 'Cast a spell, walking into range first. One that is aimed goes to the pointer.'],
   ['F', 'Use the nearest thing.'],
   ['B L P M C', 'Bags, quest log, character sheet, map, characters.'],
-  ['Enter', 'Chat. Target a player to invite them or trade.'],
+  ['N', 'Talents, if your class has any.', 'learn_talent'],
+  ['Enter', 'Chat. Target a player to invite them, trade or duel.'],
+  ['/unstuck', 'Get out of a place with no way out.', 'unstuck'],
   ['Esc', 'Stop casting, close a window, or drop the target.'],
   ['Wheel', 'Zoom. So do + and -.'],
 ];
@@ -18,7 +24,7 @@ const CONTROLS = [
 /** @param {Game} game */
 export function help(game) {
   const rows = () =>
-    CONTROLS.map(([keys, what]) =>
+    CONTROLS.filter(([, , command]) => !command || game.can(command)).map(([keys, what]) =>
       el(
         'tr',
         '',

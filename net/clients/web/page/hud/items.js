@@ -30,6 +30,9 @@ export function describeItem(game, key) {
   return [
     el('b', qualityOf(item), item.name),
     item.slot && el('small', '', titled(item.slot)),
+    ...Object.entries(item.attributes ?? {}).map(([key, amount]) =>
+      bonus(amount, ` ${game.about('attribute', key).name}`),
+    ),
     ...Object.entries(item.add ?? {}).map(([stat, amount]) => bonus(amount, ` ${stat}`)),
     ...Object.entries(item.percent ?? {}).map(([stat, amount]) => bonus(amount, `% ${stat}`)),
     ...Object.entries(item.resistances ?? {}).map(([school, amount]) => bonus(amount, `% ${school} resistance`)),

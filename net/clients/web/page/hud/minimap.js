@@ -12,6 +12,8 @@ import { Room, label } from '../world/labels.js';
 
 /** Metres across the corner's map. */
 const METRES = 96;
+/** Metres over or under the player from which a click means that height. Nearer ones are roofs over the player's storey. */
+const CLIFF = 7;
 
 /** @param {Game} game */
 export function minimap(game) {
@@ -37,7 +39,12 @@ export function minimap(game) {
       v + (event.offsetY * ratio - large.height / 2) / scale,
     ];
     game.errands.cancel();
-    game.walker.goTo({ x, y, z: (down + y * EYE.rise) / EYE.squash });
+    // The picture knows how high each of its points is, and a cliff's top is drawn metres north of its foot.
+    const { pane, heights } = game.world.ground?.overview ?? {};
+    const shown =
+      pane && heights?.[Math.floor((down - pane.v) * pane.scale) * pane.width + Math.floor((x - pane.u) * pane.scale)];
+    const level = shown !== undefined && Number.isFinite(shown) && Math.abs(shown - y) > CLIFF ? shown : y;
+    game.walker.goTo({ x, y: level, z: (down + level * EYE.rise) / EYE.squash });
   };
   game.every(() => {
     const { x, y, z } = game.pose;
@@ -85,12 +92,13 @@ function draw(game, canvas, { u, v, scale }, named) {
   }
 
   const objectives = [...game.quests.active.keys()].flatMap((key) => game.quests.objectives(key));
-  const wanted = new Set(objectives.filter(({ have, count }) => have < count).map(({ subject }) => subject));
+  const wanted = new Set(objectives.filter(({ have, count }) => have < count).map(({ subject, to }) => to ?? subject));
   for (const { key, it, at } of [...here('spawn'), ...here('place')]) {
     if (wanted.has(it.mob ?? it.object ?? key))
       dot(at, Math.max(((it.radius ?? 0) + 2) * scale, 10), '#ffd83d38', '#ffd83d');
   }
-  for (const { pose, relation, family, dead } of game.figures()) {
+  for (const { pose, relation, family, key, dead } of game.figures()) {
+    if (family === 'device' && wanted.has(key)) dot(pose, 10, '#ffd83d38', '#ffd83d');
     if (dead || relation === 'self' || relation === 'thing') continue;
     if (family !== 'avatar' || relation === 'party') {
       dot(pose, 5, COLOURS[relation]);

@@ -5,7 +5,7 @@ import { coins, itemSlot } from './items.js';
 /**
  * @import { Game } from '../game.js'
  * @typedef {{sign: string, colour: string, large: boolean}} Marker
- * @typedef {{verb: string, subject: string, text: string, have: number, count: number}} Objective
+ * @typedef {{verb: string, subject: string, to?: string, text: string, have: number, count: number}} Objective
  */
 
 /** For each kind of objective: the kind of its subject, and how to say it. */
@@ -14,11 +14,15 @@ const VERBS = {
   gather: ['item', 'Gather'],
   talk: ['mob', 'Talk to'],
   reach: ['place', 'Reach'],
+  use: ['device', 'Use'],
+  escort: ['mob', 'Escort'],
 };
+const REPEATS = new Map(Object.entries({ daily: 'Daily', always: 'Repeatable' }));
 /** @type {Record<string, Marker>} */
 const MARKERS = {
   ready: { sign: '?', colour: '#ffd83d', large: true },
   offered: { sign: '!', colour: '#ffd83d', large: true },
+  again: { sign: '!', colour: '#7cc4ff', large: true },
   pending: { sign: '?', colour: '#b9b9c2', large: true },
   quarry: { sign: '◆', colour: '#ffd83d', large: false },
 };
@@ -28,7 +32,11 @@ export class Quests {
   active = new Map();
   /** @type {Set<string>} */
   #done = new Set();
-  /** By a mob's name in the content. @type {Map<string, Marker>} */
+  /** Daily quests that are known to be done for today. The server tells that only by not offering them. @type {Set<string>} */
+  #resting = new Set();
+  /** The quest that the player last abandoned. */
+  #abandoned = '';
+  /** By kind, such as `mob.elder`. @type {Map<string, Marker>} */
   #markers = new Map();
   /** The quest whose abandoning waits to be confirmed. */
   #doomed = '';
@@ -51,7 +59,12 @@ export class Quests {
     client.onEvent(
       'quests',
       (/** @type {{active: {quest: string, progress: number[]}[], done: string[]}} */ { active, done }) => {
-        const finished = known ? done.filter((key) => !this.#done.has(key)) : [];
+        /** One that repeats is among the done already, and only leaves the log. @param {string} key */
+        const isHandedIn = (key) =>
+          this.active.has(key) && key !== this.#abandoned && !active.some((it) => it.quest === key);
+        const finished = known ? done.filter((key) => !this.#done.has(key) || isHandedIn(key)) : [];
+        for (const key of finished) this.#resting.add(key);
+        if (!active.some((it) => it.quest === this.#abandoned)) this.#abandoned = '';
         for (const key of finished) game.notices.tell('title', `Quest completed: ${game.about('quest', key).name}`);
         [this.active, this.#done, known] = [
           new Map(active.map(({ quest, progress }) => [quest, progress])),
@@ -62,15 +75,22 @@ export class Quests {
         log.refresh();
       },
     );
+    client.onEvent('dialog', ({ offers }, { other }) => {
+      for (const [key, { giver }] of client.content.all('quest')) {
+        if (offers.includes(key)) this.#resting.delete(key);
+        else if (giver === game.figure(other)?.key && !this.active.has(key)) this.#resting.add(key);
+      }
+      this.#update();
+    });
     client.on('content', () => this.#update());
     const levelled = watcher();
     game.every(() => levelled(game.level) && this.#update(), 200);
     byId('tracker').onclick = () => log.toggle();
   }
 
-  /** @param {string} mob */
-  markerOf(mob) {
-    return this.#markers.get(mob) ?? null;
+  /** @param {string} key */
+  markerOf(key, family = 'mob') {
+    return this.#markers.get(`${family}.${key}`) ?? null;
   }
 
   /** @param {string} key @returns {Objective[]} */
@@ -79,8 +99,10 @@ export class Quests {
       (/** @type {any} */ objective, /** @type {number} */ index) => {
         const [verb, [kind, said]] = Object.entries(VERBS).find(([name]) => name in objective) ?? ['', ['', '']];
         const [subject, count] = [objective[verb] ?? '', objective.count ?? 1];
-        const text = objective.text ?? `${said} ${this.#game.about(kind, subject).name}`;
-        return { verb, subject, text, count, have: Math.min(this.active.get(key)?.[index] ?? 0, count) };
+        const { to } = objective;
+        const whither = to ? ` to ${this.#game.about('place', to).name}` : '';
+        const text = objective.text ?? `${said} ${this.#game.about(kind, subject).name}${whither}`;
+        return { verb, subject, to, text, count, have: Math.min(this.active.get(key)?.[index] ?? 0, count) };
       },
     );
   }
@@ -88,7 +110,7 @@ export class Quests {
   /** A quest's story, objectives and reward. @param {string} key */
   describe(key) {
     const game = this.#game;
-    const { name, text, reward = {} } = game.about('quest', key);
+    const { name, text, repeats, reward = {} } = game.about('quest', key);
     const rewards = [
       ...Object.entries(reward.items ?? {}).map(([item, count]) => itemSlot(game, item, count)),
       reward.gold > 0 && coins(reward.gold),
@@ -96,6 +118,7 @@ export class Quests {
     ].filter(Boolean);
     return [
       el('h3', '', name),
+      REPEATS.has(repeats) && el('small', '', REPEATS.get(repeats)),
       el('p', 'story', text),
       this.#list(key),
       rewards.length > 0 && el('div', 'rewards', el('small', '', 'Reward'), rewards),
@@ -122,9 +145,14 @@ export class Quests {
     /** @param {string} quest */
     const doom = (quest) => () => ((this.#doomed = quest), this.#window.refresh());
     /** @param {string} quest */
+    const abandon = (quest) => () => {
+      if (game.send('abandon_quest', { quest })) this.#abandoned = quest;
+      doom('')();
+    };
+    /** @param {string} quest */
     const confirm = (quest) => [
       button('Keep', doom('')),
-      button('Abandon, and lose its progress', () => (game.send('abandon_quest', { quest }), doom('')()), 'bad'),
+      button('Abandon, and lose its progress', abandon(quest), 'bad'),
     ];
     const entries = [...this.active.keys()].map((quest) =>
       el(
@@ -150,12 +178,14 @@ export class Quests {
     );
     const rank = Object.values(MARKERS);
     this.#markers.clear();
-    /** @param {string} mob @param {Marker} marker */
-    const mark = (mob, marker) => {
-      const present = this.#markers.get(mob);
-      if (!present || rank.indexOf(marker) < rank.indexOf(present)) this.#markers.set(mob, marker);
+    /** @param {string} key @param {Marker} marker */
+    const mark = (key, marker, family = 'mob') => {
+      const present = this.markerOf(key, family);
+      if (!present || rank.indexOf(marker) < rank.indexOf(present)) this.#markers.set(`${family}.${key}`, marker);
     };
-    for (const [key, { giver, receiver = giver, requires = [], level = 1 }] of game.client.content.all('quest')) {
+    for (const [key, { giver, receiver = giver, requires = [], level = 1, repeats }] of game.client.content.all(
+      'quest',
+    )) {
       if (this.active.has(key)) {
         const open = this.objectives(key).filter(({ have, count }) => have < count);
         mark(receiver, open.length > 0 ? MARKERS.pending : MARKERS.ready);
@@ -163,13 +193,13 @@ export class Quests {
         for (const { verb, subject } of open.filter(
           (it) => open.length === 1 || it.verb !== 'talk' || it.subject !== giver,
         ))
-          if (VERBS[/** @type {keyof VERBS} */ (verb)]?.[0] === 'mob') mark(subject, MARKERS.quarry);
+          mark(subject, MARKERS.quarry, VERBS[/** @type {keyof VERBS} */ (verb)]?.[0]);
       } else if (
-        !this.#done.has(key) &&
+        (!this.#done.has(key) || repeats === 'always' || (repeats === 'daily' && !this.#resting.has(key))) &&
         level <= game.level &&
         [requires].flat().every((before) => this.#done.has(before))
       ) {
-        mark(giver, MARKERS.offered);
+        mark(giver, this.#done.has(key) ? MARKERS.again : MARKERS.offered);
       }
     }
   }

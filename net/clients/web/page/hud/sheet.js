@@ -25,6 +25,8 @@ export function sheet(game) {
   const { client } = game;
   /** @type {Stats | null} */
   let stats = null;
+  /** In thousandths too. @type {{attribute: string, value: bigint}[]} */
+  let attributes = [];
 
   /** @param {string} name @param {string} value */
   const row = (name, value) => el('tr', '', el('th', '', name), el('td', '', value));
@@ -38,10 +40,18 @@ export function sheet(game) {
     const shields = resistances.map(({ school, percent }) =>
       row(`${game.about('school', school).name} resistance`, `${percent}%`),
     );
+    const traits = attributes.map(({ attribute, value }) => {
+      const { name, gives = {} } = game.about('attribute', attribute);
+      const each = Object.entries(gives).map(([stat, amount]) => `${amount} ${stat.replaceAll('_', ' ')}`);
+      return game.tooltip.attach(row(name, (Number(value) / 1000).toLocaleString('en')), () => [
+        el('b', '', name),
+        each.length > 0 && el('p', '', `Each point gives ${each.join(' and ')}.`),
+      ]);
+    });
     return [
       el('h3', '', quoted(client.own('identity.name') ?? '')),
       el('small', '', `Level ${game.level} ${game.me?.resource.name ?? ''}`),
-      el('table', '', rows, shields),
+      el('table', '', traits, rows, shields),
     ];
   };
   const window = game.windows.add('sheet', 'Character sheet', render, {
@@ -49,7 +59,8 @@ export function sheet(game) {
     key: 'P',
     when: () => Boolean(client.schema?.event('stats')),
   });
-  game.onReset(() => ((stats = null), window.refresh()));
+  game.onReset(() => (([stats, attributes] = [null, []]), window.refresh()));
+  client.onEvent('attributes', (value) => ((attributes = value.attributes), window.refresh()));
   client.onEvent('stats', (value) => ((stats = value), window.refresh()));
   const changed = watcher();
   game.every(() => changed(game.level, game.me) && window.refresh(), 200);

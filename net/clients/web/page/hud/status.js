@@ -1,4 +1,5 @@
 // Where the player is, how the connection does, and the veil while there is nothing to play.
+import { surfaceAt } from '../../client/src/index.js';
 import { describeQueue } from '../door.js';
 import { byId, setText, show } from '../dom.js';
 
@@ -48,7 +49,10 @@ export function status(game) {
     if (loaded) map = stay.scene.map;
 
     const { y } = game.pose;
-    const floors = stay.terrain?.storeys(game.pose) ?? [];
+    // A lake's bed is no storey.
+    const floors = (stay.terrain?.storeys(game.pose) ?? []).filter(
+      (floor) => surfaceAt(stay.fixtures, { ...game.pose, y: floor }) === null,
+    );
     const [below, above] = [
       floors.filter((floor) => floor < y - STOREY).length,
       floors.filter((floor) => floor > y + STOREY).length,

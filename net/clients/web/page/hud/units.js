@@ -4,6 +4,8 @@ import { portrait } from '../art/looks.js';
 import { Meter, button, byId, el, fill, quoted, setText, show, watcher } from '../dom.js';
 import { brief } from '../words.js';
 import { COLOURS } from '../world/figures.js';
+import { challenge } from './duel.js';
+import { pools } from './pools.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -45,9 +47,16 @@ function frame(game, element, own) {
     el('div', 'offers'),
   ];
   const [health, mana, cast] = [new Meter('health'), new Meter('mana'), new Meter('cast')];
+  const points = own ? pools(game) : null;
   fill(
     element,
-    el('div', 'panel', face, level, el('div', 'bars', name, health.element, mana.element, cast.element)),
+    el(
+      'div',
+      'panel',
+      face,
+      level,
+      el('div', 'bars', name, health.element, mana.element, points?.element, cast.element),
+    ),
     offers,
     buffs,
   );
@@ -69,9 +78,13 @@ function frame(game, element, own) {
     }
     show(level, entity.get('body.level'));
     setText(level, String(entity.get('body.level')));
-    health.set(figure.health, figure.dead ? 'Dead' : `${entity.get('health.current')} / ${entity.get('health.max')}`);
+    health.set(
+      figure.health,
+      figure.dead ? 'Dead' : figure.broken ? 'Broken' : `${entity.get('health.current')} / ${entity.get('health.max')}`,
+    );
     const pool = own ? game.mana : null;
     mana.set(pool && pool.points / pool.most, `${pool?.points} / ${pool?.most}`);
+    points?.update();
     const bar = own ? null : entity.get('casting.bar');
     cast.set(bar ? game.progress(bar) : null, bar ? game.about('spell', bar.spell).name : '');
 
@@ -85,12 +98,22 @@ function frame(game, element, own) {
           const [buff, timer] = [game.about('buff', key), el('small')];
           timers.push({ until, timer });
           const parts = [icon(buff.icon, buff.name), stacks > 1 && el('span', 'count', stacks), timer];
-          const badge = el(
-            'div',
-            { className: `buff ${buff.harmful ? 'harmful' : ''}`, role: 'img', ariaLabel: buff.name },
-            parts,
-          );
-          return game.tooltip.attach(badge, () => [el('b', '', buff.name), el('p', '', buff.description)]);
+          const cancels = own && !buff.harmful && game.can('cancel_buff');
+          const badge = cancels
+            ? button(parts, () => game.send('cancel_buff', { buff: key }), {
+                className: 'buff',
+                ariaLabel: `End ${buff.name}`,
+              })
+            : el(
+                'div',
+                { className: `buff ${buff.harmful ? 'harmful' : ''}`, role: 'img', ariaLabel: buff.name },
+                parts,
+              );
+          return game.tooltip.attach(badge, () => [
+            el('b', '', buff.name),
+            el('p', '', buff.description),
+            cancels && el('small', '', 'Click to end it.'),
+          ]);
         }),
       );
     }
@@ -106,6 +129,7 @@ function offersTo(game, { name, relation }) {
   return [
     game.can('party_invite') && relation !== 'party' && button('Invite', ask('party_invite')),
     game.can('trade_request') && button('Trade', ask('trade_request')),
+    game.can('duel') && relation !== 'enemy' && button('Duel', () => challenge(game, name)),
     game.can('whisper') && button('Whisper', () => game.chat.whisperTo(name)),
   ];
 }

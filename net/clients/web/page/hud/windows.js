@@ -5,7 +5,7 @@ import { button, byId, el, fill, show } from '../dom.js';
 /**
  * @import { Child } from '../dom.js'
  * @import { Game } from '../game.js'
- * @typedef {{icon: string, key: string, when?: () => unknown}} Entry In the menu, if `when` holds once on a map.
+ * @typedef {{icon: string, key: string, when?: () => unknown}} Entry In the menu, while `when` holds.
  */
 
 export class Window {
@@ -98,7 +98,10 @@ export class Windows {
         ariaLabel: title,
       });
       this.#game.tooltip.attach(opener, () => [el('b', '', title)]);
-      this.#game.client.on('entered', () => show(opener, entry.when?.() ?? true));
+      const offer = () => show(opener, entry.when?.() ?? true);
+      this.#game.client.on('entered', offer);
+      // The avatar's class and the content come later.
+      this.#game.every(offer, 200);
       this.#keys.set(`Key${entry.key}`, opener);
       byId('menu').append(opener);
     }

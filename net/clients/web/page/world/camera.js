@@ -7,6 +7,10 @@ import { EYE } from '../ground/raster.js';
 const ZOOMS = [11, 14, 18, 24, 32, 43, 58];
 /** More pixels than this for each CSS pixel cost frames and show nothing. */
 const MOST_DENSITY = 2;
+/** Milliseconds in which it makes up two thirds of a change of height, so that a jump lifts the figure and not the world. */
+const RISE_MS = 350;
+/** Metres of height by which it lags at most. */
+const SLACK = 3;
 
 export class Camera {
   /** Pixels a metre, and for each CSS pixel. */
@@ -18,14 +22,19 @@ export class Camera {
   width = 1;
   height = 1;
   #zoom = 2;
+  #level = 0;
+  #followedAt = -Infinity;
 
   /** @param {number} steps Positive is further away. */
   zoom(steps) {
     this.#zoom = Math.min(Math.max(this.#zoom + steps, 0), ZOOMS.length - 1);
   }
 
-  /** Fits the canvas to the window, and centres it. @param {HTMLCanvasElement} canvas @param {Vec3} at */
-  follow(canvas, at) {
+  /** Fits the canvas to the window, and centres it. @param {HTMLCanvasElement} canvas @param {Vec3} avatar @param {number} now */
+  follow(canvas, avatar, now) {
+    const lag = Math.min(Math.max(this.#level - avatar.y, -SLACK), SLACK);
+    [this.#level, this.#followedAt] = [avatar.y + lag * Math.exp((this.#followedAt - now) / RISE_MS), now];
+    const at = { ...avatar, y: this.#level };
     this.density = Math.min(devicePixelRatio, MOST_DENSITY);
     [this.width, this.height] = [innerWidth, innerHeight].map((size) => Math.max(Math.round(size * this.density), 1));
     if (canvas.width !== this.width) canvas.width = this.width;
@@ -43,6 +52,12 @@ export class Camera {
   /** @param {Vec3} at */
   y(at) {
     return Math.round((at.z * EYE.squash - at.y * EYE.rise) * this.scale) - this.top;
+  }
+
+  /** Whether anything within some metres of a point may be on screen. @param {Vec3} at @param {number} metres */
+  sees(at, metres) {
+    const [x, y, margin] = [this.x(at), this.y(at), metres * this.scale];
+    return x > -margin && x < this.width + margin && y > -margin && y < this.height + margin;
   }
 
   /** The point of a height that a pixel shows. @param {number} x @param {number} y @param {number} height */

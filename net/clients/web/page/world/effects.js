@@ -2,12 +2,14 @@
 import { headingOf } from '../../client/src/index.js';
 import { EYE } from '../ground/raster.js';
 import { label } from './labels.js';
+import { areaPath } from './shapes.js';
 
 /**
- * @import { Content, Vec3 } from '../../client/src/index.js'
+ * @import { Content, Pose, Vec3 } from '../../client/src/index.js'
  * @import { Game } from '../game.js'
  * @import { Camera } from './camera.js'
  * @import { Figure } from './figures.js'
+ * @import { Area } from './shapes.js'
  * @typedef {(context: CanvasRenderingContext2D, camera: Camera, age: number) => void} Draw `age` goes from 0 to 1.
  */
 
@@ -52,6 +54,8 @@ export class Effects {
       this.ring(subject.pose, 0.9, '#7dff95');
     });
     on('cast', ({ spell }, subject, other) => this.#cast(spell, subject, other));
+    on('evaded', (_, subject) => this.float(subject, 'Dodged', '#d9fbff', 16));
+    on('worked', (_, subject) => this.ring(subject.pose, 1.6, '#ffe98a'));
     on('interrupted', (_, subject) => this.float(subject, 'Interrupted', '#ffb36b', 13));
     on('levelled', ({ level }, subject) => {
       this.ring(subject.pose, 3, '#ffd83d');
@@ -76,7 +80,7 @@ export class Effects {
   float(over, text, colour, size) {
     const drift = [-0.7, 0.7, -0.25, 0.3][this.#count++ % 4];
     this.#add(1300, (context, camera, age) => {
-      const rise = (over.look.height * over.size) / 100 + 0.7 + 1.3 * Math.sqrt(age);
+      const rise = over.stature + 0.7 + 1.3 * Math.sqrt(age);
       context.globalAlpha = Math.min((1 - age) * 3, 1);
       const x = camera.x(over.pose) + drift * (0.5 + age) * camera.scale;
       label(context, text, x, camera.y(over.pose) - rise * camera.scale, colour, Math.round(size * camera.density));
@@ -88,7 +92,7 @@ export class Effects {
     const turn = (over.speeches += 1);
     this.#add(4500, (context, camera, age) => {
       if (turn !== over.speeches) return;
-      const top = camera.y(over.pose) - ((over.look.height * over.size) / 100) * camera.scale - 34 * camera.density;
+      const top = camera.y(over.pose) - over.stature * camera.scale - 34 * camera.density;
       context.globalAlpha = Math.min((1 - age) * 8, 1);
       label(context, `“${text}”`, camera.x(over.pose), top, '#fffbe8', Math.round(13 * camera.density));
     });
@@ -112,6 +116,14 @@ export class Effects {
       context.stroke();
       context.globalAlpha *= 0.3;
       context.fill();
+    });
+  }
+
+  /** An area that is struck all at once. @param {Pose} pose @param {Area} area @param {string} colour */
+  flash(pose, area, colour) {
+    this.#add(400, (context, camera, age) => {
+      Object.assign(context, { fillStyle: age < 0.2 ? '#fff' : colour, globalAlpha: 0.8 * (1 - age) });
+      context.fill(areaPath(camera, pose, area));
     });
   }
 
@@ -139,19 +151,18 @@ export class Effects {
   /** @param {string} name @param {Figure} caster @param {Figure | null} target */
   #cast(name, caster, target) {
     const { content } = this.#game.client;
-    const area = content.get('spell', name)?.area;
+    const { area, target: aim } = content.get('spell', name) ?? {};
+    const mark = caster.relation === 'self' ? this.#game.casting.markOf(name) : null;
     const aimed = target && target !== caster;
     caster.struckAt = performance.now();
-    caster.aim = aimed ? headingOf(target.pose.x - caster.pose.x, target.pose.z - caster.pose.z) : caster.pose.facing;
-    if (!area) return;
-    const centre = area.around === 'target' && target ? target : caster;
-    this.ring(
-      { ...centre.pose },
-      area.radius,
-      colourOf(content, name),
-      caster.aim,
-      ((area.angle ?? 360) * Math.PI) / 180,
-    );
+    const towards = mark ?? (aimed ? target.pose : null);
+    caster.aim = towards ? headingOf(towards.x - caster.pose.x, towards.z - caster.pose.z) : caster.entity.pose.facing;
+    // Where another has aimed at the ground is not told.
+    const centre = aim === 'ground' ? towards : area?.around === 'target' && target ? target.pose : caster.pose;
+    if (!area || !centre) return;
+    const colour = colourOf(content, name);
+    if (area.width) this.flash({ ...centre, facing: caster.aim }, area, colour);
+    else this.ring({ ...centre }, area.radius, colour, caster.aim, ((area.angle ?? 360) * Math.PI) / 180);
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number} now */

@@ -1,10 +1,13 @@
 // What the page makes of each entity. A game may lack any stock field, so each has a fallback.
+import { MODES } from '../../client/src/index.js';
 import { VARIANTS, lookOf } from '../art/looks.js';
+import { SADDLE, mountOf } from '../art/mounts.js';
 import { titled } from '../words.js';
 
 /**
- * @import { Content, Entity, Resource } from '../../client/src/index.js'
+ * @import { Content, Entity, Mode, Resource } from '../../client/src/index.js'
  * @import { Sprites } from '../art/looks.js'
+ * @import { Look } from '../art/pen.js'
  * @typedef {'self' | 'party' | 'friend' | 'neutral' | 'enemy' | 'thing'} Relation
  * @typedef {{id?: bigint, fields?: Map<string, any>}} Viewer The player's avatar.
  */
@@ -18,6 +21,8 @@ export const COLOURS = {
   enemy: '#ff7a6b',
   thing: '#f0dfb4',
 };
+
+const THINGS = ['object', 'item', 'portal', 'spell', 'device', 'lift', 'hazard'];
 
 export class Figure {
   /** The two halves of `identity.kind`. */
@@ -36,6 +41,21 @@ export class Figure {
   health = null;
   dead = false;
   lootable = false;
+  stealthy = false;
+  /** What it rides. @type {Look | null} */
+  mount = null;
+  /** Others' falls are not told. @type {Mode | null} */
+  mode = null;
+  /** Metres over the ground or the water, and under the water, in the last frame that showed it. */
+  altitude = 0;
+  depth = 0;
+  /** Of a door or a bridge. */
+  open = false;
+  broken = false;
+  /** What can be clicked of one. @type {Path2D | null} */
+  outline = null;
+  /** Whether a hazard would hit the player. */
+  threatens = false;
   /** Where its feet are on the canvas, in the last frame that showed it. */
   x = 0;
   y = 0;
@@ -64,6 +84,16 @@ export class Figure {
     return !this.dead && (this.relation === 'enemy' || this.relation === 'neutral');
   }
 
+  /** It may be far over any ground, and stay there. */
+  get carried() {
+    return this.mode === 'riding' || this.mode === 'climbing' || this.mode === 'flying';
+  }
+
+  /** Metres from its feet to its top. */
+  get stature() {
+    return (((this.dead ? 55 : this.look.height) + (this.mount ? SADDLE : 0)) * this.size) / 100;
+  }
+
   /** @param {Content} content @param {Viewer} me */
   describe(content, me) {
     const { entity } = this;
@@ -76,22 +106,42 @@ export class Figure {
       this.variant = [...this.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % VARIANTS;
     const [look, size] = [
       lookOf(family, this.key, this.resource.icon),
-      Math.min(Math.max(this.resource.size ?? 1, 0.5), 4),
+      // The size of a door or a lift is a box.
+      typeof this.resource.size === 'number' ? Math.min(Math.max(this.resource.size, 0.5), 4) : 1,
     ];
     if (look !== this.look || size !== this.size) [this.look, this.size, this.sprites] = [look, size, null];
 
     const [current, most] = [entity.get('health.current'), entity.get('health.max')];
     this.health = current === undefined || !most ? null : Number(current) / Number(most);
-    this.dead = this.health === 0;
+    this.broken = family === 'door' && this.health === 0;
+    this.dead = this.health === 0 && !this.broken;
+    this.open = entity.get('switch.state')?.is_open === true;
+    this.mode = MODES[entity.get('movement.mode')] ?? null;
+    /** @type {Resource[]} */
+    const buffs = (entity.get('buffs.shown') ?? []).map(
+      (/** @type {{buff: string}} */ it) => content.get('buff', it.buff) ?? {},
+    );
+    const ridden = this.dead ? undefined : buffs.find((buff) => buff.mount);
+    this.mount = ridden ? mountOf(ridden.mount, ridden.flight === true) : null;
+    this.stealthy = buffs.some((buff) => buff.stealth !== undefined || buff.invisible);
     this.lootable = entity.get('loot.lootable') === true || family === 'item';
-    this.relation = this.#relation(content, me);
+    const side = this.#side(content, me);
+    this.threatens = (side === 'enemy' || side === 'neutral') && this.resource.area?.affects !== 'friends';
+    const isThing = family === 'door' ? !this.health || !this.threatens : THINGS.includes(family);
+    this.relation = isThing ? 'thing' : side;
   }
 
   /** @param {Content} content @param {Viewer} me @returns {Relation} */
-  #relation(content, me) {
+  #side(content, me) {
     const { entity } = this;
     if (entity.id === me.id) return 'self';
-    if (['object', 'item', 'portal', 'spell'].includes(this.family)) return 'thing';
+    if (entity.id === me.fields?.get('keeping.pet')) return 'party';
+    const [own, other] = [me.fields?.get('identity.rivalry'), entity.get('identity.rivalry')];
+    if (own && other) {
+      // What the player lays has the player's duel, and is told from the rival's by its team.
+      const duels = own.duel && own.duel === other.duel && (this.family !== 'hazard' || own.team !== other.team);
+      if (duels || (own.pvp && other.pvp && own.team !== other.team)) return 'enemy';
+    }
     const party = entity.get('party.id');
     if (party && party === me.fields?.get('party.id')) return 'party';
     const [mine, theirs] = [me.fields?.get('identity.faction'), entity.get('identity.faction')];

@@ -1,4 +1,5 @@
 // What floats over heads: names, health, casts and markers.
+import { EYE } from '../ground/raster.js';
 import { COLOURS } from './figures.js';
 import { Room, label } from './labels.js';
 
@@ -38,21 +39,27 @@ export function drawPlates(context, game, now, stature) {
 
   for (const figure of named) {
     const { x, dead, health, relation } = figure;
-    let y =
-      figure.y - Math.round((((dead ? 55 : figure.look.height) * figure.size * stature) / 100) * scale + 4 * density);
+    const door = figure.family === 'door' ? game.world.boxOf(figure) : null;
+    const metres = door
+      ? door.size.y * EYE.rise + (door.kind === 'door' ? door.size.z / 2 : 0)
+      : figure.stature * stature;
+    let y = figure.y - Math.round(metres * scale + 4 * density);
     if (figure.lootable) sparkle(context, x, y + scale * 0.3, scale, now);
     const picked = figure === target || figure === hovered;
     if (!picked && (figure.family === 'object' || (dead && figure.family !== 'avatar'))) continue;
 
     const cast = figure === me ? null : figure.entity.get('casting.bar');
     if (cast) y -= bar(x, y, game.progress(cast), '#f2b94b');
-    if (health !== null && !dead && (health < 1 || picked)) {
+    if (health !== null && !dead && !figure.broken && (health < 1 || picked)) {
       y -= bar(x, y, health, relation === 'enemy' ? '#e2483d' : relation === 'neutral' ? '#e0bb3c' : '#5ecb5a');
     }
     const size = Math.round(12 * density);
     if (figure.name && room.claim(figure.name, x, y, size))
       label(context, figure.name, x, y, dead ? '#b9b9c2' : COLOURS[relation], size);
-    const marker = figure.family === 'mob' && !dead ? game.quests.markerOf(figure.key) : null;
+    const marker =
+      dead || (figure.family !== 'mob' && figure.family !== 'device')
+        ? null
+        : game.quests.markerOf(figure.key, figure.family);
     if (marker) {
       const bounce = marker.large ? Math.sin(now / 260) * 3 * density : 0;
       label(context, marker.sign, x, y - size + bounce, marker.colour, Math.round((marker.large ? 28 : 12) * density));
