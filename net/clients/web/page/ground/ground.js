@@ -86,8 +86,18 @@ export class Ground {
     const around = AROUND.map(([x, z]) => ({ x: at.x + x, z: at.z + z }));
     const places = [at, ...around.filter((place) => this.terrain.storeys(place).some((y) => Math.abs(y - at.y) < 0.7))];
     const south = [1, NEAR / 2, NEAR].map((z) => ({ x: at.x, z: at.z + z }));
-    const isCovered = this.#covers(places, at.y + HEAD) || this.#covers(south, at.y + CLIFF);
+    const isRoofed = this.#covers(places, at.y + HEAD) && this.#covers(this.#reachable(at, places), at.y + HEAD);
+    const isCovered = isRoofed || this.#covers(south, at.y + CLIFF);
     this.cut = isCovered ? Math.round((at.y + HEAD) * 2) / 2 : Infinity;
+  }
+
+  /** A mesh's ground may go on inside a rock, which is no roof. @param {Vec3} at @param {{x: number, z: number}[]} places */
+  #reachable(at, places) {
+    const from = this.terrain.locate(at, NEAR);
+    return places.filter((place) => {
+      const to = this.terrain.locate({ ...place, y: at.y }, 1);
+      return place === at || !from || !to || this.terrain.path(from, to).complete;
+    });
   }
 
   /** The highest ground close by that one who is in the air has come up to. @param {Vec3} at */

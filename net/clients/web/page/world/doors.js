@@ -1,5 +1,4 @@
 // Doors and bridges. Their boxes are the scene's, and their state is their entities'.
-import { EYE } from '../ground/raster.js';
 import { frameOf, lines, polygon, seams, solid } from './shapes.js';
 
 /**
@@ -11,7 +10,7 @@ import { frameOf, lines, polygon, seams, solid } from './shapes.js';
 
 const [WOOD, DARK, IRON] = ['#a96f38', '#6b4423', '#3d4350'];
 /** Metres by which the foot of a door stands out when it is seen from its edge, or only a line would show. */
-const FLARE = 1;
+const FLARE = 1.3;
 
 /** The box with its width along its longer side. @param {Fixture} box */
 function lengthwise({ at, size, ahead }) {
@@ -70,26 +69,24 @@ export function drawDoor(context, { camera, ground }, door, box) {
     }
   } else {
     const flare = FLARE * edgeOn ** 4;
-    for (const side of [-1, 1].sort((a, b) => place(0, 0, a).z - place(0, 0, b).z)) {
-      /** @param {number} along @param {number} up */
-      const point = (along, up) => place((2 * along - 1) * half, up * height, side * (thick + flare * (1 - up)));
-      outline.addPath(
-        panel(context, camera, point, 2 * half, point(0, 0).x > box.at.x + 0.5 && flare > 0.5 ? DARK : WOOD),
-      );
-      lines(context, camera, [[point(0.5, 0), point(0.5, 1)]], '#1d1722', 0.1);
-    }
-    const top = [
-      place(-half, height, -thick),
-      place(half, height, -thick),
-      place(half, height, thick),
-      place(-half, height, thick),
-    ];
-    solid(context, camera, polygon(camera, top), '#c98f52');
-    const middle = place(0, height * 0.45, 0);
-    const [x, y, unit] = [camera.x(middle), camera.y(middle), camera.scale * 0.22];
-    // The faces of one that is seen from its edge leave a gap between them.
-    outline.rect(x - 3 * unit, y - 3 * unit, 6 * unit, height * 0.45 * EYE.rise * camera.scale + 3 * unit);
-    if (door.resource.key || door.resource.locked) padlock(context, camera, x, y, unit);
+    // One face is drawn: the southern, or from the edge the one towards the player.
+    const out = place(0, 0, 1);
+    const side = Math.sign(edgeOn > 0.8 ? (out.x - box.at.x) * (camera.width / 2 - door.x) : out.z - box.at.z) || 1;
+    /** @param {number} along @param {number} up */
+    const point = (along, up) => place((2 * along - 1) * half, up * height, side * (thick + flare * (1 - up)));
+    outline.addPath(panel(context, camera, point, 2 * half));
+    lines(context, camera, [[point(0.5, 0), point(0.5, 1)]], '#1d1722', 0.1);
+    const top = polygon(camera, [
+      place(-half, height, -side * thick),
+      place(half, height, -side * thick),
+      point(1, 1),
+      point(0, 1),
+    ]);
+    solid(context, camera, top, '#c98f52');
+    const middle = point(0.5, 0.5);
+    if (door.resource.key || door.resource.locked)
+      padlock(context, camera, camera.x(middle), camera.y(middle), camera.scale * 0.2);
+    outline.addPath(top);
   }
   return outline;
 }

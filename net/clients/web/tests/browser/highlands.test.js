@@ -61,7 +61,7 @@ test('a rogue swims to the hermit for his key, opens the gate and meets the gole
   await chapter('a click on the gate opens it', async () => {
     await teleport(-3, 8, 11);
     await ada.sees('#hint', 'Open The Yard Gate');
-    await pointAt({ x: 0, y: 10, z: 11 });
+    await pointAt({ x: -0.8, y: 10, z: 11 });
     await mouse.down();
     await mouse.up();
     await ada.sees('#hint', 'Shut The Yard Gate');
