@@ -90,7 +90,8 @@ const RECORD_OVERHEAD: usize = 2 + 3 + 1 + forms::EXACT_BYTES + 10;
 const _: () = {
     let rest = REQUIRED_BYTES - packet::HEADER - DEPARTURE_BYTES - packet::BASIS_BYTES;
     // All of an avatar fits. So does any arrival, once no more of the avatar is unconfirmed than an arrival can have.
-    assert!(AVATAR_BYTES + 2 * RECORD_OVERHEAD <= rest && 2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= rest);
+    assert!(AVATAR_BYTES + 2 * RECORD_OVERHEAD <= rest);
+    assert!(2 * (ENTITY_BYTES + RECORD_OVERHEAD) <= rest);
     assert!(REQUIRED_BYTES <= DEFAULT_BUDGET && 3 * templates::ENTITY_BYTES <= ENTITY_BYTES);
     assert!(EVENT_BYTES + RECORD_OVERHEAD <= DEFAULT_BUDGET / 5);
 };

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod admin;
+mod adventure;
 mod balance;
 mod bare;
 mod bots;
@@ -16,6 +17,7 @@ mod guards;
 mod logins;
 mod maps;
 mod new;
+mod perception;
 mod play;
 mod process;
 mod released;

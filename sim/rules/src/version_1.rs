@@ -37,6 +37,7 @@ type Damage = (EntityId, Key, u32, bool, Cause, u32);
 type Heal = (EntityId, u32, bool, Cause);
 type Threaten = (EntityId, u32, u8);
 type Buff = (Key, Potency, u8, Tick, Tick, u32, [Tick; 4]);
+type Quest = (Key, Vec<((u8, Key), u32)>);
 type Bar = (String, Tick, Tick, bool);
 type Request = (Key, Option<EntityId>, Tick);
 type Caster = (Tick, Vec<(Key, Tick)>, Option<EntityId>, Option<(Bar, Request, Tick, Vec3)>, Vec<Request>);
@@ -143,7 +144,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.migrate_component("movement", 1, convert(movement));
     let steps = |(queue, newest): (Vec<Move>, u16)| (each(queue, |step| (step, 0u8)), newest, NONE);
     registry.migrate_component("steps", 1, convert(steps));
-    let quests = |active: Vec<(Key, Vec<((u8, Key), u32)>)>| each(active, |quest| (quest, 0i64));
+    let quests = |active: Vec<Quest>| each(active, |quest| (quest, 0i64));
     registry.migrate_component("quests", 1, convert(quests));
     registry.migrate_component("spawner", 1, append(Remainder::default()));
     registry.migrate_component("holdings", 1, append(0u8));

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Serialize, de::DeserializeOwned};
 use throng_schema::{
     EntityId, Event, FieldId, Frames, decode, encode,
-    movement::{FOOTING, Footing, MOVE, Move},
+    movement::{Action, FOOTING, Footing, MANEUVER, MOVE, Maneuver, Mode, Move},
 };
 use throng_sim::{
     Assets, Game, Input, Intent, Join, Notice, Plugins, Sim,
-    rules::{Buffed, Cast, Health, Identity},
+    rules::{Buffed, Cast, Health, Identity, Movement},
 };
+use throng_terrain::heading_of;
 
 pub(crate) fn stock() -> Assets {
     Assets::from_files(throng_assets::files())
@@ -75,6 +76,8 @@ pub(crate) struct Host {
     pub(crate) ledger: BTreeMap<(EntityId, String), i64>,
     /// While it is `Some`, intents wait in it.
     pub(crate) stalled: Option<Vec<Intent>>,
+    /// A fault or a warning fails the test, and so does a tick that a restored and split copy runs otherwise.
+    is_strict: bool,
     holdings: BTreeMap<u64, Vec<(String, i64)>>,
     seqs: BTreeMap<EntityId, u16>,
     tickets: u64,
@@ -95,18 +98,40 @@ impl Host {
             events: Vec::new(),
             ledger: BTreeMap::new(),
             stalled: None,
+            is_strict: false,
             holdings: BTreeMap::new(),
             seqs: BTreeMap::new(),
             tickets: 0,
         }
     }
 
+    pub(crate) fn strict(content: &str, map: &str) -> Self {
+        Self::on(game(Plugins::stock(), content), map, 1).made_strict()
+    }
+
+    pub(crate) fn made_strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
     /// Runs a tick, and returns the inputs that it had.
     pub(crate) fn tick(&mut self) -> Vec<Input> {
         let inputs = std::mem::take(&mut self.inputs);
+        let copy = (self.is_strict && (!inputs.is_empty() || self.sim.now().is_multiple_of(3))).then(|| {
+            let snapshot = self.sim.snapshot().shuffled(self.sim.now());
+            let mut copy =
+                Sim::split(&self.game, &snapshot, |cell| usize::from(cell.x % 2 + cell.z % 2 * 2)).unwrap();
+            copy.tick(&inputs);
+            copy.hash()
+        });
         let output = self.sim.tick(&inputs);
+        assert!(
+            copy.is_none_or(|hash| hash == self.sim.hash()),
+            "four nodes differ in tick {}",
+            self.sim.now()
+        );
         for notice in &output.notices {
             match notice {
+                Notice::Fault { .. } | Notice::Warning { .. } if self.is_strict => panic!("{notice:?}"),
                 Notice::Relay(relay) => self.inputs.push(Input::Relay(relay.clone())),
                 Notice::Intent(intent) => match &mut self.stalled {
                     Some(waiting) => waiting.push(intent.clone()),
@@ -259,6 +284,68 @@ impl Host {
 
     pub(crate) fn step(&mut self, avatar: EntityId, heading: u16) {
         self.step_in(avatar, 0, heading, 255);
+    }
+
+    /// One tick's step of an honest client.
+    pub(crate) fn maneuver(&mut self, avatar: EntityId, heading: u16, pace: u8, action: Action) {
+        let epoch = self.sim.get::<Movement>(avatar).map_or(0, |it| it.footing().epoch);
+        let seq = self.seqs.entry(avatar).or_default();
+        *seq = seq.wrapping_add(1);
+        let step = Move { seq: *seq, epoch, heading, pace };
+        self.command(avatar, MANEUVER, &Maneuver { step, action: action as u8 });
+    }
+
+    /// Takes the same step for so many ticks.
+    pub(crate) fn go(&mut self, avatar: EntityId, heading: u16, pace: u8, action: Action, ticks: usize) {
+        for _ in 0..ticks {
+            self.maneuver(avatar, heading, pace, action);
+            self.tick();
+        }
+    }
+
+    /// Goes straight for a place as seen from above. Returns whether it got there.
+    pub(crate) fn make_for(&mut self, avatar: EntityId, [x, z]: [f32; 2], ticks: usize) -> bool {
+        (0..ticks).any(|_| {
+            let way = Vec2::new(x, z) - self.position(avatar).xz();
+            self.go(avatar, heading_of(way), 255, Action::None, usize::from(way.length() >= 0.2));
+            way.length() < 0.2
+        })
+    }
+
+    pub(crate) fn mode(&self, avatar: EntityId) -> Option<Mode> {
+        self.sim.get::<Movement>(avatar).unwrap().mode()
+    }
+
+    /// The only one of a kind, once it is there.
+    #[track_caller]
+    pub(crate) fn the(&mut self, kind: &str) -> EntityId {
+        self.until(3, |host| !host.of_kind(kind).is_empty());
+        let [one] = self.of_kind(kind)[..] else { panic!("there are several of {kind}") };
+        one
+    }
+
+    /// Gives a command, and waits for what follows from it. Returns the code of its refusal, if it had one.
+    pub(crate) fn ask(&mut self, avatar: EntityId, name: &str, value: &impl Serialize) -> Option<String> {
+        let before = self.events.len();
+        self.command(avatar, name, value);
+        self.run(16);
+        let kinds = ["refused", "cast_refused"].map(|name| self.game.schema().event(name));
+        let refusal =
+            self.events[before..].iter().find(|it| it.subject == avatar && kinds.contains(&Some(it.kind)));
+        refusal.map(|event| decode::<(String, String, String)>(&event.payload).unwrap().2)
+    }
+
+    /// Leaves, and comes back with what the ledger holds.
+    pub(crate) fn relog(&mut self, avatar: EntityId) -> EntityId {
+        let saved = Some(self.leave(avatar));
+        let held = self
+            .ledger
+            .iter()
+            .filter(|it| it.0.0 == avatar)
+            .map(|((_, asset), &count)| (asset.clone(), count));
+        let holdings = held.collect();
+        self.run(10);
+        self.try_join(|join| (join.saved, join.holdings) = (saved, holdings)).unwrap()
     }
 
     pub(crate) fn cast(&mut self, avatar: EntityId, spell: &str, target: Option<EntityId>) {

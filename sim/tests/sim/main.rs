@@ -1,9 +1,12 @@
 //! The simulation, driven as a host drives it.
 
+mod aiming;
+mod aloft;
 mod buffs;
 mod casting;
 mod content;
 mod determinism;
+mod doors;
 mod faults;
 mod host;
 mod items;
@@ -14,11 +17,14 @@ mod mobs;
 mod movement;
 mod pieces;
 mod plugins;
+mod pursuit;
 mod quests;
+mod recipes;
 mod recording;
 mod regions;
 mod reload;
 mod resets;
+mod rivals;
 mod rounding;
 mod saves;
 mod scripts;

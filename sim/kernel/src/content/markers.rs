@@ -147,6 +147,10 @@ impl Source {
         found
     }
 
+    fn may_be(&self, node: &SceneNode, kind: usize) -> bool {
+        !self.kinds[kind].kind.names_scenery || is_marked(node)
+    }
+
     /// The kind that a node's name starts with, the mark after it, and the rest.
     fn claim<'a>(&self, node: &'a SceneNode) -> Option<(usize, char, &'a str)> {
         let claims = self.kinds.iter().enumerate().filter_map(|(kind, stock)| {
@@ -154,7 +158,11 @@ impl Source {
             let mark = rest.next()?;
             // Godot allows no dot in a name. Scenery may be called `portal_arch` too, but has a mesh and no extras.
             let meant = mark == '.' || (mark == '_' && (!node.solid || !extras(node).is_empty()));
-            (meant && self.is_placeable(kind)).then_some((kind, mark, rest.as_str()))
+            (meant && self.may_be(node, kind) && self.is_placeable(kind)).then_some((
+                kind,
+                mark,
+                rest.as_str(),
+            ))
         });
         claims.min_by_key(|claim| claim.2.len())
     }
@@ -206,7 +214,11 @@ impl Source {
                 reading.fail(0, format!("{word}.{}: {cause}", excerpt(name)));
             }
             let mut cells = Vec::new();
-            for (key, json) in members.iter().flat_map(|&member| extras(&nodes[member])) {
+            for (key, json) in members
+                .iter()
+                .flat_map(|&member| extras(&nodes[member]))
+                .filter(|it| it.0 != MARK || self.has_field(kind, MARK))
+            {
                 let mut fail =
                     |cause| reading.fail(0, format!("{word}.{}.{}: {cause}", excerpt(name), excerpt(&key)));
                 match Column::new(&shape, &key) {
@@ -226,7 +238,8 @@ impl Source {
                 fields.insert("map".into(), Value::Text(map.into()).into());
                 if self.has_field(kind, "points") {
                     fields.insert("points".into(), Value::List(places.collect()).into());
-                } else if ["size", "angle"].iter().all(|field| self.has_field(kind, field))
+                } else if is_marked(&nodes[members[0]])
+                    && ["size", "angle"].iter().all(|field| self.has_field(kind, field))
                     && !["size", "radius"].iter().any(|&field| fields.contains_key(field))
                 {
                     let (at, size, degrees) = upright_box(&nodes[members[0]]);
@@ -252,9 +265,10 @@ impl Source {
         if extras(node).is_empty() || name.parse::<u32>().is_ok() || self.claim(node).is_some() {
             return;
         }
-        let placeable = (0..self.kinds.len()).filter(|&kind| self.is_placeable(kind));
+        let placeable =
+            (0..self.kinds.len()).filter(|&kind| self.is_placeable(kind) && self.may_be(node, kind));
         let hint = suggestion(word, placeable.map(|kind| self.kinds[kind].kind.name));
-        if !hint.is_empty() || self.kind(word).is_some() {
+        if !hint.is_empty() || self.kind(word).is_some_and(|kind| self.may_be(node, kind)) {
             reading.fail(
                 0,
                 format!("the node `{}`: `{word}` is no kind that has a place{hint}", excerpt(&node.name)),
@@ -262,6 +276,13 @@ impl Source {
             reading.lose(name);
         }
     }
+}
+
+/// The extra that says that a node is meant as a marker.
+const MARK: &str = "marker";
+
+fn is_marked(node: &SceneNode) -> bool {
+    extras(node).iter().any(|(key, value)| key == MARK && *value != false && *value != 0)
 }
 
 fn extras(node: &SceneNode) -> Vec<(String, Json)> {

@@ -62,6 +62,8 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const KIND: &'static str;
     /// The fields that clients may know. With none, they do not learn that the resource exists.
     const PUBLIC: &'static [&'static str] = &[];
+    /// Scenery may well be named as this kind is, so a glTF node is taken for one only if it has the extra `marker`.
+    const NAMES_SCENERY: bool = false;
 
     /// Reports values that are out of range, and references to what does not exist.
     fn check(&self, _check: &mut Check<'_>) {}

@@ -29,7 +29,8 @@ impl Schemas {
             page += &format!("\n## {}\n", kind.name);
             page += &writer.section(schema, kind.public);
             if Shape::new(&definitions, schema).is_placeable() {
-                page += &format!("\nA glTF node named `{}.NAME` makes one too.\n", kind.name);
+                let mark = if kind.names_scenery { ", with the extra `marker`," } else { "" };
+                page += &format!("\nA glTF node named `{}.NAME`{mark} makes one too.\n", kind.name);
             }
         }
         page += "\n## Parts of resources\n";

@@ -32,7 +32,7 @@ impl Breath {
 
 /// It is of no school, so nothing resists it.
 fn hurt(turn: &mut Turn<'_>, health: &Health, share: f32, cause: Cause) {
-    let points = (f64::from(health.max()) * f64::from(share)).ceil() as u32;
+    let points = (f64::from(health.max()) * f64::from(share)).round() as u32;
     turn.send(turn.id(), &Damage { cause, ..Damage::new(turn.id(), Key::new(""), points) });
 }
 

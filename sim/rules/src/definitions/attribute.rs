@@ -22,6 +22,7 @@ pub(crate) struct AttributeDef {
 
 impl Definition for AttributeDef {
     const KIND: &'static str = "attribute";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "gives"];
 
     fn check(&self, check: &mut Check<'_>) {

@@ -46,6 +46,7 @@ fn one() -> f32 {
 
 impl Definition for DeviceDef {
     const KIND: &'static str = "device";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "icon", "key"];
 
     fn check(&self, check: &mut Check<'_>) {

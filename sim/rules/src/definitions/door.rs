@@ -57,6 +57,7 @@ pub(crate) struct DoorDef {
 
 impl Definition for DoorDef {
     const KIND: &'static str = "door";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] =
         &["name", "map", "at", "size", "angle", "bridge", "locked", "key"];
 

@@ -43,6 +43,7 @@ fn one() -> f32 {
 
 impl Definition for HazardDef {
     const KIND: &'static str = "hazard";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "colour", "area", "warning", "duration"];
 
     fn check(&self, check: &mut Check<'_>) {

@@ -28,6 +28,7 @@ pub(crate) fn put_in(phase: Option<Key<PhaseDef>>, identity: Identity) -> Identi
 
 impl Definition for PhaseDef {
     const KIND: &'static str = "phase";
+    const NAMES_SCENERY: bool = true;
 
     fn check(&self, check: &mut Check<'_>) {
         let (content, own) = (check.content(), Key::new(check.name()));

@@ -37,6 +37,7 @@ pub(crate) struct PoolDef {
 
 impl Definition for PoolDef {
     const KIND: &'static str = "pool";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "colour", "max"];
 
     fn check(&self, check: &mut Check<'_>) {

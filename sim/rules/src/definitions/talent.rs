@@ -76,6 +76,7 @@ impl TalentDef {
 
 impl Definition for TalentDef {
     const KIND: &'static str = "talent";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] =
         &["name", "description", "icon", "class", "level", "ranks", "requires", "spells"];
 

@@ -53,6 +53,7 @@ fn one() -> f32 {
 
 impl Definition for ZoneDef {
     const KIND: &'static str = "zone";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "safe", "pvp"];
 
     fn check(&self, check: &mut Check<'_>) {

@@ -52,6 +52,7 @@ fn two() -> f32 {
 
 impl Definition for LiftDef {
     const KIND: &'static str = "lift";
+    const NAMES_SCENERY: bool = true;
     const PUBLIC: &'static [&'static str] = &["name", "icon", "map", "points", "size", "angle"];
 
     fn check(&self, check: &mut Check<'_>) {

@@ -32,6 +32,7 @@ struct LinkDef {
 
 impl Definition for LinkDef {
     const KIND: &'static str = "link";
+    const NAMES_SCENERY: bool = true;
 
     fn check(&self, check: &mut Check<'_>) {
         check.refers("map", self.map);

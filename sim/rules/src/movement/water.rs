@@ -27,6 +27,7 @@ struct WaterDef {
 
 impl Definition for WaterDef {
     const KIND: &'static str = "water";
+    const NAMES_SCENERY: bool = true;
 
     fn check(&self, check: &mut Check<'_>) {
         check.refers("map", self.map);

@@ -109,6 +109,7 @@ fn check_conditions(check: &mut Check<'_>, prefix: &str, [when, unless]: [&Optio
 
 impl Definition for DialogueDef {
     const KIND: &'static str = "dialogue";
+    const NAMES_SCENERY: bool = true;
 
     fn check(&self, check: &mut Check<'_>) {
         match self.mob {

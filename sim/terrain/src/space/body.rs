@@ -26,10 +26,17 @@ const FLOOR: f32 = 0.64;
 /// Metres under the map at which a body has left it.
 pub(super) const ABYSS: f32 = 3.0;
 
+/// A triangle, with what rules it out cheaply. A detailed level has thousands within reach.
+struct Face {
+    corners: [Vec3; 3],
+    normal: Vec3,
+    min: Vec3,
+    max: Vec3,
+}
+
 /// All that a body can touch during one step.
 pub(super) struct Solids<'a> {
-    /// Each with its normal.
-    triangles: Vec<([Vec3; 3], Vec3)>,
+    triangles: Vec<Face>,
     changes: Changes<'a>,
     /// Where the feet must stay.
     bounds: [Vec3; 2],
@@ -54,12 +61,17 @@ impl<'a, S: Fn(u16) -> Option<bool>> Space<'a, S> {
         let reach = 1.6 * reach + OVERLAP.1;
         let (min, max) = (feet - reach, feet + reach);
         let [low, high] = [min - Vec3::new(RADIUS, 0.0, RADIUS), max + Vec3::new(RADIUS, HEIGHT, RADIUS)];
-        let mut triangles = Vec::new();
+        let (mut triangles, far) = (Vec::new(), RADIUS + reach * 1.74);
         self.terrain.bulk.each_in(low, high, &mut |corners @ [a, b, c]| {
-            let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
-            let is_near =
-                |height: &f32| (feet + Vec3::Y * height - a).dot(normal).abs() <= RADIUS + reach * 1.74;
-            triangles.extend(CENTRES.iter().any(is_near).then_some((corners, normal)));
+            let (min, max) = (a.min(b).min(c), a.max(b).max(c));
+            let nearest = |height: f32| {
+                (feet + Vec3::Y * height).clamp(min, max).distance_squared(feet + Vec3::Y * height)
+            };
+            if CENTRES.iter().any(|&height| nearest(height) <= far * far)
+                && let Some(normal) = (b - a).cross(c - a).try_normalize()
+            {
+                triangles.push(Face { corners, normal, min, max });
+            }
         });
         let [floor, roof] = self.fixtures.bounds;
         Solids {
@@ -81,22 +93,28 @@ impl Solids<'_> {
     fn deepest(&self, feet: Vec3) -> Vec3 {
         // Ties go by the bits, since a terrain in pieces gives its triangles in another order.
         let rank = |push: Vec3| (push.length_squared().to_bits(), push.to_array().map(f32::to_bits));
-        let mut deepest = Vec3::ZERO;
+        let (mut deepest, mut within) = (Vec3::ZERO, RADIUS);
         for centre in CENTRES.map(|height| feet + Vec3::Y * height) {
-            let near = self
-                .triangles
-                .iter()
-                .filter(|(corners, normal)| (centre - corners[0]).dot(*normal).abs() < RADIUS);
-            let on_triangles =
-                near.map(|&([a, b, c], _)| Triangle::new(a, b, c).project_local_point(centre, true).point);
-            let on_doors = self.changes.doors.iter().map(|door| door.nearest(centre));
-            for point in on_triangles.filter(|&point| self.is_there(point)).chain(on_doors) {
+            let mut touch = |point: Vec3, within: &mut f32| {
                 let distance = centre.distance(point);
                 if (1e-3..RADIUS).contains(&distance) {
                     let push = (centre - point) * (RADIUS / distance - 1.0);
                     deepest = std::cmp::max_by_key(deepest, push, |&push| rank(push));
+                    // What is further off cannot be deeper. The margin keeps rounding from deciding a tie.
+                    *within = within.min(distance + 0.01);
+                }
+            };
+            for &Face { corners: [a, b, c], normal, min, max } in &self.triangles {
+                if centre.clamp(min, max).distance_squared(centre) < within * within
+                    && (centre - a).dot(normal).abs() < within
+                {
+                    let point = Triangle::new(a, b, c).project_local_point(centre, true).point;
+                    if self.is_there(point) {
+                        touch(point, &mut within);
+                    }
                 }
             }
+            self.changes.doors.iter().for_each(|door| touch(door.nearest(centre), &mut within));
         }
         deepest
     }
@@ -105,7 +123,10 @@ impl Solids<'_> {
     pub(super) fn crosses(&self, from: Vec3, to: Vec3) -> bool {
         let line = to - from;
         CENTRES.iter().map(|&height| from + Vec3::Y * height).any(|centre| {
-            let mut hits = self.triangles.iter().filter_map(|(corners, _)| sight::hit(centre, line, corners));
+            let (low, high) = (centre.min(centre + line) - 0.01, centre.max(centre + line) + 0.01);
+            let near =
+                self.triangles.iter().filter(|face| (face.min.cmple(high) & face.max.cmpge(low)).all());
+            let mut hits = near.filter_map(|face| sight::hit(centre, line, &face.corners));
             hits.any(|share| self.is_there(centre + line * share))
                 || self.changes.doors.iter().any(|door| door.entry(centre, centre + line).is_some())
         })

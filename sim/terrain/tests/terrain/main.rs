@@ -13,6 +13,7 @@ mod paths;
 mod pieces;
 mod placement;
 mod real_maps;
+mod roaming;
 mod scene;
 mod sight;
 mod stock_maps;

@@ -173,3 +173,34 @@ fn a_mesh_that_cannot_be_read_does_not_make_references_to_its_markers_wrong() {
     assets.insert("maps/cave.gltf", "{");
     assert_problems(assets, &["maps/cave.gltf: its JSON is broken"]);
 }
+
+#[test]
+fn a_door_water_and_a_lift_come_from_marked_nodes_and_scenery_of_those_names_stays_scenery() {
+    let quarter = [0.0, std::f32::consts::FRAC_1_SQRT_2, 0.0, std::f32::consts::FRAC_1_SQRT_2];
+    let nodes = json!([
+        { "name": "door.gate", "mesh": 0, "translation": [1, 2, 3], "scale": [2, 2, 0.25], "rotation": quarter, "extras": { "marker": 1, "returns": 5 } },
+        { "name": "water_pond", "translation": [9, 0, 9], "scale": [3, 1, 4], "extras": { "marker": true } },
+        { "name": "lift.cage", "children": [3, 4], "extras": { "marker": "yes", "size": "3;3" } },
+        { "name": "stop.1", "translation": [-5, 0, 0] },
+        { "name": "stop.2", "translation": [-5, 6, 0] },
+        { "name": "door.001", "mesh": 0, "translation": [0, 7, 0] },
+        { "name": "door.hinge", "extras": { "angle": 90 } },
+        { "name": "pool.light", "extras": { "watts": 60 } },
+        { "name": "zone.hall", "extras": { "marker": 0 } },
+    ]);
+    let content = "[realm.default]\nstarting_map = 'cave'\navatar = 'hero'\n[faction.people]\n\
+                   [avatar.hero]\nfaction = 'people'\nhealth = 1\nspeed = 1\nrespawn = 1";
+    let mut assets = level(nodes, "");
+    assets.insert("content/base.toml", content);
+    let loaded = throng_sim::Game::load(throng_sim::Plugins::stock(), assets)
+        .unwrap_or_else(|error| panic!("{error}"));
+    assert_shows(
+        &loaded,
+        "door.gate",
+        "map = 'cave'\nat = [1, 0, 3]\nsize = [4, 4, 0.5]\nangle = 90\nreturns = 5",
+    );
+    assert_shows(&loaded, "water.pond", "map = 'cave'\nat = [9, -1, 9]\nsize = [6, 2, 8]\nangle = 0");
+    assert_shows(&loaded, "lift.cage", "map = 'cave'\npoints = [[-5, 0, 0], [-5, 6, 0]]\nsize = [3, 3]");
+    let (terrain, placed) = loaded.layout("cave").unwrap();
+    assert_eq!((terrain.bounds()[1].y, placed.join(" ")), (7.0, "door.gate lift.cage water.pond".into()));
+}
