@@ -12,6 +12,9 @@ pub const STEPS_A_METRE: f32 = 64.0;
 const CLIMB_BITS: u32 = 12;
 /// A coarse form has these bits of a fall's climb, without so many low ones.
 const COARSE_CLIMB: (u32, u32) = (7, 3);
+/// And its height over or under the basis, in these bits before the form's shift. Jumpers are left out of the basis,
+/// or everyone on a level square would need bits for a height.
+const OVERHANG_BITS: u32 = 8;
 const HEADING_BITS: u32 = 12;
 const FACING_BITS: u32 = 8;
 const COARSE_FACING_BITS: u32 = 5;
@@ -150,6 +153,7 @@ impl Lattice {
             }
             if velocity.is_falling() {
                 velocity.climb = (reader.signed(COARSE_CLIMB.0)? << COARSE_CLIMB.1) as i16;
+                steps.y = steps.y.saturating_add_signed(reader.signed(OVERHANG_BITS - shifts.y)? << shifts.y);
             }
         }
         Ok(Motion {
@@ -228,12 +232,17 @@ impl Coarse {
         } else {
             (velocity.heading, word.then(false, 1))
         };
-        let climb = (velocity.climb + (1 << COARSE_CLIMB.1 >> 1)) >> COARSE_CLIMB.1;
-        let how = match velocity.is_falling() {
-            true if climb.unsigned_abs() >= 1 << (COARSE_CLIMB.0 - 1) => return None,
-            true => how.then(climb as u16, COARSE_CLIMB.0),
-            false => how,
-        };
+        let (mut steps, mut how) = (steps, how);
+        if velocity.is_falling() {
+            let climb = (i32::from(velocity.climb) + (1 << COARSE_CLIMB.1 >> 1)) >> COARSE_CLIMB.1;
+            let height = steps.y;
+            steps.y = height.clamp(basis.corner.y, basis.corner.y + basis.span.y);
+            let read = if basis.span.y == 0 { steps.y } else { rounded(steps.y, shifts.y) << shifts.y };
+            let overhang = (height as i32 - read as i32 + (1 << shifts.y >> 1)) >> shifts.y;
+            for (value, bits) in [(climb, COARSE_CLIMB.0), (overhang, OVERHANG_BITS - shifts.y)] {
+                how = (value.unsigned_abs() < 1 << (bits - 1)).then(|| how.then(value as u16, bits))?;
+            }
+        }
         (bits.element_sum() + self.heading_bits + how.bits() <= WORD).then(|| {
             let place =
                 (0..3).fold(word, |word, axis| word.then(rounded(steps[axis], shifts[axis]), bits[axis]));

@@ -24,6 +24,11 @@ const LONGEST: u32 = 60;
 const OLDEST: (u32, u32) = (96, 120);
 /// Metres from which two guesses have nothing in common.
 const FAR_APART: f32 = 8.0;
+/// A client ends a fall at the ground by itself, so such a guess is only this many metres off. That halves what
+/// jumps cost a crowd. It is not 0, since the fall may have ended on a deck or in water.
+const LANDED: f32 = 0.12;
+/// The share of an error in a jumper's height that counts. Where bytes are short, a far hop is then passed over.
+const HOP: f32 = 0.45;
 /// Facing the opposite way counts as being this many metres off.
 const ABOUT_FACE: f32 = 0.5;
 
@@ -71,10 +76,12 @@ impl Guess {
     }
 
     #[inline]
-    fn squared_error(&self, pose: Pose, step: Vec3, lookahead: f32) -> f32 {
-        let off = self.position - pose.position;
+    fn squared_error(&self, pose: Pose, step: Vec3, lookahead: f32, weight: Vec3) -> f32 {
+        let off = (self.position - pose.position) * weight;
         let askew = f32::from(self.facing.wrapping_sub(pose.facing) as i16) * (ABOUT_FACE / 32_768.0);
-        off.length_squared().max((off + (self.step - step) * lookahead).length_squared()).max(askew * askew)
+        off.length_squared()
+            .max((off + (self.step - step) * weight * lookahead).length_squared())
+            .max(askew * askew)
     }
 }
 
@@ -113,6 +120,11 @@ impl Guesses {
         self.settled = if settles { now } else { self.settled };
         let ticks = now - std::mem::replace(&mut self.tick, now);
         self.list.iter_mut().for_each(|guess| guess.advance(ticks));
+        for guess in self.list.iter_mut().filter(|it| it.gravity > 0.0 && !velocity.is_falling()) {
+            if guess.position.y < pose.position.y - LANDED {
+                (guess.position.y, guess.step.y, guess.gravity) = (pose.position.y - LANDED, 0.0, 0.0);
+            }
+        }
         let step = if velocity.is_still() { Vec3::ZERO } else { velocity.step() };
         let newest = self.list.last_mut().expect("the newest never goes");
         let holds = !settles
@@ -120,7 +132,7 @@ impl Guesses {
             && (newest.gravity > 0.0) == velocity.is_falling()
             && (newest.step == Vec3::ZERO) == velocity.is_still()
             && (velocity.is_still() || now - self.began < LONGEST)
-            && newest.squared_error(pose, step, SAME.1)
+            && newest.squared_error(pose, step, SAME.1, Vec3::ONE)
                 < if newest.turn == 0 { SAME.0 * SAME.0 } else { SAME_CURVE * SAME_CURVE };
         newest.until = now - u32::from(!holds);
         if self.list.len() > 1 && now - self.list[0].until > OLDEST.1 {
@@ -131,7 +143,8 @@ impl Guesses {
             self.make_room();
             self.list.push(Guess::new(pose, velocity, step, gravity, now));
         }
-        let mut errors = Errors::default();
+        let (mut errors, weight) =
+            (Errors::default(), Vec3::ONE.with_y(if velocity.is_falling() { HOP } else { 1.0 }));
         for (lane, guess) in self.list[..self.list.len() - 1].iter().enumerate() {
             let ended = (now - guess.until).min(OLDEST.1);
             let drift = match ended {
@@ -140,7 +153,11 @@ impl Guesses {
                 _ if guess.step == Vec3::ZERO => 0,
                 _ => TOLERANCES.0 + (ended / 2) as u8,
             };
-            errors.set(lane, code(guess.squared_error(pose, step, LOOKAHEAD)).max(drift), now - ended);
+            errors.set(
+                lane,
+                code(guess.squared_error(pose, step, LOOKAHEAD, weight)).max(drift),
+                now - ended,
+            );
         }
         errors
     }
@@ -159,6 +176,7 @@ impl Guesses {
                     Pose { position: newer.position, facing: older.facing },
                     newer.step,
                     SAME.1,
+                    Vec3::ONE,
                 );
                 apart.min(FAR_APART * FAR_APART).sqrt() * (newer.until - older.until) as f32
                     / (1 + list[list.len() - 1].until - newer.until) as f32

@@ -313,7 +313,9 @@ impl Movers {
             // A window allows for three metres more than the outer radius.
             let position = mover.pose.position.move_towards(position, 2.0);
             let steps = self.lattice.steps(position);
-            (least, most) = (least.min(steps), most.max(steps));
+            let [low, high] =
+                if velocity.is_falling() { [steps.with_y(u32::MAX), steps.with_y(0)] } else { [steps; 2] };
+            (least, most) = (least.min(low), most.max(high));
             coarse.push((mover.handle, position.xz(), steps, mover.pose.facing, velocity));
         }
         let span = most.saturating_sub(least).min(UVec3::new(self.window, u32::MAX, self.window));

@@ -42,6 +42,19 @@ impl Told {
     pub(crate) fn guess(&self, tick: u32) -> Pose {
         self.motion.guess(tick.wrapping_sub(self.tick) as i32)
     }
+
+    /// How a fall goes on, if by this tick it has met ground that is under that height.
+    fn landed(&self, terrain: Option<&Terrain>, tick: u32, height: f32) -> Option<Self> {
+        let terrain = terrain.filter(|_| self.motion.velocity.is_falling())?;
+        let (mut pose, next) = (self.guess(tick), self.guess(tick.wrapping_add(1)).position);
+        let floor = terrain
+            .cast(next.with_y(height + MISS.1), next)
+            .filter(|_| next.y < pose.position.y.min(height))?;
+        pose.position.y = floor.y;
+        let mut motion = self.motion;
+        (motion.pose, motion.age, motion.velocity.turn, motion.velocity.climb) = (pose, 0, 0, 0);
+        Some(Self { motion, tick, ..*self })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +77,8 @@ pub(crate) struct Follower {
     ground: Option<Ground>,
     /// It has been told of ground, and is not drawn on it yet.
     is_landing: bool,
+    /// The tick of a falling motion that has met the ground. `told` then has how it goes on.
+    landed: Option<u32>,
 }
 
 fn pull(distance: f32) -> f32 {
@@ -118,24 +133,37 @@ impl Follower {
         }
     }
 
-    fn new(told: &Told, terrain: Option<&Terrain>, tick: u32) -> Self {
+    fn new(heard: &Told, terrain: Option<&Terrain>, tick: u32) -> Self {
+        let landed = heard.landed(terrain, tick, heard.motion.pose.position.y);
+        let (told, landed) = (&landed.unwrap_or(*heard), landed.map(|_| heard.tick));
         let mut pose = told.guess(tick);
         let ground = terrain.filter(|_| !told.motion.velocity.is_falling()).and_then(|terrain| {
             let told = ground_at(terrain, told.motion.pose.position, told.motion.rounding)?;
             Some(Ground { here: goal(terrain, told, pose.position), told, astray: false })
         });
         pose.position = ground.map_or(pose.position, |ground| ground.here.position);
-        let mut this =
-            Self { tick: tick.wrapping_sub(1), from: pose, to: pose, told: *told, ground, is_landing: false };
-        this.step(told, terrain);
+        let mut this = Self {
+            tick: tick.wrapping_sub(1),
+            from: pose,
+            to: pose,
+            told: *told,
+            ground,
+            is_landing: false,
+            landed,
+        };
+        this.step(heard, terrain);
         this
     }
 
-    fn step(&mut self, told: &Told, terrain: Option<&Terrain>) {
+    fn step(&mut self, heard: &Told, terrain: Option<&Terrain>) {
         (self.tick, self.from) = (self.tick.wrapping_add(1), self.to);
+        let known = (self.landed == Some(heard.tick)).then_some(self.told);
+        let landed = known.or_else(|| heard.landed(terrain, self.tick, self.from.position.y));
+        let told = &landed.unwrap_or(*heard);
+        self.landed = landed.map(|_| heard.tick);
         let (before, is_falling) =
             (std::mem::replace(&mut self.told, *told), told.motion.velocity.is_falling());
-        if before.tick != told.tick || self.is_landing {
+        if before.tick != told.tick || before.motion.velocity.is_falling() || self.is_landing {
             let (place, rounding) = (told.motion.pose.position, told.motion.rounding);
             let terrain = terrain.filter(|_| !is_falling);
             self.ground = terrain.and_then(|terrain| self.find_ground(terrain));
@@ -151,13 +179,6 @@ impl Follower {
             let is_there = !(CLOSE..=FAR).contains(&off.length());
             let pulled = self.from.position + stride + off.clamp_length_max(pull(off.length()));
             self.to.position = if is_there { next.position } else { pulled };
-            // A guess falls on until news of its landing comes.
-            if let Some(terrain) = terrain.filter(|_| is_falling) {
-                let Vec3 { y: height, .. } = self.from.position;
-                let floor = terrain.cast(self.to.position.with_y(height + MISS.1), self.to.position);
-                self.to.position.y =
-                    floor.filter(|_| stride.y < 0.0).map_or(self.to.position.y, |floor| floor.y);
-            }
             return;
         };
         let (stride, off) = (stride.xz(), off.xz());

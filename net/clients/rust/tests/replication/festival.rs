@@ -16,6 +16,8 @@ pub(crate) struct Crowd {
     pub(crate) movers: Vec<(EntityId, Festival)>,
     /// They strike the first client in every tick.
     attackers: Vec<EntityId>,
+    /// A tenth are in a jump of 1.1 m at any time.
+    jumps: bool,
 }
 
 impl Crowd {
@@ -28,7 +30,7 @@ impl Crowd {
         let movers =
             Vec::from_iter(places.into_iter().map(|at| (stage.spawn(at), Festival::new(stage.rng.u16(..)))));
         movers[..clients].iter().for_each(|mover| _ = stage.watch(mover.0));
-        let mut crowd = Self { stage, movers, attackers: Vec::new() };
+        let mut crowd = Self { stage, movers, attackers: Vec::new(), jumps: false };
         (0..count / 40 + 150).for_each(|_| crowd.tick());
         crowd
     }
@@ -41,7 +43,13 @@ impl Crowd {
             let (heading, pace) = festival.step(stage.position(*id).xz(), 30.0, &mut stage.rng);
             let step = direction_of(heading) * f32::from(pace) / 255.0 / 6.0;
             stage.things.get_mut(id).unwrap().pose.facing = heading;
-            stage.put(*id, stage.position(*id) + step.extend(0.0).xzy());
+            let airborne = ((37 * index as u64 + stage.mirror.tick()) % 190) as f32;
+            let height = if self.jumps {
+                (0.221 * airborne - airborne * (airborne + 1.0) / 90.0).max(0.0)
+            } else {
+                0.0
+            };
+            stage.put(*id, (stage.position(*id).xz() + step).extend(height).xzy());
             if (index as u64 + stage.mirror.tick()).is_multiple_of(10) {
                 let health = stage.rng.u32(100..200);
                 stage.set(*id, HEALTH, Some(encode(&health)));
@@ -88,6 +96,24 @@ fn in_5000_each_band_is_drawn_within_20_cm_and_3_percent_and_with_loss_half_as_m
             "{loss}: {errors:?}"
         );
     }
+    crowd.stop_and_converge();
+}
+
+#[test]
+fn jumpers_are_drawn_nearly_as_well_and_land_on_the_ground() {
+    let mut crowd = Crowd::new(5000, 6);
+    crowd.stage.clients[0].replica.set_terrain(crate::ground::bake("../../../assets/maps/plaza.obj"));
+    crowd.jumps = true;
+    (0..150).for_each(|_| crowd.tick());
+    let errors = crowd.errors(150);
+    // Beyond 20 m most hops are passed over, and that alone is a p95 of 0.8 m.
+    assert!(errors.iter().zip([0.2, 0.35, 0.5, 1.0, 1.5]).all(|(&p95, most)| p95 <= most), "{errors:?}");
+    let heights = Vec::from_iter(crowd.movers.iter().map(|mover| crowd.stage.drawn(0, mover.0).y));
+    assert!(
+        heights.iter().all(|&height| height > -0.05) && heights.iter().filter(|&&it| it > 0.5).count() > 100
+    );
+    crowd.jumps = false;
+    crowd.tick();
     crowd.stop_and_converge();
 }
 

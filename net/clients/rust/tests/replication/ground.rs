@@ -17,7 +17,7 @@ enum Walker {
     Blunders(Festival),
 }
 
-fn bake(path: &str) -> Arc<Terrain> {
+pub(crate) fn bake(path: &str) -> Arc<Terrain> {
     let mesh =
         Mesh::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path), &ImportOptions::default()).unwrap();
     Arc::new(Terrain::bake(&mesh, &BakeOptions::default()).unwrap())
