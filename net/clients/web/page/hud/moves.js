@@ -64,7 +64,7 @@ export function moves(game) {
   }, 50);
 
   const [breath, held] = [new Meter('breath'), span(game)];
-  byId('cast').prepend(breath.element);
+  byId('cast').before(el('div', { id: 'breath' }, breath.element));
   game.every(() => {
     const until = game.me?.dead ? undefined : client.own('breath.until');
     breath.set(until === undefined ? null : held(until), game.until(until ?? 0) > 0 ? 'Breath' : 'Drowning');

@@ -44,10 +44,10 @@ test('a rogue swims to the hermit for his key, opens the gate and meets the gole
     assert.equal(await ada.read(() => globalThis.throng.me.mode), 'swimming');
     assert.ok(Math.abs((await ada.place()).x - 11) < 0.5);
     await keyboard.down('x');
-    await ada.sees('#cast', 'Breath');
+    await ada.sees('#breath', 'Breath');
     await keyboard.up('x');
     await keyboard.down('Space');
-    await ada.page.locator('#cast .breath').waitFor({ state: 'hidden' });
+    await ada.page.locator('#breath .meter').waitFor({ state: 'hidden' });
     await keyboard.up('Space');
   });
 
