@@ -22,6 +22,8 @@ test('a player sees the channels, and switches to another', async (t) => {
   await cyrus.sees('#channel', 'Channel 2');
   await ada.press('Channel 1');
   await ada.sees('#channels', /Channel 1.*2 \/ 2.*Channel 2.*1 \/ 2/);
+  // The realm refuses a switch within 5 s of entering, and an idle machine gets here sooner.
+  await ada.until(() => globalThis.throng.client.stats.packets > 5.5 * globalThis.throng.tickHz);
   await ada.press('Switch', '#channels');
   await ada.sees('#channel', 'Channel 2');
   await cyrus.until(() => globalThis.throng.figures().some((figure) => figure.name === 'Ada'));
