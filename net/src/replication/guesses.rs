@@ -32,21 +32,27 @@ const HOP: f32 = 0.45;
 /// Facing the opposite way counts as being this many metres off.
 const ABOUT_FACE: f32 = 0.5;
 
+/// In place of a guess's turn, since judging waits for memory and a larger guess would slow it.
+const FALLS: i16 = i16::MIN;
+
+fn turn_of(velocity: Velocity) -> i16 {
+    if velocity.is_falling() { FALLS } else { velocity.headings_a_tick() }
+}
+
 #[derive(Clone, Copy)]
 struct Guess {
     position: Vec3,
     step: Vec3,
     rotation: Vec2,
     facing: u16,
+    /// Headings a tick, or [`FALLS`].
     turn: i16,
-    /// Metres a tick squared, or 0 unless it falls.
-    gravity: f32,
     /// The last tick whose update gives it.
     until: u32,
 }
 
 impl Guess {
-    fn new(pose: Pose, velocity: Velocity, step: Vec3, gravity: f32, until: u32) -> Self {
+    fn new(pose: Pose, velocity: Velocity, step: Vec3, until: u32) -> Self {
         let turn = velocity.headings_a_tick();
         // A turn is at most 7 degrees, for which these series are exact to a float's last bit or two.
         let (angle, squared) = (radians(turn.into()), radians(turn.into()).powi(2));
@@ -54,17 +60,22 @@ impl Guess {
             1.0 - squared * (0.5 - squared / 24.0),
             angle * (1.0 - squared * (1.0 / 6.0 - squared / 120.0)),
         );
-        let gravity = if velocity.is_falling() { gravity } else { 0.0 };
-        Self { position: pose.position, step, rotation, facing: pose.facing, turn, gravity, until }
+        Self { position: pose.position, step, rotation, facing: pose.facing, turn: turn_of(velocity), until }
     }
 
     #[inline]
-    fn advance(&mut self, ticks: u32) {
+    fn advance(&mut self, ticks: u32, gravity: f32, ground: Option<f32>) {
         if self.turn == 0 {
+            self.position += self.step * ticks as f32;
+            return;
+        }
+        if self.turn == FALLS {
             let ticks = ticks as f32;
-            self.position += self.step * ticks;
-            self.position.y -= self.gravity * ticks * (ticks + 1.0) / 2.0;
-            self.step.y -= self.gravity * ticks;
+            self.position += self.step * ticks - Vec3::Y * (gravity * ticks * (ticks + 1.0) / 2.0);
+            self.step.y -= gravity * ticks;
+            if let Some(ground) = ground.filter(|&ground| self.position.y < ground - LANDED) {
+                (self.position.y, self.step.y, self.turn) = (ground - LANDED, 0.0, 0);
+            }
             return;
         }
         for _ in 0..ticks {
@@ -98,9 +109,9 @@ pub(super) struct Guesses {
 
 impl Guesses {
     /// Of an entity of which every client has this pose and velocity, as of `tick`.
-    pub(super) fn new(pose: Pose, velocity: Velocity, gravity: f32, tick: u32) -> Self {
+    pub(super) fn new(pose: Pose, velocity: Velocity, tick: u32) -> Self {
         Self {
-            list: [Guess::new(pose, velocity, velocity.step(), gravity, tick)].into_iter().collect(),
+            list: [Guess::new(pose, velocity, velocity.step(), tick)].into_iter().collect(),
             tick,
             began: tick,
             settled: 0,
@@ -119,21 +130,16 @@ impl Guesses {
     ) -> Errors {
         self.settled = if settles { now } else { self.settled };
         let ticks = now - std::mem::replace(&mut self.tick, now);
-        self.list.iter_mut().for_each(|guess| guess.advance(ticks));
-        for guess in self.list.iter_mut().filter(|it| it.gravity > 0.0 && !velocity.is_falling()) {
-            if guess.position.y < pose.position.y - LANDED {
-                (guess.position.y, guess.step.y, guess.gravity) = (pose.position.y - LANDED, 0.0, 0.0);
-            }
-        }
+        let ground = (!velocity.is_falling()).then_some(pose.position.y);
+        self.list.iter_mut().for_each(|guess| guess.advance(ticks, gravity, ground));
         let step = if velocity.is_still() { Vec3::ZERO } else { velocity.step() };
         let newest = self.list.last_mut().expect("the newest never goes");
         let holds = !settles
-            && newest.turn == velocity.headings_a_tick()
-            && (newest.gravity > 0.0) == velocity.is_falling()
+            && newest.turn == turn_of(velocity)
             && (newest.step == Vec3::ZERO) == velocity.is_still()
             && (velocity.is_still() || now - self.began < LONGEST)
             && newest.squared_error(pose, step, SAME.1, Vec3::ONE)
-                < if newest.turn == 0 { SAME.0 * SAME.0 } else { SAME_CURVE * SAME_CURVE };
+                < if matches!(newest.turn, 0 | FALLS) { SAME.0 * SAME.0 } else { SAME_CURVE * SAME_CURVE };
         newest.until = now - u32::from(!holds);
         if self.list.len() > 1 && now - self.list[0].until > OLDEST.1 {
             self.list.remove(0);
@@ -141,7 +147,7 @@ impl Guesses {
         if !holds {
             self.began = now;
             self.make_room();
-            self.list.push(Guess::new(pose, velocity, step, gravity, now));
+            self.list.push(Guess::new(pose, velocity, step, now));
         }
         let (mut errors, weight) =
             (Errors::default(), Vec3::ONE.with_y(if velocity.is_falling() { HOP } else { 1.0 }));

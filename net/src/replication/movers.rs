@@ -152,7 +152,7 @@ impl Movers {
         if body.mover == NO_MOVER {
             body.mover = self.movers.len() as u32;
             self.active[handle as usize / 64] |= bit(handle);
-            let guesses = Some(Guesses::new(before, Velocity::default(), 0.0, now - 1));
+            let guesses = Some(Guesses::new(before, Velocity::default(), now - 1));
             self.movers.push(Mover { handle, pose: before, guesses });
         }
     }
@@ -237,9 +237,7 @@ impl Movers {
         let Body { pose, gait, mover } = self.bodies[handle as usize];
         if let Some(mover) = self.movers.get_mut(mover as usize) {
             let tick = if gait.velocity.is_still() { now } else { gait.stepped };
-            mover
-                .guesses
-                .get_or_insert_with(|| Guesses::new(pose, gait.velocity, self.lattice.gravity, tick));
+            mover.guesses.get_or_insert_with(|| Guesses::new(pose, gait.velocity, tick));
         }
     }
 

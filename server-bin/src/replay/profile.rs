@@ -26,8 +26,10 @@ pub(super) fn add_to(report: &mut Value, profile: &Profile, game: &Game) {
 pub(super) fn print(profile: &Profile, game: &Game, out: &mut impl Write) -> io::Result<()> {
     let rules = profile.by_rule(game);
     let width = rules.iter().map(|rule| rule.0.chars().count()).fold("(the kernel)".len(), usize::max);
+    // On several threads, the rules together take longer than the ticks do.
+    let of_rules: Duration = rules.iter().map(|rule| rule.1.time).sum();
     let times = |time: Duration| {
-        let share = 100.0 * time.div_duration_f64(profile.elapsed.max(Duration::from_nanos(1)));
+        let share = 100.0 * time.div_duration_f64(profile.elapsed.max(of_rules).max(Duration::from_nanos(1)));
         format!("{:>9.1}  {share:>5.1}%", time.as_secs_f64() * 1e6 / profile.ticks.max(1) as f64)
     };
     writeln!(out, "\n{:width$}  µs a tick   share       turns  µs a turn", "rule")?;
@@ -35,6 +37,6 @@ pub(super) fn print(profile: &Profile, game: &Game, out: &mut impl Write) -> io:
         let each = cost.time.as_secs_f64() * 1e6 / cost.turns as f64;
         writeln!(out, "{:width$}  {}  {:>10}  {each:>9.2}", plain(rule), times(cost.time), cost.turns)?;
     }
-    let rest = profile.elapsed.saturating_sub(rules.iter().map(|rule| rule.1.time).sum());
+    let rest = profile.elapsed.saturating_sub(of_rules);
     writeln!(out, "{:width$}  {}", "(the kernel)", times(rest))
 }

@@ -34,7 +34,7 @@ const CONTENT: &str = r#"
     dream = { extends = "none", effects = [{ enter_phase = "dream" }] }
     salve = { extends = "none", effects = [{ heal = { min = 1, max = 1 } }] }
     boast = { extends = "none", effects = [{ say = "Here I am." }] }
-    hound = { extends = "none", effects = [{ pet = "hound" }] }
+    hound = { extends = "none", effects = [{ pet = "hermits_hound" }] }
     mist = { extends = "none", hazard = "mist" }
     bolt = { range = 20, missile_speed = 10, cooldown = 0.5, damage = { school = "fire", min = 1, max = 1 } }
     shot = { extends = "bolt", target = "direction", range = 6, ignores_global_cooldown = true }
@@ -129,7 +129,7 @@ fn packets_are_the_same_whatever_a_hidden_one_does() {
     let (idle, busy) = (watch(&game, "none", false), watch(&game, "none", true));
     assert!(
         idle.0 != busy.0
-            && ["avatar.spy", "hazard.mist", "mob.hound", "spell.shot"]
+            && ["avatar.spy", "hazard.mist", "mob.hermits_hound", "spell.shot"]
                 .iter()
                 .all(|kind| busy.1.iter().any(|it| it == kind))
     );

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use throng_schema::{EntityId, movement::Action};
-use throng_sim::rules::CastAt;
+use throng_sim::rules::{CastAt, Outfit, Pools};
 
 use crate::host::{Host, duellists, hurts, quick};
 
@@ -85,4 +85,35 @@ fn a_dodge_evades_for_its_time_and_not_again_within_its_cooldown() {
         host.run(20);
     }
     assert_eq!(host.seen::<String>("evaded").len(), 2);
+}
+
+#[test]
+fn a_shot_earns_points_and_sets_off_procs_and_a_talent_strengthens_a_hazard() {
+    let content = r#"
+        pool.rage = { max = 100, on_hit = 10 }
+        buff.keen = { duration = 99, procs = [{ on = "hit", effects = [{ damage = { school = "fire", min = 1, max = 1 } }] }] }
+        hazard.embers = { area = { radius = 2, targets = 1 }, effects = [{ damage = { school = "fire", min = 3, max = 3 } }] }
+        talent.hot = { class = "hero", empowers = { bomb = 100 } }
+    "#;
+    let spells = [
+        quick("shot", &format!("target = 'direction'\nmissile_speed = 30\n{}", hurts(10))),
+        quick("bomb", "target = 'ground'\nhazard = 'embers'\ncaster_effects = [{ buff = 'keen' }]"),
+    ];
+    let mut host = Host::strict(
+        &[content, &duellists("'shot', 'bomb'", "pools = ['rage']"), &spells.concat()].concat(),
+        "test",
+    );
+    let (hero, villain) = (host.join_as("hero", [0.0; 3]), host.join_as("villain", [5.0, 0.0, 0.0]));
+    let mut outfit = Outfit::default();
+    outfit.level = 2;
+    host.tell(hero, &outfit);
+    host.run(3);
+    host.ask(hero, "learn_talent", &"hot");
+    ["bomb", "shot"]
+        .into_iter()
+        .for_each(|spell| assert_eq!(host.ask(hero, "cast", &(spell, Some(villain))), None));
+    assert_eq!(
+        (host.blows(villain), host.sim.get::<Pools>(hero).unwrap().points("rage")),
+        (vec![6, 10, 1], 10)
+    );
 }

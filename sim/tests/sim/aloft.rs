@@ -67,6 +67,7 @@ fn a_diver_drowns_when_its_breath_is_gone_and_a_swimmer_does_not() {
     assert!(host.make_for(ada, [14.0, -4.0], 200));
     host.run(120);
     assert_eq!((host.mode(ada), host.health(ada)), (Some(Mode::Swimming), 200));
+    assert!((host.position(ada).y + 1.5).abs() < 0.01, "it floats");
     host.go(ada, EAST, 0, Action::Down, 30);
     assert!(host.position(ada).y < -3.9 && host.field::<u64>(ada, "breath.until").is_some());
     host.run(70);
@@ -175,4 +176,30 @@ fn one_who_logs_out_on_the_cliff_comes_back_there() {
     host.go(ada, EAST, 0, Action::Up, 8);
     let ada = host.relog(ada);
     assert!(host.position(ada).distance([-12.0, 8.0, 6.0].into()) < 0.1);
+}
+
+#[test]
+fn one_who_leans_on_the_cliff_under_the_lift_is_taken_up_and_gets_off() {
+    for wait in (0..280).step_by(40) {
+        let (mut host, ada) = highlands("", "rogue", [-6.0, 0.0, -3.0]);
+        host.run(wait);
+        assert!(host.make_for(ada, [-6.0, 4.0], 450), "{wait}: {} {:?}", host.position(ada), host.mode(ada));
+        assert!(host.make_for(ada, [-2.0, 11.0], 90), "{wait}: {} {:?}", host.position(ada), host.mode(ada));
+    }
+}
+
+#[test]
+fn one_who_leaves_the_lift_late_gets_off_then_or_next_time() {
+    for late in 0..75 {
+        let mut host = Host::on(crate::host::game(throng_sim::Plugins::stock(), ""), "highlands", 1);
+        let ada = host.join_as("rogue", [-6.0, 0.0, -0.2]);
+        host.until(400, |host| host.position(ada).y > 8.09);
+        host.run(late);
+        assert!(
+            host.make_for(ada, [-6.0, 4.0], 400) && host.make_for(ada, [-2.0, 11.0], 90),
+            "{late}: {} {:?}",
+            host.position(ada),
+            host.mode(ada)
+        );
+    }
 }

@@ -4,7 +4,7 @@ use throng_schema::{
     EntityId, encode,
     movement::{SWITCH, Switch},
 };
-use throng_sim::{Notice, Purpose};
+use throng_sim::{Game, Notice, Plugins, Purpose};
 
 use crate::host::{Host, assets, duellists, hurts, quick};
 
@@ -115,7 +115,7 @@ fn a_zone_acts_on_entering_on_staying_and_on_leaving_and_its_ambush_is_bounded()
         [zone.pit]
         map = "test"
         at = [3, 0, 0]
-        size = [2, 3, 2]
+        size = [2, 0.2, 2]
         on_enter = [{ add = { variable = "visits", value = 1 } }, { spawn = { mob = "dummy", at = "den" } }]
         effects = [{ damage = { school = "fire", min = 1, max = 1 } }]
         [zone.door]
@@ -135,4 +135,31 @@ fn a_zone_acts_on_entering_on_staying_and_on_leaving_and_its_ambush_is_bounded()
     assert!(host.make_for(ada, [0.0, 3.0], 40));
     host.go(ada, 0, 255, Default::default(), 10);
     assert!(host.position(ada).x == -20.0);
+}
+
+#[test]
+fn what_could_never_work_is_refused_at_load() {
+    for (content, cause) in [
+        (
+            "device.lever = { map = 'test', at = [0, 0, 0], effects = [{ open = 'gate' }] }",
+            "door.gate is on another map",
+        ),
+        (
+            "device.lever = { map = 'highlands', at = [60, 0, -60], effects = [{ open = 'gate' }] }",
+            "beyond the map's interaction_range",
+        ),
+        ("door.far = { map = 'test', at = [500, 0, 0], size = [1, 1, 1] }", "is outside the map"),
+        ("avatar.oaf = { extends = 'adventurer', spells = ['gut'] }", "spell.gut costs pool.energy"),
+        ("talent.vain = { class = 'rogue', empowers = { sneak = 5 } }", "spell.sneak has no damage"),
+    ] {
+        let error = Game::load(Plugins::stock(), assets(content))
+            .and_then(|game| game.bake())
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    let mut assets = assets("");
+    assets.insert("scripts/idle.rhai", "fn on_fight() { this.after(2, 1); }");
+    let error = Game::load(Plugins::stock(), assets).err().unwrap().to_string();
+    assert!(error.contains("idle.rhai:1: `this.after` calls `on_timer`"), "{error}");
 }

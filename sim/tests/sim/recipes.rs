@@ -251,11 +251,11 @@ fn the_stock_escort_waits_for_its_player_and_the_quest_can_be_done_again() {
     for round in 1..=2 {
         assert_eq!(host.ask(ada, "accept_quest", &(pilgrim, "the_pilgrim")), None);
         host.ask(ada, "talk", &pilgrim);
-        let brother = host.the("mob.brother");
+        let brother = host.the("mob.pilgrims_brother");
         host.run(240);
         assert!((14.0..16.0).contains(&host.position(brother).distance(host.position(ada))));
         assert!(host.make_for(ada, [-26.0, 0.0], 120));
-        host.until(300, |host| host.of_kind("mob.brother").is_empty());
+        host.until(300, |host| host.of_kind("mob.pilgrims_brother").is_empty());
         for (to, command, target) in
             [([-18.0, 8.0, 12.0], "interact", bell), ([-12.0, 0.0, -6.0], "talk", pilgrim)]
         {
@@ -266,4 +266,16 @@ fn the_stock_escort_waits_for_its_player_and_the_quest_can_be_done_again() {
         assert_eq!(host.ask(ada, "complete_quest", &(pilgrim, "the_pilgrim")), None);
         assert_eq!(host.holds(ada, "gold"), 5 * round);
     }
+}
+
+#[test]
+fn what_a_boss_gives_to_a_pet_goes_to_its_owner() {
+    let mut host = plaza(
+        "[mob.cub]\nextends = 'salamander'\nhealth = 5\n[spawn.cub]\nmap = 'plaza'\nmob = 'cub'\nat = [0, 0, -15]",
+    );
+    let (ada, cub) = (host.join_as("beastmaster", [0.0; 3]), host.the("mob.cub"));
+    host.cast(ada, "call_bear", None);
+    host.run(70);
+    host.ask(ada, "order_pet", &("attack", Some(cub)));
+    host.until(120, |host| host.holds(ada, "item.vault_key") == 1);
 }

@@ -4,6 +4,7 @@ use bevy_ecs::component::Component;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use throng_schema::movement::Mode;
 use throng_sim::{
     Plugins, Registry,
     rules::{Experience, Identity, Purse, Stat, Stats},
@@ -47,9 +48,12 @@ fn wherever_an_avatar_can_walk_it_comes_back() {
             host.step(id, heading);
             host.tick();
         }
+        host.until(60, |host| host.mode(id) != Some(Mode::Falling));
+        // One on the rim of a ledge comes back on the navmesh beside it.
+        let most = if host.mode(id).is_some() { 1.5 } else { 0.01 };
         let (before, saved) = (host.position(id), host.leave(id));
         id = host.try_join(|join| join.saved = Some(saved)).unwrap();
-        assert!(host.position(id).distance(before) < 0.01, "{before}");
+        assert!(host.position(id).distance(before) < most, "{before}");
     }
 }
 

@@ -24,8 +24,8 @@ const DEEDS: [&str; 8] = ["jump", "swim", "door", "lift", "stealth", "dodge", "b
 const ON_TOP: f32 = 6.0;
 /// Ticks that it waits for the answer to a command.
 const ANSWER_TICKS: Tick = 20;
-/// Ticks after which it gives up a leg, and begins again.
-const PATIENCE_TICKS: Tick = 3600;
+/// Ticks after which it gives up a leg, and begins again from where it is: for the fight, and for any other.
+const PATIENCE_TICKS: [Tick; 2] = [3600, 450];
 /// Metres that it keeps from a hazard's edge.
 const MARGIN: f32 = 0.7;
 
@@ -167,8 +167,10 @@ impl Adventure {
             (false, true) => fight + 3,
             (false, false) => 0,
         };
-        let (leg, since) =
-            self.leg.filter(|it| senses.now < it.1 + PATIENCE_TICKS).unwrap_or((first, senses.now));
+        let (leg, since) = self
+            .leg
+            .filter(|it| senses.now < it.1 + PATIENCE_TICKS[usize::from(it.0 != fight)])
+            .unwrap_or((first, senses.now));
         self.leg = Some((leg, since));
         match self.decide(session, senses, TOUR[leg]) {
             Act::Step(way, action) => {

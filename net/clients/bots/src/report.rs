@@ -55,7 +55,7 @@ pub struct Report {
     pub round_trip_ms: f64,
     /// The most by which 99 in a hundred state packets corrected a predicted avatar.
     pub correction_p99_cm: u16,
-    /// Each bot, if they hunted dogs, quested, traded or have accounts.
+    /// Each bot, if they hunted dogs, quested, traded, toured or have accounts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bots: Vec<Outcome>,
 }
@@ -81,8 +81,9 @@ impl Report {
         let rate = |count: fn(&Record) -> u64, share| {
             hundredths(percentile(measured().map(|record| count(record) as f64 / record.seconds), share))
         };
-        let listed = matches!(options.script, Script::Dog | Script::Social | Script::Quest)
-            || options.account.is_some();
+        let listed =
+            matches!(options.script, Script::Dog | Script::Social | Script::Quest | Script::Adventure)
+                || options.account.is_some();
         let mut corrections = Corrections::default();
         records.iter().for_each(|record| corrections.add(&record.corrections));
         let mut did = BTreeMap::new();

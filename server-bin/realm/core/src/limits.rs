@@ -44,6 +44,10 @@ pub(crate) const OVERLOAD_TICKS: u32 = 8;
 pub(crate) const RECOVERY_PERCENT: [u8; 2] = [40, 70];
 /// Ticks for which it must have stayed below that.
 pub(crate) const RECOVERY_TICKS: u32 = 60;
+/// What it gave up may have saved little. So it also takes that up again below these shares.
+pub(crate) const LATE_RECOVERY_PERCENT: [u8; 2] = [70, 90];
+/// Ticks for which it must have stayed below those.
+pub(crate) const LATE_RECOVERY_TICKS: u32 = 600;
 /// Ticks that a late map runs back to back. Past that, its time slows instead.
 pub(crate) const CATCH_UP_TICKS: u32 = 5;
 

@@ -19,7 +19,7 @@ use crate::{
         points::Points,
         sight::{ABSENCE_TICKS, reach},
     },
-    combat::{casting::Caster, fighting::Combat, stats::Stats},
+    combat::{casting::Caster, deed::Deed, fighting::Combat, stats::Stats},
     movement::{pathing::Legs, trail::Trail},
 };
 
@@ -137,6 +137,13 @@ pub(crate) fn register_state(registry: &mut Registry) {
 
 /// This comes before mobs fight.
 pub(crate) fn register(registry: &mut Registry) {
+    // A boss that rewards its nearest enemy may well find the pet there.
+    registry.on_message::<Deed, &Pet>("pass_to_owner", |turn, _, deed, pet| {
+        if matches!(deed, Deed::Exchange(_) | Deed::Phase(..) | Deed::Set(..) | Deed::Add(..)) {
+            turn.send(pet.owner, &deed);
+        }
+        Ok(())
+    });
     registry.on_message::<Order, (&mut Pet, &mut Threat, &mut Caster, &Mob)>(
         "obey",
         |turn, _, order, (mut pet, mut threat, mut caster, _)| {

@@ -275,7 +275,7 @@ impl Blow {
                 hazard::leave(
                     turn,
                     key,
-                    self.potency,
+                    self,
                     Pose { position: theirs.map_or(mine.position, |it| it.position()), ..mine },
                 );
             }

@@ -27,13 +27,17 @@ record! {
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Hazard {
     key: Key<HazardDef>,
+    /// As the blow that left it had them.
     potency: Potency,
+    stacks: u8,
+    percent: u32,
     timing: Timing,
     /// Its next strike.
     due: ExactTime,
 }
 
-pub(crate) fn leave(turn: &mut Turn<'_>, key: Key<HazardDef>, potency: Potency, mut pose: Pose) {
+pub(crate) fn leave(turn: &mut Turn<'_>, key: Key<HazardDef>, blow: &Blow, mut pose: Pose) {
+    let &Blow { potency, stacks, percent, .. } = blow;
     let (map, laid) = (turn.map(), turn.tick());
     // A missile or a buff may outlast its source, and then the one whose turn it is stands in.
     let side = [potency.source, turn.id()].into_iter().find_map(|id| turn.see(id)?.get::<Identity>());
@@ -45,7 +49,14 @@ pub(crate) fn leave(turn: &mut Turn<'_>, key: Key<HazardDef>, potency: Potency, 
         Timing { laid, strikes: due.tick(), ends: (due + ExactTime::span(map, def.duration)).tick() };
     let identity = side.sending("hazard", map.content().name(key).unwrap_or_default());
     if pose.position.xz().distance(turn.pose().position.xz()) <= map.interaction_range() {
-        turn.spawn(Blueprint::at(pose).with(identity).with(Hazard { key, potency, timing, due }));
+        turn.spawn(Blueprint::at(pose).with(identity).with(Hazard {
+            key,
+            potency,
+            stacks,
+            percent,
+            timing,
+            due,
+        }));
     }
 }
 
@@ -58,7 +69,9 @@ pub(crate) fn register(registry: &mut Registry) {
         if let Some(def) = def.filter(|_| hazard.due.tick() <= turn.tick()) {
             hazard.due = hazard.due + ExactTime::span(turn.map(), def.period);
             for target in targeting::others_in(turn, me, &def.area, turn.pose().position, 0) {
-                Blow::new(hazard.potency, Cause::Hazard(hazard.key), target).land(turn, &def.effects)?;
+                let Hazard { key, potency, stacks, percent, .. } = *hazard;
+                Blow { stacks, percent, ..Blow::new(potency, Cause::Hazard(key), target) }
+                    .land(turn, &def.effects)?;
             }
         }
         if def.is_none() || turn.tick() >= hazard.timing.ends {

@@ -164,8 +164,10 @@ pub(crate) fn register(registry: &mut Registry) {
         }
         Ok(())
     });
-    registry.on_message::<Damage, &mut Pools>("gain_from_blow", |turn, _, _, mut pools| {
-        pools.change(turn.map().content(), |_, def| i64::from(def.on_struck) * ONE);
+    registry.on_message::<Damage, &mut Pools>("gain_from_blow", |turn, _, damage, mut pools| {
+        if damage.attacker != turn.id() {
+            pools.change(turn.map().content(), |_, def| i64::from(def.on_struck) * ONE);
+        }
         Ok(())
     });
     registry.on_message::<Deed, &mut Pools>("gain_points", |turn, _, deed, mut pools| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 use throng_kernel::{Outcome, Turn};
 use throng_schema::{EntityId, Pose, record};
@@ -27,6 +27,21 @@ use crate::{
 record! {
     #[derive(Serialize)]
     pub(super) struct WasCast { spell: Arc<str> }
+}
+
+/// The first whom a spell damaged, and the first on whom that was critical. A shot sends it to its caster.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Hits {
+    pub(super) first: Option<EntityId>,
+    critical: Option<EntityId>,
+}
+
+impl Hits {
+    /// Takes what [`Blow::cast`] gave.
+    pub(super) fn note(&mut self, target: EntityId, was_critical: Option<bool>) {
+        self.first = self.first.or(was_critical.map(|_| target));
+        self.critical = self.critical.or((was_critical == Some(true)).then_some(target));
+    }
 }
 
 impl WielderItem<'_, '_> {
@@ -74,25 +89,32 @@ impl WielderItem<'_, '_> {
         };
         if let Some(hazard) = spell.hazard {
             let position = if spell.target == Aim::Direction { pose.position } else { place };
-            hazard::leave(turn, hazard, potency, Pose { position, ..pose });
+            hazard::leave(
+                turn,
+                hazard,
+                &Blow { stacks, percent, ..Blow::new(potency, Cause::Spell(key), myself) },
+                Pose { position, ..pose },
+            );
         }
         if spell.is_hostile() && (!targets.is_empty() || is_shot || spell.hazard.is_some()) {
             self.combat.enter(turn);
         }
-        let (mut hit, mut critical) = (None, None);
+        let mut hits = Hits::default();
         for target in targets {
             let mut blow = Blow { stacks, percent, ..Blow::new(potency, Cause::Spell(key), target) };
-            if let Some(was_critical) = blow.cast(turn, spell)? {
-                (hit, critical) = (hit.or(Some(target)), critical.or(was_critical.then_some(target)));
-            }
+            hits.note(target, blow.cast(turn, spell)?);
             match spell.missile_speed.filter(|_| target != myself) {
                 Some(speed) => missile::launch(turn, sent(), speed, target, blow.impacts),
                 None => effects::deliver(turn, target, &blow.impacts),
             }
         }
         Blow::new(potency, Cause::Spell(key), myself).land(turn, &spell.caster_effects)?;
-        self.pools.iter_mut().filter(|_| hit.is_some()).for_each(|pools| pools.hit(content));
-        for (trigger, other) in [(Trigger::Hit, hit), (Trigger::Critical, critical)] {
+        self.follow_hits(turn, hits)
+    }
+
+    pub(super) fn follow_hits(&mut self, turn: &mut Turn<'_>, Hits { first, critical }: Hits) -> Outcome {
+        self.pools.iter_mut().filter(|_| first.is_some()).for_each(|pools| pools.hit(turn.map().content()));
+        for (trigger, other) in [(Trigger::Hit, first), (Trigger::Critical, critical)] {
             other.map_or(Ok(()), |other| procs::fire(turn, &mut self.buffs, self.stats, trigger, other))?;
         }
         Ok(())

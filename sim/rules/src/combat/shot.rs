@@ -15,7 +15,9 @@ use crate::{
         space::space,
     },
     combat::{
+        casting::Wielder,
         effects::{self, Blow, Cause, Potency},
+        release::Hits,
         targeting,
     },
     definitions::spell::SpellDef,
@@ -63,6 +65,11 @@ impl Shot {
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Shot>("shot");
+    registry.message::<Hits>("hits");
+
+    registry.on_message::<Hits, Wielder>("follow_shot", |turn, _, hits, mut caster| {
+        caster.follow_hits(turn, hits)
+    });
 
     registry.rule::<(&mut Shot, &Identity)>("fly_straight", |turn, (mut shot, me)| {
         let (map, from) = (turn.map(), turn.pose().position);
@@ -86,12 +93,16 @@ pub(crate) fn register(registry: &mut Registry) {
             Some(area) => targeting::others_in(turn, me, area, end - CHEST, shot.lag),
             None => victim.map_or_else(Default::default, |victim| smallvec![victim.0]),
         };
+        let mut hits = Hits::default();
         for target in targets {
             let Shot { stacks, percent, .. } = *shot;
             let mut blow =
                 Blow { stacks, percent, ..Blow::new(shot.potency, Cause::Spell(shot.spell), target) };
-            blow.cast(turn, spell)?;
+            hits.note(target, blow.cast(turn, spell)?);
             effects::deliver(turn, target, &blow.impacts);
+        }
+        if hits.first.is_some() {
+            turn.send(shot.potency.source, &hits);
         }
         turn.despawn();
         Ok(())

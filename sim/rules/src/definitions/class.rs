@@ -142,6 +142,17 @@ impl Definition for AvatarDef {
         self.kit().check(check);
         checks::count(check, "pools", self.pools.len(), POOLS);
         self.pools.iter().for_each(|&pool| check.refers("pools", pool));
+        let content = check.content();
+        for (key, spell) in self.spells.iter().filter_map(|&key| Some((key, content.get(key)?))) {
+            let lacked =
+                spell.costs.keys().copied().chain(spell.consumes).find(|pool| !self.pools.contains(pool));
+            if let Some((pool, spell)) = lacked.and_then(|pool| content.name(pool)).zip(content.name(key)) {
+                check.fail(
+                    "spells",
+                    format!("spell.{spell} costs pool.{pool}, which is not among its `pools`"),
+                );
+            }
+        }
         check.range("jump", self.jump, 0.0..=20.0);
         check.range("dodge", self.dodge, 0.0..=10.0);
         check.range("dodge_cooldown", self.dodge_cooldown, 0.5..=LONGEST);

@@ -54,6 +54,7 @@ impl Definition for DeviceDef {
         check.refers("map", self.map);
         checks::point(check, "at", self.at);
         effect::check(check, "effects", &self.effects);
+        effect::check_reach(check, "effects", &self.effects, (self.map, self.at, 0.0));
         self.key.into_iter().for_each(|key| check.refers("key", key));
         check.range("cooldown", self.cooldown, 0.0..=LONGEST);
         self.phase.into_iter().for_each(|phase| check.refers("phase", phase));

@@ -1,8 +1,9 @@
 //! Effects as content: what spells, buffs, procs, items and scripts are made of.
 
+use glam::Vec3;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use throng_kernel::{Check, Key, limits::NAME_BYTES};
+use throng_kernel::{Check, Key, MapDef, limits::NAME_BYTES};
 
 use crate::{
     base::{
@@ -194,6 +195,46 @@ pub(crate) fn any(effects: &[Effect], is_it: &impl Fn(&Effect) -> bool) -> bool 
         Effect::Chance { effects, .. } => any(effects, is_it),
         effect => is_it(effect),
     })
+}
+
+/// Checks that the doors and places which a list works can be within reach of a source on this map, which is within
+/// `leeway` of `at`.
+pub(crate) fn check_reach(
+    check: &mut Check<'_>,
+    list: &str,
+    effects: &[Effect],
+    (map, at, leeway): (Key<MapDef>, Vec3, f32),
+) {
+    let content = check.content();
+    let range = content.get(map).map_or(f32::MAX, MapDef::interaction_range);
+    for (index, effect) in effects.iter().enumerate() {
+        let field = format!("{list}.{index}");
+        let (kind, name, place) = match *effect {
+            Effect::Open(key) | Effect::Close(key) | Effect::Toggle(key) => {
+                ("door", content.name(key), content.get(key).map(|def| (def.map, def.at)))
+            }
+            Effect::Spawn { at: key, .. } => {
+                ("place", content.name(key), content.get(key).map(|def| (def.map, def.at)))
+            }
+            Effect::Chance { ref effects, .. } => {
+                check_reach(check, &format!("{field}.chance.effects"), effects, (map, at, leeway));
+                continue;
+            }
+            _ => continue,
+        };
+        match name.zip(place) {
+            Some((name, (theirs, _))) if theirs != map => {
+                check.fail(&field, format!("{kind}.{name} is on another map"))
+            }
+            Some((name, (_, place))) if (place - at).with_y(0.0).length() > range + leeway => {
+                check.fail(
+                    &field,
+                    format!("{kind}.{name} is beyond the map's interaction_range, which is {range}"),
+                );
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Checks a list of effects, and returns how many it has with those nested in it.

@@ -30,7 +30,7 @@ pub(crate) struct PoolDef {
     /// Points for each of its owner's spells that goes off with damage.
     #[serde(default)]
     pub(crate) on_hit: u32,
-    /// Points for each blow that its owner is dealt.
+    /// Points for each blow that another deals its owner.
     #[serde(default)]
     pub(crate) on_struck: u32,
 }

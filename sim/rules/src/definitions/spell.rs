@@ -215,6 +215,17 @@ impl SpellDef {
         self.damage.is_some() || self.effects.iter().any(|effect| matches!(effect, Effect::Damage(_)))
     }
 
+    /// Whether a talent could make it stronger.
+    pub(crate) fn has_amounts(&self) -> bool {
+        let has = |it: &Effect| {
+            matches!(it, Effect::Damage(_) | Effect::Heal(_) | Effect::Hazard(_) | Effect::Script(_))
+        };
+        self.damage.is_some()
+            || self.heal.is_some()
+            || self.hazard.is_some()
+            || effect::any(&self.effects, &has)
+    }
+
     pub(crate) fn is_hostile(&self) -> bool {
         self.area
             .as_ref()

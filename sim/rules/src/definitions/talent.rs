@@ -46,7 +46,7 @@ pub(crate) struct TalentDef {
     /// Spells that its first rank teaches.
     #[serde(default)]
     pub(crate) spells: Vec<Key<SpellDef>>,
-    /// Percent that each rank adds to the damage and healing with which these spells go off.
+    /// Percent that each rank adds to the damage and healing of these spells and their hazards, but not of their buffs.
     #[serde(default)]
     pub(crate) empowers: BTreeMap<Key<SpellDef>, u32>,
     /// Added to the stats, for each rank.
@@ -108,6 +108,10 @@ impl Definition for TalentDef {
         self.spells.iter().for_each(|&spell| check.refers("spells", spell));
         for (&spell, &percent) in &self.empowers {
             check.refers("empowers", spell);
+            if content.get(spell).is_some_and(|def| !def.has_amounts()) {
+                let name = content.name(spell).unwrap_or_default();
+                check.fail("empowers", format!("spell.{name} has no damage, healing or hazard of its own"));
+            }
             check.range("empowers", percent, 1..=1000);
         }
         self.modifiers().check(check);

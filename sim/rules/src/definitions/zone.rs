@@ -18,7 +18,7 @@ pub(crate) struct ZoneDef {
     pub(crate) name: Option<String>,
     /// Its map.
     pub(crate) map: Key<MapDef>,
-    /// The middle of its floor. A player is in it when their chest is.
+    /// The middle of its floor. A player is in it when any of them from the feet to 1.2 m up is.
     #[schemars(with = "[f32; 3]")]
     pub(crate) at: Vec3,
     /// Metres: its width, height and depth.
@@ -66,6 +66,7 @@ impl Definition for ZoneDef {
             [("on_enter", &self.on_enter), ("on_leave", &self.on_leave), ("effects", &self.effects)]
         {
             effect::check(check, list, effects);
+            effect::check_reach(check, list, effects, (self.map, self.at, self.size.length() / 2.0));
         }
         if self.safe && self.pvp {
             check.fail("pvp", "a zone is not both safe and pvp");

@@ -24,6 +24,7 @@ use crate::{
         door::DoorDef,
         item::{ItemDef, asset},
         phase::{self, PhaseDef},
+        placement,
     },
     items::holdings::Holdings,
     world::door::Operate,
@@ -98,10 +99,7 @@ pub(crate) fn register(registry: &mut Registry) {
         let content = map.content();
         ContentError::all(content.all::<DeviceDef>().filter(|(_, def)| def.map == map.key()).map(
             |(key, def)| {
-                let [min, max] = map.terrain().bounds();
-                if def.at.with_y(min.y).clamp(min, max) != def.at.with_y(min.y) {
-                    return Err(content.error(key, "at", format!("{} is outside the map", def.at)));
-                }
+                placement::check_on_map(map, key, def.at)?;
                 let placing = Placing(key, def.at, def.phase);
                 let identity = phase::put_in(def.phase, Identity::of(content, key, def.name.as_deref(), ""));
                 let bare = Blueprint::at(Pose { position: def.at, facing: 0 }).labelled(&("device", placing));

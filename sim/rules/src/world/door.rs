@@ -2,7 +2,7 @@
 
 use bevy_ecs::component::Component;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Blueprint, Content, Key, Registry, Reloaded, Turn};
+use throng_kernel::{Blueprint, Content, ContentError, Key, Registry, Reloaded, Turn};
 use throng_schema::{Pose, Tick, movement};
 use throng_terrain::FixtureKind;
 
@@ -124,6 +124,8 @@ pub(crate) fn register(registry: &mut Registry) {
         fixtures.collect()
     });
     registry.on_start(|map| {
+        let own = map.content().all::<DoorDef>().filter(|(_, def)| def.map == map.key());
+        ContentError::all(own.map(|(key, def)| placement::check_on_map(map, key, def.at)))?;
         let doors = map.fixtures().iter().filter_map(|(number, fixture)| {
             let key = placement::key_of::<DoorDef>(fixture)?;
             let def = map.content().get(key)?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_kernel::{Key, Outcome, Registry, Turn};
 use throng_schema::{Audience, Tick};
-use throng_terrain::FixtureKind;
+use throng_terrain::{Fixture, FixtureKind};
 
 use crate::{
     base::{health::Health, identity::Identity, limits::ZONES, review::Review, sight::CHEST},
@@ -30,12 +30,13 @@ fn affect(turn: &mut Turn<'_>, zone: Key<ZoneDef>, effects: &[Effect]) -> Outcom
 
 /// The smallest first.
 fn zones_here<'a>(turn: &Turn<'a>) -> SmallVec<[(Key<ZoneDef>, &'a ZoneDef); 2]> {
-    let (map, chest) = (turn.map(), turn.pose().position + CHEST);
-    let keys = map
-        .fixtures()
-        .near(chest, chest)
-        .filter(|it| it.1.holds(chest, 0.0))
-        .filter_map(|it| placement::key_of(it.1));
+    let (map, feet) = (turn.map(), turn.pose().position);
+    let touches = |zone: &Fixture| {
+        // Not the very soles, or one on the storey above would count.
+        zone.holds(feet.with_y((zone.at.y + zone.size.y / 2.0).clamp(feet.y + 0.02, feet.y + CHEST.y)), 0.0)
+    };
+    let keys =
+        map.fixtures().near(feet, feet).filter(|it| touches(it.1)).filter_map(|it| placement::key_of(it.1));
     let mut zones: SmallVec<[(_, &ZoneDef); 2]> =
         keys.filter_map(|key| Some((key, map.content().get(key)?))).collect();
     zones.sort_by_key(|(_, def)| def.size.element_product().to_bits());

@@ -11,6 +11,8 @@ use crate::{Spot, direction_of};
 
 /// Metres of water over the feet of one who floats.
 const FLOATING: f32 = 1.2;
+/// A swimmer within so many metres of floating comes up at so many a second.
+const BOBBING: (f32, f32) = (0.35, 1.0);
 /// The shares of its speed at which it swims and climbs.
 const SWIMMING: f32 = 0.7;
 const CLIMBING: f32 = 0.5;
@@ -302,6 +304,10 @@ impl<S: Fn(u16) -> Option<bool>> Space<'_, S> {
             Some(Mode::Climbing) => self.ladder_top(*feet).map(|top| top - 0.01),
             _ => None,
         };
+        // One who has waded in is a little deeper than one who floats.
+        let bobs =
+            mode == Some(Mode::Swimming) && rise == 0.0 && top.is_some_and(|top| top - feet.y < BOBBING.0);
+        let rise = if bobs { BOBBING.1 / self.hz() } else { rise };
         let rise = top.map_or(rise, |top| rise.min((top - feet.y).max(0.0)));
         // Only a fall leaves the map.
         let rise = rise.max((self.fixtures.bounds[0].y - feet.y - RADIUS).min(0.0));

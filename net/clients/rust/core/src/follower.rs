@@ -47,10 +47,12 @@ impl Told {
     fn landed(&self, terrain: Option<&Terrain>, tick: u32, height: f32) -> Option<Self> {
         let terrain = terrain.filter(|_| self.motion.velocity.is_falling())?;
         let (mut pose, next) = (self.guess(tick), self.guess(tick.wrapping_add(1)).position);
-        let floor = terrain
-            .cast(next.with_y(height + MISS.1), next)
-            .filter(|_| next.y < pose.position.y.min(height))?;
-        pose.position.y = floor.y;
+        if next.y >= pose.position.y.min(height) {
+            return None;
+        }
+        // A guess may have run over the edge of the map.
+        let bottom = Some(terrain.bounds()[0].y).filter(|&bottom| (next.y..=height).contains(&bottom));
+        pose.position.y = terrain.cast(next.with_y(height + MISS.1), next).map(|floor| floor.y).or(bottom)?;
         let mut motion = self.motion;
         (motion.pose, motion.age, motion.velocity.turn, motion.velocity.climb) = (pose, 0, 0, 0);
         Some(Self { motion, tick, ..*self })
@@ -179,6 +181,13 @@ impl Follower {
             let is_there = !(CLOSE..=FAR).contains(&off.length());
             let pulled = self.from.position + stride + off.clamp_length_max(pull(off.length()));
             self.to.position = if is_there { next.position } else { pulled };
+            // It may be under its guess, and so meet the ground sooner.
+            if let Some(terrain) = terrain.filter(|_| is_falling && self.to.position.y < self.from.position.y)
+            {
+                let floor =
+                    terrain.cast(self.to.position.with_y(self.from.position.y + MISS.1), self.to.position);
+                self.to.position.y = floor.map_or(self.to.position.y, |floor| floor.y);
+            }
             return;
         };
         let (stride, off) = (stride.xz(), off.xz());

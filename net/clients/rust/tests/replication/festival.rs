@@ -109,9 +109,9 @@ fn jumpers_are_drawn_nearly_as_well_and_land_on_the_ground() {
     // Beyond 20 m most hops are passed over, and that alone is a p95 of 0.8 m.
     assert!(errors.iter().zip([0.2, 0.35, 0.5, 1.0, 1.5]).all(|(&p95, most)| p95 <= most), "{errors:?}");
     let heights = Vec::from_iter(crowd.movers.iter().map(|mover| crowd.stage.drawn(0, mover.0).y));
-    assert!(
-        heights.iter().all(|&height| height > -0.05) && heights.iter().filter(|&&it| it > 0.5).count() > 100
-    );
+    let (lowest, aloft) =
+        (heights.iter().copied().fold(0.0, f32::min), heights.iter().filter(|&&it| it > 0.5).count());
+    assert!(lowest > -0.05 && aloft > 100, "{lowest} {aloft}");
     crowd.jumps = false;
     crowd.tick();
     crowd.stop_and_converge();

@@ -4,7 +4,7 @@ import test from 'node:test';
 import { chapters, content, scene } from './scene.js';
 
 test('a rogue swims to the hermit for his key, opens the gate and meets the golem', async (t) => {
-  const calm = content(...['eel', 'bat', 'sentry'].map((mob) => `mob.${mob}.faction=people`));
+  const calm = content(...['lake_eel', 'cliff_bat', 'yard_sentry'].map((mob) => `mob.${mob}.faction=people`));
   const { realm, open } = await scene(t, calm);
   const [ada, chapter] = [await (await open()).enter({ name: 'Ada', kind: 'rogue', map: 'highlands' }), chapters(t)];
   const { keyboard, mouse } = ada.page;

@@ -98,6 +98,8 @@ impl Instance {
         let before = std::mem::replace(&mut self.load.report, report);
         if percent < 100 && before.pace_percent == 100 {
             tracing::warn!(map = self.map, instance = self.id.0, percent, "a map's time is slowed");
+        } else if percent == 100 && before.pace_percent < 100 {
+            tracing::info!(map = self.map, instance = self.id.0, "a map's time is at its full pace again");
         }
         // It is repeated for those who have come since.
         if percent < 100 || before.pace_percent < 100 {

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits::{OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT, RECOVERY_TICKS};
+use crate::limits::{
+    LATE_RECOVERY_PERCENT, LATE_RECOVERY_TICKS, OVERLOAD_PERCENT, OVERLOAD_TICKS, RECOVERY_PERCENT,
+    RECOVERY_TICKS,
+};
 
 /// The ticks that the load is averaged over.
 const AVERAGE_TICKS: f64 = 8.0;
@@ -28,9 +31,9 @@ pub(super) struct Overload {
     shedding: Shedding,
     /// The share of their time that its ticks have lately taken.
     load: f64,
-    /// The ticks since it last shed more, and those in a row that left room to shed less.
+    /// The ticks since it last shed more, and those in a row that left room to shed less, and that may have.
     since: u32,
-    calm: u32,
+    calm: [u32; 2],
     /// The ticks since its last two stalls.
     since_stalls: [Option<u32>; 2],
 }
@@ -50,15 +53,17 @@ impl Overload {
         self.load += (took.min(most) - self.load) / AVERAGE_TICKS;
         self.since = self.since.saturating_add(1);
         // Thinking is up to half of the load, so that much must be free before it is taken up again.
-        let room = RECOVERY_PERCENT[usize::from(self.shedding == Shedding::Detail)];
-        self.calm = if self.load * 100.0 < room.into() { self.calm.saturating_add(1) } else { 0 };
+        for (calm, rooms) in self.calm.iter_mut().zip([RECOVERY_PERCENT, LATE_RECOVERY_PERCENT]) {
+            let room = rooms[usize::from(self.shedding == Shedding::Detail)];
+            *calm = if self.load * 100.0 < room.into() { calm.saturating_add(1) } else { 0 };
+        }
         let before = self.shedding;
         if self.load * 100.0 > OVERLOAD_PERCENT.into() && self.since >= OVERLOAD_TICKS {
             self.shedding = if before == Shedding::Nothing { Shedding::Detail } else { Shedding::Thinking };
             self.since = 0;
-        } else if self.calm >= RECOVERY_TICKS {
+        } else if self.calm[0] >= RECOVERY_TICKS || self.calm[1] >= LATE_RECOVERY_TICKS {
             self.shedding = if before == Shedding::Thinking { Shedding::Detail } else { Shedding::Nothing };
-            self.calm = 0;
+            self.calm = [0; 2];
         }
         self.shedding > before
     }
@@ -88,6 +93,16 @@ mod tests {
         assert_eq!(run(&mut overload, 0.8, 300), [Shedding::Nothing]);
         assert_eq!(run(&mut overload, 1.0, 600), [Shedding::Nothing, Shedding::Detail, Shedding::Thinking]);
         assert_eq!(run(&mut overload, 0.5, 300), [Shedding::Thinking, Shedding::Detail, Shedding::Nothing]);
+    }
+
+    #[test]
+    fn after_a_spike_it_recovers_at_any_load_that_it_carried_before() {
+        for load in [0.45, 0.65] {
+            let mut overload = Overload::default();
+            run(&mut overload, 3.0, 60);
+            (0..700).for_each(|_| _ = overload.follow(TICK.mul_f64(load), 25));
+            assert_eq!(overload.shedding(), Shedding::Nothing, "{load}");
+        }
     }
 
     #[test]

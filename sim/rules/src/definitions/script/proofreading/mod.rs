@@ -174,7 +174,10 @@ impl Proofreader<'_, '_> {
         }
         self.drain(ast, &mut done);
 
-        for ((at, _), lack) in std::mem::take(&mut self.uses) {
+        for ((at, name), lack) in std::mem::take(&mut self.uses) {
+            if name == "after" && !self.by_name.contains_key(Hook::Timer.name()) {
+                self.fail(at, "`this.after` calls `on_timer`, which this script lacks".into());
+            }
             let Some((member, hook)) = lack else { continue };
             let (name, hook) = (member.name, hook.name());
             let hooks = Vec::from_iter(member.hooks.iter().map(|hook| hook.name())).join(", ");
