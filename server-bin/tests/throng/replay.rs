@@ -44,9 +44,14 @@ pub(crate) fn events<'a>(report: &'a Value, name: &'a str) -> impl Iterator<Item
 fn a_fight_recorded_over_quic_replays_to_the_same_hash_and_can_be_read_and_questioned() {
     let folder = Folder::new();
     let realm = folder.serve(&["--record", "tapes"]);
-    // A short fight may cross no border between cells.
-    let rover = realm.enter(Credentials::Register { name: "Rover".into(), password: "correct-horse".into() });
-    folder.json(&["admin", "--server", &realm.url(), "teleport", "Rover", "meadow", "--at", "-70,0,-70"]);
+    // A short fight may cross no border between cells. There is one at x = -16.
+    let mut rover =
+        realm.enter(Credentials::Register { name: "Rover".into(), password: "correct-horse".into() });
+    folder.json(&["admin", "--server", &realm.url(), "teleport", "Rover", "meadow", "--at", "-17,0,2"]);
+    let x = |rover: &mut Player| Some(rover.0.session().stay()?.prediction()?.footing().position.x);
+    rover.until(|rover| x(rover).filter(|&x| x < -16.5));
+    rover.0.steer(0x4000, u8::MAX);
+    rover.until(|rover| x(rover).filter(|&x| x > -15.0));
     drop(rover);
     assert_eq!(hunters(&realm.bots("--count 3 --script dog --seconds 120")), 3);
     realm.stop("TERM");
