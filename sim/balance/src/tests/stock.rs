@@ -25,7 +25,7 @@ fn against_the_boss_the_warrior_holds_it_and_the_priest_heals() {
 #[test]
 #[ignore = "thousands of fights"]
 fn the_stock_game_meets_the_expectations_of_its_scenarios() {
-    for (name, count) in [("duels", 16), ("boss", 1), ("grinding", 3)] {
+    for (name, count) in [("duels", 16), ("boss", 1), ("grinding", 4)] {
         let scenario = Scenario::read(name, stock(name).as_bytes()).unwrap();
         let assets = Assets::from_files(throng_assets::files());
         let report = report(&Study::new(scenario, Plugins::stock(), assets, Options::default()).unwrap());
