@@ -2,6 +2,7 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=content");
+    println!("cargo::rerun-if-changed=locales");
     println!("cargo::rerun-if-changed=maps");
     println!("cargo::rerun-if-changed=roles");
     println!("cargo::rerun-if-changed=scenarios");

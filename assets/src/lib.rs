@@ -1,9 +1,10 @@
-//! Throng's stock game: its content, scripts, maps, roles and scenarios, built into the binary.
+//! Throng's stock game: its content, scripts, locales, maps, roles and scenarios, built into the binary.
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-static FOLDERS: [(&str, Dir<'_>); 5] = [
+static FOLDERS: [(&str, Dir<'_>); 6] = [
     ("content", include_dir!("$CARGO_MANIFEST_DIR/content")),
+    ("locales", include_dir!("$CARGO_MANIFEST_DIR/locales")),
     ("maps", include_dir!("$CARGO_MANIFEST_DIR/maps")),
     ("roles", include_dir!("$CARGO_MANIFEST_DIR/roles")),
     ("scenarios", include_dir!("$CARGO_MANIFEST_DIR/scenarios")),

@@ -1,9 +1,11 @@
-//! `throng check`: loads all content and bakes every map.
+//! `throng check`: loads all content, bakes every map, and finds what is not translated.
 
 use std::io::Write;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use throng_sim::{Game, Plugins};
+
+use crate::locale::Coverage;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -12,6 +14,9 @@ pub(crate) struct Args {
     /// Print this resource, with inheritance resolved
     #[arg(long, value_name = "KIND.NAME")]
     show: Option<String>,
+    /// Fail if a locale lacks a translation
+    #[arg(long)]
+    translated: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -24,6 +29,12 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         1 => anyhow!("1 problem\n{error}"),
         count => anyhow!("{count} problems\n{error}"),
     })?;
+    let locales = Coverage::of(&game);
+    ensure!(
+        !args.translated || locales.is_whole(),
+        "translations are missing\n{}",
+        locales.to_string().trim_end()
+    );
     let shown = args.show.as_deref().map(|name| {
         game.show(name)
             .with_context(|| format!("there is no resource {name:?}; give KIND.NAME, as in mob.dog"))
@@ -33,9 +44,11 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
     let text = match (shown, args.json) {
         (Some(resource), true) => serde_json::to_string(&resource)?,
         (Some(resource), false) => toml::to_string(&resource)?,
-        (None, true) => serde_json::json!({ "resources": resources, "maps": maps }).to_string(),
-        (None, false) if maps == 1 => format!("{resources} resources are valid, and 1 map bakes"),
-        (None, false) => format!("{resources} resources are valid, and {maps} maps bake"),
+        (None, true) => {
+            serde_json::json!({ "resources": resources, "maps": maps, "locales": locales }).to_string()
+        }
+        (None, false) if maps == 1 => format!("{resources} resources are valid, and 1 map bakes\n{locales}"),
+        (None, false) => format!("{resources} resources are valid, and {maps} maps bake\n{locales}"),
     };
     Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
 }

@@ -51,6 +51,8 @@ enum Command {
     New(crate::new::Args),
     /// Load and validate a game's content, and bake its maps
     Check(crate::check::Args),
+    /// Write a game's texts into its gettext files, for translators
+    Locale(crate::locale::Args),
     /// Make one file of a game, with its maps baked
     Pack(crate::pack::Args),
     /// Describe every kind of resource: as JSON Schema for editors, or as a reference
@@ -87,6 +89,7 @@ fn dispatch(command: Command, App { plugins, ref services, scripts, invariants }
         Command::Admin(args) => crate::admin::run(args),
         Command::New(args) => crate::new::run(args, plugins),
         Command::Check(args) => crate::check::run(args, plugins),
+        Command::Locale(args) => crate::locale::run(args, plugins),
         Command::Pack(args) => crate::pack::run(args, plugins),
         Command::Schema(args) => crate::content_schema::run(args, plugins),
         Command::Map(args) => crate::map::run(args, plugins),

@@ -12,6 +12,7 @@ mod codegen;
 mod content_schema;
 mod game;
 mod http_connections;
+mod locale;
 mod log;
 mod map;
 mod move_store;

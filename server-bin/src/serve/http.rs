@@ -9,12 +9,13 @@ use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use throng_net::wire::{Discovery, unhex};
+use throng_net::wire::unhex;
 use throng_realm::{Access, Monitor, Permission, Realm};
 
 use super::terrains::Terrains;
 use crate::admin::access::Gate;
 use crate::http_connections::{self, Peer};
+use crate::locale::{self, http::discovery};
 
 struct Site {
     monitor: Monitor,
@@ -33,6 +34,7 @@ pub(super) fn serve(
     let access = Access::new(realm.monitor());
     let gate = Gate { access, monitor: realm.monitor(), listening: listener.local_addr()? };
     let site = Site { monitor: realm.monitor(), gate: gate.clone(), terrains: Arc::default() };
+    let monitor = realm.monitor();
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
@@ -41,6 +43,7 @@ pub(super) fn serve(
         .route("/terrain/{hash}", get(terrain))
         .with_state(Arc::new(site))
         .merge(super::content::routes(realm.monitor()))
+        .merge(locale::http::routes(move || monitor.game()))
         .merge(crate::admin::http::routes(gate, reloader))
         .merge(super::page::routes());
     http_connections::serve(listener, routes)
@@ -76,7 +79,7 @@ async fn readiness(
 async fn discover(State(site): State<Arc<Site>>) -> Response {
     let headers = [(CACHE_CONTROL, "no-store"), ANY_ORIGIN];
     match site.monitor.endpoint() {
-        Some(endpoint) => (headers, Json(Discovery::new(&endpoint))).into_response(),
+        Some(endpoint) => (headers, Json(discovery(&endpoint, &site.monitor.game()))).into_response(),
         None => (StatusCode::SERVICE_UNAVAILABLE, headers, "no gateway is running\n").into_response(),
     }
 }

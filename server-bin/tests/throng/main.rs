@@ -14,6 +14,7 @@ mod cluster;
 mod content;
 mod crowds;
 mod guards;
+mod locales;
 mod logins;
 mod maps;
 mod new;

@@ -11,7 +11,7 @@ mod simulation;
 pub mod testing;
 
 pub use content::{
-    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef,
+    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef, locale,
 };
 pub use simulation::{
     Blueprint, ChildGone, ComponentBuilder, Date, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining,

@@ -30,8 +30,10 @@ pub const SNAP: f32 = 3.0;
 pub const CONTENT_FILE_BYTES: u64 = 64 << 20;
 /// Bytes in all content files, and in all resources with what they inherit.
 pub(crate) const CONTENT_BYTES: u64 = 1 << 30;
-/// Files and folders under `content/` and `scripts/`.
+/// Files and folders under `content/`, `scripts/` and `locales/`.
 pub(crate) const CONTENT_FILES: usize = 1_000_000;
+/// Languages of a game. One with more does not load.
+pub(crate) const LOCALES: usize = 256;
 /// Bytes in a pack.
 pub const PACK_BYTES: u64 = 2 << 30;
 /// Resources in a game.

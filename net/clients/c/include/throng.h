@@ -280,6 +280,13 @@ ThrongStatus throng_next_event(struct ThrongClient *client, struct ThrongEvent *
 // The value of the last event taken, as JSON, if its kind is `THRONG_EVENT_KIND_GAME`.
 ThrongStatus throng_event_json(struct ThrongClient *client, const char **json);
 
+// Begins to fetch the realm's locale that best fits the player's languages, such as `de-AT,en`.
+ThrongStatus throng_request_locale(struct ThrongClient *client, const char *languages);
+
+// The translation of a text that the realm has sent, or else that text. `THRONG_STATUS_NOT_READY` while
+// a locale is being fetched, and `THRONG_STATUS_FAILED` once if that has failed.
+ThrongStatus throng_translate(struct ThrongClient *client, const char *source, const char **translation);
+
 // The encoded value of an entity's field, by its key in generated bindings. The avatar's owner-only
 // fields are among them. `THRONG_STATUS_ABSENT` if the entity is not in view, or has no such field.
 ThrongStatus throng_field(struct ThrongClient *client,

@@ -11,6 +11,7 @@ use throng_client::{Client, Closed, Credentials, Error, Login, Options, Reason, 
 use crate::{
     boundary::{Failure, Out, Outcome, ThrongStatus, guard, invalid, optional_text, text, with},
     events::Latest,
+    locale::Language,
     values::Keys,
 };
 
@@ -69,6 +70,7 @@ pub struct ThrongClient {
     pub(crate) now: Instant,
     pub(crate) keys: Keys,
     pub(crate) latest: Latest,
+    pub(crate) language: Language,
     /// The text that the last call gave.
     pub(crate) text: CString,
 }
@@ -170,6 +172,7 @@ pub unsafe extern "C" fn throng_connect(
         // SAFETY: the header's contract, and the options are of this version.
         let (url, login, options) =
             unsafe { options.as_ref().ok_or_else(|| invalid("`options` is null"))?.read() }?;
+        let language = Language::new(url.clone());
         let finding = thread::Builder::new().name("throng-find".into()).spawn(move || Server::discover(&url));
         let finding = finding.map_err(|error| Failure(ThrongStatus::Failed, error.to_string()))?;
         out.put(Box::into_raw(Box::new(ThrongClient {
@@ -178,6 +181,7 @@ pub unsafe extern "C" fn throng_connect(
             now: Instant::now(),
             keys: Keys::default(),
             latest: Latest::default(),
+            language,
             text: CString::default(),
         })))
     })

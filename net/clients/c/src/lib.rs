@@ -7,6 +7,7 @@
 mod boundary;
 mod client;
 mod events;
+mod locale;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -15,6 +16,7 @@ mod world;
 pub use boundary::*;
 pub use client::*;
 pub use events::*;
+pub use locale::*;
 pub use values::*;
 pub use world::*;
 

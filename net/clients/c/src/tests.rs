@@ -89,6 +89,20 @@ fn bad_arguments_are_named() {
 }
 
 #[test]
+fn a_locale_that_cannot_be_fetched_fails_once_and_leaves_the_source_texts() {
+    let (client, mut text) = (connect(c"not an address", |_| ()).unwrap(), null());
+    // SAFETY: the client is live until the last call, and the text is read once it has been written.
+    unsafe {
+        assert_eq!(throng_request_locale(client, c"de".as_ptr()), ThrongStatus::Ok);
+        let mut statuses = std::iter::repeat_with(|| throng_translate(client, c"Dog".as_ptr(), &mut text));
+        assert_eq!(statuses.find(|&status| status != ThrongStatus::NotReady), Some(ThrongStatus::Failed));
+        assert!(last_error().contains("is not a server's address"));
+        assert_eq!((statuses.next(), CStr::from_ptr(text)), (Some(ThrongStatus::Ok), c"Dog"));
+        throng_destroy(client);
+    }
+}
+
+#[test]
 fn a_server_of_another_version_is_the_last_event() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let client = connect(&CString::new(listener.local_addr().unwrap().to_string()).unwrap(), |_| ()).unwrap();

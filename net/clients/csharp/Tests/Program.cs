@@ -110,6 +110,10 @@ static class Program
         Until(client, events, () => events.Any(it => it.Name == "cast_refused"), "its answer");
         Throws<ArgumentException>(() => client.SendJson("cast", "{}"), "value.spell: expected text");
 
+        client.RequestLocale("fr", "de-AT");
+        Until(client, events, () => client.Translate("Dog") != null, "the locale");
+        Expect(client.Translate("Dog") == "Hund" && client.Translate("Dogs?") == "Dogs?", "a translation");
+
         client.Press(StepAction.Up);
         Until(client, events, () => client.Entities().Any(it => it.Id == avatar && it.Position.Y > 0.5f), "a jump");
 

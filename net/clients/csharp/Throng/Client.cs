@@ -171,6 +171,14 @@ namespace Throng
         public string ContentJson(string kind = null, string name = null) =>
             Done(Native.throng_content(handle, Native.Bytes(kind), Native.Bytes(name), out IntPtr json)) ? Native.Text(json) : null;
 
+        /// <summary>Begins to fetch the locale that best fits the player's languages, the favourite first.</summary>
+        public void RequestLocale(params string[] languages) =>
+            Done(Native.throng_request_locale(handle, Native.Bytes(string.Join(",", languages))));
+
+        /// <summary>A text of the realm in that language, or as it is; or null while the locale is being fetched.</summary>
+        public string Translate(string source) =>
+            Done(Native.throng_translate(handle, Native.Bytes(source), out IntPtr text)) ? Native.Text(text) : null;
+
         /// <summary>A field by its name, as JSON, or null.</summary>
         public string GetJson(EntityId entity, string field) =>
             Done(Native.throng_field_json(handle, (ulong)entity, Native.Bytes(field), out IntPtr json), field) ? Native.Text(json) : null;

@@ -93,6 +93,10 @@ namespace Throng
         public static extern Status throng_compare(ClientHandle client, uint table, byte[] name, byte[] signature);
         [DllImport(Library, CallingConvention = C)]
         public static extern Status throng_content(ClientHandle client, byte[] kind, byte[] name, out IntPtr json);
+        [DllImport(Library, CallingConvention = C)]
+        public static extern Status throng_request_locale(ClientHandle client, byte[] languages);
+        [DllImport(Library, CallingConvention = C)]
+        public static extern Status throng_translate(ClientHandle client, byte[] source, out IntPtr translation);
 
         public static string LastError => Text(throng_last_error());
 

@@ -17,6 +17,7 @@ pub mod http;
 mod inputs;
 #[doc(hidden)]
 pub mod limits;
+mod locale;
 mod lookup;
 mod resume;
 mod route;
@@ -31,6 +32,7 @@ pub use client::{Client, Options};
 pub use clock::Clock;
 pub use content::Content;
 pub use event::{CommandError, Counts, Event};
+pub use locale::Locale;
 pub use resume::Destination;
 pub use route::{Route, Step};
 pub use server::{Error, Server};
@@ -43,4 +45,4 @@ pub use throng_net::{
 };
 pub use throng_schema::movement::{Action, Mode};
 #[doc(hidden)]
-pub use {corrections::Corrections, server::Door};
+pub use {corrections::Corrections, locale::seal::Key as SealingKey, server::Door};

@@ -16,6 +16,8 @@ pub(crate) const DISCOVERY_BYTES: u64 = 64 << 10;
 pub(crate) const TERRAIN_BYTES: u64 = 1 << 30;
 /// Bytes of the clients' part of the content. A longer one is an error.
 pub(crate) const CONTENT_BYTES: u64 = 64 << 20;
+/// Bytes of a locale. A longer one is an error.
+pub(crate) const LOCALE_BYTES: u64 = 256 << 20;
 /// HTTP addresses of one realm: more is an error. And IP addresses of one name: further ones are not tried.
 pub(crate) const ADDRESSES: usize = 16;
 /// How long the IP addresses of one name have to show which leads to the server. Then the first is taken.

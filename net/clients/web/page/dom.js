@@ -1,4 +1,6 @@
 // Builds elements. A string is only ever a text node, so nothing that a player writes can become markup.
+// Strings are translated here, so a player's words must come through `quoted`.
+import { WORDY, translate, translateParts } from './translate.js';
 
 /** @typedef {Node | string | number | null | undefined | false} Child */
 
@@ -10,13 +12,18 @@
 export function el(tag, properties = '', ...children) {
   const element = document.createElement(tag);
   if (properties) Object.assign(element, typeof properties === 'string' ? { className: properties } : properties);
+  for (const name of typeof properties === 'string' ? [] : Object.values(WORDY)) {
+    const words = element.getAttribute(name);
+    if (words) element.setAttribute(name, translate(words));
+  }
   return fill(element, ...children);
 }
 
 /** Replaces an element's children. @template {Element} Parent @param {Parent} parent @param {...(Child | Child[])} children */
 export function fill(parent, ...children) {
   const present = children.flat().filter((child) => child !== null && child !== undefined && child !== false);
-  parent.replaceChildren(...present.map((child) => (child instanceof Node ? child : String(child))));
+  const parts = present.map((child) => (child instanceof Node ? child : String(child)));
+  parent.replaceChildren(...(parent.localName === 'bdi' ? parts : translateParts(parts)));
   return parent;
 }
 
@@ -37,12 +44,13 @@ export function button(text, act, properties = '') {
   return Object.assign(el('button', properties, text), { type: 'button', onclick: () => void act() });
 }
 
-/** A player's words, kept from reordering the text around them. @param {string} text */
+/** A player's words: never translated, and kept from reordering the text around them. @param {string} text */
 export const quoted = (text) => el('bdi', '', text);
 
 /** For what is set in every frame: writing the same text again would lay the page out again. @param {Element} element @param {string} text */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  const shown = element.localName === 'bdi' ? text : translate(text);
+  if (element.textContent !== shown) element.textContent = shown;
 }
 
 /** @param {HTMLElement} element @param {unknown} shown */

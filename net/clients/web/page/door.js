@@ -2,8 +2,10 @@
 import { Content, fetchContent } from '../client/src/index.js';
 import { drawVista } from './art/vista.js';
 import { chosenClass, classPicker } from './classes.js';
-import { button, byId, el, fill, quoted, show, typed } from './dom.js';
+import { button, byId, el, fill, quoted, setText, show, typed } from './dom.js';
+import { languagePicker, settleContent } from './language.js';
 import { guests } from './logins.js';
+import { locale, translate } from './translate.js';
 import { brief, explain, sentence, titled } from './words.js';
 
 /** @import { Closed, Login } from '../client/src/index.js' */
@@ -11,7 +13,8 @@ import { brief, explain, sentence, titled } from './words.js';
 /** @param {{position: number, wait_seconds: number | null}} place */
 export function describeQueue({ position, wait_seconds: seconds }) {
   const place = position === 1 ? 'You are next in the queue.' : `You are number ${position} in the queue.`;
-  return seconds === null ? place : `${place} The wait is about ${brief(Math.max(seconds, 1))}.`;
+  const wait = seconds === null ? [] : [`The wait is about ${brief(Math.max(seconds, 1))}.`];
+  return [place, ...wait].map(translate).join(' ');
 }
 
 export class Door {
@@ -32,6 +35,7 @@ export class Door {
     const vista = () => byId('door').hidden || drawVista(typed('vista', HTMLCanvasElement));
     vista();
     addEventListener('resize', vista);
+    byId('map-field').after(languagePicker() ?? '');
     byId('ways').addEventListener('change', () => this.#arrange());
     this.#form.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -109,7 +113,7 @@ export class Door {
       byId('problem'),
       el('h2', '', title),
       advice && el('p', '', advice),
-      detail && el('p', 'detail', quoted(sentence(detail))),
+      detail && el('p', 'detail', quoted(sentence(locale.text(detail)))),
     );
   }
 
@@ -119,8 +123,8 @@ export class Door {
     show(byId('password-field'), way !== 'guest');
     show(byId('map-field'), this.#map.length > 2);
     const returns = way === 'password' || guests.all().length > 0;
-    this.#unchosen.textContent = returns ? 'Where I left off' : 'Where newcomers start';
-    Object.assign(this.#name, { required: way !== 'guest', placeholder: way === 'guest' ? 'Optional' : '' });
+    setText(this.#unchosen, returns ? 'Where I left off' : 'Where newcomers start');
+    Object.assign(this.#name, { required: way !== 'guest', placeholder: way === 'guest' ? translate('Optional') : '' });
     Object.assign(this.#password, {
       required: way !== 'guest',
       autocomplete: way === 'register' ? 'new-password' : 'current-password',
@@ -130,7 +134,8 @@ export class Door {
 
   /** Offers the content's classes and maps. Without content, the realm chooses. */
   async #offer() {
-    const content = await fetchContent(this.#server).catch(() => new Content());
+    const source = await fetchContent(this.#server).catch(() => new Content());
+    const content = settleContent(source.translated(locale));
     this.#offered = content.all('avatar').length > 0;
     fill(byId('classes'), classPicker(content));
     const asked = new URLSearchParams(location.search).get('map');

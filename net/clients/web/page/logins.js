@@ -1,10 +1,10 @@
-// What the browser keeps of logins: its guests for good, and this tab's player until it logs out.
+// What the browser keeps of logins: its guests and its language for good, and this tab's player until it logs out.
 
 /**
  * @typedef {{name: string, token: string}} Saved A character's name, and the token that logs its account in.
  */
 
-const [GUESTS, PLAYING] = ['throng.guests.1', 'throng.playing.1'];
+const [GUESTS, PLAYING, LANGUAGE] = ['throng.guests.1', 'throng.playing.1', 'throng.language.1'];
 
 /** @param {any} value @returns {value is Saved} */
 const isSaved = (value) => typeof value?.name === 'string' && typeof value.token === 'string';
@@ -47,4 +47,11 @@ export const playing = {
   get: () => [read(() => sessionStorage, PLAYING)].find(isSaved),
   /** @param {Saved | null} player */
   set: (player) => write(() => sessionStorage, PLAYING, player),
+};
+
+/** The tag of the language that the player has chosen over the browser's. */
+export const language = {
+  get: () => [read(() => localStorage, LANGUAGE)].find((tag) => typeof tag === 'string'),
+  /** @param {string} tag */
+  set: (tag) => write(() => localStorage, LANGUAGE, tag),
 };

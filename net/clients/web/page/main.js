@@ -1,14 +1,20 @@
 // From the door into the game, and back.
-import { Client, unsupported } from '../client/src/index.js';
+import { unsupported } from '../client/src/index.js';
+import { el } from './dom.js';
 import { Door } from './door.js';
 import { Game } from './game.js';
+import { TranslatedClient, chooseLanguage, languagePicker } from './language.js';
 import { guests, playing } from './logins.js';
 import { explain } from './words.js';
 
-/** @import { Credentials, Login } from '../client/src/index.js' */
+/** @import { Client, Credentials, Login } from '../client/src/index.js' */
 
 const server = new URL('.', location.href).href;
-const door = new Door(server, (login) => attend(new Client(server, login), login.credentials));
+const realm = await fetch(`${server}realm`)
+  .then((response) => response.json())
+  .catch(() => null);
+await chooseLanguage(server, realm?.locales ?? []);
+const door = new Door(server, (login) => attend(new TranslatedClient(server, login), login.credentials));
 
 /**
  * Runs the game on a client until that ends, or another character's takes over.
@@ -20,7 +26,7 @@ function attend(client, credentials) {
   let next = null;
   const game = new Game(client, (character) => {
     if (next) return;
-    const successor = (next = new Client(server, { credentials, character }));
+    const successor = (next = new TranslatedClient(server, { credentials, character }));
     const stopRefusals = successor.on('closed', (closed) => {
       next = null;
       if (client.closed) end();
@@ -34,6 +40,8 @@ function attend(client, credentials) {
       for (const notice of /** @type {const} */ (['entered', 'closed'])) successor.on(notice, () => client.leave());
     });
   });
+  const picker = languagePicker();
+  if (picker) document.getElementById('characters')?.append(el('div', 'body fields', picker));
   // For the browser's console.
   Object.assign(globalThis, { throng: game });
   door.wait(() => client.leave());
@@ -66,14 +74,11 @@ const obstacle = unsupported();
 if (obstacle) {
   door.bar(obstacle);
 } else {
-  const realm = await fetch(`${server}realm`)
-    .then((response) => response.json())
-    .catch(() => null);
   const player = playing.get();
   /** @type {Login | undefined} */
   const login = realm?.replay
     ? { credentials: { guest: true } }
     : player && { credentials: { token: player.token }, character: player.name };
-  if (login) attend(new Client(server, login), login.credentials);
+  if (login) attend(new TranslatedClient(server, login), login.credentials);
   else door.open();
 }

@@ -1,10 +1,15 @@
 // What the page says.
+import { locale, settle } from './translate.js';
 
 /** @import { Closed, Reason } from '../client/src/index.js' */
 
-/** `iron_sword` as `Iron sword`, and a server's `out of range` as a sentence. @param {string} key */
+/** `iron_sword` as `Iron sword`, in the player's language if that has it. @param {string} key */
 export function titled(key) {
-  return sentence(key.replaceAll('_', ' '));
+  // Looked up before it gets its capital, since the slot `back` is not the button `Back`.
+  const words = key.replaceAll('_', ' ');
+  const translation = locale.find(words);
+  if (translation) settle(sentence(translation));
+  return sentence(translation ?? words);
 }
 
 /** @param {string} text */

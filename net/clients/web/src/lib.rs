@@ -7,6 +7,9 @@ static FOLDERS: [(&str, Dir<'_>); 2] = [
     ("client/src/", include_dir!("$CARGO_MANIFEST_DIR/client/src")),
 ];
 
+/// The page's own words, as a gettext template.
+pub const TEXTS: &str = include_str!("../texts.pot");
+
 /// The media type and the bytes of a file, by its path from this crate's folder, such as `page/index.html`.
 pub fn file(path: &str) -> Option<(&'static str, &'static [u8])> {
     let media_type = match path.rsplit_once('.')?.1 {

@@ -13,16 +13,19 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 use throng_net::shell::ShellHandle;
-use throng_net::wire::{Discovery, hex};
+use throng_net::wire::hex;
 use throng_sim::Game;
 use throng_sim::recording::Playback;
 
 use crate::http_connections::Limited;
+use crate::locale;
 
 pub(super) struct Site {
     pub(super) shell: ShellHandle,
     terrain: (String, Bytes),
     first: String,
+    /// As the recording begins.
+    game: Game,
     /// The client parts of the editions that viewers have reached, by hash.
     contents: Mutex<BTreeMap<String, Bytes>>,
 }
@@ -31,8 +34,13 @@ impl Site {
     pub(super) fn new(shell: ShellHandle, playback: &Playback) -> anyhow::Result<Self> {
         let (game, scene) = (playback.game(), playback.scene());
         let terrain = (hex(&scene.terrain_hash), game.terrain(&scene.map)?.to_bytes().into());
-        let site =
-            Self { shell, terrain, first: game.client_content().hash().into(), contents: Mutex::default() };
+        let site = Self {
+            shell,
+            terrain,
+            first: game.client_content().hash().into(),
+            game: game.clone(),
+            contents: Mutex::default(),
+        };
         site.offer(game);
         Ok(site)
     }
@@ -59,13 +67,14 @@ impl Site {
     ) -> io::Result<impl Future<Output = io::Result<()>>> {
         type Here = State<Arc<Site>>;
         let discover = async |State(site): Here| {
-            let mut discovery = json!(Discovery::new(&site.shell.endpoint()));
+            let mut discovery = json!(locale::http::discovery(&site.shell.endpoint(), &site.game));
             discovery["replay"] = true.into();
             ([(CACHE_CONTROL, "no-store")], Json(discovery))
         };
         let terrain = async |State(site): Here, Path(hash): Path<String>| {
             (hash == site.terrain.0).then(|| site.terrain.1.clone()).ok_or(StatusCode::NOT_FOUND)
         };
+        let game = self.game.clone();
         let routes = Router::new()
             .route("/realm", get(discover))
             .route("/terrain/{hash}", get(terrain))
@@ -75,6 +84,7 @@ impl Site {
                 get(async |State(site): Here, Path(hash): Path<String>| site.content(&hash)),
             )
             .with_state(self)
+            .merge(locale::http::routes(move || game.clone()))
             .merge(crate::serve::page::routes());
         Ok(axum::serve(Limited::new(listener)?, routes).into_future())
     }

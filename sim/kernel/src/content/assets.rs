@@ -23,7 +23,8 @@ pub(super) enum Override {
 }
 
 /// The files of a game, by their paths from its folder: TOML, sheets and workbooks under `content/`, rhai
-/// under `scripts/`, and the meshes that they name. Or a pack of them. Clones share the bytes.
+/// under `scripts/`, gettext files under `locales/`, and the meshes that they name. Or a pack of them.
+/// Clones share the bytes.
 #[derive(Clone, Default)]
 pub struct Assets {
     pub(super) files: BTreeMap<String, Arc<Vec<u8>>>,
@@ -67,8 +68,8 @@ impl Assets {
         }
         let mut listing = Listing::default();
         listing.add(&path.join("content"), "content", FOLDER_DEPTH)?;
-        if path.join("scripts").is_dir() {
-            listing.add(&path.join("scripts"), "scripts", FOLDER_DEPTH)?;
+        for folder in ["scripts", "locales"].into_iter().filter(|folder| path.join(folder).is_dir()) {
+            listing.add(&path.join(folder), folder, FOLDER_DEPTH)?;
         }
         let read = |(name, file, most): (String, PathBuf, u64)| {
             let mut bytes = Vec::new();
@@ -79,8 +80,8 @@ impl Assets {
         Ok(Self { folder: Some(path.to_owned()), ..Self::from_files(files) })
     }
 
-    /// Whether loading looks at the file at this path from a game's folder: content, a script, or what is
-    /// refused for looking like either. Meshes are not among them, since maps name them.
+    /// Whether loading looks at the file at this path from a game's folder: content, a script, a locale,
+    /// or what is refused for looking like one. Meshes are not among them, since maps name them.
     pub fn is_source(path: &Path) -> bool {
         let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
         FileType::of(&parts.join("/")).is_some()

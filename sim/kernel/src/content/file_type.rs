@@ -23,6 +23,8 @@ pub(super) enum FileType<'a> {
     Workbook,
     /// With its `NAME`.
     Script(&'a str),
+    /// With its name, which a `.pot` file needs none of.
+    Locale(Option<&'a str>),
     Stray(Stray),
 }
 
@@ -32,6 +34,7 @@ pub(super) enum Stray {
     /// As `wolves.toml.txt`, with the ending that it should have.
     Misnamed(&'static str),
     MisplacedScript,
+    MisplacedLocale,
     OtherWorkbook,
     OtherData,
     /// Only its text can tell.
@@ -57,6 +60,10 @@ impl<'a> FileType<'a> {
                 Some(name) => return Some(Self::Script(name)),
                 None => has(SCRIPT).then_some(Stray::Misnamed(SCRIPT))?,
             },
+            ("locales", "po") => return Some(Self::Locale(rest.rsplit_once('.').map(|(name, _)| name))),
+            ("locales", "pot") => return Some(Self::Locale(None)),
+            ("locales", _) => (has("po") && !last.ends_with(['~', '#'])).then_some(Stray::Misnamed("po"))?,
+            ("content", "po") => Stray::MisplacedLocale,
             ("content", "toml") => return Some(Self::Toml),
             ("content", "csv" | "tsv") => return Some(Self::Delimited),
             ("content", "xlsx" | "ods") => return Some(Self::Workbook),
@@ -87,6 +94,7 @@ impl Stray {
         let fix = match self {
             Self::Misnamed(ending) => &format!("its name must end in .{ending}"),
             Self::MisplacedScript => "a script is scripts/NAME.rhai",
+            Self::MisplacedLocale => "a locale is locales/LANGUAGE.po",
             Self::OtherWorkbook => "save it as .xlsx or .ods",
             Self::OtherData => "content is .toml, .csv, .tsv, .xlsx or .ods",
             Self::PlainText => {

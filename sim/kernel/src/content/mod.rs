@@ -20,6 +20,7 @@ mod grid;
 mod inherit;
 mod key;
 mod level;
+pub mod locale;
 mod map;
 mod markers;
 mod overrides;
@@ -62,6 +63,8 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const KIND: &'static str;
     /// The fields that clients may know. With none, they do not learn that the resource exists.
     const PUBLIC: &'static [&'static str] = &[];
+    /// The fields, at any depth, that hold words for players. They are offered for [translation](locale).
+    const TEXTS: &'static [&'static str] = &["description", "greeting", "name", "say", "text", "title"];
     /// Scenery may well be named as this kind is, so a glTF node is taken for one only if it has the extra `marker`.
     const NAMES_SCENERY: bool = false;
 
@@ -127,6 +130,11 @@ impl Content {
         let mut names = Vec::from_iter(entries.filter(|entry| !entry.is_abstract).map(|entry| &*entry.name));
         names.sort_unstable();
         names
+    }
+
+    /// The translations that came with it.
+    pub fn locales(&self) -> &locale::Locales {
+        &self.source.locales
     }
 
     /// An error that points at a field of a resource.

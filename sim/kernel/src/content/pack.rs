@@ -7,6 +7,8 @@
 //! | 8 | the length of the whole file |
 //! | any | a count of kinds; for each its name and a count of resources; for each its name and its tree |
 //! | any | a count of terrains; for each its recipe and its baked bytes |
+//! | any | from version 2: a count of locales; for each its tag, a count of texts, and each text and its translation |
+//! | any | from version 2: a count of declared texts, and each |
 //! | 8 | XXH3 of all that came before |
 //!
 //! Counts are varints, and names and bytes have their length before them. Resources are as they were
@@ -20,13 +22,16 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     ContentError, Grounds,
     file::{Written, is_name},
+    locale::Locales,
     report::Report,
     source::{File, Source},
     tree::{Tree, take_bytes, write_bytes},
 };
 use crate::limits::{NESTING, PACK_BYTES};
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
+/// A game without locales is still packed as this, so that its bytes and its hash stay what they were.
+const WITHOUT_LOCALES: u8 = 1;
 const MAGIC: &[u8] = b"throng-pack";
 pub(super) const HEADER_BYTES: usize = 1 + MAGIC.len() + 8;
 
@@ -36,9 +41,9 @@ pub(super) fn check_header(start: &[u8], length: u64) -> Result<(), String> {
     if magic.is_empty() || !(magic.starts_with(MAGIC) || MAGIC.starts_with(magic)) {
         return Err("it is neither a folder of assets nor a pack that `throng pack` made".into());
     }
-    if start[0] != VERSION {
+    if !(WITHOUT_LOCALES..=VERSION).contains(&start[0]) {
         return Err(format!(
-            "it is a pack of version {}, and this build reads version {VERSION}; use the build that packed it",
+            "it is a pack of version {}, and this build reads up to version {VERSION}; use the build that packed it",
             start[0]
         ));
     }
@@ -74,6 +79,11 @@ impl Source {
         for (recipe, baked) in terrains {
             write_bytes(&mut out, recipe);
             write_bytes(&mut out, baked);
+        }
+        if self.locales == Locales::default() {
+            out[0] = WITHOUT_LOCALES;
+        } else {
+            self.locales.pack(&mut out);
         }
         let length = out.len() as u64 + 8;
         out[HEADER_BYTES - 8..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
@@ -115,6 +125,9 @@ impl Source {
         for _ in 0..count(rest)? {
             let (recipe, baked) = take_bytes(rest).zip(take_bytes(rest)).ok_or_else(malformed)?;
             grounds.packed.insert(recipe.to_vec(), baked.to_vec());
+        }
+        if bytes[0] != WITHOUT_LOCALES {
+            self.locales = Locales::unpack(rest).ok_or_else(malformed)?;
         }
         if rest.is_empty() { Ok(()) } else { Err(malformed()) }
     }

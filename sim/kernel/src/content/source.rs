@@ -20,6 +20,7 @@ use super::{
     file::{Reading, Written, composed},
     file_type::FileType,
     key::hash_of,
+    locale::Locales,
     report::{Finding, Report},
     schema::Schemas,
     shape::Shape,
@@ -89,6 +90,7 @@ pub(crate) struct Source {
     /// Every resource with what it inherits.
     pub(super) wholes: Vec<u8>,
     pub(super) doubts: Doubts,
+    pub(super) locales: Locales,
     count: usize,
     /// The first of its files is a pack.
     has_pack: bool,
@@ -112,6 +114,7 @@ impl Source {
             files: Vec::new(),
             wholes: Vec::new(),
             doubts: Doubts::default(),
+            locales: Locales::default(),
             count: 0,
             has_pack: assets.pack.is_some(),
             decimal_mark: None,
@@ -177,6 +180,7 @@ impl Source {
             _ if bytes.len() as u64 > CONTENT_FILE_BYTES => {
                 reading.fail(0, super::assets::too_large(bytes.len() as u64, CONTENT_FILE_BYTES))
             }
+            FileType::Locale(name) => self.locales.read(name, &shown, bytes, report),
             FileType::Workbook => match workbook::read(bytes) {
                 Ok(sheets) => {
                     return sheets.into_iter().try_for_each(|(name, rows)| {

@@ -3,6 +3,7 @@
 
 mod errors;
 mod files;
+mod locales;
 mod markers;
 mod numbers;
 mod overrides;

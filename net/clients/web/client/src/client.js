@@ -2,6 +2,7 @@
 import { Content } from './content.js';
 import { discover, fetchContent, fetchTerrain, reachable } from './http.js';
 import { RECONNECT_MS, REDIRECTS } from './limits.js';
+import { Locale } from './locale.js';
 import { Closed, asClosed } from './reasons.js';
 import { Session } from './session.js';
 import { openWebTransport, unsupported } from './webtransport.js';
@@ -19,7 +20,7 @@ import { openWebTransport, unsupported } from './webtransport.js';
  * @property {{name: string, token: string | null}} accepted The login was granted. A token is to come back with.
  * @property {Stay} entered A new stay has begun.
  * @property {Terrain} terrain The stay's terrain is loaded, so the avatar can be predicted.
- * @property {Content} content It is loaded, or the realm has reloaded it.
+ * @property {Content} content It is loaded, the realm has reloaded it, or the locale has changed.
  * @property {GameEvent} event Any event of the game.
  * @property {Closed} reconnecting The connection is lost. `accepted` and `entered` follow, or `closed`.
  * @property {Closed} closed The last notice.
@@ -50,6 +51,9 @@ export class Client {
   /** @type {{hash: string, loading: Promise<Terrain>} | null} */
   #terrain = null;
   #contentHash = '';
+  /** The content in its source texts, once it is loaded. @type {Content | null} */
+  #untranslated = null;
+  #locale = new Locale();
   /** Since when, and how often, it has tried to get back. @type {{since: number, tries: number} | null} */
   #outage = null;
   #redirects = 0;
@@ -86,6 +90,17 @@ export class Client {
   /** The round trip in milliseconds, and the bytes and state packets of the current connection. */
   get stats() {
     return this.#session?.stats ?? { ping: null, received: 0, sent: 0, packets: 0 };
+  }
+
+  /** The language that `content` is in. */
+  get locale() {
+    return this.#locale;
+  }
+
+  set locale(locale) {
+    if (locale === this.#locale) return;
+    this.#locale = locale;
+    if (this.#untranslated) this.#present(this.#untranslated);
   }
 
   /** A field of the avatar, or `undefined`. @param {string} field */
@@ -280,8 +295,14 @@ export class Client {
       console.warn('the content cannot be loaded, so the last one stays in use:', error);
     });
     if (this.#contentHash !== hash) return;
-    if (content) this.#tell('content', (this.content = content));
+    if (content) this.#present(content);
     else this.#contentHash = '';
+  }
+
+  /** @param {Content} content */
+  #present(content) {
+    this.#untranslated = content;
+    this.#tell('content', (this.content = content.translated(this.#locale)));
   }
 
   /** @template T @param {(server: string) => Promise<T>} request */

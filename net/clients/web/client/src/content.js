@@ -1,5 +1,6 @@
 // The part of a game's content that clients may know.
 
+/** @import { Locale } from './locale.js' */
 /** @typedef {Record<string, any>} Resource Its public fields as they were written, so a default is absent. */
 
 export class Content {
@@ -20,5 +21,19 @@ export class Content {
   /** The resources of a kind, each with its name. @param {string} kind */
   all(kind) {
     return [...(this.#kinds.get(kind) ?? [])];
+  }
+
+  /** The kinds that it has. */
+  kinds() {
+    return [...this.#kinds.keys()];
+  }
+
+  /** The same with its names and descriptions in a language. @param {Locale} locale @returns {Content} */
+  translated(locale) {
+    if (!locale.tag) return this;
+    const content = new Content();
+    for (const [kind, all] of this.#kinds)
+      content.#kinds.set(kind, new Map([...all].map(([name, it]) => [name, locale.resource(kind, name, it)])));
+    return content;
   }
 }

@@ -2,6 +2,7 @@
 import { hex } from './bytes.js';
 import { Content } from './content.js';
 import { DOWNLOAD_MS, HTTP_MS } from './limits.js';
+import { Locale } from './locale.js';
 import { Closed, asClosed } from './reasons.js';
 import { Terrain } from './terrain.js';
 import { VERSION } from './wire.js';
@@ -55,4 +56,15 @@ export async function fetchTerrain(server, hash) {
 export async function fetchContent(server, hash) {
   if (!hash) return new Content(await (await get(server, 'content', HTTP_MS, 'no-cache')).json());
   return new Content(JSON.parse(new TextDecoder().decode(await getHashed(server, 'content', hash))));
+}
+
+/** The tags of the realm's locales. @param {string} server @returns {Promise<string[]>} */
+export async function fetchLocales(server) {
+  return (await (await get(server, 'realm', HTTP_MS, 'no-store')).json()).locales ?? [];
+}
+
+/** An empty tag gives the locale that translates nothing. @param {string} server @param {string} tag */
+export async function fetchLocale(server, tag) {
+  if (!tag) return new Locale();
+  return new Locale(await (await get(server, `locales/${encodeURIComponent(tag)}`, DOWNLOAD_MS, 'no-cache')).json());
 }

@@ -1,6 +1,7 @@
 // What events look like: floating numbers, blows, blasts and speech.
 import { headingOf } from '../../client/src/index.js';
 import { EYE } from '../ground/raster.js';
+import { translate } from '../translate.js';
 import { label } from './labels.js';
 import { areaPath } from './shapes.js';
 
@@ -83,7 +84,14 @@ export class Effects {
       const rise = over.stature + 0.7 + 1.3 * Math.sqrt(age);
       context.globalAlpha = Math.min((1 - age) * 3, 1);
       const x = camera.x(over.pose) + drift * (0.5 + age) * camera.scale;
-      label(context, text, x, camera.y(over.pose) - rise * camera.scale, colour, Math.round(size * camera.density));
+      label(
+        context,
+        translate(text),
+        x,
+        camera.y(over.pose) - rise * camera.scale,
+        colour,
+        Math.round(size * camera.density),
+      );
     });
   }
 

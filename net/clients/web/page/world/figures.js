@@ -2,6 +2,7 @@
 import { MODES } from '../../client/src/index.js';
 import { VARIANTS, lookOf } from '../art/looks.js';
 import { SADDLE, mountOf } from '../art/mounts.js';
+import { locale } from '../translate.js';
 import { titled } from '../words.js';
 
 /**
@@ -100,7 +101,10 @@ export class Figure {
     const [family, ...rest] = String(entity.get('identity.kind') ?? (entity.id === me.id ? 'avatar' : '')).split('.');
     [this.family, this.key] = [family, rest.join('.')];
     this.resource = content.get(family, this.key) ?? {};
-    this.name = entity.get('identity.name') || this.resource.name || titled(this.key);
+    const given = entity.get('identity.name');
+    // An avatar's name is its player's. Any other is the content's, or the NAME of a resource that has none.
+    const translated = family === 'avatar' || !given ? undefined : locale.find(String(given).replaceAll('_', ' '));
+    this.name = translated || given || this.resource.name || titled(this.key);
     // A player keeps one face from map to map.
     if (family === 'avatar')
       this.variant = [...this.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % VARIANTS;

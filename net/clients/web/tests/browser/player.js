@@ -9,9 +9,13 @@ export class Player {
   /** Uncaught errors, and what the console called one, which includes breaches of the page's policy. */
   errors = [];
 
-  static async open(browser, url, { viewport = { width: 1280, height: 720 }, prepare, frameMs } = {}) {
+  static async open(
+    browser,
+    url,
+    { viewport = { width: 1280, height: 720 }, prepare, frameMs, locale = 'en-US' } = {},
+  ) {
     const player = new Player();
-    const context = await browser.newContext({ viewport });
+    const context = await browser.newContext({ viewport, locale });
     context.setDefaultTimeout(PATIENCE_MS);
     // Spares rebuilding the server while the page is being worked on.
     if (process.env.THRONG_PAGE === 'source') await context.route('**/web/**', fromSource);
