@@ -19,7 +19,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     count: u32,
     /// dog (each ends on its first kill), plaza (all run about the plaza), festival (all move there as players
-    /// do), roam (the starting map), social (they whisper and trade), adventure (rogues tour the highlands) or
+    /// do), roam (the starting map), social (they whisper and trade), economy (they also mail, bid and craft),
+    /// adventure (rogues tour the highlands) or
     /// quest (parties of five do every quest, and end), or one of the game's own
     /// [default: the game's first, or roam]
     #[arg(long, value_name = "NAME")]

@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 pub mod bench;
+pub mod books;
 #[cfg(unix)]
 #[doc(hidden)]
 pub mod daemons;

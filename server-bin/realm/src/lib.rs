@@ -13,6 +13,7 @@ pub use throng_realm_core::{
     Context, Counter, Database, Denial, HEARTBEAT, InstanceId, MapEvent, MapView, Message, Module, Monitor,
     Origin, Pace, Paces, Permission, Player, Presence, PresenceChange, RETRY, Rate, RealmError, Recipient,
     Reloaded, Reported, Role, RollCall, Roster, Rosters, Routes, Seat, Service, ServiceRegistry, Session,
-    Setup, Stage, Time, Value, Whereabouts, clean_line, confirm, denial, deny, describe_term, message,
-    name_key, operator_reason, running_game, store, tell, tell_all, tell_each,
+    Setup, Stage, Table, Time, Value, Whereabouts, answer, clean_line, confirm, denial, deny, describe_term,
+    message, name_key, operator_amount, operator_reason, order_key, running_game, store, tell, tell_all,
+    tell_each,
 };

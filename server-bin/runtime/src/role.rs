@@ -97,6 +97,7 @@ settings! {
         #[serde(deserialize_with = "public_url")]
         public_url: Option<String> = None,
         metrics_token: Option<Token> = None,
+        shop_token: Option<Token> = None,
     }
     BusSettings {
         url: Option<Secret> = None,

@@ -1,4 +1,4 @@
-//! Why chat, parties and trade refuse a command, or end a trade. `docs/social.md` lists the codes.
+//! Why the stock services refuse a command, or end a trade. `docs/social.md` lists the codes.
 
 pub(crate) use throng_realm_core::denial::{Denial, NO_MAP, NO_STORE};
 
@@ -15,7 +15,7 @@ pub(crate) const NO_SUCH_NAME: Denial = Denial::new("no_such_name", "no characte
 pub(crate) const YOURSELF: Denial = Denial::new("yourself", "that is you");
 
 pub(crate) const NO_SUCH_CHAT_CHANNEL: Denial =
-    Denial::new("no_such_channel", "the channels are say, map, party and world");
+    Denial::new("no_such_channel", "the channels are say, map, party, guild and world");
 pub(crate) const BAD_TEXT: Denial = Denial::new("bad_text", "that cannot be said");
 pub(crate) const MUTED: Denial = Denial::new("muted", "you are muted");
 pub(crate) const WORLD_BUSY: Denial =
@@ -57,3 +57,53 @@ pub(crate) const PARTNER_SILENT: Denial = Denial::new("timed_out", "the other pl
 pub(crate) const TOO_SLOW: Denial = Denial::new("timed_out", "the trade could not be completed in time");
 pub(crate) const TIMED_OUT: Denial = Denial::new("timed_out", "the trade timed out");
 pub(crate) const STORE_REFUSED: Denial = Denial::new("store_refused", "the store has refused it");
+
+pub(crate) const NOT_A_RAID: Denial = Denial::new("party_full", "the raid has too many members for a party");
+pub(crate) const NO_SUCH_METHOD: Denial =
+    Denial::new("no_such_method", "the methods are free, round_robin and need_greed");
+
+pub(crate) const TOO_MANY_ERRANDS: Denial = Denial::new("too_many", "too much is waiting for the store");
+pub(crate) const AVATAR_SILENT: Denial = Denial::new("unavailable", "that could not be done in time");
+pub(crate) const BAD_GOODS: Denial =
+    Denial::new("bad_goods", "name up to 8 different goods, each with an amount above zero");
+pub(crate) const NOT_TRADABLE: Denial = Denial::new("bad_goods", "only gold and items can change hands");
+pub(crate) const BOUND: Denial = Denial::new("bound", "that is bound to you");
+pub(crate) const GONE: Denial = Denial::new("not_held", "there is not that much");
+pub(crate) const BANK_FULL: Denial = Denial::new("bank_full", "the bank is full");
+pub(crate) const BAD_PRICE: Denial = Denial::new("bad_price", "that price is not possible");
+pub(crate) const PRICE_CHANGED: Denial = Denial::new("bad_price", "that is not its price");
+
+pub(crate) const MAILBOX_FULL: Denial = Denial::new("mailbox_full", "their mailbox is full");
+pub(crate) const NO_LETTER: Denial = Denial::new("no_such_letter", "that letter is gone");
+pub(crate) const NOT_RETURNABLE: Denial = Denial::new("not_returnable", "that letter cannot be sent back");
+pub(crate) const LETTER_NOT_EMPTY: Denial = Denial::new("not_empty", "that letter still holds something");
+
+pub(crate) const NO_LISTING: Denial = Denial::new("no_such_listing", "that auction is over");
+pub(crate) const BAD_DURATION: Denial = Denial::new("bad_duration", "an auction cannot last that long");
+pub(crate) const TOO_MANY_LISTINGS: Denial = Denial::new("too_many", "you have too many auctions");
+pub(crate) const OWN_LISTING: Denial = Denial::new("yourself", "that is your own auction");
+pub(crate) const BID_TOO_LOW: Denial = Denial::new("bid_too_low", "that bid is too low");
+pub(crate) const BID_TOO_HIGH: Denial = Denial::new("bad_price", "for that much you can buy it at once");
+pub(crate) const HAS_BID: Denial = Denial::new("has_bid", "somebody has bid on it");
+
+pub(crate) const TOO_MANY_FRIENDS: Denial = Denial::new("too_many", "your list of friends is full");
+
+pub(crate) const NO_GUILD: Denial = Denial::new("no_guild", "you are in no guild");
+pub(crate) const IN_GUILD: Denial = Denial::new("in_guild", "leave your guild first");
+pub(crate) const OTHER_IN_GUILD: Denial = Denial::new("other_in_guild", "that player is in a guild");
+pub(crate) const NOT_IN_GUILD: Denial = Denial::new("not_in_guild", "nobody of that name is in the guild");
+pub(crate) const GUILD_FULL: Denial = Denial::new("guild_full", "the guild is full");
+pub(crate) const NOT_PERMITTED: Denial = Denial::new("not_permitted", "your rank may not do that");
+pub(crate) const NO_SUCH_RANK: Denial = Denial::new("no_such_rank", "there is no such rank or permission");
+pub(crate) const BAD_NAME: Denial = Denial::new("bad_name", "a name has 2 to 24 letters, digits and spaces");
+pub(crate) const NAME_TAKEN: Denial =
+    Denial::new("name_taken", "that name, or one that looks like it, is taken");
+pub(crate) const LEADER_STAYS: Denial = Denial::new("not_permitted", "hand over the lead first");
+pub(crate) const BANK_NOT_EMPTY: Denial = Denial::new("not_empty", "empty the guild's bank first");
+
+pub(crate) const NO_SUCH_ACTIVITY: Denial = Denial::new("no_such_activity", "there is no such queue");
+pub(crate) const NO_SUCH_ROLE: Denial = Denial::new("no_such_role", "choose among the roles of that dungeon");
+pub(crate) const PARTY_TOO_LARGE: Denial = Denial::new("party_full", "your party is too large for that");
+pub(crate) const IN_MATCH: Denial = Denial::new("in_match", "you are matched, or are there already");
+pub(crate) const NO_MATCH: Denial = Denial::new("lapsed", "no group is waiting for you");
+pub(crate) const QUEUE_FULL: Denial = Denial::new("too_many", "the queues are full");

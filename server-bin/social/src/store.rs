@@ -9,9 +9,13 @@ use throng_realm_core::{AccountId, CharacterId, message};
 use crate::denial::{self, Denial};
 use crate::limits::IGNORED;
 
-/// They have no migration of their own, since the first released one of the engine made them.
+/// The engine's first released migration made them.
 pub fn tables() -> Tables {
     Tables::new("social")
+        .migration_for_each(
+            "ALTER TABLE party_members ADD COLUMN rules INTEGER NOT NULL DEFAULT 0",
+            "ALTER TABLE party_members ADD COLUMN rules BIGINT NOT NULL DEFAULT 0",
+        )
         .request::<LoadStanding>()
         .request::<SetIgnored>()
         .request::<SetMute>()
@@ -140,18 +144,21 @@ impl Request for SetMute {
     }
 }
 
-/// Answers the database's time or the highest revision if that is later, and each member with its party and name, leaders first.
+/// A party, a member, its name, and the party's rules.
+type Seated = (i64, CharacterId, String, i64);
+
+/// Answers the database's time or the highest revision if that is later, and each member, leaders first.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LoadParties;
-message!("store.load_parties": LoadParties => Result<(i64, Vec<(i64, CharacterId, String)>)>);
+message!("store.load_parties": LoadParties => Result<(i64, Vec<Seated>)>);
 
 impl Request for LoadParties {
-    type Outcome = (i64, Vec<(i64, CharacterId, String)>);
+    type Outcome = (i64, Vec<Seated>);
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
         let revision: i64 = db.one("SELECT coalesce(max(revision), 0) FROM party_members", &[])?;
         let members = db.all(
-            "SELECT party, id, name FROM party_members JOIN characters ON id = party_members.character
+            "SELECT party, id, name, rules FROM party_members JOIN characters ON id = party_members.character
              WHERE party IS NOT NULL ORDER BY party, place",
             &[],
         )?;
@@ -163,8 +170,8 @@ impl Request for LoadParties {
 pub struct SaveMembers {
     /// Rises with each save, so that a late copy cannot undo a newer one.
     pub revision: i64,
-    /// Each with its party and its place in it.
-    pub members: Vec<(CharacterId, Option<(i64, i64)>)>,
+    /// Each with its party, its place in it, and the party's rules.
+    pub members: Vec<(CharacterId, Option<[i64; 3]>)>,
 }
 message!("store.save_members": SaveMembers => Result<()>);
 
@@ -173,11 +180,11 @@ impl Request for SaveMembers {
 
     fn run(&self, db: &mut Db) -> Result<()> {
         for (character, seat) in &self.members {
-            let (party, place) = (seat.map(|seat| seat.0), seat.map_or(0, |seat| seat.1));
+            let (party, [_, place, rules]) = (seat.map(|seat| seat[0]), seat.unwrap_or_default());
             db.execute(
-                "INSERT INTO party_members VALUES ($1, $2, $3, $4) ON CONFLICT (character)
-                 DO UPDATE SET party = $2, place = $3, revision = $4 WHERE party_members.revision < $4",
-                &[character, &party, &place, &self.revision],
+                "INSERT INTO party_members VALUES ($1, $2, $3, $4, $5) ON CONFLICT (character)
+                 DO UPDATE SET party = $2, place = $3, revision = $4, rules = $5 WHERE party_members.revision < $4",
+                &[character, &party, &place, &self.revision, &rules],
             )?;
         }
         Ok(())

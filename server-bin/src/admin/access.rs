@@ -51,6 +51,9 @@ impl Gate {
         };
         let error = match (checked.err()?, wanted) {
             (AccessDenied::WrongToken, Permission::Orders) => "that is not the token",
+            (AccessDenied::WrongToken, Permission::Shop) => {
+                "give the setting http.shop_token as `Authorization: Bearer TOKEN`"
+            }
             (AccessDenied::WrongToken, Permission::Metrics) => {
                 "give the setting http.metrics_token, or the console's token, as `Authorization: Bearer TOKEN`"
             }

@@ -20,7 +20,7 @@ use crate::http_connections::Peer;
 use crate::reload::Reloader;
 
 /// Bytes in an order. A longer one is refused.
-const ORDER_BYTES: usize = 8 << 10;
+pub(super) const ORDER_BYTES: usize = 8 << 10;
 
 /// Each answer has the node's time, in Unix milliseconds. An order may name the time after which it is void, so
 /// that one which waited in a frozen node's socket is not carried out when nobody expects it any more.
@@ -34,7 +34,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// They hold no secret, so they need no token.
-const FILES: [(&str, &str, &str); 11] = [
+const FILES: [(&str, &str, &str); 13] = [
     ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
     ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
@@ -42,6 +42,8 @@ const FILES: [(&str, &str, &str); 11] = [
     ("/admin/rules.js", SCRIPT, include_str!("page/rules.js")),
     ("/admin/console.js", SCRIPT, include_str!("page/console.js")),
     ("/admin/freshness.js", SCRIPT, include_str!("page/freshness.js")),
+    ("/admin/gifts.js", SCRIPT, include_str!("page/gifts.js")),
+    ("/admin/records.js", SCRIPT, include_str!("page/records.js")),
     ("/admin/map.js", SCRIPT, include_str!("page/map.js")),
     ("/admin/player.js", SCRIPT, include_str!("page/player.js")),
     ("/admin/sanctions.js", SCRIPT, include_str!("page/sanctions.js")),
@@ -51,10 +53,14 @@ const FILES: [(&str, &str, &str); 11] = [
 pub(crate) fn routes(gate: Gate, reloader: Reloader) -> Router {
     let Some(console) = Console::of(gate.monitor.clone()) else {
         let absent = async || refuse(StatusCode::NOT_FOUND, "this node's role has no [services.console]");
-        return Router::new().route("/admin", get(absent)).route("/admin/api", post(absent));
+        return Router::new()
+            .route("/admin", get(absent))
+            .route("/admin/api", post(absent))
+            .route("/shop", post(absent));
     };
     let api = Router::new()
         .route("/admin/api", post(api).layer(map_response(tell_time)))
+        .route("/shop", post(super::shop::order))
         .route("/admin/", get(Redirect::to("/admin")));
     FILES.into_iter().fold(api.with_state((gate, console, reloader)), |router, (path, media_type, text)| {
         let headers = [

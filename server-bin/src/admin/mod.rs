@@ -2,17 +2,20 @@
 
 pub(crate) mod access;
 pub(crate) mod http;
+mod orders;
 mod print;
+mod shop;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use serde::Serialize;
 use serde_json::{Value, json};
 use throng_realm::Console;
 use ureq::http::Uri;
+
+use self::orders::Order;
 
 /// Not a flag, since every user of a machine can read a command line.
 const TOKEN_VARIABLE: &str = "THRONG_CONSOLE__TOKEN";
@@ -45,128 +48,6 @@ pub(crate) struct Args {
     /// Print the answer as JSON
     #[arg(long, global = true)]
     json: bool,
-}
-
-#[derive(clap::Subcommand, Serialize)]
-#[serde(tag = "command", rename_all = "snake_case")]
-enum Order {
-    /// List the realm's processes
-    Nodes,
-    /// List the running maps and their channels, and the queue
-    Maps,
-    /// List who and what is where on one channel
-    Look {
-        /// As `maps` lists it
-        instance: u64,
-    },
-    /// List what each rule costs on one channel, and what the channel has given up under load
-    #[serde(rename = "look")]
-    Rules {
-        /// As `maps` lists it
-        instance: u64,
-    },
-    /// List the characters that are online
-    Players {
-        /// A part of their names
-        #[arg(default_value = "")]
-        matching: String,
-        /// The most to list
-        #[arg(long, value_name = "N", default_value_t = 1000)]
-        limit: usize,
-    },
-    /// Show where a character is, its sanctions, its holdings and its latest ledger entries
-    Find { name: String },
-    /// End a character's session
-    Kick {
-        name: String,
-        /// What the player reads
-        #[arg(long, default_value = "")]
-        reason: String,
-    },
-    /// Kick a character, and keep its account out
-    Ban(Sentence),
-    /// Lift the ban on a character's account
-    Unban { name: String },
-    /// Keep a character's account from chatting
-    Mute(Sentence),
-    /// Lift the mute on a character's account
-    Unmute { name: String },
-    /// Move a character to a map
-    Teleport {
-        name: String,
-        map: String,
-        /// Which of its channels
-        #[arg(long, value_name = "N")]
-        channel: Option<u32>,
-        /// Where on it [default: its entry]
-        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
-        at: Option<[f32; 3]>,
-    },
-    /// Give an online character gold or items through the ledger, or take them
-    Grant {
-        name: String,
-        /// `gold` or `item.NAME`
-        asset: String,
-        /// Negative to take
-        #[arg(allow_negative_numbers = true)]
-        amount: i64,
-        /// For the audit trail
-        #[arg(long, default_value = "")]
-        reason: String,
-    },
-    /// Show a line to every player
-    Announce { text: String },
-    /// List the accounts whose clients have sent impossible input
-    Suspects,
-    /// Have that node read its --assets again, and the whole realm follow
-    Reload,
-    /// Move every player off a host, and place no more on it
-    Drain {
-        /// As `nodes` lists it
-        host: String,
-        /// Let it take players again
-        #[arg(long)]
-        undo: bool,
-        /// Return once it is empty, or fail after this long, as in 90s or 5m
-        #[arg(long, value_name = "TIME", value_parser = seconds, conflicts_with = "undo")]
-        #[serde(skip)]
-        wait: Option<u64>,
-    },
-    /// Set how many may play at once
-    Capacity {
-        /// A number, or `none`
-        #[arg(value_parser = capacity)]
-        players: ::std::option::Option<u32>,
-    },
-}
-
-#[derive(clap::Args, Serialize)]
-struct Sentence {
-    name: String,
-    /// What the player reads
-    #[arg(long, default_value = "")]
-    reason: String,
-    /// For how long, as in 30m, 12h or 7d [default: for good]
-    #[arg(long = "for", value_name = "TIME", value_parser = seconds)]
-    seconds: Option<u64>,
-}
-
-fn seconds(text: &str) -> Result<u64, &'static str> {
-    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400)];
-    let scaled = |(unit, size)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(size);
-    units.into_iter().find_map(scaled).ok_or("expected a whole number and s, m, h or d, as in 30m")
-}
-
-fn point(text: &str) -> Result<[f32; 3], &'static str> {
-    let parts = text.split(',').map(|part| part.trim().parse().ok().filter(|it: &f32| it.is_finite()));
-    parts
-        .collect::<Option<Vec<_>>>()
-        .and_then(|it| it.try_into().ok())
-        .ok_or("expected three numbers, as in 4,0,-2.5")
-}
-
-fn capacity(text: &str) -> Result<Option<u32>, &'static str> {
-    if text == "none" { Ok(None) } else { text.parse().map(Some).map_err(|_| "expected a number, or `none`") }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {

@@ -32,6 +32,11 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
             rows(&answer["names"]).try_for_each(|name| writeln!(out, "{}", cell(name)))
         }
         Order::Find { .. } => character(out, answer),
+        Order::Show { .. } => {
+            let headings = rows(&answer["columns"]).map(|it| cell(it).to_uppercase()).collect();
+            let lines = rows(&answer["rows"]).map(|row| rows(row).map(cell).collect());
+            align(out, &Vec::from_iter([headings].into_iter().chain(lines)))
+        }
         _ => writeln!(out, "{}", cell(&answer["message"])),
     }
 }
@@ -95,7 +100,13 @@ pub(super) fn cell(value: &Value) -> String {
 fn table(out: &mut impl Write, list: &Value, columns: &str) -> Result<()> {
     let mut lines = vec![columns.split(' ').map(str::to_uppercase).collect::<Vec<_>>()];
     lines.extend(rows(list).map(|row| columns.split(' ').map(|column| cell(&row[column])).collect()));
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    align(out, &lines)
+}
+
+fn align(out: &mut impl Write, lines: &[Vec<String>]) -> Result<()> {
+    let width = |column: usize| {
+        lines.iter().filter_map(|line| Some(line.get(column)?.chars().count())).max().unwrap_or(0)
+    };
     let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
     lines.iter().try_for_each(|line| {
         let padded = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));

@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use throng_bots::Script;
 use throng_client::Content;
 use throng_faults::rig::Sabotage;
+use throng_realm::store::Tables;
 use throng_realm::{Role, Services};
 use throng_schema::movement::{FOOTING, SPEED};
 use throng_sim::{Game, Plugins, Sim};
@@ -34,6 +35,11 @@ pub(super) struct Fixture<'a> {
     pub(super) terrains: BTreeMap<[u8; 32], Arc<Terrain>>,
     /// What an operator grants, by the ledger's names.
     pub(super) items: Vec<String>,
+    pub(super) content: Arc<Content>,
+    /// It has the stock services' tables.
+    pub(super) has_economy: bool,
+    /// It has nothing but the stock rules and services, whose sources and sinks are all known.
+    pub(super) is_stock: bool,
 }
 
 impl<'a> Fixture<'a> {
@@ -49,14 +55,17 @@ impl<'a> Fixture<'a> {
             assets.overlay("the simulator's yard", include_str!("yard.toml"));
         }
         source.set.iter().for_each(|assignment| assets.set(assignment));
+        let tables = |services: &Services| Vec::from_iter(services.all_tables().iter().map(Tables::name));
+        let is_stock = plugins.is_like(&Plugins::stock()) && tables(services) == tables(&Services::stock());
         let game = Game::load(plugins, assets.clone())?;
         assets.set(&format!("map.{}.nodes=4", game.starting_map()));
 
         let has = |field| game.schema().field(field).is_some();
-        let script = script.unwrap_or(if has("identity.kind") && has("health.current") {
-            Script::Social
-        } else {
-            Script::Roam
+        let has_economy = services.all_tables().iter().any(|tables| tables.name() == "auction");
+        let script = script.unwrap_or(match has("identity.kind") && has("health.current") {
+            true if has_economy => Script::Economy,
+            true => Script::Social,
+            false => Script::Roam,
         });
         ensure!(
             matches!(script, Script::Own(_)) || has(SPEED) && has(FOOTING),
@@ -86,6 +95,9 @@ impl<'a> Fixture<'a> {
             maps,
             terrains,
             items,
+            content: Arc::new(content),
+            has_economy,
+            is_stock,
         })
     }
 

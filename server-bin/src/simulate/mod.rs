@@ -1,5 +1,6 @@
 //! `throng simulate`: whole realms under seeded faults. `docs/simulate.md` describes it.
 
+mod books;
 mod exam;
 mod fixture;
 mod players;
@@ -71,6 +72,8 @@ enum Safeguard {
     Idempotence,
     /// The bus swallows every write that is sent a second time
     Resending,
+    /// The database keeps what is taken out of a letter, a listing or a bank
+    Escrow,
 }
 
 #[derive(Default)]
@@ -80,6 +83,7 @@ struct Totals {
     faults: BTreeMap<&'static str, u64>,
     activity: BTreeMap<&'static str, u64>,
     failures: Vec<serde_json::Value>,
+    books: books::Summary,
 }
 
 pub(crate) fn run(
@@ -99,6 +103,7 @@ pub(crate) fn run(
         Safeguard::Fencing => Sabotage::Fencing,
         Safeguard::Idempotence => Sabotage::Idempotence,
         Safeguard::Resending => Sabotage::Resending,
+        Safeguard::Escrow => Sabotage::Escrow,
     });
     let detail = match args.trace {
         None => Detail::Nothing,
@@ -127,6 +132,7 @@ pub(crate) fn run(
         totals.seconds += outcome.elapsed.as_secs_f64();
         outcome.faults.iter().for_each(|kind| *totals.faults.entry(kind).or_default() += 1);
         outcome.activity.iter().for_each(|(name, count)| *totals.activity.entry(name).or_default() += count);
+        totals.books.add(outcome.books);
     }
     totals.hash = sum.hash();
     print(&args, &totals, began.elapsed().as_secs_f64())?;
@@ -171,6 +177,8 @@ fn print(args: &Args, totals: &Totals, took: f64) -> std::io::Result<()> {
             "simulated_seconds": totals.seconds.round(),
             "faults_by_kind": totals.faults,
             "activity": totals.activity,
+            "committed": totals.books.committed,
+            "sources_and_sinks": totals.books.made,
             "failures": totals.failures,
         });
         return writeln!(out, "{report}");
@@ -182,5 +190,7 @@ fn print(args: &Args, totals: &Totals, took: f64) -> std::io::Result<()> {
     writeln!(out, "runs        {runs}: {:.0} s of a realm's time, in {took:.1} s", totals.seconds)?;
     writeln!(out, "faults      {faults}: {}", list(&totals.faults))?;
     writeln!(out, "activity    {}", list(&totals.activity))?;
+    let committed = totals.books.committed.iter().map(|(kind, count)| (&**kind, *count as u64));
+    writeln!(out, "committed   {}", list(&committed.collect()))?;
     writeln!(out, "violations  {violations}\ntrace hash  {hash}")
 }

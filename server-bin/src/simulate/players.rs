@@ -8,6 +8,9 @@ use throng_client::{Closed, Conditions, Credentials, Destination, Login, Reason,
 use throng_faults::rig::{DURABILITY, Journal, Rig};
 use throng_net::replication::DEFAULT_BUDGET;
 use throng_net::transport::{LinkEvent, Memory, Transport};
+use throng_sim::rules::Economy;
+use throng_social::errand::Good;
+use throng_social::gifts::{Gift, Give};
 
 use super::exam::{CONVERGENCE, Exam, LIMITS};
 use super::fixture::Fixture;
@@ -152,6 +155,17 @@ impl Player {
                 visit.leaves_at = now + OVERLAP;
                 self.log_in(world);
             }
+            192..200 if fixture.has_economy => {
+                let currency = fixture.content.all("currency").next().map(|it| format!("currency.{}", it.0));
+                let assets = currency.into_iter().chain(random.choice(&fixture.items).cloned());
+                let goods = assets.map(|asset| Good { asset, amount: 2 }).collect();
+                let gift = Gift::Letter(random.bool().then(|| name.clone()), "a present".into(), goods);
+                rig.ask_store(Give {
+                    key: format!("gift {}", random.u64(..)),
+                    terms: Economy::of(fixture.game.content()).clone(),
+                    gift,
+                });
+            }
             _ => {}
         }
     }
@@ -181,6 +195,9 @@ impl Player {
         }
         if let Some(terrain) = session.wanted_terrain().and_then(|hash| world.fixture.terrain(hash)) {
             session.set_terrain(terrain);
+        }
+        if session.wanted_content().is_some() {
+            session.set_content(world.fixture.content.clone());
         }
     }
 

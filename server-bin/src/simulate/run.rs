@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use throng_bots::Circle;
-use throng_faults::rig::{Detail, Journal, ONE_AVATAR, Rig, Violation};
+use throng_faults::rig::{CONSERVATION, Detail, Journal, ONE_AVATAR, Rig, Violation};
 use tracing::level_filters::LevelFilter;
 
+use super::books::{self, Summary};
 use super::exam::{CONVERGENCE, LIMITS};
 use super::fixture::Fixture;
 use super::players::{Player, World};
@@ -29,6 +30,7 @@ pub(super) struct Outcome {
     pub(super) faults: Vec<&'static str>,
     pub(super) activity: Vec<(&'static str, u64)>,
     pub(super) lines: Vec<String>,
+    pub(super) books: Summary,
 }
 
 struct Run<'a> {
@@ -112,6 +114,7 @@ pub(super) fn run(fixture: &Fixture, seed: u64, detail: Detail) -> anyhow::Resul
         activity: run.rig.tally(),
         faults: std::mem::take(&mut run.storm.faults),
         lines: journal.take_lines(),
+        books: Summary::of(&run.rig.snapshot().0).map_err(anyhow::Error::msg)?,
     })
 }
 
@@ -126,6 +129,7 @@ impl Run<'_> {
             if self.healed.is_none() && self.storm.is_over() && now >= STORM {
                 self.healed = Some(now);
                 self.journal.note("fault", "all is healed");
+                self.check_books();
             }
             self.let_players_act();
             self.rig.advance(Duration::from_secs(1) / u32::from(self.fixture.tick_hz));
@@ -142,7 +146,14 @@ impl Run<'_> {
             }
         }
         self.rig.balance_the_books();
+        self.check_books();
         Ok(())
+    }
+
+    /// Too dear for every tick. The audit trail keeps what happened between two checks.
+    fn check_books(&self) {
+        books::check(self.fixture, &self.rig.snapshot().0)
+            .unwrap_or_else(|cause| self.journal.violate(CONSERVATION, cause));
     }
 
     fn let_players_act(&mut self) {

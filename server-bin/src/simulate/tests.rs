@@ -6,6 +6,7 @@ use throng_faults::rig::{CONSERVATION, Detail, ONE_AVATAR, Sabotage, Violation};
 use throng_realm::Services;
 use throng_sim::Plugins;
 
+use super::books::Summary;
 use super::exam::CONVERGENCE;
 use super::fixture::Fixture;
 use super::run::run;
@@ -20,13 +21,19 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
     let services = Services::stock();
     let (fixture, mut faults, mut activity) =
         (fixture(&services), BTreeSet::new(), BTreeMap::<_, u64>::new());
+    let mut books = Summary::default();
     for seed in 1..=40 {
         let outcome = run(&fixture, seed, Detail::Nothing).unwrap();
         assert_eq!(outcome.violation, None, "see `throng simulate --seed {seed} --runs 1 --trace`");
         faults.extend(outcome.faults);
+        books.add(outcome.books);
         outcome.activity.into_iter().for_each(|(name, count)| *activity.entry(name).or_default() += count);
     }
     assert!(super::storm::KINDS.iter().chain(&["clock_skew"]).all(|it| faults.contains(it)), "{faults:?}");
+    assert!(books.committed.values().all(|&count| count > 0), "{:?}", books.committed);
+    for sink in ["postage", "auction fee", "auction cut", "guild fee", "upgraded"] {
+        assert!(books.made["gold"][sink] < 0, "{:?}", books.made);
+    }
     let seamless = ["hashes_compared", "migrations", "regions_rebuilt", "coordinators_replaced"];
     for name in ["redirects", "trades", "writes_resent", "messages_lost", "commits_in_doubt"]
         .into_iter()
@@ -70,6 +77,27 @@ fn a_database_that_ignores_epochs_is_caught() {
 fn a_database_that_forgets_operations_is_caught() {
     let violation = catch(Sabotage::Idempotence);
     assert_eq!(violation.check, CONSERVATION, "{violation:?}");
+}
+
+#[test]
+fn a_database_that_keeps_what_leaves_a_letter_is_caught_doubling_both_items_and_gold() {
+    let services = Services::stock();
+    let fixture = Fixture { sabotage: Some(Sabotage::Escrow), ..fixture(&services) };
+    let mut unseen =
+        vec![("a unique item has not exactly one owner", ""), ("not the sum of its audit trail", "gold")];
+    for seed in 1..=200 {
+        let Some(Violation { check, cause, .. }) = run(&fixture, seed, Detail::Nothing).unwrap().violation
+        else {
+            continue;
+        };
+        unseen.retain(|(flaw, asset)| {
+            !(check == CONSERVATION && cause.contains(flaw) && cause.contains(asset))
+        });
+        if unseen.is_empty() {
+            return;
+        }
+    }
+    panic!("no seed noticed {unseen:?}");
 }
 
 #[test]

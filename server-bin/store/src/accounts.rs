@@ -221,7 +221,11 @@ impl Request for Delete {
                AND NOT EXISTS (SELECT 1 FROM instances WHERE instances.id = owner AND lease_until > $3)",
             &[&character, &account.0, &db.now.millis()],
         )?;
-        if deleted == 0 { Ok(None) } else { find(db, &AccountKey::Id(account)) }
+        if deleted == 0 {
+            return Ok(None);
+        }
+        db.tables.iter().flat_map(|it| &it.deletions).try_for_each(|then| then(db, character))?;
+        find(db, &AccountKey::Id(account))
     }
 }
 

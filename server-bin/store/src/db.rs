@@ -298,6 +298,17 @@ impl<T: Column> Row for T {
     }
 }
 
+/// Any number of columns, each as text. A null is empty.
+impl Row for Vec<String> {
+    fn read(fields: Vec<Field>) -> Option<Self> {
+        let text = |field| match field {
+            Field::Integer(number) => Some(number.map(|it| it.to_string()).unwrap_or_default()),
+            field => <Option<String> as Column>::read(field).map(Option::unwrap_or_default),
+        };
+        fields.into_iter().map(text).collect()
+    }
+}
+
 macro_rules! rows {
     ($last:ident) => {};
     ($first:ident $($rest:ident)*) => {

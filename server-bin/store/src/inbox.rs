@@ -81,9 +81,8 @@ impl Request for ReadInbox {
     type Outcome = Option<Unread>;
 
     fn run(&self, db: &mut Db) -> Result<Option<Unread>> {
-        let Fence { character, epoch } = self.0;
-        let owned = "SELECT 1 FROM characters WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL";
-        if db.optional::<i64>(owned, &[&character, &epoch])?.is_none() {
+        let character = self.0.character;
+        if !db.fence_holds(self.0)? {
             return Ok(None);
         }
         let mut rows: Vec<(i64, Option<String>, Option<Vec<u8>>)> = db.all(

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use throng_net::shard::InstanceId;
 use throng_runtime::CharacterId;
 
-use super::{Db, ItemId, Result};
+use super::{Db, Result, unique_id};
 
 /// Names an operation of a map instance for good.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl Db<'_> {
         Ok(balances)
     }
 
-    /// Also those that are zero again.
+    /// Also a character's counts that are zero again.
     pub(super) fn balances(&mut self, owner: &Owner) -> Result<Vec<(String, i64)>> {
         match owner {
             Owner::Character(id) => {
@@ -105,11 +105,13 @@ impl Db<'_> {
         let (mut net, mut items) = (BTreeMap::<_, i128>::new(), BTreeMap::<_, i128>::new());
         for (owner, asset, amount) in legs {
             *net.entry((owner, asset)).or_default() += amount;
-            ItemId::of(asset).into_iter().for_each(|item| *items.entry(item).or_default() += amount);
+            unique_id(asset).into_iter().for_each(|item| *items.entry(item).or_default() += amount);
         }
         // With no balance below zero, this leaves each item with one owner at most.
-        if let Some((item, _)) = items.into_iter().find(|(_, made)| *made > 0) {
-            return Ok(Err(format!("the item {item} is unique, and must come from its owner")));
+        for (item, made) in items {
+            if made > 1 || made == 1 && !self.may_appear(item)? {
+                return Ok(Err(format!("the item #{item} is unique, and must come from its owner")));
+            }
         }
         let mut changes = Vec::new();
         for ((owner, asset), amount) in net {
@@ -143,19 +145,36 @@ impl Db<'_> {
         operation: i64,
         Change { owner, asset, before, after }: &Change,
     ) -> Result<()> {
-        let (owner, holding, audit): (&dyn super::Parameter, _, _) = match owner {
+        let (item, amount) = (unique_id(asset), after - before);
+        if let Some(item) = item {
+            let (character, name) = match owner {
+                Owner::Character(id) => (id.0, ""),
+                Owner::Named(name) => (0, &**name),
+            };
+            let moved = "INSERT INTO item_moves VALUES ($1, $2, $3, $4, $5, $6)";
+            self.execute(moved, &[&item, &operation, &character, &name, asset, &amount])?;
+        }
+        // Items and letters come and go without end, and would leave a row each.
+        let is_gone = *after == 0 && (item.is_some() || matches!(owner, Owner::Named(_)));
+        let (owner, set, delete, audit): (&dyn super::Parameter, _, _, _) = match owner {
             Owner::Character(id) => (
                 id,
                 "INSERT INTO holdings VALUES ($1, $2, $3) ON CONFLICT (character, asset) DO UPDATE SET balance = $3",
+                "DELETE FROM holdings WHERE character = $1 AND asset = $2",
                 "INSERT INTO audit (operation, character, asset, amount, balance) VALUES ($1, $2, $3, $4, $5)",
             ),
             Owner::Named(name) => (
                 name,
                 "INSERT INTO owner_holdings VALUES ($1, $2, $3) ON CONFLICT (owner, asset) DO UPDATE SET balance = $3",
+                "DELETE FROM owner_holdings WHERE owner = $1 AND asset = $2",
                 "INSERT INTO owner_audit (operation, owner, asset, amount, balance) VALUES ($1, $2, $3, $4, $5)",
             ),
         };
-        self.execute(holding, &[owner, asset, after])?;
-        self.execute(audit, &[&operation, owner, asset, &(after - before), after]).map(drop)
+        if is_gone {
+            self.execute(delete, &[owner, asset])
+        } else {
+            self.execute(set, &[owner, asset, after])
+        }?;
+        self.execute(audit, &[&operation, owner, asset, &amount, after]).map(drop)
     }
 }

@@ -19,6 +19,8 @@ mod classes;
 #[allow(missing_docs)]
 mod db;
 #[allow(missing_docs)]
+mod grant;
+#[allow(missing_docs)]
 mod inbox;
 mod items;
 mod ledger;
@@ -55,7 +57,7 @@ use throng_runtime::{Call, CharacterId};
 
 pub use self::backup::Database;
 pub use self::db::{Column, Db, Nullable, Parameter, Row};
-pub use self::items::{Item, ItemId};
+pub use self::items::{Item, ItemId, unique_id};
 pub use self::ledger::{OperationId, Owner};
 pub use self::moving::move_to_postgres;
 pub use self::operation::{Applied, Operation};
@@ -74,6 +76,7 @@ pub mod internal {
     pub use crate::capacity::{LoadCapacity, SaveCapacity};
     pub use crate::classes::{Classes, CountClasses};
     pub use crate::db::{Failure, Field, Store, Trouble};
+    pub use crate::grant::GrantDirectly;
     pub use crate::inbox::{InboxFilled, Letter, ReadInbox, Unread};
     pub use crate::migrations::MIGRATIONS;
     pub use crate::objects::{LoadObject, StoreObject};
@@ -94,6 +97,7 @@ fn requests(requests: &mut Requests) {
     accounts::requests(requests);
     ownership::requests(requests);
     requests.add::<CountClasses>();
+    requests.add::<GrantDirectly>();
     requests.add::<LoadCapacity>();
     requests.add::<LoadObject>();
     requests.add::<ReadInbox>();

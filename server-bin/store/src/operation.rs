@@ -99,6 +99,47 @@ impl Operation {
 }
 
 impl Db<'_> {
+    /// Runs `act` once for a key, however often this is called, and gives its verdict each time. A refusal undoes all
+    /// that `act` did, and stands. `what` says what the key is for: with another, the key is refused.
+    ///
+    /// The key is one that an [`Operation`] could have, so those within `act` need others.
+    pub fn once(
+        &mut self,
+        key: &str,
+        what: &str,
+        act: impl FnOnce(&mut Self) -> Result<std::result::Result<(), String>>,
+    ) -> Result<std::result::Result<(), String>> {
+        let receipt = Operation::new(key, what);
+        receipt.check()?;
+        let OperationId { instance, entity, tick, seq } = receipt.id();
+        let known: Option<(String, Option<String>)> = self.optional(
+            "SELECT reason, refusal FROM operations WHERE instance = $1 AND entity = $2 AND tick = $3 AND seq = $4",
+            &[&instance, &entity, &tick, &seq],
+        )?;
+        match known {
+            Some((reason, _)) if reason != what => {
+                return Ok(Err(format!("that key was used for `{reason}`")));
+            }
+            Some((_, refusal)) => return Ok(refusal.map_or(Ok(()), Err)),
+            None => {}
+        }
+        self.execute("SAVEPOINT once", &[])?;
+        let verdict = act(self)?;
+        if verdict.is_err() {
+            self.execute("ROLLBACK TO once", &[])?;
+        }
+        self.execute("RELEASE once", &[])?;
+        self.record_for_service(&receipt, verdict.as_ref().err()).map(|_| verdict)
+    }
+
+    fn record_for_service(&mut self, operation: &Operation, refusal: Option<&String>) -> Result<i64> {
+        self.execute(
+            "INSERT INTO instances (id, map, opened_at, lease_until) VALUES ($1, '', 0, 0) ON CONFLICT (id) DO NOTHING",
+            &[&SERVICES],
+        )?;
+        self.record(operation.id(), Some(&operation.key), &operation.reason, refusal)
+    }
+
     /// Makes an operation part of this transaction. Write the rows that belong with it only if it is
     /// [`Applied::Now`]. The avatar of a character in play is told its new balances, but is not asked: this may
     /// overfill its bags.
@@ -123,12 +164,7 @@ impl Db<'_> {
                 None => changes = Err(format!("there is no character {}", character.0)),
             }
         }
-        self.execute(
-            "INSERT INTO instances (id, map, opened_at, lease_until) VALUES ($1, '', 0, 0) ON CONFLICT (id) DO NOTHING",
-            &[&SERVICES],
-        )?;
-        let row =
-            self.record(operation.id(), Some(&operation.key), &operation.reason, changes.as_ref().err())?;
+        let row = self.record_for_service(operation, changes.as_ref().err())?;
         let mut changes = match changes {
             Ok(changes) => changes,
             Err(refusal) => return Ok(Applied::Refused(refusal)),

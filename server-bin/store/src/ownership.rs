@@ -81,6 +81,14 @@ pub struct Fence {
     pub epoch: i64,
 }
 
+impl Db<'_> {
+    /// Whether a fence still gives the right to write its character.
+    pub fn fence_holds(&mut self, Fence { character, epoch }: Fence) -> Result<bool> {
+        let owned = "SELECT 1 FROM characters WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL";
+        Ok(self.optional::<i64>(owned, &[&character, &epoch])?.is_some())
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Save {
     pub fence: Fence,

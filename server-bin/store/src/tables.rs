@@ -1,6 +1,6 @@
 //! What a plugin adds to the store.
 
-use super::{Request, Requests};
+use super::{CharacterId, Db, Request, Requests, Result};
 
 /// A plugin's tables, and the requests that use them. Every process of a realm must have the same.
 #[derive(Clone)]
@@ -10,6 +10,7 @@ pub struct Tables {
     pub(crate) migrations: Vec<[&'static str; 2]>,
     pub(crate) requests: Vec<fn(&mut Requests)>,
     pub(crate) guest_deletions: Vec<&'static str>,
+    pub(crate) deletions: Vec<fn(&mut Db, CharacterId) -> Result<()>>,
 }
 
 impl Tables {
@@ -19,7 +20,13 @@ impl Tables {
     pub fn new(name: &'static str) -> Self {
         let plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
         assert!(plain && (1..=32).contains(&name.len()), "`{name}` cannot name a plugin's tables");
-        Self { name, migrations: Vec::new(), requests: Vec::new(), guest_deletions: Vec::new() }
+        Self {
+            name,
+            migrations: Vec::new(),
+            requests: Vec::new(),
+            guest_deletions: Vec::new(),
+            deletions: Vec::new(),
+        }
     }
 
     /// Adds the next migration, which runs once, when a store starts. Both databases understand the types `BIGINT`,
@@ -48,6 +55,14 @@ impl Tables {
     #[must_use]
     pub fn before_deleting_guest(mut self, sql: &'static str) -> Self {
         self.guest_deletions.push(sql);
+        self
+    }
+
+    /// Runs `then` in the transaction in which a player deletes a character. The character's row and holdings stay.
+    /// It may run again for the same one.
+    #[must_use]
+    pub fn on_character_deleted(mut self, then: fn(&mut Db, CharacterId) -> Result<()>) -> Self {
+        self.deletions.push(then);
         self
     }
 

@@ -82,8 +82,7 @@ impl Request for Transfer {
         for (character, epoch) in
             BTreeSet::from_iter(self.legs.iter().map(|leg| (leg.fence.character, leg.fence.epoch)))
         {
-            let owned = "SELECT 1 FROM characters WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL";
-            if db.optional::<i64>(owned, &[&character, &epoch])?.is_none() {
+            if !db.fence_holds(Fence { character, epoch })? {
                 return Ok(Settled::Fenced);
             }
         }

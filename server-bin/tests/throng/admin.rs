@@ -1,6 +1,7 @@
 //! The console's door, and `throng admin`. The page is tested in a browser, by `.ci/console`.
 
 mod access;
+mod gifts;
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -210,7 +211,7 @@ fn an_operator_finds_moves_pays_mutes_kicks_and_bans_a_player() {
     assert_eq!(player.closed().reason, Reason::Banned);
     assert!(realm.connect(account("Brannoc", false)).closed().to_string().contains("cheating"));
     wait_for(|| operator.json("find Brannoc")["online"].is_null().then_some(()));
-    assert!(operator.failure("grant Brannoc gold 1").contains("Brannoc is not online"));
+    assert!(operator.failure("grant Brannoc item.moon 1").contains("the game has no such asset"));
     operator.json("unban Brannoc");
     realm.enter(account("Brannoc", false));
 

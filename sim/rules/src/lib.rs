@@ -49,10 +49,24 @@ pub use combat::{
     worn::Worn,
 };
 pub use definitions::{
-    class::AvatarDef, item::ItemDef, mob::MobDef, school::School, spell::SpellDef, stats::Stat,
+    activity::{ArenaDef, DungeonDef},
+    class::AvatarDef,
+    currency::{CurrencyDef, LeaderboardDef},
+    economy::Economy,
+    item::ItemDef,
+    mob::MobDef,
+    piece::Piece,
+    school::School,
+    spell::SpellDef,
+    stats::Stat,
 };
-pub use items::holdings::{Holdings, Purse, Trader, TraderItem};
+pub use items::{
+    holdings::{Holdings, Purse, Trader, TraderItem},
+    proposals::at_service,
+    sharing::LootMethod,
+};
 pub use movement::walking::Movement;
 pub use plugins::stock;
-pub use progression::levels::Experience;
-pub use world::avatar::Outfit;
+pub use progression::levels::{Experience, GiveExperience};
+pub use quests::log::ForgetQuest;
+pub use world::{arena::Matched, avatar::Outfit};

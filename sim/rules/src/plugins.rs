@@ -7,18 +7,21 @@ use throng_kernel::{
 
 use crate::{
     ai::{chase, leash, mob, mob_script, patrol, pet, pet_keeping, summoning, threat, timers, wander},
-    base::{conduct, health, identity, party, space, speech, tuning},
+    base::{calendar, conduct, health, identity, party, space, speech, tuning},
     combat::{
         buffs, casting, cooldowns, creature, damage, duel, effects, environment, fighting, hazard, healing,
         mana, missile, pools, regeneration, shot, shove, stats, talents, throwing, variables,
     },
     definitions::{place, script},
-    items::{consuming, dropping, equipment, holdings, loot, vendor},
+    items::{
+        bags, consuming, crafting, dropping, equipment, holdings, loot, proposals, rolling, sharing, stock,
+        upkeep, vendor, wallet,
+    },
     movement::{decks, links, pathing, trail, walking, water},
-    progression::{levels, respawn, rewards},
+    progression::{levels, lockouts, respawn, rewards, wear},
     quests::{conversation, escort, log, talk},
     version_1,
-    world::{avatar, device, door, portal, spawning, teleport, visitor, zone},
+    world::{arena, avatar, device, door, portal, spawning, teleport, visitor, zone},
 };
 
 type Step = (Phase, fn(&mut Registry));
@@ -38,6 +41,7 @@ const PLUGINS: &[(&str, &[&str], &[Step])] = &[
             (First, creature::register),
             (First, mob::register),
             (First, conduct::register),
+            (First, calendar::register),
             (First, space::register),
             (First, trail::register),
             (First, place::register),
@@ -101,16 +105,28 @@ const PLUGINS: &[(&str, &[&str], &[Step])] = &[
     (
         "holdings",
         &["equipment"],
-        &[(Request, holdings::register_state), (Settle, holdings::register_settling)],
+        &[
+            (Request, holdings::register_state),
+            (Request, bags::register),
+            (Request, wallet::register),
+            (Settle, holdings::register_settling),
+            (Settle, proposals::register),
+        ],
     ),
     ("avatars", &["walking"], &[(Request, avatar::register), (Derive, avatar::register_review)]),
     ("mob_scripts", &["creatures"], &[(Request, timers::register), (Request, mob_script::register)]),
-    ("rewards", &["levels", "holdings"], &[(Request, rewards::register)]),
-    ("loot", &["holdings"], &[(Request, loot::register)]),
-    ("vendors", &["holdings"], &[(Request, vendor::register)]),
+    ("rewards", &["levels", "holdings"], &[(Request, rewards::register), (Settle, lockouts::register)]),
+    (
+        "loot",
+        &["holdings"],
+        &[(Request, loot::register), (Request, sharing::register), (Request, rolling::register)],
+    ),
+    ("vendors", &["holdings"], &[(Request, stock::register), (Request, vendor::register)]),
+    ("crafting", &["holdings"], &[(Request, crafting::register)]),
     ("dropping", &["loot", "rewards"], &[(Request, dropping::register)]),
     ("consuming", &["holdings"], &[(Request, consuming::register)]),
-    ("equipment", &["holdings", "avatars"], &[(Settle, equipment::register)]),
+    ("equipment", &["holdings", "avatars"], &[(Settle, equipment::register), (Settle, upkeep::register)]),
+    ("wear", &["rewards"], &[(Settle, wear::register)]),
     (
         "quests",
         &["rewards", "wandering", "mob_scripts"],
@@ -127,6 +143,7 @@ const PLUGINS: &[(&str, &[&str], &[Step])] = &[
     ("doors", &["creatures"], &[(Settle, door::register)]),
     ("devices", &["doors", "holdings"], &[(Settle, device::register)]),
     ("zones", &["avatars"], &[(Settle, zone::register), (Act, zone::register_crossing)]),
+    ("arenas", &["avatars", "holdings"], &[(Settle, arena::register), (Act, arena::register_bouts)]),
     ("levels", &["avatars"], &[(Settle, levels::register)]),
     ("respawn", &["avatars"], &[(Settle, respawn::register)]),
 ];

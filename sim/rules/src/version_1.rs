@@ -138,6 +138,7 @@ pub(crate) fn register(registry: &mut Registry) {
     }
 
     registry.migrate_component("health", 1, append([Remainder::default(); 2]));
+    registry.migrate_component("worn", 1, append(NONE));
     registry.migrate_component("identity", 1, append(NONE));
     registry.migrate_component("legs", 1, append((false, NONE)));
     registry.migrate_component("stats", 1, append((NONE, false)));

@@ -12,6 +12,7 @@ use throng_schema::{FieldId, Schema, decode};
 
 use super::adventure::Adventure;
 use super::band::{Band, Membership};
+use super::dealer::Dealer;
 use super::hunt::{DOG, Hunt};
 use super::mingle::{Circle, Dealings, Mingle};
 use super::quest::Questing;
@@ -54,7 +55,7 @@ pub struct Outcome {
     pub quests: u32,
     /// Its whispers and trades.
     pub dealings: Dealings,
-    /// How often it did each thing of an adventure.
+    /// How often it did each thing of an adventure, or of the economy.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub did: BTreeMap<String, u32>,
 }
@@ -77,6 +78,7 @@ pub struct Bot {
     mind: Option<(Mind, Option<FieldId>)>,
     own: Option<Box<dyn Behaviour>>,
     mingle: Option<Mingle>,
+    dealer: Option<Dealer>,
     questing: Option<Box<Questing>>,
     adventure: Option<Box<Adventure>>,
     outcome: Outcome,
@@ -99,7 +101,8 @@ impl Bot {
             random,
             mind: None,
             own: if let Script::Own(script) = script { Some((script.make)()) } else { None },
-            mingle: (script == Script::Social).then(Mingle::default),
+            mingle: matches!(script, Script::Social | Script::Economy).then(Mingle::default),
+            dealer: (script == Script::Economy).then(Dealer::default),
             questing: (script == Script::Quest)
                 .then(|| Box::new(Questing::new(Membership::new(Band::of(1), 0)))),
             adventure: (script == Script::Adventure).then(|| Box::new(Adventure::new())),
@@ -152,6 +155,7 @@ impl Bot {
             {
                 self.fail(cause);
             }
+            self.dealer.iter_mut().for_each(|it| it.observe(&self.session, &event, &mut self.outcome.did));
             if let Some(questing) = &mut self.questing {
                 let observed = questing.observe(&mut self.session, &event);
                 self.outcome.quests = questing.done().unwrap_or(self.outcome.quests);
@@ -226,6 +230,13 @@ impl Bot {
         if let Some(ticks) = self.settled {
             return self.settle(ticks);
         }
+        if let Some((dealer, mingle)) = self.dealer.as_mut().zip(self.mingle.as_ref()) {
+            dealer.act(
+                &mut self.session,
+                mingle.choose(&self.outcome.name, &mut self.random),
+                &mut self.random,
+            );
+        }
         match self.own.as_mut().map(|own| own.tick(&mut self.session, &mut self.random)) {
             Some(Ok(ControlFlow::Break(()))) => self.finish(),
             Some(Err(cause)) => self.fail(cause),
@@ -270,7 +281,7 @@ impl Bot {
         let field = |name| schema.field(name).ok_or_else(|| format!("the game has no field `{name}`"));
         let mind = match self.script {
             Script::Social if self.session.shallow => Mind::Roam(Route::default()),
-            Script::Dog | Script::Social => {
+            Script::Dog | Script::Social | Script::Economy => {
                 Mind::Hunt(Hunt::new(field("identity.kind")?, field("health.current")?))
             }
             Script::Own(_) => return Ok((Mind::Other, None)),

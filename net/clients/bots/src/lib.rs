@@ -4,6 +4,7 @@ mod adventure;
 mod atlas;
 mod band;
 mod bot;
+mod dealer;
 mod festival;
 mod fight;
 mod hunt;

@@ -168,7 +168,7 @@ impl Mingle {
         }
     }
 
-    fn choose(&self, me: &str, random: &mut Rng) -> Option<String> {
+    pub(super) fn choose(&self, me: &str, random: &mut Rng) -> Option<String> {
         let members = self.circle.members();
         let drawn = (0..4).filter_map(|_| random.choice(&*members)).filter(|(name, _)| name != me);
         drawn.max_by_key(|(_, channel)| *channel != self.channel).map(|(name, _)| name.clone())

@@ -81,9 +81,10 @@ impl Report {
         let rate = |count: fn(&Record) -> u64, share| {
             hundredths(percentile(measured().map(|record| count(record) as f64 / record.seconds), share))
         };
-        let listed =
-            matches!(options.script, Script::Dog | Script::Social | Script::Quest | Script::Adventure)
-                || options.account.is_some();
+        let listed = matches!(
+            options.script,
+            Script::Dog | Script::Social | Script::Economy | Script::Quest | Script::Adventure
+        ) || options.account.is_some();
         let mut corrections = Corrections::default();
         records.iter().for_each(|record| corrections.add(&record.corrections));
         let mut did = BTreeMap::new();

@@ -46,6 +46,9 @@ pub enum Script {
     /// Whispers to the others of its [`Circle`](crate::Circle), and trades gold and items with them. One whose
     /// session decodes everything also hunts, which is where the gold comes from.
     Social,
+    /// As [`Social`](Self::Social), and crafts and uses the bank, the mail, auctions, guilds and the group finder at
+    /// random. It walks to no mob, so the game must offer those services anywhere.
+    Economy,
     /// Does every quest of the game that is done once, and then leaves. Each five of a run form a party: a warrior, a
     /// priest and three mages.
     Quest,
@@ -55,12 +58,13 @@ pub enum Script {
     Own(OwnScript),
 }
 
-const STOCK: [(&str, Script); 7] = [
+const STOCK: [(&str, Script); 8] = [
     ("dog", Script::Dog),
     ("plaza", Script::Plaza),
     ("festival", Script::Festival),
     ("roam", Script::Roam),
     ("social", Script::Social),
+    ("economy", Script::Economy),
     ("adventure", Script::Adventure),
     ("quest", Script::Quest),
 ];

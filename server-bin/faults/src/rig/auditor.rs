@@ -299,11 +299,6 @@ impl Auditor {
                 self.journal.violate(CONSERVATION, cause);
             }
         }
-        let doubled = "SELECT asset FROM (SELECT asset, balance FROM holdings UNION ALL SELECT asset, balance FROM owner_holdings)
-                       WHERE asset IN (SELECT '#' || id FROM items) GROUP BY asset HAVING sum(balance) > 1";
-        for (item,) in self.database.look::<(String,)>(doubled, []) {
-            self.journal.violate(CONSERVATION, format_args!("the item {item} is held more than once"));
-        }
     }
 }
 

@@ -64,7 +64,7 @@ fn failure(trouble: Trouble, cause: impl ToString) -> Failure {
 impl Database {
     pub(super) fn new(random: Rng, sabotage: Option<Sabotage>, plugins: &[Tables]) -> rusqlite::Result<Self> {
         let connection = Connection::open_in_memory()?;
-        connection.set_prepared_statement_cache_capacity(128);
+        connection.set_prepared_statement_cache_capacity(256);
         connection.execute_batch("PRAGMA foreign_keys = ON")?;
         for tables in MIGRATIONS
             .iter()
@@ -119,6 +119,9 @@ fn weaken(sql: &str, sabotage: Option<Sabotage>) -> std::borrow::Cow<'_, str> {
             .replace("UNIQUE (instance, entity, tick, seq)", "CHECK (1)")
             .replace("FROM operations WHERE instance", "FROM operations WHERE 0 AND instance")
             .into(),
+        Some(Sabotage::Escrow) => {
+            sql.replace("DELETE FROM owner_holdings WHERE", "DELETE FROM owner_holdings WHERE 0 AND").into()
+        }
         _ => sql.into(),
     }
 }

@@ -62,6 +62,8 @@ pub enum Sabotage {
     Idempotence,
     /// The bus swallows every write that is sent a second time.
     Resending,
+    /// The database keeps what is taken out of a letter, a listing or a bank.
+    Escrow,
 }
 
 struct Skewed(Arc<Mutex<Time>>, Duration);
@@ -277,6 +279,11 @@ impl Rig {
                 Grant { character: it.character, asset: asset.into(), amount, reason: "grant".into() };
             Some((Address::map(it.instance), grant))
         });
+    }
+
+    /// Has some store service run a request.
+    pub fn ask_store<R: throng_store::Request>(&mut self, request: R) {
+        self.operate(|_| Some((Address::any("store"), request)));
     }
 
     pub fn teleport(&mut self, name: &str, map: &str) {

@@ -10,6 +10,7 @@ use throng_kernel::Game;
 use throng_runtime::{Address, CharacterId, RealmError, Service};
 use throng_store::Tables;
 
+use crate::admin::Table;
 use crate::monitor::Monitor;
 use crate::parts::Parts;
 use crate::setup::Setup;
@@ -20,6 +21,7 @@ type StartModule = Arc<dyn Fn(&Setup) -> Result<Attach, RealmError> + Send + Syn
 type Answer<T> = BoxFuture<'static, Result<T, String>>;
 type Obey = Arc<dyn Fn(Monitor, Value) -> serde_json::Result<Answer<String>> + Send + Sync>;
 type ReadField = Arc<dyn Fn(Monitor, CharacterId) -> Answer<Value> + Send + Sync>;
+type ReadView = Arc<dyn Fn(Monitor, String) -> Answer<Table> + Send + Sync>;
 
 /// Which of the services, attached modules, commands and orders are a feature's.
 pub(crate) type Feature = [Range<usize>; 4];
@@ -38,6 +40,8 @@ pub(crate) struct Extensions {
     pub(crate) tables: Vec<Tables>,
     pub(crate) group_service: Option<&'static str>,
     pub(crate) character_fields: Vec<(&'static str, ReadField)>,
+    /// Each with what it is of.
+    pub(crate) views: Vec<(&'static str, &'static str, ReadView)>,
     pub(crate) grantable: Vec<fn(&Game) -> Vec<String>>,
 }
 

@@ -54,13 +54,15 @@ pub use throng_runtime::{
 pub use throng_store::{self as store, Database};
 
 pub use admin::token::access::{Access, AccessDenied, Permission};
-pub use admin::{Console, describe_term, operator_reason};
+pub use admin::{Console, Table, describe_term, operator_amount, operator_reason, order_key};
 pub use denial::Denial;
 pub use library::{Reloaded, running_game};
 pub use map::{MapEvent, MapView, Origin, Reported};
 pub use messages::{RollCall, Roster, Rosters};
 pub use monitor::Monitor;
-pub use player::{Asked, Player, Presence, PresenceChange, Seat, confirm, deny, tell, tell_all, tell_each};
+pub use player::{
+    Asked, Player, Presence, PresenceChange, Seat, answer, confirm, deny, tell, tell_all, tell_each,
+};
 pub use realm::Realm;
 pub use registry::ServiceRegistry;
 pub use setup::Setup;

@@ -27,6 +27,8 @@ pub(crate) const HASHERS: usize = 64;
 pub const WAITING_TRANSFERS: usize = 1024;
 /// Notices and stored objects of one map instance that wait for an answer. A further one is dropped and logged.
 pub(crate) const WAITING_NOTICES: usize = 4096;
+/// Bytes in the idempotency key of an order. One with a longer key is refused.
+pub(crate) const ORDER_KEY_BYTES: usize = 128;
 /// How long a grant waits for the avatar's rules to agree. Then nothing is granted.
 pub(crate) const GRANT_PATIENCE: Duration = Duration::from_secs(10);
 /// Faults of one avatar, each within `FAULT_MEMORY` of the last. One more ends its session.

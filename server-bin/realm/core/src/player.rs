@@ -156,6 +156,19 @@ pub fn deny<C: Message, M: Module>(cx: &mut Context<M>, session: Session, denial
     tell(cx, session, &Denied::new(C::NAME, denial));
 }
 
+/// Does as [`confirm`] or [`deny`], for a command that is known by its name.
+pub fn answer<M: Module>(
+    cx: &mut Context<M>,
+    session: Session,
+    command: &str,
+    verdict: Result<&str, Denial>,
+) {
+    match verdict {
+        Ok(name) => tell(cx, session, &Confirmed { command: command.into(), name: name.into() }),
+        Err(denial) => tell(cx, session, &Denied::new(command, denial)),
+    }
+}
+
 /// Tells a player that the command `C` was carried out on the character of this name.
 pub fn confirm<C: Message, M: Module>(cx: &mut Context<M>, session: Session, name: &str) {
     tell(cx, session, &Confirmed { command: C::NAME.into(), name: name.into() });

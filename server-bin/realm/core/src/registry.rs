@@ -14,6 +14,7 @@ use throng_runtime::{Address, CharacterId, Message, Module, RealmError, Role, Se
 use throng_schema::{Describe, Schema};
 use throng_store::Tables;
 
+use crate::admin::Table;
 use crate::extensions::{Attach, Extensions, Feature};
 use crate::gateway_settings::check_host;
 use crate::monitor::Monitor;
@@ -146,6 +147,17 @@ impl ServiceRegistry {
         read: impl Fn(Monitor, CharacterId) -> Done + Send + Sync + 'static,
     ) {
         self.extensions.character_fields.push((name, Arc::new(move |monitor, id| read(monitor, id).boxed())));
+    }
+
+    /// Adds a table that the console can `show`. `of` tells the operator what to name, such as `a character`, and
+    /// `read` gets that.
+    pub fn view<Done: Future<Output = Result<Table, String>> + Send + 'static>(
+        &mut self,
+        name: &'static str,
+        of: &'static str,
+        read: impl Fn(Monitor, String) -> Done + Send + Sync + 'static,
+    ) {
+        self.extensions.views.push((name, of, Arc::new(move |monitor, of| read(monitor, of).boxed())));
     }
 
     /// Adds to the assets that the console offers for a grant.

@@ -24,6 +24,12 @@ impl Setup {
         self.parts.game.get()
     }
 
+    /// A function that gives the game as it was last loaded, for what follows reloads.
+    pub fn current_game(&self) -> impl Fn() -> Game + Clone + Send + Sync + 'static + use<> {
+        let game = self.parts.game.clone();
+        move || game.get()
+    }
+
     /// Adds a counter to this process's metrics. It fails if the name is taken, or is not fit for Prometheus.
     pub fn counter(&self, name: &str, help: &str) -> Result<Counter, RealmError> {
         self.parts

@@ -39,7 +39,10 @@ impl Company {
     }
 
     pub(super) fn with(count: usize, settings: &[&str]) -> Self {
-        let mut world = World::with(settings);
+        Self::of(World::with(settings), count)
+    }
+
+    pub(super) fn of(mut world: World, count: usize) -> Self {
         let member = |_| {
             let client = world.enter(Credentials::Guest, PLAZA);
             world.run(0.1);

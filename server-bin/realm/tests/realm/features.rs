@@ -37,10 +37,10 @@ fn a_role_that_names_what_the_build_lacks_is_refused() {
     let check = |services: Services, text: String| {
         services.check(&Role::parse("a.toml", text.as_bytes()).unwrap()).unwrap_err().to_string()
     };
-    let error = check(Services::stock(), local_role_text() + "[node]\nwithout = ['mail']\n");
+    let error = check(Services::stock(), local_role_text() + "[node]\nwithout = ['duels']\n");
     assert!(
         error.starts_with("a.toml:")
-            && error.ends_with("there is no feature `mail`; this build has chat, party, trade"),
+            && error.ends_with("there is no feature `duels`; this build has auction, bank, chat, finder, friends, guild, leaderboard, mail, party, reports, trade"),
         "{error}"
     );
     assert!(check(Services::engine(), local_role_text()).contains("there is no service `party`"));

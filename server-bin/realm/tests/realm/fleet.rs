@@ -176,7 +176,13 @@ impl Fleet {
             follows_redirects: true,
             address,
             shadows: Arc::default(),
-            database: Arc::new(Mutex::new(Sqlite::open(&folder.path().join("realm.db")).unwrap())),
+            database: Arc::new(Mutex::new(
+                Sqlite::open_with(
+                    &folder.path().join("realm.db"),
+                    throng_realm::Services::stock().all_tables(),
+                )
+                .unwrap(),
+            )),
             folder,
         };
         ["store", "front0", "front1", "hub0", "hub1"].into_iter().for_each(|name| fleet.start(name));

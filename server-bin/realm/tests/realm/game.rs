@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use throng_schema::{Delivery, record};
-use throng_sim::rules::Purse;
-use throng_sim::{Assets, Game, Plugins, Registry};
+use throng_sim::rules::{Damage, Purse};
+use throng_sim::{Assets, Game, Key, Plugins, Registry};
 
 pub(super) const PLAZA: Option<&str> = Some("plaza");
 /// Takes an `i64`: the gold to add through the ledger.
@@ -14,6 +14,13 @@ pub(super) const EARN: &str = "earn";
 pub(super) const FAIL: &str = "fail";
 /// Takes nothing, and reports a mistake in the content.
 pub(super) const WARN: &str = "warn";
+/// Takes nothing, and kills the avatar.
+pub(super) const PERISH: &str = "perish";
+
+record! {
+    #[derive(Serialize, Deserialize)]
+    struct Perish {}
+}
 
 record! {
     #[derive(Serialize, Deserialize)]
@@ -38,6 +45,11 @@ fn cheats(registry: &mut Registry) {
     });
     registry.command::<Fail>(FAIL, Delivery::Stream);
     registry.on_command::<Fail, &Purse>("fail_at_will", |_, _, _| Err("on purpose".into()));
+    registry.command::<Perish>(PERISH, Delivery::Stream);
+    registry.on_command::<Perish, &Purse>("perish_at_will", |turn, _, _| {
+        turn.send(turn.id(), &Damage::new(turn.id(), Key::new("fire"), u32::MAX));
+        Ok(())
+    });
     registry.command::<Warn>(WARN, Delivery::Stream);
     registry.on_command::<Warn, &Purse>("warn_at_will", |turn, _, _| {
         turn.warn("on purpose");
@@ -55,14 +67,17 @@ loot.ham = { items = [{ item = "pebble" }] }
 spawn.ham = { map = "larder", mob = "ham", at = [1, 0, 0] }
 "#;
 
+pub(super) fn assets() -> Assets {
+    let mut assets = Assets::from_files(throng_assets::files());
+    assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
+    let maps = "[map.vault]\nextends = 'plaza'\nopen = false\n[map.ruin]\nmesh = 'maps/wall.obj'\n";
+    assets.insert("content/more.toml", maps);
+    assets.insert("content/larder.toml", LARDER);
+    assets
+}
+
 pub(super) fn game() -> Game {
-    static GAME: LazyLock<Game> = LazyLock::new(|| {
-        let mut assets = Assets::from_files(throng_assets::files());
-        assets.insert("maps/wall.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n");
-        let maps = "[map.vault]\nextends = 'plaza'\nopen = false\n[map.ruin]\nmesh = 'maps/wall.obj'\n";
-        assets.insert("content/more.toml", maps);
-        assets.insert("content/larder.toml", LARDER);
-        Game::load(Plugins::stock().with(cheats), assets).unwrap()
-    });
+    static GAME: LazyLock<Game> =
+        LazyLock::new(|| Game::load(Plugins::stock().with(cheats), assets()).unwrap());
     GAME.clone()
 }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod admission;
+mod auctions;
 mod bus;
 mod cache;
 mod channels;
@@ -11,9 +12,14 @@ mod conformance;
 mod directory;
 mod durability;
 mod features;
+mod finder;
 mod fleet;
+mod friends;
 mod game;
+mod guilds;
 mod logins;
+mod mail;
+mod market;
 #[cfg(unix)]
 mod nats;
 mod operations;

@@ -52,17 +52,22 @@ fn a_mute_is_replaced_lifted_and_runs_out(s: &mut Subject) {
 }
 
 fn a_late_save_of_a_party_undoes_no_newer_one(s: &mut Subject) {
+    s.tables = vec![throng_social::store::tables()];
+    s.reopen();
     let now = s.now.millis();
     assert_eq!(s.run(LoadParties), (now, Vec::new()));
     let [a, b, c] = players(s, 3)[..] else { unreachable!() };
     let older = SaveMembers {
         revision: now + 1,
-        members: vec![(a, Some((7, 0))), (b, Some((7, 1))), (c, Some((7, 2)))],
+        members: vec![(a, Some([7, 0, 3])), (b, Some([7, 1, 3])), (c, Some([7, 2, 3]))],
     };
     s.run(older.clone());
-    s.run(SaveMembers { revision: now + 2, members: vec![(a, None), (b, Some((7, 1))), (c, Some((7, 0)))] });
+    s.run(SaveMembers {
+        revision: now + 2,
+        members: vec![(a, None), (b, Some([7, 1, 3])), (c, Some([7, 0, 3]))],
+    });
     s.run(older);
-    assert_eq!(s.run(LoadParties), (now + 2, vec![(7, c, "p2".into()), (7, b, "p1".into())]));
+    assert_eq!(s.run(LoadParties), (now + 2, vec![(7, c, "p2".into(), 3), (7, b, "p1".into(), 3)]));
 }
 
 fn a_voided_trade_never_commits_and_a_committed_one_is_never_voided(s: &mut Subject) {

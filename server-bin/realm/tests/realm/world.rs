@@ -176,6 +176,7 @@ impl World {
         let mut seed = [0; 32];
         seed[..8].copy_from_slice(&now.millis().to_le_bytes());
         let (disk, shell) = (world.disk.clone(), world.shell.clone());
+        let tables = super::plugin::services(&game).all_tables().to_vec();
         let parts = Parts {
             game: Arc::new(CurrentGame::new(game.clone())),
             runner: world.starting.clone(),
@@ -183,7 +184,7 @@ impl World {
             directory,
             data: disk.folder.path().into(),
             store: Arc::new(move |_| {
-                Ok(Box::new(Mounted(Sqlite::open(&disk.path()).unwrap(), disk.clone())))
+                Ok(Box::new(Mounted(Sqlite::open_with(&disk.path(), &tables).unwrap(), disk.clone())))
             }),
             shards: Arc::new(move |_, _| Ok(Box::new(shell.clone()))),
             metrics: world.metrics.clone(),

@@ -5,8 +5,10 @@
 
 mod audience;
 mod orders;
+mod reports;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,9 +20,11 @@ use throng_realm_core::{
 };
 
 use self::audience::{Audience, Reach, Speak};
+pub(crate) use self::reports::register as register_reports;
 use crate::denial::{self, Denial};
-use crate::limits::{LINES, STANDING_AGE, WHISPER_CALL, WORLD_LINES, WORLD_TRAFFIC};
-use crate::relay::{Line, Relay, Word, other_player, words};
+use crate::guild::GuildListeners;
+use crate::limits::{LINES, REPORTED_LINES, STANDING_AGE, WHISPER_CALL, WORLD_LINES, WORLD_TRAFFIC};
+use crate::relay::{Line, Relay, Word, other_player, relay, words};
 use crate::store::{LoadStanding, Mute, SetIgnored, Standing};
 
 words! {
@@ -76,6 +80,15 @@ struct Talker {
     asked: Time,
     /// When the standing came, from which its mute counts down.
     answered: Time,
+    /// The latest lines that it was sent, for a report.
+    heard: VecDeque<Arc<Line>>,
+}
+
+impl Talker {
+    fn hear(&mut self, line: &Arc<Line>) {
+        self.heard.drain(..(self.heard.len() + 1).saturating_sub(REPORTED_LINES));
+        self.heard.push_back(line.clone());
+    }
 }
 
 pub(crate) struct Chat {
@@ -155,7 +168,14 @@ impl Chat {
         let &Player { account, character, session, .. } = player;
         match step {
             PresenceChange::Accepted => {
-                let talker = Talker { account, character, standing: None, asked: cx.now, answered: cx.now };
+                let talker = Talker {
+                    account,
+                    character,
+                    standing: None,
+                    asked: cx.now,
+                    answered: cx.now,
+                    heard: VecDeque::new(),
+                };
                 self.talkers.insert(session.client, talker);
                 self.load(cx, session.client);
             }
@@ -224,7 +244,7 @@ impl Chat {
             "say" => Some(Reach::Near),
             "map" => Some(Reach::Map),
             "party" => Some(Reach::Party),
-            "world" => None,
+            "world" | "guild" => None,
             _ => return Err(denial::NO_SUCH_CHAT_CHANNEL),
         };
         let text = self.permit(cx, player, &say.text)?;
@@ -232,6 +252,10 @@ impl Chat {
         if let Some((reach, seat)) = reach.zip(player.seat.as_ref()) {
             let speak = Speak { from: player.character, session: player.session, reach, line };
             return cx.try_send(Address::map(seat.instance), speak).map_err(|_| denial::MAP_UNREACHABLE);
+        }
+        if line.channel == "guild" {
+            Self::say_to_guild(cx, player, line);
+            return Ok(());
         }
         if !self.world_traffic.allows(cx.now, WORLD_TRAFFIC) {
             return Err(denial::WORLD_BUSY);
@@ -244,6 +268,19 @@ impl Chat {
         Ok(())
     }
 
+    fn say_to_guild(cx: &mut Context<Self>, &Player { character, session, .. }: &Player, line: Line) {
+        ask(cx, GuildListeners(character), move |_, cx, found| {
+            match found.unwrap_or(Err(denial::NO_STORE)) {
+                Ok(members) => {
+                    let sessions =
+                        Vec::from_iter(members.into_iter().filter_map(|it| cx.whereabouts(it)?.session));
+                    relay(cx, character, sessions, &Word::Line(line));
+                }
+                Err(denial) => deny::<Say, _>(cx, session, denial),
+            }
+        });
+    }
+
     fn whisper(&mut self, cx: &mut Context<Self>, player: &Player, whisper: Whisper) -> Result<(), Denial> {
         let text = self.permit(cx, player, &whisper.text)?;
         let (other, theirs) = other_player(cx, player, &whisper.to)?;
@@ -251,8 +288,11 @@ impl Chat {
             Line { channel: "whisper".into(), from: player.name.clone(), to: other.name.clone(), text };
         let relay = Relay { from: player.character, to: vec![theirs.client], word: Word::Line(line.clone()) };
         let session = player.session;
-        cx.call(theirs.gateway, Whispered(relay), WHISPER_CALL, move |_, cx, answer| match answer {
-            Ok(true) => tell(cx, session, &line),
+        cx.call(theirs.gateway, Whispered(relay), WHISPER_CALL, move |this, cx, answer| match answer {
+            Ok(true) => {
+                tell(cx, session, &line);
+                this.talkers.entry(session.client).and_modify(|it| it.hear(&Arc::new(line)));
+            }
             Ok(false) => deny::<Whisper, _>(cx, session, denial::NOT_ONLINE),
             Err(_) => deny::<Whisper, _>(cx, session, denial::PLAYER_UNREACHABLE),
         });
@@ -275,11 +315,14 @@ impl Chat {
         });
     }
 
-    fn deliver(&self, cx: &mut Context<Self>, Relay { from, to, word }: Relay) {
-        let gateway = cx.address();
+    fn deliver(&mut self, cx: &mut Context<Self>, Relay { from, to, word }: Relay) {
+        let (gateway, kept) =
+            (cx.address(), if let Word::Line(line) = &word { Some(Arc::new(line.clone())) } else { None });
         let listens = |client: &ClientId| {
-            let standing = self.talkers.get(client).and_then(|talker| talker.standing.as_ref());
-            standing.is_some_and(|standing| !standing.ignored.contains_key(&from))
+            let is_willing =
+                |it: &&mut Talker| it.standing.as_ref().is_some_and(|it| !it.ignored.contains_key(&from));
+            let talker = self.talkers.get_mut(client).filter(is_willing);
+            talker.map(|talker| kept.iter().for_each(|line| talker.hear(line))).is_some()
         };
         let sessions = to.into_iter().filter(listens).map(|client| Session { gateway, client });
         match word {

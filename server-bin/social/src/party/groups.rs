@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use throng_realm_core::{CharacterId, Time, name_key};
+use throng_rules::LootMethod;
 
 use crate::denial::{self, Denial};
-use crate::limits::{INVITATION, LEADER_AWAY, MEMBER_AWAY, PARTY_SIZE};
+use crate::limits::{INVITATION, LEADER_AWAY, MEMBER_AWAY, PARTY_SIZE, RAID_SIZE};
 
 pub(super) type Verdict<T = ()> = Result<T, Denial>;
 
@@ -17,11 +19,41 @@ pub(super) struct Member {
     pub(super) seen: Time,
 }
 
+/// By the number that is stored.
+pub(super) const LOOT_METHODS: [(&str, LootMethod); 3] = [
+    ("free", LootMethod::Free),
+    ("round_robin", LootMethod::RoundRobin),
+    ("need_greed", LootMethod::NeedGreed),
+];
+
+/// What a leader has chosen.
+#[derive(Clone, Copy, Default, PartialEq, Hash, Serialize, Deserialize)]
+pub(crate) struct Rules {
+    pub(super) is_raid: bool,
+    /// Among [`LOOT_METHODS`].
+    pub(super) loot: usize,
+}
+
+impl Rules {
+    pub(super) fn stored(self) -> i64 {
+        (self.loot as i64) << 1 | i64::from(self.is_raid)
+    }
+
+    pub(super) fn from_stored(bits: i64) -> Self {
+        Self { is_raid: bits & 1 == 1, loot: (bits >> 1) as usize % LOOT_METHODS.len() }
+    }
+
+    fn size(self) -> usize {
+        if self.is_raid { RAID_SIZE } else { PARTY_SIZE }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Groups {
     /// Each has two members or more, and the first leads.
     pub(super) parties: BTreeMap<u64, Vec<Member>>,
     party_of: BTreeMap<CharacterId, u64>,
+    pub(super) rules: BTreeMap<u64, Rules>,
     /// By who is invited and by whom. They lapse after [`INVITATION`] from the inviter's `seen`.
     invitations: BTreeMap<(CharacterId, String), Member>,
     /// Those whose party has changed since this was last emptied.
@@ -40,6 +72,34 @@ impl Groups {
         Some((id, &self.parties[&id]))
     }
 
+    pub(super) fn rules_of(&self, party: u64) -> Rules {
+        self.rules.get(&party).copied().unwrap_or_default()
+    }
+
+    pub(super) fn set_rules(&mut self, leader: CharacterId, change: impl FnOnce(&mut Rules)) -> Verdict {
+        let (id, members) = self.party(leader).ok_or(denial::NO_PARTY)?;
+        let mut rules = self.rules_of(id);
+        change(&mut rules);
+        if members[0].character != leader {
+            return Err(denial::NOT_LEADER);
+        } else if members.len() > rules.size() {
+            return Err(denial::NOT_A_RAID);
+        }
+        self.rules.insert(id, rules);
+        self.edit(id, |_| ());
+        Ok(())
+    }
+
+    /// Makes a party of strangers, who leave any that they are in.
+    pub(super) fn form(&mut self, fresh: u64, members: Vec<Member>) {
+        self.rules.insert(fresh, Rules { is_raid: members.len() > PARTY_SIZE, loot: LOOT_METHODS.len() - 1 });
+        for member in members {
+            let _ = self.leave(member.character);
+            self.restore(fresh, member);
+        }
+        self.edit(fresh, |_| ());
+    }
+
     pub(super) fn is_idle(&self) -> bool {
         self.parties.is_empty() && self.invitations.is_empty()
     }
@@ -47,7 +107,7 @@ impl Groups {
     pub(super) fn invite(&mut self, host: Member, guest: CharacterId) -> Verdict {
         match self.party(host.character) {
             Some((_, members)) if members[0].character != host.character => Err(denial::LEADER_INVITES),
-            Some((_, members)) if members.len() >= PARTY_SIZE => Err(denial::PARTY_FULL),
+            Some((id, members)) if members.len() >= self.rules_of(id).size() => Err(denial::PARTY_FULL),
             _ if self.party_of.contains_key(&guest) => Err(denial::IN_OTHER_PARTY),
             _ => {
                 self.invitations.insert((guest, name_key(&host.name)), host);
@@ -72,7 +132,9 @@ impl Groups {
             Some((_, members)) if members[0].character != host.character => {
                 return Err(denial::HOST_NOT_LEADER);
             }
-            Some((_, members)) if members.len() >= PARTY_SIZE => return Err(denial::PARTY_FULL),
+            Some((id, members)) if members.len() >= self.rules_of(id).size() => {
+                return Err(denial::PARTY_FULL);
+            }
             Some((id, _)) => id,
             None => {
                 self.restore(fresh, host);
@@ -151,6 +213,7 @@ impl Groups {
         let outcome = change(&mut members);
         if members.len() < 2 {
             self.disbanded.push(id);
+            self.rules.remove(&id);
         } else {
             members.into_iter().for_each(|member| self.restore(id, member));
         }

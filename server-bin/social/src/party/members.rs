@@ -10,7 +10,8 @@ use throng_realm_core::{
 };
 use throng_schema::EntityId;
 
-use super::{Membership, Memberships, PARTY, Party, Roll, Shown};
+use super::groups::{LOOT_METHODS, Rules};
+use super::{Membership, Memberships, PARTY, Party, PartyRules, Roll, Shown};
 
 /// A client has been told of its new avatar, so it can be shown its party.
 #[derive(Serialize, Deserialize)]
@@ -34,9 +35,9 @@ impl Module for Usher {
 struct Known {
     membership: Membership,
     /// What the simulation was last told.
-    enlisted: Option<(EntityId, u64)>,
+    enlisted: Option<(EntityId, u64, usize)>,
     /// What the client was last told.
-    shown: Option<(Session, Party)>,
+    shown: Option<(Session, Party, Rules)>,
 }
 
 /// Those for whom the party service has answered.
@@ -84,7 +85,7 @@ impl Members {
     fn show_party(&mut self, cx: &mut Context<Self>, character: CharacterId) {
         let map = MapView::of(cx);
         let Some((avatar, known)) = map.avatar(character).zip(self.0.get_mut(&character)) else { return };
-        let Membership { id, members, .. } = &known.membership;
+        let &Membership { id, ref members, rules, .. } = &known.membership;
         let shown = members.iter().map(|&(member, ref name)| {
             let (name, avatar) = (name.clone(), map.avatar(member));
             if avatar.is_some() {
@@ -97,15 +98,22 @@ impl Members {
             Shown { name, online, map, avatar, channel }
         });
         let leader = members.first().map(|(_, name)| name.clone()).unwrap_or_default();
-        let party = Party { id: *id, leader, members: shown.collect() };
+        let party = Party { id, leader, members: shown.collect() };
 
-        let enlisted = known.enlisted.replace((avatar, party.id)).filter(|it| it.0 == avatar);
+        let enlisted = known.enlisted.replace((avatar, party.id, rules.loot)).filter(|it| it.0 == avatar);
         if enlisted.map_or(0, |it| it.1) != party.id {
             map.send(cx, avatar, &Enlist { party: (party.id != 0).then_some(party.id) });
         }
-        let shown = map.session(character).map(|session| (session, party));
-        if let Some((session, party)) = shown.as_ref().filter(|_| shown != known.shown) {
+        let (loot, method) = LOOT_METHODS[rules.loot];
+        if enlisted.map_or(0, |it| it.2) != rules.loot && map.game().has_message("loot_method") {
+            map.send(cx, avatar, &method);
+        }
+        let shown = map.session(character).map(|session| (session, party, rules));
+        if let Some((session, party, _)) = shown.as_ref().filter(|_| shown != known.shown) {
             tell(cx, *session, party);
+            if id != 0 {
+                tell(cx, *session, &PartyRules { raid: rules.is_raid, loot: loot.into() });
+            }
         }
         known.shown = shown;
     }

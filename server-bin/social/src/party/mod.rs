@@ -17,7 +17,7 @@ use throng_realm_core::{
 };
 use throng_schema::EntityId;
 
-use self::groups::{Groups, Member, Verdict};
+use self::groups::{Groups, LOOT_METHODS, Member, Rules, Verdict};
 use self::members::Usher;
 use crate::denial;
 use crate::limits::{INVITATION, INVITATIONS, ROSTERS, ROSTERS_EVERY};
@@ -35,8 +35,11 @@ words! {
     "party_leave": Leave {}
     "party_kick": Kick { name: String }
     "party_promote": Promote { name: String }
+    "party_raid": SetRaid { raid: bool }
+    "party_loot": SetLoot { method: String }
 
     "party": Party { id: u64, leader: String, members: Vec<Shown> }
+    "party_rules": PartyRules { raid: bool, loot: String }
 }
 
 throng_schema::record! {
@@ -68,8 +71,11 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
     registry.command::<Leave>(PARTY);
     registry.command::<Kick>(PARTY);
     registry.command::<Promote>(PARTY);
+    registry.command::<SetRaid>(PARTY);
+    registry.command::<SetLoot>(PARTY);
     registry.event::<PartyInvited>();
     registry.event::<Party>();
+    registry.event::<PartyRules>();
 }
 
 /// A party as a map instance keeps it. The default is no party.
@@ -78,6 +84,7 @@ pub(crate) struct Membership {
     pub(crate) id: u64,
     /// The leader is first.
     pub(crate) members: Vec<(CharacterId, String)>,
+    pub(crate) rules: Rules,
     /// Of the rest.
     pub(crate) digest: u64,
 }
@@ -91,6 +98,14 @@ message!("party.roll": Roll);
 pub(crate) struct Memberships(pub(crate) Vec<(CharacterId, Membership)>);
 message!("map.memberships": Memberships);
 
+/// What another module of this service raises for it.
+pub(crate) enum Muster {
+    /// These are to be a party, which the first leads.
+    Form(Vec<Player>),
+    /// These travel with a group that is not their party, or with `false` no longer do.
+    Detach(Vec<CharacterId>, bool),
+}
+
 #[derive(PartialEq)]
 enum Books {
     Unread,
@@ -100,8 +115,10 @@ enum Books {
     Stuck,
 }
 
-struct Parties {
+pub(crate) struct Parties {
     groups: Groups,
+    /// The balancer is not told their parties.
+    detached: BTreeSet<CharacterId>,
     books: Books,
     saving: BTreeSet<CharacterId>,
     revision: i64,
@@ -117,9 +134,7 @@ impl Module for Parties {
         routes.on(|this, cx, _, asked: Asked<Invite>| this.obey(cx, asked, Self::invite));
         routes.on(|this, cx, _, asked: Asked<Accept>| {
             this.obey(cx, asked, |this, cx, player, Accept { name }| {
-                // It fits the store's integers and JavaScript's, and is not 0.
-                let fresh = u64::from_le_bytes(cx.random()) >> 12 | 1;
-                this.groups.accept(member(player, cx.now), &name, fresh)
+                this.groups.accept(member(player, cx.now), &name, fresh_id(cx))
             });
         });
         routes.on(|this, cx, _, asked: Asked<Decline>| {
@@ -143,6 +158,28 @@ impl Module for Parties {
             this.obey(cx, asked, |this, _, player, Promote { name }| {
                 this.groups.promote(player.character, &name)
             });
+        });
+        routes.on(|this, cx, _, asked: Asked<SetRaid>| {
+            this.obey(cx, asked, |this, _, player, SetRaid { raid }| {
+                this.groups.set_rules(player.character, |rules| rules.is_raid = raid)
+            });
+        });
+        routes.on(|this, cx, _, asked: Asked<SetLoot>| {
+            this.obey(cx, asked, |this, _, player, SetLoot { method }| {
+                let loot = LOOT_METHODS.iter().position(|it| it.0 == method).ok_or(denial::NO_SUCH_METHOD)?;
+                this.groups.set_rules(player.character, |rules| rules.loot = loot)
+            });
+        });
+        routes.on_event(|this, cx, muster| match muster {
+            Muster::Form(players) => {
+                this.groups.form(fresh_id(cx), players.iter().map(|it| member(it, cx.now)).collect());
+                this.save_changes(cx);
+            }
+            Muster::Detach(characters, true) => this.detached.extend(characters),
+            Muster::Detach(characters, false) => {
+                characters.iter().for_each(|it| _ = this.detached.remove(it));
+                this.send_rosters(cx, characters.iter().filter_map(|&it| Some(this.groups.party(it)?.0)));
+            }
         });
         routes.on(|this, _, _, RollCall| this.next_rosters = Time::default());
         routes.on(|this, cx, map, Roll(roll)| {
@@ -173,9 +210,7 @@ impl Module for Parties {
             self.next_rosters = cx.now + ROSTERS_EVERY;
             self.send_rosters(cx, self.groups.parties.keys().copied());
         }
-        if self.saving.is_empty() && !self.groups.changed.is_empty() {
-            self.save(cx);
-        }
+        self.save_changes(cx);
         (!self.groups.is_idle()).then_some(self.next_sweep)
     }
 
@@ -188,6 +223,7 @@ impl Parties {
     fn new() -> Self {
         Self {
             groups: Groups::default(),
+            detached: BTreeSet::new(),
             books: Books::Unread,
             saving: BTreeSet::new(),
             revision: 0,
@@ -195,6 +231,22 @@ impl Parties {
             invitations: Paces::new(INVITATIONS),
             next_sweep: Time::default(),
             next_rosters: Time::default(),
+        }
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.books == Books::Open
+    }
+
+    /// A character's party with its id, or itself alone with 0. `None` while a change of it is being stored.
+    pub(crate) fn company(&self, character: CharacterId) -> Option<(u64, Vec<CharacterId>)> {
+        let Membership { id, members, .. } = self.membership(character)?;
+        Some((id, if id == 0 { vec![character] } else { members.into_iter().map(|it| it.0).collect() }))
+    }
+
+    fn save_changes(&mut self, cx: &mut Context<Self>) {
+        if self.saving.is_empty() && !self.groups.changed.is_empty() {
+            self.save(cx);
         }
     }
 
@@ -206,7 +258,8 @@ impl Parties {
             };
             (this.books, this.revision) = (Books::Open, revision);
             this.clock_offset = revision - cx.now.millis();
-            for (party, character, name) in members {
+            for (party, character, name, rules) in members {
+                this.groups.rules.insert(party as u64, Rules::from_stored(rules));
                 this.groups.restore(party as u64, Member { character, name, seen: cx.now });
             }
         });
@@ -249,7 +302,13 @@ impl Parties {
         }
         let Some((id, members)) = self.groups.party(character) else { return Some(Membership::default()) };
         let members: Vec<_> = members.iter().map(|it| (it.character, it.name.clone())).collect();
-        Some(Membership { id, digest: rustc_hash::FxBuildHasher.hash_one((id, &members)), members })
+        let rules = self.groups.rules_of(id);
+        Some(Membership {
+            id,
+            digest: rustc_hash::FxBuildHasher.hash_one((id, &members, rules)),
+            members,
+            rules,
+        })
     }
 
     fn save(&mut self, cx: &mut Context<Self>) {
@@ -258,7 +317,8 @@ impl Parties {
         self.revision = (cx.now.millis() + self.clock_offset).max(self.revision + 1);
         let seat = |character| {
             let (id, members) = self.groups.party(character)?;
-            Some((id as i64, members.iter().position(|member| member.character == character)? as i64))
+            let place = members.iter().position(|member| member.character == character)?;
+            Some([id as i64, place as i64, self.groups.rules_of(id).stored()])
         };
         let members = self.saving.iter().map(|&character| (character, seat(character))).collect();
         ask(cx, SaveMembers { revision: self.revision, members }, |this, cx, saved| match saved {
@@ -290,7 +350,10 @@ impl Parties {
     }
 
     fn send_rosters(&self, cx: &mut Context<Self>, parties: impl Iterator<Item = u64>) {
-        let members = |party| self.groups.parties.get(&party).into_iter().flatten().map(|it| it.character);
+        let members = |party| {
+            let all = self.groups.parties.get(&party).into_iter().flatten().map(|it| it.character);
+            all.filter(|it| !self.detached.contains(it))
+        };
         let mut rosters =
             parties.map(|party| Roster { group: party, members: members(party).collect() }).peekable();
         // At least one message, since a new balancer waits to hear even that there are no parties.
@@ -301,6 +364,11 @@ impl Parties {
             }
         }
     }
+}
+
+/// For a group. It fits the store's integers and JavaScript's, and is not 0.
+pub(crate) fn fresh_id<M: Module>(cx: &mut Context<M>) -> u64 {
+    u64::from_le_bytes(cx.random()) >> 12 | 1
 }
 
 fn member(player: &Player, now: Time) -> Member {

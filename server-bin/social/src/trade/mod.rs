@@ -12,13 +12,10 @@ use throng_schema::record;
 
 use self::trading::Trading;
 use crate::denial::Denial;
+use crate::errand::{GOLD, ITEM};
 use crate::relay::{TradeRequested, TradeWithdrawn, words};
 
 pub(crate) use self::deal::{Next, Side, Trade};
-
-pub(crate) const GOLD: &str = "gold";
-/// Before an item's name, in the ledger. No other asset can be offered.
-pub(crate) const ITEM: &str = "item.";
 
 words! {
     "trade_request": Request { name: String }
@@ -58,10 +55,6 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
     registry.event::<TradeWithdrawn>();
     registry.event::<Table>();
     registry.event::<Closed>();
-    registry.grantable(|game| {
-        let items = game.content().names_of("item").into_iter().map(|item| format!("{ITEM}{item}"));
-        [GOLD.to_owned()].into_iter().chain(items).collect()
-    });
 }
 
 /// Why a trade or a request has ended with no change. The default is no reason.

@@ -8,6 +8,7 @@ use throng_realm_core::{
     Address, Asked, CharacterId, Context, Counter, MapEvent, MapView, Message, Module, Paces, Player, Routes,
     Session, Time, confirm, deny, name_key, tell,
 };
+use throng_rules::Piece;
 use throng_schema::EntityId;
 
 use super::{
@@ -91,9 +92,11 @@ impl Trading {
             MapEvent::Heartbeat => self.forget_requests(cx),
             MapEvent::Changed(character) => self.advance(cx, character),
             MapEvent::Reserved { fence, deal } => {
-                match self.trade(fence.character, deal).is_some_and(|trade| trade.reserved(fence)) {
-                    true => self.advance(cx, fence.character),
-                    false => MapView::of(cx).abandon(cx, fence.character, deal),
+                match self.trade(fence.character, deal).map(|it| it.reserved(fence)) {
+                    Some(true) => self.advance(cx, fence.character),
+                    Some(false) => MapView::of(cx).abandon(cx, fence.character, deal),
+                    // Another module's. A trade that ends abandons its deal.
+                    None => {}
                 }
             }
             MapEvent::Declined { character, deal, denial: Denial { ref code, ref reason } } => {
@@ -215,6 +218,9 @@ impl Trading {
         match amount {
             ..0 => Err(denial::NEGATIVE_OFFER),
             _ if amount > held => Err(denial::NOT_HELD),
+            _ if amount > 0 && asset.strip_prefix(ITEM).and_then(Piece::of).is_some_and(|it| it.is_bound) => {
+                Err(denial::BOUND)
+            }
             _ => open.trade.offer(asset, amount),
         }
     }

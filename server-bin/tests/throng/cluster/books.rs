@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use throng_bots::Report;
+use throng_faults::books::{LEDGER, SERVICES, SOURCES_AND_SINKS, STOCK_SOURCES_AND_SINKS};
 
 use super::harness::Cluster;
 
@@ -15,27 +16,25 @@ struct History {
 }
 
 #[track_caller]
-pub(super) fn assert_nothing_is_lost_or_doubled(cluster: &Cluster, report: &Report) {
-    for (flaw, query) in [
-        (
-            "holdings that are not the sum of their audit trail",
-            "SELECT * FROM holdings
-             FULL JOIN (SELECT character, asset, sum(amount) FROM audit GROUP BY 1, 2) AS trail USING (character, asset)
-             WHERE balance IS DISTINCT FROM sum",
-        ),
-        (
-            "trades that made or destroyed something",
-            "SELECT id, asset FROM operations JOIN audit ON operation = id WHERE reason = 'trade'
-             GROUP BY 1, 2 HAVING sum(amount) != 0",
-        ),
-        (
-            "grants that happened twice",
-            "SELECT character, asset FROM operations JOIN audit ON operation = id WHERE reason LIKE 'grant%'
-             GROUP BY 1, 2 HAVING count(*) != 1",
-        ),
-    ] {
-        assert_eq!(cluster.sql(query), Vec::<Vec<String>>::new(), "there are {flaw}");
+pub(super) fn assert_the_books_balance(cluster: &Cluster) {
+    for (flaw, query) in LEDGER.iter().chain(&SERVICES) {
+        assert_eq!(cluster.sql(query), Vec::<Vec<String>>::new(), "{flaw}");
     }
+    for row in cluster.sql(SOURCES_AND_SINKS) {
+        assert!(
+            STOCK_SOURCES_AND_SINKS.iter().any(|it| row[0].starts_with(it)),
+            "{row:?} is no source or sink"
+        );
+    }
+}
+
+#[track_caller]
+pub(super) fn assert_nothing_is_lost_or_doubled(cluster: &Cluster, report: &Report) {
+    assert_the_books_balance(cluster);
+    let doubled =
+        "SELECT character, asset FROM operations JOIN audit ON operation = id WHERE reason LIKE 'grant%'
+                   GROUP BY 1, 2 HAVING count(*) != 1";
+    assert_eq!(cluster.sql(doubled), Vec::<Vec<String>>::new(), "grants happened twice");
     let bots = report.bots.len() as i64;
     assert_eq!(cluster.number("SELECT sum(balance) FROM holdings WHERE asset = 'item.fang'"), 2 * bots);
     let trades_of = |asset| {

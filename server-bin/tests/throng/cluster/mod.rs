@@ -5,6 +5,7 @@ mod band;
 mod books;
 mod commands;
 mod company;
+mod economy;
 mod failures;
 pub(crate) mod harness;
 mod play;

@@ -125,6 +125,12 @@ impl PluginSet {
         self
     }
 
+    /// Whether it has the plugins of another set by their names, with no function added and none replaced.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.names().eq(other.names())
+            && self.plugins.iter().all(|it| !it.name.is_empty() && it.replacement.is_none())
+    }
+
     /// The plugins that have names, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.plugins.iter().map(|plugin| &*plugin.name).filter(|name| !name.is_empty())

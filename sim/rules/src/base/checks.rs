@@ -1,6 +1,6 @@
 //! Checks that several kinds of resource make.
 
-use throng_kernel::{Check, MapDef};
+use throng_kernel::{Check, Definition, MapDef};
 
 /// Reports text that is too long.
 pub(crate) fn text(check: &mut Check<'_>, field: &str, text: &str, most: usize) {
@@ -13,6 +13,13 @@ pub(crate) fn text(check: &mut Check<'_>, field: &str, text: &str, most: usize) 
 pub(crate) fn count(check: &mut Check<'_>, field: &str, count: usize, most: usize) {
     if count > most {
         check.fail(field, format!("it has {count} entries, and the limit is {most}"));
+    }
+}
+
+/// Reports a kind of which a game has too many.
+pub(crate) fn few_of_its_kind<D: Definition>(check: &mut Check<'_>, most: usize) {
+    if check.content().all::<D>().nth(most).is_some() {
+        check.fail("", format!("a game has at most {most} of the kind `{}`", D::KIND));
     }
 }
 

@@ -34,6 +34,19 @@ pub(crate) const BAG_SLOTS: u32 = 96;
 pub(crate) const WORN: usize = 12;
 /// Different items in a loot table, a reward or a vendor's stock.
 pub(crate) const WARES: usize = 48;
+/// Bytes in the name of a unique piece, with its id and all its state, so that the bags fit in one event.
+pub(crate) const PIECE_BYTES: usize = 72;
+/// Affixes of one piece, and its upgrades.
+pub(crate) const AFFIXES: u32 = 4;
+pub(crate) const UPGRADES: usize = 20;
+/// Currencies in a game, and again professions, and mobs with a lockout.
+pub(crate) const WALLET: usize = 48;
+/// Sales that can be bought back. A further one replaces the oldest.
+pub(crate) const BUY_BACKS: usize = 12;
+/// How often one command makes a recipe. More are refused.
+pub(crate) const CRAFTS: u32 = 100;
+/// Players in a dungeon's group, and in both teams of an arena.
+pub(crate) const GROUP: u32 = 40;
 /// Items in one stack.
 pub(crate) const STACK: u32 = 1_000_000;
 /// An avatar's ledger operations that wait for the store. A further command is refused.

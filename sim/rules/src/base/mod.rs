@@ -1,5 +1,6 @@
 //! What all mechanics share: who an entity is, its health, exact amounts and times, and refusals.
 
+pub(crate) mod calendar;
 pub(crate) mod checks;
 pub(crate) mod conduct;
 pub(crate) mod exact_time;

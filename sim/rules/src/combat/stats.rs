@@ -57,18 +57,22 @@ struct Sum {
 
 impl Sum {
     fn take(&mut self, modifiers: &Modifiers<'_>, times: i64, join: fn(i64, i64) -> i64) {
+        self.take_percent(modifiers, 100 * times, join);
+    }
+
+    fn take_percent(&mut self, modifiers: &Modifiers<'_>, share: i64, join: fn(i64, i64) -> i64) {
         for (sums, amounts) in [(&mut self.add, modifiers.add), (&mut self.percent, modifiers.percent)] {
             sums.iter_mut()
                 .zip(amounts.each())
-                .for_each(|(sum, it)| *sum = join(*sum, thousandths(it) * times));
+                .for_each(|(sum, it)| *sum = join(*sum, thousandths(it) * share / 100));
         }
         for (&school, &percent) in modifiers.resistances {
             let sum = self.resistances.entry(school).or_default();
-            *sum = join(*sum, i64::from(percent) * times);
+            *sum = join(*sum, i64::from(percent) * share / 100);
         }
         for (&attribute, &points) in modifiers.attributes {
             let sum = self.attributes.entry(attribute).or_default();
-            *sum = join(*sum, thousandths(points) * times);
+            *sum = join(*sum, thousandths(points) * share / 100);
         }
     }
 }
@@ -168,7 +172,9 @@ impl Stats {
         for stat in [Stat::DamageDone, Stat::DamageTaken, Stat::HealingTaken] {
             own.add[stat as usize] += HUNDRED;
         }
-        worn.iter().flat_map(|worn| worn.defs(content)).for_each(|item| own.take(&item.modifiers(), 1, plus));
+        if let Some(worn) = worn {
+            worn.modifiers(content, |modifiers, percent| own.take_percent(&modifiers, percent, plus));
+        }
         for (talent, ranks) in talents.iter().flat_map(|talents| talents.defs(content)) {
             own.take(&talent.modifiers(), ranks.into(), plus);
         }

@@ -9,7 +9,7 @@ use crate::{
     base::{checks, limits::LONGEST},
     definitions::{
         effect::{self, Effect},
-        item::ItemDef,
+        item::{self, ItemDef},
         phase::PhaseDef,
     },
 };
@@ -56,6 +56,7 @@ impl Definition for DeviceDef {
         effect::check(check, "effects", &self.effects);
         effect::check_reach(check, "effects", &self.effects, (self.map, self.at, 0.0));
         self.key.into_iter().for_each(|key| check.refers("key", key));
+        self.key.into_iter().for_each(|key| item::check_plain(check, "key", key));
         check.range("cooldown", self.cooldown, 0.0..=LONGEST);
         self.phase.into_iter().for_each(|phase| check.refers("phase", phase));
     }

@@ -11,7 +11,7 @@ use crate::{
         faction::{self, FactionDef},
         limits::LONGEST,
     },
-    definitions::item::ItemDef,
+    definitions::item::{self, ItemDef},
 };
 
 /// A box that stops movement, paths and sight while it is shut. Leave it out of the map's mesh.
@@ -73,6 +73,7 @@ impl Definition for DoorDef {
             check.fail("size", format!("its diagonal passes its map's interaction_range, which is {range}"));
         }
         self.key.into_iter().for_each(|key| check.refers("key", key));
+        self.key.into_iter().for_each(|key| item::check_plain(check, "key", key));
         for (field, seconds) in [("returns", self.returns), ("repair", self.repair)] {
             check.range(field, seconds.unwrap_or(1.0), 0.1..=LONGEST);
         }

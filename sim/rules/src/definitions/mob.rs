@@ -1,5 +1,7 @@
 //! Mobs as content.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use throng_kernel::{
@@ -12,10 +14,12 @@ use crate::{
     base::{
         checks,
         faction::FactionDef,
-        limits::{LONGEST, TEXT_BYTES, WARES},
+        limits::{LONGEST, STACK, TEXT_BYTES, WARES},
     },
     definitions::{
         attribute::Attributes,
+        currency::{self, LeaderboardDef, Sums},
+        economy::Economy,
         item::ItemDef,
         kit::{Kit, Priority},
         loot_table::LootDef,
@@ -112,6 +116,14 @@ pub struct MobDef {
     /// Experience, shared in the same way.
     #[serde(default)]
     pub(crate) experience: u32,
+    /// Currencies, which each who has the credit gets whole.
+    #[serde(default)]
+    pub(crate) currencies: Sums,
+    /// Points on leaderboards, given in the same way.
+    #[serde(default)]
+    pub(crate) scores: BTreeMap<Key<LeaderboardDef>, u32>,
+    /// It pays a character once in each period of so many days.
+    pub(crate) lockout_days: Option<u16>,
     /// What its corpse holds.
     pub(crate) loot: Option<Key<LootDef>>,
     /// What it answers a player who talks to it.
@@ -120,6 +132,33 @@ pub struct MobDef {
     /// Its wares. A mob that has any also buys.
     #[serde(default)]
     pub(crate) sells: Vec<Key<ItemDef>>,
+    /// Those of its wares of which it has only so many.
+    #[serde(default)]
+    pub(crate) stock: Vec<Supply>,
+    /// What players can do near it: `bank`, `mail`, `auction`, `guild`, `repair`, or a recipe's `station`.
+    #[serde(default)]
+    pub(crate) services: Vec<String>,
+}
+
+/// A ware that can run out.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Supply {
+    /// Which.
+    pub(crate) item: Key<ItemDef>,
+    /// The most that it has.
+    pub(crate) count: u32,
+    /// Seconds in which it gets one back.
+    pub(crate) restock: f32,
+}
+
+/// Reports a service that a player could use nowhere.
+pub(crate) fn check_offered(check: &mut Check<'_>, field: &str, service: &String) {
+    let content = check.content();
+    let is_offered = |(_, mob): (_, &MobDef)| mob.services.contains(service);
+    if !Economy::of(content).anywhere.contains(service) && !content.all().any(is_offered) {
+        check.fail(field, format!("no mob has `{service}` among its services"));
+    }
 }
 
 /// When a mob runs away.
@@ -163,7 +202,7 @@ impl MobDef {
 
 impl Definition for MobDef {
     const KIND: &'static str = "mob";
-    const PUBLIC: &'static [&'static str] = &["name", "icon", "size", "faction", "boss", "sells"];
+    const PUBLIC: &'static [&'static str] = &["name", "icon", "size", "faction", "boss", "sells", "services"];
 
     fn check(&self, check: &mut Check<'_>) {
         self.kit().check(check);
@@ -185,10 +224,22 @@ impl Definition for MobDef {
         self.phase.into_iter().for_each(|phase| check.refers("phase", phase));
         self.loot.into_iter().for_each(|loot| check.refers("loot", loot));
         checks::text(check, "greeting", &self.greeting, TEXT_BYTES);
+        currency::check_sums(check, "currencies", &self.currencies);
+        checks::count(check, "scores", self.scores.len(), WARES);
+        self.scores.keys().for_each(|&board| check.refers("scores", board));
+        self.lockout_days.into_iter().for_each(|days| check.range("lockout_days", days, 1..=365));
+        checks::count(check, "stock", self.stock.len(), WARES);
+        for (index, supply) in self.stock.iter().enumerate() {
+            if !self.sells.contains(&supply.item) {
+                check.fail(&format!("stock.{index}.item"), "it is not among what the mob `sells`");
+            }
+            check.range(&format!("stock.{index}.count"), supply.count, 1..=STACK);
+            check.range(&format!("stock.{index}.restock"), supply.restock, 1.0..=LONGEST);
+        }
         checks::count(check, "sells", self.sells.len(), WARES);
         for &item in &self.sells {
             check.refers("sells", item);
-            if check.content().get(item).is_some_and(|def| def.price == 0) {
+            if check.content().get(item).is_some_and(|def| def.price == 0 && def.costs.is_empty()) {
                 check.fail(
                     "sells",
                     format!("item.{} has no price", check.content().name(item).unwrap_or_default()),

@@ -11,7 +11,10 @@ use crate::{
         refusal::{self, Refusal},
         tuning::Tuning,
     },
-    definitions::item::{asset, item_of},
+    definitions::{
+        item::{asset, item_of},
+        piece::Piece,
+    },
     items::{
         holdings::{Holdings, Purpose, Trader, TraderItem},
         loot::{Loot, Remains},
@@ -63,7 +66,8 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on_message::<Settled, &Holdings>("put_down", |turn, _, settled, holdings| {
         let (map, content) = (turn.map(), turn.map().content());
         for (asset, count) in holdings.committed(&settled, Purpose::Drop).into_iter().flatten() {
-            let Some((_, key, def)) = item_of(content, asset) else { continue };
+            let is_free = |item: &(&str, _, _)| Piece::of(item.0).is_none_or(|piece| !piece.is_bound);
+            let Some((_, key, def)) = item_of(content, asset).filter(is_free) else { continue };
             let remains = Remains { until: turn.tick() + map.ticks(Tuning::of(content).ground_seconds) };
             let (identity, loot) = (
                 Identity::of(content, key, def.name.as_deref(), ""),

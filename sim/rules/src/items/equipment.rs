@@ -1,7 +1,7 @@
 //! Worn items. They stay in the ledger like any other; only the choice of them is in the save.
 
-use serde::{Deserialize, Serialize};
-use throng_kernel::{Key, Registry, Turn};
+use serde::Deserialize;
+use throng_kernel::{Registry, Turn};
 use throng_schema::{Delivery, record};
 
 use crate::{
@@ -12,14 +12,12 @@ use crate::{
         review::Review,
     },
     combat::{stats::Restat, worn::Worn},
-    definitions::item::{ItemDef, asset},
+    definitions::{
+        item::{asset, item_of},
+        piece::Piece,
+    },
     items::holdings::{Trader, TraderItem},
 };
-
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    items: Vec<Key<ItemDef>>,
-}
 
 record! {
     #[derive(Deserialize)]
@@ -44,23 +42,28 @@ fn wear(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, worn: Worn) -> Res
 }
 
 fn equip(turn: &mut Turn<'_>, trader: &mut TraderItem<'_, '_>, item: &str) -> Result<(), Refusal> {
-    let (content, key) = (turn.map().content(), Key::new(item));
-    let def: &ItemDef =
-        content.get(key).filter(|_| trader.spare(content, &asset(item)) > 0).ok_or(refusal::NOT_HELD)?;
+    let (content, asset) = (turn.map().content(), asset(item));
+    let (.., def) =
+        item_of(content, &asset).filter(|_| trader.spare(content, &asset) > 0).ok_or(refusal::NOT_HELD)?;
     let slot = def.slot.as_ref().ok_or(refusal::NOT_WEARABLE)?;
     if trader.body.level() < def.level {
         return Err(refusal::LEVEL_TOO_LOW);
     }
     let mut worn = trader.worn.clone();
-    worn.0.retain(|&other| content.get(other).is_some_and(|other| other.slot.as_ref() != Some(slot)));
-    worn.0.push(key);
-    if worn.0.len() > WORN { Err(refusal::WEARS_TOO_MUCH) } else { wear(turn, trader, worn) }
+    worn.retain(|other| content.get(other).is_some_and(|other| other.slot.as_ref() != Some(slot)));
+    worn.put_on(item);
+    if worn.items.len() > WORN {
+        return Err(refusal::WEARS_TOO_MUCH);
+    }
+    if def.is_unique() {
+        // It may bind, and it begins to wear.
+        turn.insert(Review);
+    }
+    wear(turn, trader, worn)
 }
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry
-        .component::<Worn>("worn")
-        .saved(|worn| Saved { items: worn.0.clone() }, |worn, saved| worn.0 = saved.items);
+    registry.component::<Worn>("worn").saved(Worn::clone, |worn, saved| *worn = saved);
     registry.on_join(|_, avatar| Ok(avatar.with(Worn::default())));
     registry.command::<Equip>("equip", Delivery::Stream);
     registry.command::<Unequip>("unequip", Delivery::Stream);
@@ -68,15 +71,19 @@ pub(crate) fn register(registry: &mut Registry) {
     // A save may be older than a sale, and a reload may have changed an item.
     registry.rule::<(&Review, Trader)>("check_worn", |turn, (_, mut trader)| {
         let (content, mut slots, mut worn) = (turn.map().content(), Vec::new(), trader.worn.clone());
-        worn.0.retain(|&key| {
+        trader.holdings.rename(&mut worn.pieces);
+        let renamed = worn.clone();
+        worn.retain(|key| {
             let slot =
                 content.get(key).and_then(|def| def.slot.as_ref()).filter(|slot| !slots.contains(slot));
-            let held = content.name(key).is_some_and(|name| trader.holdings.balance(&asset(name)) > 0);
+            let held =
+                renamed.name(content, key).is_some_and(|name| trader.holdings.balance(&asset(name)) > 0);
             slot.filter(|_| held && slots.len() < WORN).map(|slot| slots.push(slot)).is_some()
         });
-        if worn.0 != trader.worn.0 {
+        if worn != *trader.worn {
             *trader.worn = worn;
             trader.show(turn);
+            turn.insert(Restat);
         }
         Ok(())
     });
@@ -85,10 +92,10 @@ pub(crate) fn register(registry: &mut Registry) {
         conduct::answer(turn, "equip", result)
     });
     registry.on_command::<Unequip, Trader>("unequip", |turn, Unequip { item }, mut trader| {
-        let (key, mut worn) = (Key::new(&item), trader.worn.clone());
-        worn.0.retain(|&other| other != key);
+        let (content, mut worn) = (turn.map().content(), trader.worn.clone());
+        worn.retain(|key| content.name(key) != Some(Piece::item_of(&item)));
         let result =
-            if trader.worn.has(key) { wear(turn, &mut trader, worn) } else { Err(refusal::NOT_WORN) };
+            if trader.worn.wears(&item) { wear(turn, &mut trader, worn) } else { Err(refusal::NOT_WORN) };
         conduct::answer(turn, "unequip", result)
     });
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::{component::Component, query::QueryData};
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Content, OpId, Proposal, Registry, Settled, Turn};
+use throng_kernel::{Content, OpId, Registry, Settled, Turn};
 use throng_schema::{Audience, record};
 
 use crate::{
@@ -19,8 +19,16 @@ use crate::{
         review::Review,
         tuning::Tuning,
     },
-    combat::{creature::Body, deed::Deed, worn::Worn},
-    definitions::item::{Changes, GOLD, ItemDef, asset, item_of},
+    combat::{creature::Body, deed::Deed, stats::Restat, worn::Worn},
+    definitions::{
+        affix::AffixDef,
+        currency::{self, CurrencyDef, LeaderboardDef, Sums, currency_of},
+        economy::Economy,
+        item::{Changes, GOLD, ItemDef, asset, item_of},
+        piece::without_state,
+        recipe::ProfessionDef,
+    },
+    items::{bags::Layout, wallet},
 };
 
 /// The command that an operation is for. Other rules act on it when it has been committed.
@@ -36,6 +44,7 @@ pub(crate) enum Purpose {
     Trade,
     /// An effect, a dialogue, or a studio's own rule.
     Other,
+    Craft,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -77,6 +86,20 @@ impl Holdings {
         *self.balances.entry(asset(item)).or_default() += 1;
     }
 
+    /// Brings the names of pieces up to their state in the ledger. Returns whether any has changed.
+    pub(crate) fn rename(&self, pieces: &mut [String]) -> bool {
+        pieces.iter_mut().fold(false, |changed, name| {
+            let stem = asset(without_state(name));
+            let held = self.balances.range(stem.clone()..).next().filter(|it| without_state(it.0) == stem);
+            let new = held.and_then(|it| it.0.strip_prefix("item.")).filter(|new| new != name);
+            new.map(|new| new.clone_into(name)).is_some() || changed
+        })
+    }
+
+    pub(crate) fn expect(&mut self, op: OpId, purpose: Purpose, changes: Changes) {
+        self.pending.push(Pending { op, purpose, changes });
+    }
+
     /// The least and the most that it can hold once the waiting operations are answered.
     pub(crate) fn bounds(&self, asset: &str) -> (i128, i128) {
         let changes =
@@ -103,8 +126,8 @@ impl Holdings {
             *counts.entry(asset).or_default() += i128::from(*amount);
         }
         let slots = counts.into_iter().filter_map(|(asset, count)| {
-            let (_, key, def) = item_of(content, asset)?;
-            Some(((count - i128::from(worn.has(key))).max(0) as u128).div_ceil(def.stack.into()) as i128)
+            let (name, _, def) = item_of(content, asset)?;
+            Some(((count - i128::from(worn.wears(name))).max(0) as u128).div_ceil(def.stack.into()) as i128)
         });
         slots.sum()
     }
@@ -132,6 +155,15 @@ record! {
     pub(crate) struct Stack { pub(crate) item: String, pub(crate) count: u32 }
 }
 
+impl Stack {
+    /// The items that these changes add.
+    pub(crate) fn gains(changes: &Changes) -> impl Iterator<Item = Self> {
+        changes.iter().filter_map(|(asset, count)| {
+            Some(Self { item: asset.strip_prefix("item.")?.into(), count: u32::try_from(*count).ok()? })
+        })
+    }
+}
+
 record! {
     #[derive(Serialize)]
     struct Bags { slots: u32, items: Vec<Stack>, worn: Vec<String> }
@@ -145,6 +177,7 @@ pub struct Trader {
     pub(crate) worn: &'static mut Worn,
     pub(crate) body: &'static Body,
     pub(crate) health: &'static Health,
+    pub(crate) layout: Option<&'static mut Layout>,
 }
 
 impl TraderItem<'_, '_> {
@@ -171,12 +204,26 @@ impl TraderItem<'_, '_> {
 
     /// What it can part with: neither reserved nor worn.
     pub(crate) fn spare(&self, content: &Content, asset: &str) -> i128 {
-        let worn = item_of(content, asset).is_some_and(|(_, key, _)| self.worn.has(key));
+        let worn = item_of(content, asset).is_some_and(|(name, ..)| self.worn.wears(name));
         self.holdings.bounds(asset).0 - i128::from(worn)
     }
 
     pub(crate) fn room_for_gold(&self, content: &Content) -> i64 {
         (i128::from(Tuning::of(content).gold_cap) - self.holdings.bounds(GOLD).1).max(0) as i64
+    }
+
+    fn room_for_currency(&self, def: &CurrencyDef, asset: &str) -> i64 {
+        (i128::from(def.cap()) - self.holdings.bounds(asset).1).max(0) as i64
+    }
+
+    /// As much of these as their caps allow.
+    pub(crate) fn earnings(&self, content: &Content, sums: &Sums) -> Changes {
+        let earn = |(&key, &amount): (_, &u32)| {
+            let asset = currency::asset(content, key);
+            let amount = self.room_for_currency(content.get(key)?, &asset).min(amount.into());
+            (amount > 0).then_some((asset, amount))
+        };
+        sums.iter().filter_map(earn).collect()
     }
 
     /// Whether it can give and take these together, whatever becomes of the operations that wait.
@@ -189,7 +236,15 @@ impl TraderItem<'_, '_> {
                 || changes.iter().filter(|change| change.0 == *asset).map(|change| i128::from(change.1));
             let (given, net): (i128, i128) = (amounts().filter(|&amount| amount < 0).sum(), amounts().sum());
             if given < 0 && self.spare(content, asset) + given < 0 {
-                return Err(if asset == GOLD { refusal::NOT_ENOUGH_GOLD } else { refusal::NOT_HELD });
+                return Err(match currency_of(content, asset) {
+                    Some(_) => refusal::NOT_ENOUGH_CURRENCY,
+                    None if asset == GOLD => refusal::NOT_ENOUGH_GOLD,
+                    None => refusal::NOT_HELD,
+                });
+            }
+            if currency_of(content, asset).is_some_and(|def| net > self.room_for_currency(def, asset).into())
+            {
+                return Err(refusal::WALLET_FULL);
             }
             if asset == GOLD && net > self.room_for_gold(content).into() {
                 return Err(refusal::PURSE_FULL);
@@ -208,8 +263,9 @@ impl TraderItem<'_, '_> {
         changes: Changes,
         reason: &str,
     ) -> OpId {
+        let changes = mint(turn, changes);
         let op = turn.transact(changes.clone(), reason);
-        self.holdings.pending.push(Pending { op, purpose, changes });
+        self.holdings.expect(op, purpose, changes);
         op
     }
 
@@ -238,23 +294,51 @@ impl TraderItem<'_, '_> {
         Ok(())
     }
 
-    pub(crate) fn show(&self, turn: &mut Turn<'_>) {
-        let content = turn.map().content();
+    /// What is in the bags, as far as one event holds it.
+    pub(crate) fn carried(&self, content: &Content) -> Vec<Stack> {
         let items = self.holdings.balances.iter().filter_map(|(asset, &count)| {
-            let (name, key, _) = item_of(content, asset)?;
-            let count = u32::try_from(count - i64::from(self.worn.has(key))).unwrap_or(u32::MAX);
+            let (name, ..) = item_of(content, asset)?;
+            let count = u32::try_from(count - i64::from(self.worn.wears(name))).unwrap_or(u32::MAX);
             (count > 0).then(|| Stack { item: name.to_owned(), count })
         });
-        let worn = self.worn.0.iter().filter_map(|&key| Some(content.name(key)?.to_owned())).collect();
-        turn.emit(
-            &Bags { slots: self.bag_slots(content), items: items.take(BAG_SLOTS as usize).collect(), worn },
-            None,
-        );
+        items.take(BAG_SLOTS as usize).collect()
     }
+
+    pub(crate) fn show(&mut self, turn: &mut Turn<'_>) {
+        let content = turn.map().content();
+        let worn = self.worn.items.iter().filter_map(|&key| Some(self.worn.name(content, key)?.to_owned()));
+        let bags =
+            Bags { slots: self.bag_slots(content), items: self.carried(content), worn: worn.collect() };
+        turn.emit(&bags, None);
+        if let Some(layout) = &mut self.layout {
+            layout.follow(content, &bags.items, bags.slots);
+            turn.emit(&**layout, None);
+        }
+    }
+}
+
+/// Turns each gain of a unique item into new pieces. Every way to get an item comes through here.
+fn mint(turn: &mut Turn<'_>, changes: Changes) -> Changes {
+    let (content, mut minted) = (turn.map().content(), Changes::new());
+    for (gained, count) in changes {
+        match item_of(content, &gained).filter(|(name, _, def)| def.is_unique() && !name.contains('#')) {
+            Some((name, _, def)) if count > 0 => {
+                let mut dice = turn.dice("mint");
+                minted.extend((0..count).map(|_| (asset(&def.mint(content, name, &mut dice)), 1)));
+            }
+            _ => minted.push((gained, count)),
+        }
+    }
+    minted
 }
 
 pub(crate) fn register_state(registry: &mut Registry) {
     registry.content::<ItemDef>();
+    registry.content::<AffixDef>();
+    registry.content::<CurrencyDef>();
+    registry.content::<ProfessionDef>();
+    registry.content::<LeaderboardDef>();
+    registry.content::<Economy>();
     registry.component::<Holdings>("holdings");
     registry.component::<Purse>("purse").field("gold", Audience::Owner, Purse::gold);
     registry.event::<Bags>("bags", Audience::Owner);
@@ -269,8 +353,9 @@ pub(crate) fn register_state(registry: &mut Registry) {
         let result = if changes.is_empty() { Ok(()) } else { trader.be_given(turn, changes) };
         conduct::answer(turn, "give", result)
     });
-    registry.on_message::<Refreshed, Trader>("show_bags", |turn, _, _, trader| {
+    registry.on_message::<Refreshed, Trader>("show_bags", |turn, _, _, mut trader| {
         trader.show(turn);
+        wallet::show(turn, &trader.holdings);
         Ok(())
     });
 }
@@ -289,6 +374,7 @@ pub(crate) fn register_settling(registry: &mut Registry) {
                     return conduct::refuse(turn, "store", refusal::STORE_REFUSED, &reason);
                 }
             };
+            let in_wallet = balances.iter().any(|balance| wallet::has(&balance.0));
             let only_gold = balances.iter().all(|balance| balance.0 == GOLD);
             for (asset, balance) in balances {
                 if balance == 0 {
@@ -298,29 +384,17 @@ pub(crate) fn register_settling(registry: &mut Registry) {
                 };
             }
             *purse = Purse::of(&trader.holdings);
+            if in_wallet {
+                wallet::show(turn, &trader.holdings);
+            }
             if !only_gold {
+                if !trader.worn.pieces.is_empty() && trader.holdings.rename(&mut trader.worn.pieces) {
+                    turn.insert(Restat);
+                }
                 trader.show(turn);
                 turn.insert(Review);
             }
             Ok(())
         },
     );
-
-    registry.on_message::<Proposal, Trader>("weigh_proposal", |turn, _, proposal, mut trader| {
-        let content = turn.map().content();
-        let known =
-            proposal.changes.iter().all(|(asset, _)| asset == GOLD || item_of(content, asset).is_some());
-        match if known { trader.admits(content, &proposal.changes) } else { Err(refusal::UNKNOWN_ITEM) } {
-            Ok(()) => {
-                let op = turn.agree(&proposal);
-                trader.holdings.pending.push(Pending {
-                    op,
-                    purpose: Purpose::Trade,
-                    changes: proposal.changes,
-                });
-            }
-            Err(Refusal { code, reason }) => turn.decline_with_code(&proposal, code, reason),
-        }
-        Ok(())
-    });
 }

@@ -7,7 +7,8 @@ use bevy_ecs::{component::Component, query::Has};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_kernel::{
-    Blueprint, Check, Definition, Dice, Key, Map, Registry, Settled, Turn, limits::NAME_BYTES,
+    Blueprint, Check, Definition, Dice, Key, Map, Neighbour, Outcome, Registry, Settled, Turn,
+    limits::NAME_BYTES,
 };
 use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
 
@@ -16,12 +17,14 @@ use crate::{
         checks, conduct,
         health::Health,
         identity::Identity,
+        limits::BAG_SLOTS,
         refusal::{self, Refusal},
     },
     definitions::{
-        item::{Changes, GOLD, item_of},
+        item::{Changes, GOLD, ItemDef, item_of},
         loot_table::LootDef,
         phase::{self, PhaseDef},
+        recipe::Skill,
     },
     items::holdings::{Holdings, Purpose, Stack, Trader, TraderItem},
 };
@@ -40,17 +43,23 @@ pub(crate) struct ObjectDef {
     icon: Option<String>,
     /// What it holds.
     loot: Key<LootDef>,
+    /// The skill that gathering it asks for, and gives.
+    skill: Option<Skill>,
+    /// An item without which it cannot be gathered.
+    tool: Option<Key<ItemDef>>,
     /// It exists only for the characters who are in this phase.
     phase: Option<Key<PhaseDef>>,
 }
 
 impl Definition for ObjectDef {
     const KIND: &'static str = "object";
-    const PUBLIC: &'static [&'static str] = &["name", "icon"];
+    const PUBLIC: &'static [&'static str] = &["name", "icon", "skill", "tool"];
 
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);
         check.refers("loot", self.loot);
+        self.skill.iter().for_each(|skill| skill.check(check));
+        self.tool.into_iter().for_each(|tool| check.refers("tool", tool));
         self.phase.into_iter().for_each(|phase| check.refers("phase", phase));
     }
 }
@@ -66,6 +75,17 @@ pub(crate) struct Loot {
 impl Loot {
     pub(crate) fn new(goods: Changes, rights: Option<(Vec<EntityId>, Tick)>) -> Self {
         Self { goods, rights, offered: None }
+    }
+
+    /// Says who may take it, for as long as that was to last.
+    pub(crate) fn award(&mut self, to: Vec<EntityId>) {
+        self.rights.iter_mut().for_each(|rights| rights.0.clone_from(&to));
+    }
+
+    /// Holds the goods for a looter, who answers with what it leaves.
+    pub(crate) fn offer(&mut self, now: Tick, looter: EntityId) -> Changes {
+        self.offered = Some((looter, now + OFFER_TICKS));
+        self.goods.clone()
     }
 }
 
@@ -111,13 +131,32 @@ pub(crate) enum Withheld {
 #[derive(Serialize, Deserialize)]
 struct Leftovers(Changes);
 
-/// Reserves what fits, and returns the rest.
-fn take(
+/// The skill that emptying a holder gives, if the looter has what that takes.
+fn gathering(
+    turn: &Turn<'_>,
+    holdings: &Holdings,
+    holder: Neighbour<'_>,
+) -> Result<Option<(String, i64)>, Refusal> {
+    let content = turn.map().content();
+    let Some(def) = holder.get().and_then(Identity::key::<ObjectDef>).and_then(|key| content.get(key)) else {
+        return Ok(None);
+    };
+    if def
+        .tool
+        .is_some_and(|tool| holdings.iter().all(|it| item_of(content, it.0).is_none_or(|it| it.1 != tool)))
+    {
+        return Err(refusal::NEEDS_TOOL);
+    }
+    def.skill.as_ref().map(|skill| holdings.practise(content, skill, 1)).transpose()
+}
+
+/// Reserves what fits, and gives the holder the rest back.
+pub(crate) fn take(
     turn: &mut Turn<'_>,
     trader: &mut TraderItem<'_, '_>,
+    (holder, source): (EntityId, &str),
     goods: Changes,
-    source: &str,
-) -> (Changes, Result<(), Refusal>) {
+) -> Outcome {
     let (content, mut taken, mut left, mut result) =
         (turn.map().content(), Changes::new(), Changes::new(), Ok(()));
     for good in goods.into_iter().filter(|good| good.0 == GOLD || item_of(content, &good.0).is_some()) {
@@ -128,9 +167,12 @@ fn take(
         }
     }
     if !taken.is_empty() {
+        let skill = turn.see(holder).and_then(|holder| gathering(turn, &trader.holdings, holder).ok()?);
+        taken.extend(skill.filter(|gain| gain.1 > 0 && left.is_empty()));
         trader.reserve(turn, Purpose::Loot, taken, &format!("looted {source}"));
     }
-    (left, result)
+    turn.send(holder, &Leftovers(left));
+    conduct::answer(turn, "loot", result)
 }
 
 /// A corpse or a dropped item.
@@ -151,9 +193,9 @@ pub(crate) fn register(registry: &mut Registry) {
 
     registry.on_command::<LootCommand, (&Health, &Holdings)>(
         "loot",
-        |turn, LootCommand { target }, (health, _)| {
+        |turn, LootCommand { target }, (health, holdings)| {
             let holder = conduct::at_hand(turn, health, target)
-                .and_then(|it| it.get::<Loot>().ok_or(refusal::NO_LOOT));
+                .and_then(|it| it.get::<Loot>().ok_or(refusal::NO_LOOT).and(gathering(turn, holdings, it)));
             let result = holder.map(|_| turn.send(target, &Grab));
             conduct::answer(turn, "loot", result)
         },
@@ -183,11 +225,8 @@ pub(crate) fn register(registry: &mut Registry) {
             // A second press of the key is no news.
             (_, Some((other, until))) if now < until && other == looter => return Ok(()),
             (_, Some((_, until))) if now < until => Err(Withheld::Taken),
-            _ => Ok(loot.goods.clone()),
+            _ => Ok(loot.offer(now, looter)),
         };
-        if offer.is_ok() {
-            loot.offered = Some((looter, now + OFFER_TICKS));
-        }
         turn.send(looter, &Offer(offer));
         Ok(())
     });
@@ -199,18 +238,13 @@ pub(crate) fn register(registry: &mut Registry) {
             Err(Withheld::Taken) => return conduct::answer(turn, "loot", Err(refusal::TAKEN)),
         };
         let source = turn.see(holder).and_then(|it| it.get()).map_or("", Identity::kind);
-        let (left, result) = take(turn, &mut trader, goods, source);
-        turn.send(holder, &Leftovers(left));
-        conduct::answer(turn, "loot", result)
+        take(turn, &mut trader, (holder, source), goods)
     });
 
     registry.on_message::<Settled, &Holdings>("show_loot", |turn, _, settled, holdings| {
         if let Some(goods) = holdings.committed(&settled, Purpose::Loot) {
             let gold = goods.iter().filter(|good| good.0 == GOLD).map(|good| good.1).sum();
-            let stack = |good: &(String, i64)| {
-                Some(Stack { item: good.0.strip_prefix("item.")?.into(), count: good.1 as u32 })
-            };
-            turn.emit(&Looted { gold, items: goods.iter().filter_map(stack).collect() }, None);
+            turn.emit(&Looted { gold, items: Stack::gains(goods).take(BAG_SLOTS as usize).collect() }, None);
         }
         Ok(())
     });

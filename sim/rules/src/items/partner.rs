@@ -10,8 +10,9 @@ use crate::{
         health::Health,
         identity::Identity,
         refusal::{self, Refusal},
+        tuning::Tuning,
     },
-    definitions::mob::MobDef,
+    definitions::{economy::Economy, mob::MobDef},
 };
 
 /// A living mob at hand that is not hostile.
@@ -26,4 +27,21 @@ pub(crate) fn partner<'a>(
         && other.get().is_some_and(|theirs| me.stance(theirs, map.content()) != Stance::Hostile);
     let key = other.get().and_then(Identity::key).filter(|_| willing);
     key.and_then(|key| Some((key, map.content().get(key)?))).ok_or(refusal::WILL_NOT_TALK)
+}
+
+/// Whether a player can use a service, such as `bank`, where they stand.
+pub(crate) fn use_service(
+    turn: &Turn<'_>,
+    health: &Health,
+    me: &Identity,
+    service: &str,
+) -> Result<(), Refusal> {
+    let (content, among) = (turn.map().content(), |all: &[String]| all.iter().any(|it| it == service));
+    if among(&Economy::of(content).anywhere) {
+        return Ok(());
+    }
+    let tuning = Tuning::of(content);
+    let mobs = turn.within(tuning.reach + tuning.lag_allowance).into_iter().filter(|it| !it.is_player());
+    let mut willing = mobs.filter_map(|mob| partner(turn, health, me, mob.id()).ok());
+    if willing.any(|(_, mob)| among(&mob.services)) { Ok(()) } else { Err(refusal::NO_SERVICE) }
 }

@@ -45,6 +45,10 @@ impl Experience {
     }
 }
 
+/// A message from a service: points of experience for an avatar.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct GiveExperience(pub u64);
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(storage = "SparseSet")]
 struct Promotion;
@@ -62,7 +66,15 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on_join(|_, avatar| Ok(avatar.with(Experience::default())));
     registry.component::<Promotion>("promotion");
     registry.event::<Levelled>("levelled", Audience::Everyone);
+    registry.message::<GiveExperience>("give_experience");
 
+    registry.on_message::<GiveExperience, &mut Experience>(
+        "be_given_experience",
+        |turn, _, given, mut experience| {
+            experience.earn(turn, given.0);
+            Ok(())
+        },
+    );
     registry.rule::<(&Review, &Experience, &mut Body, &Health, Option<&Promotion>)>(
         "find_level",
         |turn, (_, experience, mut body, health, promotion)| {

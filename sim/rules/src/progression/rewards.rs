@@ -2,21 +2,30 @@
 //! party; or, for a boss, all who fought it.
 
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Neighbour, Outcome, Registry, Turn};
+use throng_kernel::{Content, Key, Neighbour, Outcome, Registry, Turn};
 use throng_schema::{Audience, EntityId, record};
 
 use crate::{
     ai::{mob::Mob, pet::Pet, threat::Threat},
     base::{
-        health::Health, identity::Identity, limits::SHARERS, party::Party, space::Dislodge, tuning::Tuning,
+        calendar::Calendar, health::Health, identity::Identity, limits::SHARERS, party::Party,
+        space::Dislodge, tuning::Tuning,
     },
     combat::{buffs::Buffs, procs, stats::Stats},
-    definitions::{item::GOLD, procs::Trigger},
-    items::{
-        holdings::{Purpose, Trader},
-        loot::{Loot, Remains},
+    definitions::{
+        item::{Changes, GOLD},
+        mob::MobDef,
+        procs::Trigger,
     },
-    progression::levels::Experience,
+    items::{
+        holdings::{Purpose, Trader, TraderItem},
+        loot::Remains,
+        sharing,
+    },
+    progression::{
+        levels::Experience,
+        lockouts::{self, Lockouts},
+    },
 };
 
 record! {
@@ -63,11 +72,16 @@ fn fall(turn: &mut Turn<'_>, mob: &Mob, health: &Health, identity: &Identity, th
         let (gold, experience) = (share(def.gold).into(), share(def.experience).into());
         turn.send(player, &Killed { kind: identity.kind().to_owned(), gold, experience });
     }
-    let table = def.loot.and_then(|table| content.get(table)).filter(|_| !all.is_empty());
-    if let Some(goods) =
-        table.map(|table| table.roll(content, &mut turn.dice("loot"))).filter(|goods| !goods.is_empty())
-    {
-        turn.insert(Loot::new(goods, Some((all, now + map.ticks(Tuning::of(content).loot_rights)))));
+    let is_free = |id: &EntityId| {
+        let lockouts = turn.see(*id).and_then(|it| it.get::<Lockouts>());
+        lockouts.zip(identity.key()).is_none_or(|(lockouts, me)| !lockouts.0.contains(&me))
+    };
+    let looters = Vec::from_iter(all.into_iter().filter(is_free));
+    if let Some(table) = def.loot.and_then(|table| content.get(table)).filter(|_| !looters.is_empty()) {
+        // Or those who are locked out would only have to wait.
+        let rights = if def.lockout_days.is_some() { def.corpse } else { Tuning::of(content).loot_rights };
+        let goods = table.roll(content, &mut turn.dice("loot"));
+        sharing::leave(turn, goods, looters, now + map.ticks(rights), identity.kind());
     }
     // Its spawner counts from now, however long the corpse lies.
     turn.disown();
@@ -76,6 +90,25 @@ fn fall(turn: &mut Turn<'_>, mob: &Mob, health: &Health, identity: &Identity, th
     turn.insert(Threat::default());
     turn.insert(Remains { until: now + map.ticks(def.corpse) });
     Ok(())
+}
+
+/// What a kill brings beside gold and experience. `None` if the character is locked out.
+fn spoils(
+    content: &Content,
+    trader: &TraderItem<'_, '_>,
+    calendar: Option<&Calendar>,
+    kind: &str,
+) -> Option<Changes> {
+    let name = kind.strip_prefix("mob.").unwrap_or_default();
+    let Some(def) = content.get(Key::<MobDef>::new(name)) else { return Some(Changes::new()) };
+    let mut changes = trader.earnings(content, &def.currencies);
+    let score =
+        |(&board, &points)| (format!("score.{}", content.name(board).unwrap_or_default()), i64::from(points));
+    changes.extend(def.scores.iter().map(score));
+    if let Some(days) = def.lockout_days {
+        changes.push(lockouts::begin(content, (&trader.holdings, calendar), name, days)?);
+    }
+    Some(changes)
 }
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -96,18 +129,20 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(())
     });
 
-    registry.on_message::<Killed, (&mut Experience, Trader, &mut Buffs, &Stats)>(
+    registry.on_message::<Killed, (&mut Experience, Trader, &mut Buffs, &Stats, Option<&Calendar>)>(
         "earn",
-        |turn, victim, mut killed, (mut experience, mut trader, mut buffs, stats)| {
+        |turn, victim, mut killed, (mut experience, mut trader, mut buffs, stats, calendar)| {
+            let content = turn.map().content();
+            let mut changes = spoils(content, &trader, calendar, &killed.kind).unwrap_or_else(|| {
+                (killed.gold, killed.experience) = (0, 0);
+                Changes::new()
+            });
             experience.earn(turn, killed.experience);
-            killed.gold = killed.gold.min(trader.room_for_gold(turn.map().content()));
-            if killed.gold > 0 {
-                trader.reserve(
-                    turn,
-                    Purpose::Kill,
-                    vec![(GOLD.to_owned(), killed.gold)],
-                    &format!("killed {}", killed.kind),
-                );
+            killed.gold = killed.gold.min(trader.room_for_gold(content));
+            changes.push((GOLD.to_owned(), killed.gold));
+            changes.retain(|change| change.1 > 0);
+            if !changes.is_empty() {
+                trader.reserve(turn, Purpose::Kill, changes, &format!("killed {}", killed.kind));
             }
             turn.emit(&killed, Some(victim));
             procs::fire(turn, &mut buffs, stats, Trigger::Kill, victim)

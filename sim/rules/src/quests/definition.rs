@@ -9,11 +9,12 @@ use throng_kernel::{Check, Content, ContentError, Definition, Key};
 use crate::{
     base::{
         checks,
-        limits::{OBJECTIVES, QUESTS, STACK, WARES},
+        limits::{OBJECTIVES, QUESTS, STACK},
     },
     definitions::{
+        currency::{self, Sums},
         device::DeviceDef,
-        item::ItemDef,
+        item::{self, ItemDef},
         mob::MobDef,
         place::PlaceDef,
         script::{self, Hook, Script},
@@ -103,6 +104,8 @@ pub(crate) struct Reward {
     pub(crate) experience: u32,
     /// How many of each item.
     pub(crate) items: BTreeMap<Key<ItemDef>, u32>,
+    /// How much of each currency.
+    pub(crate) currencies: Sums,
 }
 
 /// Progress is saved under this, and not by its place in the list, so that editing a quest keeps it.
@@ -155,7 +158,10 @@ impl Definition for QuestDef {
                     check.fail(&at(""), "an earlier objective asks for the same");
                 }
                 [Goal::Kill(mob)] => check.refers(&at("kill"), mob),
-                [Goal::Gather(item)] => check.refers(&at("gather"), item),
+                [Goal::Gather(item)] => {
+                    check.refers(&at("gather"), item);
+                    item::check_plain(check, &at("gather"), item);
+                }
                 [Goal::Talk(mob)] => check.refers(&at("talk"), mob),
                 [Goal::Reach(place)] => check.refers(&at("reach"), place),
                 [Goal::Use(device)] => check.refers(&at("use"), device),
@@ -176,11 +182,8 @@ impl Definition for QuestDef {
                 if matches!(goals[..], [Goal::Kill(_) | Goal::Gather(_) | Goal::Use(_)]) { STACK } else { 1 };
             check.range(&at("count"), objective.count, 1..=most);
         }
-        checks::count(check, "reward.items", self.reward.items.len(), WARES);
-        for (&item, &count) in &self.reward.items {
-            check.refers("reward.items", item);
-            check.range("reward.items", count, 1..=STACK);
-        }
+        item::check_counts(check, "reward.items", &self.reward.items);
+        currency::check_sums(check, "reward.currencies", &self.reward.currencies);
         let hooks = [Hook::CanAccept, Hook::Accept, Hook::Complete];
         self.script.into_iter().for_each(|key| script::check(check, "script", key, &hooks));
     }

@@ -9,12 +9,12 @@ use throng_kernel::{Check, Definition, Key, limits::NAME_BYTES};
 use crate::{
     base::{
         checks,
-        limits::{CHOICE_BYTES, CHOICES, STACK, TEXT_BYTES, WARES},
+        limits::{CHOICE_BYTES, CHOICES, TEXT_BYTES},
     },
     definitions::{
         class::AvatarDef,
         effect::{self, Effect},
-        item::ItemDef,
+        item::{self, Counts},
         mob::MobDef,
         phase::PhaseDef,
     },
@@ -53,10 +53,10 @@ pub(super) struct Choice {
     pub(super) price: u32,
     /// How many of each item it takes.
     #[serde(default)]
-    pub(super) takes: BTreeMap<Key<ItemDef>, u32>,
+    pub(super) takes: Counts,
     /// How many of each it gives. The store commits these three together.
     #[serde(default)]
-    pub(super) gives: BTreeMap<Key<ItemDef>, u32>,
+    pub(super) gives: Counts,
     /// What then happens to the player, who is the source.
     #[serde(default)]
     pub(super) effects: Vec<Effect>,
@@ -73,7 +73,7 @@ pub(super) struct Condition {
     /// They are of this class.
     pub(super) class: Option<Key<AvatarDef>>,
     /// They have at least so many of each item.
-    pub(super) holds: BTreeMap<Key<ItemDef>, u32>,
+    pub(super) holds: Counts,
     /// They have this quest in their log.
     pub(super) doing: Option<Key<QuestDef>>,
     /// They have done this quest.
@@ -84,12 +84,9 @@ pub(super) struct Condition {
     pub(super) variables: BTreeMap<String, i64>,
 }
 
-fn check_items(check: &mut Check<'_>, field: &str, items: &BTreeMap<Key<ItemDef>, u32>) {
-    checks::count(check, field, items.len(), WARES);
-    for (&item, &count) in items {
-        check.refers(field, item);
-        check.range(field, count, 1..=STACK);
-    }
+fn check_asked(check: &mut Check<'_>, field: &str, items: &Counts) {
+    item::check_counts(check, field, items);
+    items.keys().for_each(|&item| item::check_plain(check, field, item));
 }
 
 fn check_conditions(check: &mut Check<'_>, prefix: &str, [when, unless]: [&Option<Condition>; 2]) {
@@ -103,7 +100,7 @@ fn check_conditions(check: &mut Check<'_>, prefix: &str, [when, unless]: [&Optio
             .variables
             .keys()
             .for_each(|variable| checks::text(check, &at("variables"), variable, NAME_BYTES));
-        check_items(check, &at("holds"), &condition.holds);
+        check_asked(check, &at("holds"), &condition.holds);
     }
 }
 
@@ -126,8 +123,8 @@ impl Definition for DialogueDef {
             let at = |key| format!("choices.{index}.{key}");
             checks::text(check, &at("text"), &choice.text, CHOICE_BYTES);
             check_conditions(check, &at(""), [&choice.when, &choice.unless]);
-            check_items(check, &at("takes"), &choice.takes);
-            check_items(check, &at("gives"), &choice.gives);
+            check_asked(check, &at("takes"), &choice.takes);
+            item::check_counts(check, &at("gives"), &choice.gives);
             effect::check(check, &at("effects"), &choice.effects);
             choice.next.into_iter().for_each(|next| check.refers(&at("next"), next));
         }

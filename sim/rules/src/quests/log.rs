@@ -3,17 +3,17 @@
 
 use bevy_ecs::{component::Component, query::QueryData};
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Content, Date, Fault, Key, Outcome, Registry, Turn};
+use throng_kernel::{Content, Fault, Key, Outcome, Registry, Turn};
 use throng_schema::{Audience, Delivery, EntityId, record};
 
 use crate::{
     base::{
+        calendar::{self, Calendar},
         conduct::{self, Refreshed},
         identity::Identity,
         limits::QUESTS,
         refusal::{self, Refusal},
         review::Review,
-        tuning::Tuning,
     },
     combat::{
         deed::Deed,
@@ -55,10 +55,9 @@ pub(crate) struct QuestLog {
     active: Vec<Active>,
 }
 
-/// The date that the host last gave.
-#[derive(Component, Clone, Serialize, Deserialize)]
-#[component(storage = "SparseSet")]
-struct Calendar(Date);
+/// A message from a service: an avatar is no longer on the quest of this `NAME`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForgetQuest(pub String);
 
 /// Only those who have a place to reach on this map look for it.
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -145,11 +144,9 @@ impl QuesterItem<'_, '_> {
         self.trader.holdings.balance(&flag(content, quest)) > 0
     }
 
-    /// What brings a daily quest's flag up to today. Days are counted so that none is 0.
+    /// What brings a daily quest's flag up to today.
     fn days_since(&self, content: &Content, quest: Key<QuestDef>) -> i64 {
-        let hours =
-            i64::from(self.calendar.map_or(0, |it| it.0.hours)) - i64::from(Tuning::of(content).day_begins);
-        hours.div_euclid(24) + 2 - self.trader.holdings.balance(&day_flag(content, quest))
+        calendar::today(content, self.calendar) - self.trader.holdings.balance(&day_flag(content, quest))
     }
 
     /// Sends off one whom it is to escort for this giver, unless one is on the way.
@@ -286,6 +283,7 @@ impl QuesterItem<'_, '_> {
         if def.repeats == Some(Repeats::Daily) {
             changes.push((day_flag(content, quest), self.days_since(content, quest).max(0)));
         }
+        changes.extend(self.trader.earnings(content, &def.reward.currencies));
         changes.extend(def.reward.items.iter().map(|(&key, &count)| (item(key), count.into())));
         changes.extend(def.goals().filter_map(|(goal, count)| match goal {
             Goal::Gather(key) => Some((item(key), -i64::from(count))),
@@ -337,15 +335,15 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on_join(|_, avatar| Ok(avatar.with(QuestLog::default())));
     registry.on_load(definition::check_all);
     registry.component::<Seeking>("seeking");
-    registry.component::<Calendar>("calendar");
-    registry.message::<Date>("date");
+    registry.message::<ForgetQuest>("forget_quest");
     registry.command::<Accept>("accept_quest", Delivery::Stream);
     registry.command::<Complete>("complete_quest", Delivery::Stream);
     registry.command::<Abandon>("abandon_quest", Delivery::Stream);
     registry.event::<Shown>("quests", Audience::Owner);
 
-    registry.on_message::<Date, &QuestLog>("note_date", |turn, _, date, _| {
-        turn.insert(Calendar(date));
+    registry.on_message::<ForgetQuest, Quester>("forget_quest", |turn, _, ForgetQuest(name), mut quester| {
+        quester.log.active.retain(|active| active.quest != Key::new(&name));
+        quester.show(turn);
         Ok(())
     });
     registry.on_message::<Deed, Quester>("count_use", |turn, _, deed, mut quester| {

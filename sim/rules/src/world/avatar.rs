@@ -69,7 +69,8 @@ pub(crate) fn register(registry: &mut Registry) {
         |turn, _, outfit, (mut identity, mut experience, mut holdings, mut worn)| {
             *experience = Experience::at_level(turn.map().content(), outfit.level);
             outfit.gear.iter().for_each(|item| holdings.conjure(item));
-            worn.0 = outfit.gear.iter().map(|item| Key::new(item)).collect();
+            *worn = Worn::default();
+            outfit.gear.iter().for_each(|item| worn.put_on(item));
             if let Some(faction) = &outfit.faction {
                 *identity = Identity::new(identity.kind(), identity.name(), faction);
             }

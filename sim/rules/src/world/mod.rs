@@ -1,5 +1,6 @@
 //! What a map is peopled and furnished with: avatars, spawns, portals, doors, devices and zones.
 
+pub(crate) mod arena;
 pub(crate) mod avatar;
 pub(crate) mod device;
 pub(crate) mod door;

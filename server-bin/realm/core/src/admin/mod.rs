@@ -1,5 +1,6 @@
 //! The console: turns an operator's orders into calls to the services. `docs/operations.md` lists them.
 
+mod grant;
 pub(crate) mod token;
 mod views;
 
@@ -11,13 +12,13 @@ use serde_json::{Value, json};
 use throng_net::shard::InstanceId;
 use throng_runtime::{Address, BusError, Call, RealmError};
 
+pub use self::grant::{operator_amount, order_key};
+pub use self::views::Table;
 use crate::Monitor;
-use crate::balancer::operations::{
-    BanAccount, Drain, Find, Found, Kick, SetCapacity, Suspects, Teleport, Unban,
-};
+use crate::balancer::operations::{BanAccount, Drain, Find, Kick, SetCapacity, Suspects, Teleport, Unban};
 use crate::extensions::Extensions;
 use crate::limits::CONSOLE_CALL;
-use crate::map::inspection::{Grant, Look};
+use crate::map::inspection::Look;
 use crate::text::clean_line;
 
 type Outcome<T = Value> = Result<T, String>;
@@ -34,11 +35,12 @@ enum Order {
     Players { matching: Option<String>, limit: Option<usize> },
     Find { name: String },
     Suspects {},
+    Show { view: String, of: Option<String> },
     Kick { name: String, reason: Option<String> },
     Ban { name: String, reason: Option<String>, seconds: Option<u64> },
     Unban { name: String },
     Teleport { name: String, map: String, channel: Option<u32>, at: Option<[f32; 3]> },
-    Grant { name: String, asset: String, amount: Value, reason: Option<String> },
+    Grant { name: String, asset: String, amount: Value, reason: Option<String>, key: Option<String> },
     Drain { host: String, undo: Option<bool> },
     Capacity { players: Value },
 }
@@ -109,6 +111,7 @@ impl Console {
                 return Ok(self.players(&matching.unwrap_or_default(), limit));
             }
             Order::Find { name } => return self.dossier(name).await,
+            Order::Show { view, of } => return self.show(&view, of.unwrap_or_default()).await,
             Order::Suspects {} => return Ok(json!({ "suspects": self.balancer(Suspects).await? })),
             Order::Kick { name, reason } => {
                 self.order(Kick { name: name.clone(), reason: operator_reason(reason)? }).await?;
@@ -126,7 +129,9 @@ impl Console {
             Order::Teleport { name, map, channel, at } => {
                 self.teleport(Teleport { name, map, channel, at }).await?
             }
-            Order::Grant { name, asset, amount, reason } => self.grant(name, asset, &amount, reason).await?,
+            Order::Grant { name, asset, amount, reason, key } => {
+                self.grant(name, asset, &amount, reason, key).await?
+            }
             Order::Drain { host, undo } => {
                 let drain = undo != Some(true);
                 match (drain, self.order(Drain { host: host.clone(), drain }).await?) {
@@ -190,34 +195,6 @@ impl Console {
         teleport.channel = teleport.channel.or(present.map(|it| it.channel).filter(|&channel| channel > 0));
         self.order(teleport).await?;
         Ok(format!("moved {name} to {map}"))
-    }
-
-    async fn grant(
-        &self,
-        name: String,
-        asset: String,
-        amount: &Value,
-        reason: Option<String>,
-    ) -> Outcome<String> {
-        // Text too, since JavaScript's numbers end at 2^53.
-        let amount = amount
-            .as_i64()
-            .or_else(|| amount.as_str()?.trim().parse().ok())
-            .filter(|&it| it != 0 && it != i64::MIN);
-        let amount = amount.ok_or("an amount is a whole number other than 0, of at most 63 bits")?;
-        let reason = format!("grant: {}", operator_reason(reason)?);
-        let Found { character, name, online, .. } = self.balancer(Find { name }).await?;
-        let online = online
-            .ok_or(format!("{name} is not online; a grant needs its avatar, whose bag must have room"))?;
-        let grant = Grant { character, asset: asset.clone(), amount, reason };
-        match self.monitor.call(Address::map(online.instance), grant, CONSOLE_CALL).await {
-            Ok(Ok(balance)) => Ok(format!("{name} now has {balance} {asset}")),
-            Ok(Err(reason)) => Err(format!("nothing was granted: {reason}")),
-            Err(error @ BusError::Full) => Err(format!("nothing was granted: map: {error}")),
-            Err(error) => {
-                Err(format!("map: {error}; it may yet be granted, so look with `find` before you repeat it"))
-            }
-        }
     }
 }
 

@@ -14,7 +14,28 @@ use crate::balancer::operations::{Find, Found, Overview, Survey};
 use crate::extensions::Extensions;
 use crate::limits::GROUND_SAMPLES;
 
+/// What a plugin's [view](crate::ServiceRegistry::view) shows.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Table {
+    /// Their headings.
+    pub columns: Vec<String>,
+    /// Each with a cell for each column.
+    pub rows: Vec<Vec<String>>,
+}
+
 impl Console {
+    pub(super) async fn show(&self, view: &str, of: String) -> Outcome {
+        let views = &Extensions::of(&self.monitor.parts).views;
+        let Some((_, what, read)) = views.iter().find(|it| it.0 == view) else {
+            let names = Vec::from_iter(views.iter().map(|it| it.0)).join(", ");
+            return Err(format!("there is no such view; this build has: {names}"));
+        };
+        if of.trim().is_empty() && !what.is_empty() {
+            return Err(format!("`{view}` needs {what}"));
+        }
+        Ok(json!(read(self.monitor.clone(), of.trim().into()).await?))
+    }
+
     /// It does without the balancer, since this is what an operator looks at when things are down.
     pub(super) async fn nodes(&self) -> Value {
         let survey = self.monitor.call(Address::BALANCER, Survey, HEARTBEAT).await;
@@ -85,7 +106,7 @@ impl Console {
         Ok(dossier)
     }
 
-    /// What the page offers for a teleport and a grant.
+    /// What the page offers for a teleport and a grant, and to show.
     pub(super) fn choices(&self) -> Value {
         let game = self.monitor.game();
         let choice = |resource: String, value: &str| {
@@ -99,7 +120,8 @@ impl Console {
             .iter()
             .flat_map(|assets| assets(&game))
             .map(|asset| choice(asset.clone(), &asset));
-        json!({ "maps": maps.collect::<Vec<_>>(), "assets": assets.collect::<Vec<_>>() })
+        let views = extensions.views.iter().map(|(name, of, _)| json!({ "name": name, "of": of }));
+        json!({ "maps": maps.collect::<Vec<_>>(), "assets": assets.collect::<Vec<_>>(), "views": views.collect::<Vec<_>>() })
     }
 
     pub(super) async fn terrain(&self, map: String) -> Outcome<Arc<Terrain>> {

@@ -15,6 +15,7 @@ pub(super) enum Wish {
     Propose(CharacterId, Proposal),
     Commit(CharacterId, u64, Transfer),
     Abandon(CharacterId, u64),
+    Conclude(CharacterId, u64),
 }
 
 impl Instance {
@@ -30,6 +31,7 @@ impl Instance {
                 }
             }
             Wish::Commit(character, deal, ref transfer) => self.commit(cx, character, deal, transfer.clone()),
+            Wish::Conclude(character, deal) => self.conclude(cx, character, deal),
             Wish::Abandon(character, deal) => {
                 self.residents.entry(character).and_modify(|it| _ = it.writes.deals.remove(&deal));
                 if let Some(&Intent { avatar, op, .. }) = self.reservation(character, deal) {
@@ -43,6 +45,18 @@ impl Instance {
     fn reservation(&self, character: CharacterId, deal: u64) -> Option<&Intent> {
         let writes = &self.residents.get(&character)?.writes;
         writes.transferring.as_ref().filter(|intent| intent.deal == Some(deal) && writes.sent.is_none())
+    }
+
+    /// The balances go in with the release, so that the avatar never believes in room or goods that it has not.
+    fn conclude(&mut self, cx: &mut Context<Self>, character: CharacterId, deal: u64) {
+        let Some(&Intent { avatar, op, .. }) = self.reservation(character, deal) else { return };
+        let Some(fence) = self.residents.get(&character).and_then(|it| it.writes.fence) else {
+            return self.settled(cx, character, avatar, op, Settled::Refused(OFF.into()));
+        };
+        self.read_letters(cx, fence, avatar, move |this, cx, is_owner| {
+            let settled = if is_owner { Settled::Refused(OFF.into()) } else { Settled::Fenced };
+            this.settled(cx, character, avatar, op, settled);
+        });
     }
 
     fn commit(&mut self, cx: &mut Context<Self>, character: CharacterId, deal: u64, transfer: Transfer) {

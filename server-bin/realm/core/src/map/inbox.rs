@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use throng_kernel::{Input, OpId};
 use throng_runtime::{CharacterId, Context};
 use throng_schema::{EntityId, Tick};
+use throng_store::Fence;
 use throng_store::internal::{Letter, ReadInbox, Unread};
 
 use super::instance::Instance;
@@ -76,14 +77,29 @@ impl Instance {
             && let Some(fence) = writes.fence.filter(|_| writes.inbox.wants_reading && writes.has_turn())
         {
             let avatar = *avatar;
-            (writes.inbox.wants_reading, writes.inbox.is_reading) = (false, true);
-            insist(cx, ReadInbox(fence), move |this, cx, unread| {
-                this.residents.entry(character).and_modify(|it| it.writes.inbox.is_reading = false);
-                let Some(unread) = unread else { return this.fenced(cx, character) };
-                this.take_letters(character, avatar, unread);
-                this.advance(cx, character);
+            self.read_letters(cx, fence, avatar, move |this, cx, is_owner| {
+                if is_owner { this.advance(cx, character) } else { this.fenced(cx, character) }
             });
         }
+    }
+
+    /// `then` is told whether the fence still held.
+    pub(super) fn read_letters(
+        &mut self,
+        cx: &mut Context<Self>,
+        fence: Fence,
+        avatar: EntityId,
+        then: impl FnOnce(&mut Self, &mut Context<Self>, bool) + Send + 'static,
+    ) {
+        let character = fence.character;
+        if let Some(Resident { writes, .. }) = self.residents.get_mut(&character) {
+            (writes.inbox.wants_reading, writes.inbox.is_reading) = (false, true);
+        }
+        insist(cx, ReadInbox(fence), move |this, cx, unread| {
+            this.residents.entry(character).and_modify(|it| it.writes.inbox.is_reading = false);
+            let is_owner = unread.map(|unread| this.take_letters(character, avatar, unread)).is_some();
+            then(this, cx, is_owner);
+        });
     }
 
     fn take_letters(
@@ -93,6 +109,11 @@ impl Instance {
         Unread { mut letters, mut holdings }: Unread,
     ) {
         let Some(Resident { presence, writes, .. }) = self.residents.get_mut(&character) else { return };
+        // A unique item that has gone leaves no row.
+        let rows = BTreeSet::from_iter(holdings.iter().map(|it| &it.0));
+        let gone =
+            Vec::from_iter(writes.balances.keys().filter(|it| !rows.contains(it)).map(|it| (it.clone(), 0)));
+        holdings.extend(gone);
         holdings.retain(|(asset, balance)| writes.balances.get(asset).unwrap_or(&0) != balance);
         writes.balances.extend(holdings.iter().cloned());
         // Its next avatar is claimed afresh, which marks the letters as unread again.

@@ -20,7 +20,8 @@ pub enum MapEvent {
     /// A character's avatar or connection may have come, changed or gone.
     Changed(CharacterId),
     /// An avatar has reserved for a deal. Its other operations now wait, until the module that proposed the deal
-    /// [commits](MapView::commit) or [abandons](MapView::abandon) it.
+    /// [commits](MapView::commit), [concludes](MapView::conclude) or [abandons](MapView::abandon) it. Every module
+    /// hears this, and must leave the deals of others alone.
     Reserved {
         /// The right to write its character.
         fence: Fence,
@@ -131,6 +132,12 @@ impl<'a> MapView<'a> {
         transfer: Transfer,
     ) {
         cx.raise(Wish::Commit(character, deal, transfer));
+    }
+
+    /// Ends a deal that is reserved for, once the store has answered the module's own [request](crate::store::Request)
+    /// for it, which should check [the fence](crate::store::Db::fence_holds). The avatar is told its balances.
+    pub fn conclude<M: Module>(self, cx: &mut Context<M>, character: CharacterId, deal: u64) {
+        cx.raise(Wish::Conclude(character, deal));
     }
 
     /// Ends a deal with no change, unless it is being committed. The avatar's reservation is released.

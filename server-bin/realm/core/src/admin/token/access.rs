@@ -26,6 +26,8 @@ pub enum Permission {
     Orders,
     /// Metrics, which take their own token or the console's.
     Metrics,
+    /// A web shop's orders, which take their own token alone.
+    Shop,
 }
 
 /// Why a token opened nothing.
@@ -42,6 +44,7 @@ pub struct Access {
     monitor: Monitor,
     console: Arc<Lock>,
     metrics: Option<Token>,
+    shop: Option<Token>,
     has_public_url: bool,
     guesses: Mutex<Guesses>,
     paused: Semaphore,
@@ -75,6 +78,7 @@ impl Access {
             console: monitor.shared(),
             monitor,
             metrics: http.metrics_token,
+            shop: http.shop_token,
             has_public_url: http.public_url.is_some(),
             guesses: Mutex::new(Guesses { wrong, operators: VecDeque::new(), unlogged: None }),
             paused: Semaphore::new(PAUSED_REQUESTS),
@@ -125,6 +129,9 @@ impl Access {
     }
 
     fn admits(&self, wanted: Permission, token: &[u8]) -> bool {
+        if wanted == Permission::Shop {
+            return self.shop.as_ref().is_some_and(|shop| shop.is(token));
+        }
         let metrics = self.metrics.as_ref().filter(|_| wanted == Permission::Metrics);
         self.console.admits(token) || metrics.is_some_and(|metrics| metrics.is(token))
     }
