@@ -54,29 +54,28 @@ fn seeds_that_have_failed_pass() {
 }
 
 /// Seeds are searched, since any change to the realm changes what each of them does.
-fn catch(sabotage: Sabotage) -> Violation {
+fn catch(sabotage: Sabotage, check: &str) {
     let services = Services::stock();
     let fixture = Fixture { sabotage: Some(sabotage), ..fixture(&services) };
     let mut outcomes = (1..=500).map(|seed| (seed, run(&fixture, seed, Detail::Nothing).unwrap()));
-    let (seed, failed) = outcomes.find(|it| it.1.violation.is_some()).expect("no seed noticed");
+    let (seed, failed) = outcomes
+        .find(|it| it.1.violation.as_ref().is_some_and(|it| it.check == check))
+        .expect("no seed noticed");
     let again = run(&fixture, seed, Detail::Messages).unwrap();
     assert_eq!((again.hash, &again.violation), (failed.hash, &failed.violation));
     assert!(again.lines.iter().any(|line| line.contains("VIOLATION")));
     let sound = run(&Fixture { sabotage: None, ..fixture }, seed, Detail::Nothing).unwrap();
     assert_eq!(sound.violation, None, "seed {seed} fails with nothing broken");
-    failed.violation.unwrap()
 }
 
 #[test]
 fn a_database_that_ignores_epochs_is_caught() {
-    let violation = catch(Sabotage::Fencing);
-    assert_eq!(violation.check, ONE_AVATAR, "{violation:?}");
+    catch(Sabotage::Fencing, ONE_AVATAR);
 }
 
 #[test]
 fn a_database_that_forgets_operations_is_caught() {
-    let violation = catch(Sabotage::Idempotence);
-    assert_eq!(violation.check, CONSERVATION, "{violation:?}");
+    catch(Sabotage::Idempotence, CONSERVATION);
 }
 
 #[test]
@@ -102,8 +101,7 @@ fn a_database_that_keeps_what_leaves_a_letter_is_caught_doubling_both_items_and_
 
 #[test]
 fn a_write_that_is_not_sent_again_is_caught() {
-    let violation = catch(Sabotage::Resending);
-    assert_eq!(violation.check, CONVERGENCE, "{violation:?}");
+    catch(Sabotage::Resending, CONVERGENCE);
 }
 
 #[test]

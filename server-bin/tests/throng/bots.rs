@@ -18,7 +18,7 @@ fn a_server_that_cannot_be_reached_and_bad_arguments_are_named() {
     let hanging_up = std::thread::spawn(move || drop(listener.accept()));
     for (args, words) in [
         (&["--json"][..], format!("error: cannot reach {url}/realm")),
-        (&["--script", "cat"], "dog, plaza, festival, roam, social, adventure and quest".into()),
+        (&["--script", "cat"], "dog, plaza, festival, roam, social, economy, adventure and quest".into()),
         (&["--count", "0"], "--count".into()),
         (&["--seconds", "NaN"], "a number of seconds".into()),
         (&["--loss", "101"], "a percentage from 0 to 100".into()),

@@ -26,7 +26,8 @@ const VIEWS: [(&str, &str); 6] = [
 #[derive(Default)]
 pub(super) struct Dealer {
     seen: BTreeMap<&'static str, Value>,
-    is_matched: bool,
+    /// As the group finder last said.
+    queue: String,
     pause: u32,
 }
 
@@ -59,7 +60,7 @@ impl Dealer {
         match name {
             "confirmed" => *did.entry(text(&value["command"])).or_default() += 1,
             "crafted" => *did.entry("craft".into()).or_default() += 1,
-            "finder" => self.is_matched = value["state"] == "ready",
+            "finder" => self.queue = text(&value["state"]),
             _ => self.seen.extend(VIEWS.iter().find(|view| view.0 == name).map(|view| (view.0, value))),
         }
     }
@@ -68,7 +69,8 @@ impl Dealer {
     pub(super) fn act(&mut self, session: &mut Session, other: Option<String>, random: &mut Rng) {
         if self.pause > 0 {
             self.pause -= 1;
-        } else if std::mem::take(&mut self.is_matched) {
+        } else if self.queue == "ready" {
+            self.queue = "accepted".into();
             let _ = session.command("finder_accept", &());
         } else {
             self.pause = random.u32(PAUSE);
@@ -127,10 +129,11 @@ impl Dealer {
             67..72 => session.command("auction_buy", &(number(&listing?["id"]), number(&listing?["buyout"]))),
             72..73 => session.command("auction_cancel", &number(&listing?["id"])),
             73..75 => session.command("bank_deposit", &goods?),
-            75..78 => session.command("bank_withdraw", &some_of(&self.view("bank")["goods"], random)?),
-            78..79 => session.command(random.choice(["friend_add", "friend_remove"])?, &other),
-            79..80 => {
-                let kind = random.choice(["dungeon", "arena"])?;
+            75..77 => session.command("bank_withdraw", &some_of(&self.view("bank")["goods"], random)?),
+            77..78 => session.command(random.choice(["friend_add", "friend_remove"])?, &other),
+            78..80 if !matches!(&*self.queue, "" | "none") => return None,
+            78..80 => {
+                let kind = random.choice(["dungeon", "arena", "arena"])?;
                 let (name, def) = any(kind, random)?;
                 let roles = Vec::from_iter(def["roles"].as_object().into_iter().flatten().map(|it| it.0));
                 session.command("finder_join", &(format!("{kind}.{name}"), roles))

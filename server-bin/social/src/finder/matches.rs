@@ -160,7 +160,7 @@ impl Match {
             self.release(cx, id, entrants);
             return false;
         };
-        (self.until, self.next_orders) = (cx.now + *length + cx.now);
+        (self.until, self.next_orders) = (cx.now + *length + BEAT, cx.now);
         self.step = Step::Fighting(first.instance, there.iter().map(|at| at.character).collect());
         // Then the realm has kept them apart, and nobody has forfeited.
         if there.iter().any(|at| at.instance != first.instance) {
