@@ -91,11 +91,13 @@ export class Controls {
       if (this.#leading && this.#pointer && now - this.#ledAt > DRAG_MS) this.#lead(this.#pointer);
       const near = game.me?.dead || game.windows.isOpen('dialog') ? null : game.errands.nearest(game.reach);
       const verb = near && game.errands.useOf(near)?.verb;
+      const lack = near && game.errands.lackFor(near);
       const climbs = this.atLadder;
       show(hint, near || climbs);
-      if (!changed(near, verb, climbs)) return;
-      if (near) fill(hint, el('kbd', '', 'F'), ` ${verb} `, quoted(near.name));
-      else fill(hint, el('kbd', '', 'Space'), ' Climb up ', el('kbd', '', 'X'), ' Climb down');
+      if (!changed(near, verb, lack, climbs)) return;
+      const deed = near && el('span', '', verb, quoted(near.name));
+      if (deed) fill(hint, el('kbd', '', 'F'), ' ', deed, lack ? el('small', 'bad', lack) : null);
+      else fill(hint, el('kbd', '', 'Space'), ' ', 'Climb up', ' ', el('kbd', '', 'X'), ' ', 'Climb down');
     }, 50);
   }
 

@@ -1,5 +1,6 @@
 // "Go there and do that": the avatar walks into range of something, and then acts on it.
 import { distance } from '../client/src/index.js';
+import { kindOf } from './hud/pieces.js';
 
 /**
  * @import { Game } from './game.js'
@@ -46,22 +47,34 @@ export class Errands {
       dead,
       relation,
     } = figure;
-    /** @param {string} verb @param {string} command @param {object} value */
+    /** @param {string} verb The figure's name follows it. @param {string} command @param {object} value */
     const use = (verb, command, value) => (this.#game.can(command) ? { verb, command, value } : null);
-    if (family === 'portal') return use('Enter', 'travel', { portal: id });
-    if (family === 'device') return use('Use', 'interact', { target: id });
+    if (family === 'portal') return use('Enter ', 'travel', { portal: id });
+    if (family === 'device') return use('Use ', 'interact', { target: id });
     if (family === 'door') {
       const { key, locked, bridge } = figure.resource;
       const yields = key ? this.#game.bags.count(key) > 0 : !locked;
       // A locked door says so when it is tried, unless it is there to be broken down.
       if (figure.broken || (!yields && (figure.attackable || (bridge && !key)))) return null;
-      return use(bridge ? (figure.open ? 'Lower' : 'Raise') : figure.open ? 'Shut' : 'Open', 'interact', {
+      return use(bridge ? (figure.open ? 'Lower ' : 'Raise ') : figure.open ? 'Shut ' : 'Open ', 'interact', {
         target: id,
       });
     }
-    if (lootable)
-      return use(family === 'mob' ? 'Loot' : family === 'item' ? 'Pick up' : 'Search', 'loot', { target: id });
-    return family === 'mob' && !dead && relation === 'friend' ? use('Talk to', 'talk', { target: id }) : null;
+    if (lootable) {
+      const search = figure.resource.skill || figure.resource.tool ? 'Gather ' : 'Search ';
+      return use(family === 'mob' ? 'Loot ' : family === 'item' ? 'Pick up ' : search, 'loot', { target: id });
+    }
+    return family === 'mob' && !dead && relation === 'friend' ? use('Talk to ', 'talk', { target: id }) : null;
+  }
+
+  /** What the player lacks to gather from a node, if anything. @param {Figure} figure */
+  lackFor({ family, resource: { skill, tool } }) {
+    const game = this.#game;
+    if (family !== 'object') return '';
+    if (skill && game.wallet.skill(skill.profession) < (skill.needs ?? 0))
+      return `Needs ${game.about('profession', skill.profession).name} ${skill.needs}`;
+    const has = !tool || game.bags.count(tool) > 0 || game.bags.held.worn.map(kindOf).includes(tool);
+    return has ? '' : `Needs ${game.about('item', tool).name}`;
   }
 
   /** Walks to a figure and uses it. Returns false if it has no use. @param {Figure} figure */

@@ -5,27 +5,42 @@ import { Controls } from './controls.js';
 import { byId, typed } from './dom.js';
 import { Errands } from './errands.js';
 import { Actions } from './hud/actions.js';
+import { arena } from './hud/arena.js';
+import { auctions } from './hud/auctions.js';
 import { Bags } from './hud/bags.js';
+import { bank } from './hud/bank.js';
 import { channels } from './hud/channels.js';
 import { characters } from './hud/characters.js';
 import { Chat } from './hud/chat.js';
+import { crafting } from './hud/crafting.js';
 import { dialog } from './hud/dialog.js';
 import { duel } from './hud/duel.js';
+import { finder } from './hud/finder.js';
+import { friends } from './hud/friends.js';
+import { guildBank } from './hud/guild-bank.js';
+import { Guild } from './hud/guild.js';
 import { help } from './hud/help.js';
+import { leaderboards } from './hud/leaderboards.js';
+import { mail } from './hud/mail.js';
 import { minimap } from './hud/minimap.js';
 import { moves } from './hud/moves.js';
 import { Notices } from './hud/notices.js';
 import { party } from './hud/party.js';
+import { Person } from './hud/person.js';
 import { pet } from './hud/pet.js';
+import { kindOf } from './hud/pieces.js';
 import { Prompts } from './hud/prompts.js';
 import { Quests } from './hud/quests.js';
 import { replay } from './hud/replay.js';
+import { rolls } from './hud/rolls.js';
 import { sheet } from './hud/sheet.js';
 import { status } from './hud/status.js';
+import { Tabs } from './hud/tabs.js';
 import { Talents } from './hud/talents.js';
 import { Tooltip } from './hud/tooltip.js';
 import { trade } from './hud/trade.js';
 import { units } from './hud/units.js';
+import { Wallet } from './hud/wallet.js';
 import { Windows } from './hud/windows.js';
 import { zone } from './hud/zone.js';
 import { titled } from './words.js';
@@ -33,6 +48,17 @@ import { Figure } from './world/figures.js';
 import { World } from './world/world.js';
 
 /** @import { Client, Entity, Pose } from '../client/src/index.js' */
+
+/** What the realm takes for each field that `economy.default` leaves out. */
+const ECONOMY = {
+  anywhere: /** @type {string[]} */ ([]),
+  postage: 5,
+  auction_seconds: [7200, 43_200, 172_800],
+  listing_percent: 2,
+  sale_percent: 5,
+  guild_price: 100,
+  repair_percent: 20,
+};
 
 export class Game {
   /** Where the avatar is drawn. @type {Pose} */
@@ -75,12 +101,20 @@ export class Game {
     this.errands = new Errands(this);
     this.casting = new Casting(this);
     this.actions = new Actions(this);
+    this.wallet = new Wallet(this);
     this.bags = new Bags(this);
     this.quests = new Quests(this);
     this.talents = new Talents(this);
     this.controls = new Controls(this);
-    for (const part of [sheet, units, pet, moves, dialog, trade, party, duel, channels, minimap, status, zone, replay])
+    sheet(this);
+    this.services = new Tabs(this, 'services', 'Services', { icon: 'coin', key: 'V' });
+    this.social = new Tabs(this, 'social', 'Social', { icon: 'banner', key: 'O' });
+    this.person = new Person(this);
+    friends(this);
+    this.guild = new Guild(this);
+    for (const part of [units, pet, moves, dialog, trade, party, duel, channels, minimap, status, zone, replay])
       part(this);
+    for (const part of [mail, auctions, bank, guildBank, crafting, rolls, finder, arena, leaderboards]) part(this);
     characters(this, become);
     help(this);
 
@@ -138,6 +172,11 @@ export class Game {
     return this.client.content.all('rules')[0]?.[1] ?? {};
   }
 
+  /** @returns {typeof ECONOMY} */
+  get economy() {
+    return { ...ECONOMY, ...this.client.content.get('economy', 'default') };
+  }
+
   /** The avatar's mana in points, if it has any. */
   get mana() {
     const pool = this.client.own('mana.pool');
@@ -181,6 +220,7 @@ export class Game {
 
   /** A resource of the content. One that is missing still has a name. @param {string} kind @param {string} key @returns {Record<string, any> & {name: string}} */
   about(kind, key) {
+    if (kind === 'item') key = kindOf(key);
     return { name: titled(key), ...this.client.content.get(kind, key) };
   }
 

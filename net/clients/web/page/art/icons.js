@@ -217,6 +217,30 @@ const ICONS = {
     120,
     (pen) => pen.limb('M16 25V17L8 9M16 17l8-8', WOOD, 2).shape(oval(16, 25, 4) + oval(8, 8, 4) + oval(24, 8, 4), GOLD),
   ],
+  ore: [
+    24,
+    (pen) =>
+      pen
+        .shape('M4 22l4-11l9-5l9 6l2 11l-11 4z', '#8b8794')
+        .flat('M10 13l4-2l2 4l-4 2zM19 17l4-2l1 5l-4 1zM11 21l3-1l1 3l-3 1z', '#f0a060'),
+  ],
+  anvil: [
+    12,
+    (pen) =>
+      pen.shape('M2 10h8V8h19v5q-8 1-7 8l4 2v3H9v-3l4-2q1-4-2-5q-7-1-9-6z', '#aab4c0').mark('M12 10h15', '#fff', 1),
+  ],
+  medal: [
+    225,
+    (pen) =>
+      pen
+        .shape('M8 3h6l2 5l2-5h6l-6 13h-4z', '#e5384b')
+        .shape(oval(16, 21, 7.5), GOLD)
+        .flat('M16 16l1.5 3.5H21l-3 2.2l1.2 3.8L16 23l-3.2 2.5l1.2-3.8l-3-2.2h3.5z', '#a8741c'),
+  ],
+  banner: [
+    350,
+    (pen) => pen.shape('M8 6h16v22l-8-6l-8 6z', '#3f6fd8').limb('M5 6h22', GOLD, 2).flat('M16 9l4 5l-4 5l-4-5z', GOLD),
+  ],
   help: [215, (pen) => pen.limb('M11 11a5 5 0 1 1 7.5 4.5Q16 17 16 20', GOLD, 3).shape(oval(16, 26, 2), GOLD)],
   people: [
     200,
@@ -226,7 +250,16 @@ const ICONS = {
         .shape(oval(12, 12, 4.5) + 'M4 27q0-10 8-10t8 10z', '#f2c9a0'),
   ],
 };
-const KNOWN = new Map(Object.entries({ ...ICONS, boss: ICONS.skeleton, spider: ICONS.silk, armor: ICONS.armour }));
+const KNOWN = new Map(
+  Object.entries({
+    ...ICONS,
+    boss: ICONS.skeleton,
+    spider: ICONS.silk,
+    armor: ICONS.armour,
+    banker: ICONS.coin,
+    smith: ICONS.anvil,
+  }),
+);
 
 /** The picture of an icon's word, or else the initials of a name. @param {string | undefined} word @param {string} name */
 export function icon(word, name) {

@@ -29,6 +29,7 @@ const TOOLS = {
       .limb('M0-94V-60M-16-77H16', GOLD, 4)
       .shape(oval(0, -77, 9), '#fff3b8'),
   cane: (pen) => pen.limb('M0 46V-40q0-16-12-12', WOOD, 6),
+  hammer: (pen) => pen.limb('M0 10V-40', WOOD, 6).shape('M-15-54H15V-34H-15z', '#8d96a3'),
   bow: (pen) => pen.mark('M-6-44V40', '#eee', 2).limb('M-6-44Q22-2-6 40', WOOD, 5),
 };
 
@@ -52,6 +53,11 @@ const HATS = {
     if (view !== 'back') pen.shape(view === 'front' ? 'M-25 11H25L0 36z' : 'M-4 11H27L20 34L-4 24z', trim);
     HATS.hood(pen, view, cloth, cloth);
   },
+  topper: (pen, _, cloth, trim) =>
+    pen
+      .shape(oval(0, -16, 34, 8), cloth)
+      .shape('M-20-17L-22-48H22L20-17Q0-11-20-17z', cloth)
+      .mark('M-19-22Q0-17 19-22', trim, 5),
   crown: (pen) => pen.shape('M-24-14L-29-48L-14-32L0-54L14-32L29-48L24-14z', GOLD).flat(oval(0, -25, 5), '#b13ee0'),
   cap: (pen, _, cloth, trim) =>
     pen.limb('M12-28q16-20 26-14', trim, 6).shape('M-33-10Q-36-36 0-35Q36-36 33-10Q0-19-33-10z', cloth),
@@ -128,7 +134,7 @@ function person(outfit) {
   };
   return {
     width: 84,
-    height: outfit.hat === 'wizard' || outfit.hat === 'crown' ? 172 : 150,
+    height: outfit.hat === 'wizard' || outfit.hat === 'crown' || outfit.hat === 'topper' ? 172 : 150,
     turns: true,
     face: [0, -108, 50],
     draw,
@@ -156,6 +162,8 @@ export const PEOPLE = {
   skeleton: person({ cloth: [BONE], trim: BONE, tool: 'sword', eyes: '#ff6b4a' }),
   boss: person({ cloth: ['#3a2260'], trim: '#8be0c8', hat: 'crown', tool: 'staff', robe: true, eyes: '#6dffd0' }),
   merchant: person({ cloth: ['#2f7d5b'], trim: GOLD, hat: 'cap', robe: true }),
+  banker: person({ cloth: ['#33304a'], trim: GOLD, hat: 'topper', tool: 'cane', robe: true }),
+  smith: person({ cloth: ['#6b4a35'], trim: '#2b2024', tool: 'hammer', beard: '#a8442a' }),
   elder: person({ cloth: ['#8a6b4a'], trim: '#e0cfa0', tool: 'cane', robe: true, beard: '#eceae6' }),
   guard: person({ cloth: ['#3c5f9e'], trim: '#4a2f1c', hat: 'helm', tool: 'sword', shield: true }),
 };

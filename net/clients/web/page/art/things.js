@@ -93,6 +93,15 @@ export const THINGS = {
       .shape(oval(-8, -56, 7) + oval(8, -56, 7) + oval(0, -66, 7), '#c9a2ff')
       .flat(oval(0, -59, 4), '#fff3b8');
   }),
+  ore: still(100, 72, (pen) => {
+    pen.shape('M-46 0L-38-40L-10-66L22-58L44-26L46 0z', '#7d7a88').flat('M22-58L44-26L46 0H14L8-34z', '#00000024');
+    pen.shape('M-26-34l12-10l8 12l-12 8zM8-48l12 2l2 12l-12-2zM4-18l14-6l6 12l-14 4z', '#f0a060');
+  }),
+  anvil: still(110, 84, (pen) => {
+    pen.shape('M-28 0V-26H28V0z', '#7a5230');
+    pen.shape('M-54-70H-26V-76H46V-60Q14-56 18-38L28-26H-26L-14-38Q-12-52-22-54Q-46-56-54-70z', '#69727f');
+    pen.mark('M-20-70H40', '#c3ccd6', 4);
+  }),
   sack: still(56, 52, (pen) => {
     pen.shape('M-8-36Q-30-20-22-4Q0 4 22-4Q30-20 8-36L14-48H-14z', '#c9a56b').mark('M-9-35H9', '#7a3b26', 5);
   }),

@@ -13,7 +13,17 @@ const LINES = 200;
 /** Characters of a line, as the realm limits them. */
 const LONGEST = 240;
 const CHANNELS = new Map(
-  Object.entries({ s: 'say', say: 'say', m: 'map', map: 'map', p: 'party', party: 'party', world: 'world' }),
+  Object.entries({
+    s: 'say',
+    say: 'say',
+    m: 'map',
+    map: 'map',
+    p: 'party',
+    party: 'party',
+    g: 'guild',
+    guild: 'guild',
+    world: 'world',
+  }),
 );
 /** Those that take a player's name. */
 const NAMED = new Map(
@@ -24,6 +34,9 @@ const NAMED = new Map(
     trade: 'trade_request',
     ignore: 'ignore',
     unignore: 'unignore',
+    friend: 'friend_add',
+    unfriend: 'friend_remove',
+    ginvite: 'guild_invite',
   }),
 );
 /** What is said when the realm has carried out a command on a player. @type {Record<string, [string, string]>} */
@@ -32,9 +45,16 @@ const CONFIRMATIONS = {
   trade_request: ['You ask ', ' to trade.'],
   ignore: ['You now ignore ', '.'],
   unignore: ['You no longer ignore ', '.'],
+  guild_invite: ['You invite ', ' to your guild.'],
 };
 const HELP =
   '/say, /map, /party or /world TEXT · /w NAME TEXT · /r TEXT · /invite, /kick, /promote, /trade, /duel, /ignore or /unignore NAME · /leave · /yield · /unstuck · /ignored. Put a name with spaces in "quotes".';
+/** More of it, by the command that a game needs for it. */
+const MORE_HELP = {
+  friend_add: '/friend or /unfriend NAME',
+  guild_invite: '/guild TEXT · /ginvite NAME',
+  report_player: '/report NAME',
+};
 
 /** @param {string} name */
 const whisperPrefix = (name) => `/w ${/\s/.test(name) ? `"${name}"` : name} `;
@@ -114,6 +134,18 @@ export class Chat {
     this.#add('note', ...text);
   }
 
+  /** Offers the guild's channel, or takes it away. @param {boolean} offered */
+  offerGuild(offered) {
+    const option = this.#channel.querySelector('[value=guild]');
+    if (!offered) option?.remove();
+    else if (!option) this.#channel.append(el('option', { value: 'guild' }, 'Guild'));
+  }
+
+  #help() {
+    this.note(HELP);
+    for (const [command, line] of Object.entries(MORE_HELP)) if (this.#game.can(command)) this.note(line);
+  }
+
   /** Turns `/r` into a whisper as it is typed, so that the player sees whom it goes to. */
   #showReply() {
     const { value } = this.#input;
@@ -185,9 +217,11 @@ export class Chat {
     const [channel, named] = [CHANNELS.get(word), NAMED.get(word)];
     // It is for this line alone: a later one must not reach the whole realm unawares.
     if (channel) return rest ? say('chat', { channel, text: rest }) : refuse(`Write /${word} TEXT`);
-    if (named || (word === 'duel' && game.can('duel'))) {
+    const reports = word === 'report' && game.can('report_player');
+    if (named || reports || (word === 'duel' && game.can('duel'))) {
       const name = rest.replace(/^"(.*)"$/, '$1') || (game.target?.family === 'avatar' ? game.target.name : '');
       if (!name) return refuse(`Whom? Write /${word} NAME`);
+      if (reports) return (game.person.open(name), true);
       return named ? send(named, { name }) : challenge(game, name);
     }
     if (word === 'w' || word === 'whisper') {
@@ -198,7 +232,7 @@ export class Chat {
     if (word === 'leave') return game.send('party_leave');
     if ((word === 'yield' || word === 'unstuck') && game.can(word)) return send(word, {});
     if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || 'nobody'), '.');
-    else if (word === 'help') this.note(HELP);
+    else if (word === 'help') this.#help();
     else return refuse(`There is no /${word}. Try /help`);
     return true;
   }

@@ -1,9 +1,11 @@
-// Talking to someone: their words, the player's answers, their quests and their wares.
+// Talking to someone: their words, the player's answers, their quests, services and wares.
 import { distance } from '../../client/src/index.js';
 import { button, el, watcher } from '../dom.js';
-import { coins, itemName, itemSlot, salePrice } from './items.js';
+import { serviceButtons } from './services.js';
+import { vendor } from './vendor.js';
 
 /**
+ * @import { Child } from '../dom.js'
  * @import { Game } from '../game.js'
  * @typedef {{text: string, offers: string[], completes: string[], sells: string[]}} Dialog
  */
@@ -33,7 +35,8 @@ export function dialog(game) {
     );
   };
 
-  const window = game.windows.add('dialog', 'Dialog', () => {
+  /** @returns {(Child | Child[])[]} */
+  const render = () => {
     /** @param {string} quest @param {string} text @param {string} command @param {string} role */
     const entry = (quest, text, command, role) =>
       el(
@@ -42,25 +45,19 @@ export function dialog(game) {
         quests.describe(quest),
         button(text, () => game.send(command, { [role]: speaker, quest }), 'primary'),
       );
-    /** @param {string} item */
-    const ware = (item) => {
-      const { price = 0 } = game.about('item', item);
-      const buy = button(coins(price), () => game.send('buy', { vendor: speaker, item, count: 1 }), {
-        ariaLabel: `Buy ${game.about('item', item).name}`,
-      });
-      buy.classList.toggle('bad', game.gold < price);
-      return el('div', 'ware', itemSlot(game, item, 1), itemName(game, item), buy);
-    };
-    const empty = !said.text && said.offers.length + said.completes.length + said.sells.length === 0;
+    const services = serviceButtons(game, game.figure(speaker)?.resource.services ?? [], close);
+    const empty = !said.text && [said.offers, said.completes, said.sells, services].flat().length === 0;
     return [
       (said.text || empty) && el('p', 'story', said.text || 'They have nothing to say.'),
       choices.map(({ choice, text }) => button(text, () => choose(choice), 'choice')),
       said.completes.map((quest) => entry(quest, 'Complete quest', 'complete_quest', 'receiver')),
       said.offers.map((quest) => entry(quest, 'Accept quest', 'accept_quest', 'giver')),
-      said.sells.map(ware),
-      said.sells.length > 0 && el('small', '', 'Click a price to buy. To sell, choose an item in your bags.'),
+      services.length > 0 && el('div', 'buttons', services),
+      shop.render(),
     ];
-  });
+  };
+  const window = game.windows.add('dialog', 'Dialog', render);
+  const shop = vendor(game, window);
   const close = () => {
     game.errands.hush(speaker);
     window.close();
@@ -70,6 +67,7 @@ export function dialog(game) {
 
   client.onEvent('dialog', (/** @type {Dialog} */ value, { other }) => {
     [said, speaker, choices] = [value, other, []];
+    shop.visit(other, said.sells);
     window.title = game.figure(other)?.name ?? '';
     window.open();
     if (said.sells.length > 0) bags.window.open();
@@ -85,22 +83,10 @@ export function dialog(game) {
     if (questsChanged(active.length, done.length) && window.isOpen) game.errands.talk();
   });
   client.on('entered', close);
-  const goldChanged = watcher();
+  const meansChanged = watcher();
   game.every(() => {
     const figure = game.figure(speaker);
     if (window.isOpen && (!figure || distance(figure.pose, game.pose) > game.reach + 1)) close();
-    if (goldChanged(game.gold)) window.refresh();
+    if (meansChanged(game.gold, game.wallet.currencies, bags.held)) window.refresh();
   }, 200);
-
-  bags.uses.push((item, held) => {
-    if (!window.isOpen || said.sells.length === 0 || !game.can('sell')) return [];
-    /** @param {string} text @param {number} count */
-    const sell = (text, count) =>
-      button(
-        [text, coins(salePrice(game, item, count))],
-        () => game.send('sell', { vendor: speaker, item, count }),
-        'primary',
-      );
-    return [sell('Sell one for ', 1), held > 1 && sell('Sell all for ', held)];
-  });
 }

@@ -3,7 +3,7 @@ import { el } from '../dom.js';
 
 /** @import { Game } from '../game.js' */
 
-/** The keys, what they do, and the command without which they do nothing. */
+/** The keys, what they do, and the command or the window without which they do nothing. */
 const CONTROLS = [
   ['W A S D', 'Walk. So do the arrows, and a click on the ground.'],
   ['Space', 'Jump. Hold it to rise in water, on a ladder or in flight.', 'maneuver'],
@@ -15,6 +15,8 @@ const CONTROLS = [
   ['F', 'Use the nearest thing.'],
   ['B L P M C', 'Bags, quest log, character sheet, map, characters.'],
   ['N', 'Talents, if your class has any.', 'learn_talent'],
+  ['V', 'Services, such as mail and crafting.', 'services'],
+  ['O', 'Social: friends and groups.', 'social'],
   ['Enter', 'Chat. Target a player to invite them, trade or duel.'],
   ['/unstuck', 'Get out of a place with no way out.', 'unstuck'],
   ['Esc', 'Stop casting, close a window, or drop the target.'],
@@ -23,8 +25,10 @@ const CONTROLS = [
 
 /** @param {Game} game */
 export function help(game) {
+  /** @param {string} need */
+  const has = (need) => (need === 'services' || need === 'social' ? game[need].offered : game.can(need));
   const rows = () =>
-    CONTROLS.filter(([, , command]) => !command || game.can(command)).map(([keys, what]) =>
+    CONTROLS.filter(([, , need]) => !need || has(need)).map(([keys, what]) =>
       el(
         'tr',
         '',

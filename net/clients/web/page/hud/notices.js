@@ -10,13 +10,18 @@ import { sentence } from '../words.js';
 const MOST_NOTICES = 4;
 const NOTICE_MS = 3200;
 
+/** Whether the page gave a command by itself, so that the player need not hear that it failed. @param {Game} game @param {string} command */
+function isUnbidden({ services, social }, command) {
+  return command === 'browse' || (command.endsWith('_open') && !services.window.isOpen && !social.window.isOpen);
+}
+
 export class Notices {
   #notices = byId('notices');
 
   /** @param {Game} game */
   constructor(game) {
     for (const refusal of ['cast_refused', 'refused', 'denied'])
-      game.client.onEvent(refusal, ({ reason }) => this.warn(reason));
+      game.client.onEvent(refusal, ({ command = '', reason }) => isUnbidden(game, command) || this.warn(reason));
     game.client.onEvent('crowded', ({ players, cap }) =>
       this.warn(Number(players) < Number(cap) ? 'it is getting crowded here' : 'part of this area is full'),
     );

@@ -1,6 +1,6 @@
 // The quest log, the tracker, and the markers over those who matter to a quest.
 import { button, byId, el, fill, watcher } from '../dom.js';
-import { coins, itemSlot } from './items.js';
+import { coins, itemSlot, sums } from './items.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -114,6 +114,7 @@ export class Quests {
     const rewards = [
       ...Object.entries(reward.items ?? {}).map(([item, count]) => itemSlot(game, item, count)),
       reward.gold > 0 && coins(reward.gold),
+      ...sums(game, reward.currencies),
       reward.experience > 0 && el('span', 'xp', `${reward.experience} XP`),
     ].filter(Boolean);
     return [

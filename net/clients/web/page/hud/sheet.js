@@ -1,6 +1,7 @@
-// The character sheet: the avatar's stats, with its gear and its buffs.
+// The character sheet: the avatar's stats, with its gear and its buffs; its skills and its lockouts.
 import { el, quoted, watcher } from '../dom.js';
 import { titled } from '../words.js';
+import { lasting } from './time.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -48,10 +49,19 @@ export function sheet(game) {
         each.length > 0 && el('p', '', `Each point gives ${each.join(' and ')}.`),
       ]);
     });
+    const { skills, lockouts } = game.wallet;
+    const professions = [...skills].map(([key, points]) => row(game.about('profession', key).name, String(points)));
+    const locks = lockouts.map(({ mob, hours }) => row(game.about('mob', mob).name, lasting(hours * 3600)));
     return [
       el('h3', '', quoted(client.own('identity.name') ?? '')),
       el('small', '', `Level ${game.level} ${game.me?.resource.name ?? ''}`),
       el('table', '', traits, rows, shields),
+      professions.length > 0 && [el('h3', '', 'Skills'), el('table', '', professions)],
+      locks.length > 0 && [
+        el('h3', '', 'Lockouts'),
+        el('small', '', 'These give you nothing until the time is up.'),
+        el('table', '', locks),
+      ],
     ];
   };
   const window = game.windows.add('sheet', 'Character sheet', render, {
@@ -63,5 +73,5 @@ export function sheet(game) {
   client.onEvent('attributes', (value) => ((attributes = value.attributes), window.refresh()));
   client.onEvent('stats', (value) => ((stats = value), window.refresh()));
   const changed = watcher();
-  game.every(() => changed(game.level, game.me) && window.refresh(), 200);
+  game.every(() => changed(game.level, game.me, game.wallet.skills, game.wallet.lockouts) && window.refresh(), 200);
 }

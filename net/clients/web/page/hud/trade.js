@@ -1,6 +1,8 @@
 // Trading with another player.
-import { button, el, quoted } from '../dom.js';
+import { button, el, quoted, setText } from '../dom.js';
+import { sumIn } from './forms.js';
 import { coins, itemName, itemSlot } from './items.js';
+import { pieceOf } from './pieces.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -28,11 +30,7 @@ export function trade(game) {
   const offered = (item) => open?.mine.items.find((line) => line.item === item)?.count ?? 0;
   // It outlives each rebuilding of the window, and so does what is being typed in it.
   const gold = el('input', { id: 'trade-gold', inputMode: 'numeric', placeholder: '0', autocomplete: 'off' });
-  /** What is typed, or null if it is no sum. A mark must group thousands, so that `1,5` is not 15. */
-  const typed = () => {
-    const text = gold.value.trim() || '0';
-    return /^(\d{1,18}|\d{1,3}([, ]\d{3}){1,5})$/.test(text) ? BigInt(text.replace(/\D/g, '')) : null;
-  };
+  const typed = () => sumIn(gold);
   // Only Enter or the button offers it: leaving the field, or a change of the trade, would send half of a sum.
   const setGold = el('button', '', 'Offer');
   const goldForm = el('form', 'row', el('label', 'row', 'Gold', gold), setGold);
@@ -49,7 +47,7 @@ export function trade(game) {
     const { mine, theirs } = open;
     setGold.disabled = typed() === mine.gold;
     const text = mine.accepted ? (theirs.accepted ? 'Trading…' : 'Waiting for them…') : 'Accept trade';
-    accept.textContent = setGold.disabled || mine.accepted ? text : 'Offer the gold first';
+    setText(accept, setGold.disabled || mine.accepted ? text : 'Offer the gold first');
     accept.disabled = !setGold.disabled || mine.accepted || performance.now() - changedAt < LOOK_MS;
   };
   gold.oninput = showButtons;
@@ -128,7 +126,7 @@ export function trade(game) {
   bags.uses.push((item, held) => {
     /** @param {string} text @param {number} count */
     const offer = (text, count) => button(text, () => game.send('trade_item', { item, count }), 'primary');
-    const left = open ? held - offered(item) : 0;
+    const left = open && !pieceOf(item).bound ? held - offered(item) : 0;
     return [left > 0 && offer('Offer one', offered(item) + 1), left > 1 && offer('Offer all', held)];
   });
 }

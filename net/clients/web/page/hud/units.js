@@ -131,5 +131,6 @@ function offersTo(game, { name, relation }) {
     game.can('trade_request') && button('Trade', ask('trade_request')),
     game.can('duel') && relation !== 'enemy' && button('Duel', () => challenge(game, name)),
     game.can('whisper') && button('Whisper', () => game.chat.whisperTo(name)),
+    game.person.offered && button('…', () => game.person.open(name), { ariaLabel: 'More', title: 'More' }),
   ];
 }

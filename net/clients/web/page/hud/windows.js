@@ -5,7 +5,8 @@ import { button, byId, el, fill, show } from '../dom.js';
 /**
  * @import { Child } from '../dom.js'
  * @import { Game } from '../game.js'
- * @typedef {{icon: string, key: string, when?: () => unknown}} Entry In the menu, while `when` holds.
+ * @typedef {{icon: string, key: string, when?: () => unknown, marked?: () => unknown}} Entry
+ *   In the menu while `when` holds, and with a dot while `marked` does.
  */
 
 export class Window {
@@ -68,7 +69,7 @@ export class Window {
   /** Builds its contents anew, if it is open. */
   refresh() {
     if (!this.isOpen) return;
-    const typing = this.#body.querySelector('input:focus');
+    const typing = this.#body.querySelector(':is(input, select):focus');
     fill(this.#heading, this.title);
     fill(this.#body, ...this.#render());
     if (typing instanceof HTMLElement) typing.focus();
@@ -98,7 +99,10 @@ export class Windows {
         ariaLabel: title,
       });
       this.#game.tooltip.attach(opener, () => [el('b', '', title)]);
-      const offer = () => show(opener, entry.when?.() ?? true);
+      const offer = () => {
+        show(opener, entry.when?.() ?? true);
+        opener.classList.toggle('marked', Boolean(entry.marked?.()));
+      };
       this.#game.client.on('entered', offer);
       // The avatar's class and the content come later.
       this.#game.every(offer, 200);
