@@ -106,6 +106,23 @@ test('what is typed for one player is gone for the next, and the forms offer wha
   assert.ok((await offered('map-choices')).includes('crypt: The Crypt'));
 });
 
+test('it mails a gift, gives experience, and shows records', async () => {
+  const submit = async (form, values) => {
+    await fill(form, values);
+    await page.locator(`#${form} button`).click();
+    // A form is emptied once its order is carried out.
+    await operator.until(([form, name]) => document.forms[form].elements[name].value === '', [form, Object.keys(values)[0]]);
+  };
+  await submit('mail', { name: 'Scout2', text: MARKUP, goods: '5 gold, 2 item.fang' });
+  await submit('experience', { points: '10' });
+  const { views } = await realm.order('choices');
+  await page.selectOption('#look-up select', views.find((view) => view.of === '').name);
+  await page.locator('#look-up button').click();
+  await page.locator('#records th').first().waitFor();
+  assert.equal(await page.locator('img').count(), 0);
+  await picture('records');
+});
+
 test('a teleport to nowhere is refused', async () => {
   await fill('teleport', { map: 'meadow', at: '9999, 0, 9999' });
   await operator.press('Teleport');

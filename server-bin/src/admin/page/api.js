@@ -21,6 +21,8 @@
  *   mute: Sanction | null, online: (Place & {connected: boolean}) | null, queued: number | null,
  *   holdings: Record<string, string>, ledger: Entry[]}} Found
  * @typedef {{value: string, name: string | null}} Choice
+ * @typedef {{name: string, of: string}} View `of` says what to type, if anything.
+ * @typedef {{columns: string[], rows: string[][]}} Records
  * @typedef {{name: string, count: number, cause: string}} Suspect
  */
 

@@ -1,11 +1,13 @@
 // Signs in, and keeps the overview fresh.
 import { call, token } from './api.js';
 import { every } from './freshness.js';
+import './gifts.js';
 import * as live from './map.js';
 import * as player from './player.js';
+import * as records from './records.js';
 import { button, byId, element, onSubmit, report, table, update } from './view.js';
 
-/** @import {Choice, Maps, NodeRow, Suspect} from './api.js' */
+/** @import {Choice, Maps, NodeRow, Suspect, View} from './api.js' */
 
 /** Channels in the table, the fullest first. */
 const ROWS = 200;
@@ -84,8 +86,9 @@ async function suspects() {
 }
 
 async function choices() {
-  /** @type {Record<'maps' | 'assets', Choice[]>} */
-  const { maps, assets } = await call('choices');
+  /** @type {Record<'maps' | 'assets', Choice[]> & {views: View[]}} */
+  const { maps, assets, views } = await call('choices');
+  records.offer(views);
   for (const [id, all] of Object.entries({ 'map-choices': maps, 'asset-choices': assets })) {
     update(byId(id), all.map(({ value, name }) => new Option(name ?? value, value)));
   }

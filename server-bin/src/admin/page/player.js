@@ -41,7 +41,7 @@ export async function find(wanted) {
   const found = await call('find', { name: wanted });
   if (search !== searches) return;
   // What was typed for one player must not be done to another.
-  if (found.name !== name) ['sanction', 'teleport', 'grant'].forEach((id) => form(id).reset());
+  if (found.name !== name) ['sanction', 'teleport', 'grant', 'experience', 'reset-quest'].forEach((id) => form(id).reset());
   if (found.online) watch(found.online);
   name = found.name;
   show(found);
@@ -108,6 +108,16 @@ onSubmit('teleport', async ({ map, channel, at }) => {
 });
 onSubmit('grant', async (values, form) => {
   const message = await order('grant', values);
+  form.reset();
+  return message;
+});
+onSubmit('experience', async ({ points }, form) => {
+  const message = await order('experience', { points: Number(points) });
+  form.reset();
+  return message;
+});
+onSubmit('reset-quest', async (values, form) => {
+  const message = await order('reset_quest', values);
   form.reset();
   return message;
 });
