@@ -4,7 +4,7 @@ import { titled } from '../words.js';
 import { chooser, form, labelled, numberField, sumIn, textField, wary } from './forms.js';
 import { coins, itemName, itemSlot } from './items.js';
 import { selling } from './listing.js';
-import { onOutdated, order, sparing } from './requests.js';
+import { isSame, onOutdated, order, sparing } from './requests.js';
 import { directions, exists, follow, isNear } from './services.js';
 import { lasting } from './time.js';
 
@@ -43,7 +43,7 @@ export function auctions(game) {
   const turn = (next) => (([view, wanted] = [next, null]), ask(), tab.refresh());
   const sale = selling(game, { isOpen: () => tab.isOpen, begin: () => turn('sell'), done: () => turn('mine') });
   /** @param {string} note */
-  const settled = (note) => () => ((wanted = null), notices.tell('gain', note), ask());
+  const settled = (note) => () => ((wanted = null), notices.tell('gain', note), tab.refresh(), ask());
   /** @type {(offer: Offer) => void} */
   const sendBid = order(game, 'auction_bid', settled('Your bid is placed'));
   /** @type {(offer: Offer) => void} */
@@ -56,6 +56,7 @@ export function auctions(game) {
     const levels = { min_level: Number(least), max_level: Number(most) };
     [query, pages] = [{ text: text.value.trim(), category: category.value, ...levels, max_price: price }, ['']];
     ask();
+    tab.refresh();
   };
   category.onchange = search;
   const listCategories = () => {
@@ -164,6 +165,6 @@ export function auctions(game) {
   onOutdated(game, 'auction', () => tab.isOpen && ask());
   // Most likely another was quicker.
   client.onEvent('denied', ({ command }) => /^auction_(bid|buy|cancel)$/.test(command) && ask());
-  client.onEvent('auctions', (value) => ((found = value), tab.refresh()));
-  client.onEvent('own_auctions', (value) => ((own = value), tab.refresh()));
+  client.onEvent('auctions', (value) => isSame(found, value) || ((found = value), tab.refresh()));
+  client.onEvent('own_auctions', (value) => isSame(own, value) || ((own = value), tab.refresh()));
 }

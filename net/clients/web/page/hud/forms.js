@@ -37,7 +37,7 @@ export function wary(text, question, act, disabled = false) {
   let askedAt = Infinity;
   const withdraw = () => {
     askedAt = Infinity;
-    fill(element, text).classList.remove('bad');
+    fill(element, text).classList.remove('bad', 'asking');
   };
   let timer = 0;
   const element = button(
@@ -45,7 +45,7 @@ export function wary(text, question, act, disabled = false) {
     () => {
       if (askedAt === Infinity) {
         [askedAt, timer] = [performance.now(), Number(setTimeout(withdraw, QUESTION_MS))];
-        fill(element, question).classList.add('bad');
+        fill(element, question).classList.add('bad', 'asking');
       } else if (performance.now() - askedAt > READ_MS) {
         clearTimeout(timer);
         withdraw();

@@ -3,7 +3,7 @@ import { button, el, quoted } from '../dom.js';
 import { draft } from './draft.js';
 import { chooser, wary } from './forms.js';
 import { coins, goodsName, itemName, itemOf, itemSlot } from './items.js';
-import { onOutdated, order, sparing } from './requests.js';
+import { isSame, onOutdated, order, sparing } from './requests.js';
 import { directions, exists, follow, isNear } from './services.js';
 import { lasting } from './time.js';
 
@@ -157,6 +157,7 @@ export function mail(game) {
   client.on('entered', ask);
   client.on('content', () => box ?? ask());
   client.onEvent('mailbox', (/** @type {Mailbox} */ value) => {
+    if (isSame(box, value)) return;
     if (value.unread > (box?.unread ?? 0)) game.chat.note('You have new mail. Press V.');
     box = value;
     if (value.letters.length === 0 && pages.length > 1) (pages.pop(), ask());

@@ -26,6 +26,17 @@ export function sparing(game, ask, pauseMs = PAUSE_MS) {
   };
 }
 
+/**
+ * Whether an answer tells nothing new but the passing of seconds. Rebuilding a window for it would swallow a click.
+ * @param {unknown} known @param {unknown} answer
+ */
+export function isSame(known, answer) {
+  /** @param {string} key @param {unknown} it */
+  const plain = (key, it) =>
+    key === 'seconds' ? Math.ceil(Number(it) / 60) : typeof it === 'bigint' ? String(it) : it;
+  return JSON.stringify(known, plain) === JSON.stringify(answer, plain);
+}
+
 /** @param {Game} game @param {string} topic @param {() => unknown} listener */
 export function onOutdated(game, topic, listener) {
   game.client.onEvent('outdated', (value) => value.topic === topic && listener());

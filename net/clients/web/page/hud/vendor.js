@@ -1,7 +1,7 @@
 // A vendor's part of a dialog: its wares, selling to it, and buying back.
 import { button, el } from '../dom.js';
 import { coins, itemName, itemSlot, itemTitle, salePrice, sums } from './items.js';
-import { sparing } from './requests.js';
+import { isSame, sparing } from './requests.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -24,14 +24,7 @@ export function vendor(game, window) {
   const isOpen = () => window.isOpen && sells.length > 0;
   const browse = sparing(game, () => isOpen() && game.send('browse', { vendor: seller }));
 
-  /** @param {Wares} value */
-  const print = (value) => JSON.stringify(value, (_, it) => (typeof it === 'bigint' ? String(it) : it));
-  client.onEvent('wares', (/** @type {Wares} */ value) => {
-    // Rebuilding it would swallow a click that is under way.
-    const same = print(value) === print(wares);
-    wares = value;
-    if (!same) window.refresh();
-  });
+  client.onEvent('wares', (value) => isSame(wares, value) || ((wares = value), window.refresh()));
   client.onEvent('bags', () => isOpen() && browse());
   game.every(() => isOpen() && wares.stock.length > 0 && browse(), RESTOCK_MS);
 

@@ -9,11 +9,15 @@ import { button, byId, el, fill, show } from '../dom.js';
  *   In the menu while `when` holds, and with a dot while `marked` does.
  */
 
+/** Milliseconds after which a rebuilding that was put off is tried again. */
+const RETRY_MS = 100;
+
 export class Window {
   #heading = el('h2');
   #body = el('div', 'body');
   #windows;
   #render;
+  #retry = 0;
   /** Runs when the player closes it. */
   dismissed = () => {};
   /** Runs when it opens. */
@@ -68,7 +72,13 @@ export class Window {
 
   /** Builds its contents anew, if it is open. */
   refresh() {
+    clearTimeout(this.#retry);
     if (!this.isOpen) return;
+    // A button's question must not vanish under the pointer that is about to answer it.
+    if (this.#body.querySelector('.asking:hover')) {
+      this.#retry = Number(setTimeout(() => this.refresh(), RETRY_MS));
+      return;
+    }
     const typing = this.#body.querySelector(':is(input, select):focus');
     fill(this.#heading, this.title);
     fill(this.#body, ...this.#render());
