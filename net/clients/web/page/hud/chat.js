@@ -1,5 +1,6 @@
 // Chat, and the log of what happens to the player.
 import { button, byId, el, quoted, show, typed } from '../dom.js';
+import { translate } from '../translate.js';
 import { titled } from '../words.js';
 import { challenge } from './duel.js';
 
@@ -231,7 +232,7 @@ export class Chat {
     if (word === 'r') return refuse(this.#replyTo ? 'Write /r TEXT' : 'Nobody has whispered to you');
     if (word === 'leave') return game.send('party_leave');
     if ((word === 'yield' || word === 'unstuck') && game.can(word)) return send(word, {});
-    if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || 'nobody'), '.');
+    if (word === 'ignored') this.note('You ignore ', quoted(this.#ignored.join(', ') || translate('nobody')), '.');
     else if (word === 'help') this.#help();
     else return refuse(`There is no /${word}. Try /help`);
     return true;

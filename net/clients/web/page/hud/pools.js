@@ -1,5 +1,6 @@
 // The bars of a class's pools, such as energy and combo points.
 import { Meter, el, fill, watcher } from '../dom.js';
+import { translate } from '../translate.js';
 
 /** @import { Game } from '../game.js' */
 
@@ -29,7 +30,7 @@ export function pools(game) {
       meter.element.style.setProperty('--fill', colour);
       meter.element.style.setProperty('--cells', String(max));
       meter.element.classList.toggle('cells', max <= CELLS);
-      Object.assign(meter.element, { role: 'img', title: name, ariaLabel: `${name} ${points} of ${max}` });
+      Object.assign(meter.element, { role: 'img', title: name, ariaLabel: translate(`${name} ${points} of ${max}`) });
     }
   };
   return { element, update };

@@ -1,5 +1,5 @@
 // The bar for watching a recording.
-import { button, el, fill, setText, show, watcher } from '../dom.js';
+import { button, el, fill, quoted, setText, show, watcher } from '../dom.js';
 
 /** @import { Game } from '../game.js' */
 
@@ -101,7 +101,7 @@ export function replay(game) {
     show(
       fill(
         follow,
-        players.map(({ entity, name }) => el('option', { value: String(entity) }, name)),
+        players.map(({ entity, name }) => el('option', { value: String(entity) }, quoted(name))),
       ),
       players.length,
     );

@@ -1,5 +1,6 @@
 // Trading with another player.
 import { button, el, quoted, setText } from '../dom.js';
+import { translate } from '../translate.js';
 import { sumIn } from './forms.js';
 import { coins, itemName, itemSlot } from './items.js';
 import { pieceOf } from './pieces.js';
@@ -117,7 +118,11 @@ export function trade(game) {
     if (open?.with === name) close();
     const [mine, theirs] = OBSTACLES[code] ?? [];
     const why = !who || !mine ? reason : who === client.name ? mine : `${who}${theirs}`;
-    game.chat.note('The trade with ', quoted(name), ...(done ? [' is done.'] : [' is off: ', quoted(why), '.']));
+    game.chat.note(
+      'The trade with ',
+      quoted(name),
+      ...(done ? [' is done.'] : [' is off: ', quoted(translate(why)), '.']),
+    );
     if (mine && who) notices.warn(why);
     if (done) notices.tell('gain', 'Trade complete');
   });

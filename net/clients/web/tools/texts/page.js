@@ -11,7 +11,9 @@ const WORDLESS = /^(art|ground)\//;
 const COMPOSED = {
   'hud/quests.js': ['Slay {0}', 'Gather {0}', 'Talk to {0}', 'Reach {0}', 'Use {0}', 'Escort {0}', 'Escort {0} to {1}'],
   'hud/pet.js': ['attack', 'follow', 'stay', 'defend', 'passive', 'dismiss'],
-  'hud/items.js': ['hand', 'body', 'back', 'finger'],
+  'hud/items.js': ['hand', 'body', 'back', 'finger', 'neck'],
+  'hud/auctions.js': ['material', 'other'],
+  'hud/finder.js': ['tank', 'healer', 'damage'],
   'hud/chat.js': ['nobody'],
   'hud/trade.js': ['The trade with {name} is done.', 'The trade with {name} is off: {reason}.'],
   'hud/sheet.js': [
