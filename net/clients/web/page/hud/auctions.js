@@ -122,9 +122,13 @@ export function auctions(game) {
         el(
           'div',
           'row',
-          button('Previous', () => (pages.length > 1 && pages.pop(), ask()), { disabled: pages.length === 1 }),
+          button('Previous', () => (pages.length > 1 && pages.pop(), ask(), tab.rewind()), {
+            disabled: pages.length === 1,
+          }),
           el('small', '', `Page ${pages.length}`),
-          button('Next', () => (pages.includes(next) || pages.push(next), ask()), { disabled: next === '' }),
+          button('Next', () => (pages.includes(next) || pages.push(next), ask(), tab.rewind()), {
+            disabled: next === '',
+          }),
         ),
     ];
   };

@@ -44,6 +44,8 @@ export function mail(game) {
   const ask = sparing(game, () => when() && game.send('mail_open', { skip: pages.at(-1) }));
   /** @param {string} next */
   const turn = (next) => ((view = next), tab.refresh(), game.bags.window.refresh());
+  /** @param {number[]} next */
+  const leaf = (next) => ((pages = next), ask(), tab.rewind());
   const writing = draft(
     game,
     () => tab.isOpen && view === 'write',
@@ -58,6 +60,14 @@ export function mail(game) {
     HEADINGS.get(topic) ?? 'From ',
     topic !== 'gift' && (about ? itemName(game, itemOf(about) || about) : quoted(from)),
   ];
+  /** How much of a line to offer by itself, since the whole may not fit in the bags or under a cap. @param {Goods} line */
+  const portion = ({ asset, amount }) => {
+    if (itemOf(asset)) return BigInt(game.about('item', itemOf(asset)).stack ?? 1);
+    if (!asset.startsWith('currency.')) return amount;
+    const key = asset.slice('currency.'.length);
+    const room = (game.about('currency', key).cap ?? 0) - (game.wallet.currencies.get(key) ?? 0);
+    return room > 0 && room < amount ? BigInt(room) : amount;
+  };
   /** @param {Letter} letter */
   const contents = ({ id: letter, from, topic, text, cod, goods }) => {
     const [far, personal] = [!isNear(game, 'mail'), topic === 'letter'];
@@ -66,8 +76,7 @@ export function mail(game) {
     /** @param {Goods} line */
     const enclosure = (line) => {
       const [item, { amount }] = [itemOf(line.asset), line];
-      const stack = item ? BigInt(game.about('item', item).stack ?? 1) : amount;
-      // The whole may not fit in the bags.
+      const stack = portion(line);
       const part = cod === 0n && (goods.length > 1 || stack < amount);
       return el(
         'div',
@@ -133,9 +142,9 @@ export function mail(game) {
         el(
           'div',
           'row',
-          button('Newer', () => ((pages = before), ask()), { disabled: before.length === 0 }),
+          button('Newer', () => leaf(before), { disabled: before.length === 0 }),
           el('small', '', `${skip + 1} to ${end} of ${total}`),
-          button('Older', () => ((pages = [...before, skip, end]), ask()), { disabled: end >= total }),
+          button('Older', () => leaf([...before, skip, end]), { disabled: end >= total }),
         ),
     ];
   };
@@ -155,6 +164,7 @@ export function mail(game) {
   // Also with the window shut, for the dot on the menu.
   onOutdated(game, 'mail', ask);
   client.on('entered', ask);
+  client.onEvent('wallet', () => tab.refresh());
   client.on('content', () => box ?? ask());
   client.onEvent('mailbox', (/** @type {Mailbox} */ value) => {
     if (isSame(box, value)) return;

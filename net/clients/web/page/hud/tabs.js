@@ -11,7 +11,7 @@ import { chooser } from './forms.js';
  * @property {() => (Child | Child[])[]} render
  * @property {() => unknown} [opened] Runs when it comes into sight.
  * @property {() => number} [waiting] How many things wait there for the player.
- * @typedef {{readonly isOpen: boolean, open: () => void, refresh: () => void}} Tab
+ * @typedef {{readonly isOpen: boolean, open: () => void, refresh: () => void, rewind: () => void}} Tab
  */
 
 export class Tabs {
@@ -56,6 +56,7 @@ export class Tabs {
         if (this.window.isOpen) this.#showBar();
         if (isOpen()) this.window.refresh();
       },
+      rewind: () => isOpen() && this.#rewind(),
     };
   }
 
@@ -80,9 +81,13 @@ export class Tabs {
     return this.has(this.#chosen) ? this.#chosen : (this.#available[0]?.[0] ?? '');
   }
 
+  #rewind() {
+    this.window.element.lastElementChild?.scrollTo(0, 0);
+  }
+
   #turned() {
     this.#showBar();
-    this.window.element.lastElementChild?.scrollTo(0, 0);
+    this.#rewind();
     this.#pages.get(this.#current)?.opened?.();
     // What can be done with an item depends on the tab.
     this.#game.bags.window.refresh();
