@@ -29,7 +29,7 @@ export function vendor(game, window) {
   game.every(() => isOpen() && wares.stock.length > 0 && browse(), RESTOCK_MS);
 
   bags.uses.push((item, held) => {
-    if (!isOpen() || !game.can('sell')) return [];
+    if (!isOpen() || !game.can('sell') || !game.about('item', item).price) return [];
     /** @param {string} text @param {number} count */
     const sell = (text, count) =>
       button(
