@@ -43,12 +43,13 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
     }
 }
 
-/// They once found a login to a stale copy, a second ticket past the capacity, and a part stranded by a takeover.
+/// They found logins to stale copies, a second ticket past the capacity, a part stranded by a takeover, and late answers
+/// that the auditor misjudged.
 #[test]
 fn seeds_that_have_failed_pass() {
     let services = Services::stock();
     let fixture = fixture(&services);
-    for seed in [449, 6510, 7807] {
+    for seed in [449, 1713, 6510, 6600, 7807, 9111] {
         assert_eq!(run(&fixture, seed, Detail::Nothing).unwrap().violation, None, "seed {seed}");
     }
 }

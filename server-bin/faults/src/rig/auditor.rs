@@ -164,7 +164,9 @@ impl Auditor {
                     return;
                 }
                 saves.confirmed = saves.confirmed.max(Some(age));
-                if !saves.committed.contains(&age) {
+                // A copy that comes late is answered for by the newer save that overtook it.
+                let mut since = saves.committed.range(age..=(age.0, i64::MAX));
+                if !since.any(|written| saves.sent.get(written).is_some_and(Option::is_some)) {
                     let (who, epoch) = (self.name(character), age.0);
                     let cause = format!("a save of {who} at epoch {epoch} was confirmed, and never written");
                     self.journal.violate(DURABILITY, cause);
@@ -177,7 +179,10 @@ impl Auditor {
                             .violate(DURABILITY, format_args!("{id:?} was confirmed, and never written"));
                     }
                 }
-                Ok(_) => {
+                // A deposed coordinator tells nobody, and its successor sends the operation again with a new fence.
+                Ok(Settled::Fenced) if !self.is_deal(id) && !self.committed.contains(&id) => {}
+                Ok(settled) => {
+                    self.journal.note("database", format_args!("denies {id:?}: {settled:?}"));
                     if self.denied.insert(id) && self.committed.contains(&id) {
                         self.journal
                             .violate(CONSERVATION, format_args!("{id:?} was written, and then denied"));
@@ -186,6 +191,11 @@ impl Auditor {
                 Err(_) => {}
             },
         }
+    }
+
+    /// Whether a player or an operator waits to be told what became of it.
+    fn is_deal(&self, id: Operation) -> bool {
+        self.transfers.get(&id).is_none_or(|it| it.reason == "trade" || it.reason.starts_with("grant"))
     }
 
     fn name(&self, character: CharacterId) -> String {

@@ -181,8 +181,10 @@ impl Instance {
             return cx.answer(caller, Err(denied));
         }
         if let Some(resident) = self.residents.get_mut(&character) {
+            let is_stale = resident.writes.fence.is_none() && resident.presence != Presence::Claiming;
             let is_going = resident.session.is_none()
                 && (resident.fetch.is_some()
+                    || is_stale
                     || matches!(resident.presence, Presence::Outside | Presence::Leaving(_)));
             if !is_going && resident.session != Some(admit.session) {
                 resident.dismiss(cx, Refusal::replaced());
@@ -266,8 +268,10 @@ impl Instance {
         self.save_turns.insert((character.0 as u64 % self.save_round, avatar));
         if let Some(session) = resident.session {
             resident.heard = cx.now;
-            match resident.admission.take() {
+            // A stalled map may have lost the character since the claim, so a later login waits for its proof.
+            match resident.admission.take_if(|_| resident.writes.is_sure()) {
                 Some(caller) => cx.answer(caller, Ok(avatar)),
+                None if resident.admission.is_some() => {}
                 None => cx.send(session.gateway, Reseat(self.id, session.client, avatar)),
             }
         }
