@@ -178,7 +178,7 @@ fn a_vendor_takes_other_currencies_and_none_passes_its_cap() {
     let pedlar = host.the("mob.pedlar");
     assert_eq!(host.ask(me, "buy", &(pedlar, "medal", 2u32)).unwrap(), "not_enough_currency");
     assert_eq!(host.ask(me, "buy", &(pedlar, "medal", 1u32)), None);
-    let (currencies, _): (Vec<(String, i64)>, Vec<(String, i64)>) = host.seen("wallet").pop().unwrap().1;
+    let [currencies, _]: [Vec<(String, i64)>; 2] = host.seen("wallet").pop().unwrap().1;
     assert_eq!(currencies, [("valor".into(), 5)]);
     assert_eq!(
         verdict(&mut host, me, &[("currency.valor", 996)], "grant".into()).unwrap(),

@@ -54,6 +54,13 @@ fn need_beats_greed_a_first_answer_stands_and_silence_passes() {
         assert_eq!(host.ask(who, "roll", &(prize, choice)), None);
     }
     assert_eq!(host.ask(greedy, "loot", &prize).unwrap(), "not_yours");
+    let offers = |host: &Host, who| {
+        host.seen::<(EntityId, String, u32, u32)>("loot_roll").iter().filter(|it| it.0 == who).count()
+    };
+    let before = [greedy, silent].map(|who| offers(&host, who));
+    [greedy, silent].into_iter().for_each(|who| _ = host.ask(who, "refresh", &()));
+    host.until(60, |host| offers(host, silent) > before[1]);
+    assert_eq!(offers(&host, greedy), before[0], "only an open roll is offered again");
     host.until(46 * 30, |host| host.of_kind("item.copper_blade").is_empty());
     assert_eq!([greedy, needy, silent, stranger].map(|it| pieces(&host, it).len()), [0, 1, 0, 0]);
     let told = host.seen::<(EntityId, String, String, String, u32)>("loot_rolled");

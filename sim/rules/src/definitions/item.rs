@@ -33,7 +33,7 @@ pub struct ItemDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
-    /// A word by which clients colour its name: `common`, `fine`, `rare` or `epic`.
+    /// Clients colour its name by it: `common`, `fine`, `rare` or `epic`. A party rolls for any word but `common`.
     quality: Option<String>,
     /// Where the auction house files it: any word. Without one, its slot, or else `other`.
     category: Option<String>,
@@ -231,7 +231,15 @@ impl ItemDef {
         if let Some(Affixes { from, count }) = &self.affixes {
             checks::count(check, "affixes.from", from.len(), WARES);
             from.iter().for_each(|&affix| check.refers("affixes.from", affix));
-            check.range("affixes.count.1", count[1], count[0]..=AFFIXES.min(from.len() as u32));
+            if count[1] as usize > from.len() {
+                check.fail(
+                    "affixes.count.1",
+                    format!("it is {}, but `from` has only {}", count[1], from.len()),
+                );
+            } else {
+                check.range("affixes.count.1", count[1], count[0]..=AFFIXES.max(count[0]));
+                check.range("affixes.count.0", count[0], 0..=AFFIXES);
+            }
             longest.affixes = from.iter().filter_map(|&key| Some((content.name(key)?, 100))).collect();
             longest.affixes.sort_by_key(|affix| std::cmp::Reverse(affix.0.len()));
             longest.affixes.truncate(count[1] as usize);

@@ -6,7 +6,12 @@ use throng_kernel::{Blueprint, Registry, Turn};
 use throng_schema::{Audience, Delivery, EntityId, Tick, record};
 
 use crate::{
-    base::{conduct, identity::Identity, refusal, tuning::Tuning},
+    base::{
+        conduct::{self, Refreshed},
+        identity::Identity,
+        refusal,
+        tuning::Tuning,
+    },
     definitions::{
         economy::Economy,
         item::{Changes, item_of},
@@ -31,6 +36,11 @@ struct Prize {
     until: Option<Tick>,
 }
 
+/// The offers that an avatar has yet to answer, each with its end, for a client that connects anew.
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+struct OpenRolls(Vec<(Offered, Tick)>);
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Vote {
     /// Among [`CHOICES`].
@@ -44,7 +54,7 @@ record! {
 }
 
 record! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Clone, Serialize, Deserialize)]
     struct Offered { prize: EntityId, item: String, count: u32, seconds: u32 }
 }
 
@@ -52,6 +62,10 @@ record! {
     #[derive(Serialize, Deserialize)]
     struct Rolled { prize: EntityId, item: String, winner: String, choice: String, roll: u32 }
 }
+
+/// To itself, a tick later, when it is sure to have [`OpenRolls`].
+#[derive(Serialize, Deserialize)]
+struct Remember(Offered, Tick);
 
 #[derive(Serialize, Deserialize)]
 struct Won {
@@ -91,6 +105,8 @@ fn decide(turn: &mut Turn<'_>, prize: &Prize, loot: &mut Loot) {
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Prize>("prize");
+    registry.component::<OpenRolls>("open_rolls");
+    registry.message::<Remember>("remember_roll");
     registry.message::<Vote>("vote");
     registry.message::<Offered>("loot_roll");
     registry.message::<Rolled>("loot_rolled");
@@ -99,12 +115,18 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.event::<Offered>("loot_roll", Audience::Owner);
     registry.event::<Rolled>("loot_rolled", Audience::Owner);
 
-    registry.on_command::<Roll, &Identity>("roll", |turn, Roll { prize, choice }, me| {
-        let choice = CHOICES.iter().position(|it| *it == choice).ok_or(refusal::NO_SUCH_ROLL);
-        let result =
-            choice.map(|choice| turn.send(prize, &Vote { choice: choice as u8, name: me.name().into() }));
-        conduct::answer(turn, "roll", result)
-    });
+    registry.on_command::<Roll, (&Identity, Option<&mut OpenRolls>)>(
+        "roll",
+        |turn, Roll { prize, choice }, (me, open)| {
+            let choice = CHOICES.iter().position(|it| *it == choice).ok_or(refusal::NO_SUCH_ROLL);
+            if let Some(mut open) = open.filter(|_| choice.is_ok()) {
+                open.0.retain(|it| it.0.prize != prize);
+            }
+            let result =
+                choice.map(|choice| turn.send(prize, &Vote { choice: choice as u8, name: me.name().into() }));
+            conduct::answer(turn, "roll", result)
+        },
+    );
     registry.on_message::<Vote, &mut Prize>("count_vote", |_, voter, vote, mut prize| {
         if let Some((_, first)) = prize.voters.iter_mut().find(|it| it.0 == voter) {
             first.get_or_insert(vote);
@@ -125,8 +147,31 @@ pub(crate) fn register(registry: &mut Registry) {
         }
         Ok(())
     });
-    registry.on_message::<Offered, &Holdings>("show_roll", |turn, _, offered, _| {
-        turn.emit(&offered, None);
+    registry.on_message::<Offered, (&Holdings, Option<&OpenRolls>)>(
+        "show_roll",
+        |turn, _, offered, (_, open)| {
+            turn.emit(&offered, None);
+            if open.is_none() {
+                turn.insert(OpenRolls(Vec::new()));
+            }
+            let until = turn.tick() + turn.map().ticks(offered.seconds as f32);
+            turn.send(turn.id(), &Remember(offered, until));
+            Ok(())
+        },
+    );
+    registry.on_message::<Remember, &mut OpenRolls>(
+        "remember_roll",
+        |turn, _, Remember(offered, until), mut open| {
+            open.0.retain(|it| it.1 > turn.tick());
+            open.0.push((offered, until));
+            Ok(())
+        },
+    );
+    registry.on_message::<Refreshed, &OpenRolls>("show_open_rolls", |turn, _, _, open| {
+        let (now, second) = (turn.tick(), turn.map().ticks(1.0));
+        for (offered, until) in open.0.iter().filter(|it| it.1 >= now + second) {
+            turn.emit(&Offered { seconds: ((until - now) / second) as u32, ..offered.clone() }, None);
+        }
         Ok(())
     });
     registry.on_message::<Rolled, &Holdings>("show_rolled", |turn, _, rolled, _| {
