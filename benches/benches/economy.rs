@@ -33,8 +33,8 @@ const FILL: [&str; 13] = [
     "INSERT INTO holdings SELECT n, 'gold', 1000000 FROM generate_series(1, $1) AS n
      UNION ALL SELECT character, 'item.' || item, 1 FROM pieces WHERE character > 0 ORDER BY 1",
     "INSERT INTO audit SELECT character, character, asset, balance, balance FROM holdings",
-    "INSERT INTO listings (seller, kind, item, amount, unit_price, start_price, buyout, bid, expires_at)
-     SELECT (n - 10 * $1) * 2 + 1, kind, item, 1, 10 + n % 997, 1, 10 + n % 997, 0, 9000000000000 + n FROM pieces WHERE character = 0",
+    "INSERT INTO listings (seller, seller_name, kind, item, amount, unit_price, start_price, buyout, bid, expires_at)
+     SELECT (n - 10 * $1) * 2 + 1, 'P' || (n - 10 * $1) * 2 + 1, kind, item, 1, 10 + n % 997, 1, 10 + n % 997, 0, 9000000000000 + n FROM pieces WHERE character = 0",
     "INSERT INTO owner_holdings SELECT 'auction:' || id, 'item.' || item, 1 FROM listings",
     "INSERT INTO owner_audit SELECT id, 'auction:' || id, 'item.' || item, 1, 1 FROM listings",
     "INSERT INTO item_moves SELECT id, greatest(character, 1), character, '', 'item.' || item, 1 FROM pieces ORDER BY id COLLATE \"C\"",

@@ -48,7 +48,7 @@ const VIEWS: [(&str, Subject, &str, &str); 11] = [
         "auctions",
         Subject::Character,
         "listing ends seller item count start buyout bid bidder",
-        "SELECT id, expires_at, (SELECT name FROM characters WHERE id = seller), item, amount, start_price, buyout, bid,
+        "SELECT id, expires_at, seller_name, item, amount, start_price, buyout, bid,
                 (SELECT name FROM characters WHERE id = bidder)
          FROM listings WHERE seller = $1 OR bidder = $1 ORDER BY id + 0 DESC LIMIT $2",
     ),

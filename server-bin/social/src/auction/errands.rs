@@ -48,8 +48,8 @@ impl Errand for Sell {
         let (each, expires_at) =
             (listings::unit_price(start, buyout, count), books.now + 1000 * i64::from(seconds));
         let listing = books.db.one(
-            "INSERT INTO listings (seller, kind, item, amount, unit_price, start_price, buyout, bid, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $8) RETURNING id",
+            "INSERT INTO listings (seller, seller_name, kind, item, amount, unit_price, start_price, buyout, bid, expires_at)
+             VALUES ($1, (SELECT name FROM characters WHERE id = $1), $2, $3, $4, $5, $6, $7, 0, $8) RETURNING id",
             &[&me, &Piece::item_of(item), item, &count, &each, &start, &buyout, &expires_at],
         )?;
         books.outdate(AUCTION, [me]);

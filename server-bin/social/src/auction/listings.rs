@@ -14,8 +14,7 @@ use crate::mail::{Draft, post};
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, seller, (SELECT name FROM characters WHERE id = seller), item, amount, start_price, buyout, bid,
-                    bidder, expires_at FROM listings ",
+            "SELECT id, seller, seller_name, item, amount, start_price, buyout, bid, bidder, expires_at FROM listings ",
             $rest
         )
     };

@@ -51,6 +51,7 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
         "CREATE TABLE listings (
              id " SERIAL ",
              seller BIGINT NOT NULL REFERENCES characters (id),
+             seller_name TEXT NOT NULL, -- so that a page of a search reads no character
              kind " BYTEWISE " NOT NULL,
              item TEXT NOT NULL,
              amount BIGINT NOT NULL,

@@ -42,7 +42,7 @@ fn catalogue(game: &Game) -> Vec<Entry> {
 #[derive(Serialize, Deserialize)]
 pub struct FindListings {
     pub by: CharacterId,
-    /// In order. The last of more than [`SEARCHED_KINDS`] only says where the next page begins.
+    /// In order. The last of more than `SEARCHED_KINDS` only says where the next page begins.
     pub kinds: Vec<String>,
     /// The price and the id after which the first kind goes on.
     pub after: (i64, i64),
