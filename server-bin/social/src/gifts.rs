@@ -10,7 +10,7 @@ use throng_realm_core::{
     Address, CharacterId, HEARTBEAT, Module, Monitor, Routes, ServiceRegistry, clean_line, message,
     operator_amount, operator_reason, order_key, tell_all,
 };
-use throng_rules::{Economy, ForgetQuest, GiveExperience, Piece};
+use throng_rules::{Economy, ForgetQuest, GiveExperience, ItemDef, Piece};
 
 use crate::errand::{Books, Done, GOLD, Good, News, Outdated, Stop, check_goods, publish};
 use crate::limits::GRANT_BATCH;
@@ -227,6 +227,13 @@ async fn grant_all(
     check_asset(&realm.game(), &asset, false)?;
     let (key, amount, reason) =
         (order_key(key)?, operator_amount(&amount)?, format!("grant: {}", operator_reason(reason)?));
+    let game = realm.game();
+    let is_unique = |(key, def): (_, &ItemDef)| {
+        def.is_unique() && game.content().name(key) == asset.strip_prefix("item.")
+    };
+    if amount < 0 && game.content().all().any(is_unique) {
+        return Err(format!("each piece of {asset} has its own name, by which `grant` takes it"));
+    }
     let (mut batch, mut count) = (GrantToAll { key, asset, amount, reason, after: CharacterId(0) }, 0);
     loop {
         let resume = |error| {

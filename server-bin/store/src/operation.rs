@@ -118,7 +118,7 @@ impl Db<'_> {
         )?;
         match known {
             Some((reason, _)) if reason != what => {
-                return Ok(Err(format!("that key was used for `{reason}`")));
+                return Ok(Err("that key was used for something else".into()));
             }
             Some((_, refusal)) => return Ok(refusal.map_or(Ok(()), Err)),
             None => {}

@@ -10,7 +10,6 @@ use throng_kernel::Game;
 use throng_runtime::{Address, CharacterId, RealmError, Service};
 use throng_store::Tables;
 
-use crate::admin::Table;
 use crate::monitor::Monitor;
 use crate::parts::Parts;
 use crate::setup::Setup;
@@ -22,6 +21,15 @@ type Answer<T> = BoxFuture<'static, Result<T, String>>;
 type Obey = Arc<dyn Fn(Monitor, Value) -> serde_json::Result<Answer<String>> + Send + Sync>;
 type ReadField = Arc<dyn Fn(Monitor, CharacterId) -> Answer<Value> + Send + Sync>;
 type ReadView = Arc<dyn Fn(Monitor, String) -> Answer<Table> + Send + Sync>;
+
+/// What a plugin's [view](crate::ServiceRegistry::view) shows.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Table {
+    /// Their headings.
+    pub columns: Vec<String>,
+    /// Each with a cell for each column.
+    pub rows: Vec<Vec<String>>,
+}
 
 /// Which of the services, attached modules, commands and orders are a feature's.
 pub(crate) type Feature = [Range<usize>; 4];

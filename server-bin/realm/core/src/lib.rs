@@ -54,8 +54,9 @@ pub use throng_runtime::{
 pub use throng_store::{self as store, Database};
 
 pub use admin::token::access::{Access, AccessDenied, Permission};
-pub use admin::{Console, Table, describe_term, operator_amount, operator_reason, order_key};
+pub use admin::{Console, describe_term, operator_amount, operator_reason, order_key};
 pub use denial::Denial;
+pub use extensions::Table;
 pub use library::{Reloaded, running_game};
 pub use map::{MapEvent, MapView, Origin, Reported};
 pub use messages::{RollCall, Roster, Rosters};

@@ -14,8 +14,7 @@ use throng_runtime::{Address, CharacterId, Message, Module, RealmError, Role, Se
 use throng_schema::{Describe, Schema};
 use throng_store::Tables;
 
-use crate::admin::Table;
-use crate::extensions::{Attach, Extensions, Feature};
+use crate::extensions::{Attach, Extensions, Feature, Table};
 use crate::gateway_settings::check_host;
 use crate::monitor::Monitor;
 use crate::parts::Parts;

@@ -1,7 +1,7 @@
 //! What the bank, the mail, auctions, friends and guilds share.
 //!
 //! None of them has a service or any state outside the store. A command that changes something is an [`Errand`], which a
-//! module of the player's map takes to the store. One that only looks is a [`Query`], which the gateway takes there.
+//! module of the player's map takes to the store. One that only looks is a `Query`, which the gateway takes there.
 
 mod books;
 mod clerk;
@@ -46,7 +46,7 @@ pub trait Errand {
     fn run(&self, books: &mut Books<'_, '_>, me: CharacterId) -> Done;
 }
 
-/// All the errands of one feature. [`errands!`] implements it.
+/// All the errands of one feature. `errands!` implements it.
 pub trait Errands: Message + Clone {
     /// With its command's name.
     fn get(&self) -> (&'static str, &dyn Errand);
@@ -72,7 +72,8 @@ macro_rules! errands {
             }
 
             fn commands(registry: &mut throng_realm_core::ServiceRegistry) {
-                $(registry.command::<$errand>(throng_realm_core::Recipient::Map);)*
+                use throng_realm_core::Recipient;
+                $(registry.command::<$errand>(Recipient::Map);)*
             }
         }
     };

@@ -76,6 +76,7 @@ fn an_operator_gives_to_those_who_are_offline_and_follows_a_piece_and_a_report()
     }
     assert!(operator.failure("reset-quest Birch moon").contains("no such quest"));
     assert!(operator.failure("mail Birch hi item.moon=1").contains("item.moon"));
+    assert!(operator.failure("grant-all item.fang_charm -1").contains("its own name"));
     assert!(operator.failure("show moon").contains("item, bank, mail"));
     assert_eq!(operator.json("find Birch")["holdings"], json!({"gold": "10", "item.fang": "3"}));
 

@@ -13,7 +13,6 @@ use throng_net::shard::InstanceId;
 use throng_runtime::{Address, BusError, Call, RealmError};
 
 pub use self::grant::{operator_amount, order_key};
-pub use self::views::Table;
 use crate::Monitor;
 use crate::balancer::operations::{BanAccount, Drain, Find, Kick, SetCapacity, Suspects, Teleport, Unban};
 use crate::extensions::Extensions;

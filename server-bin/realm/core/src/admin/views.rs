@@ -14,15 +14,6 @@ use crate::balancer::operations::{Find, Found, Overview, Survey};
 use crate::extensions::Extensions;
 use crate::limits::GROUND_SAMPLES;
 
-/// What a plugin's [view](crate::ServiceRegistry::view) shows.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Table {
-    /// Their headings.
-    pub columns: Vec<String>,
-    /// Each with a cell for each column.
-    pub rows: Vec<Vec<String>>,
-}
-
 impl Console {
     pub(super) async fn show(&self, view: &str, of: String) -> Outcome {
         let views = &Extensions::of(&self.monitor.parts).views;
