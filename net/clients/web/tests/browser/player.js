@@ -176,7 +176,10 @@ export class Player {
     if (Math.hypot(x - here.x, z - here.z) > 6) await this.travel(x, z - 4 * Math.sign(z));
     for (let presses = 0; await this.read((id) => globalThis.throng.figure(BigInt(id))?.lootable, id); presses++) {
       if (presses > 200) throw new Error('the corpse cannot be looted');
-      await this.page.keyboard.press('f', { delay: 300 });
+      // The key would talk to one who stands nearer.
+      if (await this.read(() => globalThis.throng.errands.nearest(Infinity)?.lootable))
+        await this.page.keyboard.press('f', { delay: 300 });
+      else await this.travel(x, z);
     }
   }
 
