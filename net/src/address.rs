@@ -7,6 +7,22 @@ use crate::limits::IPV6_PREFIX;
 /// A NAT64 translator writes an IPv4 address behind these 96 bits.
 const NAT64: Ipv6Addr = Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0);
 
+/// Whether only this machine or its own network can have this address. What goes there needs no TLS.
+///
+/// ```
+/// let is_private = |text: &str| throng_net::is_private(text.parse().unwrap());
+/// assert!(["127.0.0.1", "192.168.1.5", "::ffff:10.0.0.1", "fd00::1", "::1"].into_iter().all(is_private));
+/// assert!(!["192.0.2.1", "172.32.0.1", "100.64.0.1", "2001:db8::1"].into_iter().any(is_private));
+/// ```
+pub fn is_private(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        IpAddr::V4(address) => address.is_loopback() || address.is_private() || address.is_link_local(),
+        IpAddr::V6(address) => {
+            address.is_loopback() || address.is_unique_local() || address.is_unicast_link_local()
+        }
+    }
+}
+
 /// The key under which limits count a peer: its IPv4 address, however that is written, or its IPv6 network.
 /// Loopback has none, and so no limit: it is the operator's own bots, or a proxy that hides everyone.
 ///

@@ -16,6 +16,6 @@ pub mod shell;
 pub mod transport;
 pub mod wire;
 
-pub use address::origin;
+pub use address::{is_private, origin};
 pub use metrics::Metrics;
 pub use transport::Certificates;

@@ -47,7 +47,7 @@ pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 pub const ENTRY_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a client that was redirected may keep its connection.
 pub(crate) const REDIRECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// How long a browser is given to read why its session was closed.
+/// How long a browser or a WebSocket is given to read why it was closed.
 pub(crate) const WEB_FAREWELL: Duration = Duration::from_secs(3);
 /// Silence after which either side closes. No stall that a connection survives is longer.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -63,7 +63,7 @@ pub const CLIENT_RATE: Rate = Rate { per_second: 128, burst: 64 };
 /// What the server allows a client, of datagrams and again of commands and stream messages. More is
 /// a flood. The burst holds all that an honest client can send during the longest stall.
 pub const SERVER_RATE: Rate = Rate { per_second: 160, burst: 3072 };
-/// QUIC frames of any kind from one peer. More is a flood.
+/// QUIC frames of any kind, or WebSocket messages, from one peer. More is a flood.
 pub(crate) const FRAME_RATE: Rate = Rate { per_second: 2048, burst: 32_768 };
 
 /// The first bits of an IPv6 address, which count as one address in every limit: a home is given all the rest.
@@ -83,6 +83,19 @@ pub const ADDRESS_CONNECTIONS: usize = 3072;
 pub(crate) const REFUSING: usize = 16;
 /// Bytes of a browser's request for a session, and of each frame after it. More closes the connection.
 pub(crate) const WEB_REQUEST_BYTES: usize = 8 << 10;
+/// Bytes in the payload of one WebSocket message. A longer one closes the connection.
+pub(crate) const WEBSOCKET_PAYLOAD_BYTES: usize = 16 << 10;
+/// Bytes that are read from one WebSocket in a turn. The rest wait in the socket.
+pub(crate) const WEBSOCKET_TURN_BYTES: usize = 32 << 10;
+/// Bytes that a WebSocket's peer may send. More is a flood.
+pub(crate) const WEBSOCKET_RATE: Rate = Rate { per_second: 1 << 20, burst: 16 << 20 };
+/// How much longer than a round trip a WebSocket's peer may take to count a message. Then it is sent no further
+/// datagram until it does, so no more than this queues behind a stall.
+pub const WEBSOCKET_STALL: Duration = Duration::from_millis(200);
+/// WebSockets that wait for a shard to take them. Further ones are closed.
+pub(crate) const WAITING_WEBSOCKETS: usize = 128;
+/// File descriptors that WebSockets leave to the rest of the process. Further clients are closed with `full`.
+pub(crate) const SPARE_FILES: u64 = 768;
 /// Bytes in a file of certificates or of a key. A longer one is an error.
 pub(crate) const PEM_BYTES: u64 = 256 << 10;
 /// Handshakes that a shard begins between two looks at its frames: each takes half a millisecond.

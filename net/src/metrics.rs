@@ -29,7 +29,10 @@ macro_rules! metrics {
 
 metrics! {
     gauge connections "Clients that are connected.",
-    counter connections_opened "Connections whose QUIC handshake finished.",
+    gauge websocket_connections "Those of them that have fallen back to WebSocket, with those that are closing.",
+    counter connections_opened "Connections whose handshake finished.",
+    counter websocket_bytes_received "Bytes of WebSocket messages read.",
+    counter websocket_bytes_sent "Bytes of WebSocket messages sent.",
     counter packets_received "UDP packets read.",
     counter bytes_received "Bytes of UDP payload read.",
     counter packets_sent "UDP packets sent.",

@@ -21,6 +21,11 @@ impl ClientId {
         self.0 as u8
     }
 
+    /// How many connections its shard had before it.
+    pub(crate) fn serial(self) -> u64 {
+        (self.0 >> 8).wrapping_sub(1)
+    }
+
     /// The id with this number.
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)

@@ -113,7 +113,7 @@ impl Session {
             expected: 0,
             owes_confirmation: false,
             outbox: Outbox::default(),
-            budget: Budget::new(link.index() as u32),
+            budget: Budget::new(id.serial() as u32),
             ticked: false,
             address,
             reader: StreamReader::default(),

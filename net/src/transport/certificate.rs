@@ -7,9 +7,10 @@ use std::{
     fmt,
     fs::File,
     io::{self, Read},
+    ops::Range,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, SystemTime},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use rustls::{
@@ -37,6 +38,8 @@ pub(super) struct Keyring {
     /// The operator's chain and key.
     files: Option<(PathBuf, PathBuf)>,
     state: Mutex<State>,
+    /// What was last logged.
+    complaint: Mutex<Option<String>>,
 }
 
 #[derive(Clone)]
@@ -47,15 +50,45 @@ struct State {
 }
 
 impl Certificates {
+    /// How often they should be refreshed.
+    #[doc(hidden)]
+    pub const REFRESH: Duration = Duration::from_secs(2);
+
     /// Self-signed ECDSA P-256 certificates, which take turns of five days.
     pub fn generate() -> io::Result<Self> {
-        Ok(Self(Arc::new(Keyring { files: None, state: State::generate(SystemTime::now())?.into() })))
+        Ok(Self::new(None, State::generate(SystemTime::now())?))
     }
 
     /// An operator's own: PEM files of the chain, with the server's certificate first, and of its key.
     pub fn open(chain: &Path, key: &Path) -> io::Result<Self> {
-        let state = State { shown: load(chain, key)?, next: None }.into();
-        Ok(Self(Arc::new(Keyring { files: Some((chain.into(), key.into())), state })))
+        Ok(Self::new(Some((chain.into(), key.into())), State { shown: load(chain, key)?, next: None }))
+    }
+
+    fn new(files: Option<(PathBuf, PathBuf)>, state: State) -> Self {
+        Self(Arc::new(Keyring { files, state: state.into(), complaint: Mutex::default() }))
+    }
+
+    /// From when and until when the operator's newest certificate is valid. A self-made one has none to tell.
+    pub fn validity(&self) -> Option<Range<SystemTime>> {
+        let state = self.0.files.as_ref().map(|_| self.0.state())?;
+        validity(state.next.as_ref().map_or(&state.shown, |(next, _)| next))
+    }
+
+    /// For a TLS server that shows them.
+    #[doc(hidden)]
+    pub fn resolver(&self) -> Arc<dyn ResolvesServerCert> {
+        self.0.clone()
+    }
+
+    /// Renews them, and logs each new failure. It reads files.
+    #[doc(hidden)]
+    pub fn refresh(&self) {
+        let error = self.renew(SystemTime::now()).err().map(|error| error.to_string());
+        let mut last = self.0.complaint.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(error) = error.as_ref().filter(|_| error != *last) {
+            tracing::warn!("{error}; the certificate stays as it is");
+        }
+        *last = error;
     }
 
     /// The SHA-256 of the certificate that is shown, and then of the next if there is one.
@@ -85,16 +118,27 @@ impl Certificates {
                 if read.cert == state.shown.cert {
                     state.next = None;
                 } else if state.next.as_ref().is_none_or(|(next, _)| next.cert != read.cert) {
-                    tracing::info!("{}: the new certificate is shown in {NOTICE:?}", chain.display());
-                    state.next = Some((read, now + NOTICE));
+                    // Browsers refuse one that has expired, which is worse than a short notice.
+                    let left =
+                        validity(&state.shown).map(|it| it.end.duration_since(now).unwrap_or_default());
+                    let notice = left.map_or(NOTICE, |left| NOTICE.min(left / 2));
+                    tracing::info!(
+                        "{}: the new certificate is shown in {} s",
+                        chain.display(),
+                        notice.as_secs()
+                    );
+                    state.next = Some((read, now + notice));
                 }
             }
         }
-        let expired = expiry(&state.shown.cert[0]).filter(|end| state.next.is_none() && *end < digits(now));
+        let expired =
+            validity(&state.shown).map(|it| it.end).filter(|&end| state.next.is_none() && end < now);
         *self.0.state() = state;
         match (&self.0.files, expired) {
             (Some((chain, _)), Some(end)) => {
-                let day = format!("{}-{}-{}", &end[..4], &end[4..6], &end[6..8]);
+                let day = (rcgen::date_time_ymd(1970, 1, 1)
+                    + end.duration_since(UNIX_EPOCH).unwrap_or_default())
+                .date();
                 Err(blame(chain, format!("it expired on {day}, so browsers refuse it")))
             }
             _ => Ok(()),
@@ -134,7 +178,7 @@ fn generate(now: SystemTime) -> io::Result<Arc<CertifiedKey>> {
     let make = || -> Result<_, Box<dyn std::error::Error>> {
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let mut params = rcgen::CertificateParams::new(["localhost".to_owned()])?;
-        let now = rcgen::date_time_ymd(1970, 1, 1) + now.duration_since(SystemTime::UNIX_EPOCH)?;
+        let now = rcgen::date_time_ymd(1970, 1, 1) + now.duration_since(UNIX_EPOCH)?;
         (params.not_before, params.not_after) = (now - DAY, now + VALIDITY);
         let chain = vec![params.self_signed(&key)?.der().clone()];
         Ok(CertifiedKey::from_der(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into(), &provider())?)
@@ -142,8 +186,7 @@ fn generate(now: SystemTime) -> io::Result<Arc<CertifiedKey>> {
     make().map(Arc::new).map_err(|error| io::Error::other(format!("cannot make a certificate: {error}")))
 }
 
-/// The end of a certificate's validity, as [`digits`].
-fn expiry(der: &[u8]) -> Option<String> {
+fn validity(key: &CertifiedKey) -> Option<Range<SystemTime>> {
     /// The contents of the element at `index`, among those that `der` lists.
     fn element(mut der: &[u8], index: usize) -> Option<&[u8]> {
         let mut next = || {
@@ -154,19 +197,22 @@ fn expiry(der: &[u8]) -> Option<String> {
         };
         std::iter::from_fn(&mut next).nth(index)
     }
-    // The certificate, its signed part, the validity after version, serial, algorithm and issuer, and its end.
-    let time = [0, 0, 4, 1].into_iter().try_fold(der, element)?.strip_suffix(b"Z")?;
-    let time = str::from_utf8(time).ok().filter(|time| time.is_ascii())?;
-    // Until 2050, a year has two digits.
-    Some(if time.len() == 12 { format!("20{time}") } else { time.into() }).filter(|time| time.len() == 14)
+    // The certificate, its signed part, and the validity after version, serial, algorithm and issuer.
+    let bound = |index| instant([0, 0, 4, index].into_iter().try_fold(&key.cert[0][..], element)?);
+    Some(bound(0)?..bound(1)?)
 }
 
-/// `YYYYMMDDhhmmss`.
-fn digits(time: SystemTime) -> String {
-    let time =
-        rcgen::date_time_ymd(1970, 1, 1) + time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let ((hour, minute, second), month) = (time.to_hms(), u8::from(time.month()));
-    format!("{:04}{month:02}{:02}{hour:02}{minute:02}{second:02}", time.year(), time.day())
+/// Reads `YYYYMMDDhhmmssZ`. Until 2050, a year has two digits.
+fn instant(text: &[u8]) -> Option<SystemTime> {
+    let (pairs, _) = text.strip_suffix(b"Z")?.as_chunks::<2>();
+    let numbers: Option<Vec<u8>> = pairs.iter().map(|pair| str::from_utf8(pair).ok()?.parse().ok()).collect();
+    let (century, &[year, month, day, hour, minute, second]) = numbers.as_deref()?.split_last_chunk()?;
+    let century = century.first().copied().unwrap_or(if year < 50 { 20 } else { 19 });
+    let january = rcgen::date_time_ymd(i32::from(century) * 100 + i32::from(year), 1, 1);
+    let midnight = january.replace_month(month.try_into().ok()?).ok()?.replace_day(day).ok()?;
+    let seconds =
+        midnight.unix_timestamp() + 3600 * i64::from(hour) + 60 * i64::from(minute) + i64::from(second);
+    Some(UNIX_EPOCH + Duration::from_secs(seconds.max(0) as u64))
 }
 
 fn load(chain_file: &Path, key_file: &Path) -> io::Result<Arc<CertifiedKey>> {

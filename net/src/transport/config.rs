@@ -2,7 +2,11 @@
 
 use std::{
     io,
-    sync::{Arc, atomic::AtomicUsize},
+    net::IpAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -13,7 +17,13 @@ use quinn_proto::{
 };
 use rustls::crypto::{CryptoProvider, ring};
 
-use super::{Certificates, admission::Tally, gauge::Gauges, pin::Pin, web};
+use super::{
+    Certificates,
+    admission::{Surplus, Tally},
+    gauge::Gauges,
+    pin::Pin,
+    web,
+};
 use crate::limits::{
     ADDRESS_CONNECTIONS, DATAGRAM_BYTES, RECEIVE_WINDOW_BYTES, SEND_WINDOW_BYTES, TRANSPORT_IDLE_TIMEOUT,
     WAITING_HANDSHAKES,
@@ -41,6 +51,19 @@ pub(crate) struct Place {
     pub(crate) address_handshakes: Tally,
     pub(crate) address_connections: Tally,
     pub(crate) max_address_connections: usize,
+    /// Those of the connections that are WebSockets, each of which takes a file descriptor.
+    pub(crate) websockets: Arc<AtomicUsize>,
+    pub(crate) max_websockets: usize,
+}
+
+impl Place {
+    /// Why there is no room for one more connection from this address.
+    pub(super) fn surplus(&self, address: IpAddr) -> Option<Surplus> {
+        if self.connections.load(Relaxed) >= self.max_connections {
+            return Some(Surplus::Server);
+        }
+        (self.address_connections.count(address) >= self.max_address_connections).then_some(Surplus::Address)
+    }
 }
 
 impl Default for Place {
@@ -53,6 +76,8 @@ impl Default for Place {
             address_handshakes: Tally::default(),
             address_connections: Tally::default(),
             max_address_connections: ADDRESS_CONNECTIONS,
+            websockets: Arc::default(),
+            max_websockets: usize::MAX,
         }
     }
 }

@@ -1,23 +1,17 @@
 //! Cubic, with the measurements that a client's budget follows.
 
-use std::{
-    any::Any,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{any::Any, sync::Arc, time::Instant};
 
 use quinn_proto::{
     Connection, RttEstimator,
     congestion::{Controller, ControllerFactory, Cubic, CubicConfig},
 };
 
-use super::Path;
+use super::{Path, round_trips::RoundTrips};
 
 /// Cubic grows its window only while the sender fills it, and a budget that follows the window never
 /// does: one loss would lower both for good. So the window always grows, up to this size.
 const WINDOW_BYTES: u64 = 64 << 10;
-/// Round trips that ended this long before the latest say little about the queue now.
-const RECENT: Duration = Duration::from_millis(120);
 
 #[derive(Default)]
 pub(super) struct Gauges(Arc<CubicConfig>);
@@ -25,7 +19,7 @@ pub(super) struct Gauges(Arc<CubicConfig>);
 impl ControllerFactory for Gauges {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
         let cubic = Cubic::new(self.0.clone(), now, mtu);
-        Box::new(Gauge { cubic, newest: None, round_trips: [None; 4], delivered: 0, lost: 0 })
+        Box::new(Gauge { cubic, newest: None, round_trips: RoundTrips::default(), delivered: 0, lost: 0 })
     }
 }
 
@@ -34,24 +28,15 @@ struct Gauge {
     cubic: Cubic,
     /// When the newest packet of the acknowledgement being read was sent.
     newest: Option<Instant>,
-    /// When each of the latest ended, and its length. QUIC's smoothed figure shows a queue a second late.
-    round_trips: [Option<(Instant, Duration)>; 4],
+    round_trips: RoundTrips,
     delivered: u64,
     lost: u64,
 }
 
 pub(super) fn read(connection: &Connection) -> Option<Path> {
     let gauge = connection.congestion_state().clone_box().into_any().downcast::<Gauge>().ok()?;
-    let (latest, _) = gauge.round_trips[0]?;
-    // Never one alone, which may only show that this side has stalled.
-    let recent = gauge
-        .round_trips
-        .iter()
-        .flatten()
-        .enumerate()
-        .filter(|(age, (end, _))| *age < 2 || latest < *end + RECENT);
     Some(Path {
-        round_trip: recent.map(|(_, &(_, length))| length).min()?,
+        round_trip: gauge.round_trips.shortest()?,
         window: gauge.window(),
         delivered: gauge.delivered,
         lost: gauge.lost,
@@ -70,8 +55,7 @@ impl Controller for Gauge {
 
     fn on_end_acks(&mut self, now: Instant, _in_flight: u64, _app_limited: bool, _largest: Option<u64>) {
         if let Some(sent) = self.newest.take() {
-            let [a, b, c, _] = self.round_trips;
-            self.round_trips = [Some((now, now.saturating_duration_since(sent))), a, b, c];
+            self.round_trips.push(now, sent);
         }
     }
 

@@ -1,10 +1,11 @@
 //! The boundary between sessions and whatever carries their bytes.
 //!
-//! A link is one ordered stream and unreliable datagrams, in both directions. [`Quic`] and
-//! [`Memory`] serve the same session logic, on the server and in clients. A [`Quic`] server
+//! A link is one ordered stream and unreliable datagrams, in both directions. [`Quic`], WebSockets
+//! and [`Memory`] serve the same session logic, on the server and in clients. A [`Quic`] server
 //! also takes WebTransport sessions, as links like any other.
 
 mod admission;
+mod both;
 mod certificate;
 mod config;
 mod gauge;
@@ -14,9 +15,11 @@ mod linux;
 mod memory;
 mod pin;
 mod quic;
+mod round_trips;
 mod slot;
 mod udp;
 mod web;
+mod websocket;
 
 use std::{
     net::{IpAddr, SocketAddr},
@@ -31,6 +34,11 @@ pub use memory::{Conditions, Memory};
 pub use quic::{Outlet, Quic, Route};
 pub use udp::Udp;
 pub(crate) use udp::{Reader, Socket};
+#[doc(hidden)]
+pub use {
+    both::Both,
+    websocket::{Pipe, WebSockets, listen},
+};
 
 use crate::wire::Closed;
 

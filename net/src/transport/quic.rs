@@ -211,6 +211,10 @@ impl<O: Outlet> Quic<O> {
         self.endpoint.open_connections() == 0
     }
 
+    pub(crate) fn place(&self) -> &Place {
+        &self.place
+    }
+
     /// Refuses new connections from now on.
     pub(crate) fn stop_accepting(&mut self) {
         self.place.max_connections = 0;
@@ -245,12 +249,7 @@ impl<O: Outlet> Quic<O> {
     fn accept(&mut self, now: Instant, incoming: Incoming, handshake: Option<Claim>) {
         self.packet.clear();
         let (place, address) = (&self.place, incoming.remote_address().ip());
-        let surplus = if place.connections.load(Relaxed) >= place.max_connections {
-            Some(Surplus::Server)
-        } else {
-            (place.address_connections.count(address) >= place.max_address_connections)
-                .then_some(Surplus::Address)
-        };
+        let surplus = place.surplus(address);
         if surplus.is_some() && (self.surplus >= REFUSING || place.max_connections == 0) {
             let transmit = self.endpoint.refuse(incoming, &mut self.packet);
             return self.answer(&transmit);

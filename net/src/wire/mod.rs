@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use throng_schema::{CommandId, EntityId, EventId, Payload, Scene, Schema, Tick};
 
 pub use datagram::{InputHeader, StateHeader};
-pub use endpoint::{Discovery, Endpoint};
+pub use endpoint::{Discovery, Endpoint, WEBSOCKET_PATH};
 pub use reason::{Closed, Reason};
 pub use stream::{StreamReader, frame};
 

@@ -1,7 +1,9 @@
 //! The threads that run shards behind one UDP port.
 //!
 //! On Linux each has a socket of its own, and the kernel gives it its clients' packets. Elsewhere all read one socket,
-//! and pass on the packets of another's clients.
+//! and pass on the packets of another's clients. WebSockets are dealt out to them in turn.
+
+mod driver;
 
 use std::{
     io,
@@ -9,34 +11,27 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread::{self, JoinHandle},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use bytes::BytesMut;
-use polling::{Event, Events, Poller};
-use quinn_udp::BATCH_SIZE;
+use polling::{Event, Poller};
 use rustc_hash::FxHashMap;
 use throng_schema::{Schema, Tick};
 
+use self::driver::Driver;
 use crate::{
     Certificates, Metrics,
     limits::{
-        ADDRESS_CONNECTIONS, FORWARDED_PACKETS, PACKETS_A_TURN, SHARDS, SOCKET_BYTES_NEEDED, WAITING_TICKS,
+        ADDRESS_CONNECTIONS, SHARDS, SOCKET_BYTES_NEEDED, SPARE_FILES, WAITING_TICKS, WAITING_WEBSOCKETS,
     },
-    shard::{InstanceId, Order, Report, Shard},
-    transport::{Place, Quic, Reader, Route, Socket, Udp, shard_of},
+    shard::{InstanceId, Order, Report},
+    transport::{Pipe, Place, Quic, Route, Socket, Udp},
     wire::Endpoint,
 };
-
-/// While packets keep coming, a shard reads them this often. Waking for each costs more than the packet.
-const NAP: Duration = Duration::from_millis(4);
-/// How long a stopping shard still answers, for the clients that missed their close frame.
-const FAREWELL: Duration = Duration::from_millis(100);
-/// How often the certificates are looked at.
-const RENEWAL: Duration = Duration::from_secs(2);
 
 /// How a [`Shell`] runs.
 #[derive(Clone, Debug)]
@@ -46,6 +41,8 @@ pub struct ShellOptions {
     pub address: SocketAddr,
     /// The `host:port` that clients are told, if it is not that.
     pub public_address: Option<String>,
+    /// Where the clients of other processes are told that they find its WebSockets.
+    pub websocket_url: Option<String>,
     /// Its threads, from 1 to [`SHARDS`].
     pub shards: usize,
     /// Connections above which clients are told that the realm is full.
@@ -63,6 +60,7 @@ impl ShellOptions {
         Self {
             address,
             public_address: None,
+            websocket_url: None,
             shards: (cores / 2).clamp(1, SHARDS),
             max_clients: 20_000,
             max_clients_per_address: ADDRESS_CONNECTIONS,
@@ -77,6 +75,7 @@ struct Mail {
     /// The first tick of each instance among the orders.
     oldest: FxHashMap<InstanceId, Tick>,
     packets: Vec<(Route, BytesMut)>,
+    websockets: Vec<(Pipe, SocketAddr)>,
     /// The shard waits for the socket, which another may empty first: it must be woken for packets.
     asleep: bool,
 }
@@ -132,6 +131,8 @@ impl Post {
 struct Shared {
     posts: Vec<Post>,
     public_address: String,
+    websocket_url: Option<String>,
+    websockets_dealt: AtomicUsize,
     certificates: Certificates,
     stopping: AtomicBool,
     sink: Box<dyn Fn(Vec<Report>) + Send + Sync>,
@@ -163,10 +164,27 @@ impl ShellHandle {
         }
     }
 
+    /// Gives a shard a connection that HTTP has upgraded to WebSocket. Its limits count it as coming from `peer`.
+    pub fn accept(&self, pipe: Pipe, peer: SocketAddr) {
+        let post = &self.0.posts[self.0.websockets_dealt.fetch_add(1, Relaxed) % self.0.posts.len()];
+        let mut mail = lock(&post.mail);
+        if mail.websockets.len() < WAITING_WEBSOCKETS && !self.0.stopping.load(Relaxed) {
+            mail.websockets.push((pipe, peer));
+        }
+        drop(mail);
+        post.wake();
+    }
+
+    /// The certificates that it shows.
+    pub fn certificates(&self) -> &Certificates {
+        &self.0.certificates
+    }
+
     /// What clients must be told to connect. It changes as certificates do, so do not keep it.
     pub fn endpoint(&self) -> Endpoint {
-        let Shared { public_address, certificates, .. } = &*self.0;
+        let Shared { public_address, websocket_url, certificates, .. } = &*self.0;
         Endpoint {
+            websocket: websocket_url.clone(),
             pinned: certificates.are_generated(),
             ..Endpoint::new(public_address, certificates.hashes())
         }
@@ -218,6 +236,8 @@ impl Shell {
         let mut shared = Shared {
             posts: Vec::new(),
             public_address: options.public_address.clone().unwrap_or_else(|| address.to_string()),
+            websocket_url: options.websocket_url.clone(),
+            websockets_dealt: 0.into(),
             certificates: certificates.clone(),
             stopping: false.into(),
             sink: Box::new(sink),
@@ -244,6 +264,7 @@ impl Shell {
             shards,
             max_connections: options.max_clients,
             max_address_connections: options.max_clients_per_address,
+            max_websockets: raise_file_limit().saturating_sub(SPARE_FILES) as usize,
             ..Place::default()
         };
         for index in 0..shards {
@@ -254,12 +275,8 @@ impl Shell {
             )?;
             let (shared, schema) = (shared.clone(), schema.clone());
             shell.threads.push(thread::Builder::new().name(format!("shard-{index}")).spawn(move || {
-                let (reader, foreign, traffic) =
-                    (Reader::default(), vec![Vec::new(); shards], Metrics::default());
-                let outcome = catch_unwind(AssertUnwindSafe(|| {
-                    let shard = Shard::new(index as u8, schema);
-                    Driver { index, shared: shared.clone(), shard, quic, reader, foreign, traffic }.run();
-                }));
+                let outcome =
+                    catch_unwind(AssertUnwindSafe(|| Driver::new(index, shared.clone(), schema, quic).run()));
                 if let Err(panic) = outcome {
                     let text =
                         panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
@@ -301,157 +318,16 @@ impl Drop for Shell {
 
 /// On a thread of its own, since a shard must not wait for a disk.
 fn renew(shared: &Shared) {
-    let mut last = None;
     while !shared.stopping.load(Relaxed) {
-        let error = shared.certificates.renew(SystemTime::now()).err().map(|error| error.to_string());
-        if let Some(error) = error.as_ref().filter(|_| error != last) {
-            tracing::warn!("{error}; the certificate stays as it is");
-        }
-        last = error;
-        thread::park_timeout(RENEWAL);
+        shared.certificates.refresh();
+        thread::park_timeout(Certificates::REFRESH);
     }
 }
 
-struct Driver {
-    index: usize,
-    shared: Arc<Shared>,
-    shard: Shard,
-    quic: Quic<Udp>,
-    reader: Reader,
-    /// Packets of the batch being read, for each other shard.
-    foreign: Vec<Vec<(Route, BytesMut)>>,
-    traffic: Metrics,
-}
-
-impl Driver {
-    fn run(mut self) {
-        let mut events = Events::new();
-        while !self.shared.stopping.load(Relaxed) {
-            self.post().set_working(true);
-            // Input goes first, and is passed on before the long work of writing: it is never shed.
-            let packets = self.read();
-            self.obey();
-            self.report();
-            let now = Instant::now();
-            let wake = self.shard.run(now, &mut self.quic);
-            if self.quic.has_backlog() {
-                self.post().set_working(false);
-            }
-            let wake = wake.into_iter().chain(self.quic.advance(now)).min();
-            self.shard.receive(now, &mut self.quic);
-            self.report();
-            self.post().set_working(false);
-            if packets < PACKETS_A_TURN {
-                self.wait(&mut events, wake, packets > 0);
-            }
-        }
-        self.obey();
-        self.quic.stop_accepting();
-        let end = Instant::now() + FAREWELL;
-        loop {
-            self.read();
-            let now = Instant::now();
-            self.shard.shut_down(now, &mut self.quic);
-            self.quic.advance(now);
-            self.report();
-            if self.quic.is_empty() || now >= end {
-                return;
-            }
-            thread::sleep(NAP);
-        }
-    }
-
-    fn post(&self) -> &Post {
-        &self.shared.posts[self.index]
-    }
-
-    fn obey(&mut self) {
-        let mut mail = lock(&self.post().mail);
-        mail.oldest.clear();
-        let orders = std::mem::take(&mut mail.orders);
-        drop(mail);
-        let now = Instant::now();
-        orders.into_iter().for_each(|order| self.shard.order(now, order, &mut self.quic));
-    }
-
-    /// Receives what other shards have read for this one, and what waits in the socket.
-    fn read(&mut self) -> usize {
-        let forwarded = std::mem::take(&mut lock(&self.post().mail).packets);
-        let (mut packets, now) = (forwarded.len(), Instant::now());
-        for (count, (route, packet)) in forwarded.into_iter().enumerate() {
-            self.quic.receive_owned(now, route, packet);
-            if count.is_multiple_of(BATCH_SIZE) {
-                self.shard.receive(now, &mut self.quic);
-            }
-        }
-        while packets < PACKETS_A_TURN {
-            let now = Instant::now();
-            let batch = self.reader.read(&self.shared.posts[self.index].socket, |route, packet| {
-                self.traffic.bytes_received += packet.len() as u64;
-                match shard_of(packet, self.foreign.len()) {
-                    own if own == self.index => self.quic.receive(now, route, packet),
-                    other => self.foreign[other].push((route, packet.into())),
-                }
-            });
-            self.forward();
-            self.shard.receive(now, &mut self.quic);
-            self.traffic.packets_received += batch as u64;
-            packets += batch;
-            if batch < BATCH_SIZE {
-                break;
-            }
-        }
-        packets
-    }
-
-    fn forward(&mut self) {
-        for (packets, post) in self.foreign.iter_mut().zip(&self.shared.posts) {
-            if packets.is_empty() {
-                continue;
-            }
-            let mut mail = lock(&post.mail);
-            self.traffic.packets_forwarded += packets.len() as u64;
-            let room = FORWARDED_PACKETS - mail.packets.len();
-            self.traffic.packets_dropped += packets.len().saturating_sub(room) as u64;
-            mail.packets.extend(packets.drain(..).take(room));
-            if std::mem::take(&mut mail.asleep) {
-                drop(mail);
-                post.wake();
-            }
-        }
-    }
-
-    fn report(&mut self) {
-        let mut metrics = self.shard.metrics();
-        metrics.add(&self.traffic);
-        let udp = self.quic.outlet();
-        (metrics.packets_sent, metrics.bytes_sent) = (udp.packets_sent, udp.bytes_sent);
-        metrics.packets_dropped += udp.packets_dropped;
-        *lock(&self.post().metrics) = metrics;
-        let reports = self.shard.take_reports();
-        if !reports.is_empty() {
-            (self.shared.sink)(reports);
-        }
-    }
-
-    /// Waits for an order or until `wake`; a shard that is not `busy` waits for a packet too.
-    fn wait(&self, events: &mut Events, wake: Option<Instant>, busy: bool) {
-        let post = self.post();
-        let mut timeout = wake.map(|wake| wake.saturating_duration_since(Instant::now()));
-        let mut mail = lock(&post.mail);
-        mail.asleep = !busy && mail.packets.is_empty();
-        let asleep = mail.asleep;
-        drop(mail);
-        // The interest lapses with the first packet.
-        if !asleep || post.poller.modify(&post.socket.udp, Event::readable(0)).is_err() {
-            timeout = Some(timeout.map_or(NAP, |timeout| timeout.min(NAP)));
-        }
-        events.clear();
-        if let Err(error) = post.poller.wait(events, timeout) {
-            tracing::error!(%error, "a shard cannot wait for its socket");
-            thread::sleep(NAP);
-        }
-    }
+/// Lets the process open as many files as the system allows it, and returns that number. The usual 1,024 are too
+/// few for WebSockets.
+pub fn raise_file_limit() -> u64 {
+    rlimit::increase_nofile_limit(1 << 20).unwrap_or(1024)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
