@@ -1,10 +1,10 @@
-//! `throng bots`: real clients over QUIC.
+//! `throng bots`: real clients on real sockets.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use throng_bots::{Options, OwnScript, Progress, Report, Script};
-use throng_client::{Cache, Server};
+use throng_client::{Cache, Carrier, Server};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 /// The most latency and the most jitter.
@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// The class of new characters [default: the realm's]
     #[arg(long, value_name = "NAME")]
     class: Option<String>,
+    /// quic, websocket, or auto: QUIC, and a WebSocket where that gets no answer
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    transport: Carrier,
     /// Milliseconds added to the round trip, half in each direction
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..=DELAY_MS))]
     latency: u64,
@@ -84,6 +87,8 @@ pub(crate) fn run(args: Args, own: &[OwnScript]) -> anyhow::Result<()> {
     options.cache = Cache::default_folder();
     options.class = args.class;
     options.reconnect = args.reconnect;
+    options.carrier = args.transport;
+    throng_net::shell::raise_file_limit();
     options.conditions.latency = Duration::from_millis(args.latency) / 2;
     options.conditions.jitter = Duration::from_millis(args.jitter);
     options.conditions.loss = args.loss / 100.0;
@@ -113,6 +118,9 @@ pub(crate) fn run(args: Args, own: &[OwnScript]) -> anyhow::Result<()> {
 
 fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "connected  {} in {} s", report.connected, report.entering_seconds)?;
+    if report.websockets > 0 {
+        writeln!(out, "websockets {}", report.websockets)?;
+    }
     writeln!(out, "kills      {}", report.kills)?;
     if report.quests > 0 {
         writeln!(out, "quests     {}", report.quests)?;

@@ -1,4 +1,4 @@
-//! Scripted clients, for the stock game and for a studio's own. A [`Bot`] needs no socket and no clock; [`run`] drives thousands over real QUIC.
+//! Scripted clients, for the stock game and for a studio's own. A [`Bot`] needs no socket and no clock; [`run`] drives thousands over real sockets.
 
 mod adventure;
 mod atlas;
@@ -33,7 +33,7 @@ pub use script::{Behaviour, OwnScript, Script};
 use self::troop::Troop;
 use crate::limits::{BOTS_A_SOCKET, BOTS_ENTERING};
 use throng_client::limits::RECONNECT;
-use throng_client::{Cache, Conditions, Error, Server};
+use throng_client::{Cache, Carrier, Conditions, Error, Server};
 
 /// How often the caller is told of the progress.
 const WATCH: Duration = Duration::from_millis(20);
@@ -63,6 +63,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// The class of those that are new. Without one, the realm chooses.
     pub class: Option<String>,
+    /// What carries their connections.
+    pub carrier: Carrier,
     /// What is done to their packets, in each direction.
     pub conditions: Conditions,
     /// How long one tries to get back in after a lost connection.
@@ -83,6 +85,7 @@ impl Options {
             threads,
             cache: None,
             class: None,
+            carrier: Carrier::Auto,
             conditions: Conditions::default(),
             reconnect: RECONNECT,
         }

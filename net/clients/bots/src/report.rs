@@ -16,6 +16,9 @@ use super::{Options, Outcome, Script};
 pub struct Report {
     /// Bots that entered a map.
     pub connected: usize,
+    /// Bots that have played over a WebSocket.
+    #[serde(default)]
+    pub websockets: usize,
     /// Bots that could not enter, or that lost their connection for good.
     pub errors: usize,
     /// The same, counted by cause.
@@ -33,7 +36,7 @@ pub struct Report {
     pub trades: u32,
     /// Those of them between two channels.
     pub distant_trades: u32,
-    /// Bytes of UDP payload that a bot received a second, on average.
+    /// Bytes of UDP payload or of WebSocket messages that a bot received a second, on average.
     pub bytes_per_client_s: f64,
     /// State packets that the median bot received a second.
     pub updates_hz: f64,
@@ -94,6 +97,7 @@ impl Report {
         let outage = records.iter().map(|record| record.outage).max().unwrap_or_default();
         Ok(Self {
             connected,
+            websockets: records.iter().filter(|record| record.used_websocket).count(),
             errors: failures().count(),
             error_causes,
             kills: records.iter().map(|record| record.outcome.kills).sum(),

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use throng_client::{Corrections, Counts, Door, Error, Session};
-use throng_net::transport::{Conditions, Link, Quic, Transport, Udp};
+use throng_client::{Corrections, Counts, Dialer, Door, Error, Session};
+use throng_net::transport::{Conditions, Link, Transport, Udp};
 use throng_net::wire::{Closed, Credentials, Login, Reason};
 
 use super::adventure::CLASS;
@@ -39,6 +39,7 @@ pub(super) struct Record {
     pub(super) round_trip: Option<Duration>,
     /// The longest time between two state packets.
     pub(super) outage: Duration,
+    pub(super) used_websocket: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +70,7 @@ struct Member {
 
 pub(super) struct Troop<'a> {
     run: &'a Run<'a>,
-    quic: Quic<Udp>,
+    dialer: Dialer,
     members: Vec<Member>,
     /// The member of each link, by its index.
     owners: Vec<usize>,
@@ -103,8 +104,9 @@ impl<'a> Troop<'a> {
         let (tick, seed) = (Duration::from_secs(1) / 30, run.seed(numbers.start));
         Ok(Self {
             run,
-            quic: Quic::client(
+            dialer: Dialer::new(
                 Udp::towards(run.server.quic())?.batched().impaired(run.options.conditions, seed),
+                run.options.carrier.on(run.options.conditions)?,
             ),
             members: numbers.map(member).collect(),
             owners: Vec::new(),
@@ -128,8 +130,8 @@ impl<'a> Troop<'a> {
             self.next_tick += self.tick;
             ticks += 1;
         }
-        self.quic.read(now);
-        while let Some((link, event)) = self.quic.poll(now) {
+        self.dialer.read(now);
+        while let Some((link, event)) = self.dialer.poll(now) {
             let bot = self.members[self.owners[link.index()]].bot.as_mut();
             if let Some(session) = bot.map(Bot::session).filter(|session| session.link() == link) {
                 session.handle(now, event);
@@ -142,15 +144,14 @@ impl<'a> Troop<'a> {
             entering |= self.members[index].has_turn;
             active |= !matches!(self.members[index].stage, BotStep::Ended);
         }
-        self.quic.advance(now);
-        self.quic.outlet().flush();
+        self.dialer.flush(now);
         let next = if entering { self.next_tick.min(now + ENTERING_PERIOD) } else { self.next_tick };
         // A connection that has ended still answers for a moment, in case its close frame was lost.
-        (active || !self.quic.is_empty() && !self.run.abandoned.load(Relaxed)).then_some(next)
+        (active || !self.dialer.is_empty() && !self.run.abandoned.load(Relaxed)).then_some(next)
     }
 
     fn follow_run(&mut self, now: Instant) {
-        let received = self.quic.outlet().bytes_received();
+        let received = self.dialer.bytes_received();
         if !self.measuring && self.run.measuring.load(Relaxed) {
             (self.measuring, self.bytes.0) = (true, received);
             for member in &mut self.members {
@@ -225,7 +226,8 @@ impl<'a> Troop<'a> {
             }
             _ => {}
         }
-        bot.session().flush(now, &mut self.quic);
+        member.record.used_websocket |= self.dialer.is_websocket(bot.session().link());
+        bot.session().flush(now, &mut self.dialer);
         let closed = bot.session().closed().is_some();
         let updated = bot.session().stay().and_then(|stay| stay.updated).or(member.updated);
         if let Some((before, after)) = member.updated.zip(if closed { Some(now) } else { updated }) {
@@ -251,7 +253,7 @@ impl<'a> Troop<'a> {
     }
 
     fn dial(&mut self, now: Instant, index: usize, door: &Door) -> Result<Link, Closed> {
-        let link = self.quic.connect(now, door.address, &door.certificates);
+        let link = self.dialer.dial(now, door);
         let link = link.map_err(|error| Closed::new(Reason::Transport, error.to_string()))?;
         self.owners.resize(self.owners.len().max(link.index() + 1), 0);
         self.owners[link.index()] = index;

@@ -7,13 +7,13 @@ use std::{
 
 use glam::Vec3;
 use throng_net::{
-    transport::{Conditions, Link, Quic, Transport, Udp},
+    transport::{Conditions, Link, Transport, Udp},
     wire::{Closed, Login, Reason},
 };
 use throng_schema::{EntityId, Pose, movement::Action};
 
 use crate::{
-    Cache, Error, Server, Session,
+    Cache, Carrier, Dialer, Door, Error, Server, Session,
     limits::RECONNECT,
     steering::{Steering, Wish},
 };
@@ -26,13 +26,20 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// How long it tries to get back in after a lost connection: by default a minute, and never if zero.
     pub reconnect: Duration,
-    /// A bad line to play on, for tests.
+    /// What carries the connection. By default QUIC, and a WebSocket where that gets no answer.
+    pub carrier: Carrier,
+    /// A bad line to play on, for tests. Only QUIC goes through it, so there is no falling back.
     pub conditions: Conditions,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cache: Cache::default_folder(), reconnect: RECONNECT, conditions: Conditions::default() }
+        Self {
+            cache: Cache::default_folder(),
+            reconnect: RECONNECT,
+            carrier: Carrier::Auto,
+            conditions: Conditions::default(),
+        }
     }
 }
 
@@ -58,10 +65,11 @@ impl Default for Options {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Client {
-    quic: Quic<Udp>,
+    dialer: Dialer,
     session: Session,
     server: Server,
     cache: Cache,
+    carrier: Carrier,
     conditions: Conditions,
     steering: Steering,
 }
@@ -74,13 +82,14 @@ impl Client {
 
     /// Begins to connect, with options.
     pub fn with_options(server: &Server, login: Login, options: Options) -> Result<Self, Error> {
-        let (Options { cache, reconnect, conditions }, now) = (options, Instant::now());
-        let (quic, link) = dial(now, server.quic(), server.certificates(), conditions)?;
+        let (Options { cache, reconnect, carrier, conditions }, now) = (options, Instant::now());
+        let (dialer, link) = dial(now, &server.door, carrier, conditions)?;
         Ok(Self {
-            quic,
+            dialer,
             session: Session::new(now, link, login).persistent(reconnect),
             server: server.clone(),
             cache: Cache::new(server.clone(), cache),
+            carrier,
             conditions,
             steering: Steering::default(),
         })
@@ -90,17 +99,17 @@ impl Client {
     /// which a later call fetches again; the end of the session is an [`Event`](crate::Event).
     pub fn poll(&mut self) -> Result<(), Error> {
         let now = Instant::now();
-        self.quic.read(now);
-        while let Some((_, event)) = self.quic.poll(now) {
+        self.dialer.read(now);
+        while let Some((_, event)) = self.dialer.poll(now) {
             self.session.handle(now, event);
         }
         if let Some(door) = self.session.wanted_link(now).and_then(|to| self.server.door(to)) {
             // A new socket, since the way there may be another network's.
             let link = door.and_then(|door| {
-                let dialled = dial(now, door.address, &door.certificates, self.conditions);
-                let (quic, link) =
+                let dialled = dial(now, &door, self.carrier, self.conditions);
+                let (dialer, link) =
                     dialled.map_err(|error| Closed::new(Reason::Transport, error.to_string()))?;
-                self.quic = quic;
+                self.dialer = dialer;
                 Ok(link)
             });
             self.session.set_link(now, link);
@@ -109,6 +118,11 @@ impl Client {
         self.steering.observe(now, &self.session);
         self.steering.advance(now, &mut self.session);
         supplied
+    }
+
+    /// Whether its connection is a WebSocket, on which a lost packet holds up those behind it.
+    pub fn is_websocket(&self) -> bool {
+        self.dialer.is_websocket(self.session.link())
     }
 
     /// The session, to read and to give commands to.
@@ -152,20 +166,20 @@ impl Client {
     /// Sends what the session has been given.
     pub fn flush(&mut self) {
         let now = Instant::now();
-        self.session.flush(now, &mut self.quic);
-        self.quic.advance(now);
-        self.quic.outlet().flush();
+        self.session.flush(now, &mut self.dialer);
+        self.dialer.flush(now);
     }
 }
 
 fn dial(
     now: Instant,
-    address: std::net::SocketAddr,
-    certificates: &[[u8; 32]],
+    door: &Door,
+    carrier: Carrier,
     conditions: Conditions,
-) -> std::io::Result<(Quic<Udp>, Link)> {
-    let mut quic = Quic::client(Udp::towards(address)?.impaired(conditions, fastrand::u64(..)));
-    quic.connect(now, address, certificates).map(|link| (quic, link))
+) -> std::io::Result<(Dialer, Link)> {
+    let udp = Udp::towards(door.address)?.impaired(conditions, fastrand::u64(..));
+    let mut dialer = Dialer::new(udp, carrier.on(conditions)?);
+    dialer.dial(now, door).map(|link| (dialer, link))
 }
 
 impl Drop for Client {

@@ -11,6 +11,7 @@ mod clock;
 mod connection;
 mod content;
 mod corrections;
+mod dialer;
 mod event;
 #[doc(hidden)]
 pub mod http;
@@ -26,11 +27,13 @@ mod session;
 mod stay;
 mod steering;
 pub mod value;
+mod websocket;
 
 pub use cache::Cache;
 pub use client::{Client, Options};
 pub use clock::Clock;
 pub use content::Content;
+pub use dialer::Carrier;
 pub use event::{CommandError, Counts, Event};
 pub use locale::Locale;
 pub use resume::Destination;
@@ -45,4 +48,4 @@ pub use throng_net::{
 };
 pub use throng_schema::movement::{Action, Mode};
 #[doc(hidden)]
-pub use {corrections::Corrections, locale::seal::Key as SealingKey, server::Door};
+pub use {corrections::Corrections, dialer::Dialer, locale::seal::Key as SealingKey, server::Door};

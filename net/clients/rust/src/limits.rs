@@ -22,6 +22,10 @@ pub(crate) const LOCALE_BYTES: u64 = 256 << 20;
 pub(crate) const ADDRESSES: usize = 16;
 /// How long the IP addresses of one name have to show which leads to the server. Then the first is taken.
 pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long QUIC has to get an answer before a WebSocket is tried too.
+pub(crate) const QUIC_HEAD_START: Duration = Duration::from_secs(2);
+/// How long each address of a WebSocket has to take the connection, and then the server to answer.
+pub(crate) const WEBSOCKET_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a session tries to get back in, unless it is told otherwise.
 pub const RECONNECT: Duration = Duration::from_secs(60);
 /// Redirects in a row that are followed without entering a map. One more counts as a lost connection.

@@ -6,8 +6,10 @@ use throng_net::wire::{Closed, Credentials, Endpoint, Login, Reason};
 
 use crate::limits::REDIRECTS;
 
-/// The first and the longest wait between attempts.
-const WAITS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(4)];
+/// The first wait between attempts, the longest while a restart may be under way, and the longest after that.
+const WAITS: [Duration; 3] = [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(4)];
+/// How long a restart or an upgrade may take.
+const RESTART: Duration = Duration::from_secs(15);
 /// A connection that lasted this long was a success, even if it only stood in the queue.
 const SETTLED: Duration = Duration::from_secs(30);
 
@@ -32,6 +34,8 @@ pub(crate) struct Resume {
     /// For how long it tries. Without that, it does not even follow a redirect.
     pub(crate) patience: Option<Duration>,
     pub(crate) login: Login,
+    /// It is tried before the password, whose hash would hold up a realm to which everyone returns at once.
+    pub(crate) session_token: Option<String>,
     accepted: bool,
     /// When the connection was lost and why, and the wait before the next attempt.
     outage: Option<(Instant, Closed, Duration)>,
@@ -40,7 +44,7 @@ pub(crate) struct Resume {
 
 impl Resume {
     pub(crate) fn new(login: Login) -> Self {
-        Self { patience: None, login, accepted: false, outage: None, redirects: 0 }
+        Self { patience: None, login, session_token: None, accepted: false, outage: None, redirects: 0 }
     }
 
     pub(crate) fn accept(&mut self, character: &str, token: Option<&String>) {
@@ -92,8 +96,8 @@ impl Resume {
         let passing = match closed.reason {
             Shutdown | Unavailable | Redirected => true,
             Certificate | Full | Throttled => redirected || self.in_outage(),
-            // The ticket has lapsed, and the credentials may be good.
-            BadCredentials => redirected,
+            // The ticket or the session has lapsed, and the credentials may be good.
+            BadCredentials => redirected || self.session_token.take().is_some(),
             reason => reason.is_lost(),
         };
         let Some(patience) = self.patience.filter(|_| passing && self.has_a_way_back()) else {
@@ -108,7 +112,41 @@ impl Resume {
             ));
         }
         let from = now + *wait;
-        *wait = (2 * *wait).clamp(WAITS[0], WAITS[1]);
-        Ok(Attempt { from, to: Destination::Realm, login: self.login.clone() })
+        *wait = (2 * *wait).clamp(WAITS[0], WAITS[if now - *since < RESTART { 1 } else { 2 }]);
+        let mut login = self.login.clone();
+        login.credentials = self.session_token.clone().map_or(login.credentials, Credentials::Token);
+        Ok(Attempt { from, to: Destination::Realm, login })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn accepted() -> Resume {
+        let password = Credentials::Password { name: "Ada".into(), password: "horse staple".into() };
+        let mut resume =
+            Resume { patience: Some(Duration::from_secs(60)), ..Resume::new(Login::new(password)) };
+        resume.accept("Ada", None);
+        resume
+    }
+
+    #[test]
+    fn a_sessions_token_is_tried_before_the_password_until_it_is_refused() {
+        let (mut resume, now) = (Resume { session_token: Some("p1.x".into()), ..accepted() }, Instant::now());
+        let mut next = |reason: Reason| resume.retry(now, now, reason.into()).map(|it| it.login.credentials);
+        assert_eq!(next(Reason::Shutdown), Ok(Credentials::Token("p1.x".into())));
+        assert_eq!(next(Reason::BadCredentials), Ok(accepted().login.credentials));
+        assert_eq!(next(Reason::BadCredentials), Err(Reason::BadCredentials.into()));
+    }
+
+    #[test]
+    fn a_realm_that_restarts_is_asked_every_second_and_one_that_stays_away_less_often() {
+        let (mut resume, began) = (accepted(), Instant::now());
+        let again = |&now: &Instant| resume.retry(now, now, Reason::Shutdown.into()).ok().map(|it| it.from);
+        let times =
+            Vec::from_iter(std::iter::successors(Some(began), again).map(|it| (it - began).as_secs_f32()));
+        assert_eq!(times[..6], [0.0, 0.0, 0.25, 0.75, 1.75, 2.75]);
+        assert_eq!(times[17..22], [14.75, 15.75, 16.75, 18.75, 22.75]);
     }
 }

@@ -84,6 +84,7 @@ pub struct Server {
 pub struct Door {
     pub address: SocketAddr,
     pub certificates: Vec<[u8; 32]>,
+    pub websocket: Option<String>,
 }
 
 /// The realm's HTTP addresses.
@@ -211,7 +212,9 @@ impl Site {
         let address = look_up(&endpoint.quic, &self.bases[base].host, self.uses_ipv6.load(Relaxed));
         let address = address.map_err(|error| format!("the QUIC address {:?}: {error}", endpoint.quic))?;
         self.uses_ipv6.store(address.is_ipv6(), Relaxed);
-        Ok(Door { address, certificates: endpoint.certificates })
+        let own = self.bases[base].url.replacen("http", "ws", 1);
+        let websocket = endpoint.websocket.map(|url| if url.starts_with('/') { own + &url } else { url });
+        Ok(Door { address, certificates: endpoint.certificates, websocket })
     }
 }
 

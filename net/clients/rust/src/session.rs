@@ -28,6 +28,8 @@ use crate::{
 const CONTENT: &str = "content";
 /// The one that says how fast an overloaded map's time passes.
 const PACE: &str = "pace";
+/// The one that gives a token to come back with in place of the password.
+const SESSION: &str = "session";
 
 enum Phase {
     Connected,
@@ -382,6 +384,9 @@ impl Session {
                     && let (Some(stay), Ok(percent)) = (&mut self.stay, decode(&payload))
                 {
                     stay.set_pace(now, percent);
+                }
+                if name == SESSION {
+                    self.resume.session_token = decode(&payload).ok();
                 }
                 if name == CONTENT {
                     let hash = decode::<String>(&payload).ok().and_then(|hash| unhex(&hash));

@@ -94,7 +94,7 @@ fn attempts_back_off_and_end_with_both_causes() {
     assert_eq!(stage.players[0].session.closed(), None);
     let closed = stage.until_closed(6 * 30, 0);
     assert!(closed.reason == Reason::Shutdown && closed.detail.contains("the realm is full"), "{closed}");
-    assert!((15..25).contains(&stage.game.logins.len()), "{}", stage.game.logins.len());
+    assert!((28..34).contains(&stage.game.logins.len()), "{}", stage.game.logins.len());
 }
 
 #[test]

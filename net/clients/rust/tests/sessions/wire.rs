@@ -45,7 +45,7 @@ fn messages_have_their_documented_bytes() {
     );
     assert_eq!(
         framed(ToClient::Redirect { to: Endpoint::new("h:1", vec![[8; 32]]), ticket: "t".into() }),
-        [&b"\x29\x06\x03h:1\x01"[..], &[8; 32], b"\x01\x01t"].concat()
+        [&b"\x2a\x06\x03h:1\x01"[..], &[8; 32], b"\x01\x00\x01t"].concat()
     );
 
     let mut input = Vec::new();

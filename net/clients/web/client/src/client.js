@@ -5,7 +5,7 @@ import { RECONNECT_MS, REDIRECTS } from './limits.js';
 import { Locale } from './locale.js';
 import { Closed, asClosed } from './reasons.js';
 import { Session } from './session.js';
-import { openWebTransport, unsupported } from './webtransport.js';
+import { opener, unsupported } from './transports.js';
 
 /**
  * @import { Action } from './prediction.js'
@@ -13,7 +13,7 @@ import { openWebTransport, unsupported } from './webtransport.js';
  * @import { GameEvent } from './replica.js'
  * @import { Stay } from './stay.js'
  * @import { Terrain } from './terrain.js'
- * @import { Connection } from './webtransport.js'
+ * @import { Connection, Transport } from './webtransport.js'
  * @import { Endpoint, Login } from './wire.js'
  *
  * @typedef {object} Notices What `on` can listen for.
@@ -30,7 +30,10 @@ import { openWebTransport, unsupported } from './webtransport.js';
 const LOST = ['timeout', 'idle', 'slow_reader', 'transport', 'shutdown', 'unavailable', 'unreachable', 'no_realm'];
 /** Worth another try while a realm is coming back. @type {Reason[]} */
 const PASSING = [...LOST, 'certificate', 'full', 'throttled'];
-const BACKOFF_MS = { first: 250, most: 4000 };
+/** The first wait, the longest while a restart may be under way, and the longest after that. */
+const BACKOFF_MS = { first: 250, early: 1000, most: 4000 };
+/** How long a restart or an upgrade may take. */
+const RESTART_MS = 15_000;
 const FLUSH_MS = 30;
 const FETCH_TRIES = 4;
 
@@ -43,6 +46,8 @@ export class Client {
   content = new Content();
   /** Why it has ended for good. @type {Closed | null} */
   closed = null;
+  /** What carries the latest connection. @type {Transport | null} */
+  transport = null;
 
   /** @type {Session | null} */
   #session = null;
@@ -57,6 +62,8 @@ export class Client {
   /** Since when, and how often, it has tried to get back. @type {{since: number, tries: number} | null} */
   #outage = null;
   #redirects = 0;
+  /** Tried before the password, whose hash would hold up a realm to which everyone returns at once. */
+  #sessionToken = '';
   #servers;
   #login;
   #open;
@@ -65,14 +72,15 @@ export class Client {
    * Begins to connect. Listeners that are added at once miss nothing.
    * @param {string | string[]} server The realm's HTTP address. Several are tried in turn.
    * @param {Partial<Login>} [login] Without credentials, it plays as a new guest.
-   * @param {{open?: (endpoint: Endpoint) => Promise<Connection>}} [options] `open` replaces WebTransport.
+   * @param {{transport?: Transport | 'auto', open?: (endpoint: Endpoint) => Promise<Connection>}} [options]
+   *   `transport` allows only that one, and `open` replaces both.
    */
-  constructor(server, login = {}, { open } = {}) {
+  constructor(server, login = {}, { transport = 'auto', open } = {}) {
     this.#servers = [server].flat();
     /** @type {Login} */
     const whole = { ...login, credentials: login.credentials ?? { guest: true } };
     this.#login = whole;
-    this.#open = open ?? openWebTransport;
+    this.#open = open ?? opener(transport);
     const obstacle = open ? null : unsupported();
     queueMicrotask(() => (obstacle ? this.#finish(obstacle) : void this.#run()));
   }
@@ -178,6 +186,10 @@ export class Client {
     while (!this.closed) {
       const closed = await this.#visit().catch((error) => asClosed(error, 'transport'));
       if (this.closed) return;
+      if (closed.reason === 'bad_credentials' && this.#sessionToken) {
+        this.#sessionToken = '';
+        continue;
+      }
       const retry = (this.#outage ? PASSING : LOST).includes(closed.reason) && this.name !== null;
       if (!retry || (this.#outage && performance.now() - this.#outage.since > RECONNECT_MS)) {
         this.#finish(closed);
@@ -185,7 +197,8 @@ export class Client {
       }
       if (!this.#outage) this.#tell('reconnecting', closed);
       this.#outage ??= { since: performance.now(), tries: 0 };
-      const wait = Math.min(BACKOFF_MS.first * 2 ** this.#outage.tries++, BACKOFF_MS.most);
+      const most = performance.now() - this.#outage.since < RESTART_MS ? BACKOFF_MS.early : BACKOFF_MS.most;
+      const wait = Math.min(BACKOFF_MS.first * 2 ** this.#outage.tries++, most);
       // The players of a dead host must not all come back in the same instant.
       await sleep(wait * (0.5 + Math.random() / 2));
     }
@@ -194,6 +207,7 @@ export class Client {
   /** Logs in and follows redirects, until a connection ends for another reason. */
   async #visit() {
     let [endpoint, login] = [await this.#ask(discover), this.#login];
+    if (this.#sessionToken) login = { ...login, credentials: { token: this.#sessionToken } };
     for (this.#redirects = 0; this.#redirects <= REDIRECTS; this.#redirects++) {
       const closed = await this.#connect(endpoint, login);
       const redirect = closed.reason === 'redirected' ? this.#session?.redirect : null;
@@ -221,6 +235,7 @@ export class Client {
   /** Runs one connection to its end. @param {Endpoint} endpoint @param {Login} login @returns {Promise<Closed>} */
   async #connect(endpoint, login) {
     const link = await this.#open(endpoint);
+    this.transport = link.transport ?? null;
     let timer;
     try {
       return (
@@ -284,6 +299,7 @@ export class Client {
   #event(event) {
     // A place in the queue shows that the realm is back, however long the wait.
     if (event.name === 'queue' && this.#outage) this.#outage.since = performance.now();
+    if (event.name === 'session') this.#sessionToken = event.value.token;
     if (event.name === 'content' && event.value.hash !== this.#contentHash) void this.#loadContent(event.value.hash);
     this.#tell('event', event);
   }

@@ -4,6 +4,7 @@ import { Content } from './content.js';
 import { DOWNLOAD_MS, HTTP_MS } from './limits.js';
 import { Locale } from './locale.js';
 import { Closed, asClosed } from './reasons.js';
+import { sha256 } from './sha256.js';
 import { Terrain } from './terrain.js';
 import { VERSION } from './wire.js';
 
@@ -21,7 +22,9 @@ async function get(server, path, patience, cache) {
 async function getHashed(server, folder, hash) {
   for (const cache of /** @type {const} */ (['default', 'reload'])) {
     const bytes = await (await get(server, `${folder}/${encodeURIComponent(hash)}`, DOWNLOAD_MS, cache)).arrayBuffer();
-    if (hex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))) === hash) return new Uint8Array(bytes);
+    // A page on a private network's plain HTTP has only our slower one.
+    const digest = (await globalThis.crypto?.subtle?.digest('SHA-256', bytes)) ?? sha256(new Uint8Array(bytes));
+    if (hex(new Uint8Array(digest)) === hash) return new Uint8Array(bytes);
   }
   throw new Error(`the ${folder} does not match its hash`);
 }
@@ -36,12 +39,16 @@ export function reachable(endpoint, host) {
 /** Asks a realm where to connect. @param {string} server @returns {Promise<Endpoint>} */
 export async function discover(server) {
   try {
-    const { protocol, quic, certificates, pinned } = await (await get(server, 'realm', HTTP_MS, 'no-store')).json();
+    const { protocol, quic, certificates, pinned, websocket } = await (
+      await get(server, 'realm', HTTP_MS, 'no-store')
+    ).json();
     if (Number.isInteger(protocol) && protocol !== VERSION) {
       throw new Closed('version', `the realm speaks protocol ${protocol}, and this client ${VERSION}`);
     }
     if (typeof quic !== 'string' || !Array.isArray(certificates)) throw new Error(`${server} is not a Throng realm`);
-    return reachable({ quic, certificates, pinned: pinned !== false }, new URL(server).hostname);
+    const own = server.replace(/^http/i, 'ws').replace(/\/+$/, '');
+    const url = typeof websocket === 'string' ? (websocket.startsWith('/') ? own : '') + websocket : null;
+    return reachable({ quic, certificates, pinned: pinned !== false, websocket: url }, new URL(server).hostname);
   } catch (error) {
     throw asClosed(error, 'no_realm');
   }

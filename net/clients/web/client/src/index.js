@@ -12,7 +12,7 @@ export { MODES } from './prediction.js';
 export { Closed } from './reasons.js';
 export { Terrain } from './terrain.js';
 export { Walker } from './walker.js';
-export { unsupported } from './webtransport.js';
+export { unsupported } from './transports.js';
 
 /**
  * @typedef {import('./bytes.js').Vec3} Vec3

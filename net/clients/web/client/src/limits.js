@@ -20,7 +20,11 @@ export const COMMAND_RATE = { perSecond: 128, burst: 64 };
 export const TYPE_DEPTH = 16;
 /** Milliseconds of silence after which the connection counts as lost: off a map, and on one. */
 export const SILENCE_MS = { waiting: 20_000, playing: 5000 };
-/** Milliseconds that the handshake may take, after which UDP counts as blocked. */
+/** Milliseconds that WebTransport has before a WebSocket is tried too: at first, and once it has lost that race. */
+export const HEAD_START_MS = { first: 2000, blocked: 300 };
+/** Milliseconds past a round trip after which a WebSocket counts as stalled, and only the newest datagram is kept. */
+export const STALL_MS = 200;
+/** Milliseconds that a handshake may take, after which that way counts as blocked. */
 export const CONNECT_MS = 10_000;
 /** Milliseconds that an HTTP request may take. */
 export const HTTP_MS = 20_000;

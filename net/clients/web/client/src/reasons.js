@@ -31,8 +31,8 @@ export const REASONS = /** @type {const} */ ([
 
 /**
  * One of the protocol's reasons, or one that arises before there is a connection:
- * `insecure` (the page's origin may not use WebTransport), `unsupported` (the browser lacks it, or WebAssembly),
- * `no_realm` (HTTP failed), `unreachable` (HTTP answered and UDP did not), or `terrain` (it cannot be loaded).
+ * `insecure` (it would have no TLS, outside a private network), `unsupported` (the browser lacks WebAssembly),
+ * `no_realm` (HTTP failed), `unreachable` (HTTP answered, and no transport did), or `terrain` (it cannot be loaded).
  * @typedef {typeof REASONS[number] | 'insecure' | 'unsupported' | 'no_realm' | 'unreachable' | 'terrain'} Reason
  */
 

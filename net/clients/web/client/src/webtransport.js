@@ -1,6 +1,5 @@
 // A link over WebTransport.
 import { unhex } from './bytes.js';
-import { core } from './core.js';
 import { CONNECT_MS } from './limits.js';
 import { Closed, REASONS } from './reasons.js';
 
@@ -13,7 +12,8 @@ import { Closed, REASONS } from './reasons.js';
  * @property {(bytes: Uint8Array) => void} datagram
  * @property {(closed: Closed) => void} closed
  *
- * @typedef {Link & {listen: (receiver: Receiver) => void}} Connection
+ * @typedef {'webtransport' | 'websocket'} Transport
+ * @typedef {Link & {listen: (receiver: Receiver) => void, transport?: Transport}} Connection
  */
 
 /** Datagrams that may wait for a busy page: two seconds' worth. Their state would be sent again, but not their events. */
@@ -21,23 +21,8 @@ const WAITING_DATAGRAMS = 64;
 /** Datagrams that the browser may have in hand. A busy page hears that one has gone only once a frame. */
 const SENDING_DATAGRAMS = 4;
 
-/** Why this browser cannot connect to any realm, or null if it can. */
-export function unsupported() {
-  if (globalThis.isSecureContext === false) return new Closed('insecure');
-  if (typeof WebTransport === 'undefined') return new Closed('unsupported');
-  try {
-    core();
-    return null;
-  } catch (error) {
-    return new Closed(
-      'unsupported',
-      `WebAssembly is turned off, or the page's policy lacks 'wasm-unsafe-eval': ${error}`,
-    );
-  }
-}
-
-/** @param {Endpoint} endpoint @returns {Promise<Connection>} */
-export async function openWebTransport({ quic, certificates, pinned }) {
+/** @param {Endpoint} endpoint @param {AbortSignal} [signal] Gives the attempt up. @returns {Promise<Connection>} */
+export async function openWebTransport({ quic, certificates, pinned }, signal) {
   const serverCertificateHashes = certificates.map((hash) => ({ algorithm: 'sha-256', value: unhex(hash) }));
   const transport = new WebTransport(`https://${quic}/`, pinned ? { serverCertificateHashes } : {});
   const ended = transport.closed.then(
@@ -59,10 +44,13 @@ export async function openWebTransport({ quic, certificates, pinned }) {
   void ended.then(() => globalThis.removeEventListener?.('pagehide', vanish));
 
   // A browser does not say whether packets were dropped or the certificate was refused.
-  const timer = setTimeout(() => close(0, ''), CONNECT_MS);
+  const giveUp = () => close(0, '');
+  const timer = setTimeout(giveUp, CONNECT_MS);
+  signal?.addEventListener('abort', giveUp);
   const opening = transport.ready.then(() => transport.createBidirectionalStream());
   const stream = await opening.catch(() => null);
   clearTimeout(timer);
+  signal?.removeEventListener('abort', giveUp);
   if (!stream) {
     const closed = await ended;
     throw ['transport', 'left'].includes(closed.reason) ? new Closed('unreachable', quic) : closed;
@@ -80,6 +68,7 @@ export async function openWebTransport({ quic, certificates, pinned }) {
   // A read or a write fails only with the connection, whose end is reported once, with its reason.
   const ignore = () => {};
   return {
+    transport: 'webtransport',
     write: (bytes) => void reliable.write(bytes).catch(ignore),
     send: newestOnly((bytes) => unreliable.write(bytes).catch(ignore)),
     close,

@@ -24,7 +24,7 @@ import { Closed } from './reasons.js';
  * @property {string} terrainHash
  * @property {Uint8Array} bytes As the server sent it, for the core.
  *
- * @typedef {{quic: string, certificates: string[], pinned: boolean}} Endpoint
+ * @typedef {{quic: string, certificates: string[], pinned: boolean, websocket?: string | null}} Endpoint
  */
 
 /** The protocol's version. */
@@ -95,7 +95,12 @@ export function readScene(reader) {
 
 /** @param {Reader} reader @returns {Endpoint} */
 export function readEndpoint(reader) {
-  return { quic: reader.text(), certificates: reader.list(() => hex(reader.bytes(32))), pinned: reader.bool() };
+  return {
+    quic: reader.text(),
+    certificates: reader.list(() => hex(reader.bytes(32))),
+    pinned: reader.bool(),
+    websocket: reader.option(() => reader.text()),
+  };
 }
 
 /** Cuts the stream into messages, wherever its chunks end. */

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import test from 'node:test';
 import { scene } from './scene.js';
 
-/** Puts a relay that can be cut between a page and the realm's UDP port. */
-async function line(t, realm) {
+/** Puts a relay that can be cut between a page and the realm's UDP port. There is no other way, but for `websocket`. */
+async function line(t, realm, websocket = null) {
   const answer = await (await fetch(`${realm.url}/realm`)).json();
   const [front, backs] = [createSocket('udp4'), new Map()];
   await once(front.bind(0, '127.0.0.1'), 'listening');
@@ -22,18 +22,20 @@ async function line(t, realm) {
   });
   t.after(() => [front, ...backs.values()].forEach((socket) => socket.close()));
   relay.prepare = (page) =>
-    page.route('**/realm', (route) => route.fulfill({ json: { ...answer, quic: relay.address } }));
+    page.route('**/realm', (route) => route.fulfill({ json: { ...answer, quic: relay.address, websocket } }));
   return relay;
 }
 
 /** Chromium reports a connection that fails. */
 const expected = /Failed to establish a connection|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE/;
+const transport = () => globalThis.throng.client.transport;
 const avatar = () => globalThis.throng.client.stay.avatar.toString();
 
 test('after a cut line the page reconnects to the same avatar, and after a restart to the same character', async (t) => {
   const { realm, open } = await scene(t, [], { expected });
   const relay = await line(t, realm);
   const player = await (await open({ prepare: relay.prepare })).enter({ name: 'Ada' });
+  assert.equal(await player.read(transport), 'webtransport');
   await player.travel(8, 3);
   const before = [await player.read(avatar), await player.place()];
 
@@ -90,22 +92,50 @@ test('a slow page keeps no queue of datagrams, so the server follows its steps',
   assert.ok(Math.hypot(told.x - drawn.x, told.z - drawn.z) < 0.2);
 });
 
-test('a blocked UDP port gets a message that says so', async (t) => {
+test('with UDP blocked the page plays over a WebSocket, keeps its avatar over a reload, and is told why it is closed', async (t) => {
   const { realm, open } = await scene(t, [], { expected });
-  const relay = Object.assign(await line(t, realm), { cut: true });
-  const player = await open({ prepare: relay.prepare });
-  await player.knock();
-  await player.sees('#problem', "The game's UDP port cannot be reached");
-  await player.sees('#problem', relay.address);
+  const relay = Object.assign(await line(t, realm, '/ws'), { cut: true });
+  const player = await (await open({ prepare: relay.prepare })).enter({ name: 'Ada' });
+  assert.equal(await player.read(transport), 'websocket');
+  await player.travel(8, 3);
+  const before = await player.read(avatar);
+  await player.page.reload();
+  await player.ready();
+  assert.equal(await player.read(avatar), before);
+  const reason = 'longer than a close frame holds, '.repeat(5).trim();
+  await realm.order('kick', { name: 'Ada', reason });
+  await player.sees('#problem', reason);
 });
 
-test('a browser without WebTransport, and an insecure origin, each get a message that says so', async (t) => {
+test('when no way is open, the message names both', async (t) => {
+  const { realm, open } = await scene(t, [], {
+    expected: /Failed to establish|WebSocket connection|establish a connection/,
+  });
+  const relay = Object.assign(await line(t, realm, '/nothing'), { cut: true });
+  const player = await open({ prepare: relay.prepare });
+  await player.knock();
+  await player.sees('#problem', 'cannot be reached');
+  await player.sees('#problem', `${relay.address}, ${realm.url.replace('http', 'ws')}/nothing`);
+});
+
+test('plain HTTP plays on a private network without WebTransport, and sends no password anywhere else', async (t) => {
   const { realm, open } = await scene(t);
-  const old = await open({ prepare: (page) => page.addInitScript(() => delete globalThis.WebTransport) });
-  await old.sees('#problem', 'This browser cannot run the game');
+  const home = await (await open({ url: realm.url.replace('127.0.0.1', 'game.local') })).enter();
+  assert.deepEqual(
+    [await home.read(() => typeof WebTransport), await home.read(transport)],
+    ['undefined', 'websocket'],
+  );
+  await home.travel(4, 2);
   const remote = await open({ url: realm.url.replace('127.0.0.1', 'game.test') });
   await remote.sees('#problem', 'This address is not secure');
   assert.ok(await remote.page.locator('#login').isHidden());
+});
+
+test('a browser without WebAssembly gets a message that says so', async (t) => {
+  const old = await (
+    await scene(t)
+  ).open({ prepare: (page) => page.addInitScript(() => delete globalThis.WebAssembly) });
+  await old.sees('#problem', 'This browser cannot run the game');
 });
 
 test("the page's policy turns no string into markup", async (t) => {

@@ -5,8 +5,10 @@ import { launch } from '../../tools/chromium.js';
 import { Player } from './player.js';
 import { serve } from './realm.js';
 
-/** `game.test` is this machine, under a name that is no secure origin. */
-const browser = await launch(['--host-resolver-rules=MAP game.test 127.0.0.1']);
+/** `game.test` and `game.local` are this machine, under names that are no secure origins. */
+const browser = await launch(['--host-resolver-rules=MAP game.test 127.0.0.1, MAP game.local 127.0.0.1'], {
+  'network.dns.localDomains': 'game.test,game.local',
+});
 after(() => browser.close());
 
 /** A way to open pages on a server for one test, which stops it. The test fails if a page has reported an error. */

@@ -96,6 +96,19 @@ test('one who has registered comes back by logging in', options, async (t) => {
   loggedInAs(await answer(), { credentials: { name: 'Ada', password: 'horse staple' }, character: 'Ada' });
 });
 
+test("a session's token is tried before the password, until it is refused", options, async (t) => {
+  const { connect, answer } = await realm(t);
+  const credentials = { name: 'Ada', password: 'horse staple' };
+  const closed = notice(connect({ credentials }), 'closed');
+  (await answer(...admit(null), say.session('p1.x'))).receiver.closed(new Closed('shutdown'));
+  for (const expected of [{ token: 'p1.x' }, credentials]) {
+    const wire = await answer();
+    loggedInAs(wire, { credentials: expected, character: 'Ada' });
+    wire.receiver.closed(new Closed('bad_credentials'));
+  }
+  assert.equal((await closed).reason, 'bad_credentials');
+});
+
 test('a kick is final, and so is a loss before the login is granted', options, async (t) => {
   const { connect, answer } = await realm(t);
   for (const [messages, reason] of [

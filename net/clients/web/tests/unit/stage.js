@@ -46,8 +46,9 @@ export const say = {
     entry(writer, 'wave', record({ text: 'text' }), 0);
     entry(writer, 'ask', record({ text: 'text' }), 2);
     entry(writer, 'maneuver', MANEUVER, 1);
-    entry(writer.varint(2), 'content', record({ hash: 'text' }), 1, 0);
+    entry(writer.varint(3), 'content', record({ hash: 'text' }), 1, 0);
     entry(writer, 'pace', record({ percent: 'u8' }), 1, 0);
+    entry(writer, 'session', record({ token: 'text' }), 1, 0);
     return framed(writer);
   },
   accepted: (name, token) =>
@@ -74,9 +75,10 @@ export const say = {
   },
   content: (hash) => framed(new Writer().raw([3, 0, 0, 0]).bytes(encode('text', hash))),
   pace: (percent) => framed(new Writer().raw([3, 0, 1, 0]).bytes(encode('u8', percent))),
+  session: (token) => framed(new Writer().raw([3, 0, 2, 0]).bytes(encode('text', token))),
   pong: (stamp, tick, micros, held) =>
     framed(new Writer().u8(5).varint(stamp).raw([0, 1]).varint(tick).varint(micros).varint(held)),
-  redirect: (quic, ticket) => framed(new Writer().u8(6).text(quic).raw([0, 0]).text(ticket)),
+  redirect: (quic, ticket) => framed(new Writer().u8(6).text(quic).raw([0, 0, 0]).text(ticket)),
 };
 
 /** A link that keeps what it is given. */
