@@ -48,6 +48,10 @@ need() {
     for tool; do
         case $tool in
         chromium) has "${CHROMIUM:-chromium}" || install_from_debian chromium fonts-dejavu-core ;;
+        firefox) has "${FIREFOX:-firefox}" || has firefox-esr || install_from_debian firefox-esr fonts-dejavu-core ;;
+        ip) has ip || install_from_debian iproute2 ;;
+        nft) has nft || install_from_debian nftables ;;
+        certutil) has certutil || install_from_debian libnss3-tools ;;
         postgresql)
             { has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; } && has psql ||
                 install_from_debian postgresql postgresql-client

@@ -1,4 +1,4 @@
-//! Limits on HTTP connections, of which axum has none: stalled ones would use up the process's files.
+//! HTTP connections, with or without TLS, and their limits. Axum has none, and stalled ones would use up the process's files.
 
 use std::collections::HashMap;
 use std::io;
@@ -10,16 +10,23 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::body::to_bytes;
-use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, Request};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use axum::serve::{IncomingStream, Listener};
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use throng_net::transport::Pipe;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, Sleep, sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
 
 /// Open connections. A further one takes the place of one that is idle or stalled, from the address that has
 /// most of those. If all are busy, it waits.
@@ -68,12 +75,6 @@ fn lock(activity: &Mutex<Activity>) -> MutexGuard<'_, Activity> {
     activity.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Connected<IncomingStream<'_, Limited>> for Peer {
-    fn connect_info(stream: IncomingStream<'_, Limited>) -> Self {
-        stream.io().peer.clone()
-    }
-}
-
 /// Reads the body within the short patience, so that only our own work can hold a connection for long.
 async fn allow_work(ConnectInfo(peer): ConnectInfo<Peer>, request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
@@ -86,13 +87,51 @@ async fn allow_work(ConnectInfo(peer): ConnectInfo<Peer>, request: Request, next
     response
 }
 
+/// It never ends. Each listener has limits of its own, so strangers on one cannot shut operators out of another.
 pub(crate) fn serve(
     listener: std::net::TcpListener,
+    tls: Option<TlsAcceptor>,
     routes: Router,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
-    let routes = routes.layer(axum::middleware::from_fn(allow_work));
-    Ok(axum::serve(Limited::new(listener)?, routes.into_make_service_with_connect_info::<Peer>())
-        .into_future())
+    let (mut listener, routes) =
+        (Limited::new(listener)?, routes.layer(axum::middleware::from_fn(allow_work)));
+    Ok(async move {
+        loop {
+            let ((connection, _), tls, routes) = (listener.accept().await, tls.clone(), routes.clone());
+            let peer = connection.peer.clone();
+            tokio::spawn(async move {
+                match tls {
+                    None => answer(connection, peer, routes).await,
+                    Some(tls) => match tls.accept(connection).await {
+                        Ok(stream) => answer(stream, peer, routes).await,
+                        Err(error) => tracing::debug!(peer = %peer.address, %error, "TLS has failed"),
+                    },
+                }
+            });
+        }
+    })
+}
+
+async fn answer(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, peer: Peer, routes: Router) {
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(move |mut request: Request<hyper::body::Incoming>| {
+        request.extensions_mut().insert(ConnectInfo(peer.clone()));
+        routes.call(request)
+    });
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades().await;
+}
+
+/// Takes a connection out of HTTP and its limits. `None` if its client has spoken before it was answered.
+pub(crate) fn take_over(upgraded: Upgraded) -> Option<Pipe> {
+    let (connection, tls, early) = match upgraded.downcast::<TokioIo<Connection>>() {
+        Ok(plain) => (plain.io.into_inner(), None, plain.read_buf),
+        Err(upgraded) => {
+            let secure = upgraded.downcast::<TokioIo<TlsStream<Connection>>>().ok()?;
+            let (connection, tls) = secure.io.into_inner().into_inner();
+            (connection, Some(tls.into()), secure.read_buf)
+        }
+    };
+    early.is_empty().then_some(Pipe::new(connection.stream.into_std().ok()?, tls))
 }
 
 /// What becomes of a new connection for which there is no room.
@@ -169,6 +208,8 @@ impl Listener for Limited {
             let (stream, address) = Listener::accept(&mut self.listener).await;
             let origin = throng_net::origin(address.ip());
             let Some(room) = self.find_room(origin).await else { continue };
+            // An answer over TLS is several writes, of which the last would wait for an acknowledgement.
+            let _ = stream.set_nodelay(true);
             let activity = Arc::new(Mutex::new(Activity {
                 origin,
                 progressed: Instant::now(),

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
@@ -96,6 +96,14 @@ settings! {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(),
         #[serde(deserialize_with = "public_url")]
         public_url: Option<String> = None,
+        tls_listen: Option<SocketAddr> = None,
+        redirect_listen: Option<SocketAddr> = None,
+        certificate: Option<PathBuf> = None,
+        key: Option<PathBuf> = None,
+        #[serde(deserialize_with = "domain")]
+        domain: Option<String> = None,
+        acme_directory: String = "https://acme-v02.api.letsencrypt.org/directory".into(),
+        proxies: Vec<IpAddr> = Vec::new(),
         metrics_token: Option<Token> = None,
         shop_token: Option<Token> = None,
     }
@@ -141,6 +149,22 @@ fn public_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
         ));
     }
     Ok(Some(url))
+}
+
+/// It becomes a file's name too, so nothing but a host's name passes.
+fn domain<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let text = String::deserialize(deserializer)?.to_ascii_lowercase();
+    let name = text.strip_suffix('.').unwrap_or(&text);
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    if name.len() > 240 || !name.split('.').all(is_label) || name.parse::<IpAddr>().is_ok() {
+        return Err(D::Error::custom(
+            "expected a name alone, as in play.example.com; write one with other letters in its xn-- form",
+        ));
+    }
+    Ok(Some(name.into()))
 }
 
 /// Whether a `HOST:PORT` has `0.0.0.0` or `[::]` for its host.
@@ -206,6 +230,18 @@ impl Role {
     /// Where the role wants HTTP to listen.
     pub fn http_address(&self) -> Result<SocketAddr, RealmError> {
         Ok(self.outline()?.http.listen)
+    }
+
+    /// Gives a setting another default: the role's file and every override still win.
+    pub fn prefer(&mut self, source: &str, key: &str, value: &str) -> Result<(), RealmError> {
+        let mut with = self.clone();
+        with.set(source, key, value);
+        let path = Vec::from_iter(with.overrides[self.overrides.len()].path.iter().map(String::as_str));
+        let (key, table) = path.split_last().expect("a split gives a part");
+        if !self.read::<BTreeMap<String, IgnoredAny>>(table)?.contains_key(*key) {
+            *self = with;
+        }
+        Ok(())
     }
 
     /// The file's name, without its folder and ending.

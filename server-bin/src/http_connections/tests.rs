@@ -7,7 +7,7 @@ async fn an_answer_that_takes_long_is_not_cut_off() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     let slow = axum::routing::get(async || sleep(PATIENCE + Duration::from_secs(1)).await);
-    tokio::spawn(serve(listener, Router::new().route("/", slow)).unwrap());
+    tokio::spawn(serve(listener, None, Router::new().route("/", slow)).unwrap());
     let status = tokio::task::spawn_blocking(move || {
         let mut status = [0; 12];
         client.write_all(b"GET / HTTP/1.1\r\nhost: here\r\n\r\n")?;

@@ -9,10 +9,13 @@ use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use throng_net::Certificates;
 use throng_net::wire::unhex;
 use throng_realm::{Access, Monitor, Permission, Realm};
 
+use super::https::{Https, expiry_metric};
 use super::terrains::Terrains;
+use super::websocket::{self, Trust};
 use crate::admin::access::Gate;
 use crate::http_connections::{self, Peer};
 use crate::locale::{self, http::discovery};
@@ -21,6 +24,7 @@ struct Site {
     monitor: Monitor,
     gate: Gate,
     terrains: Arc<Terrains>,
+    https: Option<Certificates>,
 }
 
 /// A game's page may come from anywhere, and these routes hold no secret.
@@ -28,13 +32,19 @@ const ANY_ORIGIN: (HeaderName, &str) = (ACCESS_CONTROL_ALLOW_ORIGIN, "*");
 
 pub(super) fn serve(
     listener: std::net::TcpListener,
+    https: Option<Https>,
+    trust: Trust,
     realm: &Realm,
     reloader: crate::reload::Reloader,
-) -> io::Result<impl Future<Output = io::Result<()>>> {
+) -> anyhow::Result<impl Future<Output = io::Result<()>>> {
     let access = Access::new(realm.monitor());
-    let gate = Gate { access, monitor: realm.monitor(), listening: listener.local_addr()? };
-    let site = Site { monitor: realm.monitor(), gate: gate.clone(), terrains: Arc::default() };
-    let monitor = realm.monitor();
+    // Both serve the same routes, so the one that strangers can reach counts.
+    let public = https.as_ref().map(|https| https.address).filter(|it| !it.ip().is_loopback());
+    let gate = Gate { access, monitor: realm.monitor(), listening: public.unwrap_or(listener.local_addr()?) };
+    let certificates = https.as_ref().map(|https| https.certificates.clone());
+    let site =
+        Site { monitor: realm.monitor(), gate: gate.clone(), terrains: Arc::default(), https: certificates };
+    let (monitor, gateway) = (realm.monitor(), realm.monitor());
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
@@ -43,10 +53,14 @@ pub(super) fn serve(
         .route("/terrain/{hash}", get(terrain))
         .with_state(Arc::new(site))
         .merge(super::content::routes(realm.monitor()))
+        .merge(websocket::routes(trust, move || gateway.shell()))
         .merge(locale::http::routes(move || monitor.game()))
         .merge(crate::admin::http::routes(gate, reloader))
         .merge(super::page::routes());
-    http_connections::serve(listener, routes)
+    if let Some(https) = https {
+        tokio::spawn(https.serve(routes.clone())?);
+    }
+    Ok(http_connections::serve(listener, None, routes)?)
 }
 
 async fn metrics(
@@ -56,7 +70,11 @@ async fn metrics(
 ) -> Response {
     let refusal = site.gate.refusal(Permission::Metrics, peer.address.ip(), &headers).await;
     let headers = [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8"), (CACHE_CONTROL, "no-store")];
-    refusal.unwrap_or_else(|| (headers, site.monitor.prometheus()).into_response())
+    refusal.unwrap_or_else(|| {
+        let shell = site.monitor.shell();
+        let expiry = expiry_metric(shell.iter().map(|it| it.certificates()).chain(&site.https));
+        (headers, site.monitor.prometheus() + expiry.as_str()).into_response()
+    })
 }
 
 /// A load balancer needs only the status. The causes would tell an attacker what has worked.

@@ -1,19 +1,23 @@
 //! `throng serve`: runs a role until it is told to stop.
 
+mod acme;
 mod content;
 mod edition;
 mod http;
+mod https;
 pub(crate) mod page;
 mod terrains;
+pub(crate) mod websocket;
 
 use std::io::Write;
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use throng_realm::{Realm, Role, Services};
 use throng_sim::Plugins;
 
+use self::https::Https;
 use crate::reload;
 use crate::signals::Stop;
 
@@ -31,13 +35,19 @@ pub(crate) struct Args {
     source: crate::game::Source,
     #[command(flatten)]
     map: crate::game::StartingMesh,
+    /// Serve the internet under this name: HTTPS and QUIC on port 443, with a certificate from Let's Encrypt
+    #[arg(long, value_name = "NAME")]
+    domain: Option<String>,
+    /// Where HTTPS listens. It needs --domain or --certificate [default: nowhere; with --domain, [::]:443]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    https: Option<SocketAddr>,
     /// Where clients connect; port 0 picks a free port [default: the role's; 127.0.0.1:4433]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     quic: Option<SocketAddr>,
     /// Where clients are told to connect, if that is not where QUIC listens
     #[arg(long, value_name = "HOST:PORT")]
     public_address: Option<String>,
-    /// A PEM chain for QUIC, which is read again when it changes [default: a self-made one, pinned by its hash]
+    /// A PEM chain for QUIC and HTTPS, which is read again when it changes [default: a self-made one, pinned by its hash]
     #[arg(long, value_name = "FILE")]
     certificate: Option<String>,
     /// That certificate's PEM key
@@ -121,6 +131,10 @@ fn override_role(role: &mut Role, args: &Args, services: &Services) -> anyhow::R
         ("--public-address", "gateway.public_address", args.public_address.clone()),
         ("--certificate", "gateway.certificate", args.certificate.clone()),
         ("--key", "gateway.key", args.key.clone()),
+        ("--certificate", "http.certificate", args.certificate.clone()),
+        ("--key", "http.key", args.key.clone()),
+        ("--domain", "http.domain", args.domain.clone()),
+        ("--https", "http.tls_listen", args.https.map(|it| it.to_string())),
         ("--http", "http.listen", args.http.map(|it| it.to_string())),
         ("--shell-threads", "gateway.shell_threads", args.shell_threads.map(|it| it.to_string())),
         ("--record", "host.record", args.record.clone()),
@@ -141,13 +155,12 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     let own = args.source.load(plugins.clone(), Some(&args.map));
     let game = edition::choose(&role, plugins, own)?;
 
-    let http = role.http_address()?;
-    let listener = TcpListener::bind(http).map_err(|error| {
-        anyhow::anyhow!("cannot listen for HTTP on {http}: {error}; choose another address with --http")
-    })?;
+    let listener = https::listen("HTTP", role.http_address()?, "--http")?;
     let http = listener.local_addr()?;
     role.set("--http", "http.listen", &http.to_string());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let https = Https::open(&mut role, args.quic.is_some(), &args.data, &runtime)?;
+    let trust = https::announce_websocket(&mut role, http, https.as_ref())?;
     crate::log::take_panics();
     let realm = Realm::start_with(services, game, &role, &args.data)?;
     stop.started();
@@ -155,12 +168,13 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     watcher.into_iter().try_for_each(|watcher| watcher.start(reloader.clone()))?;
 
     let served = runtime.block_on(async {
-        let serving = http::serve(listener, &realm, reloader)?;
         let quic = serde_json::json!(realm.quic_address());
-        let ready = format!(r#"{{"quic": {quic}, "http": "{http}"}}"#);
+        let secure = https.as_ref().map(|it| format!(r#", "https": "{}""#, it.address)).unwrap_or_default();
+        let ready = format!(r#"{{"quic": {quic}, "http": "{http}"{secure}}}"#);
+        let url = https.as_ref().and_then(|https| https.url.clone()).unwrap_or_else(|| page::url(http));
+        let serving = http::serve(listener, https, trust, &realm, reloader)?;
         writeln!(std::io::stdout(), "{ready}").context("cannot print the addresses")?;
         if !args.json {
-            let url = page::url(http);
             tracing::info!(
                 "ready: play at {url}/ in a browser, or try `throng bots --server {url} --count 10 --script dog --seconds 60`"
             );

@@ -1,5 +1,8 @@
 //! Starting a realm, its HTTP routes, and what stops it from starting.
 
+mod https;
+mod websocket;
+
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::time::Duration;

@@ -15,6 +15,8 @@ settings! {
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
         #[serde(deserialize_with = "host_and_port")]
         public_address: Option<String> = None,
+        #[serde(deserialize_with = "websocket_url")]
+        websocket_url: Option<String> = None,
         certificate: Option<PathBuf> = None,
         key: Option<PathBuf> = None,
         #[serde(deserialize_with = "within::<_, _, 1, { *Role::SHELL_THREADS.end() }>")]
@@ -41,6 +43,15 @@ fn host_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
     } else {
         Err(D::Error::custom("expected HOST:PORT, as in play.example.com:4433"))
     }
+}
+
+fn websocket_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let url = String::deserialize(deserializer)?;
+    let rest = url.strip_prefix("wss://").or(url.strip_prefix("ws://")).unwrap_or_default();
+    if rest.is_empty() || rest.len() > 512 || !rest.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(D::Error::custom("expected a URL, as in wss://host1.example.com/ws"));
+    }
+    Ok(Some(url))
 }
 
 /// Other processes send clients to a host's gateway, so they must be told where it is. Its address on

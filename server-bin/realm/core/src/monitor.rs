@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use throng_kernel::Game;
+use throng_net::shell::ShellHandle;
 use throng_net::wire::Endpoint;
 use throng_runtime::bus::Envelope;
 use throng_runtime::directory::Directory;
@@ -32,7 +33,7 @@ pub struct Monitor {
 impl Monitor {
     /// The metrics of this process's services and shell, as Prometheus text.
     pub fn prometheus(&self) -> String {
-        let shell = lock(&self.shell).as_ref().map(|shell| shell.1.metrics().prometheus());
+        let shell = self.shell().map(|shell| shell.metrics().prometheus());
         self.parts.metrics.prometheus() + shell.unwrap_or_default().as_str()
     }
 
@@ -48,7 +49,13 @@ impl Monitor {
         let me = self.directory().me().id;
         nodes.retain(|node| node.service("gateway").is_some() && (node.id == me || node.door.is_some()));
         let best = nodes.into_iter().min_by_key(|node| (node.draining, node.id != me))?;
-        if best.id == me { Some(lock(&self.shell).as_ref()?.1.endpoint()) } else { best.door.clone() }
+        if best.id == me { Some(self.shell()?.endpoint().with_own_websocket()) } else { best.door.clone() }
+    }
+
+    /// This process's gateway, if it has one.
+    #[doc(hidden)]
+    pub fn shell(&self) -> Option<ShellHandle> {
+        lock(&self.shell).as_ref().map(|shell| shell.1.clone())
     }
 
     /// Why players should not be sent to this process just now. It is empty when all is well.

@@ -108,6 +108,7 @@ impl ThreadedShards {
             ShellOptions::new(lock(current).as_ref().map_or(settings.listen, |former| former.0));
         options.shards = settings.shell_threads.unwrap_or(options.shards);
         options.public_address = settings.public_address.clone();
+        options.websocket_url = settings.websocket_url.clone();
         options.max_clients = settings.max_clients;
         options.max_clients_per_address = settings.max_clients_per_address;
         let reports = Arc::<Mutex<Vec<Report>>>::default();
