@@ -1,7 +1,10 @@
 //! Accounts, their characters and their bans.
 
 mod addresses;
+mod export;
 mod guests;
+mod passwords;
+mod person;
 mod sessions;
 
 use serde::{Deserialize, Serialize};
@@ -10,8 +13,11 @@ use throng_runtime::{AccountId, message, name_key};
 use super::{CharacterId, Db, Request, Requests, Result, StoreError};
 
 pub use addresses::{FindPassword, RememberAddress};
+pub use export::{Cell, ExportPage, ReadExport};
 pub use guests::{DeleteEmptyGuests, Examined, ReturnGuest};
-pub use sessions::{BeginSession, EndSessions, FindSession};
+pub use passwords::{IssueReset, Proof, ReadProof, RedeemReset, ReplacePassword, UpgradeGuest, Upgraded};
+pub use person::{ERASED, Person, fingerprint, replace_name};
+pub use sessions::{BeginSession, EndSessions, FindSession, ListSessions, NewSession, SessionRow};
 
 pub(super) fn requests(requests: &mut Requests) {
     requests.add::<CreateAccount>();
@@ -28,6 +34,14 @@ pub(super) fn requests(requests: &mut Requests) {
     requests.add::<BeginSession>();
     requests.add::<FindSession>();
     requests.add::<EndSessions>();
+    requests.add::<ListSessions>();
+    requests.add::<ReadProof>();
+    requests.add::<UpgradeGuest>();
+    requests.add::<ReplacePassword>();
+    requests.add::<IssueReset>();
+    requests.add::<RedeemReset>();
+    requests.add::<FindWhom>();
+    requests.add::<ReadExport>();
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +169,9 @@ impl Request for Choose {
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
         let Choose(account, choice) = self;
+        if find(db, &AccountKey::Id(*account))?.is_none() {
+            return Ok(Err(Unchosen::Gone));
+        }
         let owned: Vec<(CharacterId, String)> = db.all(
             "SELECT id, name_key FROM characters WHERE account = $1 AND deleted_at IS NULL",
             &[&account.0],
@@ -255,6 +272,41 @@ impl Request for FindCharacter {
     }
 }
 
+/// How an operator names an account. A character may have the name of another's account, so it says which it means.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Whom {
+    Character(String),
+    Login(String),
+    Account(AccountId),
+}
+
+impl Whom {
+    pub(crate) fn find(&self, db: &mut Db) -> Result<Option<AccountId>> {
+        match self {
+            Self::Character(name) => Ok(db.character_named(name)?.map(|it| it.1)),
+            Self::Login(name) if name.contains('\0') => Ok(None),
+            Self::Login(name) => {
+                db.optional("SELECT id FROM accounts WHERE name_key = $1", &[&name_key(name)])
+            }
+            Self::Account(id) => db.optional("SELECT id FROM accounts WHERE id = $1", &[id]),
+        }
+    }
+}
+
+/// Answers its id, and the account unless it is erased.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FindWhom(pub Whom);
+message!("store.find_whom": FindWhom => Result<Option<(AccountId, Option<Account>)>>);
+
+impl Request for FindWhom {
+    type Outcome = Option<(AccountId, Option<Account>)>;
+
+    fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
+        self.0.find(db)?.map(|id| Ok((id, find(db, &AccountKey::Id(id))?))).transpose()
+    }
+}
+
 /// With a reason and its seconds, if it has an end. A ban ends the account's sessions.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SetBan(pub AccountId, pub Option<(String, Option<u64>)>);
@@ -308,7 +360,7 @@ fn find(db: &mut Db, key: &AccountKey) -> Result<Option<Account>> {
         ($condition:literal, $value:expr) => {
             db.optional(
                 concat!(
-                    "SELECT id, password, ban_reason, banned_until, chosen FROM accounts WHERE ",
+                    "SELECT id, password, ban_reason, banned_until, chosen FROM accounts WHERE erased_at IS NULL AND ",
                     $condition
                 ),
                 &[$value],

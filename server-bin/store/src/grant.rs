@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng_runtime::message;
 
-use super::{Applied, Db, Operation, Request, Result};
+use super::{Applied, Db, Operation, Request, Result, fingerprint};
 
 /// Answers the character's name as it is spelt and its balance, or why nothing was granted.
 #[derive(Serialize, Deserialize)]
@@ -21,7 +21,8 @@ impl Request for GrantDirectly {
 
     fn run(&self, db: &mut Db) -> Result<Self::Outcome> {
         let (Self { key, name, asset, amount, reason }, found) = (self, db.character_named(&self.name)?);
-        let verdict = db.once(key, &format!("order: grant {name:?} {amount} {asset}"), |db| {
+        let what = format!("order: grant {} {amount} {asset}", fingerprint(name));
+        let verdict = db.once(key, &what, |db| {
             let Some((character, ..)) = found else { return Ok(Err("no character has that name".into())) };
             Ok(match db.apply(&Operation::new(format!("{key}/"), reason).add(character, asset, *amount))? {
                 Applied::Refused(reason) => Err(reason),

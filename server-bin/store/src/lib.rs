@@ -19,6 +19,8 @@ mod classes;
 #[allow(missing_docs)]
 mod db;
 #[allow(missing_docs)]
+mod erasure;
+#[allow(missing_docs)]
 mod grant;
 #[allow(missing_docs)]
 mod inbox;
@@ -31,6 +33,8 @@ mod moving;
 #[allow(missing_docs)]
 mod objects;
 mod operation;
+#[allow(missing_docs)]
+mod operators;
 #[allow(missing_docs)]
 mod ownership;
 #[allow(missing_docs)]
@@ -55,6 +59,7 @@ mod transfer;
 use serde::{Deserialize, Serialize};
 use throng_runtime::{Call, CharacterId};
 
+pub use self::accounts::{ERASED, Person, fingerprint, replace_name};
 pub use self::backup::Database;
 pub use self::db::{Column, Db, Nullable, Parameter, Row};
 pub use self::items::{Item, ItemId, unique_id};
@@ -76,10 +81,12 @@ pub mod internal {
     pub use crate::capacity::{LoadCapacity, SaveCapacity};
     pub use crate::classes::{Classes, CountClasses};
     pub use crate::db::{Failure, Field, Store, Trouble};
+    pub use crate::erasure::{EraseAccount, Erasure, ForgetSave};
     pub use crate::grant::GrantDirectly;
     pub use crate::inbox::{InboxFilled, Letter, ReadInbox, Unread};
     pub use crate::migrations::MIGRATIONS;
     pub use crate::objects::{LoadObject, StoreObject};
+    pub use crate::operators::*;
     pub use crate::ownership::{Claim, Claimed, END_LEASES, OpenInstance, Renew, Save, Succeed, Written};
     pub use crate::postgres::Postgres;
     pub use crate::replay::{PendingWrites, Replay, Replayed, save_hash};
@@ -95,8 +102,11 @@ use self::service::Requests;
 /// Everything that the engine asks of a store service.
 fn requests(requests: &mut Requests) {
     accounts::requests(requests);
+    operators::requests(requests);
     ownership::requests(requests);
     requests.add::<CountClasses>();
+    requests.add::<EraseAccount>();
+    requests.add::<ForgetSave>();
     requests.add::<GrantDirectly>();
     requests.add::<LoadCapacity>();
     requests.add::<LoadObject>();

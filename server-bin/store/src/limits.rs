@@ -43,3 +43,11 @@ pub const INBOX: usize = 1024;
 pub(crate) const LEDGER_NAME_BYTES: usize = 200;
 /// Bytes in an item's own data. More are refused.
 pub(crate) const ITEM_BYTES: usize = 64 << 10;
+/// Rows of a long section that an export reads in one transaction. The rest wait for the next.
+pub const EXPORT_PAGE: u32 = 500;
+/// Operators of a realm. A further one is refused.
+pub(crate) const OPERATORS: i64 = 1000;
+/// Sign-ins of one operator. A further one ends the oldest.
+pub(crate) const OPERATOR_SESSIONS: u32 = 16;
+/// Entries of the operators' audit trail that one transaction searches. The rest wait for the next.
+pub(crate) const AUDIT_SCAN: i64 = 20_000;

@@ -12,8 +12,8 @@ macro_rules! files {
 }
 
 /// Numbered from 1, in this order. Each is for SQLite and for PostgreSQL.
-pub const MIGRATIONS: &[[&str; 2]] =
-    files!("0001_realm.sql" "0002_logins.sql" "0003_capacity.sql" "0004_plugins.sql" "0005_item_moves.sql");
+pub const MIGRATIONS: &[[&str; 2]] = files!("0001_realm.sql" "0002_logins.sql" "0003_capacity.sql" "0004_plugins.sql" "0005_item_moves.sql"
+        "0006_life_cycle.sql" "0007_operators.sql");
 
 #[derive(Clone, Copy)]
 pub(super) enum Dialect {

@@ -37,6 +37,8 @@ impl Sqlite {
             // On macOS, a plain fsync leaves the data in the drive's cache.
             .pragma("fullfsync", "ON")
             .pragma("checkpoint_fullfsync", "ON")
+            // Or an erased account could be read from the free parts of the file.
+            .pragma("secure_delete", "ON")
             .foreign_keys(true)
             .busy_timeout(Duration::from_secs(2))
             .thread_name(|_| "sqlite".into())

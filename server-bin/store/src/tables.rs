@@ -1,6 +1,29 @@
 //! What a plugin adds to the store.
 
-use super::{CharacterId, Db, Request, Requests, Result};
+use throng_runtime::AccountId;
+
+use super::{CharacterId, Db, Person, Request, Requests, Result};
+
+type Sanction = fn(&mut Db, AccountId) -> Result<Option<String>>;
+
+/// A part of an account's export.
+#[derive(Clone, Copy)]
+pub(crate) struct Section {
+    pub(crate) name: &'static str,
+    pub(crate) columns: &'static str,
+    pub(crate) sql: &'static str,
+    pub(crate) is_paged: bool,
+}
+
+impl Section {
+    pub(crate) const fn whole(name: &'static str, columns: &'static str, sql: &'static str) -> Self {
+        Self { name, columns, sql, is_paged: false }
+    }
+
+    pub(crate) const fn paged(name: &'static str, columns: &'static str, sql: &'static str) -> Self {
+        Self { name, columns, sql, is_paged: true }
+    }
+}
 
 /// A plugin's tables, and the requests that use them. Every process of a realm must have the same.
 #[derive(Clone)]
@@ -11,6 +34,9 @@ pub struct Tables {
     pub(crate) requests: Vec<fn(&mut Requests)>,
     pub(crate) guest_deletions: Vec<&'static str>,
     pub(crate) deletions: Vec<fn(&mut Db, CharacterId) -> Result<()>>,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) erasures: Vec<fn(&mut Db, &Person) -> Result<()>>,
+    pub(crate) sanctions: Vec<Sanction>,
 }
 
 impl Tables {
@@ -26,6 +52,9 @@ impl Tables {
             requests: Vec::new(),
             guest_deletions: Vec::new(),
             deletions: Vec::new(),
+            sections: Vec::new(),
+            erasures: Vec::new(),
+            sanctions: Vec::new(),
         }
     }
 
@@ -63,6 +92,43 @@ impl Tables {
     #[must_use]
     pub fn on_character_deleted(mut self, then: fn(&mut Db, CharacterId) -> Result<()>) -> Self {
         self.deletions.push(then);
+        self
+    }
+
+    /// Adds the rows of a query to the export of an account, whose id is its `$1`. `columns` names them, with
+    /// spaces between. The section is called `TABLES.NAME`.
+    ///
+    /// Panics if `name` is taken.
+    #[must_use]
+    pub fn exported(self, name: &'static str, columns: &'static str, sql: &'static str) -> Self {
+        self.section(Section::whole(name, columns, sql))
+    }
+
+    /// The same, for rows without limit. The query runs until it gives none. Its first column is a rising number
+    /// above `$2`, and it gives about `$3` rows at a time, with all those of its last number.
+    #[must_use]
+    pub fn exported_in_pages(self, name: &'static str, columns: &'static str, sql: &'static str) -> Self {
+        self.section(Section::paged(name, columns, sql))
+    }
+
+    fn section(mut self, section: Section) -> Self {
+        assert!(self.sections.iter().all(|it| it.name != section.name), "`{}` is taken", section.name);
+        self.sections.push(section);
+        self
+    }
+
+    /// Runs `then` in the transaction that erases an account, while its characters still have their names. After
+    /// it, each is [deleted](Self::on_character_deleted). A row that has only a character's id needs nothing.
+    #[must_use]
+    pub fn on_account_erased(mut self, then: fn(&mut Db, &Person) -> Result<()>) -> Self {
+        self.erasures.push(then);
+        self
+    }
+
+    /// While `find` names a sanction, such as `a mute`, only an operator can erase the account, and must insist.
+    #[must_use]
+    pub fn sanction(mut self, find: fn(&mut Db, AccountId) -> Result<Option<String>>) -> Self {
+        self.sanctions.push(find);
         self
     }
 

@@ -9,7 +9,7 @@ use super::{Account, AccountId, AccountKey, find};
 use crate::limits::FAMILIAR_ADDRESSES;
 use crate::{Db, Request, Result};
 
-fn text(origin: Option<IpAddr>) -> String {
+pub(super) fn text(origin: Option<IpAddr>) -> String {
     origin.map_or("loopback".into(), |origin| origin.to_string())
 }
 
