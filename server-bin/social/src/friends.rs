@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use throng_realm_core::store::{self, Db, Request, Tables, ask};
 use throng_realm_core::{
-    Asked, CharacterId, ClientId, Context, Module, Paces, Presence, PresenceChange, Recipient, Routes,
-    ServiceRegistry, Session, Time, deny, message, tell,
+    Asked, CharacterId, ClientId, Context, Erased, Module, Paces, Presence, PresenceChange, Recipient,
+    Routes, ServiceRegistry, Session, Time, deny, message, tell,
 };
 
 use crate::denial;
@@ -51,6 +51,7 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
     let tables = register_errands::<Befriending>(registry, tables);
     registry.tables(tables);
     registry.attach("gateway", |_| Ok(Watcher::new));
+    registry.hears_erasures("gateway");
     registry.command::<Open>(Recipient::Gateway);
     registry.event::<Friends>();
 }
@@ -143,6 +144,11 @@ impl Module for Watcher {
             this.load(cx, player.session.client);
         });
         routes.on(|this, cx, _, Befriended(client)| this.load(cx, client));
+        routes.on_event(|this, cx, erased: &Erased| {
+            let lists = |it: &Watched| it.rows.iter().flatten().any(|row| erased.characters.contains(&row.0));
+            let clients = Vec::from_iter(this.clients.iter().filter(|it| lists(it.1)).map(|it| *it.0));
+            clients.into_iter().for_each(|client| this.load(cx, client));
+        });
         routes.on_event(|this, _, Presence { player, step }| {
             if matches!(step, PresenceChange::Left | PresenceChange::Redirected) {
                 this.clients.remove(&player.session.client);

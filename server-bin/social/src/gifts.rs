@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use throng_kernel::Game;
-use throng_realm_core::store::{self, Db, Operation, Request, Tables, unique_id};
+use throng_realm_core::store::{self, Db, Operation, Request, Tables, fingerprint, unique_id};
 use throng_realm_core::{
     Address, CharacterId, HEARTBEAT, Module, Monitor, Routes, ServiceRegistry, clean_line, message,
     operator_amount, operator_reason, order_key, tell_all,
@@ -206,7 +206,8 @@ impl Request for Give {
     type Outcome = Result<News, String>;
 
     fn run(&self, db: &mut Db) -> store::Result<Self::Outcome> {
-        let (what, mut news) = (format!("order: {}", serde_json::json!(self.gift)), News::new());
+        let what = format!("order: gift {}", fingerprint(&serde_json::json!(self.gift).to_string()));
+        let mut news = News::new();
         let verdict = db.once(&self.key, &what, |db| {
             let mut books = Books::new(db, &self.key, &self.terms);
             match self.gift.deliver(&mut books) {

@@ -27,6 +27,7 @@ pub mod limits;
 pub mod mail;
 #[doc(hidden)]
 pub mod party;
+mod personal;
 mod records;
 #[doc(hidden)]
 pub mod relay;
@@ -35,7 +36,7 @@ pub mod store;
 #[doc(hidden)]
 pub mod trade;
 
-use throng_realm_core::ServiceRegistry;
+use throng_realm_core::{OperatorRole, ServiceRegistry};
 
 /// Adds each as a feature that a role can leave out, and the ignore lists that hold for all of them.
 pub fn register(registry: &mut ServiceRegistry) {
@@ -58,4 +59,11 @@ pub fn register(registry: &mut ServiceRegistry) {
     registry.feature("reports", chat::register_reports);
     gifts::register(registry);
     records::register(registry);
+    personal::register(registry);
+    for order in ["mute", "unmute", "close_report"] {
+        registry.permit(order, OperatorRole::Moderator);
+    }
+    for order in ["announce", "mail", "grant_all", "experience", "reset_quest"] {
+        registry.permit(order, OperatorRole::GameMaster);
+    }
 }

@@ -113,7 +113,10 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
             Subject::Report => "a report's number",
             Subject::Nothing => "",
         };
-        registry.view(view, of, move |realm: Monitor, of| async move {
+        registry.view(view, of, move |realm: Monitor, of: String| async move {
+            if matches!(subject, Subject::Board) && !realm.game().content().contains("leaderboard", &of) {
+                return Err("the game has no such leaderboard".into());
+            }
             realm.ask(ReadRecords { view: view.into(), of }).await?
         });
     }
@@ -140,9 +143,17 @@ impl ReadRecords {
                               SELECT guild, 1 FROM guild_members JOIN characters ON id = character WHERE name_key = $1 ORDER BY 2";
                 db.optional::<(i64, i64)>(either, &[&name_key(of)])?.map(|it| number(it.0))
             }
-            Subject::Item => Some(Box::new(unique_id(of).unwrap_or(of.trim_start_matches('#')).to_owned())),
+            Subject::Item => {
+                let id = unique_id(of).unwrap_or(of.trim_start_matches('#'));
+                let known =
+                    db.optional::<String>("SELECT item FROM item_moves WHERE item = $1 LIMIT 1", &[&id])?;
+                known.map(|id| Box::new(id) as _)
+            }
             Subject::Board => Some(Box::new(leaderboard::asset(of))),
-            Subject::Report => of.parse().ok().map(number),
+            Subject::Report => {
+                let id: i64 = of.parse().unwrap_or_default();
+                db.optional("SELECT id FROM player_reports WHERE id = $1", &[&id])?.map(number)
+            }
         })
     }
 }
@@ -155,7 +166,12 @@ impl Request for ReadRecords {
             return Ok(Err("the store has no such view".into()));
         };
         let Some(subject) = self.subject(db, subject)? else {
-            return Ok(Err("nothing has that name".into()));
+            return Ok(Err(match subject {
+                Subject::Item => "no item has that id",
+                Subject::Report => "no report has that number",
+                _ => "nothing has that name",
+            }
+            .into()));
         };
         let (columns, mut rows) = (
             Vec::from_iter(columns.split(' ').map(String::from)),

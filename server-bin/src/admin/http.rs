@@ -1,4 +1,4 @@
-//! The console's page, and the one route through which it and `throng admin` give orders.
+//! The console's page, and the route through which it and `throng admin` give orders.
 
 use std::time::SystemTime;
 
@@ -13,9 +13,9 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use throng_realm::{Console, Permission};
+use throng_realm::{Console, OrderError, Permission};
 
-use super::access::{Gate, refuse};
+use super::access::{Gate, refuse, turn_away};
 use crate::http_connections::Peer;
 use crate::reload::Reloader;
 
@@ -27,6 +27,8 @@ pub(super) const ORDER_BYTES: usize = 8 << 10;
 pub(super) const TIME: &str = "throng-time";
 pub(super) const EXPIRES: &str = "throng-expires";
 
+pub(super) const ELSEWHERE: &str = "the console takes no orders from pages of other origins";
+
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
@@ -34,9 +36,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// They hold no secret, so they need no token.
-const FILES: [(&str, &str, &str); 13] = [
+const FILES: [(&str, &str, &str); 15] = [
     ("/admin", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/admin/console.css", "text/css; charset=utf-8", include_str!("page/console.css")),
+    ("/admin/accounts.js", SCRIPT, include_str!("page/accounts.js")),
+    ("/admin/operators.js", SCRIPT, include_str!("page/operators.js")),
     ("/admin/api.js", SCRIPT, include_str!("page/api.js")),
     ("/admin/cells.js", SCRIPT, include_str!("page/cells.js")),
     ("/admin/rules.js", SCRIPT, include_str!("page/rules.js")),
@@ -51,30 +55,37 @@ const FILES: [(&str, &str, &str); 13] = [
 ];
 
 pub(crate) fn routes(gate: Gate, reloader: Reloader) -> Router {
+    // For players, so it needs no console.
+    let open = Router::new().route("/account/reset", super::logins::reset(gate.monitor.clone()));
     let Some(console) = Console::of(gate.monitor.clone()) else {
         let absent = async || refuse(StatusCode::NOT_FOUND, "this node's role has no [services.console]");
-        return Router::new()
+        return open
             .route("/admin", get(absent))
             .route("/admin/api", post(absent))
+            .route("/admin/sign-in", post(absent))
             .route("/shop", post(absent));
     };
     let api = Router::new()
         .route("/admin/api", post(api).layer(map_response(tell_time)))
+        .route("/admin/sign-in", post(super::logins::sign_in))
         .route("/shop", post(super::shop::order))
         .route("/admin/", get(Redirect::to("/admin")));
-    FILES.into_iter().fold(api.with_state((gate, console, reloader)), |router, (path, media_type, text)| {
-        let headers = [
-            (CONTENT_TYPE, media_type),
-            (CONTENT_SECURITY_POLICY, POLICY),
-            (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            (CACHE_CONTROL, "no-cache"),
-        ];
-        router.route(path, get((headers, text)))
-    })
+    FILES.into_iter().fold(
+        api.with_state((gate, console, reloader)).merge(open),
+        |router, (path, media_type, text)| {
+            let headers = [
+                (CONTENT_TYPE, media_type),
+                (CONTENT_SECURITY_POLICY, POLICY),
+                (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+                (CACHE_CONTROL, "no-cache"),
+            ];
+            router.route(path, get((headers, text)))
+        },
+    )
 }
 
 /// A browser says where a request came from. Other programs say nothing, and need only the token.
-fn is_from_elsewhere(headers: &HeaderMap) -> bool {
+pub(super) fn is_from_elsewhere(headers: &HeaderMap) -> bool {
     // Unlike `Host`, a proxy leaves this as it is.
     if let Some(site) = headers.get("sec-fetch-site") {
         return site != "same-origin";
@@ -92,11 +103,12 @@ async fn api(
 ) -> Response {
     let (head, body) = request.into_parts();
     if is_from_elsewhere(&head.headers) {
-        return refuse(StatusCode::FORBIDDEN, "the console takes no orders from pages of other origins");
+        return refuse(StatusCode::FORBIDDEN, ELSEWHERE);
     }
-    if let Some(refusal) = gate.refusal(Permission::Orders, peer.address.ip(), &head.headers).await {
-        return refusal;
-    }
+    let operator = match gate.operator(Permission::Orders, peer.address.ip(), &head.headers).await {
+        Ok(operator) => operator,
+        Err(denied) => return turn_away(Permission::Orders, denied),
+    };
     let Ok(body) = to_bytes(body, ORDER_BYTES).await else {
         return refuse(StatusCode::PAYLOAD_TOO_LARGE, &format!("an order has at most {ORDER_BYTES} bytes"));
     };
@@ -104,26 +116,36 @@ async fn api(
         Ok(order) => order,
         Err(error) => return refuse(StatusCode::BAD_REQUEST, &format!("the order is not JSON: {error}")),
     };
-    match head.headers.get(EXPIRES).map(|expires| expires.to_str().ok()?.parse::<u128>().ok()) {
-        Some(None) => {
-            return refuse(StatusCode::BAD_REQUEST, "throng-expires is a time in Unix milliseconds");
-        }
-        Some(Some(expires)) if expires < unix_millis() => {
+    let expires = head.headers.get(EXPIRES).map(|expires| expires.to_str().ok()?.parse::<u128>().ok());
+    if expires == Some(None) {
+        return refuse(StatusCode::BAD_REQUEST, "throng-expires is a time in Unix milliseconds");
+    }
+    let is_late = expires.flatten().is_some_and(|expires| expires < unix_millis());
+    // A task of its own, so that an operator who hangs up leaves nothing half done.
+    let obeyed = tokio::spawn(async move {
+        if is_late {
             tracing::warn!(
                 command = order["command"].as_str(),
                 "the console has dropped an order that came too late"
             );
-            return refuse(
-                StatusCode::UNPROCESSABLE_ENTITY,
-                "the order came too late, and was not carried out",
-            );
+            let late = async { Err("the order came too late, and was not carried out".into()) };
+            console.oversee(&operator, &order, late).await
+        } else if order["command"] == "reload" {
+            // Only this side knows where the assets came from.
+            let reloaded = async { reload(reloader).await.map_err(|error| format!("{error:#}")) };
+            console.oversee(&operator, &order, reloaded).await
+        } else {
+            console.obey_as(&operator, order).await
         }
-        _ => {}
-    }
-    // A task of its own, so that an operator who hangs up leaves nothing half done.
-    match tokio::spawn(obey(console, reloader, order)).await {
-        Ok(Ok(answer)) => ([(CACHE_CONTROL, "no-store")], Json(answer)).into_response(),
-        Ok(Err(error)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &format!("{error:#}")),
+    });
+    let uncached = (CACHE_CONTROL, "no-store");
+    match obeyed.await {
+        Ok(Ok(Value::String(export))) => {
+            ([uncached, (CONTENT_TYPE, "application/json")], export).into_response()
+        }
+        Ok(Ok(answer)) => ([uncached], Json(answer)).into_response(),
+        Ok(Err(OrderError::Forbidden(error))) => refuse(StatusCode::FORBIDDEN, &error),
+        Ok(Err(OrderError::Failed(error))) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &error),
         Err(_) => refuse(StatusCode::INTERNAL_SERVER_ERROR, "the order failed; see the server's log"),
     }
 }
@@ -136,11 +158,7 @@ async fn tell_time(response: Response) -> impl IntoResponse {
     ([(TIME, unix_millis().to_string())], response)
 }
 
-async fn obey(console: Console, reloader: Reloader, order: Value) -> anyhow::Result<Value> {
-    // Only this side knows where the assets came from.
-    if order["command"] != "reload" {
-        return Ok(console.obey(order).await?);
-    }
+async fn reload(reloader: Reloader) -> anyhow::Result<Value> {
     let reloaded = tokio::task::spawn_blocking(move || reloader.reload()).await??;
     let mut answer = json!(reloaded);
     answer["message"] = match reloaded.changed {

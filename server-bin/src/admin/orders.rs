@@ -131,6 +131,113 @@ pub(super) enum Order {
         #[arg(value_parser = capacity)]
         players: ::std::option::Option<u32>,
     },
+    /// Make a code with which a player sets a new password, once
+    ResetCode {
+        #[command(flatten)]
+        #[serde(flatten)]
+        whom: Whom,
+        /// How long it is good, as in 30m or 2d [default: 1h]
+        #[arg(long = "for", value_name = "TIME", value_parser = seconds)]
+        seconds: Option<u64>,
+    },
+    /// End an account's sessions and its connection
+    RevokeLogins(Whom),
+    /// Print all that is stored about an account, as JSON
+    Export(Whom),
+    /// Erase an account and its characters, for good
+    Erase {
+        #[command(flatten)]
+        #[serde(flatten)]
+        whom: Whom,
+        /// Do it; without this, it only says what would be erased
+        #[arg(long)]
+        confirm: bool,
+        /// Even if it is banned or muted
+        #[arg(long)]
+        force: bool,
+    },
+    /// Read an operator's password, and print a token that is good for 12 hours
+    SignIn { operator: String },
+    /// End the sign-in whose token this is
+    SignOut,
+    /// Show whose token this is, and its role
+    Whoami,
+    /// Read your password and a new one, and change it
+    ChangePassword,
+    /// List the operators
+    Operators,
+    /// Add an operator, and print its personal token
+    AddOperator {
+        operator: String,
+        #[arg(value_parser = ROLES)]
+        role: String,
+        /// Read a password for it, and make no token
+        #[arg(long)]
+        #[serde(skip)]
+        password: bool,
+    },
+    /// Give an operator another role, password or token
+    #[command(group = clap::ArgGroup::new("change").required(true))]
+    SetOperator {
+        operator: String,
+        /// Its new role
+        #[arg(long, group = "change", value_parser = ROLES)]
+        role: Option<String>,
+        /// Read a password, which replaces its password or token
+        #[arg(long, group = "change")]
+        #[serde(skip)]
+        password: bool,
+        /// Print a personal token, which replaces its password or token
+        #[arg(long, group = "change")]
+        new_token: bool,
+    },
+    /// Remove an operator, on every node at once
+    RemoveOperator { operator: String },
+    /// List who has given which orders, the newest first
+    Audit(Search),
+}
+
+const ROLES: [&str; 5] = ["viewer", "moderator", "game_master", "admin", "website"];
+
+#[derive(clap::Args, Serialize)]
+#[group(required = true, multiple = false)]
+pub(super) struct Whom {
+    /// One of its characters
+    name: Option<String>,
+    /// The name that it logs in with
+    #[arg(long, value_name = "NAME")]
+    login: Option<String>,
+    /// Its number, as `find` shows it
+    #[arg(long, value_name = "N")]
+    account: Option<i64>,
+}
+
+#[derive(clap::Args, Serialize)]
+pub(super) struct Search {
+    /// Only this operator's; also `owner`, `shop` or `player`
+    #[arg(long, value_name = "NAME")]
+    operator: Option<String>,
+    /// Only this order, such as `ban`
+    #[arg(long)]
+    order: Option<String>,
+    /// Only those that ended so
+    #[arg(long, value_parser = ["begun", "done", "failed", "forbidden"])]
+    outcome: Option<String>,
+    /// Only those about this character's account
+    #[arg(long, conflicts_with = "account")]
+    name: Option<String>,
+    /// Only those about the account with this number
+    #[arg(long, value_name = "N")]
+    account: Option<i64>,
+    /// Only those of this last time, as in 12h or 7d
+    #[arg(long = "since", value_name = "TIME", value_parser = seconds)]
+    seconds: Option<u64>,
+    /// Only those before the entry with this id
+    #[arg(long, value_name = "ID")]
+    before: Option<i64>,
+    /// The most to list
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    limit: u32,
 }
 
 #[derive(clap::Args, Serialize)]

@@ -37,8 +37,48 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
             let lines = rows(&answer["rows"]).map(|row| rows(row).map(cell).collect());
             align(out, &Vec::from_iter([headings].into_iter().chain(lines)))
         }
-        _ => writeln!(out, "{}", cell(&answer["message"])),
+        Order::Whoami => writeln!(out, "{}, as {}", cell(&answer["operator"]), cell(&answer["role"])),
+        Order::Operators => table(out, &answer["operators"], "operator role login"),
+        Order::Audit(_) => {
+            let mut entries = answer["entries"].clone();
+            for entry in entries.as_array_mut().into_iter().flatten() {
+                entry["time"] = utc(entry["time"].as_i64().unwrap_or_default()).into();
+            }
+            table(out, &entries, "id time operator address order outcome details message")
+        }
+        // A secret is alone on standard output, for a file or a variable.
+        _ => match answer["token"].as_str().or(answer["code"].as_str()) {
+            Some(secret) => {
+                answer.get("message").into_iter().for_each(|message| eprintln!("{}", cell(message)));
+                writeln!(out, "{}", cell(&secret.into()))
+            }
+            None => writeln!(out, "{}", cell(&answer["message"])),
+        },
     }
+}
+
+/// Unix milliseconds, as `2026-10-03T14:05:09Z`.
+fn utc(millis: i64) -> String {
+    let (mut days, seconds) = (millis.max(0) / 86_400_000, millis.max(0) / 1000 % 86_400);
+    let (mut year, mut month) = (1970, 1);
+    loop {
+        let length = match month {
+            2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
+            4 | 6 | 9 | 11 => 30,
+            _ => 31,
+        };
+        if days < length || year > 9999 {
+            break;
+        }
+        (days, year, month) = (days - length, year + month / 12, month % 12 + 1);
+    }
+    format!(
+        "{year}-{month:02}-{:02}T{:02}:{:02}:{:02}Z",
+        days + 1,
+        seconds / 3600,
+        seconds / 60 % 60,
+        seconds % 60
+    )
 }
 
 fn rules(out: &mut impl Write, load: &Value) -> Result<()> {
@@ -112,4 +152,13 @@ fn align(out: &mut impl Write, lines: &[Vec<String>]) -> Result<()> {
         let padded = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
         writeln!(out, "{}", padded.collect::<String>().trim_end())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn times_are_printed_in_utc() {
+        let printed = [0, 951_868_799_999, 1_798_761_600_000].map(super::utc);
+        assert_eq!(printed, ["1970-01-01T00:00:00Z", "2000-02-29T23:59:59Z", "2027-01-01T00:00:00Z"]);
+    }
 }

@@ -2,6 +2,11 @@
 
 mod access;
 mod gifts;
+#[cfg(target_os = "linux")]
+mod in_a_cluster;
+mod life_cycle;
+mod operators;
+mod site;
 
 use std::os::unix::fs::PermissionsExt;
 

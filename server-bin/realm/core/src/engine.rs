@@ -19,6 +19,7 @@ impl ServiceRegistry {
         registry.service("balancer", balancer::startup::start);
         registry.service("gateway", gateway::startup::start);
         registry.service("console", admin::token::start);
+        registry.hears_erasures("balancer");
         (registry.extensions.kinds, registry.extensions.vocabulary) = (Vec::new(), Vocabulary::engine());
         registry
     }

@@ -1,6 +1,6 @@
 //! What plugins have added to the engine's services.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +11,7 @@ use throng_runtime::{Address, CharacterId, RealmError, Service};
 use throng_store::Tables;
 
 use crate::monitor::Monitor;
+use crate::operator::OperatorRole;
 use crate::parts::Parts;
 use crate::setup::Setup;
 use crate::vocabulary::Vocabulary;
@@ -44,6 +45,8 @@ pub(crate) struct Extensions {
     pub(crate) attached: Vec<Option<(&'static str, StartModule)>>,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) orders: Vec<(&'static str, Option<Obey>)>,
+    pub(crate) permits: Vec<(&'static str, OperatorRole)>,
+    pub(crate) erasure_hearers: BTreeSet<&'static str>,
     pub(crate) reports: BTreeMap<&'static str, Address>,
     pub(crate) tables: Vec<Tables>,
     pub(crate) group_service: Option<&'static str>,

@@ -14,6 +14,8 @@ pub mod balancer;
 pub mod current_game;
 pub mod denial;
 mod engine;
+mod erased;
+mod expulsion;
 mod extensions;
 #[doc(hidden)]
 pub mod gateway;
@@ -28,6 +30,7 @@ pub mod map;
 #[doc(hidden)]
 pub mod messages;
 mod monitor;
+mod operator;
 #[doc(hidden)]
 pub mod parts;
 #[doc(hidden)]
@@ -54,13 +57,15 @@ pub use throng_runtime::{
 pub use throng_store::{self as store, Database};
 
 pub use admin::token::access::{Access, AccessDenied, Permission};
-pub use admin::{Console, describe_term, operator_amount, operator_reason, order_key};
+pub use admin::{Console, OrderError, describe_term, operator_amount, operator_reason, order_key};
 pub use denial::Denial;
+pub use erased::Erased;
 pub use extensions::Table;
 pub use library::{Reloaded, running_game};
 pub use map::{MapEvent, MapView, Origin, Reported};
 pub use messages::{RollCall, Roster, Rosters};
 pub use monitor::Monitor;
+pub use operator::{Operator, OperatorRole};
 pub use player::{
     Asked, Player, Presence, PresenceChange, Seat, answer, confirm, deny, tell, tell_all, tell_each,
 };

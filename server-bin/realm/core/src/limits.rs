@@ -5,9 +5,11 @@ use std::time::Duration;
 use throng_runtime::limits::{DEATH, MAILBOX, RETRY, STOP};
 use throng_store::limits::{LEASE, STOP_WRITES, STORE_CALL, WAITING_REQUESTS};
 
+mod accounts;
 mod entry;
 mod seamless;
 
+pub use accounts::*;
 pub use entry::*;
 pub(crate) use seamless::*;
 

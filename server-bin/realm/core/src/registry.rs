@@ -17,6 +17,7 @@ use throng_store::Tables;
 use crate::extensions::{Attach, Extensions, Feature, Table};
 use crate::gateway_settings::check_host;
 use crate::monitor::Monitor;
+use crate::operator::OperatorRole;
 use crate::parts::Parts;
 use crate::setup::Setup;
 use crate::vocabulary::Recipient;
@@ -137,6 +138,16 @@ impl ServiceRegistry {
     ) {
         let obey = move |monitor, fields| O::deserialize(fields).map(|order| obey(monitor, order).boxed());
         self.extensions.orders.push((command, Some(Arc::new(obey))));
+    }
+
+    /// Lets a role give an [order](Self::order), and so the roles above it. Until then only admins may.
+    pub fn permit(&mut self, command: &'static str, role: OperatorRole) {
+        self.extensions.permits.push((command, role));
+    }
+
+    /// Has the event [`Erased`](crate::Erased) raised in every service of a kind, for modules that keep names in memory.
+    pub fn hears_erasures(&mut self, kind: &'static str) {
+        self.extensions.erasure_hearers.insert(kind);
     }
 
     /// Adds a field to what the console's `find` shows of a character.

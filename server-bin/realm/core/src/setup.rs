@@ -6,6 +6,7 @@ use throng_kernel::Game;
 use throng_runtime::directory::{Charge, Scope};
 use throng_runtime::{Address, Counter, RealmError, Service, Stage};
 
+use crate::erased::ErasureRelay;
 use crate::extensions::{Attach, Extensions};
 use crate::parts::Parts;
 
@@ -44,12 +45,15 @@ impl Setup {
 
     /// The modules that plugins add to every service of a kind.
     pub(crate) fn attached(&self, kind: &str) -> Result<Vec<Attach>, RealmError> {
-        self.extensions()
+        let extensions = self.extensions();
+        let relay = || Ok(Arc::new(|service: Service| service.with(ErasureRelay)) as Attach);
+        extensions
             .attached
             .iter()
             .flatten()
             .filter(|it| it.0 == kind)
             .map(|(_, start)| start(self))
+            .chain(extensions.erasure_hearers.contains(kind).then(relay))
             .collect()
     }
 

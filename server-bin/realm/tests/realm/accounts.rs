@@ -1,6 +1,7 @@
 //! Characters and tickets, with two account services.
 
 mod guests;
+mod life_cycle;
 mod throttles;
 
 use throng_net::wire::{Credentials, Login, Reason};

@@ -10,7 +10,7 @@ use throng_net::wire::{Credentials, Login, Reason};
 use throng_realm_core::account::Provider;
 use throng_realm_core::account::startup::AccountSettings;
 use throng_realm_core::balancer::operations::{BanAccount, Kick, Unban};
-use throng_store::internal::{BeginSession, EndSessions, FindSession};
+use throng_store::internal::{AccountKey, BeginSession, EndSessions, FindAccount, FindSession, NewSession};
 
 use super::accounts::{password, register};
 use super::fleet::Fleet;
@@ -136,7 +136,9 @@ fn an_account_keeps_its_latest_sessions(s: &mut Subject) {
     let lasts = Duration::from_secs(60);
     for (account, token) in [(eve, 0), (ann, 1), (ann, 2), (ann, 3), (ann, 4), (ann, 5), (ann, 5)] {
         s.now = s.now + Duration::from_secs(1);
-        s.run(BeginSession { account, token_hash: [token; 32], lasts });
+        let password_hash = s.run(FindAccount(AccountKey::Id(account))).unwrap().password_hash;
+        let session = NewSession { token_hash: [token; 32], lasts, origin: None };
+        assert!(s.run(BeginSession { account, password_hash, session }));
     }
     let owners = |s: &mut Subject| [0, 1, 2, 5].map(|token| s.run(FindSession([token; 32])).map(|it| it.id));
     assert_eq!(owners(s), [Some(eve), None, Some(ann), Some(ann)]);

@@ -126,6 +126,9 @@ impl Request for FileReport {
         for (place, Line { channel, from, to, text }) in
             (0_i64..).zip(&self.lines).filter(|_| report.is_some())
         {
+            if is_erased(db, from)? || is_erased(db, to)? {
+                continue;
+            }
             db.execute(
                 "INSERT INTO reported_lines VALUES ($1, $2, $3, $4, $5, $6)",
                 &[&report, &place, channel, from, to, text],
@@ -133,6 +136,14 @@ impl Request for FileReport {
         }
         Ok(Ok(name))
     }
+}
+
+/// A line may have been heard before the account of its speaker or listener was erased.
+fn is_erased(db: &mut Db, name: &str) -> store::Result<bool> {
+    let deleted = "SELECT 1 FROM characters WHERE name = $1 AND deleted_at IS NOT NULL LIMIT 1";
+    Ok(!name.is_empty()
+        && db.character_named(name)?.is_none()
+        && db.optional::<i64>(deleted, &[&name])?.is_none())
 }
 
 /// Answers whether there is such a one.

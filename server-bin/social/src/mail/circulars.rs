@@ -1,7 +1,7 @@
 //! Operators' letters. One to all is a single row until each character looks, so it costs nothing for those who never return.
 
 use throng_realm_core::CharacterId;
-use throng_realm_core::store::{self, Db, Operation};
+use throng_realm_core::store::{self, Db, Operation, replace_name};
 use throng_rules::Economy;
 
 use super::letters::{self, Draft, post};
@@ -14,6 +14,9 @@ pub(crate) fn deliver_gift(books: &mut Books<'_, '_>, to: CharacterId, text: &st
     if goods.is_empty() {
         Ok(())
     } else {
+        // An erasure could not find this operation, which concerns only the letter.
+        let name: String = books.db.one("SELECT name FROM characters WHERE id = $1", &[&to])?;
+        let text = replace_name(text, &name, &format!("character {}", to.0));
         books.apply(&format!("gift: {text}"), |none| goods.iter().fold(none, add))
     }
 }

@@ -12,8 +12,8 @@ use std::hash::BuildHasher;
 use serde::{Deserialize, Serialize};
 use throng_realm_core::store::ask;
 use throng_realm_core::{
-    Address, Asked, CharacterId, Context, HEARTBEAT, Message, Module, Paces, Player, RETRY, RollCall, Roster,
-    Rosters, Routes, ServiceRegistry, Stage, Time, confirm, deny, message, tell,
+    Address, Asked, CharacterId, Context, Erased, HEARTBEAT, Message, Module, Paces, Player, RETRY, RollCall,
+    Roster, Rosters, Routes, ServiceRegistry, Stage, Time, confirm, deny, message, tell,
 };
 use throng_schema::EntityId;
 
@@ -63,6 +63,7 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
         Ok(())
     });
     registry.groups_from("party");
+    registry.hears_erasures("party");
     registry.attach("gateway", |_| Ok(|| Usher));
     registry.attach("map", |_| Ok(Members::default));
     registry.command::<Invite>(PARTY);
@@ -180,6 +181,9 @@ impl Module for Parties {
                 characters.iter().for_each(|it| _ = this.detached.remove(it));
                 this.send_rosters(cx, characters.iter().filter_map(|&it| Some(this.groups.party(it)?.0)));
             }
+        });
+        routes.on_event(|this, _, erased: &Erased| {
+            erased.characters.iter().for_each(|&it| _ = this.groups.leave(it));
         });
         routes.on(|this, _, _, RollCall| this.next_rosters = Time::default());
         routes.on(|this, cx, map, Roll(roll)| {

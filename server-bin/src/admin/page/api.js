@@ -40,7 +40,7 @@ export class WrongToken extends Error {}
 
 /** Milliseconds in which an order must reach the server. A frozen server drops what has waited longer. */
 const TRANSIT_MS = 4000;
-/** Milliseconds for which an answer is awaited. Only a reload may take longer. */
+/** Milliseconds for which an answer is awaited. Only a reload or an export may take longer. */
 const PATIENCE_MS = 30_000;
 
 /** The server's time less the page's, as of the last answer. It is never too high. @type {number | null} */
@@ -51,22 +51,36 @@ let offset = null;
  * @param {object} [values]
  * @returns {Promise<any>}
  */
-export async function call(command, values = {}) {
+export const call = async (command, values = {}) => JSON.parse(await text(command, values));
+
+/** The orders that this operator's role may give. The server checks each all the same. @type {Set<string>} */
+export const allowed = new Set();
+
+/** Gives the token of a new sign-in. @param {string} operator @param {string} password @returns {Promise<string>} */
+export async function signIn(operator, password) {
+  const request = { method: 'POST', body: JSON.stringify({ operator, password }), signal: AbortSignal.timeout(PATIENCE_MS) };
+  const answer = await fetch('/admin/sign-in', request).then((response) => response.json()).catch(() => ({ error: 'the server cannot be reached' }));
+  if (!answer.token) throw new Error(answer.error);
+  return answer.token;
+}
+
+/** An order's answer, as it came. @param {string} command @param {object} values */
+export async function text(command, values) {
   const secret = token.get() ?? '';
   if (!/^[!-~]+$/.test(secret)) throw new WrongToken('that is not the token');
   const expires = offset === null ? null : `${Math.round(Date.now() + offset + TRANSIT_MS)}`;
   const response = await fetch('/admin/api', {
     method: 'POST',
     headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json', ...(expires && { 'throng-expires': expires }) },
-    signal: command === 'reload' ? null : AbortSignal.timeout(PATIENCE_MS),
+    signal: ['reload', 'export'].includes(command) ? null : AbortSignal.timeout(PATIENCE_MS),
     body: JSON.stringify({ command, ...values }),
   }).catch((error) => {
     throw new Error(error.name === 'TimeoutError' ? 'the server has not answered; look before you repeat an order' : 'the server cannot be reached');
   });
   const time = response.headers.get('throng-time');
   if (time) offset = Number(time) - Date.now();
+  if (response.ok) return response.text();
   const answer = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
   if (response.status === 401) throw new WrongToken(answer.error);
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  throw new Error(answer.error);
 }

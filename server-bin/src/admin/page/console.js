@@ -1,8 +1,10 @@
 // Signs in, and keeps the overview fresh.
-import { call, token } from './api.js';
+import './accounts.js';
+import { WrongToken, allowed, call, signIn, token } from './api.js';
 import { every } from './freshness.js';
 import './gifts.js';
 import * as live from './map.js';
+import * as operators from './operators.js';
 import * as player from './player.js';
 import * as records from './records.js';
 import { button, byId, element, onSubmit, report, table, update } from './view.js';
@@ -51,7 +53,7 @@ async function nodes() {
     Players: (node) => node.players ?? '',
     Frame: (node) => frameTime(node.frame_ms),
     State: state,
-    '': (node) => (node.players === null ? '' : button(node.draining ? 'Resume' : 'Drain', () => drain(node))),
+    '': (node) => (node.players === null || !allowed.has('drain') ? '' : button(node.draining ? 'Resume' : 'Drain', () => drain(node))),
   }, 'No nodes.');
 }
 
@@ -99,28 +101,62 @@ function signOut() {
   location.reload();
 }
 
-function start() {
+let isSignIn = false;
+
+/** Hides what this role may not do. An element's `data-order` lists the orders of which it needs one. */
+async function whoami() {
+  /** @type {{operator: string, role: string, has_password: boolean, orders: string[]}} */
+  const { operator, role, has_password: hasPassword, orders } = await call('whoami');
+  isSignIn = hasPassword;
+  byId('whoami').textContent = `${operator}, as ${role}`;
+  byId('password-card').hidden = !hasPassword;
+  allowed.clear();
+  orders.forEach((order) => allowed.add(order));
+  for (const part of document.querySelectorAll('[data-order]')) {
+    part.classList.toggle('forbidden', !part.getAttribute('data-order')?.split(' ').some((order) => allowed.has(order)));
+  }
+}
+
+async function start() {
+  await whoami();
   byId('sign-in').hidden = true;
   byId('console').hidden = false;
-  every(1000, nodes, signOut);
-  every(1000, maps, signOut);
-  every(500, () => live.redraw(player.chosen()), signOut);
-  every(1500, player.refresh, signOut);
-  every(3000, suspects, signOut);
-  every(10_000, choices, signOut);
+  /** @type {[number, string, () => Promise<void>][]} */
+  const parts = [
+    [1000, 'nodes', nodes],
+    [1000, 'maps', maps],
+    [500, 'look', () => live.redraw(player.chosen())],
+    [1500, 'players', player.refresh],
+    [3000, 'suspects', suspects],
+    [10_000, 'choices', choices],
+    [10_000, 'operators', operators.refresh],
+    [3000, 'whoami', whoami],
+  ];
+  for (const [ms, order, refresh] of parts) every(ms, async () => void (allowed.has(order) && (await refresh())), signOut);
+}
+
+/** @param {Error} error */
+function refuse(error) {
+  if (error instanceof WrongToken) token.forget();
+  byId('sign-in').hidden = false;
+  byId('refusal').textContent = error.message;
 }
 
 byId('sign-in').addEventListener('submit', (event) => {
   event.preventDefault();
-  const field = /** @type {HTMLInputElement} */ (byId('token'));
-  token.set(field.value.trim());
+  const [name, field] = ['operator', 'token'].map((id) => /** @type {HTMLInputElement} */ (byId(id)));
+  const secret = name.value.trim() ? signIn(name.value.trim(), field.value) : Promise.resolve(field.value.trim());
   field.value = '';
-  call('nodes').then(start, (error) => {
-    token.forget();
-    byId('refusal').textContent = error.message;
-  });
+  secret.then(token.set).then(start).catch(refuse);
 });
-byId('sign-out').addEventListener('click', signOut);
+// Only a sign-in with a password can be ended at the server.
+byId('sign-out').addEventListener('click', () => (isSignIn ? call('sign_out').catch(() => {}).then(signOut) : signOut()));
+onSubmit('change-password', async (_, form) => {
+  const { again, ...passwords } = Object.fromEntries(new FormData(form));
+  if (again !== passwords.new_password) throw new Error('the two passwords differ');
+  await call('change_password', passwords);
+  signOut();
+});
 byId('outcome').addEventListener('click', () => getSelection()?.isCollapsed && byId('outcome').replaceChildren());
 byId('reload').addEventListener('click', () => report(async () => {
   const { message } = await call('reload');
@@ -141,5 +177,5 @@ onSubmit('set-capacity', async ({ players }, form) => {
 byId('lift-capacity').addEventListener('click', () => report(async () => (await call('capacity', { players: null })).message));
 live.onClick((name) => report(() => player.find(name)), player.aim);
 
-if (token.get()) start();
+if (token.get()) start().catch(refuse);
 else byId('sign-in').hidden = false;

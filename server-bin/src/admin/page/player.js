@@ -1,5 +1,5 @@
 // One character: what is known of it, and what can be done to it.
-import { call } from './api.js';
+import { allowed, call } from './api.js';
 import { watch } from './map.js';
 import * as sanctions from './sanctions.js';
 import { button, byId, element, onSubmit, report, table, update } from './view.js';
@@ -12,6 +12,11 @@ const CHIPS = 24;
 let name;
 
 export const chosen = () => name;
+
+export function forget() {
+  name = undefined;
+  byId('player').hidden = true;
+}
 
 /** @param {string} id */
 const form = (id) => /** @type {HTMLFormElement} */ (byId(id));
@@ -36,6 +41,7 @@ let searches = 0;
 
 /** @param {string} wanted */
 export async function find(wanted) {
+  if (!allowed.has('find')) return;
   const search = ++searches;
   /** @type {Found} */
   const found = await call('find', { name: wanted });
@@ -54,8 +60,12 @@ export async function refresh() {
   update(byId('online'), [...names.map((name) => button(name, () => report(() => find(name)))), ...more]);
   if (name === undefined) return;
   /** @type {Found} */
-  const found = await call('find', { name });
-  if (found.name === name) show(found);
+  const found = await call('find', { name }).catch((error) => {
+    // It has been deleted or erased.
+    if (!error.message.startsWith('no character is called')) throw error;
+    forget();
+  });
+  if (found && found.name === name) show(found);
 }
 
 /** @param {Found} found */

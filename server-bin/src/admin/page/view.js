@@ -104,3 +104,13 @@ export function onSubmit(id, order) {
 /** @param {HTMLFormElement} form */
 export const valuesOf = (form) =>
   Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, `${value}`.trim()]));
+
+/**
+ * Shows a token or a code until it is dismissed. The server never tells it again.
+ * @param {string} id @param {string} message @param {string | null} [secret]
+ */
+export function showSecret(id, message, secret) {
+  const hide = () => byId(id).replaceChildren();
+  if (secret) byId(id).replaceChildren(`${message}: `, element('code', secret), ' ', button('Hide', hide));
+  else hide();
+}

@@ -93,7 +93,10 @@ fn nothing_is_lost_or_doubled_while_stores_hubs_hosts_and_the_database_are_kille
         let of = if view["name"] == "item" {
             &piece
         } else if view["name"] == "report" {
-            "1"
+            // No bot makes one. The test of erasure shows one on this database.
+            continue;
+        } else if view["name"] == "leaderboard" {
+            "champions"
         } else {
             &member
         };

@@ -7,9 +7,11 @@ use throng_runtime::{Address, Context, Message, Session, message, name_key};
 use throng_schema::record;
 use throng_store::ask;
 use throng_store::internal::{
-    Account, AccountKey, AddCharacter, BeginSession, Choice, Choose, Delete, FindAccount, Name, Unchosen,
+    Account, AccountKey, AddCharacter, BeginSession, Choice, Choose, Delete, FindAccount, Name, NewSession,
+    Unchosen,
 };
 
+use super::passwords::WRONG;
 use super::{Accounts, SessionToken, Visitor, banned, names};
 use crate::denial::{self, Denial};
 use crate::messages::{Authenticated, Characters, Identity, Listed, Refusal};
@@ -34,7 +36,7 @@ record! {
 }
 message!("create_character": CreateCharacter);
 
-pub fn vocabulary(words: &mut Vocabulary) {
+pub(super) fn vocabulary(words: &mut Vocabulary) {
     words.event::<SessionToken>();
     words.command::<CreateCharacter>(Recipient::Service(Address::ACCOUNT));
     words.event::<Characters>();
@@ -65,6 +67,10 @@ impl Accounts {
 
     /// The visitor has shown that the account is its own.
     pub(super) fn welcome(&mut self, cx: &mut Context<Self>, mut visitor: Visitor, account: Account) {
+        // The password may have been changed while it waited for a hasher.
+        if visitor.verified.is_some() && visitor.verified != account.password_hash {
+            return visitor.refuse(cx, Reason::BadCredentials, WRONG);
+        }
         if let Some(ban) = &account.ban {
             return visitor.turn_away(cx, banned(&ban.reason, ban.left_ms));
         }
@@ -75,6 +81,7 @@ impl Accounts {
         let choice = match (character, self.check_wishes(&visitor)) {
             (Some(character), _) if character.id == account.current => {
                 let identity = Identity { account: account.id, character: character.clone() };
+                let password_hash = account.password_hash.clone();
                 let accepted = Authenticated {
                     identity,
                     token: visitor.token.take(),
@@ -84,9 +91,12 @@ impl Accounts {
                 let Some(token_hash) = visitor.session else {
                     return cx.answer(visitor.caller, Ok(accepted));
                 };
-                let (account, lasts) = (accepted.identity.account, self.session_length());
-                return visitor.ask(cx, BeginSession { account, token_hash, lasts }, |_, cx, visitor, ()| {
-                    cx.answer(visitor.caller, Ok(accepted));
+                let session =
+                    NewSession { token_hash, lasts: self.session_length(), origin: Some(visitor.origin) };
+                let begin = BeginSession { account: accepted.identity.account, password_hash, session };
+                return visitor.ask(cx, begin, |_, cx, visitor, has_begun| match has_begun {
+                    true => cx.answer(visitor.caller, Ok(accepted)),
+                    false => visitor.refuse(cx, Reason::BadCredentials, WRONG),
                 });
             }
             (Some(character), _) => Choice::Known(character.id),

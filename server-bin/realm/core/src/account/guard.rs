@@ -11,12 +11,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use throng_net::wire::Reason;
 use throng_runtime::metrics::Metrics;
-use throng_runtime::{CharacterId, Context, Time, message};
+use throng_runtime::{AccountId, CharacterId, Context, Time, message};
 
 use super::Accounts;
 use super::throttle::Throttle;
 use crate::account::startup::AccountSettings;
-use crate::limits::{ACCOUNT_GUESSES, ADDRESS_FAILURES, CHARACTER_COMMANDS};
+use crate::limits::{ACCOUNT_GUESSES, ADDRESS_FAILURES, CHARACTER_COMMANDS, EXPORTS_PER_HOUR};
 use crate::messages::Refusal;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -35,6 +35,8 @@ pub(super) struct Guess {
 pub(super) enum Charge {
     Failure(Option<IpAddr>, Option<Guess>),
     Creation(IpAddr),
+    Proof(AccountId),
+    Export(AccountId),
 }
 message!("account.charge": Charge);
 
@@ -45,6 +47,9 @@ pub(super) struct Guard {
     addresses: Throttle<IpAddr>,
     creations: Throttle<IpAddr>,
     commands: Throttle<CharacterId>,
+    /// Only those who are logged in can spend these, so no stranger holds an account back.
+    proofs: Throttle<AccountId>,
+    exports: Throttle<AccountId>,
     metrics: Arc<Metrics>,
 }
 
@@ -57,6 +62,8 @@ impl Guard {
             addresses: Throttle::new(guesses * ADDRESS_FAILURES.0, ADDRESS_FAILURES.1),
             creations: Throttle::new(settings.new_accounts_per_hour, 60 * MINUTE),
             commands: Throttle::new(CHARACTER_COMMANDS, MINUTE),
+            proofs: Throttle::new(guesses, MINUTE),
+            exports: Throttle::new(EXPORTS_PER_HOUR, 60 * MINUTE),
             metrics,
         }
     }
@@ -122,9 +129,28 @@ impl Guard {
         self.check_address(cx.now, origin)?;
         let Some(origin) = origin else { return Ok(()) };
         self.allow(self.creations.wait(cx.now, &origin), "new accounts from this address")?;
-        self.note(cx.now, Charge::Creation(origin));
-        share(cx, Charge::Creation(origin));
+        self.charge(cx, Charge::Creation(origin));
         Ok(())
+    }
+
+    /// A password that a command carries. A right one counts too, since it costs two hashes.
+    pub(super) fn proof(&mut self, cx: &mut Context<Accounts>, account: AccountId) -> Result<(), Refusal> {
+        self.allow(self.proofs.wait(cx.now, &account), "attempts at this account")?;
+        self.charge(cx, Charge::Proof(account));
+        Ok(())
+    }
+
+    pub(super) fn export(&mut self, cx: &mut Context<Accounts>, account: AccountId) -> bool {
+        let allowed = self.exports.wait(cx.now, &account).is_none();
+        if allowed {
+            self.charge(cx, Charge::Export(account));
+        }
+        allowed
+    }
+
+    fn charge(&mut self, cx: &mut Context<Accounts>, charge: Charge) {
+        self.note(cx.now, charge.clone());
+        share(cx, charge);
     }
 
     /// Whether a player may ask the store about its characters.
@@ -139,6 +165,8 @@ impl Guard {
     pub(super) fn note(&mut self, now: Time, charge: Charge) {
         match charge {
             Charge::Creation(origin) => self.creations.spend(now, origin),
+            Charge::Proof(account) => self.proofs.spend(now, account),
+            Charge::Export(account) => self.exports.spend(now, account),
             Charge::Failure(origin, guess) => {
                 origin.into_iter().for_each(|origin| self.addresses.spend(now, origin));
                 if let Some(Guess { origin, name, is_unfamiliar }) = guess {

@@ -13,7 +13,7 @@ use super::{Accounts, Visitor};
 use crate::limits::{GUEST_BATCH_PAUSE, GUEST_SEARCH_PAUSE};
 
 /// A token is 256 random bits, so a fast hash keeps it as safe as a slow one would.
-pub(super) fn token_hash(token: &str) -> [u8; 32] {
+pub(crate) fn token_hash(token: &str) -> [u8; 32] {
     digest(&SHA256, token.as_bytes()).as_ref().try_into().expect("SHA-256 has 32 bytes")
 }
 

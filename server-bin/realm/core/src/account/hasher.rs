@@ -26,17 +26,25 @@ impl Hasher {
     }
 }
 
+pub(crate) fn hash_password(password: &str, salt: &[u8; 16]) -> Result<String, String> {
+    let hash = Argon2::default().hash_password_with_salt(password.as_bytes(), salt);
+    hash.map(|hash| hash.to_string()).map_err(|error| error.to_string())
+}
+
+pub(crate) fn verify_password(password: &str, hash: &str) -> Result<bool, String> {
+    PasswordHash::new(hash)
+        .map(|hash| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
+        .map_err(|error| format!("a stored password hash is unreadable: {error}"))
+}
+
 impl Module for Hasher {
     fn routes(routes: &mut Routes<Self>) {
         routes.serve(|_, cx, caller, Hash(password)| {
-            let hash = Argon2::default().hash_password_with_salt(password.as_bytes(), &cx.random::<16>());
-            cx.answer(caller, hash.map(|hash| hash.to_string()).map_err(|error| error.to_string()));
+            let hash = hash_password(&password, &cx.random());
+            cx.answer(caller, hash);
         });
         routes.serve(|_, cx, caller, Verify { password, hash }| {
-            let verdict = PasswordHash::new(&hash)
-                .map(|hash| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
-                .map_err(|error| format!("a stored password hash is unreadable: {error}"));
-            cx.answer(caller, verdict);
+            cx.answer(caller, verify_password(&password, &hash))
         });
     }
 }

@@ -2,12 +2,16 @@
 //! number of them work side by side.
 
 mod characters;
+mod credentials;
+mod erasure;
+mod export;
 mod guard;
 mod guests;
 mod hasher;
 mod jwt;
 pub(crate) mod names;
 mod passwords;
+mod resets;
 mod sessions;
 pub mod startup;
 mod throttle;
@@ -29,17 +33,33 @@ use crate::account::startup::AccountSettings;
 use crate::current_game::CurrentGame;
 use crate::denial;
 use crate::messages::{Authenticate, Refusal, SessionToken};
+use crate::vocabulary::Vocabulary;
 
-pub use characters::vocabulary;
 pub use characters::{CreateCharacter, DeleteCharacter, ListCharacters};
+pub use credentials::AccountLogins;
+pub use erasure::Erase;
+pub(crate) use export::Document;
+pub use export::ExportPart;
+pub(crate) use guests::token_hash;
 pub use hasher::Hasher;
+pub(crate) use hasher::{hash_password, verify_password};
 pub use jwt::Provider;
+pub(crate) use passwords::check_password;
+pub use resets::ResetPassword;
+pub(crate) use resets::draw_code;
 pub(crate) use throttle::Throttle;
 
 /// An identity provider, and how to read its keys as they are now.
 pub(crate) type Trust = (Provider, Arc<dyn Fn() -> Result<Provider, String> + Send + Sync>);
 
 const NO_PASSWORDS: &str = "this realm takes no passwords";
+
+pub fn vocabulary(words: &mut Vocabulary) {
+    characters::vocabulary(words);
+    credentials::vocabulary(words);
+    export::vocabulary(words);
+    erasure::vocabulary(words);
+}
 
 /// A login on its way.
 struct Visitor {
@@ -53,6 +73,8 @@ struct Visitor {
     session_token: Option<SessionToken>,
     /// The hash of either, if it begins a session.
     session: Option<[u8; 32]>,
+    /// The hash that its password has matched.
+    verified: Option<String>,
 }
 
 impl Visitor {
@@ -89,6 +111,10 @@ pub(crate) struct Accounts {
     clock: Arc<dyn Clock>,
     next_reading: Time,
     search: Search,
+    /// Those that are being sent.
+    exports: usize,
+    /// The kinds of service that hear of erasures.
+    hearers: Vec<&'static str>,
 }
 
 impl Module for Accounts {
@@ -98,6 +124,10 @@ impl Module for Accounts {
         routes.on(Self::list_characters);
         routes.on(Self::create_character);
         routes.on(Self::delete_character);
+        routes.serve(Self::reset_password);
+        Self::credential_routes(routes);
+        Self::export_routes(routes);
+        Self::erasure_routes(routes);
     }
 
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
@@ -125,6 +155,7 @@ impl Accounts {
         trust: Option<Trust>,
         clock: Arc<dyn Clock>,
         metrics: Arc<Metrics>,
+        hearers: Vec<&'static str>,
     ) -> Self {
         let (hashing, guard) = (vec![0; settings.hashers], Guard::new(&settings, metrics));
         Self {
@@ -136,14 +167,24 @@ impl Accounts {
             clock,
             next_reading: Time::default(),
             search: Search::default(),
+            exports: 0,
+            hearers,
         }
     }
 
     fn authenticate(&mut self, cx: &mut Context<Self>, caller: Caller<Authenticate>, asked: Authenticate) {
         let Authenticate(login, address) = asked;
         let (origin, character, avatar) = (throng_net::origin(address), login.character, login.avatar);
-        let visitor =
-            Visitor { caller, origin, character, avatar, token: None, session_token: None, session: None };
+        let visitor = Visitor {
+            caller,
+            origin,
+            character,
+            avatar,
+            token: None,
+            session_token: None,
+            session: None,
+            verified: None,
+        };
         self.search.prompt(cx.now);
         match login.credentials {
             Credentials::Token(token) if token.starts_with(SESSION_PREFIX) => {

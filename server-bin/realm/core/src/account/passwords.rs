@@ -1,5 +1,6 @@
 //! Registering, and logging in with a password.
 
+use throng_net::limits::SECRET_BYTES;
 use throng_net::wire::Reason;
 use throng_runtime::{Call, Context};
 use throng_store::ask;
@@ -11,7 +12,18 @@ use super::{Accounts, Hasher, Visitor, names};
 use crate::limits::{FAMILIAR_HASHES, HASH_CALL, PASSWORD, WAITING_HASHES};
 use crate::messages::Refusal;
 
-const WRONG: &str = "wrong name or password";
+pub(super) const WRONG: &str = "wrong name or password";
+
+/// A longer one could be stored, but no login could carry it.
+pub(crate) fn check_password(password: &str) -> Result<(), String> {
+    if password.chars().count() < PASSWORD {
+        Err(format!("a password has at least {PASSWORD} characters"))
+    } else if password.len() > SECRET_BYTES {
+        Err(format!("a password has at most {SECRET_BYTES} bytes"))
+    } else {
+        Ok(())
+    }
+}
 
 impl Accounts {
     pub(super) fn register(
@@ -25,12 +37,8 @@ impl Accounts {
             Ok(name) => AccountKey::Name(name.key),
             Err(detail) => return visitor.refuse(cx, Reason::BadName, detail),
         };
-        if password.chars().count() < PASSWORD {
-            return visitor.refuse(
-                cx,
-                Reason::BadName,
-                format!("a password has at least {PASSWORD} characters"),
-            );
+        if let Err(rule) = check_password(&password) {
+            return visitor.refuse(cx, Reason::BadName, rule);
         }
         visitor.character.get_or_insert_with(|| name.to_owned());
         if let Err(refusal) = self.check_wishes(&visitor).and_then(|_| self.guard.create(cx, visitor.origin))
@@ -58,13 +66,14 @@ impl Accounts {
             Err(refusal) => return visitor.turn_away(cx, refusal),
         };
         self.offer_password_session(cx, &mut visitor);
-        ask(cx, FindPassword(key, visitor.origin), |this, cx, found| {
+        ask(cx, FindPassword(key, visitor.origin), move |this, cx, found| {
             let found = found.map_err(Refusal::unavailable).and_then(|found| match found {
                 Some((hash, true)) => Ok(Some(hash)),
                 found => this.guard.unfamiliar(cx.now, &mut guess).map(|()| found.map(|(hash, _)| hash)),
             });
             match found {
                 Ok(Some(hash)) => {
+                    visitor.verified = Some(hash.clone());
                     this.hash(cx, Verify { password, hash }, !guess.is_unfamiliar, |this, cx, is_right| {
                         this.judge(cx, visitor, guess, is_right);
                     });
@@ -98,7 +107,7 @@ impl Accounts {
     }
 
     /// Gives the work to the least busy hasher. Strangers cannot take all the room.
-    fn hash<T, C: Call<Answer = Result<T, String>>>(
+    pub(super) fn hash<T, C: Call<Answer = Result<T, String>>>(
         &mut self,
         cx: &mut Context<Self>,
         work: C,

@@ -62,11 +62,16 @@ impl Accounts {
 
     /// For one who is registering or giving a password. The session begins only if that succeeds.
     pub(super) fn offer_password_session(&self, cx: &mut Context<Self>, visitor: &mut Visitor) {
-        if !self.session_length().is_zero() {
+        (visitor.session_token, visitor.session) = self.draw_password_session(cx).unzip();
+    }
+
+    /// A token and its hash, unless the realm has no sessions.
+    pub(super) fn draw_password_session(&self, cx: &mut Context<Self>) -> Option<(SessionToken, [u8; 32])> {
+        (!self.session_length().is_zero()).then(|| {
             let token = format!("{PASSWORD_SESSION_PREFIX}{}", hex(&cx.random()));
-            (visitor.session, visitor.session_token) =
-                (Some(token_hash(&token)), Some(SessionToken { token }));
-        }
+            let hash = token_hash(&token);
+            (SessionToken { token }, hash)
+        })
     }
 
     pub(super) fn resume_password_session(&mut self, cx: &mut Context<Self>, visitor: Visitor, token: &str) {

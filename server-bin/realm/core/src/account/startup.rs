@@ -102,9 +102,17 @@ pub(crate) fn start(setup: &mut Setup, settings: AccountSettings) -> Result<(), 
         setup.helper(Hasher::address(index), Stage::Lobby, |service| Ok(service.with(Hasher)));
     }
     let (parts, trust) = (setup.parts.clone(), provider(&settings)?);
+    let hearers = Vec::from_iter(setup.extensions().erasure_hearers.iter().copied());
     setup.each(Stage::Lobby, move |service| {
         let (game, clock, metrics) = (parts.game.clone(), parts.clock.clone(), parts.metrics.clone());
-        Ok(service.with(Accounts::new(game, settings.clone(), trust.clone(), clock, metrics)))
+        Ok(service.with(Accounts::new(
+            game,
+            settings.clone(),
+            trust.clone(),
+            clock,
+            metrics,
+            hearers.clone(),
+        )))
     });
     Ok(())
 }

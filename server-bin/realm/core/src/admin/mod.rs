@@ -1,7 +1,12 @@
 //! The console: turns an operator's orders into calls to the services. `docs/operations.md` lists them.
 
+mod accounts;
 mod grant;
+mod operators;
+mod oversight;
+mod permits;
 pub(crate) mod token;
+mod trail;
 mod views;
 
 use std::path::Path;
@@ -10,38 +15,105 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use throng_net::shard::InstanceId;
+use throng_runtime::role::Secret;
 use throng_runtime::{Address, BusError, Call, RealmError};
 
+use self::accounts::AccountOrder;
 pub use self::grant::{operator_amount, order_key};
+pub use self::oversight::OrderError;
 use crate::Monitor;
 use crate::balancer::operations::{BanAccount, Drain, Find, Kick, SetCapacity, Suspects, Teleport, Unban};
 use crate::extensions::Extensions;
 use crate::limits::CONSOLE_CALL;
 use crate::map::inspection::Look;
+use crate::operator::{Operator, OperatorRole};
 use crate::text::clean_line;
 
 type Outcome<T = Value> = Result<T, String>;
 
 /// Named as in `throng admin`.
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
 enum Order {
     Nodes {},
     Maps {},
-    Look { instance: u64 },
-    Ground { map: String },
+    Look {
+        instance: u64,
+    },
+    Ground {
+        map: String,
+    },
     Choices {},
-    Players { matching: Option<String>, limit: Option<usize> },
-    Find { name: String },
+    Players {
+        matching: Option<String>,
+        limit: Option<usize>,
+    },
+    Find {
+        name: String,
+    },
     Suspects {},
-    Show { view: String, of: Option<String> },
-    Kick { name: String, reason: Option<String> },
-    Ban { name: String, reason: Option<String>, seconds: Option<u64> },
-    Unban { name: String },
-    Teleport { name: String, map: String, channel: Option<u32>, at: Option<[f32; 3]> },
-    Grant { name: String, asset: String, amount: Value, reason: Option<String>, key: Option<String> },
-    Drain { host: String, undo: Option<bool> },
-    Capacity { players: Value },
+    Show {
+        view: String,
+        of: Option<String>,
+    },
+    Kick {
+        name: String,
+        reason: Option<String>,
+    },
+    Ban {
+        name: String,
+        reason: Option<String>,
+        seconds: Option<u64>,
+    },
+    Unban {
+        name: String,
+    },
+    Teleport {
+        name: String,
+        map: String,
+        channel: Option<u32>,
+        at: Option<[f32; 3]>,
+    },
+    Grant {
+        name: String,
+        asset: String,
+        amount: Value,
+        reason: Option<String>,
+        key: Option<String>,
+    },
+    Drain {
+        host: String,
+        undo: Option<bool>,
+    },
+    Capacity {
+        players: Value,
+    },
+    ResetCode(AccountOrder),
+    RevokeLogins(AccountOrder),
+    Export(AccountOrder),
+    Erase(AccountOrder),
+    Whoami {},
+    SignOut {},
+    ChangePassword {
+        old_password: Secret,
+        new_password: Secret,
+    },
+    Operators {},
+    AddOperator {
+        operator: String,
+        role: OperatorRole,
+        password: Option<Secret>,
+    },
+    SetOperator {
+        operator: String,
+        role: Option<OperatorRole>,
+        password: Option<Secret>,
+        new_token: Option<bool>,
+    },
+    RemoveOperator {
+        operator: String,
+    },
+    Audit(oversight::Search),
 }
 
 /// What operators can ask of a realm, through one of its processes.
@@ -49,13 +121,17 @@ enum Order {
 pub struct Console {
     monitor: Monitor,
     lock: Arc<token::Lock>,
+    trail: Arc<trail::Trail>,
+    passwords: Arc<operators::Passwords>,
 }
 
 impl Console {
     /// `None` if the process's role has no `[services.console]`.
     pub fn of(monitor: Monitor) -> Option<Self> {
         let lock = monitor.shared::<token::Lock>();
-        lock.exists().then_some(Self { monitor, lock })
+        let (trail, passwords) = (monitor.shared::<trail::Trail>(), monitor.shared());
+        trail.flush(&monitor);
+        lock.exists().then_some(Self { monitor, lock, trail, passwords })
     }
 
     /// Reads a file that holds a token, as the server does.
@@ -68,11 +144,25 @@ impl Console {
         self.lock.admits(token)
     }
 
-    /// Carries out an order such as `{"command": "kick", "name": "Brannoc"}`. The caller has checked the token.
-    pub async fn obey(&self, mut order: Value) -> Result<Value, RealmError> {
-        let malformed = |error| RealmError(format!("a malformed order: {error}"));
-        let (account, extensions) = (order.to_string(), Extensions::of(&self.monitor.parts));
-        let answer = match extensions.orders.iter().find(|(command, _)| order["command"] == *command) {
+    /// Carries out an order such as `{"command": "kick", "name": "Brannoc"}`, as the owner. The caller has checked
+    /// the token.
+    pub async fn obey(&self, order: Value) -> Result<Value, RealmError> {
+        self.obey_as(&Operator::owner(None), order).await.map_err(RealmError::new)
+    }
+
+    /// The same, if this operator's role may. The answer to `export` is the document's text.
+    pub async fn obey_as(&self, operator: &Operator, order: Value) -> Result<Value, OrderError> {
+        self.oversee(operator, &order, self.dispatch(operator, order.clone())).await
+    }
+
+    async fn dispatch(&self, operator: &Operator, mut order: Value) -> Outcome {
+        // Serde would take a list too, whose command has not been recorded.
+        if !order["command"].is_string() {
+            return Err("a malformed order: missing field `command`".into());
+        }
+        let malformed = |error| format!("a malformed order: {error}");
+        let extensions = Extensions::of(&self.monitor.parts);
+        match extensions.orders.iter().find(|(command, _)| order["command"] == *command) {
             Some((_, Some(obey))) => {
                 order.as_object_mut().map(|fields| fields.remove("command"));
                 obey(self.monitor.clone(), order)
@@ -81,17 +171,11 @@ impl Console {
                     .map(|message| json!({ "message": message }))
             }
             Some((command, None)) => Err(format!("this realm's role leaves `{command}` out")),
-            None => self.run(Order::deserialize(order).map_err(malformed)?).await,
-        };
-        let answer = answer.map_err(RealmError)?;
-        // Only what changes something answers with a message.
-        if answer.get("message").is_some() {
-            tracing::info!(order = %account, "the console has carried out an order");
+            None => self.run(operator, Order::deserialize(order).map_err(malformed)?).await,
         }
-        Ok(answer)
     }
 
-    async fn run(&self, order: Order) -> Outcome {
+    async fn run(&self, operator: &Operator, order: Order) -> Outcome {
         let message = match order {
             Order::Nodes {} => return Ok(self.nodes().await),
             Order::Maps {} => return self.maps().await,
@@ -141,6 +225,24 @@ impl Console {
                     ),
                 }
             }
+            Order::ResetCode(order) => return self.reset_code(order).await,
+            Order::RevokeLogins(order) => self.revoke_logins(order).await?,
+            Order::Export(order) => return self.export(order).await,
+            Order::Erase(order) => self.erase(order).await?,
+            Order::Whoami {} => return Ok(self.whoami(operator)),
+            Order::SignOut {} => return self.sign_out(operator).await,
+            Order::ChangePassword { old_password, new_password } => {
+                self.change_password(operator, old_password, new_password).await?
+            }
+            Order::Operators {} => return self.operators().await,
+            Order::AddOperator { operator, role, password } => {
+                return self.add_operator(&operator, role, password).await;
+            }
+            Order::SetOperator { operator, role, password, new_token } => {
+                return self.set_operator(&operator, role, password, new_token == Some(true)).await;
+            }
+            Order::RemoveOperator { operator } => self.remove_operator(&operator).await?,
+            Order::Audit(search) => return self.audit(search).await,
             // A `Value`, so that an order which leaves it out does not lift the limit.
             Order::Capacity { players } => {
                 let players =

@@ -13,9 +13,14 @@ use throng_runtime::role::settings;
 use throng_runtime::token::{Token, check};
 use throng_runtime::{RealmError, random};
 
+use super::trail::Trail;
 use crate::setup::Setup;
 
 const FILE: &str = "admin.token";
+/// How an operator's own token begins, with the format's version.
+pub(super) const OPERATOR_TOKEN: &str = "o1.";
+/// The same, if a password has given it.
+pub(super) const SIGN_IN_TOKEN: &str = "o1.s.";
 
 settings! {
     ConsoleSettings {
@@ -52,6 +57,7 @@ pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), 
             Token::new(&read(&file)?)
         }
     };
+    setup.parts.shared::<Trail>().load(&setup.parts.data);
     setup.parts.shared::<Lock>().0.get_or_init(|| token);
     Ok(())
 }

@@ -12,6 +12,8 @@ use throng_store::ask;
 use throng_store::internal::{Ban, EndSessions, FindCharacter, Named, SetBan};
 
 use super::{Balancer, hosts};
+use crate::erased::Erased;
+use crate::expulsion::Expel;
 use crate::limits::{BAN_SECONDS, BANISH_TRIES, OPERATION_CALL, REASON_BYTES, REPEAT};
 use crate::messages::{Cause, Evict, Goal, KickAccount, Refusal, Relocate, Why};
 
@@ -185,6 +187,10 @@ impl Balancer {
         routes.serve(Self::survey);
         routes.serve(Self::kick);
         routes.serve(Self::ban);
+        routes.serve(|this, cx, caller, Expel(account, refusal)| {
+            this.banish(cx, account, refusal, |cx, done| cx.answer(caller, done));
+        });
+        routes.on_event(|this, _, erased: &Erased| this.suspicions.forget(erased.account));
         routes.serve(Self::teleport);
         routes.serve(Self::drain);
         routes.serve(Self::set_capacity);

@@ -29,6 +29,10 @@ struct Record {
 pub(super) struct Suspicions(BTreeMap<AccountId, Record>);
 
 impl Suspicions {
+    pub(super) fn forget(&mut self, account: AccountId) {
+        self.0.remove(&account);
+    }
+
     pub(super) fn most_first(&self) -> Vec<Suspect> {
         let mut suspects: Vec<_> = self.0.values().map(|record| record.suspect.clone()).collect();
         suspects.sort_by_key(|suspect| std::cmp::Reverse(suspect.count));

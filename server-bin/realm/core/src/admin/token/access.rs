@@ -11,13 +11,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 use throng_runtime::role::HttpSettings;
 use throng_runtime::threads::lock;
 use throng_runtime::token::Token;
+use throng_store::internal::FindOperator;
 use tokio::sync::Semaphore;
 use tokio::time::sleep;
 
-use super::Lock;
+use super::{Lock, OPERATOR_TOKEN, SIGN_IN_TOKEN};
 use crate::Monitor;
-use crate::account::Throttle;
+use crate::account::{Throttle, token_hash};
 use crate::limits::{OPERATOR_ADDRESSES, PAUSED_REQUESTS, TOKEN_LOG_PAUSE, TOKEN_PAUSE, WRONG_TOKENS};
+use crate::operator::{Operator, OperatorRole};
 
 /// What a request is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +35,12 @@ pub enum Permission {
 /// Why a token opened nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessDenied {
-    /// It is not the token.
+    /// It is not the token, or not the password.
     WrongToken,
     /// Its address guesses too fast.
     TooManyGuesses,
+    /// Only the store knows the operators, and it did not answer.
+    Unavailable,
 }
 
 /// Checks the tokens that come to one process. It slows and logs wrong ones.
@@ -90,13 +94,55 @@ impl Access {
         self.metrics.is_some() || self.has_public_url
     }
 
-    /// Checks a token that came from `peer`, in constant time. It needs a Tokio runtime.
+    /// Checks a token that came from `peer` against the role's, in constant time. It needs a Tokio runtime.
     pub async fn check(
         self: &Arc<Self>,
         wanted: Permission,
         peer: IpAddr,
         token: &[u8],
     ) -> Result<(), AccessDenied> {
+        self.guarded(peer, async { Ok(self.admits(wanted, token).then_some(())) }).await
+    }
+
+    /// Whose token this is: the shop's if that is `wanted`, and else the owner's or an operator's. The store is asked
+    /// about an operator each time, so one who is removed is out on every node at once.
+    pub async fn identify(
+        self: &Arc<Self>,
+        wanted: Permission,
+        peer: IpAddr,
+        token: &[u8],
+    ) -> Result<Operator, AccessDenied> {
+        let find = async {
+            if wanted == Permission::Shop {
+                return Ok(self.admits(wanted, token).then(|| Operator::shop(peer)));
+            } else if self.console.admits(token) {
+                return Ok(Some(Operator::owner(Some(peer))));
+            }
+            let Some(token) = std::str::from_utf8(token).ok().filter(|it| it.starts_with(OPERATOR_TOKEN))
+            else {
+                return Ok(None);
+            };
+            let hash = token_hash(token);
+            let found = self.monitor.ask(FindOperator(hash)).await.map_err(|_| AccessDenied::Unavailable)?;
+            // A role of a newer release opens nothing here.
+            Ok(found.and_then(|(name, role)| {
+                let role = Some(OperatorRole::named(&role)?);
+                Some(Operator {
+                    name,
+                    role,
+                    address: Some(peer),
+                    sign_in: token.starts_with(SIGN_IN_TOKEN).then_some(hash),
+                })
+            }))
+        };
+        self.guarded(peer, find).await
+    }
+
+    async fn guarded<T>(
+        self: &Arc<Self>,
+        peer: IpAddr,
+        find: impl Future<Output = Result<Option<T>, AccessDenied>>,
+    ) -> Result<T, AccessDenied> {
         let (origin, clock) = (throng_net::origin(peer), &self.monitor.parts.clock);
         let is_guessing = lock(&self.guesses).wrong.wait(clock.now(), &origin).is_some();
         // A request that waits holds a connection, so only a few may.
@@ -105,14 +151,16 @@ impl Access {
             sleep(TOKEN_PAUSE).await;
         }
         let is_crowded_out = matches!(place, Some(Err(_)));
+        let is_checked = !is_crowded_out || lock(&self.guesses).may_be_shared(origin);
+        let found = if is_checked { find.await? } else { None };
         let mut guesses = lock(&self.guesses);
-        if (!is_crowded_out || guesses.may_be_shared(origin)) && self.admits(wanted, token) {
+        if let Some(found) = found {
             guesses.operators.retain(|known| *known != origin);
             if guesses.operators.len() == OPERATOR_ADDRESSES {
                 guesses.operators.pop_front();
             }
             guesses.operators.push_back(origin);
-            return Ok(());
+            return Ok(found);
         }
         guesses.wrong.spend(clock.now(), origin);
         self.monitor.parts.metrics.tokens_refused.add(1);
