@@ -5,6 +5,7 @@ import { chosenClass, classPicker } from './classes.js';
 import { button, byId, el, fill, quoted, setText, show, typed } from './dom.js';
 import { languagePicker, settleContent } from './language.js';
 import { guests } from './logins.js';
+import { resetForm } from './reset.js';
 import { locale, translate } from './translate.js';
 import { brief, explain, sentence, titled } from './words.js';
 
@@ -25,6 +26,9 @@ export class Door {
   /** The choice that leaves the map to the realm. */
   #unchosen = el('option', { value: '' });
   #offered = false;
+  #forgot = button('I have a reset code', () => this.#present('reset'), 'link');
+  /** Whether the page was opened by a link with a reset code, whose form is yet to be shown. */
+  #isResetting;
   #server;
   #play;
 
@@ -36,6 +40,14 @@ export class Door {
     vista();
     addEventListener('resize', vista);
     byId('map-field').after(languagePicker() ?? '');
+    const reset = resetForm(
+      server,
+      (name, password) => play({ credentials: { name, password, register: false } }),
+      () => this.open(),
+    );
+    this.#form.after(reset.element);
+    this.#form.append(this.#forgot);
+    this.#isResetting = reset.isLinked;
     byId('ways').addEventListener('change', () => this.#arrange());
     this.#form.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -52,7 +64,8 @@ export class Door {
 
   /** Shows the form, with why the last visit ended. @param {Closed} [closed] */
   open(closed) {
-    this.#present('login', closed?.reason === 'left' ? undefined : closed);
+    this.#present(this.#isResetting ? 'reset' : 'login', closed?.reason === 'left' ? undefined : closed);
+    this.#isResetting = false;
     this.#listGuests();
     this.#arrange();
     if (!this.#offered) void this.#offer();
@@ -103,9 +116,9 @@ export class Door {
     fill(byId('returning'), rows);
   }
 
-  /** @param {'login' | 'waiting' | null} part @param {Closed} [problem] */
+  /** @param {'login' | 'reset' | 'waiting' | null} part @param {Closed} [problem] */
   #present(part, problem) {
-    for (const id of ['door', 'login', 'waiting']) show(byId(id), id === 'door' || id === part);
+    for (const id of ['door', 'login', 'reset', 'waiting']) show(byId(id), id === 'door' || id === part);
     show(byId('problem'), problem);
     if (!problem) return;
     const { title, advice, detail } = explain(problem);
@@ -121,6 +134,7 @@ export class Door {
     const way = this.#way;
     show(byId('classes'), way !== 'password');
     show(byId('password-field'), way !== 'guest');
+    show(this.#forgot, way === 'password');
     show(byId('map-field'), this.#map.length > 2);
     const returns = way === 'password' || guests.all().length > 0;
     setText(this.#unchosen, returns ? 'Where I left off' : 'Where newcomers start');

@@ -49,6 +49,19 @@ export const playing = {
   set: (player) => write(() => sessionStorage, PLAYING, player),
 };
 
+const NEWS = 'throng.news.1';
+
+/** What the account's window says after the reload that follows a new password. */
+export const news = {
+  /** @param {string} done */
+  set: (done) => write(() => sessionStorage, NEWS, done),
+  take() {
+    const done = read(() => sessionStorage, NEWS);
+    if (done) write(() => sessionStorage, NEWS, null);
+    return done;
+  },
+};
+
 /** The tag of the language that the player has chosen over the browser's. */
 export const language = {
   get: () => [read(() => localStorage, LANGUAGE)].find((tag) => typeof tag === 'string'),

@@ -2,6 +2,7 @@
 import { lookOf, portrait } from '../art/looks.js';
 import { chosenClass, classPicker } from '../classes.js';
 import { button, el, quoted } from '../dom.js';
+import { account } from './account.js';
 
 /**
  * @import { Game } from '../game.js'
@@ -16,6 +17,7 @@ export function characters(game, become) {
   /** The one whose deletion waits to be confirmed. */
   let doomed = '';
   let creating = false;
+  const accountWindow = account(game);
 
   /** @param {Character} character */
   const row = ({ name, avatar, map }) => {
@@ -72,6 +74,7 @@ export function characters(game, become) {
           game.can('create_character') &&
           roster.characters.length < roster.limit &&
           button('New character', () => ((creating = true), window.refresh())),
+        game.can('list_logins') && button('Account', () => accountWindow.open()),
         button('Log out', () => client.leave()),
       ),
     ],
