@@ -29,6 +29,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         1 => anyhow!("1 problem\n{error}"),
         count => anyhow!("{count} problems\n{error}"),
     })?;
+    game.content().model_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     let locales = Coverage::of(&game);
     ensure!(
         !args.translated || locales.is_whole(),

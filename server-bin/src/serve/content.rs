@@ -1,4 +1,4 @@
-//! Serves the part of the content that clients may know.
+//! Serves the part of the content that clients may know, and its levels and models.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,32 +18,52 @@ use tokio::time::{Instant, sleep};
 /// this long for the edition to arrive.
 const CATCHING_UP: Duration = Duration::from_secs(8);
 
+const FOREVER: &str = "public, max-age=31536000, immutable";
+
 pub(super) fn routes(monitor: Monitor) -> Router {
     // Made now, and not on the thread that serves everything else.
     monitor.game().client_content();
-    Router::new().route("/content", get(current)).route("/content/{hash}", get(by_hash)).with_state(monitor)
+    monitor.game().content().model_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    Router::new()
+        .route("/content", get(current))
+        .route("/content/{hash}", get(by_hash))
+        .route("/model/{hash}", get(model))
+        .with_state(monitor)
 }
 
 async fn current(State(monitor): State<Monitor>) -> Response {
-    json(monitor.game().client_content().json().clone(), "no-store")
+    answer(monitor.game().client_content().json().clone(), "application/json", "no-store")
 }
 
 async fn by_hash(State(monitor): State<Monitor>, Path(hash): Path<String>) -> Response {
+    let found = catch_up(&monitor, &hash, || monitor.client_content(&hash)).await;
+    found.map_or_else(
+        || absent("no content has that hash\n"),
+        |json| answer(json, "application/json", FOREVER),
+    )
+}
+
+async fn model(State(monitor): State<Monitor>, Path(hash): Path<String>) -> Response {
+    let found = catch_up(&monitor, &hash, || monitor.game().content().model(&unhex(&hash)?)).await;
+    found.map_or_else(|| absent("no model has that hash\n"), |glb| answer(glb, "model/gltf-binary", FOREVER))
+}
+
+async fn catch_up(monitor: &Monitor, hash: &str, find: impl Fn() -> Option<Arc<[u8]>>) -> Option<Arc<[u8]>> {
     let deadline = Instant::now() + CATCHING_UP;
     loop {
-        if let Some(bytes) = monitor.client_content(&hash) {
-            return json(bytes, "public, max-age=31536000, immutable");
-        }
-        if !monitor.has_peers() || unhex(&hash).is_none() || Instant::now() >= deadline {
-            let headers = [(ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
-            return (StatusCode::NOT_FOUND, headers, "no content has that hash\n").into_response();
+        let found = find();
+        if found.is_some() || !monitor.has_peers() || unhex(hash).is_none() || Instant::now() >= deadline {
+            return found;
         }
         sleep(Duration::from_millis(100)).await;
     }
 }
 
-fn json(bytes: Arc<[u8]>, cache: &'static str) -> Response {
-    let headers =
-        [(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, cache), (ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
+fn absent(cause: &'static str) -> Response {
+    (StatusCode::NOT_FOUND, [(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], cause).into_response()
+}
+
+fn answer(bytes: Arc<[u8]>, media_type: &'static str, cache: &'static str) -> Response {
+    let headers = [(CONTENT_TYPE, media_type), (CACHE_CONTROL, cache), (ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
     (headers, Bytes::from_owner(bytes)).into_response()
 }

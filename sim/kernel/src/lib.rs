@@ -11,7 +11,8 @@ mod simulation;
 pub mod testing;
 
 pub use content::{
-    Assets, Check, ClientContent, Content, ContentError, Definition, Key, MapDef, Problem, RealmDef, locale,
+    Assets, Check, ClientContent, Content, ContentError, Definition, Key, Look, MapDef, Problem, RealmDef,
+    locale,
 };
 pub use simulation::{
     Blueprint, ChildGone, ComponentBuilder, Date, Dice, Enlist, Fault, Game, Input, Intent, Join, Joining,

@@ -36,6 +36,10 @@ pub(crate) const CONTENT_FILES: usize = 1_000_000;
 pub(crate) const LOCALES: usize = 256;
 /// Bytes in a pack.
 pub const PACK_BYTES: u64 = 2 << 30;
+/// Bytes in a model, and in each of its buffers and textures. A larger level is drawn from its baked terrain.
+pub(crate) const MODEL_BYTES: u64 = 256 << 20;
+/// Bytes of all the levels and models that players download.
+pub(crate) const MODELS_BYTES: u64 = 1 << 30;
 /// Resources in a game.
 pub(crate) const RESOURCES: usize = 2_000_000;
 /// Bytes in one resource with what it inherits, and so in a script.

@@ -52,7 +52,7 @@ pub use bake::{BakeOptions, BakeProgress};
 pub use error::TerrainError;
 pub use heading::{direction_of, heading_of};
 #[cfg(feature = "bake")]
-pub use import::{ImportOptions, SceneNode, UpAxis};
+pub use import::{Bundle, Gltf, ImportOptions, SceneNode, UpAxis};
 pub use mesh::Mesh;
 pub use path::{Path, Reach};
 pub use sight::Sight;

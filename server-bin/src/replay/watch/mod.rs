@@ -43,6 +43,9 @@ pub(super) struct Args {
     /// Where clients connect
     #[arg(long, value_name = "ADDR", value_parser = address, default_value = "127.0.0.1:0", requires = "watch")]
     quic: SocketAddr,
+    /// The game's folder or pack, for its levels and models, which a recording does not hold
+    #[arg(long, value_name = "DIR", requires = "watch")]
+    models: Option<std::path::PathBuf>,
 }
 
 struct Cinema {
@@ -63,6 +66,8 @@ pub(super) fn run(
     let Args { http, quic, .. } = args.watch;
     let playback = Playback::new(recording, plugins.clone(), 1)?;
     super::warn_of_caveat(&playback);
+    let load = |path| throng_sim::Game::load(plugins.clone(), throng_sim::Assets::open(path)?);
+    let models = args.watch.models.as_deref().map(load).transpose().context("--models")?;
     let schema = Arc::new(controls::extend(playback.game().schema()));
     let listener = TcpListener::bind(http).with_context(|| format!("cannot listen for HTTP on {http}"))?;
     let http = listener.local_addr()?;
@@ -72,7 +77,7 @@ pub(super) fn run(
     let shell =
         Shell::start(&options, &Certificates::generate()?, schema.clone(), move |batch| _ = sink.send(batch));
     let shell = shell.with_context(|| format!("cannot listen for QUIC on {quic}"))?;
-    let site = Arc::new(Site::new(shell.handle(), &playback)?);
+    let site = Arc::new(Site::new(shell.handle(), &playback, models)?);
     drop(playback);
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

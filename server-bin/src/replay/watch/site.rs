@@ -13,7 +13,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 use throng_net::shell::ShellHandle;
-use throng_net::wire::hex;
+use throng_net::wire::{hex, unhex};
 use throng_sim::Game;
 use throng_sim::recording::Playback;
 
@@ -26,12 +26,14 @@ pub(super) struct Site {
     first: String,
     /// As the recording begins.
     game: Game,
+    /// A game that has the files which the recording names by their hashes.
+    models: Option<Game>,
     /// The client parts of the editions that viewers have reached, by hash.
     contents: Mutex<BTreeMap<String, Bytes>>,
 }
 
 impl Site {
-    pub(super) fn new(shell: ShellHandle, playback: &Playback) -> anyhow::Result<Self> {
+    pub(super) fn new(shell: ShellHandle, playback: &Playback, models: Option<Game>) -> anyhow::Result<Self> {
         let (game, scene) = (playback.game(), playback.scene());
         let terrain = (hex(&scene.terrain_hash), game.terrain(&scene.map)?.to_bytes().into());
         let site = Self {
@@ -39,6 +41,7 @@ impl Site {
             terrain,
             first: game.client_content().hash().into(),
             game: game.clone(),
+            models,
             contents: Mutex::default(),
         };
         site.offer(game);
@@ -74,10 +77,16 @@ impl Site {
         let terrain = async |State(site): Here, Path(hash): Path<String>| {
             (hash == site.terrain.0).then(|| site.terrain.1.clone()).ok_or(StatusCode::NOT_FOUND)
         };
+        let model = async |State(site): Here, Path(hash): Path<String>| {
+            let glb =
+                site.models.as_ref().zip(unhex(&hash)).and_then(|(game, hash)| game.content().model(&hash));
+            glb.map(Bytes::from_owner).ok_or(StatusCode::NOT_FOUND)
+        };
         let game = self.game.clone();
         let routes = Router::new()
             .route("/realm", get(discover))
             .route("/terrain/{hash}", get(terrain))
+            .route("/model/{hash}", get(model))
             .route("/content", get(async |State(site): Here| site.content(&site.first)))
             .route(
                 "/content/{hash}",

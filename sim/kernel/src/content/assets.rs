@@ -23,14 +23,14 @@ pub(super) enum Override {
 }
 
 /// The files of a game, by their paths from its folder: TOML, sheets and workbooks under `content/`, rhai
-/// under `scripts/`, gettext files under `locales/`, and the meshes that they name. Or a pack of them.
+/// under `scripts/`, gettext files under `locales/`, and the meshes and models that they name. Or a pack of them.
 /// Clones share the bytes.
 #[derive(Clone, Default)]
 pub struct Assets {
     pub(super) files: BTreeMap<String, Arc<Vec<u8>>>,
     meshes: BTreeMap<String, Mesh>,
     /// Meshes are read from here while the game loads.
-    folder: Option<PathBuf>,
+    pub(super) folder: Option<PathBuf>,
     pub(super) custom_mesh: Option<PathBuf>,
     pub(super) pack: Option<(String, Arc<Vec<u8>>)>,
     pub(super) terrains: BTreeMap<String, Arc<Terrain>>,

@@ -2,19 +2,16 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use serde::{Serialize, Serializer};
+use serde::{Serialize, Serializer, ser::SerializeMap};
 use sha2::{Digest, Sha256};
 
-use super::{
-    Content,
-    source::{Source, Stock},
-    tree::Tree,
-};
+use super::{Content, source::Stock, tree::Tree};
 
 const VERSION: u32 = 1;
 
 /// The [public](super::Definition::PUBLIC) fields of every resource, with inheritance resolved, as JSON:
 /// `{"version": 1, "resources": {KIND: {NAME: {FIELD: VALUE}}}}`. A field that is not written is absent.
+/// A resource that has a [model](Content::model) also has `model_hash`.
 #[derive(Clone, Debug)]
 pub struct ClientContent {
     json: Arc<[u8]>,
@@ -31,7 +28,7 @@ impl ClientContent {
 
         let source = &content.source;
         let kinds = source.kinds.iter().filter(|stock| !stock.kind.public.is_empty());
-        let resources = kinds.map(|stock| (stock.kind.name, PublicKind(source, stock))).collect();
+        let resources = kinds.map(|stock| (stock.kind.name, PublicKind(content, stock))).collect();
         let json = serde_json::to_vec(&Document { version: VERSION, resources }).expect("every key is text");
         let hash = hex::encode(Sha256::digest(&json));
         Self { json: json.into(), hash }
@@ -48,22 +45,28 @@ impl ClientContent {
     }
 }
 
-struct PublicKind<'a>(&'a Source, &'a Stock);
+struct PublicKind<'a>(&'a Content, &'a Stock);
 
 impl Serialize for PublicKind<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(source, stock) = self;
+        let Self(content, stock) = self;
         let entries = stock.sorted().into_iter().filter(|entry| !entry.is_abstract);
-        serializer.collect_map(
-            entries.filter_map(|entry| Some((&entry.name, Public(source.whole(entry)?, stock.kind.public)))),
-        )
+        serializer.collect_map(entries.filter_map(|entry| {
+            let model = content.source.models.hash_of(stock.kind.name, &entry.name);
+            Some((&entry.name, Public(content.source.whole(entry)?, stock.kind.public, model)))
+        }))
     }
 }
 
-struct Public<'a>(Tree<'a>, &'a [&'a str]);
+struct Public<'a>(Tree<'a>, &'a [&'a str], Option<&'a [u8; 32]>);
 
 impl Serialize for Public<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.fields().filter(|field| self.1.contains(&field.0)))
+        let mut fields = serializer.serialize_map(None)?;
+        for (name, value) in self.0.fields().filter(|field| self.1.contains(&field.0)) {
+            fields.serialize_entry(name, &value)?;
+        }
+        self.2.iter().try_for_each(|hash| fields.serialize_entry("model_hash", &hex::encode(hash)))?;
+        fields.end()
     }
 }

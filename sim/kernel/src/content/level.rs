@@ -10,7 +10,7 @@ use serde_json::json;
 use throng_terrain::{BakeOptions, BakeProgress, ImportOptions, Mesh, Terrain, TerrainError};
 
 use super::{
-    Assets, MapDef,
+    Assets, MapDef, Models,
     assets::{CUSTOM_MAP, Override},
 };
 
@@ -37,6 +37,8 @@ pub(crate) struct Grounds {
     pub(super) meshes: BTreeMap<String, Arc<Mesh>>,
     /// By recipe.
     pub(super) packed: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// Those of a pack.
+    pub(super) models: Models,
     levels: BTreeMap<Vec<u8>, Arc<Level>>,
 }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use throng_schema::limits::RADIUS_METRES;
 use throng_terrain::{BakeOptions, UpAxis};
 
-use super::{Check, Definition, Key};
+use super::{Check, Definition, Key, look::MapLook};
 use crate::limits::SPEED;
 
 /// The game's settings. There is one, called `default`.
@@ -71,13 +71,13 @@ pub struct MapDef {
     /// The path of its OBJ, glTF or GLB file, from the assets folder. Every map needs one.
     pub(crate) mesh: String,
     /// Metres in one unit of the mesh: 0.01 for centimetres.
-    scale: f32,
+    pub(super) scale: f32,
     /// The mesh's up axis.
-    up: UpAxis,
+    pub(super) up: UpAxis,
     /// Objects, meshes and materials of the mesh that are scenery, and are not baked. `*` stands for any text.
     exclude: Vec<String>,
     /// glTF extensions in the mesh that Throng does not know, and that change no geometry.
-    ignore_extensions: Vec<String>,
+    pub(super) ignore_extensions: Vec<String>,
     /// Whether the mesh's nodes named `KIND.NAME` become resources of this map.
     markers: bool,
     /// The walker that its navmesh is baked for.
@@ -104,6 +104,8 @@ pub struct MapDef {
     pub(crate) entry_radius: f32,
     /// Metres of air above its highest point. With none, nobody flies here.
     pub(crate) sky: f32,
+    /// How it is drawn.
+    pub(super) look: MapLook,
 }
 
 impl Default for MapDef {
@@ -127,6 +129,7 @@ impl Default for MapDef {
             entry: None,
             entry_radius: 3.0,
             sky: 0.0,
+            look: MapLook::default(),
         }
     }
 }
@@ -158,7 +161,7 @@ impl MapDef {
 
 impl Definition for MapDef {
     const KIND: &'static str = "map";
-    const PUBLIC: &'static [&'static str] = &["name", "open"];
+    const PUBLIC: &'static [&'static str] = &["name", "open", "look"];
 
     fn check(&self, check: &mut Check<'_>) {
         if self.mesh.is_empty() {

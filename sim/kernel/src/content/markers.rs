@@ -76,11 +76,7 @@ impl Source {
                     let mut nodes = Vec::new();
                     let mesh = assets.mesh(&import.mesh, &options, &mut |scene| {
                         nodes = scene;
-                        nodes
-                            .iter_mut()
-                            .for_each(|node| node.name = composed(node.name.trim().into()).into_owned());
-                        // A hidden marker makes nothing, and its stand-in is still no obstacle.
-                        self.markers(&nodes, |_| true).into_iter().flat_map(|marker| marker.nodes).collect()
+                        self.marker_nodes(&mut nodes)
                     });
                     mesh.map(|mesh| mesh.map(|mesh| (Arc::new(mesh), nodes)))
                 });
@@ -120,6 +116,13 @@ impl Source {
             self.doubts.add_kinds(placeable);
         }
         readings.into_iter().try_for_each(|(shown, reading)| self.add(shown, reading, false, report))
+    }
+
+    /// Tidies the nodes' names, and finds those that are markers. A hidden marker makes nothing, and its
+    /// stand-in is still no part of the level.
+    pub(super) fn marker_nodes(&self, nodes: &mut [SceneNode]) -> Vec<usize> {
+        nodes.iter_mut().for_each(|node| node.name = composed(node.name.trim().into()).into_owned());
+        self.markers(nodes, |_| true).into_iter().flat_map(|marker| marker.nodes).collect()
     }
 
     fn has_field(&self, kind: usize, field: &str) -> bool {

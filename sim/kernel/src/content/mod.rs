@@ -21,8 +21,10 @@ mod inherit;
 mod key;
 mod level;
 pub mod locale;
+mod look;
 mod map;
 mod markers;
+mod models;
 mod overrides;
 mod pack;
 mod reference;
@@ -45,7 +47,9 @@ pub use client::ClientContent;
 pub use error::{ContentError, Problem};
 pub use key::Key;
 pub(crate) use level::{BakeHook, Grounds, Level, spare};
+pub use look::Look;
 pub use map::{MapDef, RealmDef};
+use models::Models;
 use report::{Finding, Report};
 pub(crate) use schema::Schemas;
 use schemars::JsonSchema;
@@ -70,6 +74,12 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     /// Reports values that are out of range, and references to what does not exist.
     fn check(&self, _check: &mut Check<'_>) {}
+
+    /// Its field `look`, if the kind has one. The model is then checked, packed and served to players.
+    /// Name the field in [`PUBLIC`](Self::PUBLIC) too.
+    fn look(&self) -> Option<&Look> {
+        None
+    }
 }
 
 /// Every resource of a game, checked.
@@ -82,8 +92,9 @@ impl Content {
     pub(crate) fn load(kinds: &[Kind], assets: &Assets) -> Result<(Self, Grounds), ContentError> {
         let mut report = Report::default();
         let (source, grounds) = Source::read(kinds, assets, &mut report)?;
-        let content = Self { shelves: shelf::fill(&source), source };
+        let mut content = Self { shelves: shelf::fill(&source), source };
         shelf::check_all(&content, &mut report);
+        content.source.models = Models::gather(&content, assets, &grounds.models, &mut report);
         report.finish().map(|()| (content, grounds))
     }
 
@@ -135,6 +146,16 @@ impl Content {
     /// The translations that came with it.
     pub fn locales(&self) -> &locale::Locales {
         &self.source.locales
+    }
+
+    /// The GLB file of a level or a model, by the `model_hash` that the [client part](ClientContent) gives.
+    pub fn model(&self, hash: &[u8; 32]) -> Option<std::sync::Arc<[u8]>> {
+        self.source.models.file(hash)
+    }
+
+    /// Why a level is drawn without a texture, or from its baked terrain.
+    pub fn model_warnings(&self) -> &[String] {
+        &self.source.models.warnings
     }
 
     /// An error that points at a field of a resource.

@@ -9,6 +9,7 @@
 //! | any | a count of terrains; for each its recipe and its baked bytes |
 //! | any | from version 2: a count of locales; for each its tag, a count of texts, and each text and its translation |
 //! | any | from version 2: a count of declared texts, and each |
+//! | any | from version 3: a count of models; for each its recipe and its SHA-256; a count of GLB files, and each |
 //! | 8 | XXH3 of all that came before |
 //!
 //! Counts are varints, and names and bytes have their length before them. Resources are as they were
@@ -20,7 +21,7 @@ use throng_schema::varint;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    ContentError, Grounds,
+    ContentError, Grounds, Models,
     file::{Written, is_name},
     locale::Locales,
     report::Report,
@@ -29,9 +30,11 @@ use super::{
 };
 use crate::limits::{NESTING, PACK_BYTES};
 
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 /// A game without locales is still packed as this, so that its bytes and its hash stay what they were.
 const WITHOUT_LOCALES: u8 = 1;
+/// Likewise a game without models.
+const WITHOUT_MODELS: u8 = 2;
 const MAGIC: &[u8] = b"throng-pack";
 pub(super) const HEADER_BYTES: usize = 1 + MAGIC.len() + 8;
 
@@ -61,7 +64,7 @@ pub(super) fn check_header(start: &[u8], length: u64) -> Result<(), String> {
 }
 
 impl Source {
-    /// `terrains` are recipes and baked bytes, in a fixed order.
+    /// `terrains` are recipes and baked bytes, in a fixed order. Without them, models' files are left out too.
     pub(crate) fn pack(&self, terrains: &[(&[u8], Vec<u8>)]) -> Vec<u8> {
         let mut out = [&[VERSION], MAGIC, &[0; 8]].concat();
         let mut kinds: Vec<_> = self.kinds.iter().filter(|stock| !stock.entries.is_empty()).collect();
@@ -80,9 +83,13 @@ impl Source {
             write_bytes(&mut out, recipe);
             write_bytes(&mut out, baked);
         }
-        if self.locales == Locales::default() {
+        if !self.models.is_empty() {
+            self.locales.pack(&mut out);
+            self.models.pack(!terrains.is_empty(), &mut out);
+        } else if self.locales == Locales::default() {
             out[0] = WITHOUT_LOCALES;
         } else {
+            out[0] = WITHOUT_MODELS;
             self.locales.pack(&mut out);
         }
         let length = out.len() as u64 + 8;
@@ -128,6 +135,9 @@ impl Source {
         }
         if bytes[0] != WITHOUT_LOCALES {
             self.locales = Locales::unpack(rest).ok_or_else(malformed)?;
+        }
+        if bytes[0] > WITHOUT_MODELS {
+            grounds.models = Models::unpack(rest).ok_or_else(malformed)?;
         }
         if rest.is_empty() { Ok(()) } else { Err(malformed()) }
     }

@@ -5,7 +5,7 @@ use std::any::{Any, TypeId};
 use rustc_hash::FxHashMap;
 use schemars::{Schema, SchemaGenerator};
 
-use super::{Check, Content, Definition, decode::decode, key::hash_of, report::Report, source::Source};
+use super::{Check, Content, Definition, Look, decode::decode, key::hash_of, report::Report, source::Source};
 
 /// A kind with this many resources is decoded and checked on a thread of its own.
 const LARGE_KIND: usize = 2000;
@@ -31,6 +31,7 @@ pub(crate) struct Kind {
     pub(super) names_scenery: bool,
     pub(super) load: fn(&Source, usize) -> Box<dyn Any + Send + Sync>,
     pub(super) check: fn(&Content, &mut Report),
+    pub(super) looks: fn(&Content) -> Vec<(usize, &Look)>,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
@@ -44,6 +45,7 @@ impl Kind {
             names_scenery: D::NAMES_SCENERY,
             load: load::<D>,
             check: check::<D>,
+            looks: looks::<D>,
             schema: D::json_schema,
         }
     }
@@ -95,6 +97,12 @@ fn load<D: Definition>(source: &Source, kind: usize) -> Box<dyn Any + Send + Syn
     Box::new(Shelf { kind, values, order })
 }
 
+/// The entries that have a model.
+fn looks<D: Definition>(content: &Content) -> Vec<(usize, &Look)> {
+    let values = content.shelf::<D>().into_iter().flat_map(|shelf| shelf.values.iter().enumerate());
+    values.filter_map(|(entry, value)| Some((entry, value.as_ref()?.look()?))).collect()
+}
+
 fn check<D: Definition>(content: &Content, report: &mut Report) {
     let Some(Shelf { kind, values, .. }) = content.shelf::<D>() else { return };
     let source = &content.source;
@@ -105,6 +113,7 @@ fn check<D: Definition>(content: &Content, report: &mut Report) {
                 let mut check =
                     Check { content, name: &entry.name, tree, findings: Vec::new(), searches: 0, report };
                 value.check(&mut check);
+                value.look().into_iter().for_each(|look| look.check(&mut check));
                 check.findings
             }
             // A prototype's values are judged in its heirs, which may replace them.

@@ -13,7 +13,7 @@ use throng_text::DecimalMark;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
-    Assets, ContentError, Definition, Grounds, Kind, MapDef, RealmDef,
+    Assets, ContentError, Definition, Grounds, Kind, MapDef, Models, RealmDef,
     cell::Notation,
     doubts::Doubts,
     draft::{Table, Value},
@@ -91,6 +91,7 @@ pub(crate) struct Source {
     pub(super) wholes: Vec<u8>,
     pub(super) doubts: Doubts,
     pub(super) locales: Locales,
+    pub(super) models: Models,
     count: usize,
     /// The first of its files is a pack.
     has_pack: bool,
@@ -115,6 +116,7 @@ impl Source {
             wholes: Vec::new(),
             doubts: Doubts::default(),
             locales: Locales::default(),
+            models: Models::default(),
             count: 0,
             has_pack: assets.pack.is_some(),
             decimal_mark: None,

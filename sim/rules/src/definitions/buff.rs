@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Check, Definition};
+use throng_kernel::{Check, Definition, Look};
 use throng_schema::limits::DETECTION_METRES;
 
 use crate::{
@@ -95,6 +95,8 @@ pub(crate) struct BuffDef {
     /// A word by which clients choose what the bearer rides. Give the speed in `percent`.
     #[expect(dead_code, reason = "for clients")]
     mount: Option<String>,
+    /// The model of its `mount`.
+    look: Option<Look>,
     /// An avatar can fly, on a map that has a `sky`.
     #[serde(default)]
     pub(crate) flight: bool,
@@ -173,6 +175,7 @@ impl Definition for BuffDef {
         "name",
         "description",
         "icon",
+        "look",
         "harmful",
         "duration",
         "root",
@@ -182,6 +185,10 @@ impl Definition for BuffDef {
         "mount",
         "flight",
     ];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         check.range("duration", self.duration, 0.1..=LONGEST);

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use throng_kernel::{Check, Definition, Key};
+use throng_kernel::{Check, Definition, Key, Look};
 use throng_schema::priority::Priorities;
 
 use crate::{
@@ -33,6 +33,8 @@ pub struct AvatarDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
+    /// Its model in the 3D view. Without one, it is a plain figure.
+    look: Option<Look>,
     /// Whether a player may choose it. The realm's default class need not be listed.
     #[serde(default = "yes")]
     listed: bool,
@@ -135,8 +137,22 @@ impl AvatarDef {
 
 impl Definition for AvatarDef {
     const KIND: &'static str = "avatar";
-    const PUBLIC: &'static [&'static str] =
-        &["name", "description", "icon", "listed", "faction", "spells", "priorities", "bag_slots", "pools"];
+    const PUBLIC: &'static [&'static str] = &[
+        "name",
+        "description",
+        "icon",
+        "look",
+        "listed",
+        "faction",
+        "spells",
+        "priorities",
+        "bag_slots",
+        "pools",
+    ];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         self.kit().check(check);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use throng_kernel::{Check, Definition, Key, MapDef, limits::NAME_BYTES};
+use throng_kernel::{Check, Definition, Key, Look, MapDef, limits::NAME_BYTES};
 
 use crate::{
     base::{checks, limits::LONGEST},
@@ -23,6 +23,8 @@ pub(crate) struct DeviceDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
+    /// Its model in the 3D view. Without one, it is a plain figure.
+    look: Option<Look>,
     /// Its map.
     pub(crate) map: Key<MapDef>,
     /// Where it stands. That may be off the ground, as in a lake.
@@ -47,7 +49,11 @@ fn one() -> f32 {
 impl Definition for DeviceDef {
     const KIND: &'static str = "device";
     const NAMES_SCENERY: bool = true;
-    const PUBLIC: &'static [&'static str] = &["name", "icon", "key"];
+    const PUBLIC: &'static [&'static str] = &["name", "icon", "look", "key"];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);

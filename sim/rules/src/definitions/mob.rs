@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use throng_kernel::{
-    Check, Definition, Key,
+    Check, Definition, Key, Look,
     limits::{NAME_BYTES, SPEED},
 };
 use throng_schema::{Tick, priority::Priorities};
@@ -39,6 +39,8 @@ pub struct MobDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
+    /// Its model in the 3D view. Without one, it is a plain figure.
+    look: Option<Look>,
     /// Metres across, as clients draw it.
     #[expect(dead_code, reason = "for clients")]
     size: Option<f32>,
@@ -202,7 +204,12 @@ impl MobDef {
 
 impl Definition for MobDef {
     const KIND: &'static str = "mob";
-    const PUBLIC: &'static [&'static str] = &["name", "icon", "size", "faction", "boss", "sells", "services"];
+    const PUBLIC: &'static [&'static str] =
+        &["name", "icon", "look", "size", "faction", "boss", "sells", "services"];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         self.kit().check(check);

@@ -7,7 +7,7 @@ use bevy_ecs::{component::Component, query::Has};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_kernel::{
-    Blueprint, Check, Definition, Dice, Key, Map, Neighbour, Outcome, Registry, Settled, Turn,
+    Blueprint, Check, Definition, Dice, Key, Look, Map, Neighbour, Outcome, Registry, Settled, Turn,
     limits::NAME_BYTES,
 };
 use throng_schema::{Audience, Delivery, EntityId, Pose, Tick, record};
@@ -41,6 +41,8 @@ pub(crate) struct ObjectDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
+    /// Its model in the 3D view. Without one, it is a plain figure.
+    look: Option<Look>,
     /// What it holds.
     loot: Key<LootDef>,
     /// The skill that gathering it asks for, and gives.
@@ -53,7 +55,11 @@ pub(crate) struct ObjectDef {
 
 impl Definition for ObjectDef {
     const KIND: &'static str = "object";
-    const PUBLIC: &'static [&'static str] = &["name", "icon", "skill", "tool"];
+    const PUBLIC: &'static [&'static str] = &["name", "icon", "look", "skill", "tool"];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);

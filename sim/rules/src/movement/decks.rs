@@ -4,7 +4,9 @@ use bevy_ecs::component::Component;
 use glam::{Vec2, Vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Blueprint, Check, Definition, Key, MapDef, RealmDef, Registry, limits::NAME_BYTES};
+use throng_kernel::{
+    Blueprint, Check, Definition, Key, Look, MapDef, RealmDef, Registry, limits::NAME_BYTES,
+};
 use throng_schema::Pose;
 use throng_terrain::{FixtureKind, Voyage};
 
@@ -27,6 +29,8 @@ struct LiftDef {
     /// A word by which clients choose its picture.
     #[expect(dead_code, reason = "for clients")]
     icon: Option<String>,
+    /// Its model in the 3D view. Without one, it is a plain figure.
+    look: Option<Look>,
     /// Its map.
     map: Key<MapDef>,
     /// Two or more points that the middle of its deck passes.
@@ -53,7 +57,11 @@ fn two() -> f32 {
 impl Definition for LiftDef {
     const KIND: &'static str = "lift";
     const NAMES_SCENERY: bool = true;
-    const PUBLIC: &'static [&'static str] = &["name", "icon", "map", "points", "size", "angle"];
+    const PUBLIC: &'static [&'static str] = &["name", "icon", "look", "map", "points", "size", "angle"];
+
+    fn look(&self) -> Option<&Look> {
+        self.look.as_ref()
+    }
 
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);

@@ -13,7 +13,7 @@ use std::str::FromStr;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-pub use self::gltf::SceneNode;
+pub use self::gltf::{Bundle, Gltf, SceneNode};
 use self::names::Scenery;
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Mesh, TerrainError};

@@ -34,13 +34,22 @@ impl Suffix {
     /// As Godot finds it: in any case, after `-` or `_` at the end or after `$` anywhere, and before
     /// the number that an editor gives a copy.
     pub(super) fn of(name: &str) -> Option<Self> {
+        Self::find(name).map(|(_, suffix)| suffix)
+    }
+
+    /// Whether a mesh of this name is only there for physics, navigation or culling.
+    pub(super) fn is_unseen(name: &str) -> bool {
+        Self::find(name).is_some_and(|(word, suffix)| word.ends_with("only") || suffix == Self::Navmesh)
+    }
+
+    fn find(name: &str) -> Option<(&'static str, Self)> {
         let name = name.to_ascii_lowercase();
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c <= ' ' || c == '.' || c == '_');
         let has = |word: &str| {
             name.strip_suffix(word).is_some_and(|stem| stem.ends_with(['-', '_']))
                 || name.split('$').skip(1).any(|rest| rest.starts_with(word))
         };
-        SUFFIXES.iter().find(|(word, _)| has(word)).map(|&(_, suffix)| suffix)
+        SUFFIXES.iter().find(|(word, _)| has(word)).copied()
     }
 }
 

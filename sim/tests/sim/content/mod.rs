@@ -5,6 +5,7 @@ mod errors;
 mod files;
 mod locales;
 mod markers;
+mod models;
 mod numbers;
 mod overrides;
 mod packs;

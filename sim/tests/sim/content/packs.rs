@@ -85,8 +85,8 @@ fn a_cut_damaged_newer_or_foreign_pack_is_named() {
     }
     assert_problems(unpack(&[&pack[..], b"\n"].concat()), &["game.pack: the pack is damaged"]);
     assert_problems(
-        unpack(&[&[3], &pack[1..]].concat()),
-        &["game.pack: it is a pack of version 3, and this build reads up to version 2"],
+        unpack(&[&[4], &pack[1..]].concat()),
+        &["game.pack: it is a pack of version 4, and this build reads up to version 3"],
     );
     assert_problems(unpack(BASE.as_bytes()), &["game.pack: it is neither a folder of assets nor a pack"]);
     assert_problems(unpack(b""), &["game.pack: it is neither"]);

@@ -1,6 +1,7 @@
 //! glTF 2 and GLB, through the gltf crate: the default scene's triangles, in world space.
 
 mod accessor;
+mod bundle;
 mod colliders;
 mod extensions;
 mod geometry;
@@ -15,6 +16,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use gltf::json::{self, Root, Value};
 
 use self::accessor::Buffers;
+pub use self::bundle::{Bundle, Gltf};
 use self::geometry::Geometry;
 pub use self::nodes::SceneNode;
 use super::{Fault, Reading, Sibling, Soup, too_large};
@@ -35,12 +37,20 @@ const GEOMETRY: [&str; 10] = [
 ];
 
 pub(super) fn read_binary(bytes: &[u8], reading: &mut Reading) -> Result<Soup, Fault> {
+    let (text, blob) = chunks(bytes)?;
+    read_json(&text, blob.as_deref(), reading)
+}
+
+type Chunk<'a> = Cow<'a, [u8]>;
+
+/// A GLB file's JSON and its buffer.
+fn chunks(bytes: &[u8]) -> Result<(Chunk<'_>, Option<Chunk<'_>>), String> {
     let word = |index: usize| bytes.as_chunks().0.get(index).copied().map(u32::from_le_bytes);
     let (Some(version), Some(length @ 12..)) = (word(1), word(2)) else {
         return Err("its GLB header is broken".into());
     };
     if version != 2 {
-        return Err(format!("it is GLB version {version}; export it as glTF 2").into());
+        return Err(format!("it is GLB version {version}; export it as glTF 2"));
     }
     let bytes = bytes.get(..length as usize).ok_or_else(|| {
         format!("it is cut short: its header promises {length} bytes, but there are {}", bytes.len())
@@ -48,7 +58,7 @@ pub(super) fn read_binary(bytes: &[u8], reading: &mut Reading) -> Result<Soup, F
     let glb = gltf::Glb::from_slice(bytes).map_err(|error| format!("its GLB chunks are broken: {error}"))?;
     // Some exporters pad the JSON with zeros in place of spaces.
     let end = glb.json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    read_json(&glb.json[..end], glb.bin.as_deref(), reading)
+    Ok((glb.json[..end].to_vec().into(), glb.bin))
 }
 
 pub(super) fn read_json(text: &[u8], blob: Option<&[u8]>, reading: &mut Reading) -> Result<Soup, Fault> {

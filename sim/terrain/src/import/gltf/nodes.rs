@@ -56,6 +56,8 @@ pub(super) struct Scene {
     pub(super) parts: Vec<Part>,
     /// By the file's own numbers, the transform of each node that is in the scene.
     pub(super) transforms: Vec<Option<Mat4>>,
+    /// The nodes whose meshes players see.
+    pub(super) drawn: Vec<usize>,
 }
 
 /// A node, with all that its descendants take from it.
@@ -76,7 +78,11 @@ pub(super) fn read_scene(root: &Root, scenery: &Scenery, omit: Omit) -> Result<S
     if root.nodes.is_empty() && root.scenes.iter().all(|scene| scene.nodes.is_empty()) {
         let part =
             |mesh| Part { node: None, source: Source::Mesh(mesh), convex: false, transform: Mat4::IDENTITY };
-        return Ok(Scene { parts: (0..root.meshes.len()).map(part).collect(), transforms });
+        return Ok(Scene {
+            parts: (0..root.meshes.len()).map(part).collect(),
+            transforms,
+            drawn: Vec::new(),
+        });
     }
     // A node is its own finest level of detail, and lists the coarser ones.
     let lists = root.nodes.iter().filter_map(|node| extensions::of(node, LEVELS_OF_DETAIL)["ids"].as_array());
@@ -122,8 +128,16 @@ pub(super) fn read_scene(root: &Root, scenery: &Scenery, omit: Omit) -> Result<S
         omitted[node] = true;
     }
     families().for_each(|(child, parent)| omitted[child] |= omitted[parent]);
+    let is_drawn = |visit: &Visit| {
+        let node = &root.nodes[visit.index];
+        let is_unseen =
+            visit.hidden || visit.in_trigger || node.name.as_deref().is_some_and(Suffix::is_unseen);
+        node.mesh.is_some() && !is_unseen
+    };
+    let drawn = visits.iter().zip(&omitted).filter(|(visit, omitted)| !**omitted && is_drawn(visit));
+    let drawn = drawn.map(|(visit, _)| visit.index).collect();
     let kept = visits.iter().zip(omitted).filter(|(visit, omitted)| !omitted && !visit.scenery);
-    Ok(Scene { parts: parts(root, kept.map(|(visit, _)| visit))?, transforms })
+    Ok(Scene { parts: parts(root, kept.map(|(visit, _)| visit))?, transforms, drawn })
 }
 
 fn parts<'a>(root: &Root, visits: impl Iterator<Item = &'a Visit>) -> Result<Vec<Part>, String> {
