@@ -1,6 +1,7 @@
 // The keyboard, the mouse and touch.
 import { covers, distance } from '../client/src/index.js';
 import { byId, el, fill, quoted, show, watcher } from './dom.js';
+import { gestures } from './gestures.js';
 
 /**
  * @import { Action, Vec3 } from '../client/src/index.js'
@@ -32,6 +33,10 @@ const LEVEL = 3;
 const [TAB_METRES, USE_METRES] = [40, 8];
 /** Milliseconds between paths while the button is held, and between steps of zoom. */
 const [DRAG_MS, WHEEL_MS] = [150, 90];
+/** How far the camera turns for each pixel of a drag, and in each second that a key is held. */
+const [DRAG_RADIANS, KEY_RADIANS] = [0.006, 2.4];
+/** In the 3D view, these turn the camera. */
+const TURNS = new Map(Object.entries({ ArrowLeft: -1, ArrowRight: 1 }));
 
 export class Controls {
   /** @type {Set<string>} */
@@ -44,6 +49,8 @@ export class Controls {
   /** The actions that are held, the newest last. @type {Action[]} */
   #actions = [];
   #ledAt = 0;
+  /** Where the stick is pushed, to the right and down. */
+  #stick = [0, 0];
   #game;
 
   /** @param {Game} game */
@@ -55,7 +62,6 @@ export class Controls {
     addEventListener('blur', () => [...this.#held, ...ACTIONS.keys()].forEach((code) => this.#release(code)), {
       signal,
     });
-    addEventListener('pointerup', () => (this.#leading = false), { signal });
     // A clicked button must not keep the keys, or Enter would press it again.
     game.element.addEventListener(
       'click',
@@ -63,15 +69,18 @@ export class Controls {
         event.detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur(),
     );
 
-    /** @param {PointerEvent} event */
-    const track = (event) => {
-      const { density } = game.world.camera;
-      this.#touched = event.pointerType === 'touch';
-      return (this.#pointer = { x: event.clientX * density, y: event.clientY * density });
-    };
-    canvas.addEventListener('pointermove', track);
-    canvas.addEventListener('pointerleave', () => (this.#pointer = null));
-    canvas.addEventListener('pointerdown', (event) => this.#press(track(event), event.button === 2));
+    gestures(canvas, {
+      turns: () => game.world.scene !== null,
+      point: (event) => {
+        const { density } = game.world.camera;
+        this.#touched = event?.pointerType === 'touch';
+        this.#pointer = event && { x: event.clientX * density, y: event.clientY * density };
+      },
+      press: (secondary) => this.#pointer && this.#press(this.#pointer, secondary),
+      release: () => (this.#leading = false),
+      turn: (right, down) => game.world.scene?.camera.turn(right * DRAG_RADIANS, down * DRAG_RADIANS),
+      zoom: (steps) => game.world.camera.zoom(steps),
+    });
     canvas.addEventListener('contextmenu', (event) => event.preventDefault());
     let wheeledAt = 0;
     canvas.addEventListener(
@@ -83,6 +92,15 @@ export class Controls {
       },
       { passive: true },
     );
+
+    let turnedAt = 0;
+    game.every((now) => {
+      const turn = [...this.#held].reduce((sum, code) => sum + (TURNS.get(code) ?? 0), 0);
+      game.world.scene?.camera.turn((turn * KEY_RADIANS * Math.min(now - turnedAt, 250)) / 1000, 0);
+      turnedAt = now;
+      // The camera may have turned.
+      if (this.steering) this.#steer();
+    });
 
     const [hint, changed] = [byId('hint'), watcher()];
     game.every((now) => {
@@ -101,9 +119,21 @@ export class Controls {
     }, 50);
   }
 
-  /** Whether a movement key is down. */
+  /** Whether a movement key is down, or the stick is pushed. */
   get steering() {
-    return this.#held.size > 0;
+    return this.#walkingKeys.length > 0 || this.#stick.some(Boolean);
+  }
+
+  get #walkingKeys() {
+    const { world, watching } = this.#game;
+    return watching ? [] : [...this.#held].filter((code) => !(world.scene && TURNS.has(code)));
+  }
+
+  /** Walks by the stick, until it is given as zero. @param {number} right @param {number} down */
+  push(right, down) {
+    this.#stick = [right, down];
+    if (this.steering) this.#game.errands.cancel();
+    this.#steer();
   }
 
   get atLadder() {
@@ -156,9 +186,12 @@ export class Controls {
   }
 
   #steer() {
-    const [x, z] = [0, 1].map((axis) =>
-      Math.sign([...this.#held].reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0)),
+    const [right, down] = [0, 1].map(
+      (axis) =>
+        this.#stick[axis] +
+        Math.sign(this.#walkingKeys.reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0)),
     );
+    const { x, z } = this.#game.world.camera.steer(right, down);
     this.#game.walker.hold(x, z);
   }
 
@@ -178,7 +211,9 @@ export class Controls {
       return;
 
     const action = ACTIONS.get(code);
-    if (DIRECTIONS.has(code) && !game.watching) {
+    if (game.world.scene && TURNS.has(code) && !game.watching) {
+      this.#held.add(code);
+    } else if (DIRECTIONS.has(code) && !game.watching) {
       this.#held.add(code);
       game.errands.cancel();
       this.#steer();
@@ -193,6 +228,8 @@ export class Controls {
     } else if (code === 'KeyF') {
       const near = game.errands.nearest(USE_METRES);
       if (near) game.errands.use(near);
+    } else if (code === 'KeyG') {
+      game.views.toggle();
     } else if (code === 'Escape') {
       game.errands.cancel();
       if (game.client.own('casting.bar')) game.send('stop_casting');
@@ -214,7 +251,7 @@ export class Controls {
     game.errands.cancel();
     // In a crowd there is no bare ground to click, so the second button walks through players.
     if (!figure || (secondary && figure.family === 'avatar' && !figure.attackable)) {
-      this.#leading = true;
+      this.#leading = game.world.scene === null;
       this.#lead(at);
       return;
     }

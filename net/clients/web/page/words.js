@@ -31,15 +31,15 @@ export function countdown(seconds) {
 const ENDINGS = {
   unsupported: [
     'This browser cannot run the game',
-    'It needs WebTransport and WebAssembly. Use a current Chrome, Edge or Firefox.',
+    'It needs WebAssembly. Use a current Chrome, Edge, Firefox or Safari.',
   ],
   insecure: [
     'This address is not secure',
-    'Browsers allow WebTransport only on pages from https:// or localhost. Open the game at such an address, or ask its operator to serve it over HTTPS.',
+    'Over plain HTTP the game runs only on your own network, since others could read your password. Open it at an https:// address, or ask its operator for one.',
   ],
   unreachable: [
-    "The game's UDP port cannot be reached",
-    'The page loaded, but no connection could be made to the address below. A firewall, a VPN or a proxy may be blocking UDP. It can also mean that this device has the wrong date, or does not trust the certificate.',
+    'The game cannot be reached',
+    'The page loaded, but neither UDP nor a WebSocket got through to the address below. A firewall, a VPN or a proxy may be blocking them. It can also mean that this device has the wrong date, or does not trust the certificate.',
   ],
   no_realm: ['The realm does not answer', 'The server may be down, or you may be offline.'],
   terrain: ['The map could not be loaded', 'Check your connection, and try again.'],

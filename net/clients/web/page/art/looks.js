@@ -45,6 +45,9 @@ export function lookOf(family, key, icon = '') {
   return stranger;
 }
 
+/** The word for a stock look. @param {Look} look */
+export const wordOf = (look) => [...LOOKS].find(([, known]) => known === look)?.[0] ?? '';
+
 /** A square picture of a look's face, or of all of it. @param {Look} look @param {number} pixels */
 export function portrait(look, pixels, variant = 0, whole = false) {
   const canvas = Object.assign(document.createElement('canvas'), {

@@ -11,6 +11,8 @@
  * @property {boolean} [turns] It has a front and a back, and not only a side.
  * @property {boolean} [still] It neither walks nor turns.
  * @property {[number, number, number]} [face] The centre and radius of its portrait.
+ * @property {import('./people.js').Outfit} [outfit] A person's, from which its 3D figure is made too.
+ * @property {{colour: string, alive: boolean}} [stranger] Of a stand-in.
  * @property {(pen: Pen, stance: Stance) => void} draw
  */
 

@@ -14,9 +14,9 @@ import { oval } from './pen.js';
  * @property {string} [eyes] A skull's glow.
  */
 
-const SKIN = ['#f2c9a0', '#d9a172', '#f7d9b8', '#96613f', '#e5b48a', '#70452c'];
-const HAIR = ['#5a3820', '#20191c', '#d9a441', '#2b2024', '#a8442a', '#1b1518'];
-const [STEEL, WOOD, GOLD, BONE] = ['#c3ccd6', '#7a5230', '#eec255', '#e9e4d0'];
+export const SKIN = ['#f2c9a0', '#d9a172', '#f7d9b8', '#96613f', '#e5b48a', '#70452c'];
+export const HAIR = ['#5a3820', '#20191c', '#d9a441', '#2b2024', '#a8442a', '#1b1518'];
+export const [STEEL, WOOD, GOLD, BONE] = ['#c3ccd6', '#7a5230', '#eec255', '#e9e4d0'];
 
 /** Each is held at the origin, and points up. @satisfies {Record<string, (pen: Pen, outfit: Outfit) => unknown>} */
 const TOOLS = {
@@ -137,6 +137,7 @@ function person(outfit) {
     height: outfit.hat === 'wizard' || outfit.hat === 'crown' || outfit.hat === 'topper' ? 172 : 150,
     turns: true,
     face: [0, -108, 50],
+    outfit,
     draw,
   };
 }

@@ -131,12 +131,14 @@ export const THINGS = {
 
 /** A stand-in for what has no picture: a creature, or a standing stone, with its initials. @param {string} name @param {boolean} alive @returns {Look} */
 export function unknown(name, alive) {
-  const fill = `hsl(${hueOf(name)} 42% 46%)`;
-  if (!alive)
-    return still(80, 90, (pen) =>
-      pen.shape('M-34 0L-30-66L0-88L30-66L34 0z', fill).letters(initials(name), 0, -38, 30),
-    );
+  const fill = `hsl(${hueOf(name)}, 42%, 46%)`;
+  const stranger = { colour: fill, alive };
+  const stone = still(80, 90, (pen) =>
+    pen.shape('M-34 0L-30-66L0-88L30-66L34 0z', fill).letters(initials(name), 0, -38, 30),
+  );
+  if (!alive) return { ...stone, stranger };
   return {
+    stranger,
     width: 90,
     height: 96,
     still: true,

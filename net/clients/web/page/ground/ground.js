@@ -49,12 +49,13 @@ export class Ground {
   #ordered = new Set();
   #worker = new Worker(workerAddress, { type: 'module' });
 
-  /** @param {Terrain} terrain @param {Scene} scene @param {Fixture[]} fixtures */
-  constructor(terrain, { map, bounds: [low, high] }, fixtures) {
+  /** @param {Terrain} terrain @param {Scene} scene @param {Fixture[]} fixtures @param {string} look The map's `look.ground`. */
+  constructor(terrain, { map, bounds: [low, high] }, fixtures, look) {
     this.terrain = terrain;
     this.map = map;
+    this.look = look;
     const waters = fixtures.filter((fixture) => fixture.kind === 'water');
-    this.#worker.postMessage({ mesh: terrain.mesh, walkable: terrain.walkable, map, waters });
+    this.#worker.postMessage({ mesh: terrain.mesh, walkable: terrain.walkable, look, waters });
     this.#worker.addEventListener('message', (/** @type {MessageEvent<Painting>} */ { data }) => {
       this.#ordered.delete(data.key);
       this.#pieces.get(data.key)?.image.close();

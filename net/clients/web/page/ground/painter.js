@@ -2,14 +2,16 @@
 import { covers } from '../../client/src/fixtures.js';
 import { EYE, SUN, ZENITH, rasterise } from './raster.js';
 import { CAP, FLOOR, LAND, UNDERSIDE, WALL, WATER, classify } from './surfaces.js';
-import { bareness, blend, colour, hash, noise, rock, themeOf, water } from './textures.js';
+import { THEMES, bareness, blend, colour, hash, noise, rock, water } from './textures.js';
 
 /**
  * @import { Fixture } from '../../client/src/index.js'
  * @import { Layer, Lens, Mesh, Pane } from './raster.js'
- * @typedef {{mesh: Mesh, walkable: Uint8Array, map: string, waters: Fixture[]}} Level The first message.
+ * @typedef {{mesh: Mesh, walkable: Uint8Array, look: string, waters: Fixture[]}} Level The first message.
  * @typedef {{key: string, pane: Pane, cut: number}} Order Each later one. What is above `cut` is left out.
- * @typedef {Order & {image: ImageBitmap, heights: Float32Array}} Painting The height of what each pixel shows.
+ * @typedef {Order & {image: ImageBitmap, heights: Float32Array, surfaces?: Surfaces}} Painting
+ *   With the height of what each pixel shows. The picture of the whole map has the surfaces too.
+ * @typedef {{kinds: Uint8Array, rocks: Uint8Array}} Surfaces What each triangle is taken for.
  * @typedef {Level & ReturnType<typeof classify>} Subject
  */
 
@@ -28,6 +30,7 @@ addEventListener('message', (/** @type {MessageEvent<Level | Order>} */ { data }
     subject = { ...data, ...classify(data.mesh, data.walkable) };
   } else if (subject) {
     const painting = paint(subject, data);
+    if (data.key === 'overview') painting.surfaces = { kinds: subject.kinds, rocks: subject.rocks };
     postMessage(painting, { transfer: [painting.image, painting.heights.buffer] });
   }
 });
@@ -42,7 +45,7 @@ function paint(subject, order) {
   const depths = flood(subject.waters, pane, seen, kinds);
   const shadow = shadows(subject, SUN, pane, seen, cut);
   const roof = shadows(subject, ZENITH, pane, seen, Infinity);
-  const theme = themeOf(subject.map);
+  const theme = THEMES[subject.look] ?? THEMES.grass;
   const textures = { [LAND]: theme.land, [FLOOR]: theme.floor, [CAP]: theme.cap, [WALL]: theme.wall };
 
   const image = new ImageData(wanted.width, wanted.height);

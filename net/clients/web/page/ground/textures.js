@@ -88,6 +88,12 @@ function slabs(x, _, z) {
   blend(0x12101c, noise(x / 7, z / 7) * 0.35);
 }
 
+/** Sand or snow, rippled by the wind. @param {number} dark @param {number} pale @returns {Texture} */
+const drifts = (dark, pale) => (x, _, z) => {
+  blend(dark);
+  blend(pale, noise(x / 6, z / 6) * 0.7 + 0.15 + 0.15 * Math.sin(z * 5 + noise(x / 2, z / 2) * 9));
+};
+
 /** Layers of stone, with cracks across them. @param {number} along @param {number} across */
 export function rock(along, across) {
   const layer = across * 1.3 + noise(along / 3, across / 2) * 1.6;
@@ -114,11 +120,13 @@ const TOWN = {
   wall: (x, y, z) => masonry(x + z, -y, 0.95, 0.62, 0x76726b, 0x9d978a),
 };
 
-/** @type {Record<string, Theme>} */
+/** By a map's `look.ground`. @type {Record<string, Theme>} */
 export const THEMES = {
-  field: { ...TOWN, land: grass, plants: true },
-  town: { ...TOWN, land: paving, plants: false },
-  vault: {
+  grass: { ...TOWN, land: grass, plants: true },
+  sand: { ...TOWN, land: drifts(0xcdb076, 0xe6d09c), plants: false },
+  snow: { ...TOWN, land: drifts(0xc5d3e6, 0xf4f8fc), plants: false },
+  paving: { ...TOWN, land: paving, plants: false },
+  stone: {
     land: slabs,
     indoors: slabs,
     floor: (x, _, z) => masonry(x, z, 1, 1, 0x504a66, 0x6b6484),
@@ -127,9 +135,3 @@ export const THEMES = {
     plants: false,
   },
 };
-
-/** A map's theme, guessed from its name. @param {string} map */
-export function themeOf(map) {
-  if (/crypt|dungeon|cave|tomb|vault|mine/.test(map)) return THEMES.vault;
-  return /plaza|town|city|square|arena|market/.test(map) ? THEMES.town : THEMES.field;
-}

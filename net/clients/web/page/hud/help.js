@@ -20,7 +20,9 @@ const CONTROLS = [
   ['Enter', 'Chat. Target a player to invite them, trade or duel.'],
   ['/unstuck', 'Get out of a place with no way out.', 'unstuck'],
   ['Esc', 'Stop casting, close a window, or drop the target.'],
-  ['Wheel', 'Zoom. So do + and -.'],
+  ['Wheel', 'Zoom. So do + and -, and a pinch.'],
+  ['Drag', 'Turn the camera in 3D. So do the left and right arrows.'],
+  ['G', 'Switch between 3D and the flat view.'],
 ];
 
 /** @param {Game} game */
@@ -47,6 +49,8 @@ export function help(game) {
   });
   const stop = game.client.on('entered', () => {
     stop();
-    if (!game.watching) game.chat.note('Walk with W A S D or by clicking. Press H for all the controls.');
+    if (game.watching) return;
+    if (matchMedia('(pointer: coarse)').matches) game.chat.note('Walk with the stick or by tapping. Pinch to zoom.');
+    else game.chat.note('Walk with W A S D or by clicking. Press H for all the controls.');
   });
 }

@@ -1,11 +1,9 @@
 // Draws one creature or object: on the ground, in the air, in water or on a mount.
-import { surfaceAt } from '../../client/src/index.js';
 import { DEAD, STRIKING, Sprites } from '../art/looks.js';
 import { SADDLE } from '../art/mounts.js';
 import { EYE } from '../ground/raster.js';
 
 /**
- * @import { Stay } from '../../client/src/index.js'
  * @import { Look } from '../art/pen.js'
  * @import { Camera } from './camera.js'
  * @import { Figure } from './figures.js'
@@ -13,8 +11,6 @@ import { EYE } from '../ground/raster.js';
 
 /** Figures are drawn larger than their centimetres, to be read from above. */
 export const STATURE = 1.15;
-/** Metres over the navmesh from which a figure is in the air. */
-const ALOFT = 0.2;
 /** Metres of water that are worth showing on a figure. */
 const WET = 0.15;
 
@@ -29,17 +25,6 @@ export class Bodies {
   constructor(context, camera) {
     this.#context = context;
     this.#camera = camera;
-  }
-
-  /** Finds how high a figure is over the ground or the water, and how deep in that. @param {Figure} figure @param {Stay} stay */
-  measure(figure, { terrain, fixtures }) {
-    const { pose, mode } = figure;
-    figure.depth = (surfaceAt(fixtures, pose) ?? pose.y) - pose.y;
-    figure.altitude = 0;
-    if (figure.depth > 0 || figure.look.still || mode === 'riding' || mode === 'standing') return;
-    const floor = terrain?.storeys(pose).findLast((y) => y < pose.y + 0.5) ?? pose.y;
-    const height = pose.y - (surfaceAt(fixtures, { ...pose, y: floor }) ?? floor);
-    if (height > ALOFT) figure.altitude = height;
   }
 
   /** @param {Figure} figure @param {number} now @param {boolean} casting @param {number} opacity */

@@ -30,6 +30,11 @@ export class Camera {
     this.#zoom = Math.min(Math.max(this.#zoom + steps, 0), ZOOMS.length - 1);
   }
 
+  /** The way in the world that a way on the screen leads. @param {number} right @param {number} down */
+  steer(right, down) {
+    return { x: right, z: down };
+  }
+
   /** Fits the canvas to the window, and centres it. @param {HTMLCanvasElement} canvas @param {Vec3} avatar @param {number} now */
   follow(canvas, avatar, now) {
     const lag = Math.min(Math.max(this.#level - avatar.y, -SLACK), SLACK);
@@ -39,7 +44,7 @@ export class Camera {
     [this.width, this.height] = [innerWidth, innerHeight].map((size) => Math.max(Math.round(size * this.density), 1));
     if (canvas.width !== this.width) canvas.width = this.width;
     if (canvas.height !== this.height) canvas.height = this.height;
-    this.scale = Math.max(Math.round(Math.min(this.height, this.width * 1.2) / ZOOMS[this.#zoom]), 4);
+    this.scale = Math.max(Math.round(Math.min(this.height, this.width * 1.2) / ZOOMS[Math.round(this.#zoom)]), 4);
     this.left += this.x(at) - (this.width >> 1);
     this.top += this.y(at) - (this.height >> 1);
   }
@@ -52,6 +57,11 @@ export class Camera {
   /** @param {Vec3} at */
   y(at) {
     return Math.round((at.z * EYE.squash - at.y * EYE.rise) * this.scale) - this.top;
+  }
+
+  /** The pixel some metres over a point, and the pixels a metre there. @param {Vec3} at @param {number} metres */
+  above(at, metres) {
+    return { x: this.x(at), y: this.y(at) - metres * this.scale, scale: this.scale };
   }
 
   /** Whether anything within some metres of a point may be on screen. @param {Vec3} at @param {number} metres */

@@ -5,7 +5,7 @@ import { frameOf, lines, polygon, seams, solid } from './shapes.js';
  * @import { Fixture, Vec3 } from '../../client/src/index.js'
  * @import { Camera } from './camera.js'
  * @import { Figure } from './figures.js'
- * @import { World } from './world.js'
+ * @import { FlatView } from './flat.js'
  */
 
 const [WOOD, DARK, IRON] = ['#a96f38', '#6b4423', '#3d4350'];
@@ -13,7 +13,7 @@ const [WOOD, DARK, IRON] = ['#a96f38', '#6b4423', '#3d4350'];
 const FLARE = 1.3;
 
 /** The box with its width along its longer side. @param {Fixture} box */
-function lengthwise({ at, size, ahead }) {
+export function lengthwise({ at, size, ahead }) {
   const turned = size.z > size.x;
   return {
     place: frameOf({ at, ahead: turned ? { x: ahead.z, z: -ahead.x } : ahead }),
@@ -45,7 +45,7 @@ function panel(context, camera, point, metres, colour = WOOD) {
 
 /**
  * Returns what can be clicked of it.
- * @param {CanvasRenderingContext2D} context @param {World} world @param {Figure} door @param {Fixture} box
+ * @param {CanvasRenderingContext2D} context @param {FlatView} view @param {Figure} door @param {Fixture} box
  */
 export function drawDoor(context, { camera, ground }, door, box) {
   const { place, half, thick, edgeOn } = lengthwise(box);
@@ -102,7 +102,7 @@ function padlock(context, camera, x, y, unit) {
 /**
  * Draws its deck, or the gap where that was. Returns what can be clicked of it, which is a winch: a click on the deck
  * is to walk there.
- * @param {CanvasRenderingContext2D} context @param {World} world @param {Figure} bridge @param {Fixture} box
+ * @param {CanvasRenderingContext2D} context @param {FlatView} view @param {Figure} bridge @param {Fixture} box
  */
 export function drawBridge(context, { camera, ground }, bridge, box) {
   const { place, half, thick } = lengthwise(box);

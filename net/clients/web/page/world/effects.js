@@ -11,7 +11,13 @@ import { areaPath } from './shapes.js';
  * @import { Camera } from './camera.js'
  * @import { Figure } from './figures.js'
  * @import { Area } from './shapes.js'
- * @typedef {(context: CanvasRenderingContext2D, camera: Camera, age: number) => void} Draw `age` goes from 0 to 1.
+ * @import { Mark } from '../scene/marks.js'
+ * @typedef {{density: number, above(at: Vec3, metres: number): {x: number, y: number, scale: number} | null}} Lens
+ *   Either view's camera.
+ * @typedef {(context: CanvasRenderingContext2D, lens: Lens, age: number) => void} Draw `age` goes from 0 to 1.
+ * @typedef {object} Grounded What lies on the ground, which each view draws in its own way.
+ * @property {(context: CanvasRenderingContext2D, camera: Camera, age: number) => void} flat
+ * @property {(age: number) => Mark} mark
  */
 
 /** Effects at once. Those that do not concern the player get the first third. */
@@ -27,7 +33,7 @@ export function colourOf(content, name) {
 }
 
 export class Effects {
-  /** @type {{born: number, ms: number, draw: Draw}[]} */
+  /** @type {{born: number, ms: number, draw: Draw | Grounded}[]} */
   #live = [];
   #count = 0;
   #game;
@@ -70,7 +76,7 @@ export class Effects {
     client.on('entered', () => (this.#live = []));
   }
 
-  /** @param {number} ms @param {Draw} draw */
+  /** @param {number} ms @param {Draw | Grounded} draw */
   #add(ms, draw) {
     const born = performance.now();
     // A hidden page draws nothing, so it is here that old ones must go.
@@ -81,14 +87,17 @@ export class Effects {
   float(over, text, colour, size) {
     const drift = [-0.7, 0.7, -0.25, 0.3][this.#count++ % 4];
     this.#add(1300, (context, camera, age) => {
-      const rise = over.stature + 0.7 + 1.3 * Math.sqrt(age);
+      const top = camera.above(over.pose, over.stature);
+      if (!top) return;
+      // Close to the camera, metres would carry it off the screen.
+      const unit = Math.min(top.scale, 48 * camera.density);
       context.globalAlpha = Math.min((1 - age) * 3, 1);
-      const x = camera.x(over.pose) + drift * (0.5 + age) * camera.scale;
+      const x = top.x + drift * (0.5 + age) * unit;
       label(
         context,
         translate(text),
         x,
-        camera.y(over.pose) - rise * camera.scale,
+        top.y - (0.7 + 1.3 * Math.sqrt(age)) * unit,
         colour,
         Math.round(size * camera.density),
       );
@@ -99,17 +108,24 @@ export class Effects {
   speech(over, text) {
     const turn = (over.speeches += 1);
     this.#add(4500, (context, camera, age) => {
-      if (turn !== over.speeches) return;
-      const top = camera.y(over.pose) - over.stature * camera.scale - 34 * camera.density;
+      const top = camera.above(over.pose, over.stature);
+      if (turn !== over.speeches || !top) return;
       context.globalAlpha = Math.min((1 - age) * 8, 1);
-      label(context, `“${text}”`, camera.x(over.pose), top, '#fffbe8', Math.round(13 * camera.density));
+      label(context, `“${text}”`, top.x, top.y - 34 * camera.density, '#fffbe8', Math.round(13 * camera.density));
     });
   }
 
   /** A circle that spreads on the ground, or a part of one. @param {Vec3} at @param {number} metres @param {string} colour */
   ring(at, metres, colour, facing = 0, spread = 2 * Math.PI) {
-    this.#add(450, (context, camera, age) => {
-      const [x, y, radius] = [camera.x(at), camera.y(at), metres * camera.scale * Math.min(0.3 + age * 1.2, 1)];
+    const reach = (/** @type {number} */ age) => metres * Math.min(0.3 + age * 1.2, 1);
+    /** @type {Grounded['mark']} */
+    const mark = (age) => {
+      const area = { radius: reach(age), angle: (spread * 180) / Math.PI };
+      return { at, facing, area, colour, fill: 0.3, opacity: 1 - age };
+    };
+    /** @type {Grounded['flat']} */
+    const flat = (context, camera, age) => {
+      const [x, y, radius] = [camera.x(at), camera.y(at), reach(age) * camera.scale];
       const middle = Math.PI / 2 - (facing / 32768) * Math.PI;
       context.beginPath();
       if (spread < 2 * Math.PI) context.moveTo(x, y);
@@ -124,14 +140,25 @@ export class Effects {
       context.stroke();
       context.globalAlpha *= 0.3;
       context.fill();
-    });
+    };
+    this.#add(450, { flat, mark });
   }
 
   /** An area that is struck all at once. @param {Pose} pose @param {Area} area @param {string} colour */
   flash(pose, area, colour) {
-    this.#add(400, (context, camera, age) => {
-      Object.assign(context, { fillStyle: age < 0.2 ? '#fff' : colour, globalAlpha: 0.8 * (1 - age) });
-      context.fill(areaPath(camera, pose, area));
+    this.#add(400, {
+      mark: (age) => ({
+        at: pose,
+        facing: pose.facing,
+        area,
+        colour: age < 0.2 ? '#fff' : colour,
+        fill: 0.8,
+        opacity: 1 - age,
+      }),
+      flat(context, camera, age) {
+        Object.assign(context, { fillStyle: age < 0.2 ? '#fff' : colour, globalAlpha: 0.8 * (1 - age) });
+        context.fill(areaPath(camera, pose, area));
+      },
     });
   }
 
@@ -139,16 +166,18 @@ export class Effects {
   #spark(on, colour) {
     const turn = this.#count;
     this.#add(240, (context, camera, age) => {
-      const [x, y] = [camera.x(on.pose), camera.y(on.pose) - ((on.look.height * on.size) / 180) * camera.scale];
+      const chest = camera.above(on.pose, on.stature * 0.55);
+      if (!chest) return;
+      const { x, y, scale } = chest;
       context.beginPath();
       for (let ray = 0; ray < 7; ray++) {
-        const [across, down] = [Math.cos(turn + ray * 0.9) * camera.scale, Math.sin(turn + ray * 0.9) * camera.scale];
+        const [across, down] = [Math.cos(turn + ray * 0.9) * scale, Math.sin(turn + ray * 0.9) * scale];
         context.moveTo(x + across * age * 0.6, y + down * age * 0.6);
         context.lineTo(x + across * (0.3 + age * 0.45), y + down * (0.3 + age * 0.45));
       }
       Object.assign(context, {
         strokeStyle: colour,
-        lineWidth: camera.scale * 0.09,
+        lineWidth: scale * 0.09,
         lineCap: 'round',
         globalAlpha: 1 - age * age,
       });
@@ -173,10 +202,23 @@ export class Effects {
     else this.ring({ ...centre }, area.radius, colour, caster.aim, ((area.angle ?? 360) * Math.PI) / 180);
   }
 
-  /** @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number} now */
+  /** In the flat view. @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number} now */
   draw(context, camera, now) {
+    this.show(context, camera, now, ({ flat }, age) => flat(context, camera, age));
+  }
+
+  /**
+   * Draws what is in the air, and hands over what lies on the ground.
+   * @param {CanvasRenderingContext2D} context @param {Lens} lens @param {number} now
+   * @param {(effect: Grounded, age: number) => void} lay
+   */
+  show(context, lens, now, lay) {
     this.#live = this.#live.filter(({ born, ms }) => now - born < ms);
-    for (const { born, ms, draw } of this.#live) draw(context, camera, Math.max((now - born) / ms, 0));
+    for (const { born, ms, draw } of this.#live) {
+      const age = Math.max((now - born) / ms, 0);
+      if (typeof draw === 'function') draw(context, lens, age);
+      else lay(draw, age);
+    }
     context.globalAlpha = 1;
   }
 }

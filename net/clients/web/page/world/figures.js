@@ -1,12 +1,12 @@
 // What the page makes of each entity. A game may lack any stock field, so each has a fallback.
-import { MODES } from '../../client/src/index.js';
+import { MODES, surfaceAt } from '../../client/src/index.js';
 import { VARIANTS, lookOf } from '../art/looks.js';
 import { SADDLE, mountOf } from '../art/mounts.js';
 import { locale } from '../translate.js';
 import { titled } from '../words.js';
 
 /**
- * @import { Content, Entity, Mode, Resource } from '../../client/src/index.js'
+ * @import { Content, Entity, Mode, Resource, Stay } from '../../client/src/index.js'
  * @import { Sprites } from '../art/looks.js'
  * @import { Look } from '../art/pen.js'
  * @typedef {'self' | 'party' | 'friend' | 'neutral' | 'enemy' | 'thing'} Relation
@@ -23,6 +23,8 @@ export const COLOURS = {
   thing: '#f0dfb4',
 };
 
+/** Metres over the navmesh from which a figure is in the air. */
+const ALOFT = 0.2;
 const THINGS = ['object', 'item', 'portal', 'spell', 'device', 'lift', 'hazard'];
 
 export class Figure {
@@ -45,6 +47,10 @@ export class Figure {
   stealthy = false;
   /** What it rides. @type {Look | null} */
   mount = null;
+  /** The buff that gives the mount. @type {Resource} */
+  ridden = {};
+  /** Metres to the top of its model, in the 3D view. @type {number | null} */
+  drawnHeight = null;
   /** Others' falls are not told. @type {Mode | null} */
   mode = null;
   /** Metres over the ground or the water, and under the water, in the last frame that showed it. */
@@ -92,7 +98,18 @@ export class Figure {
 
   /** Metres from its feet to its top. */
   get stature() {
-    return (((this.dead ? 55 : this.look.height) + (this.mount ? SADDLE : 0)) * this.size) / 100;
+    return this.drawnHeight ?? (((this.dead ? 55 : this.look.height) + (this.mount ? SADDLE : 0)) * this.size) / 100;
+  }
+
+  /** Finds how high it is over the ground or the water, and how deep in that. @param {Stay} stay */
+  measure({ terrain, fixtures }) {
+    const { pose, mode } = this;
+    this.depth = (surfaceAt(fixtures, pose) ?? pose.y) - pose.y;
+    this.altitude = 0;
+    if (this.depth > 0 || this.look.still || mode === 'riding' || mode === 'standing') return;
+    const floor = terrain?.storeys(pose).findLast((y) => y < pose.y + 0.5) ?? pose.y;
+    const height = pose.y - (surfaceAt(fixtures, { ...pose, y: floor }) ?? floor);
+    if (height > ALOFT) this.altitude = height;
   }
 
   /** @param {Content} content @param {Viewer} me */
@@ -127,6 +144,7 @@ export class Figure {
     );
     const ridden = this.dead ? undefined : buffs.find((buff) => buff.mount);
     this.mount = ridden ? mountOf(ridden.mount, ridden.flight === true) : null;
+    this.ridden = ridden ?? {};
     this.stealthy = buffs.some((buff) => buff.stealth !== undefined || buff.invisible);
     this.lootable = entity.get('loot.lootable') === true || family === 'item';
     const side = this.#side(content, me);

@@ -1,5 +1,5 @@
 // What floats over heads: names, health, casts and markers.
-import { EYE } from '../ground/raster.js';
+import { distance } from '../../client/src/index.js';
 import { COLOURS } from './figures.js';
 import { Room, label } from './labels.js';
 
@@ -11,13 +11,13 @@ import { Room, label } from './labels.js';
 /** Plates at once, nearest first: of players, and of all else. More would hide the crowd that they name. */
 const MOST = { players: 12, others: 30 };
 
-/** @param {CanvasRenderingContext2D} context @param {Game} game @param {number} now @param {number} stature */
-export function drawPlates(context, game, now, stature) {
-  const { shown, hovered, camera } = game.world;
-  const { density, scale } = camera;
+/** @param {CanvasRenderingContext2D} context @param {Game} game @param {number} now */
+export function drawPlates(context, game, now) {
+  const { shown, hovered, camera, view } = game.world;
+  const { density } = camera;
   const [me, target] = [game.me, game.target];
   /** @param {Figure} figure */
-  const away = ({ x, y }) => (x - camera.width / 2) ** 2 + (y - camera.height / 2) ** 2;
+  const away = ({ pose }) => distance(pose, game.pose);
   const players = shown.filter((figure) => figure.family === 'avatar');
   const others = shown.filter((figure) => figure.family !== 'avatar' && figure.family !== 'spell');
   const named = new Set([
@@ -38,12 +38,10 @@ export function drawPlates(context, game, now, stature) {
   };
 
   for (const figure of named) {
-    const { x, dead, health, relation } = figure;
-    const door = figure.family === 'door' ? game.world.boxOf(figure) : null;
-    const metres = door
-      ? door.size.y * EYE.rise + (door.kind === 'door' ? door.size.z / 2 : 0)
-      : figure.stature * stature;
-    let y = figure.y - Math.round(metres * scale + 4 * density);
+    const [{ dead, health, relation }, top] = [figure, view.plateOf(figure)];
+    if (!top) continue;
+    const [x, scale] = [Math.round(top.x), top.scale];
+    let y = Math.round(top.y - 4 * density);
     if (figure.lootable) sparkle(context, x, y + scale * 0.3, scale, now);
     const picked = figure === target || figure === hovered;
     if (!picked && (figure.family === 'object' || (dead && figure.family !== 'avatar'))) continue;

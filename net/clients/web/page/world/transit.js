@@ -6,24 +6,24 @@ import { frameOf, lines, polygon, seams, solid } from './shapes.js';
 /**
  * @import { Fixture, Vec3 } from '../../client/src/index.js'
  * @import { Figure } from './figures.js'
- * @import { World } from './world.js'
+ * @import { FlatView } from './flat.js'
  */
 
 const FAINT = 0.3;
 /** Metres between rungs. */
 const RUNG = 0.5;
 
-/** @param {World} world @param {Vec3} at */
+/** @param {FlatView} view @param {Vec3} at */
 const opacity = ({ camera, ground }, at) =>
   (ground?.heightAt(camera, camera.x(at), camera.y(at)) ?? -Infinity) > at.y + 1 ? FAINT : 1;
 
-/** @param {CanvasRenderingContext2D} context @param {World} world @param {Fixture} ladder */
-export function drawLadder(context, world, ladder) {
-  const [{ camera }, place] = [world, frameOf(ladder)];
+/** @param {CanvasRenderingContext2D} context @param {FlatView} view @param {Fixture} ladder */
+export function drawLadder(context, view, ladder) {
+  const [{ camera }, place] = [view, frameOf(ladder)];
   for (let y = RUNG; y < ladder.size.y; y += RUNG) {
     const rails = [-0.4, 0.4].map((x) => [place(x, y, 0), place(x, y + RUNG, 0)]);
     const parts = [...rails, [place(-0.4, y + RUNG / 2, 0), place(0.4, y + RUNG / 2, 0)]];
-    context.globalAlpha = opacity(world, place(0, y, 0));
+    context.globalAlpha = opacity(view, place(0, y, 0));
     lines(context, camera, parts, '#1d1722', 0.17);
     lines(context, camera, parts, '#d9a866', 0.09);
   }
@@ -36,9 +36,9 @@ export function deckOf({ pose, resource }) {
   return { at: pose, size: { x, y: 0, z }, ahead: { x: Math.sin(turn), z: Math.cos(turn) } };
 }
 
-/** @param {CanvasRenderingContext2D} context @param {World} world @param {Figure} lift */
-export function drawLift(context, world, lift) {
-  const [{ camera }, deck] = [world, deckOf(lift)];
+/** @param {CanvasRenderingContext2D} context @param {FlatView} view @param {Figure} lift */
+export function drawLift(context, view, lift) {
+  const [{ camera }, deck] = [view, deckOf(lift)];
   const [place, x, z, isBoat] = [frameOf(deck), deck.size.x / 2, deck.size.z / 2, lift.resource.icon === 'boat'];
   /** @type {Vec3[]} */
   const stops = (lift.resource.points ?? []).map((/** @type {number[]} */ [x, y, z]) => ({ x, y, z }));
@@ -61,7 +61,7 @@ export function drawLift(context, world, lift) {
   // Its way, and where to wait for it.
   const ways = stops.map((at) => frameOf({ ...deck, at }));
   for (const [index, stop] of ways.entries()) {
-    context.globalAlpha = 0.7 * opacity(world, stops[index]);
+    context.globalAlpha = 0.7 * opacity(view, stops[index]);
     context.setLineDash([0.25 * camera.scale, 0.2 * camera.scale]);
     Object.assign(context, { strokeStyle: '#fff6dd', lineWidth: 1.5 * camera.density });
     if (index === 0 || index === ways.length - 1) context.stroke(polygon(camera, rim(stop, 0)));
@@ -78,7 +78,7 @@ export function drawLift(context, world, lift) {
       );
   }
 
-  context.globalAlpha = opacity(world, deck.at) < 1 ? 0.45 : 1;
+  context.globalAlpha = opacity(view, deck.at) < 1 ? 0.45 : 1;
   solid(context, camera, polygon(camera, rim(place, -0.5)), '#4a2f1c');
   solid(context, camera, polygon(camera, rim(place, 0)), isBoat ? '#a96f38' : '#b98952');
   const joints = seams(-z, z, 0.5).map((along) => [place(-x, 0, along), place(x, 0, along)]);
@@ -90,7 +90,7 @@ export function drawLift(context, world, lift) {
   }
   context.globalAlpha = 1;
   // A rider's name takes its place.
-  if (world.shown.some((figure) => figure.mode === 'riding' && covers(deck, figure.pose))) return;
+  if (view.shown.some((figure) => figure.mode === 'riding' && covers(deck, figure.pose))) return;
   const north = Math.min(...rim(place, 0).map((corner) => camera.y(corner)));
   label(context, lift.name, camera.x(deck.at), north, '#f0dfb4', Math.round(12 * camera.density));
 }

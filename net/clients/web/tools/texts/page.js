@@ -5,7 +5,7 @@ import { sources } from './files.js';
 
 const PAGE = 'net/clients/web/page';
 /** These only draw. */
-const WORDLESS = /^(art|ground)\//;
+const WORDLESS = /^(art|ground|scene)\//;
 
 /** Words that the page makes of the stock game's identifiers, or joins from several strings. */
 const COMPOSED = {
