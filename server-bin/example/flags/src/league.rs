@@ -54,6 +54,11 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
     registry.tables(
         Tables::new("league")
             .migration(TABLES)
+            .exported(
+                "standings",
+                "season character captures",
+                "SELECT season, character, captures FROM standings JOIN characters ON id = character WHERE account = $1",
+            )
             .request::<Count>()
             .request::<EndSeason>()
             .request::<ReadStandings>(),

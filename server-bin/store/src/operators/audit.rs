@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use throng_runtime::{AccountId, message};
 
-use crate::accounts::Whom;
+use crate::accounts::{Whom, replace_name};
 use crate::limits::AUDIT_SCAN;
 use crate::{Db, Request, Result};
+
+const NOBODY: &str = "(nobody)";
 
 /// The console keeps these in files while the store is down, so its fields are a stored format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +29,7 @@ impl AuditEntry {
     pub const BEGUN: &str = "begun";
 }
 
-/// Adds an entry, or gives one that has begun its outcome. Nothing else of an entry can change.
+/// Adds an entry, or gives one that has begun its outcome. One that has an outcome does not change.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RecordOrder(pub AuditEntry);
 message!("store.record_order": RecordOrder => Result<()>);
@@ -37,19 +39,30 @@ impl Request for RecordOrder {
 
     fn run(&self, db: &mut Db) -> Result<()> {
         let AuditEntry { nonce, time, operator, address, command, whom, details, outcome, message } = &self.0;
-        if db.optional::<i64>("SELECT id FROM operator_audit WHERE nonce = $1", &[nonce])?.is_some() {
-            let finish =
-                "UPDATE operator_audit SET outcome = $2, message = $3 WHERE nonce = $1 AND outcome = $4";
-            return db.execute(finish, &[nonce, outcome, message, &AuditEntry::BEGUN]).map(drop);
-        }
         let account = whom.as_ref().map_or(Ok(None), |whom| whom.find(db))?;
-        let time = time.unwrap_or(db.now.millis());
-        db.execute(
-            "INSERT INTO operator_audit (nonce, made_at, operator, address, command, account, details, outcome, message)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            &[nonce, &time, operator, address, command, &account, details, outcome, message],
-        )
-        .map(drop)
+        let known: Option<Option<AccountId>> =
+            db.optional("SELECT account FROM operator_audit WHERE nonce = $1", &[nonce])?;
+        // A name that nobody has may be an erased one, which no erasure would find here.
+        let was_erased_meanwhile = matches!(known, Some(Some(_)));
+        let is_stray =
+            account.is_none() && (was_erased_meanwhile || !["begun", "done"].contains(&&**outcome));
+        let [details, message] = [details, message].map(|text| match whom {
+            Some(Whom::Character(name) | Whom::Login(name)) if is_stray => replace_name(text, name, NOBODY),
+            _ => text.clone(),
+        });
+        let written = match known {
+            Some(_) => db.execute(
+                "UPDATE operator_audit SET outcome = $2, message = $3, details = CASE WHEN account IS NULL THEN $4 ELSE details END
+                 WHERE nonce = $1 AND outcome = $5",
+                &[nonce, outcome, &message, &details, &AuditEntry::BEGUN],
+            ),
+            None => db.execute(
+                "INSERT INTO operator_audit (nonce, made_at, operator, address, command, account, details, outcome, message)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                &[nonce, &time.unwrap_or(db.now.millis()), operator, address, command, &account, &details, outcome, &message],
+            ),
+        };
+        written.map(drop)
     }
 }
 

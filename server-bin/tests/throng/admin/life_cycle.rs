@@ -193,6 +193,12 @@ pub(super) fn a_person_is_exported_and_erased(site: &Site, mut player: Player) {
         }
         (is_alone && is_friendless).then_some(())
     });
+    // As an open console does, or a shop that has not heard.
+    for order in
+        ["find zebulyx", "show bank Quixbay", "grant Zebulyx gold 1 --key late", "export --login Vexlogin"]
+    {
+        site.admin(&site.owner, order, "").unwrap_err();
+    }
     // Its gateway still has the whispers.
     site.enter(Credentials::Guest, Some("Cedar"));
     ask(&mut birch, "report_player", json!({"name": "Cedar", "reason": "spam"})).unwrap();

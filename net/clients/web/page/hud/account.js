@@ -42,7 +42,7 @@ export function account(game) {
   const [present, proof] = [secret('current-password'), secret('current-password')];
   const [chosen, again] = [secret('new-password'), secret('new-password')];
 
-  /** The client would reconnect with what is now void, so the page starts afresh. The avatar stays. @param {string} done */
+  /** The page would change characters with credentials that are now void, so it starts afresh. The avatar stays. @param {string} done */
   const logInAgain = (done) => {
     if (shown?.kind === 'guest') guests.forget(replaced);
     if (token === replaced) playing.set(null);
