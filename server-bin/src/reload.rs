@@ -17,8 +17,8 @@ use crate::game::{Source, StartingMesh};
 const POLL: Duration = Duration::from_millis(300);
 /// Files and folders that are looked at.
 const ENTRIES: usize = 100_000;
-/// What meshes are made of. They may lie anywhere in the folder, as may a database or a recording.
-const MESHES: [&str; 4] = ["obj", "gltf", "glb", "bin"];
+/// What meshes and their textures are made of. They may lie anywhere in the folder, as may a database or a recording.
+const MESHES: [&str; 9] = ["obj", "gltf", "glb", "bin", "png", "jpg", "jpeg", "webp", "avif"];
 
 /// The assets that `serve` was started with.
 #[derive(Clone)]

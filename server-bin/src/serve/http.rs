@@ -104,7 +104,7 @@ async fn discover(State(site): State<Arc<Site>>) -> Response {
 
 async fn terrain(State(site): State<Arc<Site>>, Path(hash): Path<String>) -> Response {
     if let Some(hash) = unhex(&hash)
-        && let Some(bytes) = site.terrains.clone().find(site.monitor.game(), hash).await
+        && let Some(bytes) = site.terrains.clone().find(site.monitor.clone(), hash).await
     {
         return ([(CACHE_CONTROL, "public, max-age=31536000, immutable"), ANY_ORIGIN], bytes).into_response();
     }

@@ -153,7 +153,7 @@ pub(crate) fn run(args: Args, plugins: Plugins, services: &Services) -> anyhow::
     services.check(&role)?;
     let watcher = args.watch.then(|| reload::Watcher::new(&args.source)).transpose()?;
     let own = args.source.load(plugins.clone(), Some(&args.map));
-    let game = edition::choose(&role, plugins, own)?;
+    let game = edition::choose(&role, services, plugins, own)?;
 
     let listener = https::listen("HTTP", role.http_address()?, "--http")?;
     let http = listener.local_addr()?;

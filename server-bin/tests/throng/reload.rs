@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use throng_client::{Client, Credentials, Login, Options, Server};
 use throng_faults::daemons::Nats;
 use throng_net::wire::hex;
+use throng_schema::movement::{FOOTING, Footing};
 
 use crate::process::{ANY_PORTS, Folder, Player, Realm, wait_for};
 use crate::replay::{events, tapes, verified};
@@ -44,7 +45,6 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
     for (text, complaint) in [
         (annex("Bad") + "player_limt = 5\n", "extra.toml:5: map.annex.player_limt"),
         (annex("Bad") + "entry = [0, 900, 0]\n", "extra.toml:5: map.annex.entry"),
-        (annex("Bad") + "cell_size = 99\n", "it cannot change while the map runs"),
         (String::new(), "[map.annex] is gone"),
         ("\n\n".to_owned() + annex("One").as_str(), "the content is the same"),
     ] {
@@ -53,7 +53,12 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
         player.until(|_| realm.log()[before..].contains(complaint).then_some(()));
         assert_eq!((served(&realm), realm.metric("throng_reloads_total")), ("One".into(), 0.0));
     }
-    assert_eq!(realm.metric("throng_reloads_refused_total"), 4.0);
+    assert_eq!(realm.metric("throng_reloads_refused_total"), 3.0);
+    let (path, before) = ("game/content/realm.toml", realm.log().len());
+    let settings = std::fs::read_to_string(folder.path(path)).unwrap();
+    folder.write(path, settings.replace("tick_hz = 30", "tick_hz = 20"));
+    player.until(|_| realm.log()[before..].contains("a restart to change the tick rate").then_some(()));
+    folder.write(path, settings);
 
     folder.write(EXTRA, annex("Two"));
     let second = learns(&mut player, "Two");
@@ -72,6 +77,73 @@ fn an_edit_reaches_clients_and_the_recording_and_a_bad_one_leaves_the_old_conten
     );
     realm.stop("TERM");
     assert_eq!(verified(&folder, &tapes(&folder)[0])["reloads"], 1);
+}
+
+fn floor(height: f32) -> String {
+    format!("v -9 {height} -9\nv -9 {height} 9\nv 9 {height} 9\nv 9 {height} -9\nf 1 2 3 4\n")
+}
+
+/// A game that starts on a floor, and the flags with which to serve it.
+fn with_floor() -> (Folder, [&'static str; 4]) {
+    let folder = Folder::new().with_game();
+    folder.write("game/maps/floor.obj", floor(0.0));
+    folder.write(EXTRA, "[map.floor]\nmesh = 'maps/floor.obj'\n");
+    (folder, ["--assets", "game", "--set-content", "realm.default.starting_map=floor"])
+}
+
+/// Raises the floor under a player by a reload in `editor`, and in nothing but the mesh. Returns the old terrain's path.
+#[track_caller]
+fn raise_the_floor(folder: &Folder, editor: &Realm, player: &mut Player) -> String {
+    let terrain = |player: &mut Player| Some(player.0.session().stay()?.terrain()?.hash());
+    let (old, place) = (player.until(terrain), player.own::<Footing>(FOOTING).unwrap().position);
+    let admin = ["admin", "--server", &editor.url()];
+    let name = player.0.session().login().character.clone().unwrap();
+    folder.output(&[&admin[..], &["grant", &name, "gold", "7"]].concat());
+    folder.write("game/maps/floor.obj", floor(0.5));
+    let reload = [&admin[..], &["reload"]].concat();
+    assert_eq!([(); 2].map(|()| folder.json(&reload)["changed"].take()), [true, false]);
+
+    let footing =
+        player.until(|player| terrain(player).filter(|it| *it != old).and(player.own::<Footing>(FOOTING)));
+    assert!(
+        footing.position.distance(place + glam::Vec3::Y * 0.5) < 0.1,
+        "{place} became {}",
+        footing.position
+    );
+    assert_eq!((player.own("purse.gold"), player.0.session().counts().reconnects), (Some(7_i64), 0));
+    format!("/terrain/{}", hex(&old))
+}
+
+#[test]
+fn new_terrain_moves_a_player_to_a_fresh_instance_and_both_recordings_replay() {
+    let (folder, game) = with_floor();
+    let realm = folder.serve(&[&game[..], &["--record", "tapes"]].concat());
+    let mut player = realm.enter(Credentials::Guest);
+    raise_the_floor(&folder, &realm, &mut player);
+    player.until(|_| (realm.metric("throng_instances") == 1.0).then_some(()));
+    realm.stop("TERM");
+    let reloads =
+        tapes(&folder).iter().map(|tape| verified(&folder, tape)["reloads"].take()).collect::<Vec<_>>();
+    assert_eq!(reloads, [0, 0]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn new_terrain_reaches_every_process_of_a_cluster_and_one_that_starts_later() {
+    let (folder, game) = with_floor();
+    let nats = Nats::start(&folder.path("")).unwrap();
+    let url = nats.url();
+    let start = |args: &[&str]| folder.serve(&[&["--bus", &url], args].concat());
+    let first = start(&[&game[..], &["--store", "sqlite:realm.db"]].concat());
+    let editor = start(&[&game[..], &["--role", "front"]].concat());
+    let mut player = first.enter(Credentials::Guest);
+    let old = raise_the_floor(&folder, &editor, &mut player);
+    assert_eq!(editor.get(&old).0, 200, "an instance may still run on it");
+
+    let new = format!("/terrain/{}", hex(&player.0.session().stay().unwrap().scene().terrain_hash));
+    let late = start(&["--role", "host"]);
+    assert_eq!(late.get(&new).0, 200);
+    assert_eq!([&first, &editor, &late].map(|it| it.metric("throng_reloads_total")), [1.0, 1.0, 0.0]);
 }
 
 #[test]

@@ -20,10 +20,14 @@ impl CurrentGame {
         lock(&self.0)[0].clone()
     }
 
-    /// The current edition or a recent one.
-    pub(crate) fn edition(&self, edition: u64) -> Option<Game> {
-        let editions = lock(&self.0).clone();
-        editions.into_iter().find(|game| region::edition(game) == edition)
+    /// The current edition, and then the recent ones.
+    pub(crate) fn recent(&self) -> Vec<Game> {
+        lock(&self.0).iter().cloned().collect()
+    }
+
+    /// The one of those that is this edition of a map.
+    pub(crate) fn edition(&self, map: &str, edition: u64) -> Option<Game> {
+        self.recent().into_iter().find(|game| region::map_edition(game, map) == edition)
     }
 
     pub fn set(&self, game: Game) {

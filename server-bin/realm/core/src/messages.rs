@@ -116,6 +116,8 @@ pub(crate) enum Cause {
     Switch,
     Operator,
     Drain,
+    /// Its map has new terrain.
+    Reload,
 }
 
 /// The gateway asks again until it is answered, so this is safe to repeat.
@@ -208,6 +210,7 @@ pub struct Census {
     pub characters: Vec<(CharacterId, AccountId)>,
     /// The median time of its ticks since the last census.
     pub frame: Duration,
+    /// It takes no newcomers and will end, since its host stops or its terrain is outdated.
     pub stopping: bool,
     pub suspects: Vec<Suspected>,
 }

@@ -82,6 +82,13 @@ pub(super) fn game(addition: &str) -> Game {
     GAME.0.reload(assets(addition)).unwrap()
 }
 
+/// The game, with another mesh in this file.
+pub(super) fn game_with_mesh(file: &str, mesh: &str) -> Game {
+    let mut assets = assets("");
+    assets.insert(file, mesh.to_owned());
+    GAME.0.reload(assets).unwrap()
+}
+
 /// The starting map `town` and the map `field` have channels of four. `lair` is a group's, and `cell` is
 /// personal. `wide` is seamless, and so is `narrow`, which is one cell.
 fn assets(addition: &str) -> Assets {

@@ -41,6 +41,7 @@ mod shell;
 mod sqlite;
 mod stopping;
 mod stored;
+mod terrain;
 mod trade;
 mod trade_faults;
 mod world;

@@ -75,7 +75,7 @@ impl Dispatcher {
         let mut layout = Layout {
             step: 0,
             tick: 0,
-            edition: game.fingerprint(),
+            edition: super::map_edition(game, map),
             owners: bisection::bisect(grid, &vec![0.0; grid.count()], shares),
             map: map.to_owned(),
             seed,

@@ -89,11 +89,12 @@ pub struct Layout {
     pub step: u64,
     /// The last tick.
     pub tick: Tick,
-    /// The content's.
+    /// Its [`map_edition`](super::map_edition).
     pub edition: u64,
     /// The region of each cell.
     pub owners: Vec<u8>,
-    pub(super) map: String,
+    /// The map's name.
+    pub map: String,
     pub(super) seed: u64,
     /// The set of regions that own a cell.
     pub(super) owning: u64,

@@ -30,6 +30,11 @@ pub fn edition(game: &crate::Game) -> u64 {
     game.fingerprint()
 }
 
+/// As [`edition`], and it also differs with the terrain of this map.
+pub fn map_edition(game: &crate::Game, map: &str) -> u64 {
+    edition(game) ^ game.map_signature(map).unwrap_or(0)
+}
+
 /// The most hosts that share a map.
 pub fn nodes(game: &crate::Game, map: &str) -> usize {
     game.content().get(crate::Key::<crate::MapDef>::new(map)).map_or(1, |def| def.nodes.into())

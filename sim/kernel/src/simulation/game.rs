@@ -18,6 +18,7 @@ use crate::{
 struct Place {
     level: Arc<Level>,
     map: OnceLock<Result<Map, ContentError>>,
+    signature: OnceLock<Option<u64>>,
 }
 
 struct Loaded {
@@ -60,7 +61,7 @@ impl Game {
         let maps = content.all::<MapDef>().map(|(key, def)| {
             let name = content.name(key).unwrap_or_default();
             let level = grounds.level(name, def, assets, before, registry.on_bake.as_ref());
-            (name.to_owned(), Place { level, map: OnceLock::new() })
+            (name.to_owned(), Place { level, map: OnceLock::new(), signature: OnceLock::new() })
         });
         let maps = maps.collect();
         Ok(Self(Arc::new(Loaded {
@@ -145,6 +146,12 @@ impl Game {
     /// Of a map with several `nodes`, each call gives a new copy in pieces, which loads what it is asked about.
     pub fn terrain(&self, map: &str) -> Result<Arc<Terrain>, ContentError> {
         Ok(self.map(map)?.terrain.clone())
+    }
+
+    /// A hash of what cannot change under a running instance of a map: its terrain, sky, cells, radii, fixtures
+    /// and tick rate. It bakes the map, as [`terrain`](Self::terrain) does. `None` if that fails.
+    pub fn map_signature(&self, map: &str) -> Option<u64> {
+        *self.0.maps.get(map)?.signature.get_or_init(|| Some(self.map(map).ok()?.signature()))
     }
 
     /// The middle of where players enter a map. It bakes the map, as [`terrain`](Self::terrain) does.

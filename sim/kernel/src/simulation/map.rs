@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng_schema::{Cell, Scene, Tick, limits::CELLS_A_SIDE};
+use throng_schema::{Cell, Scene, Tick, encode, limits::CELLS_A_SIDE};
 use throng_terrain::{Fixture, Fixtures, Spot, Terrain};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     Content, ContentError, Key, MapDef,
@@ -108,6 +109,11 @@ impl Map {
             ("tick_hz", ours.tick_hz != theirs.tick_hz),
         ];
         differences.into_iter().find(|difference| difference.1).map(|difference| difference.0)
+    }
+
+    /// A hash of all that [`fixed_difference`](Self::fixed_difference) compares, and of the fixtures.
+    pub(crate) fn signature(&self) -> u64 {
+        xxh3_64(&encode(&(&self.scene, self.cell_size, self.range)))
     }
 
     /// Which map it is.

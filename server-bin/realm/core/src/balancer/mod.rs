@@ -221,7 +221,9 @@ impl Balancer {
             let Some(channel) = self.live(cx, key) else { continue };
             let (id, host, idle) = (channel.id, channel.spec.host, cx.now - channel.used);
             let (is_empty, is_private) = (channel.players() == 0, channel.spec.owner.is_some());
+            let is_stopping = channel.stopping;
             let patience = match (is_private, self.hosts.serves(host)) {
+                _ if is_stopping => 0,
                 (true, true) => self.settings.retire_private_seconds,
                 (false, false) => 0,
                 _ => self.settings.retire_seconds,
@@ -320,8 +322,10 @@ impl Balancer {
         };
         let company = self.groups.company(player.character);
         let is_here = |it: &Channel| it.spec.key == here.spec.key;
-        let open =
-            self.channels.of_map(&here.spec.map).filter(|it| self.hosts.serves(it.spec.host) || is_here(it));
+        let open = self
+            .channels
+            .of_map(&here.spec.map)
+            .filter(|it| self.hosts.serves(it.spec.host) && !it.stopping || is_here(it));
         let channels = open.take(LISTED_CHANNELS).map(|it| Listed {
             channel: it.spec.channel,
             players: it.players() as u32,

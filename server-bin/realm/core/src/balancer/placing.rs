@@ -174,7 +174,8 @@ impl Balancer {
             }
         } else if let Some(number) = login.goal.channel {
             let refuse = |detail| Refusal::new(Reason::Refused, format!("channel {number} {detail}"));
-            let mut channels = self.channels.of_map(map).filter(|it| hosts.serves(it.spec.host));
+            let mut channels =
+                self.channels.of_map(map).filter(|it| hosts.serves(it.spec.host) && !it.stopping);
             let channel =
                 channels.find(|it| it.spec.channel == number).ok_or_else(|| refuse("is not open"))?;
             Some(has_room(channel).then_some(channel.spec.key).ok_or_else(|| refuse("is full"))?)

@@ -12,7 +12,9 @@ use throng_runtime::limits::HEARTBEAT;
 use throng_runtime::threads::lock;
 use throng_runtime::{Address, Context, Module, Routes, Service, Stage, Time, message};
 
-use super::{Library, Stamp, accept, prepare};
+use super::compatibility::Build;
+use super::{Edition, Library, Stamp, accept, prepare, terrain_of};
+use crate::extensions::Extensions;
 use crate::parts::Parts;
 
 pub(super) const KIND: &str = "library";
@@ -31,11 +33,11 @@ message!("library.holding": Holding);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Which;
-message!("library.which": Which => Stamp);
+message!("library.which": Which => Option<(Stamp, Build)>);
 
 #[derive(Serialize, Deserialize)]
 struct Fetch {
-    hash: [u8; 32],
+    edition: Edition,
     offset: usize,
 }
 // A piece shorter than `PIECE` is the last. `None` if the holder has gone on to another edition.
@@ -45,15 +47,15 @@ message!("library.fetch": Fetch => Option<Vec<u8>>);
 pub(super) fn fetch<M: Module>(
     cx: &mut Context<M>,
     holder: Address,
-    hash: [u8; 32],
+    edition: Edition,
     mut pack: Vec<u8>,
     then: impl FnOnce(&mut M, Option<Vec<u8>>) + Send + 'static,
 ) {
-    cx.call(holder, Fetch { hash, offset: pack.len() }, FETCH_CALL, move |this, cx, answer| {
+    cx.call(holder, Fetch { edition, offset: pack.len() }, FETCH_CALL, move |this, cx, answer| {
         let Ok(Some(piece)) = answer else { return then(this, None) };
         pack.extend_from_slice(&piece);
         if piece.len() == PIECE && pack.len() as u64 <= PACK_BYTES {
-            fetch(cx, holder, hash, pack, then);
+            fetch(cx, holder, edition, pack, then);
         } else {
             then(this, Some(pack));
         }
@@ -75,8 +77,8 @@ struct Exchange {
     told: Option<(Stamp, Time)>,
     fetching: bool,
     /// It does not load with this process's rules, so it is not fetched again.
-    refused: Option<[u8; 32]>,
-    pack: Option<([u8; 32], Option<Vec<u8>>)>,
+    refused: Option<Edition>,
+    pack: Option<(Edition, Option<Vec<u8>>)>,
     /// When the pack was last asked for. It is large, so it is not kept for long after.
     fetched: Time,
 }
@@ -85,7 +87,15 @@ impl Module for Exchange {
     fn routes(routes: &mut Routes<Self>) {
         routes.on(Self::hear);
         routes.serve(|this, cx, caller, Which| {
-            cx.answer(caller, lock(&this.library.editions).stamp(&this.parts));
+            let mut editions = lock(&this.library.editions);
+            let (stamp, game) = (editions.stamp(&this.parts), this.parts.game.get());
+            drop(editions);
+            let extensions = Extensions::of(&this.parts);
+            let words = extensions.vocabulary.clone().follow(game.schema()).ok();
+            cx.answer(
+                caller,
+                words.map(|words| (stamp, Build::of(&game, &words.schema, &extensions.tables))),
+            );
         });
         routes.serve(|this, cx, caller, fetch| {
             this.fetched = cx.now;
@@ -115,21 +125,31 @@ impl Exchange {
         let mut editions = lock(&self.library.editions);
         let ours = editions.stamp(&self.parts);
         editions.heard = editions.heard.max(stamp.reloaded);
-        if stamp.hash == ours.hash {
+        if stamp.edition == ours.edition {
             editions.stamp = Some(stamp.max(ours));
-        } else if stamp > ours && !self.fetching && self.refused != Some(stamp.hash) {
+        } else if stamp > ours && !self.fetching && self.refused != Some(stamp.edition) {
+            let game = self.parts.game.get();
             drop(editions);
-            self.fetch(cx, holder, stamp);
+            // One that has just started has the edition, and does not know its terrain's hash yet.
+            if stamp.edition.hash == ours.edition.hash && stamp.edition.terrain == Some(terrain_of(&game)) {
+                lock(&self.library.editions)
+                    .stamp
+                    .iter_mut()
+                    .filter(|it| **it == ours)
+                    .for_each(|it| *it = stamp);
+            } else {
+                self.fetch(cx, holder, stamp);
+            }
         }
     }
 
     /// After a failure, the next heartbeat begins anew.
     fn fetch(&mut self, cx: &mut Context<Self>, holder: Address, stamp: Stamp) {
         self.fetching = true;
-        fetch(cx, holder, stamp.hash, Vec::new(), move |this: &mut Self, pack| {
+        fetch(cx, holder, stamp.edition, Vec::new(), move |this: &mut Self, pack| {
             this.fetching = false;
             if let Some(Err(cause)) = pack.map(|pack| this.adopt(stamp, pack)) {
-                this.refused = Some(stamp.hash);
+                this.refused = Some(stamp.edition);
                 this.parts.metrics.reloads_refused.add(1);
                 tracing::error!(%holder, "this process keeps its content, and cannot take the cluster's: {cause}");
             }
@@ -148,14 +168,14 @@ impl Exchange {
         Ok(())
     }
 
-    fn piece(&mut self, Fetch { hash, offset }: Fetch) -> Option<Vec<u8>> {
-        if self.pack.as_ref().is_none_or(|pack| pack.0 != hash) {
+    fn piece(&mut self, Fetch { edition, offset }: Fetch) -> Option<Vec<u8>> {
+        if self.pack.as_ref().is_none_or(|pack| pack.0 != edition) {
             let mut editions = lock(&self.library.editions);
-            let game = (editions.stamp(&self.parts).hash == hash).then(|| self.parts.game.get())?;
+            let game = (editions.stamp(&self.parts).edition == edition).then(|| self.parts.game.get())?;
             drop(editions);
             let pack =
                 game.pack().inspect_err(|error| tracing::error!("cannot pass the content on: {error}"));
-            self.pack = Some((hash, pack.ok()));
+            self.pack = Some((edition, pack.ok()));
         }
         let rest = self.pack.as_ref()?.1.as_ref()?.get(offset..)?;
         Some(rest[..rest.len().min(PIECE)].to_vec())

@@ -1,10 +1,11 @@
 //! Reloading content on a running realm.
 //!
 //! A process checks a new edition on the caller's thread and makes it its [`CurrentGame`]. Its map
-//! instances take that between two ticks, its gateway tells the clients, and in a cluster the other
+//! instances take that between two ticks or, if their terrain has changed, send their players to new ones. Its gateway tells the clients, and in a cluster the other
 //! processes fetch it from its `exchange`.
 
 pub(crate) mod announcer;
+mod compatibility;
 pub(crate) mod exchange;
 mod lockout;
 mod newcomer;
@@ -19,6 +20,7 @@ use throng_kernel::{Assets, ContentError, Game, Sim};
 use throng_net::wire::hex;
 use throng_runtime::RealmError;
 use throng_runtime::threads::lock;
+use throng_schema::Scene;
 
 use crate::Monitor;
 use crate::current_game::CurrentGame;
@@ -36,7 +38,7 @@ const EARLIER: usize = 4;
 pub struct Reloaded {
     /// SHA-256 of all resources and scripts, in hex.
     pub hash: String,
-    /// Whether they differ from those that ran before.
+    /// Whether they or any terrain differ from what ran before.
     pub changed: bool,
     /// How many resources there are.
     pub resources: usize,
@@ -48,7 +50,15 @@ struct Stamp {
     /// Milliseconds since the epoch, or 0.
     reloaded: i64,
     started: Reverse<i64>,
+    edition: Edition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Edition {
+    /// Of the resources and scripts.
     hash: [u8; 32],
+    /// Of all maps. `None` before the first reload, so that a start need not bake them.
+    terrain: Option<[u8; 32]>,
 }
 
 #[derive(Default)]
@@ -74,10 +84,19 @@ fn hash_of(game: &Game) -> [u8; 32] {
     digest(&SHA256, &game.pack_without_terrain()).as_ref().try_into().expect("SHA-256 has 32 bytes")
 }
 
+/// It bakes every map.
+fn terrain_of(game: &Game) -> [u8; 32] {
+    hash_value(&Vec::from_iter(game.map_names().map(|map| game.map_signature(map))))
+}
+
+fn hash_value(value: &impl Serialize) -> [u8; 32] {
+    digest(&SHA256, &throng_schema::encode(value)).as_ref().try_into().expect("SHA-256 has 32 bytes")
+}
+
 /// Another process's edition, if this build reads it as that one does.
 fn accept(stamp: Stamp, game: Result<Game, ContentError>) -> Result<Game, String> {
     let game = game.map_err(|error| error.to_string())?;
-    if hash_of(&game) == stamp.hash { Ok(game) } else { Err("this build reads it otherwise".into()) }
+    if hash_of(&game) == stamp.edition.hash { Ok(game) } else { Err("this build reads it otherwise".into()) }
 }
 
 /// Does now all that the game would otherwise do on first use, in a tick or a login.
@@ -98,7 +117,7 @@ impl Editions {
         *self.stamp.get_or_insert_with(|| Stamp {
             reloaded: 0,
             started: Reverse(parts.directory.me().started.millis()),
-            hash: hash_of(&parts.game.get()),
+            edition: Edition { hash: hash_of(&parts.game.get()), terrain: None },
         })
     }
 }
@@ -108,17 +127,17 @@ impl Library {
     fn put(&self, parts: &Parts, editions: &mut Editions, stamp: Stamp, game: Game) -> bool {
         let before = editions.stamp(parts);
         editions.stamp = Some(stamp.max(before));
-        if stamp < before || stamp.hash == before.hash {
+        let (previous, hash) = (parts.game.get(), stamp.edition.hash);
+        if stamp < before || hash == before.edition.hash && terrain_of(&game) == terrain_of(&previous) {
             return false;
         }
-        let previous = parts.game.get();
         let previous = previous.client_content();
         let mut earlier = lock(&self.earlier);
         earlier.truncate(EARLIER - 1);
         earlier.push_front((previous.hash().into(), previous.json().clone()));
         parts.game.set(game);
         parts.metrics.reloads.add(1);
-        tracing::info!(hash = hex(&stamp.hash), "reloaded the content");
+        tracing::info!(hash = hex(&hash), "reloaded the content");
         true
     }
 
@@ -126,9 +145,9 @@ impl Library {
         let (_turn, parts) = (lock(&self.reloading), &monitor.parts);
         let game = check(monitor, assets).inspect_err(|_| parts.metrics.reloads_refused.add(1))?;
         let (hash, resources, mut editions) = (hash_of(&game), game.resource_count(), lock(&self.editions));
-        let current = editions.stamp(parts);
+        let (current, edition) = (editions.stamp(parts), Edition { hash, terrain: Some(terrain_of(&game)) });
         let reloaded = parts.clock.now().millis().max(current.reloaded.max(editions.heard) + 1);
-        let changed = self.put(parts, &mut editions, Stamp { reloaded, hash, ..current }, game);
+        let changed = self.put(parts, &mut editions, Stamp { reloaded, edition, ..current }, game);
         Ok(Reloaded { hash: hex(&hash), changed, resources })
     }
 }
@@ -146,7 +165,11 @@ fn check(monitor: &Monitor, assets: Assets) -> Result<Game, RealmError> {
         )));
     }
     prepare(&new).map_err(RealmError::new)?;
-    ContentError::all(running.iter().map(|sim| sim.can_reload(&new))).map_err(RealmError::new)?;
+    if let Some(Scene { map, tick_hz, .. }) = running.first().map(Sim::scene)
+        && Sim::new(&new, map, 0).is_ok_and(|sim| sim.scene().tick_hz != *tick_hz)
+    {
+        return Err(RealmError::new("realm.default.tick_hz: it takes a restart to change the tick rate"));
+    }
     // Last, so that no bake falls between the count and the swap.
     lockout::check(monitor, old, &new)?;
     Ok(new)
@@ -169,6 +192,11 @@ impl Monitor {
             return Some(game.client_content().json().clone());
         }
         lock(&library.earlier).iter().find(|earlier| earlier.0 == hash).map(|earlier| earlier.1.clone())
+    }
+
+    /// The game as it was last loaded, and then its last few editions, whose terrain may still be in play.
+    pub fn recent_games(&self) -> Vec<Game> {
+        self.parts.game.recent()
     }
 
     /// Whether other processes may have content that this one has yet to fetch.

@@ -59,6 +59,14 @@ impl Driver {
         if let Self::Seamless(coordinator) = self { Some(coordinator) } else { None }
     }
 
+    pub(super) fn is_outdated(&self) -> bool {
+        match self {
+            Self::Idle => false,
+            Self::Local(running) => running.is_outdated(),
+            Self::Seamless(coordinator) => coordinator.is_outdated(),
+        }
+    }
+
     /// Lets a seamless map's workers and standby go.
     pub(super) fn disband(&mut self, cx: &mut Context<Instance>) {
         if let Self::Seamless(coordinator) = self {

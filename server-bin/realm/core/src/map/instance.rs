@@ -14,6 +14,7 @@ use throng_store::internal::{InboxFilled, Renew};
 
 use super::HostResources;
 use super::driver::Driver;
+use super::evacuation::Evacuation;
 use super::failover::Failover;
 use super::inspection::Grants;
 use super::listing::Listing;
@@ -35,6 +36,7 @@ pub struct Instance {
     pub driver: Driver,
     pub(super) failover: Failover,
     pub(super) stop_timer: StopTimer,
+    pub(super) evacuation: Evacuation,
     began: bool,
     /// Why it admits nobody any more.
     pub(super) closed: Option<Refusal>,
@@ -156,6 +158,7 @@ impl Instance {
             driver: Driver::Idle,
             failover: Failover::default(),
             stop_timer: StopTimer::default(),
+            evacuation: Evacuation::default(),
             began: false,
             closed: None,
             inputs: Vec::new(),
@@ -218,7 +221,10 @@ impl Instance {
         self.drop_unattended(cx);
         cx.raise(MapEvent::Heartbeat);
         self.drain(cx);
+        self.follow_terrain(cx.now);
         self.send_census(cx);
+        // After the census, so that the balancer does not send them back here.
+        self.evacuate(cx);
     }
 
     fn attend(&mut self, cx: &mut Context<Self>, gateway: Address, attend: Attend) {

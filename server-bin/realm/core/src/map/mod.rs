@@ -5,6 +5,7 @@ mod copies;
 mod dates;
 mod driver;
 mod escrow;
+mod evacuation;
 mod failover;
 mod inbox;
 pub mod inspection;

@@ -198,7 +198,7 @@ impl Instance {
         if admit.takeover {
             return cx.answer(caller, Err(Denied::Left));
         }
-        if self.residents.len() >= self.player_limit {
+        if self.residents.len() >= self.player_limit || self.is_evacuating() {
             return cx.answer(caller, Err(Denied::Full));
         }
         self.watch.spec.owner = admit.owner;

@@ -38,14 +38,15 @@ impl Running {
         self.sim.take_profile()
     }
 
+    /// Whether the last reload has changed what cannot change under it, such as its terrain.
+    pub(super) fn is_outdated(&self) -> bool {
+        !std::ptr::eq(self.seen.content(), self.sim.game().content())
+    }
+
     pub(super) fn tick(&mut self, inputs: &[Input]) -> Output {
         if let Some(game) = self.current.after(&self.seen) {
-            match self.sim.reload(&game) {
-                Ok(()) => self.tape.iter_mut().for_each(|tape| tape.reloaded(&self.sim)),
-                // Only in a process that started with other terrain than its cluster has.
-                Err(error) => {
-                    tracing::error!(map = self.sim.scene().map, "an instance keeps its content: {error}")
-                }
+            if self.sim.reload(&game).is_ok() {
+                self.tape.iter_mut().for_each(|tape| tape.reloaded(&self.sim));
             }
             self.seen = game;
         }

@@ -95,7 +95,7 @@ impl Instance {
             spec: self.watch.spec.clone(),
             characters: self.residents.iter().map(|(&character, it)| (character, it.account)).collect(),
             frame: if self.load.is_shedding() { median.max(mean) } else { median },
-            stopping: self.is_stopping(),
+            stopping: self.is_stopping() || self.is_evacuating(),
         };
         cx.send(Address::BALANCER, census);
     }

@@ -69,11 +69,11 @@ impl Archive {
     /// All that it holds. `None` if that is no tick, or this process lacks an edition of it.
     pub(super) fn rerun(&self, editions: &CurrentGame) -> Option<Rerun> {
         let base = self.base.as_ref()?;
-        let first = editions.edition(base.layout.edition)?;
+        let first = editions.edition(&base.layout.map, base.layout.edition)?;
         let (mut game, mut steps) = (first.clone(), Vec::new());
         for step in self.from(base.layout.step + 1) {
             if let Task::Reload(edition) = step.task {
-                game = editions.edition(edition)?;
+                game = editions.edition(&base.layout.map, edition)?;
             }
             steps.push((step.clone(), game.clone()));
         }

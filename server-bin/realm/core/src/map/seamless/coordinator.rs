@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use throng_kernel::region::{Dispatcher, Step, StepResult, Task, ViewId, edition, is_checkpoint_due, nodes};
+use throng_kernel::region::{
+    Dispatcher, Step, StepResult, Task, ViewId, is_checkpoint_due, map_edition, nodes,
+};
 use throng_kernel::{Game, Input, Profile};
 use throng_net::shard::InstanceId;
 use throng_runtime::limits::BEAT;
@@ -98,10 +100,14 @@ impl Coordinator {
     /// It goes on with the last step, whose reports the last coordinator may or may not have acted on.
     pub(crate) fn succeed(now: Time, handover: Handover, resources: HostResources) -> Result<Self, String> {
         let Handover { instance, spec, term, layout, archive, assignments, silent, .. } = handover;
-        let game = resources.game.edition(layout.edition).unwrap_or_else(|| resources.game.get());
+        let game =
+            resources.game.edition(&layout.map, layout.edition).unwrap_or_else(|| resources.game.get());
         let step = layout.step;
         let dispatcher =
             Dispatcher::resume(&game, layout, archive.last()).map_err(|error| error.to_string())?;
+        if dispatcher.loads().len() != dispatcher.layout().owners.len() {
+            return Err("this host lacks the map's terrain".into());
+        }
         let mut coordinator = Self::new(instance, spec, resources, dispatcher, game, archive);
         // The last coordinator's recording lacks what was under way, or had not reached its disk.
         if let Some(tape) = &coordinator.tape {
@@ -179,14 +185,30 @@ impl Coordinator {
         self.cap
     }
 
+    /// Another edition than the map's, once every worker has it.
+    fn next_edition(&self) -> Option<Game> {
+        let newest = self.resources.game.get();
+        let wanted = map_edition(&newest, &self.spec.map);
+        let is_everywhere = || self.workers.values().all(|it| it.edition == Some(wanted));
+        (wanted != self.dispatcher.layout().edition && is_everywhere()).then_some(newest)
+    }
+
+    fn can_reload(&self, game: &Game) -> bool {
+        game.map_signature(&self.spec.map) == self.game.map_signature(&self.spec.map)
+    }
+
+    /// Whether its hosts have new terrain, which takes a new instance.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.next_edition().is_some_and(|game| !self.can_reload(&game))
+    }
+
     /// Begins the step that is needed between two ticks, if there is one.
     pub(crate) fn begin_maintenance(&mut self, cx: Cx) -> bool {
-        let (layout, newest) = (self.dispatcher.layout(), self.resources.game.get());
-        let (now, wanted) = (layout.tick, edition(&newest));
+        let now = self.dispatcher.layout().tick;
         let is_due = |(tick, work)| self.archive.round.is_none() && is_checkpoint_due(now - tick, work);
-        let task = if wanted != layout.edition && self.workers.values().all(|it| it.edition == Some(wanted)) {
+        let task = if let Some(newest) = self.next_edition().filter(|game| self.can_reload(game)) {
             (self.game, self.checkpointed) = (newest, None);
-            Task::Reload(wanted)
+            Task::Reload(map_edition(&self.game, &self.spec.map))
         } else if self.checkpointed.is_none_or(is_due) {
             (self.checkpointed, self.next_redeposit) =
                 (Some((now, Duration::ZERO)), cx.now + RESEND_LARGE * 2);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use throng_kernel::region::{Blob, Outcome, Piece, Region, Step, Task, edition, members};
+use throng_kernel::region::{Blob, Outcome, Piece, Region, Step, Task, map_edition, members};
 use throng_net::shard::InstanceId;
 use throng_runtime::limits::HEARTBEAT;
 use throng_runtime::{Address, Context, Module, Routes, Time};
@@ -22,6 +22,7 @@ const PROFILE_STEPS: u64 = 5;
 
 pub(crate) struct RegionWorker {
     instance: InstanceId,
+    map: String,
     number: u8,
     resources: HostResources,
     /// Until it is restored.
@@ -126,6 +127,7 @@ impl RegionWorker {
         let (assignments, steps, received, sent, asked_from, pieces, retry, watchdog) = Default::default();
         Self {
             instance: start.instance,
+            map: start.layout.map.clone(),
             number: start.region,
             resources,
             done: start.layout.step,
@@ -154,7 +156,11 @@ impl RegionWorker {
 
     fn restore(&mut self) -> Result<(), String> {
         let Some(StartWorker { layout, checkpoint, .. }) = self.start.take() else { return Ok(()) };
-        let game = self.resources.game.edition(layout.edition).ok_or("this host lacks the map's content")?;
+        let game = self
+            .resources
+            .game
+            .edition(&self.map, layout.edition)
+            .ok_or("this host lacks the map's content")?;
         let region = Region::restore(&game, self.number, layout, &checkpoint);
         let region = self.region.insert(Box::new(region.map_err(|error| error.to_string())?));
         region.equip(&self.resources.workers, &self.resources.stopwatch());
@@ -231,7 +237,7 @@ impl RegionWorker {
         }
         let game = match step.task {
             Task::Reload(edition) => {
-                self.resources.game.edition(edition).ok_or("this host lacks the new content")?
+                self.resources.game.edition(&self.map, edition).ok_or("this host lacks the new content")?
             }
             _ => region.game().clone(),
         };
@@ -240,7 +246,8 @@ impl RegionWorker {
     }
 
     fn report(&mut self, report: throng_kernel::region::Report, took: Duration) {
-        let (edition, capacity) = (edition(&self.resources.game.get()), self.resources.settings.capacity());
+        let (edition, capacity) =
+            (map_edition(&self.resources.game.get(), &self.map), self.resources.settings.capacity());
         let profile = self
             .region
             .as_mut()
