@@ -23,14 +23,20 @@ fn is_turned_away(error: &sqlx::Error) -> bool {
 }
 
 impl Target {
-    /// Tries each address of each host. In order and not all at once, so that every store chooses alike.
-    pub(super) async fn connect(&self, statements: Statements) -> Result<PgConnection> {
-        let mut causes = Vec::new();
-        for host in &self.hosts {
+    /// Tries each address of each host, and returns the host's index too. In order and not all at once, so that every
+    /// store chooses alike. But the host that has just been `lost` comes last: a dead machine costs a whole timeout.
+    pub(super) async fn connect(
+        &self,
+        statements: Statements,
+        lost: Option<usize>,
+    ) -> Result<(usize, PgConnection)> {
+        let (mut causes, mut hosts) = (Vec::new(), Vec::from_iter(self.hosts.iter().enumerate()));
+        hosts.sort_by_key(|&(index, _)| Some(index) == lost);
+        for (index, host) in hosts {
             let mut note = |cause: StoreError| causes.push(format!("at {host}: {cause}"));
             for address in self.in_time(addresses(host)).await.map_err(&mut note).unwrap_or_default() {
                 match self.in_time(self.writable(host, address, statements)).await {
-                    Ok(connection) => return Ok(connection),
+                    Ok(connection) => return Ok((index, connection)),
                     Err(cause) => note(cause),
                 }
             }

@@ -7,11 +7,12 @@ mod connect;
 mod tls;
 mod url;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sqlx::postgres::PgRow;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row, TypeInfo, ValueRef, query, query_scalar, raw_sql};
 use throng_runtime::Time;
+use throng_runtime::limits::RETRY;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
@@ -39,9 +40,17 @@ const MARK_SESSION: &str = "
     SELECT CASE WHEN coalesce(current_setting('throng.session', true), '') = ''
            THEN set_config('throng.session', concat(pg_backend_pid(), ' ', clock_timestamp()), false) END";
 
+/// How long after a timeout it fails at once. The requests that have piled up meanwhile then go to another store, and do
+/// not wait out a second timeout here. It ends before they would be sent again.
+const AFTER_TIMEOUT: Duration = RETRY.checked_div(2).unwrap();
+
 pub struct Postgres {
     target: Target,
     connection: Option<PgConnection>,
+    /// The host of that connection, or of the last.
+    host: Option<usize>,
+    /// When the last timeout ended, and the error that it gave.
+    timed_out: Option<(Instant, String)>,
     /// `Unnamed` for good, once a pooler has been seen to share sessions.
     statements: Statements,
     /// Of the session in which this connection's statements are prepared.
@@ -99,8 +108,9 @@ impl Postgres {
         let target = Target::parse(url, &|name| std::env::var(name).ok())?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| StoreError(error.to_string()))?;
-        let (connection, mark, now) = Default::default();
-        let store = Self { target, connection, statements: Statements::Named, mark, now, runtime };
+        let (connection, host, timed_out, mark, now) = Default::default();
+        let store =
+            Self { target, connection, host, timed_out, statements: Statements::Named, mark, now, runtime };
         let mut connection = store.connect_once()?;
         store
             .runtime
@@ -112,7 +122,7 @@ impl Postgres {
 
     /// A connection for one transaction, which leaves nothing in its session.
     pub(super) fn connect_once(&self) -> Result<PgConnection, StoreError> {
-        self.runtime.block_on(self.target.connect(Statements::Unnamed))
+        Ok(self.runtime.block_on(self.target.connect(Statements::Unnamed, None))?.1)
     }
 
     pub(super) fn close(&self, connection: PgConnection) {
@@ -121,11 +131,13 @@ impl Postgres {
 
     fn run<T>(&mut self, work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>) -> Result<T, Failure> {
         let connection = self.connection.as_mut().ok_or_else(|| outage("the connection was lost"))?;
-        let outcome =
-            match self.runtime.block_on(async { timeout(DATABASE_PATIENCE, work(connection)).await }) {
-                Ok(outcome) => outcome.map_err(classify),
-                Err(_) => Err(outage("it does not answer")),
-            };
+        let outcome = match self
+            .runtime
+            .block_on(async { timeout(DATABASE_PATIENCE, work(connection)).await })
+        {
+            Ok(outcome) => outcome.map_err(classify),
+            Err(_) => Err(outage(&self.timed_out.insert((Instant::now(), "it does not answer".into())).1)),
+        };
         if matches!(outcome, Err(Failure(Trouble::Outage, _))) {
             self.connection = None;
         }
@@ -134,9 +146,15 @@ impl Postgres {
 
     fn try_begin(&mut self, alone: bool) -> Result<(), Failure> {
         if self.connection.is_none() {
-            self.connection =
-                Some(self.runtime.block_on(self.target.connect(self.statements)).map_err(outage)?);
-            self.mark = None;
+            if let Some((_, cause)) = self.timed_out.as_ref().filter(|it| it.0.elapsed() < AFTER_TIMEOUT) {
+                return Err(outage(cause));
+            }
+            let began = Instant::now();
+            let connected = self.runtime.block_on(self.target.connect(self.statements, self.host));
+            let cause = connected.as_ref().err().filter(|_| began.elapsed() >= self.target.connect_timeout);
+            self.timed_out = cause.map(|cause| (Instant::now(), cause.to_string()));
+            let (host, connection) = connected.map_err(outage)?;
+            (self.host, self.connection, self.mark) = (Some(host), Some(connection), None);
             if self.statements == Statements::Named {
                 self.mark = self.run(async |db| raw_sql(MARK_SESSION).fetch_one(db).await?.try_get(0))?;
             }
