@@ -17,6 +17,7 @@ mod guards;
 mod locales;
 mod logins;
 mod maps;
+mod monitoring;
 mod new;
 mod perception;
 mod play;
