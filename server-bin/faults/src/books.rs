@@ -106,3 +106,19 @@ pub const COMMITTED: &str = "SELECT kind, count(*) FROM (
                      WHEN reason IN ('bank deposit', 'bank withdrawal') THEN 'bank' WHEN reason = 'arena' THEN 'arena' END AS kind
          FROM operations WHERE refusal IS NULL) AS kinds
      WHERE kind IS NOT NULL GROUP BY kind";
+
+/// The rows of a query on a SQLite realm, which may be running. Each value is given as text, and NULL as none.
+pub fn read_sqlite(file: &std::path::Path, sql: &str) -> rusqlite::Result<Vec<Vec<String>>> {
+    use rusqlite::types::Value;
+    let db = rusqlite::Connection::open_with_flags(file, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let mut statement = db.prepare(sql)?;
+    let text = |value| match value {
+        Value::Null => String::new(),
+        Value::Integer(number) => number.to_string(),
+        Value::Real(number) => number.to_string(),
+        Value::Text(text) => text,
+        Value::Blob(bytes) => format!("{bytes:?}"),
+    };
+    let columns = statement.column_count();
+    statement.query_map([], |row| (0..columns).map(|index| row.get(index).map(text)).collect())?.collect()
+}

@@ -1,4 +1,4 @@
-//! Private NATS and PostgreSQL servers on loopback, from the programs that are installed: for
+//! Private NATS and PostgreSQL servers, by default on loopback, from the programs that are installed: for
 //! `throng cluster` and for tests.
 
 pub mod pgbouncer;
@@ -166,41 +166,50 @@ pub struct Nats {
     pub daemon: Daemon,
     /// Its port.
     pub port: u16,
+    address: Ipv4Addr,
     password: String,
 }
 
 impl Nats {
     /// Keeps its files in `folder`, and asks for a random password.
     pub fn start(folder: &Path) -> io::Result<Self> {
-        let password = secret()?;
-        let mut nats =
-            Self::configured(folder, &format!("authorization {{ user: throng, password: '{password}' }}"))?;
-        nats.password = password;
+        Self::start_at(folder, Ipv4Addr::LOCALHOST, &secret()?, "")
+    }
+
+    /// At this address, with this password, and with further lines in its configuration.
+    pub fn start_at(folder: &Path, address: Ipv4Addr, password: &str, lines: &str) -> io::Result<Self> {
+        let lines = format!("authorization {{ user: throng, password: '{password}' }}\n{lines}");
+        let mut nats = Self::launch(folder, address, &lines)?;
+        nats.password = password.into();
         Ok(nats)
     }
 
     /// With these lines in its configuration.
     pub fn configured(folder: &Path, lines: &str) -> io::Result<Self> {
+        Self::launch(folder, Ipv4Addr::LOCALHOST, lines)
+    }
+
+    fn launch(folder: &Path, address: Ipv4Addr, lines: &str) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         let (port, file) = (free_port()?, folder.join("nats.conf"));
-        write_private(&file, &format!("listen: 127.0.0.1:{port}\n{lines}\n"))?;
+        write_private(&file, &format!("listen: {address}:{port}\n{lines}\n"))?;
         let mut command = Command::new(find("nats-server", "nats-server")?);
         command.arg("--config").arg(file);
         let daemon = Daemon::new(command, &folder.join("nats.log"), libc::SIGINT)?;
-        let mut nats = Self { daemon, port, password: String::new() };
+        let mut nats = Self { daemon, port, address, password: String::new() };
         nats.revive().map(|()| nats)
     }
 
     /// Starts it again on the same port.
     pub fn revive(&mut self) -> io::Result<()> {
         self.daemon.spawn()?;
-        let greets = || TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?.read_exact(&mut [0; 4]);
+        let greets = || TcpStream::connect((self.address, self.port))?.read_exact(&mut [0; 4]);
         self.daemon.wait_until(|| greets().is_ok())
     }
 
     /// What `--bus` takes.
     pub fn url(&self) -> String {
-        format!("nats://throng:{}@127.0.0.1:{}", self.password, self.port)
+        format!("nats://throng:{}@{}:{}", self.password, self.address, self.port)
     }
 }
 
@@ -210,6 +219,7 @@ pub struct Postgres {
     pub daemon: Daemon,
     /// Its port.
     pub port: u16,
+    address: Ipv4Addr,
     password: String,
     data: PathBuf,
     _folder: File,
@@ -218,6 +228,11 @@ pub struct Postgres {
 impl Postgres {
     /// Keeps its files in `folder`, and goes on with the database that it finds there.
     pub fn start(folder: &Path) -> io::Result<Self> {
+        Self::start_at(folder, Ipv4Addr::LOCALHOST)
+    }
+
+    /// Listens at this address. Other machines get in once `data/pg_hba.conf` lets them.
+    pub fn start_at(folder: &Path, address: Ipv4Addr) -> io::Result<Self> {
         let initdb = find("initdb", "postgresql")?;
         fs::create_dir_all(folder)?;
         let password_file = folder.join("password");
@@ -268,10 +283,17 @@ impl Postgres {
         }
         let port = free_port()?;
         let mut server = command(&initdb.canonicalize()?.with_file_name("postgres"));
-        server.arg("-D").arg(seen.join("data")).args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", ""]);
+        server.arg("-D").arg(seen.join("data")).args([
+            "-h",
+            &address.to_string(),
+            "-p",
+            &port.to_string(),
+            "-k",
+            "",
+        ]);
         let (daemon, password) =
             (Daemon::new(server, &log, libc::SIGINT)?, fs::read_to_string(password_file)?);
-        let mut postgres = Self { daemon, port, password, data, _folder: opened };
+        let mut postgres = Self { daemon, port, address, password, data, _folder: opened };
         postgres.revive().map(|()| postgres)
     }
 
@@ -287,7 +309,7 @@ impl Postgres {
 
     /// What `--store` takes.
     pub fn url(&self) -> String {
-        format!("postgres://throng:{}@127.0.0.1:{}/postgres?sslmode=disable", self.password, self.port)
+        format!("postgres://throng:{}@{}:{}/postgres?sslmode=disable", self.password, self.address, self.port)
     }
 }
 

@@ -3,9 +3,32 @@
 use std::collections::BTreeMap;
 
 use throng_bots::Report;
-use throng_faults::books::{LEDGER, SERVICES, SOURCES_AND_SINKS, STOCK_SOURCES_AND_SINKS};
+use throng_faults::books::{LEDGER, SERVICES, SOURCES_AND_SINKS, STOCK_SOURCES_AND_SINKS, read_sqlite};
 
 use super::harness::Cluster;
+use crate::process::Folder;
+
+/// A realm's database.
+pub(super) trait Books {
+    fn sql(&self, sql: &str) -> Vec<Vec<String>>;
+
+    fn number(&self, sql: &str) -> i64 {
+        self.sql(sql)[0][0].parse().unwrap()
+    }
+}
+
+impl Books for Cluster {
+    fn sql(&self, sql: &str) -> Vec<Vec<String>> {
+        Self::sql(self, sql)
+    }
+}
+
+/// That of a realm of one process, which runs in this folder.
+impl Books for Folder {
+    fn sql(&self, sql: &str) -> Vec<Vec<String>> {
+        read_sqlite(&self.path("throng-data/realm.db"), sql).unwrap()
+    }
+}
 
 /// What the audit trail says of one character.
 #[derive(Default)]
@@ -16,7 +39,7 @@ struct History {
 }
 
 #[track_caller]
-pub(super) fn assert_the_books_balance(cluster: &Cluster) {
+pub(super) fn assert_the_books_balance(cluster: &impl Books) {
     for (flaw, query) in LEDGER.iter().chain(&SERVICES) {
         assert_eq!(cluster.sql(query), Vec::<Vec<String>>::new(), "{flaw}");
     }
@@ -29,7 +52,7 @@ pub(super) fn assert_the_books_balance(cluster: &Cluster) {
 }
 
 #[track_caller]
-pub(super) fn assert_nothing_is_lost_or_doubled(cluster: &Cluster, report: &Report) {
+pub(super) fn assert_nothing_is_lost_or_doubled(cluster: &impl Books, report: &Report) {
     assert_the_books_balance(cluster);
     let doubled =
         "SELECT character, asset FROM operations JOIN audit ON operation = id WHERE reason LIKE 'grant%'

@@ -2,13 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use throng_bots::Report;
 use throng_faults::daemons::{Daemon, Nats, Postgres, SIGKILL, SIGTERM, free_port, secret};
 
-use crate::process::{Folder, wait_for};
+use crate::process::{Folder, binary, wait_for};
+
+/// What each bot is given to trade.
+pub(super) const ENDOWMENT: [(&str, i64); 2] = [("gold", 1000), ("item.fang", 2)];
 
 pub(crate) fn bot_count() -> usize {
     std::env::var("THRONG_TEST_BOTS")
@@ -22,7 +27,10 @@ fn agent() -> ureq::Agent {
 
 /// `None` if nothing answers.
 pub(crate) fn get(url: &str) -> Option<(u16, String)> {
-    let mut response = agent().get(url).call().ok()?;
+    read(agent().get(url).call().ok()?)
+}
+
+fn read(mut response: ureq::http::Response<ureq::Body>) -> Option<(u16, String)> {
     let body = response.body_mut().read_to_vec().ok()?;
     Some((response.status().as_u16(), String::from_utf8_lossy(&body).into()))
 }
@@ -39,7 +47,12 @@ pub(crate) struct Cluster {
     pub(crate) postgres: Postgres,
     pub(crate) token: String,
     pub(crate) folder: Folder,
+    /// What the processes that are added run.
+    program: PathBuf,
 }
+
+/// Where a process listens, and the URLs of its bus and its database.
+pub(super) struct Site(pub(super) Ipv4Addr, pub(super) String, pub(super) String);
 
 impl Drop for Cluster {
     fn drop(&mut self) {
@@ -64,26 +77,42 @@ impl Cluster {
     }
 
     pub(crate) fn start_in(folder: Folder, hosts: usize, args: &[&str], settings: &[&str]) -> Self {
+        Self::start_of(binary(), folder, hosts, args, settings)
+    }
+
+    pub(super) fn start_of(
+        program: PathBuf,
+        folder: Folder,
+        hosts: usize,
+        args: &[&str],
+        settings: &[&str],
+    ) -> Self {
         let (nats, postgres) = (Nats::start(&folder.path("nats")), Postgres::start(&folder.path("postgres")));
-        let (nodes, token) = (BTreeMap::new(), secret().unwrap());
-        let mut cluster = Self { nodes, nats: nats.unwrap(), postgres: postgres.unwrap(), token, folder };
+        let mut cluster = Self::empty(folder, nats.unwrap(), postgres.unwrap());
+        cluster.program = program;
+        let site = Site(Ipv4Addr::LOCALHOST, cluster.nats.url(), cluster.postgres.url());
         for (role, count) in [("store", 2), ("hub", 2), ("host", hosts), ("front", 2)] {
-            (1..=count).for_each(|number| cluster.add(role, number, args, settings));
+            (1..=count).for_each(|number| cluster.add(role, number, &site, args, settings));
         }
         cluster.wait_until_ready();
         cluster
     }
 
-    fn add(&mut self, role: &str, number: usize, args: &[&str], settings: &[&str]) {
-        let name = format!("{role}-{number}");
-        let [http, quic] = [(); 2].map(|()| format!("127.0.0.1:{}", free_port().unwrap()));
-        let mut command = self.folder.throng(&["serve", "--role", role, "--http", &http, "--quic", &quic]);
+    pub(super) fn empty(folder: Folder, nats: Nats, postgres: Postgres) -> Self {
+        Self { nodes: BTreeMap::new(), nats, postgres, token: secret().unwrap(), folder, program: binary() }
+    }
+
+    pub(super) fn add(&mut self, role: &str, number: usize, site: &Site, args: &[&str], settings: &[&str]) {
+        let (name, Site(address, bus, store)) = (format!("{role}-{number}"), site);
+        let [http, quic] = [(); 2].map(|()| format!("{address}:{}", free_port().unwrap()));
+        let mut command =
+            self.folder.command(&self.program, &["serve", "--role", role, "--http", &http, "--quic", &quic]);
         command.args(["--log", "debug", "--log-format", "json", "--json", "--set", "account.guests=true"]);
         command.args(args).args(settings.iter().flat_map(|setting| ["--set", setting]));
         command.envs([
             ("THRONG_NODE__NAME", &name),
-            ("THRONG_BUS__URL", &self.nats.url()),
-            ("THRONG_STORE__URL", &self.postgres.url()),
+            ("THRONG_BUS__URL", bus),
+            ("THRONG_STORE__URL", store),
             ("THRONG_CONSOLE__TOKEN", &self.token),
         ]);
         let mut daemon = Daemon::new(command, &self.folder.path(&format!("{name}.log")), SIGKILL).unwrap();
@@ -114,7 +143,8 @@ impl Cluster {
     }
 
     pub(crate) fn get(&self, name: &str, route: &str) -> Option<(u16, String)> {
-        get(&format!("{}{route}", self.nodes[name].url))
+        let request = agent().get(format!("{}{route}", self.nodes[name].url));
+        read(request.header("Authorization", format!("Bearer {}", self.token)).call().ok()?)
     }
 
     #[track_caller]
@@ -203,28 +233,24 @@ impl Cluster {
         // On a busy machine frames are slow whatever the load, and the queue would shut.
         let busy = std::env::var_os("THRONG_TEST_BOTS").map(|_| "balancer.close_frame_ms=60000");
         let cluster = Self::start(&settings.iter().copied().chain([&*limit]).chain(busy).collect::<Vec<_>>());
-        let args =
-            ["bots", "--json", "--script", "social", "--seconds", "900", "--count", &count.to_string()];
-        let mut command = cluster.folder.throng(&args);
-        command.args(["--server", &cluster.servers()]);
-        let mut daemon = Daemon::new(command, &cluster.folder.path("bots.log"), SIGKILL).unwrap();
-        daemon.spawn().unwrap();
-        wait_for(|| {
-            cluster.log("bots").contains(&format!("{count} of {count} bots have entered")).then_some(())
-        });
+        let load = Load::start(&cluster.folder, &cluster.servers(), count);
+        cluster.set_trading();
+        (cluster, load)
+    }
 
-        let names = cluster.sql("SELECT name FROM characters").concat();
+    /// Gives every character something to trade, and waits until they do.
+    pub(super) fn set_trading(&self) {
+        let names = self.sql("SELECT name FROM characters").concat();
         std::thread::scope(|scope| {
             for share in names.chunks(32) {
-                scope.spawn(|| share.iter().for_each(|name| cluster.endow(name)));
+                scope.spawn(|| share.iter().for_each(|name| self.endow(name)));
             }
         });
-        cluster.wait_for_trades();
-        (cluster, Load(daemon))
+        self.wait_for_trades();
     }
 
     fn endow(&self, name: &str) {
-        for (asset, amount) in [("gold", 1000), ("item.fang", 2)] {
+        for (asset, amount) in ENDOWMENT {
             let grant = json!({"command": "grant", "name": name, "asset": asset, "amount": amount});
             // A busy store may refuse the look-up that comes before a grant.
             wait_for(|| match self.order("hub-1", &grant) {
@@ -262,14 +288,35 @@ impl Cluster {
 }
 
 /// A running `throng bots`.
-pub(crate) struct Load(Daemon);
+pub(crate) struct Load {
+    daemon: Daemon,
+    count: usize,
+}
 
 impl Load {
+    /// Waits until they have entered. They whisper and trade until they are told to leave.
+    pub(super) fn start(folder: &Folder, servers: &str, count: usize) -> Self {
+        let args =
+            ["bots", "--json", "--script", "social", "--seconds", "604800", "--count", &count.to_string()];
+        let (mut command, log) = (folder.throng(&args), folder.path("bots.log"));
+        command.args(["--server", servers]);
+        let mut daemon = Daemon::new(command, &log, SIGKILL).unwrap();
+        daemon.spawn().unwrap();
+        let entered = format!("{count} of {count} bots have entered");
+        wait_for(|| fs::read_to_string(&log).unwrap().contains(&entered).then_some(()));
+        Self { daemon, count }
+    }
+
     /// Has them leave. None may have had an error.
     #[track_caller]
-    pub(crate) fn finish(mut self, cluster: &Cluster) -> Report {
-        self.0.end(SIGTERM);
-        let log = cluster.log("bots");
+    pub(crate) fn finish(self, cluster: &Cluster) -> Report {
+        self.finish_in(&cluster.folder)
+    }
+
+    #[track_caller]
+    pub(super) fn finish_in(mut self, folder: &Folder) -> Report {
+        self.daemon.end(SIGTERM);
+        let log = fs::read_to_string(folder.path("bots.log")).unwrap();
         let report: Report =
             serde_json::from_str(log.lines().rfind(|line| line.starts_with('{')).unwrap()).unwrap();
         let Report {
@@ -278,7 +325,7 @@ impl Load {
         println!(
             "{connected} bots: {trades} sides of trades, {whispers} whispers, longest outage {outage} s"
         );
-        assert_eq!((*connected, *errors), (bot_count(), 0), "{error_causes:?}");
+        assert_eq!((*connected, *errors), (self.count, 0), "{error_causes:?}");
         report
     }
 }
