@@ -30,6 +30,7 @@ tests:
       - { series: 'throng_recording_failures_total{job="throng", instance="a"}', values: 0x30 }
       - { series: 'throng_ticks_unrecorded_total{job="throng", instance="a"}', values: 0x30 }
       - { series: 'throng_tokens_refused_total{job="throng", instance="a"}', values: 0x14 3x15 }
+      - { series: 'throng_certificate_expiry_seconds{job="throng", instance="a"}', values: 2592000x30 }
       - { series: 'throng_nodes{job="throng", instance="b"}', values: 2x30 }
       - { series: 'throng_store_up{job="throng", instance="b"}', values: 0x30 }
       - { series: 'throng_store_requests_total{job="throng", instance="b"}', values: 0x30 }
@@ -67,6 +68,7 @@ tests:
       - { series: 'throng_recording_failures_total{job="throng", instance="a"}', values: 0x30 }
       - { series: 'throng_ticks_unrecorded_total{job="throng", instance="a"}', values: 0x14 90x15 }
       - { series: 'throng_tokens_refused_total{job="throng", instance="a"}', values: 0+10x30 }
+      - { series: 'throng_certificate_expiry_seconds{job="throng", instance="a"}', values: 500000x30 }
       - { series: 'up{job="throng", instance="b"}', values: 1x30 }
       - { series: 'throng_bus_up{job="throng", instance="b"}', values: 1x30 }
       - { series: 'throng_nodes{job="throng", instance="b"}', values: 2x30 }
@@ -93,3 +95,4 @@ tests:
           - { labels: '{alertname="ThrongSeamlessMapStalls", instance="a"}', value: 1 }
           - { labels: '{alertname="ThrongRecordingFails", instance="a"}', value: 1 }
           - { labels: '{alertname="ThrongTokensGuessed", instance="a"}', value: 1 }
+          - { labels: '{alertname="ThrongCertificateExpires", instance="a"}', value: 1 }

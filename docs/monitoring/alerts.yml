@@ -128,3 +128,10 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is sent wrong tokens"
           description: The log has the address. It may be a script with an old token.
+      - alert: ThrongCertificateExpires
+        expr: throng_certificate_expiry_seconds - time() < 7 * 86400
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The certificate of {{ $labels.instance }} ends within a week"
+          description: Then no player can connect. The log says why a renewal has failed; PEM files are yours to replace.

@@ -15,7 +15,7 @@ use crate::cluster::harness::{Cluster, Load, bot_count};
 use crate::process::Folder;
 
 /// Of the first third, after the hub that works.
-const FIRST_VICTIMS: [&str; 3] = ["front-2", "host-3", "host-2"];
+const FIRST_VICTIMS: [&str; 3] = ["front-2", "store-2", "host-3"];
 /// Of each later third, so that the two which are compared meet the same.
 const VICTIMS: [&str; 4] = ["host-2", "nats", "store-2", "postgres"];
 /// These and the other hub live for the whole run, since a process that is started again would hide what it had leaked.
@@ -41,6 +41,14 @@ fn usage(process: u32) -> [f64; 3] {
         field("Threads:"),
         fs::read_dir(format!("/proc/{process}/fd")).unwrap().count() as f64,
     ]
+}
+
+/// For this process and its children. Memory would otherwise come 2 MiB at a time, which is a tenth of a store's.
+#[expect(unsafe_code)]
+fn forgo_huge_pages() {
+    let [on, unused]: [libc::c_ulong; 2] = [1, 0];
+    // SAFETY: it takes no pointers.
+    assert_eq!(unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, on, unused, unused, unused) }, 0);
 }
 
 fn medians(samples: &[[f64; 3]]) -> [f64; 3] {
@@ -84,6 +92,7 @@ fn visitors(cluster: &Cluster) -> Daemon {
 #[ignore = "takes an hour, with nats-server and PostgreSQL"]
 fn an_hour_with_a_kill_every_five_minutes_loses_nothing_and_does_not_grow() {
     let minutes: f64 = std::env::var("THRONG_SOAK_MINUTES").map_or(60.0, |it| it.parse().unwrap());
+    forgo_huge_pages();
     // A cache that is still filling would look like a leak.
     let settings =
         [NEVER_SHUT, &a_third_each(), "store.cache_megabytes=1", "account.new_accounts_per_hour=100000"];

@@ -58,8 +58,15 @@ fn judge(how: &str, cluster: &Cluster, load: Load, walker: &Walker) -> throng_bo
 #[ignore = "takes a minute, with nats-server and PostgreSQL"]
 fn a_cluster_is_upgraded_to_any_build_by_restarting_every_process_at_once() {
     let (mut cluster, load, walker) = under_load(earlier_build());
-    let all = cluster.nodes.keys().cloned().collect();
-    restart(&mut cluster, all);
+    // One machine is early. If its store would migrate the database, it must wait for the others.
+    let migrations = "SELECT count(*) FROM _sqlx_migrations";
+    let before = cluster.number(migrations);
+    cluster.daemon("store-1").end(SIGTERM);
+    cluster.daemon("store-1").spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    assert_eq!(cluster.number(migrations), before);
+    let others = cluster.nodes.keys().filter(|name| *name != "store-1").cloned().collect();
+    restart(&mut cluster, others);
     let report = judge("a cluster, all at once", &cluster, load, &walker);
     assert!(report.bots.iter().all(|bot| bot.lost.len() == 1), "{:?}", report.bots);
 }

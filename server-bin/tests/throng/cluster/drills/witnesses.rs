@@ -89,7 +89,7 @@ impl Witnesses {
         let (this, server) = (Self(Arc::default()), Server::discover(servers).unwrap());
         let log = Arc::downgrade(&this.0);
         std::thread::spawn(move || {
-            let mut clients = Vec::<Client>::new();
+            let (mut clients, mut heading) = (Vec::<Client>::new(), 0_u16);
             while let Some(shared) = log.upgrade() {
                 let mut log = shared.lock().unwrap();
                 if clients.len() < COUNT && log.witnesses[..clients.len()].iter().all(|it| it.tick.is_some())
@@ -98,11 +98,14 @@ impl Witnesses {
                     (login.map, options.cache) = (Some("yard".into()), None);
                     clients.push(Client::with_options(&server, login, options).unwrap());
                 }
+                heading = heading.wrapping_add(300);
                 for (index, client) in clients.iter_mut().enumerate() {
                     // Terrain that could not be fetched is tried again.
                     let _ = client.poll();
                     log.listen(index, client.session());
                     log.act(index, client.session());
+                    // In a small circle, since one who stands still is not sent every tick.
+                    client.steer(heading, 32);
                     client.flush();
                 }
                 drop(log);
