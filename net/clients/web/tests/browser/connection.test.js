@@ -139,9 +139,9 @@ test('a browser without WebAssembly gets a message that says so', async (t) => {
 });
 
 test("the page's policy turns no string into markup", async (t) => {
-  const player = await (await scene(t, [], { expected: /TrustedHTML/ })).open();
+  const player = await (await scene(t, [], { expected: /TrustedHTML|Sink type mismatch|require-trusted-types-for/ })).open();
   await assert.rejects(
     player.read(() => document.write('<b>x</b>')),
-    /TrustedHTML/,
+    /TrustedHTML|Sink type mismatch|require-trusted-types-for/,
   );
 });
