@@ -97,7 +97,7 @@ pub(crate) fn serve(
         (Limited::new(listener)?, routes.layer(axum::middleware::from_fn(allow_work)));
     Ok(async move {
         loop {
-            let ((connection, _), tls, routes) = (listener.accept().await, tls.clone(), routes.clone());
+            let (connection, tls, routes) = (listener.accept().await, tls.clone(), routes.clone());
             let peer = connection.peer.clone();
             tokio::spawn(async move {
                 match tls {
@@ -160,14 +160,14 @@ fn judge(now: Instant, newcomer: Option<IpAddr>, open: &[&Activity]) -> Verdict 
     }
 }
 
-pub(crate) struct Limited {
+struct Limited {
     listener: TcpListener,
     room: Arc<Semaphore>,
     open: Vec<Weak<Mutex<Activity>>>,
 }
 
 impl Limited {
-    pub(crate) fn new(listener: std::net::TcpListener) -> io::Result<Self> {
+    fn new(listener: std::net::TcpListener) -> io::Result<Self> {
         listener.set_nonblocking(true)?;
         let (listener, room) = (TcpListener::from_std(listener)?, Arc::new(Semaphore::new(CONNECTIONS)));
         Ok(Self { listener, room, open: Vec::new() })
@@ -195,13 +195,8 @@ impl Limited {
             }
         }
     }
-}
 
-impl Listener for Limited {
-    type Io = Connection;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
+    async fn accept(&mut self) -> Connection {
         loop {
             // Those just accepted read their requests first, or in a rush they would pass for idle.
             tokio::task::yield_now().await;
@@ -221,16 +216,12 @@ impl Listener for Limited {
             self.open.retain(|it| it.strong_count() > 0);
             self.open.push(Arc::downgrade(&activity));
             let (deadline, peer) = (Box::pin(sleep(PATIENCE)), Peer { address, activity });
-            return (Connection { stream, deadline, peer, _room: room }, address);
+            return Connection { stream, deadline, peer, _room: room };
         }
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.listener.local_addr()
     }
 }
 
-pub(crate) struct Connection {
+struct Connection {
     stream: TcpStream,
     deadline: Pin<Box<Sleep>>,
     peer: Peer,

@@ -17,8 +17,8 @@ use throng_net::wire::{hex, unhex};
 use throng_sim::Game;
 use throng_sim::recording::Playback;
 
-use crate::http_connections::Limited;
-use crate::locale;
+use crate::serve::websocket::{self, Trust};
+use crate::{http_connections, locale};
 
 pub(super) struct Site {
     pub(super) shell: ShellHandle,
@@ -70,7 +70,8 @@ impl Site {
     ) -> io::Result<impl Future<Output = io::Result<()>>> {
         type Here = State<Arc<Site>>;
         let discover = async |State(site): Here| {
-            let mut discovery = json!(locale::http::discovery(&site.shell.endpoint(), &site.game));
+            let mut discovery =
+                json!(locale::http::discovery(&site.shell.endpoint().with_own_websocket(), &site.game));
             discovery["replay"] = true.into();
             ([(CACHE_CONTROL, "no-store")], Json(discovery))
         };
@@ -82,7 +83,7 @@ impl Site {
                 site.models.as_ref().zip(unhex(&hash)).and_then(|(game, hash)| game.content().model(&hash));
             glb.map(Bytes::from_owner).ok_or(StatusCode::NOT_FOUND)
         };
-        let game = self.game.clone();
+        let (game, shell) = (self.game.clone(), self.shell.clone());
         let routes = Router::new()
             .route("/realm", get(discover))
             .route("/terrain/{hash}", get(terrain))
@@ -93,8 +94,9 @@ impl Site {
                 get(async |State(site): Here, Path(hash): Path<String>| site.content(&hash)),
             )
             .with_state(self)
+            .merge(websocket::routes(Trust::default(), move || Some(shell.clone())))
             .merge(locale::http::routes(move || game.clone()))
             .merge(crate::serve::page::routes());
-        Ok(axum::serve(Limited::new(listener)?, routes).into_future())
+        http_connections::serve(listener, None, routes)
     }
 }
