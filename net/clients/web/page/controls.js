@@ -229,7 +229,7 @@ export class Controls {
       const near = game.errands.nearest(USE_METRES);
       if (near) game.errands.use(near);
     } else if (code === 'KeyG') {
-      game.views.toggle();
+      void game.views.toggle();
     } else if (code === 'Escape') {
       game.errands.cancel();
       if (game.client.own('casting.bar')) game.send('stop_casting');

@@ -121,6 +121,13 @@ function draw(game, canvas, { u, v, scale }, named) {
     if (line !== undefined) label(context, it.name, x, line, '#fff6dd', 22);
   }
 
+  // Where the 3D view's camera looks.
+  const { scene } = game.world;
+  if (scene) {
+    context.setTransform(new DOMMatrix().translate(...place(game.pose)).rotate((-scene.camera.yaw * 180) / Math.PI));
+    context.fillStyle = '#ffffff48';
+    context.fill(new Path2D('M0 0L-42-56A70 70 0 0 1 42-56z'));
+  }
   context.setTransform(new DOMMatrix().translate(...place(game.pose)).rotate((-game.pose.facing / 65536) * 360));
   const arrow = new Path2D('M0 12L-8-9L0-4L8-9z');
   Object.assign(context, { fillStyle: '#fff', strokeStyle: '#14101c', lineWidth: 4 });

@@ -45,12 +45,14 @@ export class Views {
     else void this.#deepen(choice !== '3d');
   }
 
-  toggle() {
+  async toggle() {
     if (!this.settled) return;
-    const isDeep = this.#game.world.scene !== null;
-    remembered(isDeep ? 'flat' : '3d');
-    if (isDeep) this.#flatten();
-    else void this.#deepen(false);
+    const { world } = this.#game;
+    const wasDeep = world.scene !== null;
+    if (wasDeep) this.#flatten();
+    else await this.#deepen(false);
+    // A choice that has failed is not kept, or it would fail again at every visit.
+    if (wasDeep || world.scene) remembered(wasDeep ? 'flat' : '3d');
   }
 
   /** @param {boolean} needsGpu */

@@ -12,6 +12,10 @@ const BOOM = { least: 2, usual: 9, most: 40, step: 1.25 };
 const PITCH = { least: -0.5, usual: 0.36, most: 1.45 };
 /** Metres over the feet that it looks at, and that it keeps from walls. */
 const [HEAD, CLEARANCE] = [1.7, 0.3];
+/** Metres of room under which it tries a steeper angle. */
+const CRAMPED = 2.5;
+/** A ray goes to each corner of the lens too, or an edge would cut into the picture. */
+const CORNERS = [[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]]; // prettier-ignore
 /** Milliseconds in which it makes up two thirds of a change of height, and of the way back out from a wall. */
 const [RISE_MS, RETURN_MS] = [140, 350];
 /** More pixels than this for each CSS pixel cost frames and show nothing. */
@@ -30,6 +34,7 @@ export class FollowCamera {
   width = 1;
   height = 1;
   #level = 0;
+  #tilt = 0;
   #followedAt = -Infinity;
   #point = new Vector3();
 
@@ -65,21 +70,33 @@ export class FollowCamera {
     const knees = new Vector3(avatar.x, avatar.y + 0.5, avatar.z);
     const rise = cast(knees, lens.up, this.#level + HEAD - knees.y + CLEARANCE) - CLEARANCE;
     const head = knees.setY(knees.y + Math.max(rise, 0));
-    lens.rotation.set(-this.pitch, this.yaw, 0, 'YXZ');
 
-    // A ray to each corner of the lens too, or an edge would cut into the picture.
-    let free = this.wanted;
-    for (const [x, y] of [[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]] /* prettier-ignore */) {
-      const way = this.#point
-        .set(x * CLEARANCE, y * CLEARANCE, this.wanted)
-        .normalize()
-        .applyEuler(lens.rotation);
-      free = Math.min(free, cast(head, way, this.wanted + CLEARANCE) - CLEARANCE);
-    }
-    free = Math.max(free, 0);
+    // With its back to a wall it looks down from higher up, or it would see only the avatar's head.
+    const pitches = [0, 0.3, 0.6, 0.9].map((more) => Math.min(this.pitch + more, PITCH.most));
+    // One who looks up is not overruled because of the ground.
+    const roomy = (this.pitch > 0 ? pitches : []).find(
+      (pitch) => this.#room(head, pitch, cast) >= Math.min(this.wanted, CRAMPED) - 0.01,
+    );
+    const tilt = (roomy ?? this.pitch) - this.pitch;
+    this.#tilt = tilt + (this.#tilt - tilt) * Math.exp(-elapsed / RETURN_MS);
+    const free = this.#room(head, Math.min(this.pitch + this.#tilt, PITCH.most), cast);
     this.boom = Math.min(free, free + (this.boom - free) * Math.exp(-elapsed / RETURN_MS));
     lens.position.set(0, 0, this.boom).applyEuler(lens.rotation).add(head);
     lens.updateMatrixWorld();
+  }
+
+  /** Turns the lens to a pitch, and gives the metres that it can go back. @param {Vec3} head @param {number} pitch @param {Cast} cast */
+  #room(head, pitch, cast) {
+    const rotation = this.lens.rotation.set(-pitch, this.yaw, 0, 'YXZ');
+    let free = this.wanted;
+    for (const [x, y] of CORNERS) {
+      const way = this.#point
+        .set(x * CLEARANCE, y * CLEARANCE, this.wanted)
+        .normalize()
+        .applyEuler(rotation);
+      free = Math.min(free, cast(head, way, this.wanted + CLEARANCE) - CLEARANCE);
+    }
+    return Math.max(free, 0);
   }
 
   /** The pixel some metres over a point, and the pixels a metre there. Null behind the camera. @param {Vec3} at @param {number} metres */

@@ -29,8 +29,14 @@ export const LIFTED = /* glsl */ `
 vec4 lifted(vec4 seen) {
   return projectionMatrix * vec4(seen.xyz * max(1.0 - 0.6 / length(seen.xyz), 0.5), 1.0);
 }`;
-/** Blended, and yet drawn among the opaque: after the level and before the figures. */
-export const ON_GROUND = { blending: THREE.CustomBlending, depthWrite: false, side: THREE.DoubleSide };
+/** Blended, and yet drawn among the opaque: after the level and before the figures. The canvas stays opaque. */
+export const ON_GROUND = {
+  blending: THREE.CustomBlending,
+  blendSrcAlpha: THREE.ZeroFactor,
+  blendDstAlpha: THREE.OneFactor,
+  depthWrite: false,
+  side: THREE.DoubleSide,
+};
 
 const PAINT = /* glsl */ `
 uniform vec3 colour;

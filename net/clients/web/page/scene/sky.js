@@ -18,7 +18,7 @@ const SKIES = {
   },
   night: {
     zenith: '#070b20', horizon: '#1f2c50', cloud: '#39446a', hills: '#0e1530', sun: '#b4c8ff', ambient: '#7f92d6', bounce: '#3a3c55',
-    sunlight: 0.7, skylight: 0.8, torch: 5, way: [0.45, 0.7, 0.55], haze: [25, 220],
+    sunlight: 0.7, skylight: 1.2, torch: 5, way: [0.45, 0.7, 0.55], haze: [25, 220],
   },
   cave: {
     zenith: '#0b0a12', horizon: '#0b0a12', cloud: '#0b0a12', hills: '#0b0a12', sun: '#000000', ambient: '#b4b2e0', bounce: '#7a6c80',

@@ -118,14 +118,8 @@ export class Crowd {
       pose.z - lens.position.z,
     );
     // What is right before the lens would fill the picture.
-    const clear =
-      figure.family === 'lift'
-        ? 1
-        : THREE.MathUtils.smoothstep(
-            away - actor.radius,
-            0.2,
-            figure.relation === 'self' ? 1.2 : Math.max(boom / 4, 1),
-          );
+    const [gone, whole] = figure.relation === 'self' ? [0.8, 1.6] : [0.2, Math.max(boom / 4, 1)];
+    const clear = figure.family === 'lift' ? 1 : THREE.MathUtils.smoothstep(away - actor.radius, gone, whole);
     const opacity = Math.min(figure.stealthy ? 0.44 : 1, clear);
 
     /** @param {'body' | 'mount'} role @param {Look} look @param {Resource} resource @param {number} seat Metres over its feet. */
