@@ -20,12 +20,15 @@ const BATCHED_BYTES: usize = 512;
 /// A tick's packets can outrun the network card. Dropping the rest would always hit the same clients.
 const FULL_WAIT: Duration = Duration::from_micros(250);
 const FULL_WAITS: u32 = 8;
+/// Wine 8 answers so when quinn-udp asks an IPv4 socket for an option of IPv6.
+const WSAEOPNOTSUPP: i32 = 10045;
 
 /// A socket that any number of threads read and write.
 #[derive(Debug)]
 pub(crate) struct Socket {
     pub(crate) udp: UdpSocket,
-    state: UdpSocketState,
+    /// Without it, packets are read and written one at a time, and answers leave from the system's choice of address.
+    state: Option<UdpSocketState>,
     /// Bound to every address of the host, so that each answer must name its own.
     wildcard: bool,
     /// Packets that the kernel may join in one buffer.
@@ -69,27 +72,38 @@ impl Socket {
         }
         udp.bind(&address.into())?;
         let udp = UdpSocket::from(udp);
-        let state = UdpSocketState::new((&udp).into())?;
+        let state = match UdpSocketState::new((&udp).into()) {
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(WSAEOPNOTSUPP) => {
+                udp.set_nonblocking(true).map(|()| None)?
+            }
+            state => Some(state?),
+        };
         let options = SockRef::from(&udp);
         // Linux grants what it can of a request; other systems refuse it whole.
         let sizes = || (0..8).map(|halvings| SOCKET_BYTES >> halvings);
         sizes().find(|&bytes| options.set_recv_buffer_size(bytes).is_ok());
         sizes().find(|&bytes| options.set_send_buffer_size(bytes).is_ok());
         let wildcard = address.ip().is_unspecified();
-        let joined = state.gro_segments();
+        let joined = state.as_ref().map_or(1, UdpSocketState::gro_segments);
         #[cfg(target_os = "linux")]
         let joined = if super::linux::plain_reads(&udp, wildcard) { 1 } else { joined };
         Ok(Self { udp, state, wildcard, joined })
     }
 
     fn send(&self, route: Route, packets: &[u8], length: usize) -> io::Result<()> {
-        if route.local.is_none() && packets.len() == length {
+        let Some(state) = self.state.as_ref().filter(|_| route.local.is_some() || packets.len() != length)
+        else {
             return self.udp.send_to(packets, route.remote).map(drop);
-        }
+        };
         let (destination, segment_size) = (route.remote, Some(length));
         let transmit =
             Transmit { destination, ecn: None, contents: packets, segment_size, src_ip: route.local };
-        self.state.try_send((&self.udp).into(), &transmit)
+        state.try_send((&self.udp).into(), &transmit)
+    }
+
+    /// The packets that one send may hold.
+    fn segments(&self) -> usize {
+        self.state.as_ref().map_or(1, UdpSocketState::max_gso_segments)
     }
 
     pub(crate) fn buffer_bytes(&self) -> io::Result<usize> {
@@ -107,12 +121,17 @@ impl Reader {
     /// Reads one batch without waiting, and returns how many packets it had.
     pub(crate) fn read(&mut self, socket: &Socket, mut take: impl FnMut(Route, &[u8])) -> usize {
         self.bytes.resize(BATCH_SIZE * socket.joined * PACKET_BYTES, 0);
+        let Some(state) = &socket.state else {
+            let Ok((length, remote)) = socket.udp.recv_from(&mut self.bytes) else { return 0 };
+            take(Route { remote, local: None }, &self.bytes[..length]);
+            return 1;
+        };
         let mut chunks = self.bytes.chunks_mut(socket.joined * PACKET_BYTES);
         let mut buffers: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
         // Errors of an unconnected socket concern one earlier packet, such as an ICMP refusal on Windows.
-        let count = socket.state.recv((&socket.udp).into(), &mut buffers, &mut metas).unwrap_or(0);
+        let count = state.recv((&socket.udp).into(), &mut buffers, &mut metas).unwrap_or(0);
         let mut packets = 0;
         for (meta, buffer) in metas.iter().zip(&buffers).take(count) {
             let route = Route { remote: meta.addr, local: meta.dst_ip.filter(|_| socket.wildcard) };
@@ -199,7 +218,7 @@ impl Udp {
         let Some(mut batches) = self.batches.take() else { return };
         batches.retain(|batch| !batch.bytes.is_empty());
         for batch in &mut batches {
-            for packets in batch.bytes.chunks(batch.length * self.socket.state.max_gso_segments()) {
+            for packets in batch.bytes.chunks(batch.length * self.socket.segments()) {
                 self.transmit(batch.route, packets, batch.length);
             }
             batch.bytes.clear();
