@@ -77,9 +77,7 @@ impl<'a> Site<'a> {
             while let Some(event) = session.next_event() {
                 match (&event, session.event_value(&event)) {
                     (throng_client::Event::Accepted { token: Some(given), .. }, _) => token.clone_from(given),
-                    (_, Some((name, value))) if name == "session" => {
-                        token = value["token"].as_str().unwrap().into()
-                    }
+                    (_, Some(("session", value))) => token = value["token"].as_str().unwrap().into(),
                     _ => {}
                 }
             }
