@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use fastrand::Rng;
-use throng_realm::store::internal::{Claim, Claimed, Save, Written};
+use throng_realm::store::internal::{Claim, Claimed, Save, Written, hurry};
 use throng_realm::store::{Fence, Leg, OperationId, Settled, Transfer, ask};
 use throng_realm::{CharacterId, Context, InstanceId, Module, Routes, Time};
 
@@ -128,8 +128,9 @@ impl Players {
         let player = self.random.usize(..self.all.len() / 2);
         if self.all[player].leaving_since.is_none() {
             self.all[player].leaving_since = Some(cx.now);
-            if !self.all[player].is_saving {
-                self.save(cx, player);
+            match self.all[player].is_saving {
+                true => hurry(cx, self.fence(player).character),
+                false => self.save(cx, player),
             }
         }
     }

@@ -177,6 +177,8 @@ metrics! {
     cache_misses: Counter = "store_cache_misses_total", "Saves that a claim read from the database.";
     cache_bytes: Gauge = "store_cache_bytes", "Memory that the cache of saves accounts for.";
     saves: Counter = "saves_total", "Characters written to the store.";
+    saves_deferred: Counter = "store_saves_deferred_total", "Periodic saves that the store had no time for.";
+    save_delay: Gauge = "store_save_delay_seconds", "The longest by which a character's save was put off lately. It is 0 while the store keeps up.";
     transfers: Counter = "ledger_operations_total", "Ledger operations that the store committed or refused.";
     bus_up: Gauge = "bus_up", "1 while this process is connected to NATS, or needs no connection.";
     bus_sent: Counter = "bus_sent_bytes_total", "Bytes of messages sent to other processes.";

@@ -90,7 +90,7 @@ pub mod internal {
     pub use crate::ownership::{Claim, Claimed, END_LEASES, OpenInstance, Renew, Save, Succeed, Written};
     pub use crate::postgres::Postgres;
     pub use crate::replay::{PendingWrites, Replay, Replayed, save_hash};
-    pub use crate::service::{StoreModule, choose, is_up};
+    pub use crate::service::{StoreModule, choose, hurry, is_up};
     pub use crate::settings::{StoreSettings, open};
     pub use crate::sqlite::Sqlite;
     pub use crate::statement::{ReadStatement, Statement};

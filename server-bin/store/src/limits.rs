@@ -21,6 +21,14 @@ pub(crate) const TAKING_TURNS: Duration = Duration::from_secs(1);
 pub const WAITING_REQUESTS: usize = 1 << 17;
 /// How long a write-behind save waits for company, since every commit costs a flush of the disk.
 pub(crate) const LINGER: Duration = Duration::from_millis(200);
+/// Periodic saves in one statement.
+pub(crate) const SAVE_ROWS: usize = 64;
+/// How long a transaction takes further periodic saves, which is what they can cost a login or a ledger operation.
+pub(crate) const SAVE_TIME: Duration = Duration::from_millis(40);
+/// How long a periodic save may wait its turn. Then it is put off, and the character's next one goes first.
+pub(crate) const SAVE_WAIT: Duration = Duration::from_secs(2);
+/// How often the log says that saves are being put off.
+pub(crate) const OVERLOAD_REPORT: Duration = Duration::from_secs(10);
 /// How long a map instance holds its characters without renewing. Then others may take them.
 pub const LEASE: Duration = Duration::from_secs(5);
 // Deadlines of calls. Past one, a write is sent again and a login is refused.

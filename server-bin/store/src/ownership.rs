@@ -17,7 +17,6 @@ pub(super) fn requests(requests: &mut Requests) {
     requests.add::<Renew>();
     requests.add::<Succeed>();
     requests.add::<Claim>();
-    requests.add::<Save>();
 }
 
 /// Cuts the lease of a character's owner to the length of a fresh one. A longer one was written before the
@@ -107,6 +106,15 @@ pub enum Written {
     /// Now or before.
     Done,
     Fenced,
+    /// The store had no time for this [periodic](Save::is_periodic) save.
+    Deferred,
+}
+
+impl Save {
+    /// Whether a later save can take its place.
+    pub fn is_periodic(&self) -> bool {
+        self.saved.is_some() && self.handled.is_empty() && !self.release
+    }
 }
 
 message!("store.open_instance": OpenInstance => Result<InstanceId>);
@@ -185,14 +193,15 @@ impl Request for Claim {
              SET epoch = CASE WHEN owner = $2 THEN epoch ELSE epoch + 1 END,
                  revision = CASE WHEN owner = $2 THEN revision ELSE 0 END,
                  owner = $2, map = (SELECT map FROM instances WHERE id = $2)
-             WHERE id = $1
+             WHERE id = $1 AND deleted_at IS NULL
                AND (owner IS NULL OR owner = $2 OR (SELECT lease_until FROM instances WHERE id = owner) <= $3)
              RETURNING epoch, saved_hash, EXISTS (SELECT 1 FROM inbox WHERE character = $1)",
             &[&character, &instance, &db.now.millis()],
         )?;
         let Some((epoch, stamp, has_messages)) = granted else {
             trim_lease(db, character)?;
-            let holder = db.optional("SELECT owner, map FROM characters WHERE id = $1", &[&character])?;
+            let holder = "SELECT owner, map FROM characters WHERE id = $1 AND deleted_at IS NULL";
+            let holder = db.optional(holder, &[&character])?;
             return Ok(holder.map_or(Claimed::Unknown, |(instance, map)| Claimed::Held { instance, map }));
         };
         if has_messages {

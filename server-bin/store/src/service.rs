@@ -3,21 +3,33 @@
 //! Saves are written behind: they wait a moment for company. Their senders keep them until they are
 //! answered, so a store service that dies loses nothing.
 
+mod read_only;
+mod saves;
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use serde::{Deserialize, Serialize};
 use throng_net::shard::InstanceId;
 use throng_runtime::clock::Clock;
 use throng_runtime::directory::Directory;
 use throng_runtime::limits::HEARTBEAT;
 use throng_runtime::metrics::Metrics;
-use throng_runtime::{Address, Caller, Context, Module, Routes, Service, Time};
+use throng_runtime::{Address, Caller, Context, Module, Routes, Service, Time, message};
 
+use self::read_only::ReadOnly;
+use self::saves::{Saves, Waiting, write_together};
 use super::db::{Failure, Trouble};
+use super::ownership::{Save, Written};
 use super::{Cache, CharacterId, Db, InboxFilled, Request, Result, Store, StoreError, Tables};
 use crate::limits::{
-    CONFLICTS, GROUP, GROUP_TIME, LINGER, STORE_CALL, STORE_WAIT, TAKING_TURNS, WAITING_REQUESTS,
+    CONFLICTS, GROUP, GROUP_TIME, LINGER, SAVE_ROWS, SAVE_TIME, STORE_CALL, STORE_WAIT, TAKING_TURNS,
+    WAITING_REQUESTS,
 };
 
 /// Sends a request to the store. `then` runs once, later. After an error the request may or may not have happened.
@@ -30,6 +42,15 @@ pub fn ask<M: Module, R: Request>(
     cx.call(store, request, STORE_CALL, |module, cx, answer| {
         then(module, cx, answer.unwrap_or_else(|error| Err(StoreError(format!("store: {error}")))));
     });
+}
+
+#[derive(Serialize, Deserialize)]
+struct Hurry(CharacterId);
+message!("store.hurry": Hurry);
+
+/// Something waits for a character's periodic save, so that should now take its turn among the other requests.
+pub fn hurry<M: Module>(cx: &mut Context<M>, character: CharacterId) {
+    cx.send(choose(cx.directory(), Some(character)), Hurry(character));
 }
 
 /// By rendezvous hashing, so that a service which comes or goes moves only its own share. What
@@ -91,6 +112,17 @@ impl<R: Request> Job for Asked<R> {
     }
 }
 
+/// Where a transaction failed.
+enum Culprit {
+    Begin,
+    Job(usize),
+    Saves(Vec<CharacterId>),
+    Commit,
+}
+
+/// The jobs that are to be answered now, and with what. A commit has the outcomes of the first periodic saves.
+type Group = (Range<usize>, std::result::Result<Vec<Written>, Failure>);
+
 pub struct StoreModule {
     store: Box<dyn Store>,
     cache: Cache,
@@ -99,6 +131,7 @@ pub struct StoreModule {
     addressees: Vec<InstanceId>,
     /// Each with when it came.
     jobs: VecDeque<(Time, Box<dyn Job>)>,
+    saves: Saves,
     due: Option<Time>,
     /// When to see whether a remote database is there, if no request has shown it.
     next_probe: Time,
@@ -119,6 +152,7 @@ impl StoreModule {
             tables: Vec::new(),
             addressees: Vec::new(),
             jobs: VecDeque::new(),
+            saves: Saves::new(metrics.clone()),
             due: None,
             next_probe: Time::default(),
             alone_until: Time::default(),
@@ -143,29 +177,54 @@ impl StoreModule {
         }
         let due = if request.lingers() { cx.now + LINGER } else { cx.now };
         self.jobs.push_back((cx.now, Box::new(Asked { caller, request, outcome: None })));
+        self.run_by(due);
+    }
+
+    fn run_by(&mut self, due: Time) {
         self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
     }
 
-    /// Runs the first jobs, and returns how many. An error names the job that caused it, if one did.
-    fn transact(&mut self, alone: bool) -> std::result::Result<usize, (Option<usize>, Failure)> {
+    fn queue_save(&mut self, cx: &mut Context<Self>, caller: Caller<Save>, save: Save) {
+        match self.saves.push(cx, Waiting { came: cx.now, caller, save }) {
+            Some(Waiting { caller, save, .. }) => self.queue(cx, caller, save),
+            None => self.run_by(if self.saves.len() < GROUP { cx.now + LINGER } else { cx.now }),
+        }
+    }
+
+    /// Makes a periodic save a job like any other.
+    fn promote(&mut self, cx: &mut Context<Self>, character: CharacterId) {
+        if let Some(Waiting { caller, save, .. }) = self.saves.remove(character) {
+            self.queue(cx, caller, save);
+            self.run_by(cx.now);
+        }
+    }
+
+    /// Runs the first jobs and then the first periodic saves. Returns how many jobs, and what became of the saves.
+    fn transact(&mut self, alone: bool) -> std::result::Result<(usize, Vec<Written>), (Culprit, Failure)> {
         let begun = Db::begin(&mut *self.store, &mut self.cache, self.clock.now(), alone);
-        let mut db = begun.map_err(|failure| (None, failure))?.with_tables(&self.tables);
+        let mut db = begun.map_err(|failure| (Culprit::Begin, failure))?.with_tables(&self.tables);
         // From now, since beginning may have waited for another store.
         let began = self.clock.now();
         let mut count = 0;
         for (_, job) in self.jobs.iter_mut().take(GROUP) {
-            job.run(&mut db).map_err(|error| (Some(count), Failure(db.trouble, error)))?;
+            job.run(&mut db).map_err(|error| (Culprit::Job(count), Failure(db.trouble, error)))?;
             count += 1;
             if self.clock.now() - began > GROUP_TIME {
                 break;
             }
         }
+        let (mut saves, mut written) = (self.saves.iter().peekable(), Vec::new());
+        while saves.peek().is_some() && (written.is_empty() || self.clock.now() - began < SAVE_TIME) {
+            let batch = Vec::from_iter(saves.by_ref().take(SAVE_ROWS));
+            let culprit = || Culprit::Saves(batch.iter().map(|it| it.fence.character).collect());
+            written
+                .extend(write_together(&mut db, &batch).map_err(|it| (culprit(), Failure(db.trouble, it)))?);
+        }
         self.addressees = std::mem::take(&mut db.addressees);
-        db.commit().map(|()| count).map_err(|failure| (None, failure))
+        db.commit().map(|()| (count, written)).map_err(|failure| (Culprit::Commit, failure))
     }
 
-    /// Returns the jobs that are to be answered now, and with what.
-    fn commit_group(&mut self) -> (Range<usize>, std::result::Result<(), Failure>) {
+    fn commit_group(&mut self, cx: &mut Context<Self>) -> Group {
         let now = self.clock.now();
         if let late @ 1.. = self.jobs.partition_point(|(came, _)| now - *came > STORE_WAIT) {
             return (0..late, Err(Failure(Trouble::Request, behind())));
@@ -174,23 +233,90 @@ impl StoreModule {
         loop {
             let now = self.clock.now();
             match self.transact(now < self.alone_until || conflicts > 0) {
-                Ok(count) => return (0..count, Ok(())),
+                Ok((count, written)) => return (0..count, Ok(written)),
                 Err((_, Failure(Trouble::Conflict, _))) if conflicts < CONFLICTS => {
                     self.metrics.store_conflicts.add(1);
                     (conflicts, self.alone_until) = (conflicts + 1, now + TAKING_TURNS);
                 }
                 // All of them, or each further group would wait for the database in its turn.
-                Err((_, failure @ Failure(Trouble::Outage, _))) => return (0..self.jobs.len(), Err(failure)),
+                Err((culprit, failure @ Failure(Trouble::Outage, _))) => {
+                    if !matches!(culprit, Culprit::Begin) && !self.store.is_remote() {
+                        self.answer_reads(cx);
+                    }
+                    self.fail_saves(cx, &failure.1);
+                    return (0..self.jobs.len(), Err(failure));
+                }
                 // The others run again without it, so that one bad row cannot stop every save.
-                Err((Some(index), failure)) => {
+                Err((Culprit::Job(index), failure)) => {
                     if failure.0 == Trouble::Request {
                         self.note_mistake(now, index, &failure.1);
                     }
                     return (index..index + 1, Err(failure));
                 }
-                Err((None, failure)) => return (0..self.jobs.len().min(GROUP), Err(failure)),
+                Err((Culprit::Saves(characters), _)) => {
+                    characters.into_iter().for_each(|it| self.promote(cx, it))
+                }
+                Err((Culprit::Begin | Culprit::Commit, failure)) => {
+                    self.fail_saves(cx, &failure.1);
+                    return (0..self.jobs.len().min(GROUP), Err(failure));
+                }
             }
         }
+    }
+
+    fn fail_saves(&mut self, cx: &mut Context<Self>, error: &StoreError) {
+        self.metrics.store_failures.add(self.saves.len());
+        self.saves.answer(cx, std::iter::repeat_with(|| Err(error.clone())));
+    }
+
+    /// A full disk can still be read, so the jobs that turn out to write nothing need not fail.
+    fn answer_reads(&mut self, cx: &mut Context<Self>) {
+        let (has_refused, began) = (&AtomicBool::new(false), self.clock.now());
+        let mut store = ReadOnly { store: &mut *self.store, has_refused };
+        let Ok(db) = Db::begin(&mut store, &mut self.cache, began, false) else { return };
+        let mut db = db.with_tables(&self.tables);
+        for (came, mut job) in std::mem::take(&mut self.jobs) {
+            has_refused.store(false, Relaxed);
+            if self.clock.now() - began <= GROUP_TIME
+                && job.run(&mut db).is_ok()
+                && !has_refused.load(Relaxed)
+            {
+                self.metrics.store_requests.add(1);
+                job.answer(cx, Ok(()));
+            } else {
+                self.jobs.push_back((came, job));
+            }
+        }
+    }
+
+    fn work(&mut self, cx: &mut Context<Self>) {
+        let (began, was_idle) = (self.clock.now(), self.is_settled());
+        let (answered, committed) = self.commit_group(cx);
+        self.next_probe = self.clock.now() + HEARTBEAT;
+        if !was_idle {
+            self.metrics.commit.record(self.clock.now() - began);
+        }
+        match &committed {
+            Ok(written) => {
+                self.metrics.store_requests.add(answered.len() + written.len());
+                self.report(cx, None);
+            }
+            Err(Failure(trouble, error)) => {
+                self.metrics.store_failures.add(answered.len());
+                if *trouble == Trouble::Outage {
+                    self.report(cx, Some(error));
+                }
+            }
+        }
+        for (_, job) in self.jobs.drain(answered) {
+            job.answer(cx, committed.as_ref().map(drop).map_err(|failure| failure.1.clone()));
+        }
+        if let Ok(written) = committed {
+            self.saves.answer(cx, written.into_iter().map(Ok));
+            self.saves.defer_the_late(cx);
+        }
+        self.addressees.drain(..).for_each(|instance| cx.send(Address::map(instance), InboxFilled));
+        self.due = self.due.filter(|_| !self.is_settled());
     }
 
     fn note_mistake(&mut self, now: Time, job: usize, cause: &StoreError) {
@@ -220,106 +346,19 @@ impl StoreModule {
 impl Module for StoreModule {
     fn routes(routes: &mut Routes<Self>) {
         super::requests(&mut Requests(routes));
+        routes.serve(Self::queue_save);
+        routes.on(|this, cx, _, Hurry(character)| this.promote(cx, character));
     }
 
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
         let wanted = |this: &Self| this.due.or(this.store.is_remote().then_some(this.next_probe));
-        if wanted(self)? > cx.now {
-            return wanted(self);
+        if wanted(self).is_some_and(|wanted| wanted <= cx.now) {
+            self.work(cx);
         }
-        let began = self.clock.now();
-        let (answered, committed) = self.commit_group();
-        self.next_probe = self.clock.now() + HEARTBEAT;
-        if !answered.is_empty() {
-            self.metrics.commit.record(self.clock.now() - began);
-        }
-        match &committed {
-            Ok(()) => {
-                self.metrics.store_requests.add(answered.len());
-                self.report(cx, None);
-            }
-            Err(Failure(trouble, error)) => {
-                self.metrics.store_failures.add(answered.len());
-                if *trouble == Trouble::Outage {
-                    self.report(cx, Some(error));
-                }
-            }
-        }
-        let committed = committed.map_err(|failure| failure.1);
-        for (_, job) in self.jobs.drain(answered) {
-            job.answer(cx, committed.clone());
-        }
-        self.addressees.drain(..).for_each(|instance| cx.send(Address::map(instance), InboxFilled));
-        self.due = self.due.filter(|_| !self.jobs.is_empty());
-        wanted(self)
+        wanted(self).into_iter().chain(self.saves.report_overload(cx.now)).min()
     }
 
     fn is_settled(&self) -> bool {
-        self.jobs.is_empty()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Mutex;
-    use std::time::Duration;
-
-    use super::*;
-    use crate::{Field, Renew};
-    use throng_runtime::bus::{Body, Bus, Envelope, Subject};
-    use throng_runtime::directory::Node;
-    use throng_runtime::threads::lock;
-    use throng_runtime::{BusError, Message};
-    use throng_runtime::{Service, Stage};
-
-    /// Each write takes a tenth of a second.
-    struct Slow(Arc<Mutex<Time>>);
-
-    impl Store for Slow {
-        fn begin(&mut self, _: bool) -> std::result::Result<(), Failure> {
-            Ok(())
-        }
-
-        fn execute(&mut self, _: &'static str, _: Vec<Field>) -> std::result::Result<u64, Failure> {
-            lock(&self.0).0 += Duration::from_millis(100);
-            Ok(1)
-        }
-
-        fn fetch(&mut self, _: &'static str, _: Vec<Field>) -> std::result::Result<Vec<Vec<Field>>, Failure> {
-            Ok(Vec::new())
-        }
-    }
-
-    struct Answers(Mutex<Vec<Result<Vec<CharacterId>>>>, Directory);
-
-    impl Bus for Answers {
-        fn send(&self, envelope: Envelope) -> std::result::Result<(), BusError> {
-            lock(&self.0).push(envelope.body.open().unwrap());
-            Ok(())
-        }
-
-        fn directory(&self) -> &Directory {
-            &self.1
-        }
-    }
-
-    #[test]
-    fn a_store_that_falls_behind_answers_everyone_in_time_and_does_what_it_can() {
-        let (clock, to) = (Arc::<Mutex<Time>>::default(), Address::single("store"));
-        let (store, cache) = (Box::new(Slow(clock.clone())), Cache::new(0, Arc::default()));
-        let module = StoreModule::new(store, cache, clock.clone(), Arc::default());
-        let mut service = Service::new(to, Stage::Vault, [0; 32]).with(module);
-        let bus = Answers(Mutex::default(), Directory::new(Node::new(0, "test", "test", Time::default())));
-        let mut mail = (0..500).map(|call| {
-            let (subject, body) = (Subject::Call(Renew::NAME.into(), call), Body::new(Renew(InstanceId(1))));
-            Envelope { from: to, to, subject, body }
-        });
-        while let Some(wanted) = service.frame(clock.now(), &bus, &mut mail) {
-            let next = wanted.max(clock.now());
-            *lock(&clock) = next;
-        }
-        let answers = lock(&bus.0);
-        assert!(answers.len() == 500 && clock.now().0 < STORE_CALL);
-        assert!(answers[..30].iter().all(Result::is_ok) && answers[499] == Err(behind()));
+        self.jobs.is_empty() && self.saves.len() == 0
     }
 }

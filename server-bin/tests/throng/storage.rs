@@ -16,17 +16,6 @@ fn grant(folder: &Folder, realm: &Realm, player: &mut Player, gold: i64) {
     player.until(|player| (player.own("purse.gold") == Some(sum)).then_some(()));
 }
 
-/// An order's search for a character fails with any write that shares its transaction, and then nothing was ordered.
-#[cfg(target_os = "linux")]
-fn repeat_if_unheard(granting: &mut std::process::Child, folder: &Folder, order: &[&str]) {
-    if granting.try_wait().unwrap().is_some_and(|status| !status.success())
-        && let Some(said) = granting.stderr.take()
-        && !std::io::read_to_string(said).unwrap().contains("may yet be granted")
-    {
-        *granting = folder.throng(order).spawn().unwrap();
-    }
-}
-
 fn gold_of_ann(folder: &Folder, args: &[&str]) -> i64 {
     folder.serve(args).enter(account("Ann", false)).own("purse.gold").unwrap()
 }
@@ -153,10 +142,7 @@ fn a_full_disk_is_named_and_loses_nothing() {
     assert_eq!((ann.0.session().closed().cloned(), ann.own("purse.gold")), (None, Some(7_i64)));
 
     fs::remove_file(&ballast).unwrap();
-    ann.until(|ann| {
-        repeat_if_unheard(&mut granting, &folder, &order);
-        (ann.own("purse.gold") == Some(12_i64)).then_some(())
-    });
+    ann.until(|ann| (ann.own("purse.gold") == Some(12_i64)).then_some(()));
     wait_for(|| granting.try_wait().unwrap().filter(|_| realm.get("/readyz").0 == 200));
     drop(realm);
     fill();
@@ -173,10 +159,7 @@ fn a_full_disk_is_named_and_loses_nothing() {
     let place = crate::play::walk(&mut ann);
     let order = ["admin", "--server", &realm.url(), "grant", "Ann", "gold", "5"];
     let mut granting = folder.throng(&order).spawn().unwrap();
-    ann.until(|_| {
-        repeat_if_unheard(&mut granting, &folder, &order);
-        (realm.metric("throng_store_retries_total") >= 1.0).then_some(())
-    });
+    ann.until(|_| (realm.metric("throng_store_retries_total") >= 1.0).then_some(()));
     assert_eq!(realm.end("TERM").code(), Some(1));
     assert!(realm.log().contains("1 characters; they are kept in throng-data/pending"), "{}", realm.log());
     assert!(!granting.wait().unwrap().success());

@@ -84,6 +84,10 @@ impl Subject {
         })
     }
 
+    pub(crate) fn take_store(&mut self) -> Box<dyn Store> {
+        self.store.take().unwrap()
+    }
+
     pub(crate) fn reopen(&mut self) {
         self.store = None;
         self.store = Some((self.open)(&self.tables));

@@ -1,11 +1,14 @@
 //! What survives a stop, a crash, a fault and a failing store.
 
+mod saves;
+
 use throng_net::wire::Credentials::Guest;
 use throng_net::wire::Reason;
 use throng_realm_core::limits::{FAULTS, WAITING_TRANSFERS};
 use throng_runtime::Address;
 use throng_runtime::bus::Subject;
 use throng_runtime::threads::lock;
+use throng_store::internal::Written;
 
 use super::game::{EARN, FAIL, PLAZA};
 use super::sqlite::sql;
@@ -279,4 +282,55 @@ fn under_loss_and_outages_gold_adds_up_and_nobody_is_doubled() {
         assert!(total > 20 && total == stored_gold(&world), "seed {seed}: {total}");
         assert_eq!(sql(&world.disk.path(), "SELECT concat(sum(amount)) FROM audit"), [total.to_string()]);
     }
+}
+
+/// Walks, and has the store put the next save off. Returns where the walk led.
+fn walk_and_be_deferred(world: &mut World, client: throng_net::shard::ClientId) -> glam::Vec3 {
+    world.lose(|it| matches!(&it.subject, Subject::Call(name, _) if name == "store.save"));
+    let position = world.walk(client);
+    // Until one is on its way that was taken after the walk.
+    world.answer_lost(|| throng_store::Result::Ok(Written::Deferred));
+    let rounds = (0..45).take_while(|_| {
+        world.run(0.1);
+        world.answer_lost(|| throng_store::Result::Ok(Written::Deferred)) == 0
+    });
+    assert!(rounds.count() < 45, "no save was sent");
+    world.run(3.5);
+    assert_eq!(world.answer_lost(|| ()), 0, "it waits for the next round");
+    world.lose(|_| false);
+    position
+}
+
+#[test]
+fn a_save_that_is_put_off_goes_with_the_next_round_or_with_the_last_save() {
+    let mut world = World::new();
+    let client = world.enter(Guest, PLAZA);
+    let (token, position) = (world.token(client), walk_and_be_deferred(&mut world, client));
+    world.run(1.0);
+    let mut world = world.restart();
+    let client = world.enter(token.clone(), None);
+    assert!(world.position(client).unwrap().distance(position) < 0.01);
+    let position = walk_and_be_deferred(&mut world, client);
+    world.stop();
+    let mut world = world.restart();
+    let client = world.enter(token, None);
+    assert!(world.position(client).unwrap().distance(position) < 0.01);
+}
+
+#[test]
+fn a_player_who_leaves_does_not_wait_for_its_periodic_save() {
+    let mut world = World::new();
+    let client = world.enter(Guest, PLAZA);
+    let saves = std::rc::Rc::new(std::cell::Cell::new(0));
+    world.walk(client);
+    let counter = saves.clone();
+    world.lose(move |it| {
+        counter.update(|count| {
+            count + u32::from(matches!(&it.subject, Subject::Call(name, _) if name == "store.save"))
+        });
+        false
+    });
+    world.until(4.5, |_| saves.get() == 1);
+    world.hang_up(client);
+    world.until(0.1, |_| saves.get() == 2);
 }

@@ -244,6 +244,15 @@ impl World {
         true
     }
 
+    /// Answers the lost calls in their callees' place, and returns how many.
+    pub(super) fn answer_lost<T: throng_runtime::Value>(&self, answer: impl Fn() -> T) -> usize {
+        let lost = self.post.lost.take().into_iter().filter_map(|Envelope { from, to, subject, .. }| {
+            let Subject::Call(_, call) = subject else { return None };
+            Some(Envelope { from: to, to: from, subject: Subject::Answer(call), body: Body::new(answer()) })
+        });
+        lost.map(|answer| self.post.send(answer).unwrap()).count()
+    }
+
     /// Calls a service as the console does, and runs until it answers.
     #[track_caller]
     pub(super) fn call<C: Call>(&mut self, to: Address, call: C) -> C::Answer {

@@ -11,7 +11,7 @@ use throng_kernel::{Input, Intent, OpId};
 use throng_runtime::limits::RETRY;
 use throng_runtime::{CharacterId, Context};
 use throng_schema::{EntityId, Tick};
-use throng_store::internal::{Claim, Claimed, PendingWrites, Save, Written, save_hash};
+use throng_store::internal::{Claim, Claimed, PendingWrites, Save, Written, hurry, save_hash};
 use throng_store::{Balance, Fence, Leg, OperationId, Request, Settled, Transfer, ask};
 
 use super::inbox::Inbox;
@@ -39,6 +39,10 @@ pub(super) struct Writes {
     newest: Vec<u8>,
     unsent: bool,
     saving: bool,
+    /// The save under way is one that the store may leave for last.
+    may_wait: bool,
+    /// The store had no time for the last one, so nothing is sent before the next round.
+    is_deferred: bool,
     /// The hashes of the save that the store last had, and of one on its way there.
     pub(super) stored_save: Option<u64>,
     sent_save: Option<u64>,
@@ -67,7 +71,7 @@ impl Writes {
 
     pub(super) fn offer(&mut self, saved: Vec<u8>, tick: Tick) {
         self.unsent |= self.inbox.saved(tick) || saved != self.newest;
-        self.newest = saved;
+        (self.newest, self.is_deferred) = (saved, false);
     }
 
     pub(super) fn doubt(&mut self) {
@@ -108,17 +112,23 @@ impl Instance {
         // The release comes last, since it ends the right to write.
         let release =
             resident.presence == Presence::Outside && resident.session.is_none() && writes.has_turn();
-        if !writes.saving && (writes.unsent || release || !writes.is_sure()) {
+        let is_awaited = !matches!(resident.presence, Presence::Playing(_)) || !writes.is_sure();
+        let is_due = writes.unsent && (is_awaited || !writes.is_deferred);
+        if !writes.saving && (is_due || release || !writes.is_sure()) {
             writes.saving = true;
             self.revision += 1;
             let saved = std::mem::take(&mut writes.unsent).then(|| writes.newest.clone());
             writes.sent_save = saved.as_deref().map(|saved| save_hash(Some(saved)));
             let handled = writes.inbox.handled(saved.is_some());
             let save = Save { fence, revision: self.revision, saved, handled: handled.clone(), release };
+            writes.may_wait = save.is_periodic();
             insist(cx, save, move |this, cx, written| {
                 this.residents.entry(character).and_modify(|it| it.writes.inbox.deleted(&handled));
                 this.written(cx, character, release, written);
             });
+        }
+        if is_awaited && writes.saving && std::mem::take(&mut writes.may_wait) {
+            hurry(cx, character);
         }
     }
 
@@ -264,6 +274,12 @@ impl Instance {
     fn written(&mut self, cx: &mut Context<Self>, character: CharacterId, released: bool, written: Written) {
         let Some(resident) = self.residents.get_mut(&character) else { return };
         resident.writes.saving = false;
+        if written == Written::Deferred {
+            let writes = &mut resident.writes;
+            // One that was offered meanwhile has waited its round already.
+            (writes.is_deferred, writes.unsent, writes.sent_save) = (!writes.unsent, true, None);
+            return self.advance(cx, character);
+        }
         resident.writes.stored_save = resident.writes.sent_save.take().or(resident.writes.stored_save);
         self.stop_timer.progress = cx.now;
         if written == Written::Fenced {
