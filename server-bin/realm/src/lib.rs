@@ -13,7 +13,7 @@ pub use throng_realm_core::{
     Context, Counter, Database, Denial, Erased, HEARTBEAT, InstanceId, MapEvent, MapView, Message, Module,
     Monitor, Operator, OperatorRole, OrderError, Origin, Pace, Paces, Permission, Player, Presence,
     PresenceChange, RETRY, Rate, RealmError, Recipient, Reloaded, Reported, Role, RollCall, Roster, Rosters,
-    Routes, Seat, Service, ServiceRegistry, Session, Setup, Stage, Table, Time, Value, Whereabouts, answer,
-    clean_line, confirm, denial, deny, describe_term, message, name_key, operator_amount, operator_reason,
-    order_key, running_game, store, tell, tell_all, tell_each,
+    Routes, Seat, Service, ServiceRegistry, Session, Setup, Stage, Table, Time, Value, Watch, Whereabouts,
+    answer, clean_line, confirm, denial, deny, describe_term, message, name_key, operator_amount,
+    operator_reason, order_key, running_game, store, tell, tell_all, tell_each,
 };

@@ -121,12 +121,13 @@ impl<'a, M: Module> Context<'a, M> {
         self.core.raised.push_back(Box::new(event));
     }
 
-    /// Where a character is in play, as far as this process has heard.
+    /// Where a character is in play, as far as this process has heard. A module that was registered
+    /// `without_whereabouts` is sure only of those on its own map, and those that it [watches](Self::watch).
     pub fn whereabouts(&self, character: CharacterId) -> Option<Whereabouts> {
         self.directory().avatar(character)
     }
 
-    /// The same, by any case of its name.
+    /// The same, by any case of its name. Such a module uses [`locate_named`](Self::locate_named).
     pub fn whereabouts_of(&self, name: &str) -> Option<Whereabouts> {
         self.directory().avatar_named(name)
     }
@@ -156,6 +157,11 @@ impl<'a, M: Module> Context<'a, M> {
     /// Sends what a heartbeat will mend if it is lost.
     pub fn send<T: Message>(&mut self, to: Address, message: T) {
         let _ = self.try_send(to, message);
+    }
+
+    /// The live services of a kind.
+    pub fn all(&self, kind: &str) -> Vec<Address> {
+        self.directory().all(kind)
     }
 
     /// Sends to every live service of a kind.

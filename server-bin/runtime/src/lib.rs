@@ -36,7 +36,7 @@ pub mod token;
 pub use bus::{Address, BusError, Call, Message, Value};
 pub use clock::Time;
 pub use context::{Caller, Context};
-pub use directory::Whereabouts;
+pub use directory::{Watch, Whereabouts};
 pub use error::RealmError;
 pub use ids::{AccountId, CharacterId, Session};
 #[doc(hidden)]

@@ -18,6 +18,18 @@ pub const HEARTBEAT: Duration = Duration::from_secs(2);
 /// How often a process tells the others that it lives, and how soon again if it has news.
 pub const BEAT: Duration = Duration::from_secs(1);
 pub const NEWS: Duration = Duration::from_millis(50);
+/// How often a beat has a process's whole entry though nothing is new, for those whose questions it cannot hear.
+pub(crate) const WHOLE_BEAT: Duration = Duration::from_secs(20);
+/// How long a process that keeps every avatar has to say where one is, and how often such processes are asked.
+/// Then a whisper or a request to trade is refused, and a guild's line reaches only the members known here.
+pub const LOCATE_CALL: Duration = Duration::from_secs(1);
+pub(crate) const LOCATE_TRIES: usize = 4;
+/// How often a process asks who has moved among the characters that it watches.
+pub(crate) const FOLLOW_PERIOD: Duration = Duration::from_millis(250);
+/// Characters that it begins or ceases to watch in one call. The rest follow at once.
+pub(crate) const FOLLOW_BATCH: usize = 8192;
+/// How long its list is kept when it does not ask. Then it has to send the list again.
+pub(crate) const FOLLOWER_SILENCE: Duration = Duration::from_secs(10);
 /// After this long without a beat, a process counts as dead.
 pub const DEATH: Duration = Duration::from_secs(3);
 /// Lost services that the directory remembers. A call to an older one waits for its deadline.

@@ -1,6 +1,6 @@
 //! Friends. Each keeps a row for the other, and only with both does either see who is online.
 //!
-//! A gateway finds presence in its own copy of the directory, so a login sends no message to anyone's friends.
+//! A gateway watches its clients' friends in the directory, so a login sends no message to anyone's friends.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use throng_realm_core::store::{self, Db, Request, Tables, ask};
 use throng_realm_core::{
     Asked, CharacterId, ClientId, Context, Erased, Module, Paces, Presence, PresenceChange, Recipient,
-    Routes, ServiceRegistry, Session, Time, deny, message, tell,
+    Routes, ServiceRegistry, Session, Time, Watch, deny, message, tell,
 };
 
 use crate::denial;
@@ -119,6 +119,7 @@ impl Request for LoadFriends {
 struct Watched {
     character: CharacterId,
     rows: Option<Rows>,
+    watch: Option<Watch>,
     shown: Option<Friends>,
     /// Counts readings, so that a late answer cannot undo a newer one.
     readings: u32,
@@ -138,7 +139,8 @@ impl Module for Watcher {
             if !this.paces.take(cx.now, player.character) {
                 return deny::<Open, _>(cx, player.session, denial::TOO_FAST);
             }
-            let fresh = Watched { character: player.character, rows: None, shown: None, readings: 0 };
+            let fresh =
+                Watched { character: player.character, rows: None, watch: None, shown: None, readings: 0 };
             let watched = this.clients.entry(player.session.client).or_insert(fresh);
             (watched.rows, watched.shown) = (None, None);
             this.load(cx, player.session.client);
@@ -179,11 +181,16 @@ impl Watcher {
             let Some(watched) = this.clients.get_mut(&client).filter(|it| it.readings == reading) else {
                 return;
             };
-            match rows {
-                Ok(rows) => watched.rows = Some(rows),
-                Err(_) => cx.after(5 * PRESENCE_LAP, move |this, cx| this.load(cx, client)),
-            }
-            watched.show(cx, client);
+            let Ok(rows) = rows else {
+                return cx.after(5 * PRESENCE_LAP, move |this, cx| this.load(cx, client));
+            };
+            let friends = Vec::from_iter(rows.iter().filter(|it| it.2 == "friend").map(|it| it.0));
+            watched.watch = Some(cx.watch(friends, move |this, cx| {
+                if let Some(watched) = this.clients.get_mut(&client).filter(|it| it.readings == reading) {
+                    watched.rows = Some(rows);
+                    watched.show(cx, client);
+                }
+            }));
         });
     }
 }

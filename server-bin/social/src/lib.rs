@@ -40,6 +40,10 @@ use throng_realm_core::{OperatorRole, ServiceRegistry};
 
 /// Adds each as a feature that a role can leave out, and the ignore lists that hold for all of them.
 pub fn register(registry: &mut ServiceRegistry) {
+    registry.without_whereabouts(register_all);
+}
+
+fn register_all(registry: &mut ServiceRegistry) {
     registry.tables(store::tables());
     chat::register_listeners(registry);
     registry.feature("chat", chat::register);

@@ -21,6 +21,10 @@ pub const LINES: Rate = Rate { every: Duration::from_secs(1), burst: 8 };
 pub const WORLD_LINES: Rate = Rate { every: Duration::from_secs(10), burst: 2 };
 /// The whole realm's world lines, since each goes to every client.
 pub const WORLD_TRAFFIC: Rate = Rate { every: Duration::from_millis(200), burst: 20 };
+/// How long a world line waits for its turn among the realm's. Then its speaker is told that the channel is busy.
+pub(crate) const WORLD_CALL: Duration = Duration::from_secs(3);
+/// How long a gateway with nobody on a map is sent no world lines, unless someone enters.
+pub(crate) const WORLD_PAUSE: Duration = Duration::from_secs(4);
 /// A map instance's `say` and `map` lines, each counted once for every player on it.
 pub(crate) const MAP_TRAFFIC: Rate = Rate { every: Duration::from_micros(20), burst: 50_000 };
 /// A character's invitations to a party, and again its requests to trade.
@@ -44,7 +48,7 @@ pub(crate) const TRADE_BEAT: Duration = Duration::from_secs(1);
 pub(crate) const TRADE_PATIENCE: Duration = Duration::from_secs(10);
 /// A character's commands to one of the bank, the mail, auctions, friends and guilds, and again each way of looking.
 pub(crate) const ERRANDS: Rate = Rate { every: Duration::from_millis(250), burst: 20 };
-/// Those of them that wait for its avatar or the store. A further one is refused.
+/// Those of them that wait for its avatar or the store, and again its commands of trade that wait for a name to be found. A further one is refused.
 pub(crate) const WAITING_ERRANDS: usize = 20;
 /// How long an avatar has to reserve for one. Then it is refused.
 pub(crate) const ERRAND_PATIENCE: Duration = Duration::from_secs(10);

@@ -63,13 +63,28 @@ pub fn relay<M: Module>(
     }
 }
 
-/// The connected player whom `player` means by `name`.
-pub(crate) fn other_player<M: Module>(
-    cx: &Context<M>,
-    player: &Player,
+type Other = Result<(Whereabouts, Session), Denial>;
+
+/// The connected player whom `player` means by `name`. It is for a service that runs once, and so knows everyone.
+pub(crate) fn other_player<M: Module>(cx: &Context<M>, player: &Player, name: &str) -> Other {
+    as_other(player, cx.whereabouts_of(name.trim()))
+}
+
+/// The same for any module. `then` runs later.
+pub(crate) fn find_other_player<M: Module>(
+    cx: &mut Context<M>,
+    player: Player,
     name: &str,
-) -> Result<(Whereabouts, Session), Denial> {
-    let other = cx.whereabouts_of(name.trim()).ok_or(denial::NOT_ONLINE)?;
+    then: impl FnOnce(&mut M, &mut Context<M>, Player, Other) + Send + 'static,
+) {
+    cx.locate_named(name.trim(), |module, cx, found| {
+        let other = found.map_or(Err(denial::PLAYER_UNREACHABLE), |found| as_other(&player, found));
+        then(module, cx, player, other);
+    });
+}
+
+fn as_other(player: &Player, found: Option<Whereabouts>) -> Other {
+    let other = found.ok_or(denial::NOT_ONLINE)?;
     let session = other.session.ok_or(denial::NOT_ONLINE)?;
     if other.character == player.character { Err(denial::YOURSELF) } else { Ok((other, session)) }
 }

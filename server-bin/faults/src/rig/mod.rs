@@ -273,8 +273,10 @@ impl Rig {
     }
 
     pub fn grant(&mut self, name: &str, asset: &str, amount: i64) {
-        self.operate(|parts| {
-            let it = parts.directory.avatar_named(name)?;
+        let mut alive = self.machines.iter().filter(|it| it.is_alive);
+        let found = alive.find_map(|it| it.parts.directory.avatar_named(name));
+        self.operate(|_| {
+            let it = found?;
             let grant =
                 Grant { character: it.character, asset: asset.into(), amount, reason: "grant".into() };
             Some((Address::map(it.instance), grant))

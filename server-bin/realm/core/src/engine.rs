@@ -21,6 +21,7 @@ impl ServiceRegistry {
         registry.service("console", admin::token::start);
         registry.hears_erasures("balancer");
         (registry.extensions.kinds, registry.extensions.vocabulary) = (Vec::new(), Vocabulary::engine());
+        registry.avatar_readers.clear();
         registry
     }
 }

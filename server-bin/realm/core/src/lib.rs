@@ -52,7 +52,8 @@ pub use throng_net::shard::{ClientId, InstanceId};
 pub use throng_runtime::limits::{HEARTBEAT, RETRY};
 pub use throng_runtime::{
     AccountId, Address, BusError, Call, Caller, CharacterId, Context, Counter, Message, Module, Pace, Paces,
-    Rate, RealmError, Role, Routes, Service, Session, Stage, Time, Value, Whereabouts, message, name_key,
+    Rate, RealmError, Role, Routes, Service, Session, Stage, Time, Value, Watch, Whereabouts, message,
+    name_key,
 };
 pub use throng_store::{self as store, Database};
 

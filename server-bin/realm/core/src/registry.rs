@@ -1,6 +1,6 @@
 //! Where plugins add services, modules, commands and tables, and how a role picks among them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -35,13 +35,15 @@ pub struct ServiceRegistry {
     pub(crate) services: Vec<(&'static str, Read<Start>)>,
     modules: BTreeMap<&'static str, Read<Attach>>,
     features: BTreeMap<&'static str, Feature>,
+    /// The kinds of service, and the modules, that may ask for anyone's whereabouts.
+    pub(crate) avatar_readers: BTreeSet<&'static str>,
     pub(crate) extensions: Extensions,
 }
 
 impl ServiceRegistry {
     pub(crate) fn empty() -> Self {
-        let (services, modules, features, extensions) = Default::default();
-        Self { services, modules, features, extensions }
+        let (services, modules, features, avatar_readers, extensions) = Default::default();
+        Self { services, modules, features, avatar_readers, extensions }
     }
 
     /// Adds a service. If a process's role has `[services.KIND]`, `start` runs once with that table.
@@ -62,6 +64,7 @@ impl ServiceRegistry {
         });
         self.services.push((kind, read));
         self.extensions.kinds.push(kind);
+        self.avatar_readers.insert(kind);
     }
 
     /// Adds a module, which a role puts into any service with `[services.KIND.modules.NAME]`.
@@ -79,6 +82,7 @@ impl ServiceRegistry {
             Ok(Arc::new(move |service| service.with(make(&settings))))
         });
         assert!(self.modules.insert(name, read).is_none(), "`{name}` is taken");
+        self.avatar_readers.insert(name);
     }
 
     /// Adds a module to every service of a kind, such as `gateway` or `map`. `start` runs once in each process,
@@ -93,6 +97,7 @@ impl ServiceRegistry {
             Ok(Arc::new(move |service: Service| service.with(make())) as Attach)
         };
         self.extensions.attached.push(Some((kind, Arc::new(start))));
+        self.avatar_readers.insert(if kind == "map" { "host" } else { kind });
     }
 
     /// Lets clients send a `C`, on a map or off it. The recipient gets each as an [`Asked<C>`](crate::Asked).
@@ -184,6 +189,15 @@ impl ServiceRegistry {
         self.features.insert(name, std::array::from_fn(|index| before[index]..after[index]));
     }
 
+    /// Says that the services and modules which `register` adds find players by [`locate`](crate::Context::locate)
+    /// and [`watch`](crate::Context::watch), or not at all. A process that runs no others, and lists no service that
+    /// runs once, then keeps and hears of only the avatars that it needs.
+    pub fn without_whereabouts(&mut self, register: impl FnOnce(&mut Self)) {
+        let before = self.avatar_readers.clone();
+        register(self);
+        self.avatar_readers = before;
+    }
+
     /// Everything that clients can see and say: the game's schema, and then the services' commands and
     /// events, each under its message's name. It fails if a name is used twice.
     pub fn schema(&self, game: &Game) -> Result<Arc<Schema>, RealmError> {
@@ -230,12 +244,14 @@ impl ServiceRegistry {
             };
             extensions.leave_out(feature);
         }
-        let mut plan = Vec::new();
+        let (mut plan, mut finds_anyone) = (Vec::new(), false);
         for (kind, read) in &self.services {
             let Some(listed) = outline.services.get(*kind).filter(|_| !extensions.left_out.contains(kind))
             else {
                 continue;
             };
+            finds_anyone |= self.avatar_readers.contains(kind)
+                || listed.modules.keys().any(|name| self.avatar_readers.contains(&**name.get_ref()));
             let modules = listed.modules.keys().map(|name| match self.modules.get(&**name.get_ref()) {
                 Some(read) => read(role, &["services", kind, "modules", name.get_ref()]),
                 None => Err(unknown(
@@ -257,18 +273,21 @@ impl ServiceRegistry {
                 "the role {} lacks [services.{kind}], so it is one part of a cluster: give it --bus nats://HOST:PORT",
                 role.name()
             ))),
-            _ => Ok(Plan(plan, extensions, outline.http)),
+            _ => Ok(Plan(plan, extensions, outline.http, finds_anyone)),
         }
     }
 }
 
-/// A role's services, with their settings read.
-pub struct Plan(Vec<(&'static str, Start, Vec<Attach>)>, Extensions, HttpSettings);
+/// A role's services, with their settings read, and whether one of them needs every avatar.
+pub struct Plan(Vec<(&'static str, Start, Vec<Attach>)>, Extensions, HttpSettings, bool);
 
 impl Plan {
     pub(crate) fn charges(self, parts: &Parts) -> Result<Vec<Charge>, RealmError> {
         parts.shared::<OnceLock<HttpSettings>>().get_or_init(|| self.2);
         parts.shared::<OnceLock<_>>().get_or_init(|| Arc::new(self.1));
+        if self.3 {
+            parts.directory.keep_all_avatars();
+        }
         let mut charges = Vec::new();
         for (kind, start, modules) in self.0 {
             let mut setup = Setup { parts: parts.clone(), kind, modules: Vec::new(), charges };

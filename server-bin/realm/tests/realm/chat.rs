@@ -1,3 +1,5 @@
+mod cluster;
+
 use throng_runtime::bus::Subject;
 use throng_social::chat::{Announce, Ignored, Remuted};
 use throng_social::limits::{LINES, WORLD_LINES, WORLD_TRAFFIC};

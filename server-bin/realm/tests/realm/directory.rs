@@ -1,5 +1,7 @@
 //! Several processes on one thread and a virtual clock: the directory, singletons and restarts.
 
+mod avatars;
+
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
@@ -101,10 +103,10 @@ impl Cluster {
     }
 
     fn start(&mut self, number: u64) {
-        self.start_ahead(number, Duration::ZERO);
+        self.start_as(number, Duration::ZERO, true);
     }
 
-    fn start_ahead(&mut self, number: u64, skew: Duration) {
+    fn start_as(&mut self, number: u64, skew: Duration, offers_singleton: bool) {
         let id = number * Node::SPACING;
         let (starting, retiring, sent, errands, fatal) = Default::default();
         let directory = Directory::new(Node::new(id, "test", "test", self.now + skew));
@@ -115,13 +117,15 @@ impl Cluster {
                     address,
                     scope,
                     Stage::Lobby,
-                    Box::new(move |service| Ok(service.with(Worker(number)))),
+                    Box::new(move |service| {
+                        Ok(service.with(Worker(number)).with(avatars::Watcher::default()))
+                    }),
                 )
             });
         let (fatal, seed) = (process.fatal.clone(), [number as u8; 32]);
         let fatal = Box::new(move |cause| *lock(&fatal) = Some(cause));
         let supervisor = Supervisor::start(
-            charges.into(),
+            charges.into_iter().skip(usize::from(!offers_singleton)).collect(),
             &process.directory,
             process.clone(),
             Arc::default(),
@@ -254,7 +258,7 @@ fn every_process_finds_every_service_and_prefers_its_own() {
 fn a_process_with_a_fast_clock_is_shown_with_its_true_uptime() {
     let mut cluster = Cluster::new();
     let started = cluster.now;
-    cluster.start_ahead(4, Duration::from_secs(3600));
+    cluster.start_as(4, Duration::from_secs(3600), true);
     cluster.run(5.0);
     let node = cluster.directory(1).node_of(Address::new("each", 4000)).unwrap();
     assert!((started..=started + STEP * 2).contains(&node.up_since));
@@ -395,4 +399,17 @@ fn a_service_that_panics_is_started_again_until_it_does_so_too_often() {
         let cause = format!("the service {} keeps failing: on purpose", service.kind());
         assert_eq!(*lock(&cluster.at(process).process.fatal), Some(cause));
     }
+}
+
+#[test]
+fn a_change_of_services_whose_beat_was_lost_is_asked_for() {
+    let (mut cluster, new) = (Cluster::new(), Address::new("map", 7));
+    cluster.loss = 1.0;
+    cluster.directory(1).started(new);
+    cluster.nudge(1);
+    cluster.run(0.2);
+    assert!(!cluster.directory(2).is_live(new));
+    cluster.loss = 0.0;
+    cluster.run(1.2);
+    assert!(cluster.directory(2).is_live(new));
 }

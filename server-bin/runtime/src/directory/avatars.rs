@@ -1,14 +1,14 @@
 //! Where each avatar is. A map instance lists its own, and an entry lasts no longer than its instance.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::SeqCst;
 
 use serde::{Deserialize, Serialize};
 use throng_net::shard::InstanceId;
 use throng_schema::EntityId;
 
-use super::Directory;
-use crate::{CharacterId, Session, name_key};
+use super::{Coverage, Directory, State};
+use crate::{Address, CharacterId, Session, name_key};
 
 /// Where a character is in play.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,12 +40,37 @@ pub(super) struct Avatars {
     names: BTreeMap<String, CharacterId>,
     /// What this process has yet to tell the others.
     pub(super) untold: BTreeMap<Seat, Option<Whereabouts>>,
+    /// Those whose place has changed since the `node` service looked.
+    pub(super) changed: BTreeSet<CharacterId>,
+    /// Both of those stay empty in a realm of one process.
+    is_shared: bool,
 }
 
 impl Avatars {
-    fn get(&self, character: CharacterId) -> Option<&Whereabouts> {
+    pub(super) fn new(is_shared: bool) -> Self {
+        Self { is_shared, ..Self::default() }
+    }
+
+    fn listing(&self, character: CharacterId) -> Option<&(u64, Whereabouts)> {
         let seats = self.seats.range((character, InstanceId(0))..=(character, InstanceId(u64::MAX)));
-        seats.map(|(_, (_, it))| it).max_by_key(|it| it.epoch)
+        seats.map(|(_, it)| it).max_by_key(|it| it.1.epoch)
+    }
+
+    pub(super) fn get(&self, character: CharacterId) -> Option<&Whereabouts> {
+        self.listing(character).map(|it| &it.1)
+    }
+
+    /// `None` too if it is on that node.
+    pub(super) fn elsewhere(&self, character: CharacterId, node: u64) -> Option<&Whereabouts> {
+        self.listing(character).filter(|it| it.0 != node).map(|it| &it.1)
+    }
+
+    pub(super) fn characters(&self) -> impl Iterator<Item = CharacterId> {
+        self.seats.keys().map(|seat| seat.0)
+    }
+
+    pub(super) fn names(&self) -> Vec<String> {
+        self.names.values().filter_map(|&character| Some(self.get(character)?.name.clone())).collect()
     }
 
     pub(super) fn set(&mut self, node: u64, seat: Seat, whereabouts: Option<Whereabouts>) {
@@ -56,6 +81,7 @@ impl Avatars {
         if self.seats.get(&seat).is_some_and(is_outranked) {
             return;
         }
+        self.changed.extend(self.is_shared.then_some(seat.0));
         if let Some(whereabouts) = whereabouts {
             self.names.insert(name_key(&whereabouts.name), seat.0);
             self.seats.insert(seat, (node, whereabouts));
@@ -67,19 +93,25 @@ impl Avatars {
         }
     }
 
-    fn remove_all(&mut self, doomed: impl Fn(u64, InstanceId) -> bool) {
-        let seats = self.seats.iter().filter(|(seat, (node, _))| doomed(*node, seat.1));
-        for (seat, node) in seats.map(|(&seat, (node, _))| (seat, *node)).collect::<Vec<_>>() {
-            self.set(node, seat, None);
+    fn set_own(&mut self, me: u64, seat: Seat, whereabouts: Option<Whereabouts>) {
+        if self.is_shared {
+            self.untold.insert(seat, whereabouts.clone());
         }
+        self.set(me, seat, whereabouts);
     }
 
-    pub(super) fn clear(&mut self, node: u64, instance: InstanceId) {
-        self.remove_all(|lister, it| (lister, it) == (node, instance));
+    fn seats_of(&self, node: u64) -> Vec<Seat> {
+        self.seats.iter().filter(|(_, it)| it.0 == node).map(|(&seat, _)| seat).collect()
+    }
+
+    /// One of this process's instances has ended.
+    pub(super) fn clear(&mut self, me: u64, instance: InstanceId) {
+        let seats = self.seats_of(me).into_iter().filter(|seat| seat.1 == instance);
+        seats.for_each(|seat| self.set_own(me, seat, None));
     }
 
     pub(super) fn replace(&mut self, node: u64, all: Vec<Whereabouts>) {
-        self.remove_all(|it, _| it == node);
+        self.seats_of(node).into_iter().for_each(|seat| self.set(node, seat, None));
         all.into_iter().for_each(|it| self.set(node, (it.character, it.instance), Some(it)));
     }
 
@@ -88,34 +120,58 @@ impl Avatars {
     }
 }
 
+impl State {
+    fn avatar(&self, character: CharacterId) -> Option<&Whereabouts> {
+        // Of two with one epoch, the last is taken.
+        let known = self.watched.found.get(&character).into_iter().chain(self.avatars.get(character));
+        known.max_by_key(|it| it.epoch)
+    }
+}
+
+/// Unless a process [has all avatars](Self::has_all_avatars), it finds its own, and by id those that it watches.
 impl Directory {
+    /// Before the `node` service starts.
+    pub fn keep_all_avatars(&self) {
+        self.edit(|me| me.coverage = Coverage::Gathering);
+    }
+
+    pub fn has_all_avatars(&self) -> bool {
+        self.is_alone() || self.read().nodes[&self.me].coverage != Coverage::Own
+    }
+
+    /// The `node` services that can be asked for any avatar, the best for this process first.
+    pub fn locators(&self) -> Vec<Address> {
+        let state = self.read();
+        let mut nodes = Vec::from_iter(state.nodes.values().filter(|node| node.coverage == Coverage::All));
+        nodes.retain(|node| state.places.contains(&(Address::new("node", node.id), node.id)));
+        // Each process has an order of its own, which shares the work out.
+        nodes.sort_by_key(|node| (node.stopping, (node.id ^ self.me).wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        nodes.into_iter().map(|node| Address::new("node", node.id)).collect()
+    }
+
     pub fn avatar(&self, character: CharacterId) -> Option<Whereabouts> {
-        self.read().avatars.get(character).cloned()
+        self.read().avatar(character).cloned()
     }
 
     /// The highest at which any instance lists a character.
     pub fn epoch(&self, character: CharacterId) -> Option<i64> {
-        self.read().avatars.get(character).map(|it| it.epoch)
+        self.read().avatar(character).map(|it| it.epoch)
     }
 
     pub fn avatar_named(&self, name: &str) -> Option<Whereabouts> {
-        let avatars = &self.read().avatars;
-        avatars.get(*avatars.names.get(&name_key(name))?).cloned()
+        let state = self.read();
+        state.avatar(*state.avatars.names.get(&name_key(name))?).cloned()
     }
 
-    /// Everyone, by name.
+    /// By name.
     pub fn avatars(&self) -> Vec<Whereabouts> {
-        let avatars = &self.read().avatars;
-        avatars.names.values().filter_map(|&character| avatars.get(character).cloned()).collect()
+        let state = self.read();
+        state.avatars.names.values().filter_map(|&character| state.avatar(character).cloned()).collect()
     }
 
     /// Lists an avatar of one of this process's instances, or with `None` strikes it off.
     pub fn list(&self, character: CharacterId, instance: InstanceId, whereabouts: Option<Whereabouts>) {
-        let avatars = &mut self.write().avatars;
-        if !self.is_alone() {
-            avatars.untold.insert((character, instance), whereabouts.clone());
-            self.news.store(true, SeqCst);
-        }
-        avatars.set(self.me, (character, instance), whereabouts);
+        self.write().avatars.set_own(self.me, (character, instance), whereabouts);
+        self.news.store(true, SeqCst);
     }
 }

@@ -1,7 +1,7 @@
 //! Keeps the replicas of the directory alike: each process tells all others of its own entry.
 //!
-//! A beat carries the whole entry, but only the changes to the list of avatars, with a count. A
-//! process that finds a gap in the count asks for the whole list.
+//! Most beats carry only the entry's version, or the services that have come and gone. A process that
+//! lacks that version asks for the whole entry.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,43 +9,58 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::avatars::Seat;
-use super::{Link, Node, Whereabouts};
-use crate::limits::{BEAT, DEATH, NEWS};
+use super::follower::Follower;
+use super::locator::Locator;
+use super::{Coverage, Link, Node, listings};
+use crate::limits::{BEAT, DEATH, NEWS, WHOLE_BEAT};
 use crate::metrics::Metrics;
 use crate::{Address, Context, Module, Routes, Time, message};
 
 #[derive(Serialize, Deserialize)]
 struct Beat {
-    node: Node,
-    uptime: Duration,
-    /// Changes to its avatars before these.
-    count: u64,
-    changes: Vec<(Seat, Option<Whereabouts>)>,
+    /// Rises with each change of the entry.
+    version: u64,
+    entry: Entry,
 }
 message!("node.beat": Beat);
+
+#[derive(Serialize, Deserialize)]
+enum Entry {
+    Same,
+    /// Those that have started or ended since the version before.
+    Services(Vec<Address>),
+    Whole {
+        node: Box<Node>,
+        uptime: Duration,
+    },
+}
+
+/// Asks for a beat with the whole entry.
+#[derive(Serialize, Deserialize)]
+struct Introduce;
+message!("node.introduce": Introduce);
 
 #[derive(Serialize, Deserialize)]
 struct Farewell;
 message!("node.farewell": Farewell);
 
-#[derive(Serialize, Deserialize)]
-struct ListAvatars;
-message!("node.list_avatars": ListAvatars => (u64, Vec<Whereabouts>));
-
-struct Peer {
+pub(super) struct Peer {
     heard: Time,
-    /// The changes to its avatars that we have, with no gap.
-    count: u64,
-    asking: bool,
+    version: u64,
+    pub(super) listed: listings::Heard,
 }
 
+#[derive(Default)]
 pub struct Gossip {
-    peers: BTreeMap<u64, Peer>,
-    count: u64,
-    /// The entry in the last beat. `None` calls for another.
+    pub(super) peers: BTreeMap<u64, Peer>,
+    pub(super) listed: listings::Told,
+    pub(super) locator: Locator,
+    pub(super) follower: Follower,
+    /// The entry as of the last beat. `None` calls for another, with all of it.
     told: Option<Arc<Node>>,
+    version: u64,
     last_beat: Time,
+    next_whole_beat: Time,
     last_frame: Time,
     /// Since when this process has been able to hear the others.
     listening: Option<Time>,
@@ -57,11 +72,14 @@ impl Module for Gossip {
     fn routes(routes: &mut Routes<Self>) {
         routes.on(Self::hear);
         routes.on(|this, cx, from, Farewell| this.forget(cx, from.index(), "a process has left"));
-        routes.serve(|this, cx, caller, ListAvatars| {
-            // It may hold changes past the count. Those will be told again, which does no harm.
-            let all = cx.directory().read().avatars.of(cx.address().index());
-            cx.answer(caller, (this.count, all));
+        routes.on(|this, cx, from, Introduce| {
+            if let Some(told) = this.told.as_ref().filter(|_| !this.stopped) {
+                cx.send(from, Beat { version: this.version, entry: whole(told, cx.now) });
+            }
         });
+        Self::listing_routes(routes);
+        Locator::routes(routes);
+        Follower::routes(routes);
     }
 
     fn frame(&mut self, cx: &mut Context<Self>) -> Option<Time> {
@@ -71,21 +89,17 @@ impl Module for Gossip {
         self.judge(cx);
         self.metrics.nodes.set(self.peers.len() + 1);
         let directory = cx.directory();
-        let me = directory.me();
-        let news = self.told.as_ref().is_none_or(|told| !Arc::ptr_eq(told, &me))
-            || !directory.read().avatars.untold.is_empty();
-        let due = self.last_beat + if news { NEWS } else { BEAT };
-        let verdict = self.peers.values().map(|peer| peer.heard + DEATH).filter(|&at| at > cx.now).min();
-        let wake = |due: Time| Some(verdict.map_or(due, |verdict| verdict.min(due)));
-        if cx.now < due {
-            return wake(due);
+        if directory.me().coverage == Coverage::Gathering && directory.read().link == Link::Up {
+            directory.edit(|me| me.coverage = Coverage::All);
         }
-        let changes = Vec::from_iter(std::mem::take(&mut directory.write().avatars.untold));
-        let count = self.count;
-        self.count += changes.len() as u64;
-        cx.send(Address::NODES, Beat { node: Node::clone(&me), uptime: cx.now - me.started, count, changes });
-        (self.told, self.last_beat) = (Some(me), cx.now);
-        wake(cx.now + BEAT)
+        let following = if directory.has_all_avatars() {
+            self.locator.frame(cx);
+            None
+        } else {
+            self.follower.frame(cx)
+        };
+        let verdict = self.peers.values().map(|peer| peer.heard + DEATH).filter(|&at| at > cx.now).min();
+        [Some(self.beat(cx)), self.tell_listed(cx), following, verdict].into_iter().flatten().min()
     }
 
     fn stop(&mut self, cx: &mut Context<Self>) {
@@ -94,10 +108,39 @@ impl Module for Gossip {
     }
 }
 
+fn whole(node: &Node, now: Time) -> Entry {
+    Entry::Whole { node: Box::new(node.clone()), uptime: now - node.started }
+}
+
 impl Gossip {
     pub fn new(metrics: Arc<Metrics>) -> Self {
-        let (peers, count, told, last_beat, last_frame, listening, stopped) = Default::default();
-        Self { peers, count, told, last_beat, last_frame, listening, stopped, metrics }
+        Self { metrics, ..Self::default() }
+    }
+
+    /// Returns when the next is due.
+    fn beat(&mut self, cx: &mut Context<Self>) -> Time {
+        let me = cx.directory().me();
+        let news = self.told.as_ref().is_none_or(|told| !Arc::ptr_eq(told, &me));
+        let due = self.last_beat + if news { NEWS } else { BEAT };
+        if cx.now < due {
+            return due;
+        }
+        let told = self.told.replace(me.clone());
+        let told = told.filter(|told| Node { services: me.services.clone(), ..Node::clone(told) } == *me);
+        let entry = match &told {
+            Some(told) if cx.now < self.next_whole_beat => match news {
+                true => Entry::Services(told.services.symmetric_difference(&me.services).copied().collect()),
+                false => Entry::Same,
+            },
+            // What is new is said twice, since a process that starts must find everyone within a second.
+            _ => {
+                self.next_whole_beat = if told.is_some() { cx.now + WHOLE_BEAT } else { cx.now };
+                whole(&me, cx.now)
+            }
+        };
+        (self.version, self.last_beat) = (self.version + u64::from(news), cx.now);
+        cx.send(Address::NODES, Beat { version: self.version, entry });
+        cx.now + BEAT
     }
 
     /// Drops the silent, but only after listening for long enough: the silence may be our own.
@@ -136,37 +179,38 @@ impl Gossip {
         }
     }
 
-    fn hear(&mut self, cx: &mut Context<Self>, from: Address, beat: Beat) {
-        let Beat { mut node, uptime, count, changes } = beat;
-        node.up_since = Time(cx.now.0.saturating_sub(uptime));
-        let id = node.id;
-        if id == cx.address().index() {
+    fn hear(&mut self, cx: &mut Context<Self>, from: Address, Beat { version, entry }: Beat) {
+        let (id, directory) = (from.index(), cx.directory());
+        if id == directory.me {
             return;
         }
+        let known = self.peers.get_mut(&id).map(|peer| {
+            peer.heard = cx.now;
+            peer.version
+        });
+        let last = || Node::clone(&directory.read().nodes[&id]);
+        let node = match entry {
+            _ if known > Some(version) => return,
+            // It puts back what a bounce has struck off.
+            _ if known == Some(version) => last(),
+            Entry::Services(changed) if known.is_some_and(|known| known + 1 == version) => {
+                let last = last();
+                Node { services: &last.services ^ &changed.into_iter().collect(), ..last }
+            }
+            Entry::Whole { node, uptime } => {
+                Node { up_since: Time(cx.now.0.saturating_sub(uptime)), ..*node }
+            }
+            Entry::Same | Entry::Services(_) => return cx.send(from, Introduce),
+        };
         let peer = self.peers.entry(id).or_insert_with(|| {
             tracing::info!(node = node.name, role = node.role, "found a process");
             self.told = None;
-            Peer { heard: cx.now, count: 0, asking: false }
+            Peer { heard: cx.now, version, listed: listings::Heard::default() }
         });
-        peer.heard = cx.now;
-        let mut state = cx.directory().write();
-        let end = count + changes.len() as u64;
-        if end > peer.count {
-            changes.into_iter().for_each(|(seat, it)| state.avatars.set(id, seat, it));
-        }
-        cx.directory().replace(&mut state, id, Some(node));
-        drop(state);
-        if count <= peer.count {
-            peer.count = peer.count.max(end);
-        } else if !std::mem::replace(&mut peer.asking, true) {
-            cx.call(from, ListAvatars, DEATH, move |this, cx, answer| {
-                let Some(peer) = this.peers.get_mut(&id) else { return };
-                peer.asking = false;
-                if let Ok((count, all)) = answer {
-                    peer.count = count;
-                    cx.directory().write().avatars.replace(id, all);
-                }
-            });
+        peer.version = version;
+        directory.replace(&mut directory.write(), id, Some(node));
+        if known.is_none() && directory.has_all_avatars() {
+            self.ask_for_list(cx, id);
         }
     }
 }

@@ -1,11 +1,15 @@
 //! The directory: the realm's processes, the services that each runs, and where each avatar is.
 //!
-//! Every process holds a replica, so a look-up never waits. A process writes only its own entry,
-//! and its `node` service tells the others. It is soft state: the store has the last word on who
-//! owns a character.
+//! Every process holds a replica of the processes and their services, so finding one never waits. A process
+//! writes only its own entry, and its `node` service tells the others. Only a few processes keep every
+//! avatar, and the rest ask one of those. It is soft state: the store has the last word on who owns a character.
 
 mod avatars;
+mod follower;
 mod gossip;
+mod listings;
+mod locator;
+mod lookup;
 mod supervisor;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,9 +24,12 @@ use throng_net::wire::Endpoint;
 use crate::limits::LOSSES;
 use crate::{Address, BusError, CharacterId, Time};
 use avatars::Avatars;
+use follower::Watched;
 
 pub use avatars::Whereabouts;
 pub use gossip::Gossip;
+pub use locator::SearchNames;
+pub use lookup::Watch;
 pub use supervisor::{Charge, Fatal, Scope, Supervisor};
 
 /// One process.
@@ -52,6 +59,17 @@ pub struct Node {
     pub services: BTreeSet<Address>,
     /// The singletons that it would run.
     pub(crate) offers: BTreeSet<Address>,
+    coverage: Coverage,
+}
+
+/// Which avatars a process keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Coverage {
+    /// Its own, and those that it watches.
+    Own,
+    /// It is to have all, and is too new to be asked.
+    Gathering,
+    All,
 }
 
 impl Node {
@@ -74,6 +92,7 @@ impl Node {
             pending,
             services,
             offers,
+            coverage: Coverage::Own,
         }
     }
 
@@ -101,6 +120,7 @@ struct State {
     link: Link,
     stopping: bool,
     avatars: Avatars,
+    watched: Watched,
 }
 
 pub struct Directory {
@@ -114,10 +134,10 @@ pub struct Directory {
 impl Directory {
     pub fn new(me: Node) -> Self {
         let id = me.id;
-        let (places, lost, ends, avatars) = Default::default();
+        let ((places, lost, ends, watched), avatars) = (Default::default(), Avatars::new(id != 0));
         let nodes = BTreeMap::from([(id, Arc::new(me))]);
         let link = if id == 0 { Link::Up } else { Link::Rejoining };
-        let state = RwLock::new(State { nodes, places, lost, ends, link, stopping: false, avatars });
+        let state = RwLock::new(State { nodes, places, lost, ends, link, stopping: false, avatars, watched });
         Self { me: id, state, losses: AtomicU64::new(0), news: AtomicBool::new(false) }
     }
 
@@ -192,7 +212,7 @@ impl Directory {
             if node.as_ref().is_none_or(|node| !node.services.contains(&address)) {
                 state.places.remove(&(address, id));
                 self.lose(state, address, BusError::Absent);
-                if address.kind() == "map" {
+                if address.kind() == "map" && id == self.me {
                     state.avatars.clear(id, InstanceId(address.index()));
                 }
             }

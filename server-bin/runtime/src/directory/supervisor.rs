@@ -128,6 +128,10 @@ impl Supervisor {
     ) -> Result<Self, RealmError> {
         let singles = charges.iter().filter(|charge| charge.scope == Scope::Single);
         directory.edit(|me| me.offers = singles.map(|charge| charge.address).collect());
+        // What runs once serves the whole realm, and must be ready to take over.
+        if !directory.me().offers.is_empty() {
+            directory.keep_all_avatars();
+        }
         let mut this =
             Self { charges, runner, random: ChaCha20Rng::from_seed(seed), fatal, losses: 0, metrics };
         for index in 0..this.charges.len() {

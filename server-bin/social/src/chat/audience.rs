@@ -33,11 +33,31 @@ pub(super) struct Audience {
 
 impl Module for Audience {
     fn routes(routes: &mut Routes<Self>) {
-        routes.on(|this, cx, _, speak: Speak| match this.listeners(cx, speak.from, speak.reach) {
-            Ok(listeners) => relay(cx, speak.from, listeners, &Word::Line(speak.line)),
-            Err(reason) => deny::<Say, _>(cx, speak.session, reason),
+        routes.on(|this, cx, _, speak: Speak| {
+            let session = speak.session;
+            let said = match speak.reach {
+                Reach::Party => say_to_party(cx, speak),
+                reach => (this.listeners(cx, speak.from, reach))
+                    .map(|listeners| relay(cx, speak.from, listeners, &Word::Line(speak.line))),
+            };
+            said.unwrap_or_else(|reason| deny::<Say, _>(cx, session, reason));
         });
     }
+}
+
+fn say_to_party(cx: &mut Context<Audience>, Speak { from, line, .. }: Speak) -> Result<(), Denial> {
+    let parties = cx.module::<Members>().ok_or(denial::NO_PARTY)?;
+    let (map, members) = (MapView::of(cx), parties.party_of(from).ok_or(denial::NO_PARTY)?);
+    if parties.is_watching_party_of(from) {
+        let session = |member| map.session(member).or_else(|| cx.whereabouts(member)?.session);
+        let sessions = Vec::from_iter(members.filter_map(session));
+        relay(cx, from, sessions, &Word::Line(line));
+    } else {
+        cx.locate(members, move |_, cx, members| {
+            relay(cx, from, members.into_iter().filter_map(|it| it.session), &Word::Line(line));
+        });
+    }
+    Ok(())
 }
 
 impl Audience {
@@ -48,12 +68,6 @@ impl Audience {
         reach: Reach,
     ) -> Result<Vec<Session>, Denial> {
         let map = MapView::of(cx);
-        if reach == Reach::Party {
-            let members =
-                cx.module::<Members>().and_then(|members| members.party_of(from)).ok_or(denial::NO_PARTY)?;
-            let session = |member| map.session(member).or_else(|| cx.whereabouts(member)?.session);
-            return Ok(members.filter_map(session).collect());
-        }
         if !self.traffic.allows(cx.now, MAP_TRAFFIC) {
             return Err(denial::MAP_BUSY);
         }

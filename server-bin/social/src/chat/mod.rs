@@ -1,11 +1,12 @@
 //! Chat: a module of each gateway, which checks what its own clients say and filters what they hear.
 //!
 //! No service sees every line. A whisper goes straight to its receiver's gateway, and the speaker's
-//! map instance chooses who hears `say`, `map` and `party`.
+//! map instance chooses who hears `say`, `map` and `party`. Only `world` passes through one place.
 
 mod audience;
 mod orders;
 mod reports;
+mod world;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -14,17 +15,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use throng_realm_core::store::ask;
 use throng_realm_core::{
-    AccountId, Address, Asked, CharacterId, ClientId, Context, Message, Module, Pace, Paces, Player,
-    Presence, PresenceChange, RETRY, Recipient, Routes, ServiceRegistry, Session, Time, clean_line, confirm,
-    deny, message, tell, tell_each,
+    AccountId, Address, Asked, CharacterId, ClientId, Context, Message, Module, Paces, Player, Presence,
+    PresenceChange, RETRY, Recipient, Routes, ServiceRegistry, Session, Time, clean_line, confirm, deny,
+    message, tell, tell_each,
 };
 
 use self::audience::{Audience, Reach, Speak};
 pub(crate) use self::reports::register as register_reports;
+use self::world::{WorldChannel, WorldLines};
 use crate::denial::{self, Denial};
 use crate::guild::GuildListeners;
-use crate::limits::{LINES, REPORTED_LINES, STANDING_AGE, WHISPER_CALL, WORLD_LINES, WORLD_TRAFFIC};
-use crate::relay::{Line, Relay, Word, other_player, relay, words};
+use crate::limits::{LINES, REPORTED_LINES, STANDING_AGE, WHISPER_CALL};
+use crate::relay::{Line, Relay, Word, find_other_player, relay, words};
 use crate::store::{LoadStanding, Mute, SetIgnored, Standing};
 
 words! {
@@ -48,6 +50,7 @@ pub(crate) fn register_listeners(registry: &mut ServiceRegistry) {
 
 pub(crate) fn register(registry: &mut ServiceRegistry) {
     registry.attach("map", |_| Ok(Audience::default));
+    registry.attach("balancer", |_| Ok(WorldChannel::default));
     registry.command::<Say>(Recipient::Gateway);
     registry.command::<Whisper>(Recipient::Gateway);
     orders::register_mutes(registry);
@@ -57,10 +60,6 @@ pub(crate) fn register(registry: &mut ServiceRegistry) {
 #[derive(Serialize, Deserialize)]
 struct Whispered(Relay);
 message!("chat.whispered": Whispered => bool);
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Shouted(CharacterId, Line);
-message!("chat.shouted": Shouted);
 
 /// An operator has changed this account's mute in the store.
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,6 +74,8 @@ message!("chat.announce": Announce => usize);
 struct Talker {
     account: AccountId,
     character: CharacterId,
+    /// One who waits in the queue hears no chat.
+    has_entered: bool,
     /// Until the store has answered, it neither speaks nor hears.
     standing: Option<Standing>,
     asked: Time,
@@ -94,9 +95,7 @@ impl Talker {
 pub(crate) struct Chat {
     talkers: BTreeMap<ClientId, Talker>,
     lines: Paces<AccountId>,
-    world_lines: Paces<AccountId>,
-    /// Every gateway hears every world line, so each knows the whole channel's traffic.
-    world_traffic: Pace,
+    world: WorldLines,
 }
 
 impl Module for Chat {
@@ -124,13 +123,7 @@ impl Module for Chat {
             this.deliver(cx, relay);
             cx.answer(caller, connected);
         });
-        routes.on(|this, cx, gateway, Shouted(from, line)| {
-            if gateway != cx.address() {
-                this.world_traffic.charge(cx.now, WORLD_TRAFFIC.every);
-            }
-            let to = this.talkers.keys().copied().collect();
-            this.deliver(cx, Relay { from, to, word: Word::Line(line) });
-        });
+        WorldLines::routes(routes);
         routes.serve(|this, cx, caller, Remuted(account, mute)| {
             let affected = this.talkers.iter().filter(|(_, talker)| talker.account == account);
             for client in affected.map(|(&client, _)| client).collect::<Vec<_>>() {
@@ -156,12 +149,7 @@ impl Module for Chat {
 
 impl Chat {
     pub(crate) fn new() -> Self {
-        Self {
-            talkers: BTreeMap::new(),
-            lines: Paces::new(LINES),
-            world_lines: Paces::new(WORLD_LINES),
-            world_traffic: Pace::default(),
-        }
+        Self { talkers: BTreeMap::new(), lines: Paces::new(LINES), world: WorldLines::new() }
     }
 
     fn seen(&mut self, cx: &mut Context<Self>, Presence { player, step }: &Presence) {
@@ -171,6 +159,7 @@ impl Chat {
                 let talker = Talker {
                     account,
                     character,
+                    has_entered: false,
                     standing: None,
                     asked: cx.now,
                     answered: cx.now,
@@ -180,6 +169,8 @@ impl Chat {
                 self.load(cx, session.client);
             }
             PresenceChange::Entered => {
+                self.talkers.entry(session.client).and_modify(|it| it.has_entered = true);
+                self.world.listen(cx);
                 if let Some(standing) = self.talkers.get(&session.client).and_then(|it| it.standing.as_ref())
                 {
                     tell(cx, session, &Ignored { names: standing.ignored.values().cloned().collect() });
@@ -257,25 +248,15 @@ impl Chat {
             Self::say_to_guild(cx, player, line);
             return Ok(());
         }
-        if !self.world_traffic.allows(cx.now, WORLD_TRAFFIC) {
-            return Err(denial::WORLD_BUSY);
-        }
-        if !self.world_lines.take(cx.now, player.account) {
-            return Err(denial::TOO_FAST);
-        }
-        self.world_traffic.charge(cx.now, WORLD_TRAFFIC.every);
-        cx.broadcast("gateway", Shouted(player.character, line));
-        Ok(())
+        self.world.shout(cx, player, line)
     }
 
     fn say_to_guild(cx: &mut Context<Self>, &Player { character, session, .. }: &Player, line: Line) {
         ask(cx, GuildListeners(character), move |_, cx, found| {
             match found.unwrap_or(Err(denial::NO_STORE)) {
-                Ok(members) => {
-                    let sessions =
-                        Vec::from_iter(members.into_iter().filter_map(|it| cx.whereabouts(it)?.session));
-                    relay(cx, character, sessions, &Word::Line(line));
-                }
+                Ok(members) => cx.locate(members, move |_, cx, members| {
+                    relay(cx, character, members.into_iter().filter_map(|it| it.session), &Word::Line(line));
+                }),
                 Err(denial) => deny::<Say, _>(cx, session, denial),
             }
         });
@@ -283,9 +264,18 @@ impl Chat {
 
     fn whisper(&mut self, cx: &mut Context<Self>, player: &Player, whisper: Whisper) -> Result<(), Denial> {
         let text = self.permit(cx, player, &whisper.text)?;
-        let (other, theirs) = other_player(cx, player, &whisper.to)?;
-        let line =
-            Line { channel: "whisper".into(), from: player.name.clone(), to: other.name.clone(), text };
+        find_other_player(cx, player.clone(), &whisper.to, |_, cx, player, found| match found {
+            Ok((other, theirs)) => {
+                let line =
+                    Line { channel: "whisper".into(), from: player.name.clone(), to: other.name, text };
+                Self::send_whisper(cx, &player, theirs, line);
+            }
+            Err(reason) => deny::<Whisper, _>(cx, player.session, reason),
+        });
+        Ok(())
+    }
+
+    fn send_whisper(cx: &mut Context<Self>, player: &Player, theirs: Session, line: Line) {
         let relay = Relay { from: player.character, to: vec![theirs.client], word: Word::Line(line.clone()) };
         let session = player.session;
         cx.call(theirs.gateway, Whispered(relay), WHISPER_CALL, move |this, cx, answer| match answer {
@@ -296,7 +286,6 @@ impl Chat {
             Ok(false) => deny::<Whisper, _>(cx, session, denial::NOT_ONLINE),
             Err(_) => deny::<Whisper, _>(cx, session, denial::PLAYER_UNREACHABLE),
         });
-        Ok(())
     }
 
     fn ignore<C: Message>(&mut self, cx: &mut Context<Self>, player: Player, name: &str, ignored: bool) {

@@ -150,12 +150,14 @@ pub(crate) const FRIENDS: &str = "friends";
 
 pub(crate) fn publish<M: Module>(cx: &mut Context<M>, news: News) {
     for (topic, characters) in news {
-        let sessions = Vec::from_iter(characters.into_iter().filter_map(|it| cx.whereabouts(it)?.session));
-        if topic == FRIENDS {
-            sessions.into_iter().for_each(|it| cx.send(it.gateway, Befriended(it.client)));
-        } else {
-            tell_each(cx, sessions, &Outdated { topic });
-        }
+        cx.locate(characters, move |_, cx, found| {
+            let sessions = found.into_iter().filter_map(|it| it.session);
+            if topic == FRIENDS {
+                sessions.for_each(|it| cx.send(it.gateway, Befriended(it.client)));
+            } else {
+                tell_each(cx, sessions, &Outdated { topic });
+            }
+        });
     }
 }
 

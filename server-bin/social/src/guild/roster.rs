@@ -1,5 +1,7 @@
 //! Showing a player their guild, and finding who hears its chat.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use throng_realm_core::store::{self, Db, Request};
 use throng_realm_core::{CharacterId, Context, Module, Session, message, tell};
@@ -36,15 +38,20 @@ impl Query for Open {
     }
 
     fn show<M: Module>((guild, members): Self::Found, cx: &mut Context<M>, session: Session) {
-        tell(cx, session, &guild);
-        for (page, members) in members.chunks(ROSTER_PAGE).enumerate() {
-            let members = members.iter().map(|&(character, ref name, rank)| {
-                let online = cx.whereabouts(character).is_some_and(|at| at.session.is_some());
-                Shown { name: name.clone(), rank, online }
-            });
-            let roster = Roster { skip: (page * ROSTER_PAGE) as u32, members: members.collect() };
-            tell(cx, session, &roster);
-        }
+        cx.locate(Vec::from_iter(members.iter().map(|it| it.0)), move |_, cx, found| {
+            let online =
+                BTreeSet::from_iter(found.iter().filter_map(|at| at.session.and(Some(at.character))));
+            tell(cx, session, &guild);
+            for (page, members) in members.chunks(ROSTER_PAGE).enumerate() {
+                let members = members.iter().map(|&(character, ref name, rank)| Shown {
+                    name: name.clone(),
+                    rank,
+                    online: online.contains(&character),
+                });
+                let roster = Roster { skip: (page * ROSTER_PAGE) as u32, members: members.collect() };
+                tell(cx, session, &roster);
+            }
+        });
     }
 }
 

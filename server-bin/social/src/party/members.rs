@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use throng_kernel::Enlist;
 use throng_realm_core::{
     Address, CharacterId, Context, MapEvent, MapView, Module, Presence, PresenceChange, Routes, Session,
-    message, tell,
+    Watch, message, tell,
 };
 use throng_schema::EntityId;
 
@@ -34,10 +34,32 @@ impl Module for Usher {
 #[derive(Default)]
 struct Known {
     membership: Membership,
+    /// Of the members.
+    watch: Option<Watch>,
+    /// Where they are is not known yet, so the client is shown nothing.
+    is_looking: bool,
     /// What the simulation was last told.
     enlisted: Option<(EntityId, u64, usize)>,
     /// What the client was last told.
     shown: Option<(Session, Party, Rules)>,
+}
+
+impl Known {
+    fn change(&mut self, cx: &mut Context<Members>, character: CharacterId, membership: Membership) {
+        if membership.members != self.membership.members {
+            let members = Vec::from_iter(membership.members.iter().map(|it| it.0));
+            self.is_looking = members.iter().any(|&it| MapView::of(cx).avatar(it).is_none());
+            let watched = membership.members.clone();
+            self.watch = Some(cx.watch(members, move |this, cx| {
+                if let Some(known) = this.0.get_mut(&character).filter(|it| it.membership.members == watched)
+                {
+                    known.is_looking = false;
+                    this.show_party(cx, character);
+                }
+            }));
+        }
+        self.membership = membership;
+    }
 }
 
 /// Those for whom the party service has answered.
@@ -53,7 +75,7 @@ impl Module for Members {
         });
         routes.on(|this, cx, _, Memberships(memberships)| {
             for (character, membership) in memberships {
-                this.0.entry(character).or_default().membership = membership;
+                this.0.entry(character).or_default().change(cx, character, membership);
                 this.show_party(cx, character);
             }
         });
@@ -69,6 +91,10 @@ impl Members {
     pub(crate) fn party_of(&self, character: CharacterId) -> Option<impl Iterator<Item = CharacterId>> {
         let members = &self.0.get(&character)?.membership.members;
         (!members.is_empty()).then(|| members.iter().map(|(member, _)| *member))
+    }
+
+    pub(crate) fn is_watching_party_of(&self, character: CharacterId) -> bool {
+        self.0.get(&character).is_some_and(|known| !known.is_looking)
     }
 
     fn call_the_roll(&mut self, cx: &mut Context<Self>) {
@@ -107,6 +133,9 @@ impl Members {
         let (loot, method) = LOOT_METHODS[rules.loot];
         if enlisted.map_or(0, |it| it.2) != rules.loot && map.game().has_message("loot_method") {
             map.send(cx, avatar, &method);
+        }
+        if known.is_looking {
+            return;
         }
         let shown = map.session(character).map(|session| (session, party, rules));
         if let Some((session, party, _)) = shown.as_ref().filter(|_| shown != known.shown) {

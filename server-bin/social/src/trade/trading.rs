@@ -6,7 +6,7 @@ use throng_kernel::Proposal;
 use throng_realm_core::store::Settled;
 use throng_realm_core::{
     Address, Asked, CharacterId, Context, Counter, MapEvent, MapView, Message, Module, Paces, Player, Routes,
-    Session, Time, confirm, deny, name_key, tell,
+    Session, Time, Whereabouts, confirm, deny, name_key, tell,
 };
 use throng_rules::Piece;
 use throng_schema::EntityId;
@@ -16,10 +16,11 @@ use super::{
     Table, Trade, TradeMessage, Trader,
 };
 use crate::denial::{self, Denial};
-use crate::limits::{INVITATION, INVITATIONS, TRADE_BEAT};
-use crate::relay::{TradeRequested, TradeWithdrawn, Word, other_player, relay};
+use crate::limits::{INVITATION, INVITATIONS, TRADE_BEAT, WAITING_ERRANDS};
+use crate::relay::{TradeRequested, TradeWithdrawn, Word, find_other_player, relay};
 
 type Verdict = Result<(), Denial>;
+type Command = Box<dyn FnOnce(&mut Trading, &mut Context<Trading>) + Send>;
 
 struct Open {
     trade: Trade,
@@ -50,6 +51,8 @@ pub(super) struct Trading {
     asking: BTreeMap<CharacterId, Asking>,
     /// By who is asked, and by whom.
     asked: BTreeMap<(CharacterId, CharacterId), (Trader, Time)>,
+    /// Those whose request is looking for its name, each with the commands that have come since.
+    finding: BTreeMap<CharacterId, Vec<Command>>,
     requests: Paces<CharacterId>,
     committed: Counter,
 }
@@ -80,7 +83,7 @@ impl Module for Trading {
 impl Trading {
     pub(super) fn new(committed: Counter) -> Self {
         let (open, asking, asked) = Default::default();
-        Self { open, asking, asked, requests: Paces::new(INVITATIONS), committed }
+        Self { open, asking, asked, finding: BTreeMap::new(), requests: Paces::new(INVITATIONS), committed }
     }
 
     fn trade(&mut self, character: CharacterId, deal: u64) -> Option<&mut Trade> {
@@ -119,8 +122,25 @@ impl Trading {
         Asked { player, command }: Asked<C>,
         act: fn(&mut Self, &mut Context<Self>, &Player, C) -> Verdict,
     ) {
+        match self.finding.get_mut(&player.character) {
+            Some(later) if later.len() >= WAITING_ERRANDS => {
+                deny::<C, _>(cx, player.session, denial::TOO_FAST)
+            }
+            Some(later) => {
+                later.push(Box::new(move |this, cx| this.obey(cx, Asked { player, command }, act)))
+            }
+            None => self.carry_out::<C>(cx, &player, |this, cx| act(this, cx, &player, command)),
+        }
+    }
+
+    fn carry_out<C: Message>(
+        &mut self,
+        cx: &mut Context<Self>,
+        player: &Player,
+        act: impl FnOnce(&mut Self, &mut Context<Self>) -> Verdict,
+    ) {
         let verdict = match seat_of(cx, player.character) {
-            Some((_, session)) if session == player.session => act(self, cx, &player, command),
+            Some((_, session)) if session == player.session => act(self, cx),
             _ => Err(denial::NO_MAP),
         };
         match verdict {
@@ -130,8 +150,17 @@ impl Trading {
     }
 
     fn request(&mut self, cx: &mut Context<Self>, player: &Player, Request { name }: Request) -> Verdict {
+        self.finding.insert(player.character, Vec::new());
+        find_other_player(cx, player.clone(), &name, |this, cx, player, found| {
+            let later = this.finding.remove(&player.character).unwrap_or_default();
+            this.carry_out::<Request>(cx, &player, |this, cx| this.request_of(cx, &player, found?.0));
+            later.into_iter().for_each(|command| command(this, cx));
+        });
+        Ok(())
+    }
+
+    fn request_of(&mut self, cx: &mut Context<Self>, player: &Player, other: Whereabouts) -> Verdict {
         let character = player.character;
-        let (other, _) = other_player(cx, player, &name)?;
         match self.open.get(&character) {
             Some(open) if open.trade.them.character == other.character => return Ok(()),
             Some(_) => return Err(denial::ALREADY_TRADING),

@@ -191,7 +191,7 @@ impl Console {
             Order::Ground { map } => return self.ground(map).await,
             Order::Choices {} => return Ok(self.choices()),
             Order::Players { matching, limit } => {
-                return Ok(self.players(&matching.unwrap_or_default(), limit));
+                return self.players(matching.unwrap_or_default(), limit).await;
             }
             Order::Find { name } => return self.dossier(name).await,
             Order::Show { view, of } => return self.show(&view, of.unwrap_or_default()).await,

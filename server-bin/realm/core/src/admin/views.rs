@@ -60,11 +60,17 @@ impl Console {
         )
     }
 
-    pub(super) fn players(&self, matching: &str, limit: Option<usize>) -> Value {
-        let matching = matching.to_lowercase();
-        let names = self.monitor.directory().avatars().into_iter().map(|it| it.name.clone());
-        let names: BTreeSet<_> = names.filter(|name| name.to_lowercase().contains(&matching)).collect();
-        json!({ "total": names.len(), "names": names.iter().take(limit.unwrap_or(1000)).collect::<Vec<_>>() })
+    pub(super) async fn players(&self, matching: String, limit: Option<usize>) -> Outcome {
+        let directory = self.monitor.directory();
+        let search = throng_runtime::directory::SearchNames { matching, limit: limit.unwrap_or(1000) };
+        let (total, names) = match directory.locators().first() {
+            _ if directory.has_all_avatars() => search.search(directory),
+            Some(&hub) => {
+                self.monitor.call(hub, search, HEARTBEAT).await.map_err(|it| format!("hub: {it}"))?
+            }
+            None => return Err("no hub is running, so nobody knows who plays".into()),
+        };
+        Ok(json!({ "total": total, "names": names }))
     }
 
     /// Amounts are text, since JavaScript's numbers end at 2^53.
