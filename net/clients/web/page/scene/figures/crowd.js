@@ -18,6 +18,8 @@ import { plainRig } from './plain.js';
 
 /** Triangles of figures in full detail. The nearest get them, and the rest are coarse. */
 const DETAIL = 200_000;
+/** Triangles of coarse figures, after which the rest are the coarsest that their rigs have. */
+const COARSE = 150_000;
 /** Metres from the camera, for each metre of its height, beyond which a figure is coarse in any case. */
 const FAR = 30;
 /** Milliseconds after which a sort that nobody has is forgotten, and a model that failed is asked for again. */
@@ -38,7 +40,8 @@ export class Crowd {
   #actors = new WeakMap();
   #shadows = shadows();
   #place = new THREE.Object3D();
-  #budget = 0;
+  /** Triangles that are left in this frame, of each. */
+  #budgets = [0, 0];
   #now = 0;
 
   constructor() {
@@ -95,7 +98,7 @@ export class Crowd {
 
   /** @param {Figure[]} figures Nearest first. @param {FollowCamera} camera @param {number} now */
   draw(figures, camera, now) {
-    [this.#now, this.#budget, this.counts] = [now, DETAIL, [0, 0]];
+    [this.#now, this.#budgets, this.counts] = [now, [DETAIL, COARSE], [0, 0]];
     this.#shadows.clear();
     for (const figure of figures) this.#figure(figure, camera);
     for (const [key, { rig, batches, usedAt }] of this.#sorts) {
@@ -138,9 +141,11 @@ export class Crowd {
       place.rotation.set(0, animator.turn + (turn * Math.PI) / 180, topples ? Math.PI / 2 : 0);
       place.scale.setScalar(scale);
       place.updateMatrix();
-      const isNear = figure.relation === 'self' || (this.#budget > 0 && away < FAR * Math.max(rig.height * scale, 1.5));
-      if (isNear) this.#budget -= batches[0].triangles;
-      batches[isNear ? 0 : 1].add(place.matrix, animator.playing, figure.variant, opacity);
+      const isNear =
+        figure.relation === 'self' || (this.#budgets[0] > 0 && away < FAR * Math.max(rig.height * scale, 1.5));
+      const batch = batches[isNear ? 0 : this.#budgets[1] > 0 ? 1 : batches.length - 1];
+      this.#budgets[isNear ? 0 : 1] -= batch.triangles;
+      batch.add(place.matrix, animator.playing, figure.variant, opacity);
       this.counts[isNear ? 0 : 1]++;
       sort.usedAt = this.#now;
       return { top: lift + rig.height * scale, back: rig.back * scale, radius: Math.max(rig.radius * scale, 0.3) };

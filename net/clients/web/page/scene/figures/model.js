@@ -8,8 +8,8 @@ import { Rig } from './rig.js';
  * @import { Clip, Joint, Part } from './rig.js'
  */
 
-/** Cubes along a model's longer side. For far off, the vertices in each become one. */
-const CUBES = 9;
+/** Cubes along a model's longer side. For far off, and further, the vertices in each become one. */
+const CUBES = [9, 4];
 /** Pixels along a side of the copy of a texture from which far colours are taken. */
 const SAMPLES = 128;
 
@@ -54,9 +54,9 @@ function sampler(material) {
   };
 }
 
-/** One part with few triangles, no texture and one joint a vertex. @param {Rig} rig @param {Part[]} parts @returns {Part} */
-function coarsen(rig, parts) {
-  const side = Math.max(rig.height, 2 * rig.radius) / CUBES;
+/** One part with few triangles, no texture and one joint a vertex. @param {Rig} rig @param {Part[]} parts @param {number} across @returns {Part} */
+function coarsen(rig, parts, across) {
+  const side = Math.max(rig.height, 2 * rig.radius) / across;
   /** @type {Map<string, {index: number, joint: number, count: number, sums: number[]}>} */
   const cubes = new Map();
   /** @type {Map<string, number[]>} */
@@ -148,6 +148,6 @@ export function rigOfModel({ scene, animations }) {
     if (material instanceof THREE.MeshStandardMaterial) material.metalness = Math.min(material.metalness, 0.4);
   }
   rig.add(parts);
-  rig.add([coarsen(rig, parts)]);
+  for (const across of CUBES) rig.add([coarsen(rig, parts, across)]);
   return rig;
 }

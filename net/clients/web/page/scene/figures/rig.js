@@ -53,7 +53,7 @@ if (shine.y * 16.0 < float(rank) + 0.5) discard;`;
 export class Rig {
   /** By state. It always has `idle`. @type {Map<string, Baked>} */
   clips = new Map();
-  /** For near and for far. @type {Part[][]} */
+  /** From the nearest to the furthest. @type {Part[][]} */
   details = [];
   /** In its own units, as it stands: its top, half its width, and where a rider sits. */
   height = 0;
@@ -102,7 +102,7 @@ export class Rig {
     return sum;
   }
 
-  /** Adds the near detail, and then the far one. @param {Part[]} parts */
+  /** Adds the near detail, and then each further one. @param {Part[]} parts */
   add(parts) {
     const isNear = this.details.push(parts) === 1;
     for (const part of parts) this.#animate(part, isNear);
