@@ -78,7 +78,9 @@ fn a_cluster_is_upgraded_to_a_compatible_build_one_process_at_a_time_and_nobody_
     for name in ["host", "store", "hub", "front"].map(|role| cluster.named(role)).concat() {
         if name.starts_with("host") {
             cluster.order("hub-1", &json!({"command": "drain", "host": name})).unwrap();
-            wait_for(|| (cluster.metric(&name, "throng_players") == 0.0).then_some(()));
+            // A connection leaves a moment after its avatar.
+            let is_empty = |gauge| cluster.metric(&name, gauge) == 0.0;
+            wait_for(|| ["throng_players", "throng_sessions"].into_iter().all(is_empty).then_some(()));
         }
         restart(&mut cluster, [name].into());
     }
