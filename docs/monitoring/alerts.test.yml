@@ -18,6 +18,7 @@ tests:
       - { series: 'throng_logins_total{job="throng", instance="a"}', values: 0x30 }
       - { series: 'throng_store_commit_seconds_bucket{job="throng", instance="a", le="0.25"}', values: 0+295x30 }
       - { series: 'throng_store_commit_seconds_count{job="throng", instance="a"}', values: 0+300x30 }
+      - { series: 'throng_store_save_delay_seconds{job="throng", instance="a"}', values: 0x17 3 3 3 0x9 }
       - { series: 'throng_store_retries_total{job="throng", instance="a"}', values: 0x17 40x12 }
       - { series: 'throng_bus_messages_dropped_total{job="throng", instance="a"}', values: 0x17 5x12 }
       - { series: 'throng_bus_messages_refused_total{job="throng", instance="a"}', values: 0x30 }
@@ -56,6 +57,7 @@ tests:
       - { series: 'throng_logins_total{job="throng", instance="a"}', values: 0+5x30 }
       - { series: 'throng_store_commit_seconds_bucket{job="throng", instance="a", le="0.25"}', values: 0+100x30 }
       - { series: 'throng_store_commit_seconds_count{job="throng", instance="a"}', values: 0+300x30 }
+      - { series: 'throng_store_save_delay_seconds{job="throng", instance="a"}', values: 6x30 }
       - { series: 'throng_store_retries_total{job="throng", instance="a"}', values: 0+100x30 }
       - { series: 'throng_bus_messages_dropped_total{job="throng", instance="a"}', values: 0+60x30 }
       - { series: 'throng_bus_messages_refused_total{job="throng", instance="a"}', values: 0x30 }
@@ -86,6 +88,7 @@ tests:
           - { labels: '{alertname="ThrongQueueShut"}', value: 1 }
           - { labels: '{alertname="ThrongLoginsFail"}', value: 1 }
           - { labels: '{alertname="ThrongSlowStore", instance="a"}', value: 1 }
+          - { labels: '{alertname="ThrongSavesPutOff", instance="a"}', value: 1 }
           - { labels: '{alertname="ThrongWritesFail", instance="a"}', value: 1 }
           - { labels: '{alertname="ThrongMessagesLost", instance="a"}', value: 1 }
           - { labels: '{alertname="ThrongServicePanicked", instance="a"}', value: 1 }

@@ -72,6 +72,13 @@ groups:
         annotations:
           summary: "Transactions on {{ $labels.instance }} are slow"
           description: Players wait for loot and trades. Check the database's disk and its standby.
+      - alert: ThrongSavesPutOff
+        expr: throng_store_save_delay_seconds > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The store on {{ $labels.instance }} cannot keep up with saves"
+          description: A host's death would cost its players more progress. Add a store, or give the database a faster disk.
       - alert: ThrongWritesFail
         expr: rate(throng_store_retries_total[2m]) > 0
         for: 5m
