@@ -37,6 +37,9 @@ fn hosts_keep_only_their_own_avatars_and_a_whisper_outlasts_either_hub() {
     let kept = Vec::from_iter(fleet.stepper.processes.iter().map(|it| it.directory.avatars().len()));
     // A store, two fronts that run a plugin's module, two hubs and two hosts.
     assert_eq!(kept, [0, 2, 2, 2, 2, 1, 1]);
+    // They could be asked in the hubs' place.
+    ["front0", "front1"].into_iter().for_each(|front| fleet.kill(front));
+    fleet.run(4.0);
     for hub in ["hub0", "hub1"] {
         fleet.kill(hub);
         fleet.ask(ann, &Whisper { to: fleet.name(bob), text: hub.into() });
