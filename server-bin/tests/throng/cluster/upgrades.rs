@@ -128,7 +128,7 @@ fn a_build_with_other_rules_commands_or_tables_waits_until_the_running_realm_has
         folder.serve(&["--bus", &format!("nats://127.0.0.1:{}", nats.port), "--store", "sqlite:realm.db"]);
     let builds: [fn() -> _; 3] = [
         || {
-            let wave = |registry: &mut Registry| _ = registry.command::<Wave>("wave", Delivery::Stream);
+            let wave = |registry: &mut Registry| registry.command::<Wave>("wave", Delivery::Stream);
             (Services::stock(), Plugins::stock().with(wave))
         },
         || (Services::engine(), Plugins::stock()),
