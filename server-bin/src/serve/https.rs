@@ -9,6 +9,7 @@ use anyhow::{Context, bail};
 use axum::Router;
 use axum::http::Uri;
 use axum::response::Redirect;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use serde::Deserialize;
@@ -107,6 +108,9 @@ impl Https {
         }
         let port = if address.port() == PORT { String::new() } else { format!(":{}", address.port()) };
         let host = settings.domain.or(Gateway::of(role)?.host());
+        if let Some(host) = host.as_ref().filter(|host| is_for(&files.0, host) == Some(false)) {
+            tracing::warn!("{}: it is not for {host}, so clients will refuse it there", files.0.display());
+        }
         let url = host.map(|host| format!("https://{host}{port}"));
         url.iter().try_for_each(|url| role.prefer("--https", "http.public_url", url))?;
         let redirect = match settings.redirect_listen {
@@ -181,6 +185,12 @@ pub(super) fn expiry_metric<'a>(certificates: impl Iterator<Item = &'a Certifica
     let end = certificates.filter_map(|it| it.validity()?.end.duration_since(UNIX_EPOCH).ok()).min();
     let sample = end.map(|end| format!("{name} {}\n", end.as_secs())).unwrap_or_default();
     format!("# HELP {name} The Unix time at which the certificate expires.\n# TYPE {name} gauge\n{sample}")
+}
+
+/// Whether a chain's first certificate names this host, if that can be told.
+fn is_for(chain: &Path, host: &str) -> Option<bool> {
+    let (first, host) = (CertificateDer::from_pem_file(chain).ok()?, host.trim_matches(['[', ']']));
+    Some(rustls::client::verify_server_name(&(&first).try_into().ok()?, &host.try_into().ok()?).is_ok())
 }
 
 /// Both families, unless the system has no IPv6.

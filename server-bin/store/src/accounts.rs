@@ -4,7 +4,6 @@ mod addresses;
 mod export;
 mod guests;
 mod passwords;
-mod person;
 mod sessions;
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +15,6 @@ pub use addresses::{FindPassword, RememberAddress};
 pub use export::{Cell, ExportPage, ReadExport};
 pub use guests::{DeleteEmptyGuests, Examined, ReturnGuest};
 pub use passwords::{IssueReset, Proof, ReadProof, RedeemReset, ReplacePassword, UpgradeGuest, Upgraded};
-pub use person::{ERASED, Person, fingerprint, replace_name};
 pub use sessions::{BeginSession, EndSessions, FindSession, ListSessions, NewSession, SessionRow};
 
 pub(super) fn requests(requests: &mut Requests) {

@@ -6,8 +6,9 @@
 use serde::{Deserialize, Serialize};
 use throng_runtime::{AccountId, CharacterId, message};
 
-use crate::accounts::{AccountKey, ERASED, FindAccount, Person};
+use crate::accounts::{AccountKey, FindAccount};
 use crate::operators::{AuditEntry, RecordOrder};
+use crate::person::{ERASED, Person};
 use crate::{Db, Request, Result};
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -37,6 +37,7 @@ mod operation;
 mod operators;
 #[allow(missing_docs)]
 mod ownership;
+mod person;
 #[allow(missing_docs)]
 mod postgres;
 #[allow(missing_docs)]
@@ -59,7 +60,6 @@ mod transfer;
 use serde::{Deserialize, Serialize};
 use throng_runtime::{Call, CharacterId};
 
-pub use self::accounts::{ERASED, Person, fingerprint, replace_name};
 pub use self::backup::Database;
 pub use self::db::{Column, Db, Nullable, Parameter, Row};
 pub use self::items::{Item, ItemId, unique_id};
@@ -67,6 +67,7 @@ pub use self::ledger::{OperationId, Owner};
 pub use self::moving::move_to_postgres;
 pub use self::operation::{Applied, Operation};
 pub use self::ownership::Fence;
+pub use self::person::{ERASED, Person, fingerprint, replace_name};
 pub use self::service::ask;
 pub use self::tables::Tables;
 pub use self::transfer::{Balance, Leg, Settled, Transfer};

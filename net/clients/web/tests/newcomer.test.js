@@ -27,7 +27,9 @@ test(`a friend registers and plays in ${THRONG_BROWSER}, over ${THRONG_TRANSPORT
   const context = await engine.launchPersistentContext(profile, { ...options, env: { ...process.env, HOME: home } });
   t.after(() => context.close().then(() => rmSync(home, { recursive: true, force: true })));
 
-  const player = await Player.open({ newContext: () => context }, THRONG_URL + (IS_DEEP ? '/?view=3d' : ''), { frameMs: 70 });
+  const player = await Player.open({ newContext: () => context }, THRONG_URL + (IS_DEEP ? '/?view=3d' : ''), {
+    frameMs: 70,
+  });
   const name = `${THRONG_BROWSER}-${THRONG_TRANSPORT}`;
   await player.enter({ way: 'Register', name, password: 'horse staple' });
   assert.equal(await player.read(() => globalThis.throng.client.transport), THRONG_TRANSPORT);

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use throng_runtime::{AccountId, message};
 
-use crate::accounts::{Whom, replace_name};
+use crate::accounts::Whom;
 use crate::limits::AUDIT_SCAN;
+use crate::person::replace_name;
 use crate::{Db, Request, Result};
 
 const NOBODY: &str = "(nobody)";

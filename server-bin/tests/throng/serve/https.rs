@@ -89,7 +89,10 @@ fn one_pair_of_pem_files_serves_https_websockets_and_quic_under_a_domain() {
     assert!(answer("/metrics").starts_with("HTTP/1.0 401"));
     let moved = request(TcpStream::connect(("127.0.0.1", redirect)).unwrap(), "/?map=plaza").unwrap();
     assert!(moved.contains(&format!("location: https://localhost:{port}/?map=plaza\r\n")), "{moved}");
-    realm.stop("TERM");
+    assert!(!realm.stop("TERM").contains("it is not for"));
+
+    let misnamed = folder.serve(&[&["--domain", "play.test", "--https", &https], &files[..]].concat());
+    assert!(misnamed.log().contains("own.pem: it is not for play.test"));
 }
 
 #[test]

@@ -1,4 +1,6 @@
 // The account: becoming a full one, its password and its logins, and exporting or erasing it.
+import { hex } from '../../client/src/bytes.js';
+import { sha256 } from '../../client/src/sha256.js';
 import { button, el, quoted } from '../dom.js';
 import { guests, news, playing } from '../logins.js';
 import { form, labelled, wary } from './forms.js';
@@ -21,9 +23,8 @@ const field = (autocomplete, properties = {}) =>
 const secret = (autocomplete) => field(autocomplete, { type: 'password', maxLength: 512 });
 
 /** The realm lists a login by the start of its token's hash. @param {string} token */
-async function idOf(token) {
-  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(token)), 0, 8);
-  return Array.from(hash, (byte) => byte.toString(16).padStart(2, '0')).join('');
+function idOf(token) {
+  return hex(sha256(new TextEncoder().encode(token)).subarray(0, 8));
 }
 
 /** Returns its window. @param {Game} game */
@@ -171,8 +172,8 @@ export function account(game) {
     if (exporting) interrupt();
   });
   client.onEvent('session', (session) => (token = session.token));
-  client.onEvent('account_logins', async (value) => {
-    ownId = await idOf(token);
+  client.onEvent('account_logins', (value) => {
+    ownId = idOf(token);
     shown = value;
     window.refresh();
   });

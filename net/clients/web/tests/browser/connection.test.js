@@ -126,6 +126,9 @@ test('plain HTTP plays on a private network without WebTransport, and sends no p
     ['undefined', 'websocket'],
   );
   await home.travel(4, 2);
+  await home.page.keyboard.press('c');
+  await home.press('Account', '#characters');
+  await home.sees('#account', 'You are a guest');
   const remote = await open({ url: realm.url.replace('127.0.0.1', 'game.test') });
   await remote.sees('#problem', 'This address is not secure');
   assert.ok(await remote.page.locator('#login').isHidden());
@@ -139,7 +142,9 @@ test('a browser without WebAssembly gets a message that says so', async (t) => {
 });
 
 test("the page's policy turns no string into markup", async (t) => {
-  const player = await (await scene(t, [], { expected: /TrustedHTML|Sink type mismatch|require-trusted-types-for/ })).open();
+  const player = await (
+    await scene(t, [], { expected: /TrustedHTML|Sink type mismatch|require-trusted-types-for/ })
+  ).open();
   await assert.rejects(
     player.read(() => document.write('<b>x</b>')),
     /TrustedHTML|Sink type mismatch|require-trusted-types-for/,
