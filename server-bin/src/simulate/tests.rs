@@ -22,7 +22,8 @@ fn a_quick_set_of_seeds_meets_every_kind_of_fault_and_breaks_no_promise() {
     let (fixture, mut faults, mut activity) =
         (fixture(&services), BTreeSet::new(), BTreeMap::<_, u64>::new());
     let mut books = Summary::default();
-    for seed in 1..=40 {
+    // Only one seed in 35 has a bout in an arena, and 49 is the first.
+    for seed in (1..=40).chain([49]) {
         let outcome = run(&fixture, seed, Detail::Nothing).unwrap();
         assert_eq!(outcome.violation, None, "see `throng simulate --seed {seed} --runs 1 --trace`");
         faults.extend(outcome.faults);

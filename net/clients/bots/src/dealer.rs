@@ -99,7 +99,7 @@ impl Dealer {
         let letter = random.choice(list(&self.view("mailbox")["letters"]));
         let listing = random.choice(list(&self.view("auctions")["listings"]));
         let (guild, goods) = (self.view("guild"), self.own_goods(session, random));
-        let sent = match random.u8(..106) {
+        let sent = match random.u8(..100) {
             0..10 => session.command("mail_open", &0_u32),
             10..20 => session.command("auction_search", &("", "", 0_u32, 0_u32, 0_i64, "")),
             20..30 => session
@@ -131,9 +131,8 @@ impl Dealer {
             73..75 => session.command("bank_deposit", &goods?),
             75..77 => session.command("bank_withdraw", &some_of(&self.view("bank")["goods"], random)?),
             77..78 => session.command(random.choice(["friend_add", "friend_remove"])?, &other),
-            // A bout needs two in one queue at once, so it is rare unless joining is common.
-            78..80 | 100.. if !matches!(&*self.queue, "" | "none") => return None,
-            78..80 | 100.. => {
+            78..80 if !matches!(&*self.queue, "" | "none") => return None,
+            78..80 => {
                 let kind = random.choice(["dungeon", "arena", "arena"])?;
                 let (name, def) = any(kind, random)?;
                 let roles = Vec::from_iter(def["roles"].as_object().into_iter().flatten().map(|it| it.0));
