@@ -1,8 +1,9 @@
-//! `throng check`: loads all content, bakes every map, and finds what is not translated.
+//! `throng check`: loads all content, bakes every map, and finds money loops and what is not translated.
 
 use std::io::Write;
 
 use anyhow::{Context, anyhow, ensure};
+use throng_balance::MoneyLoops;
 use throng_sim::{Game, Plugins};
 
 use crate::locale::Coverage;
@@ -30,6 +31,23 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         count => anyhow!("{count} problems\n{error}"),
     })?;
     game.content().model_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    // A designer who mends a loop will want to see its recipe.
+    let loops = if args.show.is_some() { MoneyLoops::default() } else { MoneyLoops::of(&game) };
+    let (endless, limited): (Vec<_>, Vec<_>) = loops.found.iter().partition(|it| it.limits.is_empty());
+    limited.iter().for_each(|warning| tracing::warn!("{warning}"));
+    if loops.is_unfinished {
+        tracing::warn!(
+            "the game has too many recipes for the search for money loops, which may have missed some"
+        );
+    }
+    let lines = Vec::from_iter(endless.iter().map(ToString::to_string));
+    ensure!(
+        lines.is_empty(),
+        "{} money loop{}\n{}",
+        lines.len(),
+        if lines.len() == 1 { "" } else { "s" },
+        lines.join("\n")
+    );
     let locales = Coverage::of(&game);
     ensure!(
         !args.translated || locales.is_whole(),
@@ -46,7 +64,7 @@ pub(crate) fn run(args: Args, plugins: Plugins) -> anyhow::Result<()> {
         (Some(resource), true) => serde_json::to_string(&resource)?,
         (Some(resource), false) => toml::to_string(&resource)?,
         (None, true) => {
-            serde_json::json!({ "resources": resources, "maps": maps, "locales": locales }).to_string()
+            serde_json::json!({ "resources": resources, "maps": maps, "locales": locales, "money_loops": limited }).to_string()
         }
         (None, false) if maps == 1 => format!("{resources} resources are valid, and 1 map bakes\n{locales}"),
         (None, false) => format!("{resources} resources are valid, and {maps} maps bake\n{locales}"),

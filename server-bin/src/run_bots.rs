@@ -40,6 +40,9 @@ pub(crate) struct Args {
     /// quic, websocket, or auto: QUIC, and a WebSocket where that gets no answer
     #[arg(long, value_name = "NAME", default_value = "auto")]
     transport: Carrier,
+    /// How well the bots of the script `quest` fight: novice, average or expert
+    #[arg(long, default_value = "expert")]
+    skill: throng_bots::Skill,
     /// Milliseconds added to the round trip, half in each direction
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..=DELAY_MS))]
     latency: u64,
@@ -87,7 +90,7 @@ pub(crate) fn run(args: Args, own: &[OwnScript]) -> anyhow::Result<()> {
     options.cache = Cache::default_folder();
     options.class = args.class;
     options.reconnect = args.reconnect;
-    options.carrier = args.transport;
+    (options.carrier, options.skill) = (args.transport, args.skill);
     throng_net::shell::raise_file_limit();
     options.conditions.latency = Duration::from_millis(args.latency) / 2;
     options.conditions.jitter = Duration::from_millis(args.jitter);

@@ -106,7 +106,7 @@ fn set_aside(path: &Path, folder: &Path) -> io::Result<Option<PathBuf>> {
     Ok(Some(kept.keep()))
 }
 
-async fn read_only(path: &Path) -> Result<SqliteConnection> {
+pub(super) async fn read_only(path: &Path) -> Result<SqliteConnection> {
     let options = SqliteConnectOptions::new().filename(path.canonicalize().map_err(io)?).read_only(true);
     options.disable_statement_logging().connect().await.map_err(explain)
 }

@@ -20,6 +20,7 @@ mod classes;
 mod db;
 #[allow(missing_docs)]
 mod erasure;
+mod flows;
 #[allow(missing_docs)]
 mod grant;
 #[allow(missing_docs)]
@@ -62,6 +63,7 @@ use throng_runtime::{Call, CharacterId};
 
 pub use self::backup::Database;
 pub use self::db::{Column, Db, Nullable, Parameter, Row};
+pub use self::flows::{Flows, read_flows};
 pub use self::items::{Item, ItemId, unique_id};
 pub use self::ledger::{OperationId, Owner};
 pub use self::moving::move_to_postgres;

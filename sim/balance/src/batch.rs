@@ -5,16 +5,16 @@
 
 use std::{
     collections::BTreeMap,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Condvar, Mutex, PoisonError},
 };
 
 use crate::{
-    Amount, Error, iteration,
-    limits::AHEAD,
+    Error,
+    fights::{Absent, Fight, Fights, Mode, Progress, Watcher},
+    limits::{AHEAD, STEP_FIGHTS},
     lineup::Lineup,
-    metrics::{Columns, TIMEOUT_RATE},
-    statistics::keyed,
+    metrics::TIMEOUT_RATE,
+    plan::Plan,
     summary::Summary,
     tally::Tally,
 };
@@ -23,41 +23,7 @@ use crate::{
 const FEWEST: u64 = 100;
 const LOOK_EVERY: u64 = 10;
 /// A fight that times out this many times from the start cannot end.
-const HOPELESS: u64 = 20;
-
-/// How far a run has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress<'a> {
-    /// What is being run, for people.
-    pub stage: &'a str,
-    /// Its iterations so far.
-    pub done: u64,
-    /// How many it will have; with a target error, an estimate.
-    pub total: u64,
-}
-
-/// Is told of each iteration, and returns whether to go on.
-pub(crate) type Watcher<'w> = &'w (dyn Fn(Progress<'_>) -> bool + Sync);
-
-/// What all batches of a study share.
-pub(crate) struct Plan {
-    pub(crate) columns: Columns,
-    /// The column that the study is about.
-    pub(crate) metric: usize,
-    pub(crate) seed: u64,
-    pub(crate) only: Option<u64>,
-    pub(crate) most: u64,
-    pub(crate) target_error: Option<Amount>,
-    pub(crate) threads: usize,
-}
-
-impl Plan {
-    /// It has 48 bits, so that neither JavaScript nor a spreadsheet rounds it.
-    pub(crate) fn seed_of(&self, iteration: u64) -> u64 {
-        self.only.unwrap_or(keyed(self.seed, u64::MAX, iteration) >> 16)
-    }
-}
+pub(crate) const HOPELESS: u64 = 20;
 
 /// Lineups that are played on the same seeds.
 pub(crate) struct Batch<'a> {
@@ -86,12 +52,14 @@ struct Shared {
 }
 
 impl Batch<'_> {
-    pub(crate) fn run(&self, watcher: Watcher<'_>) -> Result<Results, Error> {
+    pub(crate) fn run(&self, fights: &Fights<'_>) -> Result<Results, Error> {
         let summaries = self.lineups.iter().map(|lineup| Summary::new(lineup, self.plan)).collect();
         let results = Results { summaries, was_interrupted: false, missed_target: false };
-        let shared =
-            Mutex::new(Shared { results, next: 0, done: 0, waiting: BTreeMap::new(), outcome: None });
-        let room = Condvar::new();
+        let state = Shared { results, next: 0, done: 0, waiting: BTreeMap::new(), outcome: None };
+        if !matches!(fights.mode, Mode::Alone) {
+            return self.run_in_steps(state, fights);
+        }
+        let (shared, room, watcher) = (Mutex::new(state), Condvar::new(), fights.watcher);
         std::thread::scope(|scope| {
             // If the system grants fewer threads, the others do their share.
             for _ in 1..(self.plan.threads as u64).min(self.plan.most) {
@@ -102,6 +70,32 @@ impl Batch<'_> {
         });
         let Shared { results, outcome, .. } = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
         outcome.unwrap_or(Ok(())).map(|()| results)
+    }
+
+    /// Shares play whole steps, and those past the iteration at which one process would have stopped go unused.
+    fn run_in_steps(&self, mut state: Shared, fights: &Fights<'_>) -> Result<Results, Error> {
+        let (plan, count) = (self.plan, self.lineups.len());
+        let mut first = 0;
+        while first < plan.most {
+            let most = (STEP_FIGHTS / count).max(1) as u64;
+            let end = plan
+                .most
+                .min(first + if plan.target_error.is_some() { first.max(FEWEST).min(most) } else { most });
+            let of_seed = |seed| self.lineups.iter().map(move |lineup| Fight { lineup, seed });
+            let step = Vec::from_iter((first..end).map(|number| plan.seed_of(number)).flat_map(of_seed));
+            let mut tallies = Vec::new();
+            if fights.play(&self.stage, &step, |_, tally| tallies.push(tally))? == Some(Absent::Interrupted) {
+                state.results.was_interrupted = true;
+                break;
+            }
+            for iteration in tallies.chunks(count) {
+                if self.take(&mut state, iteration, &|_| true)? {
+                    return Ok(state.results);
+                }
+            }
+            first = end;
+        }
+        Ok(state.results)
     }
 
     fn work(&self, shared: &Mutex<Shared>, room: &Condvar, watcher: Watcher<'_>) -> Option<()> {
@@ -115,10 +109,7 @@ impl Batch<'_> {
             state.next += 1;
             drop(state);
             let seed = self.plan.seed_of(number);
-            let play = |lineup| iteration::play(lineup, seed);
-            // The other threads would wait for this number for ever.
-            let tallies = catch_unwind(AssertUnwindSafe(|| self.lineups.iter().map(play).collect()))
-                .unwrap_or_else(|_| Err(Error::new(format!("the iteration with seed {seed} panicked"))));
+            let tallies = self.lineups.iter().map(|lineup| Fight { lineup, seed }.play()).collect();
             state = shared.lock().ok()?;
             state.waiting.insert(number, tallies);
             let was_full = state.next >= state.done + AHEAD;

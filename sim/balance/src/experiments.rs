@@ -1,11 +1,12 @@
 //! Sweeps, stat weights and the solver. Each plays changed content on the seeds of the plain run.
 
-use throng_sim::{Assets, Game};
+use throng_sim::Assets;
 
 use crate::{
     Error, Span, Study,
+    loaded::Loaded,
     report::{Case, Curve, Point, Solution, Weight, Weights, figure},
-    study::Run,
+    run::Run,
     summary::Summary,
 };
 
@@ -16,18 +17,18 @@ const HALVINGS: usize = 10;
 
 /// The games that experiments need, loaded before anything runs.
 pub(crate) struct Variants {
-    sweep: Vec<Game>,
-    weights: Vec<Game>,
+    sweep: Vec<Loaded>,
+    weights: Vec<Loaded>,
 }
 
 impl Study {
-    fn changed(&self, change: impl FnOnce(&mut Assets)) -> Result<Game, Error> {
+    fn changed(&self, change: impl FnOnce(&mut Assets)) -> Result<Loaded, Error> {
         let mut assets = self.edition.assets.clone();
         change(&mut assets);
-        Ok(self.edition.game.reload(assets)?)
+        Ok(Loaded::new(self.edition.game.reload(assets)?))
     }
 
-    fn with_value(&self, field: &str, value: f64) -> Result<Game, Error> {
+    fn with_value(&self, field: &str, value: f64) -> Result<Loaded, Error> {
         // `1.125` could group thousands, and `1.125e0` cannot.
         let exponent = if value.fract() == 0.0 { "" } else { "e0" };
         self.changed(|assets| assets.set(&format!("{field}={value}{exponent}")))
@@ -73,14 +74,14 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn summaries(&mut self, step: &str, games: &[Game]) -> Result<Vec<Summary>, Error> {
+    fn summaries(&mut self, step: &str, games: &[Loaded]) -> Result<Vec<Summary>, Error> {
         let study = self.study;
         let lineups: Vec<_> =
             games.iter().map(|game| study.lineup(game, &self.case)).collect::<Result<_, _>>()?;
         self.batch(step, &lineups, false)
     }
 
-    fn weigh(&mut self, steps: &[(String, f64)], games: &[Game]) -> Result<Weights, Error> {
+    fn weigh(&mut self, steps: &[(String, f64)], games: &[Loaded]) -> Result<Weights, Error> {
         let (study, plan) = (self.study, &self.study.plan);
         let mut lineups = vec![study.lineup(&study.edition.game, &self.case)?];
         // The player whose metric it is; or else the first of that team; or else the first.

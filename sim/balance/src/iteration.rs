@@ -9,6 +9,8 @@ use throng_sim::{
     rules::{Body, Health, Identity, Mana},
 };
 
+use throng_tactics::{Blow, Skill};
+
 use crate::{
     Error,
     credit::Credits,
@@ -63,7 +65,7 @@ pub(crate) fn play(lineup: &Lineup<'_>, seed: u64) -> Result<Tally, Error> {
     iteration.collect_rewards()?;
     let (dealt, taken) = iteration.tally.dealt_and_taken();
     if dealt != taken {
-        let label = &lineup.scenario.label;
+        let label = &lineup.scenario.source.label;
         return Err(Error::new(format!(
             "{label}: with seed {seed}, {dealt} damage was dealt and {taken} was taken"
         )));
@@ -107,6 +109,8 @@ impl<'a> Iteration<'a> {
             let dice = [u64::MAX, u64::MAX - 1].map(|index| unit(keyed(seed, role.actor as u64, index)));
             join.at = role.start.map(|(spot, radius)| terrain.scatter(spot, radius, dice).position);
             join.avatar = Some(role.class.clone());
+            join.holdings =
+                role.bag.iter().map(|(item, count)| (format!("item.{item}"), (*count).into())).collect();
             Input::Join(Box::new(join))
         });
         let mut iteration = Self {
@@ -225,7 +229,11 @@ impl<'a> Iteration<'a> {
             }
             Notice::Joined { ticket, avatar } => {
                 let role = &lineup.roles[ticket as usize];
-                self.players.push(Player::new(role, avatar, seed, lineup.tick_hz));
+                let book = (role.skill > Skill::Novice).then(|| lineup.game.book()).transpose()?;
+                self.players.push(Player::new(role, book, avatar, seed, lineup.tick_hz));
+                self.ledger.extend(
+                    role.bag.iter().map(|(item, count)| ((avatar, format!("item.{item}")), (*count).into())),
+                );
                 self.roster.add(avatar, Some((role.actor, role.team)), true, BEGAN);
                 self.credits.list(avatar, role.actor);
                 self.inputs.push(lineup.game.message(avatar, &role.outfit));
@@ -239,12 +247,13 @@ impl<'a> Iteration<'a> {
             Notice::Suspicion { cause, .. } => format!("the rules say that a player {cause}"),
             _ => return Ok(()),
         };
-        let (label, seconds) = (&lineup.scenario.label, lineup.seconds(self.sim.now().saturating_sub(BEGAN)));
+        let (label, seconds) =
+            (&lineup.scenario.source.label, lineup.seconds(self.sim.now().saturating_sub(BEGAN)));
         Err(Error::new(format!("{label}: {seconds:.1} s into the iteration with seed {seed}, {cause}")))
     }
 
     /// As the store does: whole or not at all.
-    fn commit(&mut self, Intent { avatar, op, changes, .. }: Intent) {
+    fn commit(&mut self, Intent { avatar, op, changes, reason, .. }: Intent) {
         let mut balances = BTreeMap::new();
         for (asset, amount) in &changes {
             let key = (avatar, asset.clone());
@@ -260,7 +269,12 @@ impl<'a> Iteration<'a> {
                 |prefix| changes.iter().filter(|it| it.0.starts_with(prefix)).map(|it| it.1).sum::<i64>();
             if let Some(score) = self.score(avatar) {
                 score.gold += sum("gold");
-                score.items += sum("item.");
+                match reason.as_str() {
+                    "used" => changes
+                        .iter()
+                        .for_each(|(asset, amount)| *score.used.at(asset) += amount.unsigned_abs()),
+                    _ => score.items += sum("item."),
+                }
             }
         }
         self.inputs.push(Input::Ledger { avatar, op, outcome });
@@ -301,7 +315,12 @@ impl<'a> Iteration<'a> {
             let (amount, rest) = (u64::from(amount), u64::from(rest));
             if kind == words.damaged {
                 self.tally.last_blow = Some(self.sim.now().saturating_sub(BEGAN));
-                other.into_iter().for_each(|attacker| self.engage(attacker, subject));
+                if let Some(attacker) = other {
+                    self.engage(attacker, subject);
+                    let (tick, amount) = (self.sim.now(), (amount + rest).try_into().unwrap_or(u32::MAX));
+                    let blow = Blow { tick, attacker, victim: subject, amount, cause: name };
+                    self.players.iter_mut().for_each(|player| player.hear(blow));
+                }
                 let row = self.credits.of(self.lineup, self.sim, &mut self.tally, Some(subject)).row;
                 let victim = &mut self.tally.scores[row];
                 (victim.taken, victim.absorbed) = (victim.taken + amount + rest, victim.absorbed + rest);
@@ -327,8 +346,9 @@ impl<'a> Iteration<'a> {
         } else if kind == words.interrupted {
             self.player(subject)?.alert();
         } else if kind == words.killed {
-            let (_, _, experience): (&str, i64, u64) = postcard::from_bytes(&event.payload).ok()?;
+            let (kind, _, experience): (&str, i64, u64) = postcard::from_bytes(&event.payload).ok()?;
             let score = self.score(subject)?;
+            *score.slain.at(kind) += 1;
             (score.kills, score.experience) = (score.kills + 1, score.experience + experience);
             self.player(subject)?.note_corpse(other?);
         } else if kind == words.died {

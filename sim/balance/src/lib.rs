@@ -23,17 +23,27 @@
 
 mod batch;
 mod credit;
+mod economy;
 mod error;
 mod experiments;
+mod fights;
 mod iteration;
 mod limits;
 mod lineup;
+mod loaded;
+mod loops;
 mod metrics;
+mod optimise;
 mod options;
+mod plan;
 mod player;
 mod report;
+mod role;
 mod roster;
+mod run;
 mod scenario;
+mod sharing;
+mod source;
 mod statistics;
 mod study;
 mod summary;
@@ -41,11 +51,14 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod unused;
-mod walk;
 
-pub use batch::Progress;
+pub use economy::{Forecast, Live, Population};
 pub use error::Error;
+pub use fights::{Progress, Watcher};
+pub use loops::{MoneyLoop, MoneyLoops};
 pub use options::{Amount, Options, Pick, Span, Steps, Sweep};
-pub use report::Report;
+pub use report::{ForecastReport, Report};
 pub use scenario::Scenario;
+pub use sharing::{Parts, Share};
 pub use study::Study;
+pub use throng_tactics::Skill;

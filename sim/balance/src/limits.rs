@@ -34,5 +34,29 @@ pub(crate) const HISTOGRAM_SAMPLES: usize = 10_000;
 pub(crate) const TIMELINE_POINTS: u64 = 120;
 /// Corpses that a player means to loot. The oldest is forgotten.
 pub(crate) const CORPSES: usize = 16;
+/// Of one item in a player's `bag`.
+pub(crate) const BAG_COUNT: u32 = 100_000;
+/// Fights after which the search for one build stops, unless the scenario says otherwise.
+pub(crate) const SEARCH_FIGHTS: u64 = 200_000;
+/// Items that a search chooses among. With more, the scenario must list some.
+pub(crate) const SEARCH_ITEMS: usize = 2000;
+/// Processes that share a study.
+pub(crate) const SHARES: u32 = 1024;
+/// Fights that are shared out at once. A share writes a file for each such step.
+pub(crate) const STEP_FIGHTS: usize = 4096;
+/// Players of a population.
+pub(crate) const PLAYERS: u32 = 100_000;
+/// Weeks that they play.
+pub(crate) const WEEKS: u32 = 104;
+/// Hours that they play in all.
+pub(crate) const PLAYER_HOURS: u64 = 10_000_000;
+/// What they choose among.
+pub(crate) const ACTIVITIES: usize = 256;
+/// Fights that their rates are measured from.
+pub(crate) const RATE_FIGHTS: usize = 200_000;
+/// Money loops that are reported for one currency.
+pub(crate) const LOOPS: usize = 16;
+/// Steps of arithmetic in the search for money loops. Past them, `throng check` warns that it has not finished.
+pub(crate) const LOOP_WORK: u64 = 4_000_000_000;
 
 const _: () = assert!(NAME_BYTES + 4 <= throng_sim::limits::NAME_BYTES && TEAMS <= u16::BITS as usize);

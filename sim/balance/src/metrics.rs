@@ -59,6 +59,7 @@ pub(crate) struct Column {
 }
 
 /// A row holds the fight's figures, then each team's, then each actor's. One that does not apply is NaN.
+#[derive(Clone)]
 pub(crate) struct Columns(pub(crate) Vec<Column>);
 
 impl Columns {

@@ -4,7 +4,12 @@ use std::{fmt, str::FromStr};
 
 use throng_sim::Assets;
 
-use crate::{Error, limits::VARIANTS};
+use throng_tactics::Skill;
+
+use crate::{
+    Error,
+    limits::{THREADS, VARIANTS},
+};
 
 /// How to run a scenario. What is `None` is as the scenario says.
 #[derive(Clone, Default)]
@@ -38,6 +43,36 @@ pub struct Options {
     pub goal: Option<Amount>,
     /// Run idle ticks too. The results are the same, or else a rule forgets to ask for its turn.
     pub every_tick: bool,
+    /// How well the players play. The figures are of the first, and the others are shown beside them.
+    pub skills: Vec<Skill>,
+    /// Search for the first player's best build.
+    pub optimise: bool,
+}
+
+impl Options {
+    /// The flag of the first that is given of those which a population has no use for.
+    pub(crate) fn for_fights_alone(&self) -> Option<&'static str> {
+        let flags = [
+            ("--target-error", self.target_error.is_some()),
+            ("--only", self.only.is_some()),
+            ("--metric", self.metric.is_some()),
+            ("--case", !self.case.is_empty()),
+            ("--compare", self.compare.is_some()),
+            ("--sweep", self.sweep.is_some()),
+            ("--weights", self.weights.is_some()),
+            ("--solve", self.solve.is_some()),
+            ("--optimise", self.optimise),
+        ];
+        flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
+    }
+
+    pub(crate) fn thread_count(&self) -> Result<usize, Error> {
+        let cores = || std::thread::available_parallelism().map_or(1, |it| it.get().min(THREADS));
+        match self.threads.unwrap_or_else(cores) {
+            threads @ 1..=THREADS => Ok(threads),
+            threads => Err(Error::new(format!("--threads is {threads}, and must be from 1 to {THREADS}"))),
+        }
+    }
 }
 
 fn number(text: &str) -> Result<f64, Error> {

@@ -1,6 +1,6 @@
 //! The scenario file, and all that can be checked of it without a game.
 
-use std::{fmt, ops::RangeInclusive};
+use std::{collections::BTreeMap, fmt};
 
 use glam::Vec3;
 use serde::{
@@ -8,14 +8,18 @@ use serde::{
     de::{self, value::SeqAccessDeserializer},
 };
 use throng_schema::priority::Priority;
+use throng_tactics::Skill;
 use toml::Spanned;
 
 use crate::{
     Amount, Error,
-    limits::{ACTORS, DELAY_SECONDS, FILE_BYTES, ITERATIONS, MOBS, NAME_BYTES, PRIORITIES, SECONDS, TEAMS},
+    limits::{
+        ACTORS, BAG_COUNT, DELAY_SECONDS, FILE_BYTES, ITERATIONS, MOBS, NAME_BYTES, PRIORITIES, SECONDS,
+        TEAMS,
+    },
+    source::Source,
 };
 
-const VERSION: i64 = 1;
 /// In place of a class: each that a player may choose.
 pub(crate) const EVERY_CLASS: &str = "*";
 
@@ -34,11 +38,31 @@ pub(crate) struct File {
     pub(crate) metric: Option<Spanned<String>>,
     pub(crate) reaction: Option<Spanned<Several<f32>>>,
     pub(crate) latency: Option<Spanned<f32>>,
+    pub(crate) skill: Option<Spanned<Several<Skill>>>,
     pub(crate) content: Option<Spanned<String>>,
+    #[serde(default)]
+    pub(crate) optimise: Search,
     pub(crate) end: End,
     pub(crate) actors: Vec<Spanned<Entry>>,
     #[serde(default)]
     pub(crate) expect: Vec<Expectation>,
+}
+
+/// What `--optimise` may change.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Search {
+    pub(crate) talents: Option<bool>,
+    pub(crate) gear: Option<Spanned<Gear>>,
+    pub(crate) priorities: Option<bool>,
+    pub(crate) fights: Option<Spanned<u64>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "`gear` is true, false, or a list of items")]
+pub(crate) enum Gear {
+    All(bool),
+    These(Vec<String>),
 }
 
 #[derive(Debug, Deserialize)]
@@ -71,6 +95,11 @@ pub(crate) struct Entry {
     pub(crate) level: Option<Spanned<u16>>,
     #[serde(default)]
     pub(crate) gear: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub(crate) talents: BTreeMap<String, Spanned<u8>>,
+    #[serde(default)]
+    pub(crate) bag: BTreeMap<String, Spanned<u32>>,
+    pub(crate) skill: Option<Skill>,
     pub(crate) priorities: Option<Vec<Spanned<Priority>>>,
     pub(crate) reaction: Option<Spanned<Several<f32>>>,
     pub(crate) latency: Option<Spanned<f32>>,
@@ -99,6 +128,7 @@ pub(crate) struct Expectation {
     pub(crate) metric: Spanned<String>,
     pub(crate) min: Option<Amount>,
     pub(crate) max: Option<Amount>,
+    pub(crate) skill: Option<Skill>,
 }
 
 /// The value of a field that may be absent.
@@ -143,8 +173,7 @@ pub(crate) struct Actor {
 /// Who fights, where, and for how long.
 #[derive(Debug)]
 pub struct Scenario {
-    pub(crate) label: String,
-    text: String,
+    pub(crate) source: Source,
     pub(crate) file: File,
     pub(crate) actors: Vec<Actor>,
     pub(crate) teams: Vec<String>,
@@ -156,30 +185,11 @@ impl Scenario {
 
     /// Reads a file's bytes. Messages call it `label`.
     pub fn read(label: &str, bytes: &[u8]) -> Result<Self, Error> {
-        if bytes.len() > FILE_BYTES {
-            return Err(Error::new(format!("{label}: a scenario has at most {FILE_BYTES} bytes")));
-        }
-        let text = throng_text::decode(bytes)
-            .map_err(|error| Error::new(format!("{label}:{}: {error}", error.line)))?;
-        let unreadable = |error: toml::de::Error| match error.span().filter(|span| span.end > 0) {
-            Some(span) => {
-                let line = line_of(&text, span.start);
-                let hint = text.lines().nth(line - 1).map_or("", throng_text::toml_hint);
-                Error::new(format!("{label}:{line}: {}{hint}", error.message()))
-            }
-            None => Error::new(format!("{label}: {}", error.message())),
-        };
-        // First, since a later version's fields would be unknown.
-        let table: toml::Table = toml::from_str(&text).map_err(unreadable)?;
-        if let Some(version) =
-            table.get("version").and_then(toml::Value::as_integer).filter(|&it| it != VERSION)
-        {
-            let cause = format!("it has version {version}, and this build reads version {VERSION}");
-            return Err(Error::new(format!("{label}: {cause}")));
-        }
-        let file = toml::from_str(&text).map_err(unreadable)?;
-        let (label, text) = (label.to_owned(), text.into_owned());
-        let mut scenario = Self { label, text, file, actors: Vec::new(), teams: Vec::new() };
+        Self::of(Source::decode(label, bytes)?)
+    }
+
+    pub(crate) fn of(source: Source) -> Result<Self, Error> {
+        let mut scenario = Self { file: source.parse()?, source, actors: Vec::new(), teams: Vec::new() };
         scenario.check()?;
         (scenario.actors, scenario.teams) = scenario.cast()?;
         Ok(scenario)
@@ -187,31 +197,16 @@ impl Scenario {
 
     /// An error about a place in the file.
     pub(crate) fn blame<T>(&self, place: &Spanned<T>, cause: impl fmt::Display) -> Error {
-        Error::new(format!("{}:{}: {cause}", self.label, line_of(&self.text, place.span().start)))
+        self.source.blame(place, cause)
     }
 
     pub(crate) fn entry(&self, actor: &Actor) -> &Entry {
         self.file.actors[actor.entry].as_ref()
     }
 
-    /// Its `content`, after as many empty lines as make the lines of errors those of the file.
-    pub(crate) fn overlay(&self) -> Option<String> {
-        let content = self.file.content.as_ref()?;
-        let opens_line = self.text[content.span()].trim_start_matches(['\'', '"']).starts_with('\n');
-        let above = line_of(&self.text, content.span().start) - usize::from(!opens_line);
-        Some(format!("{}{}", "\n".repeat(above), content.as_ref()))
-    }
-
-    fn within<T: PartialOrd + fmt::Display>(
-        &self,
-        name: &str,
-        field: Option<&Spanned<T>>,
-        range: RangeInclusive<T>,
-    ) -> Result<(), Error> {
-        field.filter(|field| !range.contains(field.as_ref())).map_or(Ok(()), |field| {
-            let (value, least, most) = (field.as_ref(), range.start(), range.end());
-            Err(self.blame(field, format!("`{name}` is {value}, and must be from {least} to {most}")))
-        })
+    /// Those at which it is played. The first is the one that its figures are of.
+    pub(crate) fn skills(&self) -> &[Skill] {
+        self.file.skill.as_ref().map_or(&[Skill::Novice], |skills| &skills.as_ref().0)
     }
 
     fn check_delays(
@@ -219,7 +214,8 @@ impl Scenario {
         reaction: Option<&Spanned<Several<f32>>>,
         latency: Option<&Spanned<f32>>,
     ) -> Result<(), Error> {
-        self.within("latency", latency, 0.0..=DELAY_SECONDS)
+        self.source
+            .within("latency", latency, 0.0..=DELAY_SECONDS)
             .map_err(|error| Error::new(format!("{error}; it is in seconds")))?;
         let Some(reaction) = reaction else { return Ok(()) };
         let times = &reaction.as_ref().0;
@@ -234,13 +230,24 @@ impl Scenario {
 
     fn check(&self) -> Result<(), Error> {
         let file = &self.file;
-        self.within("iterations", file.iterations.as_ref(), 1..=ITERATIONS)?;
-        self.within("seconds", Some(&file.end.seconds), 1.0..=SECONDS)?;
+        self.source.within("iterations", file.iterations.as_ref(), 1..=ITERATIONS)?;
+        self.source.within("seconds", Some(&file.end.seconds), 1.0..=SECONDS)?;
         self.check_delays(file.reaction.as_ref(), file.latency.as_ref())?;
         if let Some(error) = file.target_error.as_ref().filter(|error| error.as_ref().value <= 0.0) {
             return Err(self.blame(error, "`target_error` must be above zero"));
         }
-        for Expectation { metric, min, max } in &file.expect {
+        self.source.within("fights", file.optimise.fights.as_ref(), 1..=100 * ITERATIONS)?;
+        let skills = self.skills();
+        let repeats = (1..skills.len()).any(|place| skills[..place].contains(&skills[place]));
+        if let Some(place) = file.skill.as_ref().filter(|_| skills.is_empty() || repeats) {
+            return Err(
+                self.blame(place, "`skill` names one or more of novice, average and expert, each once")
+            );
+        }
+        for Expectation { metric, min, max, skill } in &file.expect {
+            if let Some(skill) = skill.filter(|skill| !skills.contains(skill)) {
+                return Err(self.blame(metric, format!("the scenario's `skill` lacks {skill}")));
+            }
             match (min, max) {
                 (None, None) => return Err(self.blame(metric, "an expectation needs `min`, `max` or both")),
                 (Some(min), Some(max)) if min.value > max.value => {
@@ -254,13 +261,17 @@ impl Scenario {
 
     fn check_entry(&self, place: &Spanned<Entry>) -> Result<(), Error> {
         let entry = place.as_ref();
-        self.within("count", entry.count.as_ref(), 1..=MOBS)?;
-        self.within("radius", entry.radius.as_ref(), 0.0..=50.0)?;
-        self.within("level", entry.level.as_ref(), 1..=u16::MAX)?;
-        self.within("range", entry.range.as_ref(), 0.5..=1000.0)?;
-        self.within("rest_below", entry.rest_below.as_ref(), 0.0..=100.0)?;
+        self.source.within("count", entry.count.as_ref(), 1..=MOBS)?;
+        self.source.within("radius", entry.radius.as_ref(), 0.0..=50.0)?;
+        self.source.within("level", entry.level.as_ref(), 1..=u16::MAX)?;
+        self.source.within("range", entry.range.as_ref(), 0.5..=1000.0)?;
+        self.source.within("rest_below", entry.rest_below.as_ref(), 0.0..=100.0)?;
         self.check_delays(entry.reaction.as_ref(), entry.latency.as_ref())?;
+        entry.bag.values().try_for_each(|count| self.source.within("bag", Some(count), 1..=BAG_COUNT))?;
         let for_players = [
+            ("talents", !entry.talents.is_empty()),
+            ("bag", !entry.bag.is_empty()),
+            ("skill", entry.skill.is_some()),
             ("level", entry.level.is_some()),
             ("gear", !entry.gear.is_empty()),
             ("priorities", entry.priorities.is_some()),
@@ -337,10 +348,6 @@ impl Scenario {
         } else {
             return Ok((actors, teams));
         };
-        Err(Error::new(format!("{}: {cause}", self.label)))
+        Err(Error::new(format!("{}: {cause}", self.source.label)))
     }
-}
-
-fn line_of(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }

@@ -21,10 +21,22 @@ impl Estimate {
         Self { mean, ci95, low: mean - ci95, high: mean + ci95, n }
     }
 
+    /// A figure that was counted, and not sampled.
+    pub(crate) fn exactly(mean: f64, n: u64) -> Self {
+        Self::around(mean, f64::NAN, n)
+    }
+
     pub(crate) fn times(self, factor: f64) -> Self {
         let [low, high] =
             if factor < 0.0 { [self.high, self.low] } else { [self.low, self.high] }.map(|end| end * factor);
         Self { mean: self.mean * factor, ci95: self.ci95 * factor.abs(), low, high, n: self.n }
+    }
+
+    /// The time between events, of their rate. An interval that holds a rate of none has no upper end.
+    pub(crate) fn inverse(self) -> Self {
+        let [mean, low, high] =
+            [self.mean, self.high, self.low].map(|it| if it > 0.0 { 1.0 / it } else { f64::NAN });
+        Self { mean, ci95: (high - low) / 2.0, low, high, n: self.n }
     }
 
     /// Without the part of its interval that cannot be, such as a share above all.
@@ -53,6 +65,14 @@ pub(crate) struct Moments {
     n: u64,
     mean: f64,
     squares: f64,
+}
+
+impl FromIterator<f64> for Moments {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut moments = Self::default();
+        values.into_iter().for_each(|value| moments.add(value));
+        moments
+    }
 }
 
 impl Moments {
@@ -140,9 +160,7 @@ mod tests {
     use super::*;
 
     fn of(values: impl IntoIterator<Item = f64>) -> Moments {
-        let mut moments = Moments::default();
-        values.into_iter().for_each(|value| moments.add(value));
-        moments
+        values.into_iter().collect()
     }
 
     #[test]

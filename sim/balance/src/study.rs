@@ -1,4 +1,4 @@
-//! A scenario, a game and options, checked together, and the run that makes a report of them.
+//! A scenario, a game and options, checked together.
 
 use std::io::Write;
 
@@ -7,26 +7,25 @@ use throng_sim::{
     recording::{Detail, Recorder},
 };
 
+use throng_tactics::Skill;
+
 use crate::{
-    Error, Options, Progress, Report, Scenario,
-    batch::{Batch, Plan, Watcher},
+    Error, Options, Parts, Report, Scenario, Share,
     error::hint,
+    fights::{Fights, Mode, Watcher},
     iteration,
-    limits::{ITERATIONS, PURSUIT, THREADS},
     lineup::Lineup,
-    metrics::{Columns, TIMEOUT_RATE},
-    report::{Case, Difference, Verdict},
-    scenario::{Expectation, value},
-    summary::Summary,
+    loaded::Loaded,
+    optimise::Space,
+    plan::{Plan, expected, plan},
+    run::Run,
     unused::Usage,
 };
-
-const DEFAULT_ITERATIONS: u64 = 1000;
 
 /// Content with the scenario's additions, and the game that it makes.
 pub(crate) struct Edition {
     pub(crate) assets: Assets,
-    pub(crate) game: Game,
+    pub(crate) game: Loaded,
 }
 
 impl Edition {
@@ -36,11 +35,12 @@ impl Edition {
         set: &[String],
         load: impl FnOnce(Assets) -> Result<Game, throng_sim::ContentError>,
     ) -> Result<Self, Error> {
-        scenario.overlay().iter().for_each(|text| assets.overlay(&scenario.label, text));
+        let source = &scenario.source;
+        scenario.file.content.iter().for_each(|text| assets.overlay(&source.label, &source.overlay(text)));
         set.iter().for_each(|assignment| assets.set(assignment));
         let bare = load(assets.clone())?;
         scenario.place_mobs(&bare, &mut assets)?;
-        Ok(Self { game: bare.reload(assets.clone())?, assets })
+        Ok(Self { game: Loaded::new(bare.reload(assets.clone())?), assets })
     }
 }
 
@@ -52,22 +52,14 @@ pub struct Study {
     /// What the figures are of.
     pub(crate) edition: Edition,
     /// What that is compared with.
-    baseline: Option<Edition>,
+    pub(crate) baseline: Option<Edition>,
     /// With several changes: each `--set`, and the game that has all but it.
-    pub(crate) partial: Vec<(String, Game)>,
-    choices: Vec<Vec<String>>,
+    pub(crate) partial: Vec<(String, Loaded)>,
+    pub(crate) choices: Vec<Vec<String>>,
+    /// The first is the one that the figures and the experiments are of.
+    pub(crate) skills: Vec<Skill>,
     /// The column of each expectation.
-    expected: Vec<usize>,
-}
-
-/// A study that is running.
-pub(crate) struct Run<'a> {
-    pub(crate) study: &'a Study,
-    watcher: Watcher<'a>,
-    pub(crate) report: Report,
-    /// The classes of the case that it is at.
-    pub(crate) case: Vec<String>,
-    pub(crate) usage: Usage,
+    pub(crate) expected: Vec<usize>,
 }
 
 impl Study {
@@ -99,7 +91,7 @@ impl Study {
         let mut choices = scenario.choices(&edition.game)?;
         if !options.case.is_empty() {
             if options.case.len() != choices.len() {
-                let (label, count) = (&scenario.label, choices.len());
+                let (label, count) = (&scenario.source.label, choices.len());
                 return Err(Error::new(format!(
                     "--case needs a class for each actor that has several, and {label} has {count}"
                 )));
@@ -114,7 +106,23 @@ impl Study {
                 *choices = vec![class.clone()];
             }
         }
-        let study = Self { scenario, options, plan, edition, baseline, partial, choices, expected };
+        let mut skills = if options.skills.is_empty() { scenario.skills().to_vec() } else { Vec::new() };
+        for &skill in &options.skills {
+            skills.extend((!skills.contains(&skill)).then_some(skill));
+        }
+        if options.optimise {
+            if options.sweep.is_some()
+                || options.weights.is_some()
+                || options.solve.is_some()
+                || options.only.is_some()
+            {
+                return Err(Error::new("--optimise cannot go with --sweep, --weights, --solve or --only"));
+            }
+            // It searches the changed content, and compares builds.
+            (baseline, partial) = (None, Vec::new());
+            skills.truncate(1);
+        }
+        let study = Self { scenario, options, plan, edition, baseline, partial, choices, skills, expected };
         if study.options.solve.is_some() {
             study.single_case("--solve")?;
         }
@@ -144,35 +152,59 @@ impl Study {
         }
     }
 
-    pub(crate) fn lineup(&self, game: &Game, case: &[String]) -> Result<Lineup<'_>, Error> {
-        Lineup::new(&self.scenario, game, case, self.options.every_tick)
+    pub(crate) fn lineup(&self, game: &Loaded, case: &[String]) -> Result<Lineup<'_>, Error> {
+        Lineup::new(&self.scenario, game, (case, self.skills[0]), self.options.every_tick)
     }
 
     /// Runs every case. `watcher` is told of each iteration, on any thread; once it returns `false`, the
     /// report has what was done so far.
-    pub fn run(&self, watcher: &(dyn Fn(Progress<'_>) -> bool + Sync)) -> Result<Report, Error> {
+    pub fn run(&self, watcher: Watcher<'_>) -> Result<Report, Error> {
+        self.run_as(Mode::Alone, watcher)
+    }
+
+    /// Plays one share of its fights into `parts`, and returns whether it was not interrupted. If later fights depend on
+    /// earlier results, as with a target error, the solver and the optimiser, it waits there for the other shares.
+    pub fn share(&self, share: Share, parts: &dyn Parts, watcher: Watcher<'_>) -> Result<bool, Error> {
+        let waits = self.plan.target_error.is_some() || self.options.solve.is_some() || self.options.optimise;
+        Ok(!self.run_as(Mode::Share(share, parts, waits), watcher)?.interrupted)
+    }
+
+    /// The report that [`run`](Self::run) would give, from what all shares have played.
+    pub fn merge(&self, parts: &dyn Parts, watcher: Watcher<'_>) -> Result<Report, Error> {
+        self.run_as(Mode::Merge(parts), watcher)
+    }
+
+    fn run_as(&self, mode: Mode<'_>, watcher: Watcher<'_>) -> Result<Report, Error> {
         // All that can be refused is, before the first of many minutes.
         let editions = || self.baseline.iter().chain([&self.edition]);
         let lineups = |case: &Vec<String>| editions().map(|it| self.lineup(&it.game, case)).collect();
         let lineups: Vec<Vec<_>> = self.cases().iter().map(lineups).collect::<Result<_, _>>()?;
         let variants = self.variants()?;
+        let searched = lineups.iter().filter(|_| self.options.optimise);
+        let spaces: Vec<_> = searched.map(|it| Space::of(&it[0])).collect::<Result<_, _>>()?;
         let mut run = Run {
             study: self,
-            watcher,
+            fights: Fights { threads: self.plan.threads, watcher, mode },
             report: Report::new(self, &self.choices),
             case: Vec::new(),
             usage: Usage::default(),
         };
-        for (case, lineups) in self.cases().into_iter().zip(lineups) {
+        for (index, (case, lineups)) in self.cases().into_iter().zip(&lineups).enumerate() {
             run.case = case;
-            let mut case = run.measure(&lineups)?;
+            let mut case = match spaces.get(index) {
+                Some(space) => run.optimise(space, &lineups[0])?,
+                None => run.measure(lineups)?,
+            };
+            run.measure_other_skills(&mut case)?;
             run.experiment(&variants, &mut case)?;
             run.report.cases.push(case);
             if run.report.interrupted {
                 break;
             }
         }
-        if !run.report.interrupted {
+        if !run.report.interrupted && self.options.optimise {
+            run.compare_best_builds(&lineups)?;
+        } else if !run.report.interrupted {
             run.report.warnings.extend(run.usage.warnings());
         }
         Ok(run.report)
@@ -192,153 +224,5 @@ impl Study {
         });
         written.and_then(|()| recorder.finish(&mut sim)?.flush()).map_err(failed)?;
         played.map(|()| sim.hash())
-    }
-}
-
-fn plan(scenario: &Scenario, options: &Options) -> Result<Plan, Error> {
-    let (file, columns) = (&scenario.file, Columns::of(scenario));
-    let metric = match (&options.metric, &file.metric) {
-        (Some(name), _) => {
-            applicable(scenario, &columns, name).map_err(|cause| Error::new(format!("--metric: {cause}")))?
-        }
-        (_, Some(name)) => {
-            applicable(scenario, &columns, name.as_ref()).map_err(|cause| scenario.blame(name, cause))?
-        }
-        _ if scenario.is_to_the_death() => Columns::team(0),
-        _ => Columns::actor(scenario, 0),
-    };
-    // A way of stopping on the command line replaces the file's.
-    let (count, target_error) = match (options.only, options.iterations, options.target_error) {
-        (Some(_), ..) => (Some(1), None),
-        (_, None, None) => (value(&file.iterations), value(&file.target_error)),
-        (_, count, target_error) => (count, target_error),
-    };
-    let most = count.unwrap_or(if target_error.is_some() { PURSUIT } else { DEFAULT_ITERATIONS });
-    let threads = options
-        .threads
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(THREADS)));
-    let is_rate = columns.0[metric].metric.is_rate;
-    let cause = if !(1..=ITERATIONS).contains(&most) {
-        format!("--iterations is {most}, and must be from 1 to {ITERATIONS}")
-    } else if !(1..=THREADS).contains(&threads) {
-        format!("--threads is {threads}, and must be from 1 to {THREADS}")
-    } else if target_error.is_some_and(|error| error.value <= 0.0) {
-        "--target-error must be above zero".to_owned()
-    } else if options.solve.is_some() && options.goal.is_none() && !is_rate {
-        format!("--solve needs a --goal for {}", columns.0[metric].name)
-    } else if options.goal.is_some_and(|goal| is_rate && !(0.0..=1.0).contains(&goal.value)) {
-        "--goal is a rate here: write 45% or 0.45".to_owned()
-    } else {
-        let seed = options.seed.or(file.seed).unwrap_or(1);
-        return Ok(Plan { columns, metric, seed, only: options.only, most, target_error, threads });
-    };
-    Err(Error::new(cause))
-}
-
-/// The column of a metric that this scenario can give.
-fn applicable(scenario: &Scenario, columns: &Columns, name: &str) -> Result<usize, String> {
-    let column = columns.find(name)?;
-    if columns.0[column].metric.is_rate && !scenario.is_to_the_death() {
-        return Err(format!("`{name}` needs a fight that ends with `when = \"defeat\"`"));
-    }
-    Ok(column)
-}
-
-fn expected(
-    scenario: &Scenario,
-    plan: &Plan,
-    Expectation { metric, min, max }: &Expectation,
-) -> Result<usize, Error> {
-    let column = applicable(scenario, &plan.columns, metric.as_ref())
-        .map_err(|cause| scenario.blame(metric, cause))?;
-    let is_rate = plan.columns.0[column].metric.is_rate;
-    for bound in min.iter().chain(max) {
-        if is_rate && !(0.0..=1.0).contains(&bound.value) {
-            return Err(scenario.blame(metric, format!("a rate cannot be {bound}; write \"45%\" or 0.45")));
-        } else if !is_rate && bound.is_percent {
-            return Err(scenario.blame(metric, format!("`{metric}` is no rate, so it cannot be {bound}")));
-        }
-    }
-    Ok(column)
-}
-
-impl Run<'_> {
-    /// Runs lineups on the same seeds. `step` is empty for the scenario as it is, whose fights must end.
-    pub(crate) fn batch(
-        &mut self,
-        step: &str,
-        lineups: &[Lineup<'_>],
-        is_paired: bool,
-    ) -> Result<Vec<Summary>, Error> {
-        let (plan, case) = (&self.study.plan, self.case.join(" v "));
-        let stage = [&case, step].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(": ");
-        let prefix = if stage.is_empty() { String::new() } else { format!("{stage}: ") };
-        let results =
-            Batch { plan, stage, lineups, is_paired, must_end: step.is_empty() }.run(self.watcher)?;
-        let report = &mut self.report;
-        report.interrupted |= results.was_interrupted;
-        if results.missed_target {
-            report
-                .warnings
-                .push(format!("{prefix}the target error was not reached in {} iterations", plan.most));
-        }
-        let timeouts =
-            results.summaries.iter().map(|it| it.estimate(plan, TIMEOUT_RATE).mean).fold(0.0, f64::max);
-        if timeouts > 0.0 {
-            let most = if lineups.len() > 1 { "up to " } else { "" };
-            let percent = timeouts * 100.0;
-            report.warnings.push(format!(
-                "{prefix}{most}{percent:.1}% of the fights timed out, which is a win for nobody"
-            ));
-        }
-        for summary in &results.summaries {
-            report.total.iterations += summary.iterations;
-            report.total.simulated_seconds += summary.simulated_seconds;
-        }
-        Ok(results.summaries)
-    }
-
-    /// Plays the case as it is, beside its baseline if it has one.
-    fn measure(&mut self, lineups: &[Lineup<'_>]) -> Result<Case, Error> {
-        let (study, plan) = (self.study, &self.study.plan);
-        let mut summaries = self.batch("", lineups, lineups.len() > 1)?;
-        let (last, mut summary) = (&lineups[lineups.len() - 1], summaries.remove(lineups.len() - 1));
-        for (expectation, &column) in study.scenario.file.expect.iter().zip(&study.expected) {
-            let (measured, rate) = (summary.estimate(plan, column), plan.columns.0[column].metric.is_rate);
-            self.report.expectations.push(Verdict::new(&self.case, expectation, measured, rate));
-        }
-        self.usage.note_spells(last, &summary);
-        if lineups.len() > 1 && !self.report.interrupted {
-            match &study.options.set[..] {
-                _ if study.options.compare.is_some() => {
-                    self.usage.note_change("the other content", summary.differs)
-                }
-                [assignment] => self.usage.note_change(&format!("--set {assignment}"), summary.differs),
-                _ => {}
-            }
-            self.try_each_change(last)?;
-        }
-        let comparison = summaries.pop().map(|baseline| {
-            let differences = plan.columns.0.iter().enumerate().map(|(column, named)| Difference {
-                metric: named.name.clone(),
-                is_rate: named.metric.is_rate,
-                baseline: baseline.estimate(plan, column),
-                changed: summary.estimate(plan, column),
-                difference: summary.difference(plan, column),
-            });
-            let is_shown = |(column, it): &(usize, Difference)| {
-                *column == plan.metric || it.baseline.is_telling() || it.changed.is_telling()
-            };
-            differences.enumerate().filter(is_shown).map(|it| it.1).collect()
-        });
-        let outcome = summary.report(last, plan);
-        Ok(Case {
-            classes: self.case.clone(),
-            outcome,
-            comparison,
-            sweep: None,
-            weights: None,
-            solution: None,
-        })
     }
 }

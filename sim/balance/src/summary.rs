@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    batch::Plan,
     limits::HISTOGRAM_SAMPLES,
     lineup::Lineup,
     metrics::{ACTOR, Columns, FIGHT, Metric, SECONDS, TEAM},
+    plan::Plan,
     report::{
         ActorReport, BuffReport, Figures, Histogram, Notable, Outcome, SpellReport, TeamReport, Timeline,
     },
     statistics::{Estimate, Moments},
-    tally::{self, Score, Tally, Unlisted},
+    tally::{self, Score, Tally, Unlisted, at},
 };
 
 /// A timeline ends where fewer than this share of the fights go on.
@@ -26,13 +26,6 @@ struct Breakdown {
     timeline: Vec<(f64, f64)>,
 }
 
-fn entry<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mut T {
-    if !map.contains_key(name) {
-        map.insert(name.to_owned(), T::default());
-    }
-    map.get_mut(name).expect("it is there by now")
-}
-
 impl Breakdown {
     fn add(&mut self, score: &Score, seconds: f64) {
         for (name, cause) in &score.causes.0 {
@@ -40,13 +33,10 @@ impl Breakdown {
                 [cause.damage, cause.healing, cause.casts, cause.hits, cause.refused, cause.criticals]
                     .map(|it| it as f64);
             let values = [damage / seconds, healing / seconds, casts, hits, refused, criticals / hits];
-            entry(&mut self.spells, name)
-                .iter_mut()
-                .zip(values)
-                .for_each(|(moments, value)| moments.add(value));
+            at(&mut self.spells, name).iter_mut().zip(values).for_each(|(moments, value)| moments.add(value));
         }
         for (name, ticks) in &score.buffs.0 {
-            entry(&mut self.buffs, name).add(*ticks as f64 / score.present as f64);
+            at(&mut self.buffs, name).add(*ticks as f64 / score.present as f64);
         }
         // After its end a fight stays as it ended, or the survivors of long ones would seem to heal.
         let (mut before, last) = (0, score.timeline.last().copied().unwrap_or_default());
@@ -246,6 +236,7 @@ impl Summary {
         let histogram =
             |(column, samples): &(usize, Vec<f64>)| Histogram::of(&plan.columns.0[*column].name, samples);
         Outcome {
+            skill: lineup.skill,
             iterations: self.iterations,
             simulated_seconds: self.simulated_seconds,
             result: self.estimate(plan, plan.metric),

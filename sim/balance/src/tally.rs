@@ -1,5 +1,8 @@
 //! What one iteration counts, and the row of figures that it makes of that.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use throng_schema::Tick;
 use throng_sim::{
     Sim,
@@ -14,7 +17,7 @@ use crate::{
 };
 
 /// What one spell, buff or item did.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Cause {
     pub(crate) damage: u64,
     pub(crate) healing: u64,
@@ -25,7 +28,7 @@ pub(crate) struct Cause {
 }
 
 /// Few enough that a search beats a map.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
 
 impl<T: Default> Named<T> {
@@ -42,8 +45,16 @@ impl<T: Default> Named<T> {
     }
 }
 
+/// As `entry`, without making a key that is there already.
+pub(crate) fn at<'a, T: Default>(map: &'a mut BTreeMap<String, T>, key: &str) -> &'a mut T {
+    if !map.contains_key(key) {
+        map.insert(key.to_owned(), T::default());
+    }
+    map.get_mut(key).expect("it is there by now")
+}
+
 /// One actor's.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Score {
     pub(crate) causes: Named<Cause>,
     /// Ticks for which it had each buff.
@@ -59,6 +70,9 @@ pub(crate) struct Score {
     pub(crate) wasted_mana: u64,
     pub(crate) deaths: u64,
     pub(crate) kills: u64,
+    /// Its kills by kind, and the assets that it used up.
+    pub(crate) slain: Named<u64>,
+    pub(crate) used: Named<u64>,
     pub(crate) experience: u64,
     pub(crate) gold: i64,
     pub(crate) items: i64,
@@ -97,7 +111,7 @@ impl Score {
 }
 
 /// Entities of one kind that no actor stands for.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Unlisted {
     pub(crate) kind: String,
     /// The actor that summoned them.
@@ -105,6 +119,7 @@ pub(crate) struct Unlisted {
 }
 
 /// What became of one iteration.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Tally {
     /// Each actor's, and then each of `unlisted`'s.
     pub(crate) scores: Vec<Score>,

@@ -7,7 +7,7 @@ use throng_sim::{Key, rules::AvatarDef};
 use crate::{
     Error, iteration,
     lineup::Lineup,
-    study::Run,
+    run::Run,
     summary::{Summary, is_same},
 };
 

@@ -20,6 +20,7 @@ mod quests;
 
 mod world;
 
+pub mod catalogue;
 mod plugins;
 mod version_1;
 

@@ -128,6 +128,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.migrate_message("heal", 1, convert(heal));
     registry.migrate_message("threaten", 1, convert(threaten));
     registry.migrate_message("offer", 1, convert(offer));
+    registry.migrate_message("outfit", 1, append(NONE));
 
     for name in ["refused", "cast_refused"] {
         registry.revert_event(

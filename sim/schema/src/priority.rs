@@ -4,7 +4,7 @@
 //! A condition joins facts with `and`, `or`, `not` and brackets. A fact may be compared with a number,
 //! and alone it means "is not zero": `target.health < 30 and not target.buff.burning`.
 
-use std::iter::Peekable;
+use std::{fmt, iter::Peekable};
 
 use serde::Deserialize;
 
@@ -74,6 +74,40 @@ pub struct Priority {
 }
 
 impl Priority {
+    /// A line without a condition.
+    pub fn always(spell: &str, on: Who) -> Self {
+        Self { spell: spell.to_owned(), on, when: None }
+    }
+
+    /// Whether its condition asks about what casting it may change.
+    pub fn awaits_result(&self) -> bool {
+        let is_changed = |fact: &&Fact| {
+            matches!(fact, Fact::Stacks(..) | Fact::Remaining(..) | Fact::Health(Who::Ally | Who::Myself))
+        };
+        self.facts().iter().any(is_changed)
+    }
+
+    /// Its condition, as a file could write it.
+    pub fn when(&self) -> Option<String> {
+        self.when.as_ref().map(Condition::to_string)
+    }
+
+    /// Each number that its condition holds a fact to be above or below, in the order written.
+    pub fn thresholds(&mut self) -> Vec<(&Fact, &mut f32)> {
+        let (mut all, mut open) = (Vec::new(), Vec::from_iter(&mut self.when));
+        while let Some(condition) = open.pop() {
+            match condition {
+                Condition::Compare(fact, number, [below, _, above]) if below != above => {
+                    all.push((&*fact, number))
+                }
+                Condition::Compare(..) => {}
+                Condition::Not(inner) => open.push(inner),
+                Condition::All(parts) | Condition::Any(parts) => open.extend(parts.iter_mut().rev()),
+            }
+        }
+        all
+    }
+
     /// Every fact that its condition asks for.
     pub fn facts(&self) -> Vec<&Fact> {
         let (mut facts, mut open) = (Vec::new(), Vec::from_iter(&self.when));
@@ -96,8 +130,7 @@ pub struct Priorities(Vec<Priority>);
 impl Priorities {
     /// These spells in order, on the target, whenever they can be cast.
     pub fn of<'a>(spells: impl IntoIterator<Item = &'a str>) -> Self {
-        let line = |spell: &str| Priority { spell: spell.to_owned(), on: Who::Target, when: None };
-        Self(spells.into_iter().map(line).collect())
+        spells.into_iter().map(|spell| Priority::always(spell, Who::Target)).collect()
     }
 
     /// Its lines.
@@ -138,6 +171,52 @@ impl Condition {
             Self::Not(inner) => !inner.holds(view),
             Self::All(parts) => parts.iter().all(|part| part.holds(view)),
             Self::Any(parts) => parts.iter().any(|part| part.holds(view)),
+        }
+    }
+}
+
+impl fmt::Display for Who {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Myself => "self",
+            Self::Target => "target",
+            Self::Ally => "ally",
+        })
+    }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Health(who) => write!(f, "{who}.health"),
+            Self::Mana => write!(f, "self.mana"),
+            Self::Pool(name) => write!(f, "self.pool.{name}"),
+            Self::Distance(who) => write!(f, "{who}.distance"),
+            Self::Casting(who) => write!(f, "{who}.casting"),
+            Self::Stacks(who, name) => write!(f, "{who}.buff.{name}"),
+            Self::Remaining(who, name) => write!(f, "{who}.remaining.{name}"),
+            Self::Cooldown(name) => write!(f, "cooldown.{name}"),
+            Self::Enemies(metres) => write!(f, "enemies.{metres}"),
+            Self::Time => write!(f, "time"),
+        }
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The parser makes an `Any` of each pair of brackets.
+        let inner =
+            |part: &Self| if matches!(part, Self::Any(_)) { format!("({part})") } else { part.to_string() };
+        match self {
+            Self::Compare(fact, 0.0, [true, false, true]) => fact.fmt(f),
+            Self::Compare(fact, number, holds) => {
+                let sign = ["", ">", "==", ">=", "<", "!=", "<="]
+                    [holds.iter().fold(0, |sum, &it| 2 * sum + usize::from(it))];
+                write!(f, "{fact} {sign} {number}")
+            }
+            Self::Not(part) => write!(f, "not {}", inner(part)),
+            Self::All(parts) => f.write_str(&Vec::from_iter(parts.iter().map(inner)).join(" and ")),
+            Self::Any(parts) => f.write_str(&Vec::from_iter(parts.iter().map(inner)).join(" or ")),
         }
     }
 }
@@ -283,8 +362,19 @@ mod tests {
             ("time and (time or self.health)", false),
             ("not time >= 0 or not (ally.casting)", true),
         ] {
-            assert_eq!(Condition::try_from(text.to_owned()).unwrap().holds(&Hurt), holds, "{text}");
+            let condition = Condition::try_from(text.to_owned()).unwrap();
+            assert_eq!(condition.holds(&Hurt), holds, "{text}");
+            assert_eq!(Condition::try_from(condition.to_string()), Ok(condition), "{text}");
         }
+    }
+
+    #[test]
+    fn thresholds_can_be_moved() {
+        let mut line = Priority::always("heal", Who::Ally);
+        line.when =
+            Condition::try_from("ally.health < 50 and not (ally.buff.a or time >= 3)".to_owned()).ok();
+        line.thresholds().into_iter().zip([65.0, 4.5]).for_each(|(threshold, new)| *threshold.1 = new);
+        assert_eq!(line.when().unwrap(), "ally.health < 65 and not (ally.buff.a or time >= 4.5)");
     }
 
     #[test]

@@ -9,10 +9,11 @@ use throng_schema::{
     EntityId, Payload, Tick, decode, encode,
     movement::{ALOFT, Aloft, SWITCH, Switch},
 };
-use throng_terrain::{FixtureKind, direction_of, heading_of};
+use throng_tactics::Class;
+use throng_terrain::{FixtureKind, heading_of};
 
 use super::{
-    atlas::{Atlas, Class},
+    atlas::Atlas,
     fight::{Cooldowns, Fight, Senses},
 };
 
@@ -26,8 +27,6 @@ const ON_TOP: f32 = 6.0;
 const ANSWER_TICKS: Tick = 20;
 /// Ticks after which it gives up a leg, and begins again from where it is: for the fight, and for any other.
 const PATIENCE_TICKS: [Tick; 2] = [3600, 450];
-/// Metres that it keeps from a hazard's edge.
-const MARGIN: f32 = 0.7;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Leg {
@@ -233,26 +232,13 @@ impl Adventure {
     }
 
     fn class(&self, senses: Senses<'_>) -> Option<&Class> {
-        self.atlas.classes.get(senses.own::<String>("identity.kind")?.strip_prefix("avatar.")?)
+        self.atlas.book.class(&senses.own::<String>("identity.kind")?)
     }
 
     /// The shortest way out of a hazard that holds a place.
     fn way_out(&self, senses: Senses<'_>, place: Vec2) -> Option<Vec2> {
-        senses.replica.entities().find_map(|entity| {
-            let kind: String = senses.get(entity, "identity.kind")?;
-            let area = &self.atlas.hazards.get(kind.strip_prefix("hazard.")?)?.area;
-            let (way, ahead) = (place - entity.pose().position.xz(), direction_of(entity.pose().facing));
-            let (side, is_ours) = (
-                way.dot(ahead.perp()),
-                senses.get::<String>(entity, "identity.faction") == senses.own("identity.faction"),
-            );
-            match area.width {
-                _ if is_ours || way.length() > area.radius + MARGIN => None,
-                Some(width) => (side.abs() < width / 2.0 + MARGIN && way.dot(ahead) > -MARGIN)
-                    .then(|| ahead.perp() * side.signum()),
-                None => Some(if way.length() < 0.5 { ahead.perp() } else { way }),
-            }
-        })
+        let feet = place.extend(senses.here.position.y).xzy();
+        senses.hazards(&self.atlas.book).find_map(|hazard| hazard.way_out(feet))
     }
 
     fn fight(&self, session: &Session, senses: Senses<'_>, target: &Entity) -> Act {

@@ -6,40 +6,7 @@ use glam::Vec3;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use throng_client::Content;
-use throng_schema::priority::Priorities;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Class {
-    pub(super) spells: Vec<String>,
-    pub(super) priorities: Priorities,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Spell {
-    pub(super) target: Option<String>,
-    pub(super) range: f32,
-    pub(super) area: Option<Area>,
-    pub(super) cost: u64,
-    pub(super) costs: BTreeMap<String, u32>,
-    pub(super) consumes: Option<String>,
-    pub(super) requires: Option<String>,
-    pub(super) level: u16,
-    pub(super) ignores_global_cooldown: bool,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Area {
-    pub(super) radius: f32,
-    pub(super) width: Option<f32>,
-    pub(super) affects: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Hazard {
-    pub(super) area: Area,
-}
+use throng_tactics::Book;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -83,9 +50,7 @@ pub(super) struct MapInfo {
 
 #[derive(Default)]
 pub(super) struct Atlas {
-    pub(super) classes: BTreeMap<String, Class>,
-    pub(super) spells: BTreeMap<String, Spell>,
-    pub(super) hazards: BTreeMap<String, Hazard>,
+    pub(super) book: Book,
     /// Those that are done once, since the others would never end.
     pub(super) quests: BTreeMap<String, Quest>,
     pub(super) spawns: BTreeMap<String, Site>,
@@ -104,16 +69,10 @@ impl Atlas {
             };
             content.all(kind).map(read).collect()
         }
-        let mut classes: BTreeMap<String, Class> = all(content, "avatar")?;
-        for class in classes.values_mut().filter(|class| class.priorities.lines().is_empty()) {
-            class.priorities = Priorities::of(class.spells.iter().map(String::as_str));
-        }
         let mut quests: BTreeMap<String, Quest> = all(content, "quest")?;
         quests.retain(|_, quest| quest.repeats.is_none());
         Ok(Self {
-            classes,
-            spells: all(content, "spell")?,
-            hazards: all(content, "hazard")?,
+            book: Book::read(content.json().as_bytes())?,
             quests,
             spawns: all(content, "spawn")?,
             places: all(content, "place")?,

@@ -9,6 +9,7 @@ use throng_client::{CommandError, Event, Route, Session};
 use throng_net::wire::{Closed, Reason};
 use throng_schema::movement::{SPEED, stride};
 use throng_schema::{FieldId, Schema, decode};
+use throng_tactics::Skill;
 
 use super::adventure::Adventure;
 use super::band::{Band, Membership};
@@ -104,7 +105,7 @@ impl Bot {
             mingle: matches!(script, Script::Social | Script::Economy).then(Mingle::default),
             dealer: (script == Script::Economy).then(Dealer::default),
             questing: (script == Script::Quest)
-                .then(|| Box::new(Questing::new(Membership::new(Band::of(1), 0)))),
+                .then(|| Box::new(Questing::new(Membership::new(Band::of(1), 0), Skill::Expert))),
             adventure: (script == Script::Adventure).then(|| Box::new(Adventure::new())),
             outcome,
             reward: Some((0, 0)),
@@ -121,8 +122,8 @@ impl Bot {
         self
     }
 
-    pub(super) fn in_band(mut self, band: Option<&Band>, place: usize) -> Self {
-        self.questing = band.map(|band| Box::new(Questing::new(Membership::new(band.clone(), place))));
+    pub(super) fn in_band(mut self, band: Option<&Band>, place: usize, skill: Skill) -> Self {
+        self.questing = band.map(|band| Box::new(Questing::new(Membership::new(band.clone(), place), skill)));
         self
     }
 

@@ -6,12 +6,13 @@ use serde::de::DeserializeOwned;
 use throng_client::{Entity, Replica, Session};
 use throng_schema::priority::{Fact, View, Who};
 use throng_schema::{EntityId, Schema, Tick};
+use throng_tactics::{Book, Hazard};
 use throng_terrain::{Spot, Terrain};
 
 use super::atlas::Atlas;
 
 /// The height at which the server tries sight.
-const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
+pub(super) const CHEST: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
 /// What the client knows at one tick.
 #[derive(Clone, Copy)]
@@ -86,6 +87,15 @@ impl<'a> Senses<'a> {
             && self.terrain.visible(self.here.position + CHEST, entity.pose().position + CHEST)
     }
 
+    /// Those in view that are not its own side's.
+    pub(super) fn hazards(self, book: &'a Book) -> impl Iterator<Item = Hazard<'a>> {
+        self.replica.entities().filter_map(move |entity| {
+            let area = book.hazard(&self.get::<String>(entity, "identity.kind")?)?;
+            let is_ours = self.get::<String>(entity, "identity.faction") == self.own("identity.faction");
+            (!is_ours).then(|| Hazard { area, pose: entity.pose() })
+        })
+    }
+
     pub(super) fn nearest(&self, is_it: impl Fn(&Entity) -> bool) -> Option<&'a Entity> {
         let all = self.replica.entities().filter(|entity| is_it(entity));
         all.min_by_key(|entity| (self.distance(entity).to_bits(), entity.id()))
@@ -105,6 +115,7 @@ impl Cooldowns {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Fight<'a> {
     pub(super) senses: Senses<'a>,
     pub(super) atlas: &'a Atlas,
@@ -154,12 +165,10 @@ impl View for Fight<'_> {
 
     fn can_cast(&self, name: &str, on: Who) -> bool {
         let senses = &self.senses;
-        self.atlas.spells.get(name).is_some_and(|spell| {
+        self.atlas.book.spell(name).is_some_and(|spell| {
             let global = if spell.ignores_global_cooldown { 0 } else { self.cooldowns.global };
             let reaches = match (spell.target.as_deref(), &spell.area) {
-                (Some("self"), Some(area)) if area.affects.as_deref() != Some("friends") => {
-                    senses.reaches(self.target, area.radius)
-                }
+                (Some("self"), Some(area)) if area.is_hostile() => senses.reaches(self.target, area.radius),
                 (Some("self"), _) => true,
                 _ => senses.reaches(self.who(on), spell.range),
             };

@@ -13,6 +13,7 @@ mod mingle;
 mod quest;
 mod report;
 mod script;
+mod tactics;
 mod troop;
 mod walk;
 
@@ -29,6 +30,7 @@ pub use festival::{Festival, turned_back};
 pub use mingle::{Circle, Dealings};
 pub use report::Report;
 pub use script::{Behaviour, OwnScript, Script};
+pub use throng_tactics::Skill;
 
 use self::troop::Troop;
 use crate::limits::{BOTS_A_SOCKET, BOTS_ENTERING};
@@ -63,6 +65,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// The class of those that are new. Without one, the realm chooses.
     pub class: Option<String>,
+    /// How well those of [`Script::Quest`] fight.
+    pub skill: Skill,
     /// What carries their connections.
     pub carrier: Carrier,
     /// What is done to their packets, in each direction.
@@ -85,6 +89,7 @@ impl Options {
             threads,
             cache: None,
             class: None,
+            skill: Skill::Expert,
             carrier: Carrier::Auto,
             conditions: Conditions::default(),
             reconnect: RECONNECT,

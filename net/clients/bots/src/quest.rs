@@ -1,4 +1,4 @@
-//! Does every quest that the content offers, in a party, fighting by its class's priority list.
+//! Does every quest that the content offers, in a party, fighting as well as its skill allows.
 
 use std::collections::BTreeSet;
 
@@ -7,13 +7,14 @@ use serde::Deserialize;
 use throng_client::{Entity, Event, Route, Session, Step};
 use throng_schema::movement::{SPEED, stride};
 use throng_schema::{EntityId, Payload, Tick, ValueError, decode, encode};
+use throng_tactics::{Blow, Gait, Skill, Tactician};
+use throng_terrain::heading_of;
 
 use super::atlas::{Atlas, Objective, Site};
 use super::band::Membership;
 use super::fight::{Cooldowns, Fight, Senses};
+use super::tactics::ANSWER_TICKS;
 
-/// Ticks for which it stands and gives no command after one, so that it sees the answer first.
-const ANSWER_TICKS: Tick = 8;
 const REPLAN_TICKS: Tick = 10;
 /// Metres from which it talks, loots and travels.
 const AT_HAND: f32 = 2.5;
@@ -39,10 +40,13 @@ struct Bags {
     worn: Vec<String>,
 }
 
+type Command = (&'static str, Payload);
+
 enum Act {
     Wait,
     Walk(Vec3),
     Command(&'static str, Payload),
+    Fight(EntityId),
     Done,
 }
 
@@ -61,10 +65,12 @@ pub(super) struct Questing {
     route: Route,
     planned: Tick,
     answered: Tick,
+    skill: Skill,
+    tactician: Tactician,
 }
 
 impl Questing {
-    pub(super) fn new(membership: Membership) -> Self {
+    pub(super) fn new(membership: Membership, skill: Skill) -> Self {
         Self {
             membership,
             atlas: Atlas::default(),
@@ -78,6 +84,8 @@ impl Questing {
             route: Route::default(),
             planned: 0,
             answered: 0,
+            skill,
+            tactician: Tactician::new(skill),
         }
     }
 
@@ -95,6 +103,7 @@ impl Questing {
             Event::Entered => {
                 // Each map counts its own ticks.
                 (self.log, self.foes, self.route, self.planned, self.answered) = Default::default();
+                self.tactician = Tactician::new(self.skill);
                 session.command("refresh", &()).map_err(|error| format!("`refresh`: {error}"))?;
             }
             Event::Owner { kind, payload, .. } => {
@@ -103,6 +112,11 @@ impl Questing {
             }
             Event::Seen(seen) if schema.event("damaged") == Some(seen.kind) => {
                 let Some((senses, other)) = Senses::of(session).zip(seen.other) else { return Ok(()) };
+                if let Ok((amount, absorbed, _, cause)) = decode::<(u32, u32, bool, String)>(&seen.payload) {
+                    let (tick, amount) = (senses.now, amount.saturating_add(absorbed));
+                    let blow = Blow { tick, attacker: other, victim: seen.subject, amount, cause: &cause };
+                    self.tactician.hear(&self.atlas.book, blow);
+                }
                 let is_ours = |id| self.friends(senses).any(|friend| friend.id() == id);
                 let foe = [(seen.subject, other), (other, seen.subject)].into_iter().find(|it| is_ours(it.0));
                 if let Some((_, foe)) = foe.filter(|it| !is_ours(it.1)) {
@@ -138,20 +152,26 @@ impl Questing {
     pub(super) fn act(&mut self, session: &mut Session, name: &str) -> bool {
         self.membership.muster(session, name);
         let Some(senses) = Senses::of(session).filter(|_| session.content().is_some()) else { return false };
-        if senses.now < self.answered || senses.health(senses.me) == 0.0 || senses.is_casting(senses.me) {
+        if senses.now < self.answered || senses.health(senses.me) == 0.0 {
             return false;
         }
         let is_alive = |id| senses.replica.entity(id).is_some_and(|foe| senses.health(foe) > 0.0);
         self.foes.retain(|&(foe, last)| is_alive(foe) && senses.now < last + GRUDGE_TICKS);
-        match self.decide(senses) {
+        let (command, step) = match self.decide(senses) {
+            Act::Fight(target) => self.fight(senses, target).unwrap_or_default(),
+            _ if senses.is_casting(senses.me) => (None, None),
             Act::Done => return true,
-            Act::Wait => {}
-            Act::Walk(to) => _ = self.step(senses, to).map(|(heading, pace)| session.step(heading, pace)),
+            Act::Wait => (None, None),
+            Act::Walk(to) => (None, self.step(senses, to)),
             Act::Command(name, payload) => {
                 self.answered = senses.now + ANSWER_TICKS;
-                let command = session.schema().and_then(|schema| schema.command(name));
-                _ = command.map(|command| session.encoded_command(command, &payload));
+                (Some((name, payload)), None)
             }
+        };
+        _ = step.map(|(heading, pace)| session.step(heading, pace));
+        if let Some((name, payload)) = command {
+            let command = session.schema().and_then(|schema| schema.command(name));
+            _ = command.map(|command| session.encoded_command(command, &payload));
         }
         false
     }
@@ -181,7 +201,7 @@ impl Questing {
             let goes_on = !in_dungeon && senses.health(senses.me) > RESTED / 2.0;
             let errand =
                 errand.filter(|act| goes_on && !matches!(act, Act::Command("travel", _) | Act::Done));
-            return errand.unwrap_or_else(|| self.fight(senses, weakest));
+            return errand.unwrap_or(Act::Fight(weakest.id()));
         }
         let is_loot = |it: &Entity| {
             senses.get::<u32>(it, "health.current") == Some(0)
@@ -212,33 +232,30 @@ impl Questing {
         errand.unwrap_or(Act::Wait)
     }
 
-    fn fight(&self, senses: Senses<'_>, target: &Entity) -> Act {
-        let kind: String = senses.own("identity.kind").unwrap_or_default();
-        let Some(class) = self.atlas.classes.get(kind.trim_start_matches("avatar.")) else {
-            return Act::Wait;
-        };
-        let living = self.friends(senses).filter(|friend| senses.health(friend) > 0.0);
-        let ally = living.min_by_key(|friend| senses.health(friend).to_bits()).unwrap_or(senses.me);
+    fn fight(&mut self, senses: Senses<'_>, target: EntityId) -> Option<(Option<Command>, Option<Step>)> {
+        let is_living = |friend: &&Entity| friend.id() != senses.me.id() && senses.health(friend) > 0.0;
+        let friends = Vec::from_iter(self.friends(senses).filter(is_living));
         let foes = Vec::from_iter(self.foes.iter().map(|foe| foe.0));
-        let began = if foes.is_empty() { senses.now } else { self.began };
         let fight = Fight {
             senses,
             atlas: &self.atlas,
             cooldowns: &self.cooldowns,
-            target,
-            ally,
+            target: senses.replica.entity(target)?,
+            ally: senses.me,
             foes: &foes,
-            began,
+            began: if foes.is_empty() { senses.now } else { self.began },
         };
-        if let Some(line) = class.priorities.choose(&fight) {
-            return Act::Command("cast", encode(&(&line.spell, Some(fight.who(line.on).id()))));
-        }
-        let attacks = class.spells.iter().filter_map(|name| self.atlas.spells.get(name));
-        let ranges = attacks
-            .filter(|spell| spell.target.as_deref().is_none_or(|it| it == "enemy"))
-            .map(|spell| spell.range);
-        let close = ranges.reduce(f32::min).unwrap_or(AT_HAND) * 0.8;
-        if senses.reaches(target, close) { Act::Wait } else { Act::Walk(target.pose().position) }
+        let bag = Vec::from_iter(self.bags.items.iter().map(|stack| stack.0.as_str()));
+        let (command, gait) = fight.decide(&mut self.tactician, &friends, &bag)?;
+        let step = match gait {
+            Gait::Stand => None,
+            Gait::Run(way) => Some((heading_of(way), u8::MAX)),
+            Gait::Approach(goal, range) => {
+                let far = senses.replica.entity(goal).filter(|goal| !senses.reaches(goal, range * 0.8));
+                far.and_then(|goal| self.step(senses, goal.pose().position))
+            }
+        };
+        Some((command, step))
     }
 
     /// The next thing to do for a quest. `None` while it cannot tell.
@@ -295,7 +312,7 @@ impl Questing {
                     return None;
                 }
                 match find(senses, "mob", mob) {
-                    Some(prey) => Some(self.fight(senses, prey)),
+                    Some(prey) => Some(Act::Fight(prey.id())),
                     None => self.go(senses, self.spawn_of(mob)?),
                 }
             }

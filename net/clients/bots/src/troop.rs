@@ -283,11 +283,12 @@ impl<'a> Troop<'a> {
         login.avatar = run.options.class.clone().or(usual.map(str::to_owned));
         let session = Session::new(now, link, login).persistent(run.options.reconnect);
         let session = if run.decodes(member.number) { session } else { session.shallow() };
-        member.bot = Some(
-            Bot::new(session, run.options.script, run.seed(member.number))
-                .among(&run.circle)
-                .in_band(band, place),
-        );
+        member.bot =
+            Some(Bot::new(session, run.options.script, run.seed(member.number)).among(&run.circle).in_band(
+                band,
+                place,
+                run.options.skill,
+            ));
         member.stage = BotStep::Entering(now + BOT_ENTRY_TIMEOUT);
         (member.attempts, member.has_turn) = (member.attempts + 1, true);
         run.entering.fetch_add(1, Relaxed);

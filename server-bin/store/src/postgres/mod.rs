@@ -26,6 +26,11 @@ use url::Target;
 /// Whatever the server's default, an answered write is on its disk. It is a column of a `SELECT`.
 pub(super) const DURABLE: &str = "CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END";
 
+/// A connection that leaves the schema as it is.
+pub(super) async fn connect_to_read(url: &str) -> Result<PgConnection, StoreError> {
+    Ok(Target::parse(url, &|name| std::env::var(name).ok())?.connect(Statements::Unnamed, None).await?.1)
+}
+
 const BEGIN: &str = "
     BEGIN ISOLATION LEVEL SERIALIZABLE;
     -- A scan of a whole table, however small, conflicts with every other writer of it.

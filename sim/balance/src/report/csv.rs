@@ -3,10 +3,10 @@
 use super::{Case, Curve, Figures, Report, VERSION};
 use crate::statistics::Estimate;
 
-const HEADER: &str = "version,case,section,subject,item,metric,mean,ci95,low,high,n,met\n";
+pub(super) const HEADER: &str = "version,case,section,subject,item,metric,mean,ci95,low,high,n,met\n";
 
 /// A spreadsheet would run a cell that begins like a formula.
-fn text(value: &str) -> String {
+pub(super) fn text(value: &str) -> String {
     let guard = if value.trim_start().starts_with(['=', '+', '-', '@']) || value.starts_with(['\t', '\r']) {
         "'"
     } else {
@@ -18,14 +18,19 @@ fn text(value: &str) -> String {
     }
 }
 
-struct Sheet {
-    out: String,
-    case: String,
+pub(super) struct Sheet {
+    pub(super) out: String,
+    pub(super) case: String,
 }
 
 impl Sheet {
     /// `item` is a cell already, since it may be a number.
-    fn row(&mut self, [section, subject, item, metric]: [&str; 4], estimate: Estimate, met: Option<bool>) {
+    pub(super) fn row(
+        &mut self,
+        [section, subject, item, metric]: [&str; 4],
+        estimate: Estimate,
+        met: Option<bool>,
+    ) {
         let Estimate { mean, ci95, low, high, n } = estimate;
         let numbers = [mean, ci95, low, high]
             .map(|it| if it.is_nan() { String::new() } else { it.to_string() })
@@ -65,6 +70,26 @@ impl Sheet {
                 self.row(["buff", &actor.name, &text(&buff.name), "uptime"], buff.uptime, None);
             }
         }
+        for outcome in &case.by_skill {
+            for (name, figures) in super::skills::owners(outcome) {
+                for (metric, estimate) in figures.0.iter().filter(|it| it.1.n > 0) {
+                    self.row(["skill", name, outcome.skill.name(), metric.name], *estimate, None);
+                }
+            }
+        }
+        if let Some(found) = &case.optimised {
+            for rival in &found.runners_up {
+                self.row(["build", &rival.build.against(&found.build), "", metric], rival.result, None);
+            }
+            found
+                .choices
+                .iter()
+                .for_each(|it| self.row(["choice", it.kind, &text(&it.name), metric], it.worth, None));
+            found
+                .both_at_their_best
+                .iter()
+                .for_each(|&it| self.row(["both_at_their_best", "", "", metric], it, None));
+        }
         for it in &case.outcome.notable {
             let alone = Estimate { mean: it.value, ci95: f64::NAN, low: f64::NAN, high: f64::NAN, n: 1 };
             self.row(["iteration", it.rank, &it.seed.to_string(), metric], alone, None);
@@ -100,7 +125,7 @@ impl Report {
         for verdict in &self.expectations {
             sheet.case = verdict.classes.join(" v ");
             sheet.row(
-                ["expectation", "", &text(&verdict.wanted()), &verdict.metric],
+                ["expectation", verdict.skill.name(), &text(&verdict.wanted()), &verdict.metric],
                 verdict.measured,
                 Some(verdict.met),
             );

@@ -19,16 +19,16 @@ fn value(Cell { text, error, .. }: &Cell) -> String {
     if error.is_empty() { escape(text) } else { format!("{} <small>{}</small>", escape(text), escape(error)) }
 }
 
-fn card(title: &str, class: &str, body: &str) -> String {
+pub(super) fn card(title: &str, class: &str, body: &str) -> String {
     format!("<section class='card {class}'><h3>{}</h3>{body}</section>\n", escape(title))
 }
 
-fn grid(class: &str, cards: impl IntoIterator<Item = String>) -> String {
+pub(super) fn grid(class: &str, cards: impl IntoIterator<Item = String>) -> String {
     let cards: String = cards.into_iter().collect();
     if cards.is_empty() { cards } else { format!("<div class='{class}'>{cards}</div>\n") }
 }
 
-fn table(table: &Table) -> String {
+pub(super) fn table(table: &Table) -> String {
     let side = |column: usize| if column < table.labels { "word" } else { "number" };
     let heading =
         |(column, title): (usize, &String)| format!("<th class='{}'>{}</th>", side(column), escape(title));
@@ -95,6 +95,18 @@ fn timelines(case: &Case) -> [String; 2] {
     )
 }
 
+pub(super) fn page(title: &str, body: &str, footer: &str) -> String {
+    format!(
+        "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>\
+         <meta name='viewport' content='width=device-width, initial-scale=1'>\
+         <meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+         <title>{}</title><style>\n{STYLE}</style></head><body>\n{body}\
+         <footer>Each ± is half of a 95% interval. {}</footer></body></html>\n",
+        escape(title),
+        escape(footer)
+    )
+}
+
 impl Report {
     /// One page that needs no other file.
     pub fn html(&self) -> String {
@@ -105,7 +117,11 @@ impl Report {
         );
         body.push_str(&grid(
             "cards wide",
-            self.matrix().iter().chain([&self.changes_by_case(), &self.verdicts()]).map(table),
+            self.matrices()
+                .iter()
+                .chain(&self.conclusions())
+                .chain([&self.changes_by_case(), &self.verdicts()])
+                .map(table),
         ));
         for case in &self.cases {
             let (name, summary, details) = (escape(&case.title()), case.summary(), self.case_html(case));
@@ -115,13 +131,13 @@ impl Report {
                 _ => format!("<details><summary><b>{name}</b><span>{result}</span><small>{summary}</small></summary>{details}</details>\n"),
             });
         }
-        format!(
-            "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>\
-             <meta name='viewport' content='width=device-width, initial-scale=1'>\
-             <meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src 'unsafe-inline'\">\
-             <title>{title}</title><style>\n{STYLE}</style></head><body>\n{body}\
-             <footer>Each ± is half of a 95% interval. Seed {}; {:.0} simulated seconds in all.</footer></body></html>\n",
-            self.seed, self.total.simulated_seconds
+        let (skill, seed, seconds) = (self.skills[0], self.seed, self.total.simulated_seconds);
+        page(
+            &self.title(),
+            &body,
+            &format!(
+                "The figures are of {skill} players. Seed {seed}; {seconds:.0} simulated seconds in all."
+            ),
         )
     }
 
@@ -190,12 +206,22 @@ impl Report {
             .actors
             .iter()
             .map(|it| grid("pair", [table(&it.spells_table()), table(&it.buffs_table())]));
+        let builds = case.optimised.iter().map(|found| {
+            let build = card(
+                &found.headline(),
+                "",
+                &format!("<pre class='scroll'>{}</pre>", escape(&found.build.toml())),
+            );
+            grid("cards wide", [build].into_iter().chain(self.builds_tables(found).iter().map(table)))
+        });
         let parts = [
+            ("Builds", builds.collect()),
             ("Solution", solution.collect()),
             ("Comparison", table(&self.comparison(case))),
             ("Sweep", sweep.collect()),
             ("Stat weights", grid("cards", case.weights.iter().map(|it| table(&self.weights(it))))),
             ("Results", grid("cards", case.overview().iter().chain([&self.notables(case)]).map(table))),
+            ("Skill", grid("cards", [table(&case.skills_table())])),
             ("Timeline", grid("cards", timelines(case))),
             ("Spread over the iterations", grid("cards small", histograms)),
             ("Spells and buffs", actors.collect()),

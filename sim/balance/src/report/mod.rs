@@ -1,16 +1,27 @@
 //! What a study found. These types are the JSON's layout; the other forms are made from them.
 
+mod builds;
 mod chart;
 pub(crate) mod colours;
 mod csv;
+mod forecast;
 mod html;
+mod skills;
 mod tables;
 mod text;
 
-use serde::{Serialize, Serializer};
+use std::sync::Arc;
 
-pub(crate) use self::tables::figure;
-use crate::{Pick, Study, metrics::Metric, scenario::Expectation, statistics::Estimate};
+use serde::{Serialize, Serializer};
+use throng_tactics::Skill;
+
+pub use self::forecast::ForecastReport;
+pub(crate) use self::{
+    builds::{Choice, Counter, Optimised, Rival, Searched, Standing},
+    forecast::{Figure, Witnessed},
+    tables::figure,
+};
+use crate::{Pick, Study, metrics::Metric, scenario::Expectation, statistics::Estimate, summary::Summary};
 
 /// Of the JSON and the CSV.
 const VERSION: u32 = 1;
@@ -27,10 +38,12 @@ pub struct Report {
     team: Option<usize>,
     /// For each actor that has several classes: its name, and those.
     axes: Vec<(String, Vec<String>)>,
+    skills: Vec<Skill>,
     /// What differs from the baseline, if there is one.
     changes: Vec<String>,
     pub(crate) cases: Vec<Case>,
     pub(crate) expectations: Vec<Verdict>,
+    pub(crate) counters: Vec<Counter>,
     pub(crate) warnings: Vec<String>,
     pub(crate) total: Total,
     pub(crate) interrupted: bool,
@@ -43,15 +56,18 @@ impl Report {
             scenario.actors.iter().filter(|actor| scenario.entry(actor).varies()).collect();
         varying.dedup_by_key(|actor| actor.entry);
         let other = study.options.compare.as_ref().map(|_| "other content".to_owned());
+        let best = study.options.optimise.then(|| "the best build".to_owned());
         Self {
-            scenario: scenario.file.name.clone().unwrap_or_else(|| scenario.label.clone()),
+            scenario: scenario.file.name.clone().unwrap_or_else(|| scenario.source.label.clone()),
             description: scenario.file.description.clone(),
             seed: study.plan.only.unwrap_or(study.plan.seed),
             metric: column.name.clone(),
             is_rate: column.metric.is_rate,
             team: column.team,
             axes: varying.iter().map(|actor| actor.name.clone()).zip(choices.iter().cloned()).collect(),
-            changes: other.into_iter().chain(study.options.set.iter().cloned()).collect(),
+            skills: study.skills.clone(),
+            changes: other.into_iter().chain(study.options.set.iter().cloned()).chain(best).collect(),
+            counters: Vec::new(),
             cases: Vec::new(),
             expectations: Vec::new(),
             warnings: Vec::new(),
@@ -62,7 +78,11 @@ impl Report {
 
     /// A line for each expectation that a case did not meet.
     pub fn unmet(&self) -> Vec<String> {
-        self.expectations.iter().filter(|verdict| !verdict.met).map(Verdict::complaint).collect()
+        self.expectations
+            .iter()
+            .filter(|verdict| !verdict.met)
+            .map(|it| it.complaint(self.skills.len() > 1))
+            .collect()
     }
 
     /// Whether it was stopped before its end.
@@ -94,6 +114,10 @@ impl Serialize for Report {
             first: Option<&'a Case>,
             #[serde(skip_serializing_if = "Option::is_none")]
             cases: Option<&'a [Case]>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            avoid: Option<Vec<builds::Avoided<'a>>>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            counters: Option<&'a [Counter]>,
             expectations: &'a [Verdict],
             warnings: &'a [String],
             total: &'a Total,
@@ -110,6 +134,8 @@ impl Serialize for Report {
             changes,
             first,
             cases,
+            avoid: self.is_optimised().then(|| self.avoided()),
+            counters: self.is_optimised().then_some(&self.counters),
             expectations,
             warnings,
             total,
@@ -125,12 +151,24 @@ pub(crate) struct Total {
     pub(crate) simulated_seconds: f64,
 }
 
+impl Total {
+    pub(crate) fn add(&mut self, summary: &Summary) {
+        self.iterations += summary.iterations;
+        self.simulated_seconds += summary.simulated_seconds;
+    }
+}
+
 /// One combination of classes.
 #[derive(Serialize)]
 pub(crate) struct Case {
     pub(crate) classes: Vec<String>,
     #[serde(flatten)]
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: Arc<Outcome>,
+    /// From the least skilled, if it was played at several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) by_skill: Vec<Arc<Outcome>>,
+    #[serde(flatten)]
+    pub(crate) optimised: Option<Optimised>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) comparison: Option<Vec<Difference>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,6 +181,7 @@ pub(crate) struct Case {
 
 #[derive(Serialize)]
 pub(crate) struct Outcome {
+    pub(crate) skill: Skill,
     pub(crate) iterations: u64,
     pub(crate) simulated_seconds: f64,
     /// The study's metric.
@@ -294,6 +333,7 @@ pub(crate) struct Solution {
 #[derive(Serialize)]
 pub(crate) struct Verdict {
     classes: Vec<String>,
+    skill: Skill,
     metric: String,
     #[serde(skip)]
     is_rate: bool,
@@ -309,6 +349,7 @@ pub(crate) struct Verdict {
 impl Verdict {
     pub(crate) fn new(
         classes: &[String],
+        skill: Skill,
         expectation: &Expectation,
         measured: Estimate,
         is_rate: bool,
@@ -316,6 +357,7 @@ impl Verdict {
         let [min, max] = [expectation.min, expectation.max].map(|bound| bound.map(|it| it.value));
         Self {
             classes: classes.to_vec(),
+            skill,
             metric: expectation.metric.as_ref().clone(),
             is_rate,
             min,
@@ -335,9 +377,10 @@ impl Verdict {
         }
     }
 
-    fn complaint(&self) -> String {
+    fn complaint(&self, names_skill: bool) -> String {
         let case =
             if self.classes.is_empty() { String::new() } else { format!("{}: ", self.classes.join(" v ")) };
+        let case = if names_skill { format!("{}: {case}", self.skill) } else { case };
         let measured = if self.measured.n == 0 {
             "unknown".to_owned()
         } else {

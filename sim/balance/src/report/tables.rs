@@ -36,7 +36,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    fn new(
+    pub(super) fn new(
         title: impl Into<String>,
         header: &[&str],
         labels: usize,
@@ -47,7 +47,7 @@ impl Table {
     }
 
     /// Without the columns that have nothing in them.
-    fn trimmed(mut self) -> Self {
+    pub(super) fn trimmed(mut self) -> Self {
         for column in (self.labels..self.header.len()).rev() {
             if self.rows.iter().all(|row| row[column].text == NOTHING) {
                 self.header.remove(column);
@@ -58,7 +58,7 @@ impl Table {
     }
 }
 
-const NOTHING: &str = "-";
+pub(super) const NOTHING: &str = "-";
 
 /// Three significant digits, but all those before the point.
 fn decimals(value: f64) -> usize {
@@ -74,7 +74,7 @@ pub(crate) fn figure(value: f64, is_rate: bool) -> String {
     }
 }
 
-fn word(text: impl ToString) -> Cell {
+pub(super) fn word(text: impl ToString) -> Cell {
     Cell { text: text.to_string(), ..Cell::default() }
 }
 
@@ -106,7 +106,7 @@ pub(super) fn cell(estimate: Estimate, is_rate: bool) -> Cell {
 }
 
 /// A dash for none at all, which leaves the eye to the rest.
-fn sparse(estimate: Estimate, is_rate: bool) -> Cell {
+pub(super) fn sparse(estimate: Estimate, is_rate: bool) -> Cell {
     if estimate.is_telling() { cell(estimate, is_rate) } else { word(NOTHING) }
 }
 
@@ -207,7 +207,7 @@ impl Report {
     }
 
     /// What the changes do to the metric.
-    pub(super) fn difference<'a>(&self, case: &'a Case) -> Option<&'a Difference> {
+    pub(crate) fn difference<'a>(&self, case: &'a Case) -> Option<&'a Difference> {
         case.comparison.iter().flatten().find(|it| it.metric == self.metric)
     }
 
@@ -223,15 +223,38 @@ impl Report {
         Table::new(title, &["", "baseline", "changed", "difference", "beyond noise"], 1, rows)
     }
 
-    /// The metric of every case: a square if two actors vary, and otherwise a list.
-    pub(super) fn matrix(&self) -> Option<Table> {
-        let result = |case: &Case| cell(case.outcome.result, self.is_rate);
+    /// The metric of every case: at each skill, or for each stage of a search.
+    pub(super) fn matrices(&self) -> Vec<Table> {
+        let mut skills = self.skills.clone();
+        skills.sort();
+        let at_skill = |skill| {
+            let of = |case: &Case| Some(case.by_skill.iter().find(|it| it.skill == skill)?.result);
+            self.matrix(&format!(" of {skill} players"), of)
+        };
+        let all = match skills.len() {
+            _ if self.is_optimised() => vec![
+                self.matrix(" with the best build", |case| Some(case.outcome.result)),
+                self.matrix(" with both sides at their best", |case| {
+                    case.optimised.as_ref()?.both_at_their_best
+                }),
+            ],
+            1 => vec![self.matrix("", |case| Some(case.outcome.result))],
+            _ => skills.into_iter().map(at_skill).collect(),
+        };
+        all.into_iter().flatten().collect()
+    }
+
+    /// A square if two actors vary, and otherwise a list.
+    fn matrix(&self, which: &str, of: impl Fn(&Case) -> Option<Estimate>) -> Option<Table> {
+        self.cases.iter().find_map(&of)?;
+        let result = |case: &Case| of(case).map_or(word(NOTHING), |it| cell(it, self.is_rate));
+        let mean = |case: &Case| of(case).map_or(f64::NAN, |it| it.mean);
         if let [(rows, _), (columns, classes)] = &self.axes[..] {
-            let means = self.cases.iter().map(|case| case.outcome.result.mean);
+            let means = self.cases.iter().map(mean);
             let (low, high) = means.fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
             let (low, high) = if self.is_rate { (0.0, 1.0) } else { (low, high) };
             let heat = |case: &Case| {
-                let heat = 2.0 * (case.outcome.result.mean - low) / (high - low) - 1.0;
+                let heat = 2.0 * (mean(case) - low) / (high - low) - 1.0;
                 Tone::Heat(heat, self.sides()[usize::from(heat < 0.0)])
             };
             let row = |cases: &[Case]| {
@@ -240,12 +263,13 @@ impl Report {
                 row.chain(std::iter::repeat(word(NOTHING))).take(classes.len() + 1).collect()
             };
             let header: Vec<_> = std::iter::once("").chain(classes.iter().map(String::as_str)).collect();
-            let title = format!("{}, with {rows} in rows and {columns} in columns", self.metric);
+            let title = format!("{}{which}, with {rows} in rows and {columns} in columns", self.metric);
             return (self.cases.len() > 1)
                 .then(|| Table::new(title, &header, 1, self.cases.chunks(classes.len()).map(row)));
         }
         let rows = self.cases.iter().map(|case| vec![word(case.title()), result(case)]);
-        (self.cases.len() > 1).then(|| Table::new("By class", &["", &self.metric], 1, rows))
+        (self.cases.len() > 1)
+            .then(|| Table::new("By class", &["", &format!("{}{which}", self.metric)], 1, rows))
     }
 
     pub(super) fn verdicts(&self) -> Table {
@@ -257,11 +281,18 @@ impl Report {
                 (false, false) => ("FAILED, within noise", Tone::Bad),
             };
             let case = self.is_varied().then(|| word(verdict.classes.join(" v ")));
+            let skill = (self.skills.len() > 1).then(|| word(verdict.skill));
             let rest = [word(&verdict.metric), word(verdict.wanted()), Cell { tone, ..word(text) }];
-            case.into_iter().chain(rest).chain([cell(verdict.measured, verdict.is_rate)]).collect()
+            case.into_iter()
+                .chain(skill)
+                .chain(rest)
+                .chain([cell(verdict.measured, verdict.is_rate)])
+                .collect()
         });
-        let header = &["case", "metric", "wanted", "verdict", "measured"][usize::from(!self.is_varied())..];
-        Table::new("Expectations", header, header.len() - 1, rows)
+        let first = [self.is_varied().then_some("case"), (self.skills.len() > 1).then_some("skill")];
+        let header =
+            Vec::from_iter(first.into_iter().flatten().chain(["metric", "wanted", "verdict", "measured"]));
+        Table::new("Expectations", &header, header.len() - 1, rows)
     }
 
     pub(super) fn comparison(&self, case: &Case) -> Table {

@@ -10,11 +10,11 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-fn line(out: &mut String, text: &str) {
+pub(super) fn line(out: &mut String, text: &str) {
     out.extend([printable(text).trim_end(), "\n"]);
 }
 
-fn table(out: &mut String, table: &Table) {
+pub(super) fn table(out: &mut String, table: &Table) {
     if table.rows.is_empty() {
         return;
     }
@@ -39,7 +39,7 @@ fn table(out: &mut String, table: &Table) {
     }
     line(out, "");
     line(out, &table.title);
-    lines.iter().for_each(|text| line(out, text));
+    lines.iter().filter(|text| !text.trim().is_empty()).for_each(|text| line(out, text));
 }
 
 impl Report {
@@ -51,9 +51,15 @@ impl Report {
             [case] => case.summary(),
             cases => format!("{} cases", cases.len()),
         };
-        line(&mut out, &format!("{size}, seed {}. Each ± is half of a 95% interval.", self.seed));
+        line(
+            &mut out,
+            &format!(
+                "{size}, {} players, seed {}. Each ± is half of a 95% interval.",
+                self.skills[0], self.seed
+            ),
+        );
         self.cases.iter().for_each(|case| self.case_text(&mut out, case));
-        self.matrix().iter().for_each(|matrix| table(&mut out, matrix));
+        self.matrices().iter().chain(&self.conclusions()).for_each(|part| table(&mut out, part));
         table(&mut out, &self.changes_by_case());
         table(&mut out, &self.verdicts());
         for (index, caution) in self.cautions().enumerate() {
@@ -65,8 +71,13 @@ impl Report {
 
     fn case_text(&self, whole: &mut String, case: &Case) {
         let (mut out, is_alone) = (String::new(), self.cases.len() == 1);
+        if let Some(found) = &case.optimised {
+            ["", &format!("{}:", found.headline())].iter().for_each(|text| line(&mut out, text));
+            found.build.toml().lines().for_each(|text| line(&mut out, &format!("  {text}")));
+            self.builds_tables(found).iter().for_each(|part| table(&mut out, part));
+        }
         if is_alone || self.axes.len() == 1 {
-            case.overview().iter().for_each(|part| table(&mut out, part));
+            case.overview().iter().chain([&case.skills_table()]).for_each(|part| table(&mut out, part));
         }
         if is_alone {
             for actor in &case.outcome.actors {

@@ -11,7 +11,8 @@ const VERSION: u32 = 1;
 
 /// The [public](super::Definition::PUBLIC) fields of every resource, with inheritance resolved, as JSON:
 /// `{"version": 1, "resources": {KIND: {NAME: {FIELD: VALUE}}}}`. A field that is not written is absent.
-/// A resource that has a [model](Content::model) also has `model_hash`.
+/// A resource that has a [model](Content::model) also has `model_hash`, and one may have
+/// [`uses`](super::Definition::uses).
 #[derive(Clone, Debug)]
 pub struct ClientContent {
     json: Arc<[u8]>,
@@ -53,12 +54,13 @@ impl Serialize for PublicKind<'_> {
         let entries = stock.sorted().into_iter().filter(|entry| !entry.is_abstract);
         serializer.collect_map(entries.filter_map(|entry| {
             let model = content.source.models.hash_of(stock.kind.name, &entry.name);
-            Some((&entry.name, Public(content.source.whole(entry)?, stock.kind.public, model)))
+            let uses = (stock.kind.uses)(content, &entry.name);
+            Some((&entry.name, Public(content.source.whole(entry)?, stock.kind.public, model, uses)))
         }))
     }
 }
 
-struct Public<'a>(Tree<'a>, &'a [&'a str], Option<&'a [u8; 32]>);
+struct Public<'a>(Tree<'a>, &'a [&'a str], Option<&'a [u8; 32]>, Vec<&'static str>);
 
 impl Serialize for Public<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -67,6 +69,9 @@ impl Serialize for Public<'_> {
             fields.serialize_entry(name, &value)?;
         }
         self.2.iter().try_for_each(|hash| fields.serialize_entry("model_hash", &hex::encode(hash)))?;
+        if !self.3.is_empty() {
+            fields.serialize_entry("uses", &self.3)?;
+        }
         fields.end()
     }
 }

@@ -80,6 +80,11 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn look(&self) -> Option<&Look> {
         None
     }
+
+    /// Words for what it is good for, which clients get as `uses` without learning the fields that they come from.
+    fn uses(&self, _content: &Content) -> Vec<&'static str> {
+        Vec::new()
+    }
 }
 
 /// Every resource of a game, checked.

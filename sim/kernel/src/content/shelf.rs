@@ -32,6 +32,7 @@ pub(crate) struct Kind {
     pub(super) load: fn(&Source, usize) -> Box<dyn Any + Send + Sync>,
     pub(super) check: fn(&Content, &mut Report),
     pub(super) looks: fn(&Content) -> Vec<(usize, &Look)>,
+    pub(super) uses: fn(&Content, &str) -> Vec<&'static str>,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
@@ -46,6 +47,9 @@ impl Kind {
             load: load::<D>,
             check: check::<D>,
             looks: looks::<D>,
+            uses: |content, name| {
+                content.get(super::Key::<D>::new(name)).map_or(Vec::new(), |it| it.uses(content))
+            },
             schema: D::json_schema,
         }
     }

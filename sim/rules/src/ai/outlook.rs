@@ -37,6 +37,7 @@ use crate::{
 const ALLY_METRES: f32 = 30.0;
 
 /// What a spell may ask for besides mana and time.
+#[derive(Clone, Copy)]
 struct Means<'a> {
     pools: Option<&'a Pools>,
     talents: Option<&'a Talents>,
@@ -93,6 +94,11 @@ impl<'a> Outlook<'a> {
                 .map(|spell| (key, (end + ExactTime::span(map, spell.cooldown)).tick(), spell.cost))
         });
         Some(Self { turn, me, caster, mana, body, means, target, began, at, owed, ally: OnceCell::new() })
+    }
+
+    /// The same, with another target, and with this friend as its ally.
+    pub fn about(&self, target: EntityId, ally: EntityId) -> Self {
+        Self { target: self.turn.see(target), ally: OnceCell::from(self.turn.see(ally)), ..*self }
     }
 
     /// The place in the list of the line to cast, and whom to cast it on.

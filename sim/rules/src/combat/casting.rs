@@ -148,6 +148,11 @@ impl Caster {
         self.underway.is_some()
     }
 
+    /// The `NAME` of the spell under way, and the tick at which it ends.
+    pub fn bar(&self) -> Option<(&str, Tick)> {
+        self.underway.as_ref().map(|it| (&*it.bar.spell, it.bar.end))
+    }
+
     /// Whether it has nothing under way, and nothing waiting.
     pub fn is_idle(&self) -> bool {
         self.underway.is_none() && self.queue.is_empty()

@@ -50,6 +50,11 @@ record! {
 }
 
 impl Talents {
+    /// The next review keeps those that the character can learn.
+    pub(crate) fn unreviewed(all: &[(String, u8)]) -> Self {
+        Self { learnt: all.iter().map(|(name, ranks)| (Key::new(name), *ranks)).collect() }
+    }
+
     /// The ranks that it has of the talent of that `NAME`.
     pub fn ranks(&self, talent: &str) -> u8 {
         self.ranks_of(Key::new(talent))

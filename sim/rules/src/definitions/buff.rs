@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_kernel::{Check, Definition, Look};
+use throng_kernel::{Check, Content, Definition, Look};
 use throng_schema::limits::DETECTION_METRES;
 
 use crate::{
@@ -188,6 +188,10 @@ impl Definition for BuffDef {
 
     fn look(&self) -> Option<&Look> {
         self.look.as_ref()
+    }
+
+    fn uses(&self, _: &Content) -> Vec<&'static str> {
+        super::uses::of_buff(self)
     }
 
     fn check(&self, check: &mut Check<'_>) {

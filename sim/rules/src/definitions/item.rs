@@ -283,6 +283,10 @@ impl Definition for ItemDef {
         "upgrades",
     ];
 
+    fn uses(&self, content: &Content) -> Vec<&'static str> {
+        self.usable.as_ref().map_or(Vec::new(), |usable| super::uses::of_effects(content, &usable.effects))
+    }
+
     fn check(&self, check: &mut Check<'_>) {
         checks::text(check, "name", self.name.as_deref().unwrap_or_default(), NAME_BYTES);
         check.range("stack", self.stack, 1..=STACK);

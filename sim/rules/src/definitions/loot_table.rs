@@ -49,7 +49,50 @@ fn one() -> [u32; 2] {
     [1, 1]
 }
 
+/// One item of a [`Loot`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Odds {
+    /// Its `NAME`.
+    pub item: String,
+    /// From 0 to 1.
+    pub chance: f64,
+    /// The least and the most.
+    pub count: [u32; 2],
+}
+
+/// A loot table, for tools.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Loot {
+    /// The least and the most.
+    pub gold: [u32; 2],
+    /// Each is rolled for by itself.
+    pub items: Vec<Odds>,
+    /// Exactly one of these is there.
+    pub one_of: Vec<Odds>,
+}
+
 impl LootDef {
+    pub(crate) fn describe(&self, content: &Content) -> Loot {
+        let odds = |drop: &Drop, chance| Odds {
+            item: content.name(drop.item).unwrap_or_default().to_owned(),
+            chance,
+            count: drop.count,
+        };
+        let whole: f64 = self.one_of.iter().map(|drop| f64::from(drop.percent)).sum();
+        // Without weights, the last is there.
+        let share = |(index, drop): (usize, &Drop)| match whole > 0.0 {
+            true => odds(drop, f64::from(drop.percent) / whole),
+            false => odds(drop, (index + 1 == self.one_of.len()).into()),
+        };
+        Loot {
+            gold: self.gold,
+            items: self.items.iter().map(|drop| odds(drop, f64::from(drop.percent) / 100.0)).collect(),
+            one_of: self.one_of.iter().enumerate().map(share).collect(),
+        }
+    }
+
     pub(crate) fn roll(&self, content: &Content, dice: &mut Dice) -> Changes {
         let mut drops: Vec<&Drop> =
             self.items.iter().filter(|drop| dice.unit() * 100.0 < drop.percent).collect();

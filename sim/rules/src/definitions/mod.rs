@@ -27,4 +27,5 @@ pub(crate) mod script;
 pub(crate) mod spell;
 pub(crate) mod stats;
 pub(crate) mod talent;
+mod uses;
 pub(crate) mod zone;

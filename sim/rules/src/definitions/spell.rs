@@ -286,6 +286,12 @@ impl Definition for SpellDef {
         "heal",
     ];
 
+    fn uses(&self, content: &Content) -> Vec<&'static str> {
+        let mut all = super::uses::of_effects(content, &self.effects);
+        all.extend((self.heal.is_some() && !all.contains(&"heal")).then_some("heal"));
+        all
+    }
+
     fn check(&self, check: &mut Check<'_>) {
         checks::reach(check, "range", self.range);
         if self.range == 0.0 && self.target != Aim::Myself {

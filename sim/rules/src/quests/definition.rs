@@ -68,9 +68,9 @@ pub(crate) enum Repeats {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Objective {
     /// A mob to get the credit for.
-    kill: Option<Key<MobDef>>,
+    pub(crate) kill: Option<Key<MobDef>>,
     /// An item to bring. The receiver takes them.
-    gather: Option<Key<ItemDef>>,
+    pub(crate) gather: Option<Key<ItemDef>>,
     /// A mob to talk to. Talking to the quest's giver counts only once the other objectives are met.
     talk: Option<Key<MobDef>>,
     /// A place to stand in.

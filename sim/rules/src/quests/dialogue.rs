@@ -24,42 +24,42 @@ use crate::{
 /// One step of a conversation: what a mob says, and what a player can answer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct DialogueDef {
+pub(crate) struct DialogueDef {
     /// The mob that opens with it, in place of its greeting. Of several that are allowed, the first by `NAME` is said.
-    pub(super) mob: Option<Key<MobDef>>,
+    pub(crate) mob: Option<Key<MobDef>>,
     /// It opens with it only if this holds.
-    pub(super) when: Option<Condition>,
+    pub(crate) when: Option<Condition>,
     /// And not if this does.
-    pub(super) unless: Option<Condition>,
+    pub(crate) unless: Option<Condition>,
     /// What the mob says.
     pub(super) text: String,
     /// What the player can answer.
     #[serde(default)]
-    pub(super) choices: Vec<Choice>,
+    pub(crate) choices: Vec<Choice>,
 }
 
 /// An answer in a dialogue. A client is told only those that its player can give.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     /// What the player says.
     pub(super) text: String,
     /// It can be said only if this holds.
-    pub(super) when: Option<Condition>,
+    pub(crate) when: Option<Condition>,
     /// And not if this does.
-    pub(super) unless: Option<Condition>,
+    pub(crate) unless: Option<Condition>,
     /// Gold that it costs.
     #[serde(default)]
-    pub(super) price: u32,
+    pub(crate) price: u32,
     /// How many of each item it takes.
     #[serde(default)]
-    pub(super) takes: Counts,
+    pub(crate) takes: Counts,
     /// How many of each it gives. The store commits these three together.
     #[serde(default)]
-    pub(super) gives: Counts,
+    pub(crate) gives: Counts,
     /// What then happens to the player, who is the source.
     #[serde(default)]
-    pub(super) effects: Vec<Effect>,
+    pub(crate) effects: Vec<Effect>,
     /// The step that follows. Without one, the conversation ends.
     pub(super) next: Option<Key<DialogueDef>>,
 }
@@ -67,7 +67,7 @@ pub(super) struct Choice {
 /// What is true of a player. It holds if all that it gives do.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Condition {
+pub(crate) struct Condition {
     /// They are of this level or more.
     pub(super) level: u16,
     /// They are of this class.

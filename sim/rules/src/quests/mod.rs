@@ -2,7 +2,7 @@
 
 pub(crate) mod conversation;
 pub(crate) mod definition;
-mod dialogue;
+pub(crate) mod dialogue;
 pub(crate) mod escort;
 pub(crate) mod log;
 pub(crate) mod talk;

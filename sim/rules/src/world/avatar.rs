@@ -9,6 +9,7 @@ use crate::{
         creature::{Body, Origin},
         mana::Mana,
         stats::{Refill, Restat, Stats},
+        talents::Talents,
         worn::Worn,
     },
     definitions::class::AvatarDef,
@@ -28,6 +29,8 @@ pub struct Outfit {
     pub gear: Vec<String>,
     /// Its side, in place of its class's. One that the content lacks is hostile to all others.
     pub faction: Option<String>,
+    /// The `NAME` and the ranks of each talent, after those that it requires. What cannot be learnt is not.
+    pub talents: Vec<(String, u8)>,
 }
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -64,9 +67,10 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(())
     });
 
-    registry.on_message::<Outfit, (&mut Identity, &mut Experience, &mut Holdings, &mut Worn)>(
+    registry.on_message::<Outfit, (&mut Identity, &mut Experience, &mut Holdings, &mut Worn, Option<&mut Talents>)>(
         "be_outfitted",
-        |turn, _, outfit, (mut identity, mut experience, mut holdings, mut worn)| {
+        |turn, _, outfit, (mut identity, mut experience, mut holdings, mut worn, talents)| {
+            talents.into_iter().for_each(|mut talents| *talents = Talents::unreviewed(&outfit.talents));
             *experience = Experience::at_level(turn.map().content(), outfit.level);
             outfit.gear.iter().for_each(|item| holdings.conjure(item));
             *worn = Worn::default();

@@ -39,10 +39,29 @@ pub(crate) enum Gait {
 }
 
 impl Walk {
-    pub(crate) fn towards(&mut self, turn: &Turn<'_>, movement: &Movement, goal: Vec3, range: f32) -> Gait {
-        let (map, now, footing) = (turn.map(), turn.tick(), movement.footing());
+    /// Where the steps under way will leave it.
+    pub(crate) fn spot(&self, now: Tick, movement: &Movement) -> Spot {
+        let footing = movement.footing();
         let ahead = self.ahead.filter(|&(_, epoch)| now < self.lands && epoch == footing.epoch);
-        let spot = ahead.map_or(Spot { position: footing.position, polygon: footing.polygon }, |it| it.0);
+        ahead.map_or(Spot { position: footing.position, polygon: footing.polygon }, |it| it.0)
+    }
+
+    pub(crate) fn run(&mut self, turn: &Turn<'_>, movement: &Movement, way: Vec2) -> Gait {
+        self.replan = 0;
+        if movement.speed() == 0.0 { Gait::Stuck } else { self.step(turn, movement, way) }
+    }
+
+    fn step(&mut self, turn: &Turn<'_>, movement: &Movement, way: Vec2) -> Gait {
+        let (heading, epoch) = (heading_of(way), movement.footing().epoch);
+        let way = direction_of(heading) * stride(movement.speed(), u8::MAX, turn.map().tick_hz());
+        self.ahead = Some((space(turn).slide(self.spot(turn.tick(), movement), way), epoch));
+        (self.seq, self.is_walking) = (self.seq.wrapping_add(1), true);
+        Gait::Step(Move { seq: self.seq, epoch, heading, pace: u8::MAX })
+    }
+
+    pub(crate) fn towards(&mut self, turn: &Turn<'_>, movement: &Movement, goal: Vec3, range: f32) -> Gait {
+        let (map, now) = (turn.map(), turn.tick());
+        let spot = self.spot(now, movement);
         let range = if self.is_walking { range * CLOSE } else { range };
         let question = Some((spot.position, goal, range));
         if self.reached == question || reach(turn, spot.position, goal, range).is_ok() {
@@ -61,9 +80,6 @@ impl Walk {
         }
         while self.corners.pop_if(|corner| corner.distance(spot.position.xz()) < length / 2.0).is_some() {}
         let Some(&corner) = self.corners.last() else { return Gait::Stuck };
-        let heading = heading_of(corner - spot.position.xz());
-        self.ahead = Some((space(turn).slide(spot, direction_of(heading) * length), footing.epoch));
-        (self.seq, self.is_walking) = (self.seq.wrapping_add(1), true);
-        Gait::Step(Move { seq: self.seq, epoch: footing.epoch, heading, pace: u8::MAX })
+        self.step(turn, movement, corner - spot.position.xz())
     }
 }

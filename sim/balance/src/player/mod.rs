@@ -4,6 +4,9 @@
 //! foresees their own cooldowns, casts and mana, and so presses early; only surprises cost time.
 //! When to think is the player's own state, and never depends on which ticks ran.
 
+mod skilled;
+mod walk;
+
 use std::collections::VecDeque;
 
 use serde::Serialize;
@@ -13,12 +16,15 @@ use throng_sim::{
     rules::{Caster, Health, Mana, Movement, Outlook, Stats},
 };
 
+use throng_tactics::{Book, Skill, Tactician};
+
+use self::walk::{Gait, Walk};
 use crate::{
     limits::CORPSES,
-    lineup::{Role, Words},
+    lineup::Words,
+    role::Role,
     roster::Roster,
     statistics::{keyed, unit},
-    walk::{Gait, Walk},
 };
 
 /// How often one who could cast, and finds no reason to, looks again. Mobs do the same.
@@ -60,10 +66,18 @@ pub(crate) struct Player<'a> {
     walk: Walk,
     corpses: VecDeque<(EntityId, Option<Tick>)>,
     is_resting: bool,
+    /// A novice has none, and so can sleep through its cooldowns.
+    mind: Option<(Box<Tactician>, &'a Book)>,
 }
 
 impl<'a> Player<'a> {
-    pub(crate) fn new(role: &'a Role, id: EntityId, seed: u64, tick_hz: Tick) -> Self {
+    pub(crate) fn new(
+        role: &'a Role,
+        book: Option<&'a Book>,
+        id: EntityId,
+        seed: u64,
+        tick_hz: Tick,
+    ) -> Self {
         let mut player = Self {
             role,
             id,
@@ -80,6 +94,9 @@ impl<'a> Player<'a> {
             walk: Walk::default(),
             corpses: VecDeque::new(),
             is_resting: false,
+            mind: book
+                .filter(|_| role.skill > Skill::Novice)
+                .map(|book| (Box::new(Tactician::new(role.skill)), book)),
         };
         player.draw_delay();
         player
@@ -149,6 +166,9 @@ impl<'a> Player<'a> {
             (self.target, self.reconsiders) = (None, true);
             return None;
         }
+        if self.mind.is_some() && self.fight_with_skill(world, turn).is_some() {
+            return Some(());
+        }
         self.cast(world, turn);
         let awaits_cast = self.pressed.is_some_and(|(line, from)| now < from && !role.lines[line].is_instant);
         if !awaits_cast && !sim.get::<Caster>(self.id)?.is_casting() {
@@ -161,7 +181,13 @@ impl<'a> Player<'a> {
     fn approach(&mut self, world: &World<'_>, turn: &Turn<'_>, goal: EntityId, range: f32) -> bool {
         let (now, sim) = (turn.tick(), world.sim);
         let Some((movement, goal)) = sim.get::<Movement>(self.id).zip(sim.pose(goal)) else { return false };
-        match self.walk.towards(turn, movement, goal.position, range) {
+        let gait = self.walk.towards(turn, movement, goal.position, range);
+        self.go(world, now, gait)
+    }
+
+    /// Returns whether it is there.
+    fn go(&mut self, world: &World<'_>, now: Tick, gait: Gait) -> bool {
+        match gait {
             Gait::Arrived => return true,
             Gait::Stuck => self.thinks_at = self.thinks_at.min(now + GLANCE_TICKS),
             Gait::Step(step) => {

@@ -1,0 +1,90 @@
+//! What a player makes of the blows that they have seen. No client is told whom a mob is after.
+
+use std::collections::VecDeque;
+
+use throng_schema::{EntityId, Tick};
+
+use crate::{Book, Fighter, Situation};
+
+/// Seconds for which a blow is remembered.
+const SECONDS: f32 = 6.0;
+/// The most that are. The oldest goes.
+const BLOWS: usize = 256;
+/// Metres from which a mob is taken to strike, until it has struck from further.
+const MELEE: f32 = 3.0;
+
+/// The event `damaged`.
+#[derive(Clone, Copy, Debug)]
+pub struct Blow<'a> {
+    /// When.
+    pub tick: Tick,
+    /// Whose.
+    pub attacker: EntityId,
+    /// On whom.
+    pub victim: EntityId,
+    /// With what a shield took.
+    pub amount: u32,
+    /// The `NAME` of its spell, buff or hazard.
+    pub cause: &'a str,
+}
+
+struct Seen {
+    tick: Tick,
+    attacker: EntityId,
+    victim: EntityId,
+    amount: u32,
+    /// The range of its spell, if that was cast on the victim. Poisons and areas do not show whom a mob is after.
+    aimed: Option<f32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Memory(VecDeque<Seen>);
+
+impl Memory {
+    pub(crate) fn hear(&mut self, book: &Book, Blow { tick, attacker, victim, amount, cause }: Blow<'_>) {
+        let aimed = book.spell(cause).filter(|it| it.needs_enemy() && it.area.is_none()).map(|it| it.range);
+        self.add(Seen { tick, attacker, victim, amount, aimed });
+    }
+
+    /// A taunt is taken to have worked, until a blow shows otherwise.
+    pub(crate) fn note_taunt(&mut self, tick: Tick, mob: EntityId, taunter: EntityId) {
+        self.add(Seen { tick, attacker: mob, victim: taunter, amount: 0, aimed: Some(f32::MAX) });
+    }
+
+    fn add(&mut self, seen: Seen) {
+        self.0.drain(..usize::from(self.0.len() == BLOWS));
+        self.0.push_back(seen);
+    }
+
+    pub(crate) fn forget(&mut self, it: &Situation<'_>) {
+        while self.0.pop_front_if(|seen| seen.tick + it.ticks(SECONDS) < it.now).is_some() {}
+    }
+
+    /// Whom it last aimed a blow at, and when.
+    pub(crate) fn victim_of(&self, foe: EntityId) -> Option<(EntityId, Tick)> {
+        self.0
+            .iter()
+            .rfind(|seen| seen.attacker == foe && seen.aimed.is_some())
+            .map(|seen| (seen.victim, seen.tick))
+    }
+
+    pub(crate) fn has_struck(&self, attacker: EntityId, victim: EntityId) -> bool {
+        self.0.iter().any(|seen| seen.attacker == attacker && seen.victim == victim)
+    }
+
+    /// Metres from which it fights.
+    pub(crate) fn reach(&self, book: &Book, foe: &Fighter<'_>) -> f32 {
+        let shown = || {
+            let blows = self.0.iter().filter(|seen| seen.attacker == foe.id && seen.amount > 0);
+            blows.filter_map(|seen| seen.aimed).reduce(f32::min)
+        };
+        book.class(foe.kind).and_then(|class| class.range).or_else(shown).unwrap_or(MELEE)
+    }
+
+    /// The percent of its health that it will have in so many seconds, if the blows go on and nobody heals it.
+    pub(crate) fn forecast(&self, who: &Fighter<'_>, seconds: f32) -> f32 {
+        let taken: f32 =
+            self.0.iter().filter(|seen| seen.victim == who.id).map(|seen| seen.amount as f32).sum();
+        (100.0 * (who.health[0] as f32 - taken * seconds / SECONDS) / who.health[1].max(1) as f32).max(0.0)
+    }
+}
