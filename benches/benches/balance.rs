@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::Parser;
 use cpu_time::ProcessTime;
-use throng_balance::{Options, Scenario, Study};
+use throng_balance::{Options, Scenario, Skill, Study};
 // For its allocator.
 use throng_benches as _;
 use throng_sim::{Assets, Plugins};
@@ -19,6 +19,9 @@ struct Args {
     /// Run only these scenarios
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// How well the players play
+    #[arg(long, default_value = "novice")]
+    skill: Skill,
     /// The figures are the medians of this many runs
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
@@ -30,11 +33,11 @@ struct Args {
     bench: bool,
 }
 
-fn study(name: &str, iterations: u64, threads: usize) -> Result<Study> {
+fn study(name: &str, skill: Skill, iterations: u64, threads: usize) -> Result<Study> {
     let (files, path) = (throng_assets::files(), format!("scenarios/{name}.toml"));
     let bytes = files.iter().find(|file| file.0 == path).context("a stock scenario is missing")?.1;
     let mut options = Options::default();
-    (options.iterations, options.threads) = (Some(iterations), Some(threads));
+    (options.iterations, options.threads, options.skills) = (Some(iterations), Some(threads), vec![skill]);
     Ok(Study::new(Scenario::read(&path, bytes)?, Plugins::stock(), Assets::from_files(files), options)?)
 }
 
@@ -51,14 +54,14 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 fn main() -> Result<()> {
-    let Args { only, rounds, json, .. } = Args::parse();
+    let Args { only, skill, rounds, json, .. } = Args::parse();
     if !json {
         println!("| scenario | simulated seconds a CPU second | two threads against one |\n|---|---|---|");
     }
     for (name, iterations) in
         SCENARIOS.into_iter().filter(|it| only.is_empty() || only.contains(&it.0.into()))
     {
-        let (one, two) = (study(name, iterations, 1)?, study(name, iterations, 2)?);
+        let (one, two) = (study(name, skill, iterations, 1)?, study(name, skill, iterations, 2)?);
         let runs = (0..rounds).map(|_| {
             let (alone, together) = (pace(&one)?, pace(&two)?);
             Ok((alone[0], together[1] / alone[1]))

@@ -53,14 +53,14 @@ pub(crate) struct File {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Search {
     pub(crate) talents: Option<bool>,
-    pub(crate) gear: Option<Spanned<Gear>>,
+    pub(crate) gear: Option<Spanned<Selection>>,
     pub(crate) priorities: Option<bool>,
     pub(crate) fights: Option<Spanned<u64>>,
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "`gear` is true, false, or a list of items")]
-pub(crate) enum Gear {
+#[serde(untagged, expecting = "write true, false, or a list of names")]
+pub(crate) enum Selection {
     All(bool),
     These(Vec<String>),
 }

@@ -1,6 +1,6 @@
 //! What a player makes of the blows that they have seen. No client is told whom a mob is after.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use throng_schema::{EntityId, Tick};
 
@@ -38,11 +38,18 @@ struct Seen {
 }
 
 #[derive(Default)]
-pub(crate) struct Memory(VecDeque<Seen>);
+pub(crate) struct Memory {
+    blows: VecDeque<Seen>,
+    /// The hardest aimed blow of each enemy, for as long as it is one.
+    hardest: BTreeMap<EntityId, u32>,
+}
 
 impl Memory {
     pub(crate) fn hear(&mut self, book: &Book, Blow { tick, attacker, victim, amount, cause }: Blow<'_>) {
         let aimed = book.spell(cause).filter(|it| it.needs_enemy() && it.area.is_none()).map(|it| it.range);
+        if aimed.is_some() && self.hardest.len() < BLOWS {
+            self.hardest.insert(attacker, amount.max(self.hardest(attacker)));
+        }
         self.add(Seen { tick, attacker, victim, amount, aimed });
     }
 
@@ -52,30 +59,35 @@ impl Memory {
     }
 
     fn add(&mut self, seen: Seen) {
-        self.0.drain(..usize::from(self.0.len() == BLOWS));
-        self.0.push_back(seen);
+        self.blows.drain(..usize::from(self.blows.len() == BLOWS));
+        self.blows.push_back(seen);
     }
 
     pub(crate) fn forget(&mut self, it: &Situation<'_>) {
-        while self.0.pop_front_if(|seen| seen.tick + it.ticks(SECONDS) < it.now).is_some() {}
+        while self.blows.pop_front_if(|seen| seen.tick + it.ticks(SECONDS) < it.now).is_some() {}
+        self.hardest.retain(|&id, _| it.foes.iter().any(|foe| foe.id == id));
+    }
+
+    pub(crate) fn hardest(&self, foe: EntityId) -> u32 {
+        self.hardest.get(&foe).copied().unwrap_or(0)
     }
 
     /// Whom it last aimed a blow at, and when.
     pub(crate) fn victim_of(&self, foe: EntityId) -> Option<(EntityId, Tick)> {
-        self.0
+        self.blows
             .iter()
             .rfind(|seen| seen.attacker == foe && seen.aimed.is_some())
             .map(|seen| (seen.victim, seen.tick))
     }
 
     pub(crate) fn has_struck(&self, attacker: EntityId, victim: EntityId) -> bool {
-        self.0.iter().any(|seen| seen.attacker == attacker && seen.victim == victim)
+        self.blows.iter().any(|seen| seen.attacker == attacker && seen.victim == victim)
     }
 
     /// Metres from which it fights.
     pub(crate) fn reach(&self, book: &Book, foe: &Fighter<'_>) -> f32 {
         let shown = || {
-            let blows = self.0.iter().filter(|seen| seen.attacker == foe.id && seen.amount > 0);
+            let blows = self.blows.iter().filter(|seen| seen.attacker == foe.id && seen.amount > 0);
             blows.filter_map(|seen| seen.aimed).reduce(f32::min)
         };
         book.class(foe.kind).and_then(|class| class.range).or_else(shown).unwrap_or(MELEE)
@@ -84,7 +96,7 @@ impl Memory {
     /// The percent of its health that it will have in so many seconds, if the blows go on and nobody heals it.
     pub(crate) fn forecast(&self, who: &Fighter<'_>, seconds: f32) -> f32 {
         let taken: f32 =
-            self.0.iter().filter(|seen| seen.victim == who.id).map(|seen| seen.amount as f32).sum();
+            self.blows.iter().filter(|seen| seen.victim == who.id).map(|seen| seen.amount as f32).sum();
         (100.0 * (who.health[0] as f32 - taken * seconds / SECONDS) / who.health[1].max(1) as f32).max(0.0)
     }
 }

@@ -23,6 +23,8 @@ const THIRST: [f32; 2] = [40.0, 25.0];
 const RESERVE: f32 = 85.0;
 /// Seconds that it waits for the tank's first blow, and that it holds back after a mob has turned on it.
 const PATIENCE: [f32; 2] = [8.0, 3.0];
+/// It runs from a mob that could kill it in this many blows.
+const DEADLY_BLOWS: u32 = 12;
 /// Friends within this can be healed.
 const ALLY_METRES: f32 = 30.0;
 /// Seconds for which it keeps a way of retreat.
@@ -239,7 +241,8 @@ impl Tactician {
         target: &Fighter<'_>,
         allows: impl Fn(&Spell) -> bool,
     ) -> Option<Act<'a>> {
-        let foresight = if self.skill == Skill::Novice { 0.0 } else { FORESIGHT };
+        // Alone, every heal is a blow that it does not strike, and its list knows best when that pays.
+        let foresight = if self.skill == Skill::Novice || it.friends.is_empty() { 0.0 } else { FORESIGHT };
         let near =
             it.friends.iter().filter(|friend| friend.position.distance(it.here.position) <= ALLY_METRES);
         let needs =
@@ -259,7 +262,7 @@ impl Tactician {
         let view = Judged { view: around.view(target.id, ally), book: it.book, ally_health, allows };
         let line = it.priorities.choose(&view)?;
         // What its condition asks about does not yet show what the cast under way will do.
-        let awaits = line.spell == self.cast.0 && it.now <= self.cast.1 + 1 && line.awaits_result();
+        let awaits = line.spell == self.cast.0 && it.now <= self.cast.1 && line.awaits_result();
         let on = match line.on {
             Who::Ally => ally,
             Who::Target if it.book.spell(&line.spell)?.is_hostile() => target.id,
@@ -282,16 +285,23 @@ impl Tactician {
             && (is_fresh && !self.memory.has_struck(tank.id, mob.id) || self.is_hunted(it, mob))
     }
 
-    /// A mob that is soon dead is not worth running from.
+    /// Running costs casts, so a mob must have shown that it hurts, and must not be the first to fall anyway.
     fn pursuit<'a>(&self, it: &'a Situation<'a>) -> Option<Pursuit<'a>> {
         let lag = (it.lands - it.now) as f32 / it.tick_hz;
+        let is_deadly = |foe: &Fighter<'_>| {
+            foe.health[0] > it.me.health[0]
+                && self.memory.hardest(foe.id).saturating_mul(DEADLY_BLOWS) > it.me.health[0]
+        };
         let pursuit = |foe: &'a Fighter<'a>| {
             let reach = self.memory.reach(it.book, foe);
             let is_after_me = self.memory.victim_of(foe.id).is_none_or(|victim| victim.0 == it.me.id);
             let gap = (foe.position.distance(it.here.position) - reach - foe.speed * lag).max(0.0);
             let outruns = it.me.speed > foe.speed || it.me.speed == foe.speed && gap > 0.0;
-            (reach <= MELEE && is_after_me && (!foe.is_mob() || foe.health[0] > it.me.health[0] / 2))
-                .then_some(Pursuit { pursuer: foe, gap, outruns })
+            (reach <= MELEE && is_after_me && (!foe.is_mob() || is_deadly(foe))).then_some(Pursuit {
+                pursuer: foe,
+                gap,
+                outruns,
+            })
         };
         let foes = it.foes.iter().filter(|_| self.skill == Skill::Expert && it.range > MELEE);
         foes.filter_map(pursuit).min_by(|a, b| a.gap.total_cmp(&b.gap))

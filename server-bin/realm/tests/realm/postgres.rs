@@ -129,6 +129,20 @@ fn stores_that_contend_for_the_same_rows_fail_nothing_and_conserve_gold() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn the_flows_of_a_ledger_are_read_beside_its_store_and_leave_out_what_only_moved() {
+    let database = Database::start();
+    let mut s = database.subject();
+    let instance = s.instance();
+    let [ann, bob] = ["Ann", "Bob"].map(|name| s.player(name, instance));
+    s.run(pay(instance, 0, &[(ann, 20), (bob, 3)]));
+    s.run(pay(instance, 1, &[(ann, -5), (bob, 5)]));
+    let flows = |since| Vec::from_iter(store::read_flows(&database.server.url(), since).unwrap());
+    assert_eq!(Vec::from_iter(flows(0).iter().map(|((_, asset), sum)| (&**asset, *sum))), [("gold", 23)]);
+    assert!(flows(i64::MAX).is_empty());
+}
+
+#[test]
 #[ignore = "needs PostgreSQL and PgBouncer"]
 fn stores_work_through_pgbouncer_with_its_default_settings() {
     let database = Database::start();

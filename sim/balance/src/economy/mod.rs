@@ -25,7 +25,7 @@ use crate::{
     lineup::names,
     loaded::Loaded,
     report::{Figure, Witnessed},
-    scenario::value,
+    scenario::{Selection, value},
     statistics::{Estimate, Moments},
 };
 
@@ -102,6 +102,13 @@ impl Forecast {
         assets.set(&format!("rules.default.levels={endless:?}"));
         let arena = if endless.is_empty() { game.clone() } else { Loaded::new(game.reload(assets)?) };
 
+        if let Some(place) = &file.population.quests
+            && let Selection::These(names) = place.as_ref()
+            && let Some(name) = names.iter().find(|&name| !game.catalogue().quests.contains_key(name))
+        {
+            let help = hint(name, game.catalogue().quests.keys().map(String::as_str));
+            return Err(source.blame(place, format!("there is no quest called `{name}`{help}")));
+        }
         let classes = classes(&population, &game)?;
         let (names, mut trials) = (Vec::from_iter(classes.iter().map(|it| it.0.as_str())), Vec::new());
         for activity in file.activities.iter().enumerate() {

@@ -49,6 +49,7 @@ impl Forecast {
         let quests = catalogue
             .quests
             .iter()
+            .filter(|it| self.population.file.population.does_quest(it.0))
             .filter(|it| it.1.kills.iter().all(|kill| slain.contains(kill.0.as_str())));
         let drops = catalogue.mobs.values().flat_map(|it| it.loot.items.iter().chain(&it.loot.one_of));
         let rare = drops

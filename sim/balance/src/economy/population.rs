@@ -9,7 +9,7 @@ use toml::Spanned;
 use crate::{
     Error,
     limits::{ACTIVITIES, ITERATIONS, PLAYER_HOURS, PLAYERS, SECONDS, WEEKS},
-    scenario::{Several, value},
+    scenario::{Selection, Several, value},
     source::Source,
 };
 
@@ -41,6 +41,7 @@ pub(super) struct People {
     pub(super) active_percent: Option<Spanned<f64>>,
     pub(super) classes: Mix<String>,
     pub(super) skills: Mix<Skill>,
+    pub(super) quests: Option<Spanned<Selection>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -69,6 +70,13 @@ pub struct Population {
 }
 
 impl People {
+    pub(super) fn does_quest(&self, name: &str) -> bool {
+        match self.quests.as_ref().map(Spanned::as_ref) {
+            Some(Selection::These(names)) => names.iter().any(|it| it == name),
+            all => !matches!(all, Some(Selection::All(false))),
+        }
+    }
+
     /// The least and the most.
     pub(super) fn hours(&self) -> [f64; 2] {
         let hours = &self.hours_a_week.as_ref().0;

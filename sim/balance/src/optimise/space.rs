@@ -13,7 +13,7 @@ use crate::{
     limits::{PRIORITIES, SEARCH_ITEMS},
     lineup::Lineup,
     role::{Build, Role, spells_of, talents_of},
-    scenario::Gear,
+    scenario::Selection,
 };
 
 /// With no more ways than this to spend the points, all are tried at once.
@@ -69,13 +69,13 @@ impl<'a> Space<'a> {
         }
 
         let listed = match search.gear.as_ref().map(|gear| (gear, gear.as_ref())) {
-            Some((place, Gear::These(names))) => {
+            Some((place, Selection::These(names))) => {
                 names
                     .iter()
                     .try_for_each(|name| scenario.check_wearable(game, name, level, place).map(drop))?;
                 Some(&names[..])
             }
-            Some((_, Gear::All(false))) => Some(&[][..]),
+            Some((_, Selection::All(false))) => Some(&[][..]),
             _ => None,
         };
         let mut slots = BTreeMap::<&str, Vec<&str>>::new();

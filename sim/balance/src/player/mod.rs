@@ -60,6 +60,8 @@ pub(crate) struct Player<'a> {
     tick_hz: Tick,
     /// The line that it last pressed, and the tick from which it presses again.
     pressed: Option<(usize, Tick)>,
+    /// For a skilled player: the tick that shows the result of its last press.
+    answered: Tick,
     target: Option<EntityId>,
     /// Someone has died, come or joined the fight since it chose its target.
     reconsiders: bool,
@@ -89,6 +91,7 @@ impl<'a> Player<'a> {
             remainder: 0.0,
             tick_hz,
             pressed: None,
+            answered: 0,
             target: None,
             reconsiders: true,
             walk: Walk::default(),

@@ -103,6 +103,10 @@ impl Player<'_> {
         let readies = role.lines.iter().filter_map(|line| around.outlook.ready_at(line.spell));
         let soonest = readies.filter(|&ready| ready > lands).min();
         self.thinks_at = self.thinks_at.min(soonest.map_or(u64::MAX, |ready| now + ready - lands));
+        // And as soon as the result of a press or of a cast shows.
+        self.answered = if decision.act.is_some() { lands + 1 } else { self.answered };
+        let results = [self.answered, me.cast.map_or(0, |cast| cast.1 + 1)];
+        self.thinks_at = results.into_iter().filter(|&tick| tick > now).fold(self.thinks_at, u64::min);
         match decision.act {
             Some(Act::Cast(spell, on)) => self.send(lands, world.words.cast, &(spell, Some(on))),
             Some(Act::Use(item)) => self.send(lands, world.words.use_item?, &item),

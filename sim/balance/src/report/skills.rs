@@ -25,13 +25,14 @@ impl Case {
             let estimates = columns.iter().map(|column| column[index].2);
             let cells =
                 estimates.clone().map(|it| if metric.is_rate { cell(it, true) } else { sparse(it, false) });
-            estimates
-                .clone()
-                .any(|it| it.is_telling())
-                .then(|| [word(name), word(metric.title)].into_iter().chain(cells).collect())
+            estimates.clone().any(|it| it.is_telling()).then(|| {
+                [word(format!("{name}{}{}", if name.is_empty() { "" } else { "." }, metric.name))]
+                    .into_iter()
+                    .chain(cells)
+                    .collect()
+            })
         };
-        let header =
-            Vec::from_iter(["", ""].into_iter().chain(self.by_skill.iter().map(|it| it.skill.name())));
-        Table::new("By skill", &header, 2, (0..columns.first().map_or(0, Vec::len)).filter_map(row))
+        let header = Vec::from_iter([""].into_iter().chain(self.by_skill.iter().map(|it| it.skill.name())));
+        Table::new("By skill", &header, 1, (0..columns.first().map_or(0, Vec::len)).filter_map(row))
     }
 }

@@ -4,9 +4,14 @@ mod credit;
 mod errors;
 mod experiments;
 mod figures;
+mod forecast;
+mod loops;
+mod optimiser;
 mod outputs;
 mod players;
 mod repeatability;
+mod sharing;
+mod skill;
 mod stock;
 mod unused;
 
