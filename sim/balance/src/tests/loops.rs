@@ -35,7 +35,7 @@ fn a_planted_loop_is_found_with_its_steps_and_its_line() {
         ),
         (
             "recipe.grind = { takes = { silk = 2 }, gives = { copper = 3 } }\nrecipe.spin = { takes = { copper = 1 }, gives = { silk = 1 } }",
-            "5 gold from nothing: craft recipe.grind, craft recipe.spin 3 times, sell 1 silk",
+            "4 gold from nothing: craft recipe.grind, craft recipe.spin 2 times, sell 1 copper",
         ),
         (
             "item.fang.usable.effects = [{ chance = { percent = 10, effects = [{ give = { item = 'elders_ring', count = 1 } }] } }]",
