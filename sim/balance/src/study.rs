@@ -18,6 +18,7 @@ use crate::{
     loaded::Loaded,
     optimise::Space,
     plan::{Plan, expected, plan},
+    report::Total,
     run::Run,
     unused::Usage,
 };
@@ -185,7 +186,7 @@ impl Study {
         let mut run = Run {
             study: self,
             fights: Fights { threads: self.plan.threads, watcher, mode },
-            report: Report::new(self, &self.choices),
+            report: self.empty_report(),
             case: Vec::new(),
             usage: Usage::default(),
         };
@@ -208,6 +209,33 @@ impl Study {
             run.report.warnings.extend(run.usage.warnings());
         }
         Ok(run.report)
+    }
+
+    /// Before any fight.
+    fn empty_report(&self) -> Report {
+        let (scenario, column) = (&self.scenario, &self.plan.columns.0[self.plan.metric]);
+        let mut varying: Vec<_> =
+            scenario.actors.iter().filter(|actor| scenario.entry(actor).varies()).collect();
+        varying.dedup_by_key(|actor| actor.entry);
+        let other = self.options.compare.as_ref().map(|_| "other content".to_owned());
+        let best = self.options.optimise.then(|| "the best build".to_owned());
+        Report {
+            scenario: scenario.file.name.clone().unwrap_or_else(|| scenario.source.label.clone()),
+            description: scenario.file.description.clone(),
+            seed: self.plan.only.unwrap_or(self.plan.seed),
+            metric: column.name.clone(),
+            is_rate: column.metric.is_rate,
+            team: column.team,
+            axes: varying.iter().map(|actor| actor.name.clone()).zip(self.choices.iter().cloned()).collect(),
+            skills: self.skills.clone(),
+            changes: other.into_iter().chain(self.options.set.iter().cloned()).chain(best).collect(),
+            counters: Vec::new(),
+            cases: Vec::new(),
+            expectations: Vec::new(),
+            warnings: Vec::new(),
+            total: Total::default(),
+            interrupted: false,
+        }
     }
 
     /// Plays the iteration that has this seed into a recording, and returns its last hash.

@@ -9,6 +9,7 @@ use crate::{
     plan::Plan,
     report::{
         ActorReport, BuffReport, Figures, Histogram, Notable, Outcome, SpellReport, TeamReport, Timeline,
+        Total,
     },
     statistics::{Estimate, Moments},
     tally::{self, Score, Tally, Unlisted, at},
@@ -52,6 +53,13 @@ impl Breakdown {
 /// Whether two fights have the same figures, also where none applies.
 pub(crate) fn is_same(row: &[f64], other: &[f64]) -> bool {
     row.iter().zip(other).all(|(a, b)| a == b || a.is_nan() && b.is_nan())
+}
+
+impl Total {
+    pub(crate) fn add(&mut self, summary: &Summary) {
+        self.iterations += summary.iterations;
+        self.simulated_seconds += summary.simulated_seconds;
+    }
 }
 
 pub(crate) struct Summary {

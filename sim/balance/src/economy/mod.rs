@@ -15,7 +15,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use throng_sim::{Assets, Game, Key as ContentKey, Plugins, rules::AvatarDef};
 use throng_tactics::Skill;
 
-pub(crate) use self::observed::{Flow, Key};
 use self::{character::Character, observed::Observed, rates::Trial};
 pub use self::{live::Live, population::Population};
 use crate::{
@@ -24,7 +23,7 @@ use crate::{
     fights::{Absent, Fights, Mode, Watcher},
     lineup::names,
     loaded::Loaded,
-    report::{Figure, Witnessed},
+    report::{Figure, Key, Witnessed},
     scenario::{Selection, value},
     statistics::{Estimate, Moments},
 };

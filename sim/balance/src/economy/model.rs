@@ -7,7 +7,8 @@ use throng_sim::rules::{
     catalogue::{Catalogue, Exchange, ExchangeKind, Quest},
 };
 
-use super::{Flow, Forecast, Key, observed::Observed, rates::Rates};
+use super::{Forecast, observed::Observed, rates::Rates};
+use crate::report::{Flow, Key};
 
 /// A drop with no more chance than this is rare, whatever its quality.
 const RARE: f64 = 0.05;

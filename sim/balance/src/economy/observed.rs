@@ -2,36 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::tally::at;
-
-/// One figure of a forecast.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Key {
-    HoursPlayed,
-    Kills,
-    Deaths,
-    Experience,
-    /// Hours of play until a level.
-    Level(u16),
-    /// The share of the players who are there by the end.
-    Reached(u16),
-    /// Of a currency, in an hour of play.
-    Flow(String, Flow),
-    /// Of a currency at the end of a week: the mean, or else what the richest tenth have at least.
-    Balance(String, u32, bool),
-    /// Of an item, in an hour of play.
-    Drops(String),
-    /// The share of the players who have had one by the end.
-    Lucky(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Flow {
-    Reason(String),
-    Sources,
-    Sinks,
-    Net,
-}
+use crate::{
+    report::{Flow, Key},
+    tally::at,
+};
 
 /// The reason under which every rare drop is counted.
 pub(super) const LOOTED: &str = "looted";

@@ -9,7 +9,7 @@ use crate::{
     Error, limits::SEARCH_FIGHTS, plan::Plan, role::Build, run::Run, scenario::value, statistics::keyed,
 };
 
-/// Seeds in a race's first heat: for a mean, and for a rate, which is noisier.
+/// Seeds in a race's first heat: for a mean, and for a rate or for deaths, which are noisier.
 const FIRST_HEAT: [usize; 2] = [4, 16];
 /// A gain below this share of the metric is not worth finding. For a rate it is in points.
 const INDIFFERENCE: f64 = 0.001;
@@ -32,7 +32,8 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub(super) fn run(space: &'a Space<'a>, run: &mut Run<'_>) -> Result<Self, Error> {
         let plan = &run.study.plan;
-        let first_heat = FIRST_HEAT[usize::from(plan.is_rate())];
+        let first_heat =
+            FIRST_HEAT[usize::from(plan.is_rate() || plan.columns.0[plan.metric].name.ends_with("deaths"))];
         let mut search = Self {
             space,
             trials: Trials::new(space, Plan::search_seed_of),

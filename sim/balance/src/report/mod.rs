@@ -5,6 +5,7 @@ mod chart;
 pub(crate) mod colours;
 mod csv;
 mod forecast;
+mod forecast_key;
 mod html;
 mod skills;
 mod tables;
@@ -19,9 +20,10 @@ pub use self::forecast::ForecastReport;
 pub(crate) use self::{
     builds::{Choice, Counter, Optimised, Rival, Searched, Standing},
     forecast::{Figure, Witnessed},
+    forecast_key::{Flow, Key},
     tables::figure,
 };
-use crate::{Pick, Study, metrics::Metric, scenario::Expectation, statistics::Estimate, summary::Summary};
+use crate::{Pick, metrics::Metric, scenario::Expectation, statistics::Estimate};
 
 /// Of the JSON and the CSV.
 const VERSION: u32 = 1;
@@ -29,18 +31,18 @@ const BINS: usize = 30;
 
 /// The figures of a study. It serialises as the JSON of `throng balance`.
 pub struct Report {
-    scenario: String,
-    description: String,
-    seed: u64,
-    metric: String,
-    is_rate: bool,
+    pub(crate) scenario: String,
+    pub(crate) description: String,
+    pub(crate) seed: u64,
+    pub(crate) metric: String,
+    pub(crate) is_rate: bool,
     /// The team whose metric it is.
-    team: Option<usize>,
+    pub(crate) team: Option<usize>,
     /// For each actor that has several classes: its name, and those.
-    axes: Vec<(String, Vec<String>)>,
-    skills: Vec<Skill>,
+    pub(crate) axes: Vec<(String, Vec<String>)>,
+    pub(crate) skills: Vec<Skill>,
     /// What differs from the baseline, if there is one.
-    changes: Vec<String>,
+    pub(crate) changes: Vec<String>,
     pub(crate) cases: Vec<Case>,
     pub(crate) expectations: Vec<Verdict>,
     pub(crate) counters: Vec<Counter>,
@@ -50,32 +52,6 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(study: &Study, choices: &[Vec<String>]) -> Self {
-        let (scenario, column) = (&study.scenario, &study.plan.columns.0[study.plan.metric]);
-        let mut varying: Vec<_> =
-            scenario.actors.iter().filter(|actor| scenario.entry(actor).varies()).collect();
-        varying.dedup_by_key(|actor| actor.entry);
-        let other = study.options.compare.as_ref().map(|_| "other content".to_owned());
-        let best = study.options.optimise.then(|| "the best build".to_owned());
-        Self {
-            scenario: scenario.file.name.clone().unwrap_or_else(|| scenario.source.label.clone()),
-            description: scenario.file.description.clone(),
-            seed: study.plan.only.unwrap_or(study.plan.seed),
-            metric: column.name.clone(),
-            is_rate: column.metric.is_rate,
-            team: column.team,
-            axes: varying.iter().map(|actor| actor.name.clone()).zip(choices.iter().cloned()).collect(),
-            skills: study.skills.clone(),
-            changes: other.into_iter().chain(study.options.set.iter().cloned()).chain(best).collect(),
-            counters: Vec::new(),
-            cases: Vec::new(),
-            expectations: Vec::new(),
-            warnings: Vec::new(),
-            total: Total::default(),
-            interrupted: false,
-        }
-    }
-
     /// A line for each expectation that a case did not meet.
     pub fn unmet(&self) -> Vec<String> {
         self.expectations
@@ -149,13 +125,6 @@ impl Serialize for Report {
 pub(crate) struct Total {
     pub(crate) iterations: u64,
     pub(crate) simulated_seconds: f64,
-}
-
-impl Total {
-    pub(crate) fn add(&mut self, summary: &Summary) {
-        self.iterations += summary.iterations;
-        self.simulated_seconds += summary.simulated_seconds;
-    }
 }
 
 /// One combination of classes.
