@@ -9,7 +9,7 @@ use throng_runtime::RealmError;
 
 use super::backup::read_only;
 use super::sqlite_open::{explain, io};
-use super::{Result, postgres};
+use super::{Result, StoreError, postgres};
 use crate::settings::Location;
 
 /// By reason and asset. All pieces of a unique item count as that item.
@@ -32,7 +32,9 @@ pub fn read_flows(store: &str, since: i64) -> std::result::Result<Flows, RealmEr
     let location = Location::parse(store)?;
     let read = async {
         match location {
-            Location::Sqlite(path) => from_sqlite(&path, since, &mut add).await,
+            Location::Sqlite(path) => from_sqlite(&path, since, &mut add)
+                .await
+                .map_err(|cause| StoreError(format!("{}: {cause}", path.display()))),
             Location::Postgres(url) => {
                 let mut connection = postgres::connect_to_read(url).await?;
                 let mut snapshot =

@@ -131,6 +131,7 @@ fn a_running_realm_s_recordings_and_ledger_stand_beside_the_forecast() {
     assert!(folder.output(&forecast).contains("live / predicted"));
     realm.stop("TERM");
     let report = folder.json(&forecast);
+    assert!(!report["warnings"].to_string().contains("recorded"), "{}", report["warnings"]);
     assert_eq!(
         (&report["live"]["ledger_coverage"], live_gold(&report, "killed mob.dog")),
         (&1.0.into(), of_kills)
@@ -138,7 +139,7 @@ fn a_running_realm_s_recordings_and_ledger_stand_beside_the_forecast() {
     assert!(
         folder
             .failure(&["balance", "dogs.toml", "--live", "tapes", "--ledger", "nowhere"])
-            .contains("cannot read the ledger")
+            .contains("cannot read the ledger: nowhere: ")
     );
     assert!(
         folder

@@ -18,6 +18,7 @@ use crate::{
     loaded::Loaded,
     role::{Build, Role},
     scenario::{EVERY_CLASS, Entry, value},
+    source::Source,
 };
 
 /// How far from the ground `at` may be.
@@ -81,6 +82,14 @@ pub(crate) fn names<D: Definition>(game: &Game) -> impl Iterator<Item = &str> {
     game.content().all::<D>().filter_map(|(key, _)| game.content().name(key))
 }
 
+pub(crate) fn ground(source: &Source, game: &Game, map: &str, at: &Spanned<[f32; 3]>) -> Result<Spot, Error> {
+    let (point, terrain) = (Vec3::from(*at.as_ref()), game.terrain(map)?);
+    let spot = Some(point).filter(|point| point.is_finite()).and_then(|point| terrain.locate(point, SNAP));
+    spot.ok_or_else(|| {
+        source.blame(at, format!("{point} is not within {SNAP} m of walkable ground on the map `{map}`"))
+    })
+}
+
 impl Scenario {
     pub(crate) fn find<'g, D: Definition, T>(
         &self,
@@ -120,12 +129,9 @@ impl Scenario {
     }
 
     pub(crate) fn start(&self, game: &Game, entry: &Entry) -> Result<Option<(Spot, f32)>, Error> {
-        let Some((place, point)) = entry.at.as_ref().zip(entry.place()) else { return Ok(None) };
-        let (map, terrain) = (self.file.map.as_ref(), game.terrain(self.file.map.as_ref())?);
         let spot =
-            Some(point).filter(|point| point.is_finite()).and_then(|point| terrain.locate(point, SNAP));
-        let cause = || format!("{point} is not within {SNAP} m of walkable ground on the map `{map}`");
-        Ok(Some((spot.ok_or_else(|| self.blame(place, cause()))?, value(&entry.radius).unwrap_or(0.0))))
+            entry.at.as_ref().map(|at| ground(&self.source, game, self.file.map.as_ref(), at)).transpose()?;
+        Ok(spot.map(|spot| (spot, value(&entry.radius).unwrap_or(0.0))))
     }
 
     /// For each actor that has several classes, those.

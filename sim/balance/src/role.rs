@@ -205,7 +205,7 @@ impl Scenario {
                 _ if talent.level > role.outfit.level => format!("`{name}` needs level {}", talent.level),
                 (Some(other), _) => format!("`{name}` needs every rank of `{other}`"),
                 (_, None) => format!(
-                    "level {} gives only {} talent points",
+                    "that is more talent points than level {} gives, which is {}",
                     role.outfit.level,
                     role.talent_points(catalogue)
                 ),

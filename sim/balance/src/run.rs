@@ -10,6 +10,7 @@ use crate::{
     metrics::TIMEOUT_RATE,
     plan::Plan,
     report::{Case, Difference, Verdict},
+    scenario::Actor,
     summary::Summary,
     unused::Usage,
 };
@@ -115,7 +116,37 @@ impl Run<'_> {
         }
         case.by_skill.extend((study.skills.len() > 1).then(|| case.outcome.clone()));
         case.by_skill.sort_by_key(|outcome| outcome.skill);
+        self.note_surprises(case);
         Ok(())
+    }
+
+    /// What would pass for a finding about the game, and is one about its scenario or its players.
+    fn note_surprises(&mut self, case: &Case) {
+        let (scenario, column) = (&self.study.scenario, &self.study.plan.columns.0[self.study.plan.metric]);
+        let players = || scenario.actors.iter().filter(|actor| scenario.entry(actor).class.is_some());
+        let is_ours = |actor: &Actor| Some(actor.team) == column.team;
+        let is_one_sided =
+            players().any(is_ours) && players().all(|it| is_ours(it) || scenario.entry(it).skill.is_some());
+        let mut notes = Vec::new();
+        for pair in case.by_skill.windows(2).filter(|_| is_one_sided) {
+            let [less, more] =
+                [0, 1].map(|it| pair[it].result.times(if column.metric.is_bad { -1.0 } else { 1.0 }));
+            if more.high < less.low - (less.mean * 0.05).abs() {
+                let (less, more, metric) = (pair[0].skill, pair[1].skill, &column.name);
+                notes.push(format!("{more} players have a clearly worse {metric} than {less} ones, so a habit misfires here; watch it with --record"));
+            }
+        }
+        let is_duel = scenario.actors.iter().all(|actor| scenario.entry(actor).class.is_some());
+        for outcome in case.by_skill.iter().chain([&case.outcome]).filter(|_| is_duel) {
+            let strangers = outcome.actors.iter().filter(|actor| !actor.listed && actor.team.is_empty());
+            notes.extend(
+                strangers
+                    .map(|it| format!("the map's {} joined in, with {} players", it.name, outcome.skill)),
+            );
+        }
+        for note in notes.iter().map(|note| self.stage(note)).collect::<Vec<_>>() {
+            self.report.warnings.extend((!self.report.warnings.contains(&note)).then_some(note));
+        }
     }
 
     /// Plays the case as it is, beside its baseline if it has one.

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use glam::Vec3;
 use serde::{
     Deserialize, Deserializer,
     de::{self, value::SeqAccessDeserializer},
@@ -115,10 +114,6 @@ impl Entry {
         self.class
             .as_ref()
             .is_some_and(|class| class.as_ref().0.len() > 1 || class.as_ref().0 == [EVERY_CLASS])
-    }
-
-    pub(crate) fn place(&self) -> Option<Vec3> {
-        self.at.as_ref().map(|at| Vec3::from(*at.as_ref()))
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use throng_schema::priority::Priorities;
+use throng_schema::{Pose, priority::Priorities};
+
+use crate::Hazard;
 
 /// What a spell, an item or a buff is good for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -187,9 +189,14 @@ impl Book {
         self.spell.get(name)
     }
 
-    /// The shape of an entity of this kind, if it is a hazard for the enemies of its source.
-    pub fn hazard(&self, kind: &str) -> Option<&Area> {
-        Some(&self.hazard.get(kind.strip_prefix("hazard.")?)?.area).filter(|area| area.is_hostile())
+    /// An entity of this kind and pose, if it is a hazard for the enemies of its source.
+    pub fn hazard(&self, kind: &str, pose: Pose) -> Option<Hazard<'_>> {
+        let (name, Ground { area }) = self.hazard.get_key_value(kind.strip_prefix("hazard.")?)?;
+        area.is_hostile().then_some(Hazard { name, area, pose })
+    }
+
+    pub(crate) fn is_hazard(&self, name: &str) -> bool {
+        self.hazard.contains_key(name)
     }
 
     /// Whether the buff of this `NAME` does that.

@@ -12,10 +12,10 @@ const MARGIN: f32 = 0.7;
 /// A hazard in view.
 #[derive(Clone, Copy)]
 pub struct Hazard<'a> {
-    /// Its shape.
-    pub area: &'a Area,
+    pub(crate) name: &'a str,
+    pub(crate) area: &'a Area,
     /// Its centre, and the way that a cone or a line points.
-    pub pose: Pose,
+    pub(crate) pose: Pose,
 }
 
 impl Hazard<'_> {
@@ -31,8 +31,4 @@ impl Hazard<'_> {
             _ => Some(way.try_normalize().filter(|_| way.length() > 0.5).unwrap_or(aside)),
         }
     }
-}
-
-pub(crate) fn is_safe(hazards: &[Hazard<'_>], place: Vec3) -> bool {
-    hazards.iter().all(|hazard| hazard.way_out(place).is_none())
 }

@@ -35,6 +35,7 @@ struct Seen {
     amount: u32,
     /// The range of its spell, if that was cast on the victim. Poisons and areas do not show whom a mob is after.
     aimed: Option<f32>,
+    hazard: Option<String>,
 }
 
 #[derive(Default)]
@@ -42,6 +43,8 @@ pub(crate) struct Memory {
     blows: VecDeque<Seen>,
     /// The hardest aimed blow of each enemy, for as long as it is one.
     hardest: BTreeMap<EntityId, u32>,
+    /// The most that each kind of hazard has done to this player within a second.
+    stings: BTreeMap<String, u32>,
 }
 
 impl Memory {
@@ -50,12 +53,26 @@ impl Memory {
         if aimed.is_some() && self.hardest.len() < BLOWS {
             self.hardest.insert(attacker, amount.max(self.hardest(attacker)));
         }
-        self.add(Seen { tick, attacker, victim, amount, aimed });
+        self.add(Seen {
+            tick,
+            attacker,
+            victim,
+            amount,
+            aimed,
+            hazard: book.is_hazard(cause).then(|| cause.to_owned()),
+        });
     }
 
     /// A taunt is taken to have worked, until a blow shows otherwise.
     pub(crate) fn note_taunt(&mut self, tick: Tick, mob: EntityId, taunter: EntityId) {
-        self.add(Seen { tick, attacker: mob, victim: taunter, amount: 0, aimed: Some(f32::MAX) });
+        self.add(Seen {
+            tick,
+            attacker: mob,
+            victim: taunter,
+            amount: 0,
+            aimed: Some(f32::MAX),
+            hazard: None,
+        });
     }
 
     fn add(&mut self, seen: Seen) {
@@ -66,6 +83,20 @@ impl Memory {
     pub(crate) fn forget(&mut self, it: &Situation<'_>) {
         while self.blows.pop_front_if(|seen| seen.tick + it.ticks(SECONDS) < it.now).is_some() {}
         self.hardest.retain(|&id, _| it.foes.iter().any(|foe| foe.id == id));
+        let lately =
+            || self.blows.iter().filter(|seen| seen.victim == it.me.id && seen.tick + it.ticks(1.0) > it.now);
+        for name in lately().filter_map(|seen| seen.hazard.as_ref()) {
+            let sum = lately()
+                .filter(|seen| seen.hazard.as_ref() == Some(name))
+                .fold(0, |sum, seen| seen.amount.saturating_add(sum));
+            let most = self.stings.entry(name.clone()).or_default();
+            *most = sum.max(*most);
+        }
+    }
+
+    /// What it does in a second, once that has been felt.
+    pub(crate) fn sting(&self, hazard: &str) -> Option<u32> {
+        self.stings.get(hazard).copied()
     }
 
     pub(crate) fn hardest(&self, foe: EntityId) -> u32 {

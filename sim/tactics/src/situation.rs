@@ -66,6 +66,8 @@ pub struct Situation<'a> {
     pub friends: &'a [Fighter<'a>],
     /// Ground that would hurt it.
     pub hazards: &'a [Hazard<'a>],
+    /// Where mobs stand that would join in if it came near.
+    pub bystanders: &'a [Vec3],
 }
 
 impl Situation<'_> {

@@ -87,12 +87,15 @@ impl<'a> Senses<'a> {
             && self.terrain.visible(self.here.position + CHEST, entity.pose().position + CHEST)
     }
 
+    pub(super) fn is_ours(&self, entity: &Entity) -> bool {
+        self.get::<String>(entity, "identity.faction") == self.own("identity.faction")
+    }
+
     /// Those in view that are not its own side's.
     pub(super) fn hazards(self, book: &'a Book) -> impl Iterator<Item = Hazard<'a>> {
         self.replica.entities().filter_map(move |entity| {
-            let area = book.hazard(&self.get::<String>(entity, "identity.kind")?)?;
-            let is_ours = self.get::<String>(entity, "identity.faction") == self.own("identity.faction");
-            (!is_ours).then(|| Hazard { area, pose: entity.pose() })
+            book.hazard(&self.get::<String>(entity, "identity.kind")?, entity.pose())
+                .filter(|_| !self.is_ours(entity))
         })
     }
 

@@ -86,6 +86,12 @@ impl<'a> Fight<'a> {
         let [foes, friends] =
             [&foes, &friends].map(|all| Vec::from_iter(all.iter().map(|it| self.fighter(it))));
         let class = book.class(&me.kind)?;
+        let is_bystander = |it: &&Entity| {
+            senses.health(it) > 0.0
+                && foes.iter().all(|foe| foe.id != it.id())
+                && senses.get::<String>(it, "identity.kind").is_some_and(|kind| kind.starts_with("mob."))
+                && !senses.is_ours(it)
+        };
         let situation = Situation {
             book,
             now: senses.now,
@@ -106,6 +112,9 @@ impl<'a> Fight<'a> {
             foes: &foes,
             friends: &friends,
             hazards: &Vec::from_iter(senses.hazards(book)),
+            bystanders: &Vec::from_iter(
+                senses.replica.entities().filter(is_bystander).map(|it| it.pose().position),
+            ),
         };
         let decision = tactician.decide(&situation, self);
         let command = decision.act.map(|act| match act {

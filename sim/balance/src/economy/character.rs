@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{scenario::value, statistics::keyed};
 
-const DAYS_A_WEEK: u8 = 4;
-const ACTIVE_PERCENT: f64 = 70.0;
+/// Steps round a circle that leave no gaps, alone or together: the R3 sequence.
+const SPREAD: [f64; 3] = [0.819_172_513_396_164_4, 0.671_043_606_703_789_2, 0.549_700_477_901_970_2];
 /// For taking and handing in a quest, and for each of its objectives that is no kill.
 const ERRAND_SECONDS: f64 = 60.0;
 
@@ -36,17 +36,17 @@ impl Dice {
             f64::from(least) + (self.unit() * (f64::from(most - least) + 1.0)).floor()
         }
     }
+}
 
-    /// `None` if no weight is above zero.
-    fn pick(&mut self, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
-        let mut left = self.unit() * weights.clone().sum::<f64>();
-        let weighty = weights.enumerate().filter(|it| it.1 > 0.0);
-        let is_it = |it: &(usize, f64)| {
-            left -= it.1;
-            left < 0.0
-        };
-        weighty.clone().find(is_it).or(weighty.last()).map(|it| it.0)
-    }
+/// `None` if no weight is above zero.
+fn pick(unit: f64, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
+    let mut left = unit * weights.clone().sum::<f64>();
+    let weighty = weights.enumerate().filter(|it| it.1 > 0.0);
+    let is_it = |it: &(usize, f64)| {
+        left -= it.1;
+        left < 0.0
+    };
+    weighty.clone().find(is_it).or(weighty.last()).map(|it| it.0)
 }
 
 pub(super) struct Character<'a> {
@@ -79,11 +79,15 @@ impl<'a> Character<'a> {
     /// Plays the player of this number from the first day to the last.
     pub(super) fn live(model: &'a Model<'a>, iteration: u64, number: u64) -> Self {
         let (forecast, people) = (model.forecast, &model.forecast.population.file.population);
-        let mut dice = Dice(keyed(forecast.seed, u64::MAX, number));
-        let class = dice.pick(forecast.classes.iter().map(|it| it.1)).unwrap_or(0);
-        let skill = forecast.skills[dice.pick(forecast.skills.iter().map(|it| it.1)).unwrap_or(0)].0;
-        let ([least, most], days) = (people.hours(), value(&people.days_a_week).unwrap_or(DAYS_A_WEEK));
-        let session = 3600.0 * (least + (most - least) * dice.unit()) / f64::from(days);
+        let dice = Dice(keyed(forecast.seed, u64::MAX, number));
+        // Classes, skills and hours are dealt evenly, or a small population's figures would be mostly the luck of its mix.
+        let (mut start, place) =
+            (Dice(keyed(forecast.seed, u64::MAX - 1, iteration)), (number / forecast.iterations) as f64);
+        let [class, skill, hours] = SPREAD.map(|step| (start.unit() + step * place).fract());
+        let class = pick(class, forecast.classes.iter().map(|it| it.1)).unwrap_or(0);
+        let skill = forecast.skills[pick(skill, forecast.skills.iter().map(|it| it.1)).unwrap_or(0)].0;
+        let ([least, most], days) = (people.hours(), people.days());
+        let session = 3600.0 * (least + (most - least) * hours) / f64::from(days);
         let (items, purse, worn, lockouts, done, quests, looted, seen) = Default::default();
         let (level, experience, day, time_left) = (1, 0, 0, 0.0);
         let mut me = Self {
@@ -147,8 +151,7 @@ impl<'a> Character<'a> {
     }
 
     fn spend_time(&mut self, active_seconds: f64) {
-        let percent = value(&self.model.forecast.population.file.population.active_percent);
-        let seconds = active_seconds * 100.0 / percent.unwrap_or(ACTIVE_PERCENT);
+        let seconds = active_seconds / self.model.forecast.population.file.population.active_share();
         self.time_left -= seconds;
         self.seen.spend(self.level, seconds);
     }
@@ -198,13 +201,13 @@ impl<'a> Character<'a> {
             let activity = forecast.population.file.activities[forecast.trials[trial].activity].as_ref();
             let stints = &rates[&(self.iteration, trial, self.class, self.skill)];
             let seconds = stints.iter().map(|it| it.seconds).sum::<f64>() / stints.len() as f64;
-            let is_open = !activity.mobs.0.iter().all(|mob| self.is_locked_out(mob));
+            let is_open = !activity.mobs().iter().all(|mob| self.is_locked_out(mob));
             is_open.then(|| {
                 (value(&activity.share).unwrap_or(1.0) / seconds, stints, activity.party.len().max(1) as f64)
             })
         };
         let open = Vec::from_iter(offers[usize::from(self.level) - 1].iter().filter_map(offer));
-        let (_, stints, party) = open[self.dice.pick(open.iter().map(|it| it.0))?];
+        let (_, stints, party) = open[pick(self.dice.unit(), open.iter().map(|it| it.0))?];
         Some((&stints[(self.dice.unit() * stints.len() as f64) as usize], party))
     }
 
@@ -267,9 +270,7 @@ impl<'a> Character<'a> {
             self.pick_up(odds, drops);
         }
         for _ in 0..if bounty.loot.one_of.is_empty() { 0 } else { count } {
-            let drop = self
-                .dice
-                .pick(bounty.loot.one_of.iter().map(|it| it.chance))
+            let drop = pick(self.dice.unit(), bounty.loot.one_of.iter().map(|it| it.chance))
                 .filter(|_| self.dice.unit() * party < 1.0);
             drop.into_iter().for_each(|place| self.pick_up(&bounty.loot.one_of[place], 1));
         }

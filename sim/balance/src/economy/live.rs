@@ -1,6 +1,6 @@
 //! A live realm's figures: time, levels, kills and deaths from its recordings, and goods from its ledger.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use throng_schema::{Change, EntityId, Frames, Schema, decode};
 use throng_sim::{
@@ -20,6 +20,8 @@ pub struct Live {
     /// Its flows are those that the recorded rules asked for.
     recorded: Observed,
     pub(super) recordings: usize,
+    /// The hash of each recording's client content.
+    pub(super) contents: BTreeSet<String>,
     ledger: Option<Observed>,
     pub(super) warnings: Vec<String>,
 }
@@ -116,6 +118,7 @@ impl Live {
             }
         }
         self.recordings += 1;
+        self.contents.insert(playback.game().client_content().hash().to_owned());
         if let Some(divergence) = playback.divergence() {
             self.warnings.push(format!(
                 "{label} plays otherwise than it was recorded from tick {}, so its figures are in doubt",

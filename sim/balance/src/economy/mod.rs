@@ -207,7 +207,14 @@ impl Forecast {
                     .into(),
             );
         }
-        warnings.extend(model.idle_activities());
+        let others = live
+            .iter()
+            .flat_map(|live| &live.contents)
+            .filter(|&hash| hash != self.game.client_content().hash());
+        warnings.extend(
+            others.take(1).map(|_| "the realm was recorded with other content than the forecast's".into()),
+        );
+        warnings.extend(model.cautions());
         let keys = model.keys(groups.iter().map(|it| &it.all).chain(&witnessed));
         Ok(ForecastReport {
             format: (),

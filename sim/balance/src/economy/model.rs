@@ -8,10 +8,15 @@ use throng_sim::rules::{
 };
 
 use super::{Forecast, observed::Observed, rates::Rates};
-use crate::report::{Flow, Key};
+use crate::{
+    report::{Flow, Key},
+    scenario::value,
+};
 
 /// A drop with no more chance than this is rare, whatever its quality.
 const RARE: f64 = 0.05;
+/// Hunting for less than this is mostly done on the health and mana that a player starts with.
+const FRESH_SECONDS: f32 = 120.0;
 
 pub(super) struct Model<'a> {
     pub(super) forecast: &'a Forecast,
@@ -74,26 +79,41 @@ impl Forecast {
 }
 
 impl Model<'_> {
-    /// An activity that yields nothing would otherwise pass for a slow one.
-    pub(super) fn idle_activities(&self) -> impl Iterator<Item = String> {
-        let Forecast { population, trials, .. } = self.forecast;
-        population.file.activities.iter().enumerate().flat_map(move |(index, place)| {
-            let stints = move || {
-                self.rates.iter().filter(move |it| trials[it.0.1].activity == index).flat_map(|it| it.1)
+    /// What would otherwise pass for a slow or a safe game.
+    pub(super) fn cautions(&self) -> Vec<String> {
+        let (Forecast { population, trials, classes, skills, .. }, mut all) = (self.forecast, Vec::new());
+        for (index, place) in population.file.activities.iter().enumerate() {
+            let (activity, mut note) =
+                (place.as_ref(), |cause| all.push(population.source.blame(place, cause).to_string()));
+            let stints =
+                || self.rates.iter().filter(|it| trials[it.0.1].activity == index).flat_map(|it| it.1);
+            for mob in
+                activity.mobs().iter().filter(|&mob| stints().flat_map(|it| &it.kills).all(|it| it.0 != *mob))
+            {
+                note(format!("nobody killed a {mob} in any fight of this activity"));
+            }
+            if activity.party.is_empty()
+                && value(&activity.seconds).is_some_and(|seconds| seconds < FRESH_SECONDS)
+            {
+                note(format!(
+                    "each measurement begins rested, so one of under {FRESH_SECONDS} `seconds` hides rests and deaths"
+                ));
+            }
+        }
+        for (class, &(skill, _)) in
+            (0..classes.len()).flat_map(|class| skills.iter().map(move |skill| (class, skill)))
+        {
+            let kills = |&trial: &usize| {
+                let mut stints = (0..self.forecast.iterations)
+                    .flat_map(|number| &self.rates[&(number, trial, class, skill)]);
+                stints.any(|stint| !stint.kills.is_empty())
             };
-            let spared = place
-                .as_ref()
-                .mobs
-                .0
-                .iter()
-                .filter(move |&mob| stints().flat_map(|it| &it.kills).all(|it| it.0 != *mob));
-            spared.map(|mob| {
-                population
-                    .source
-                    .blame(place, format!("nobody killed a {mob} in any fight of this activity"))
-                    .to_string()
-            })
-        })
+            if let Some(place) = self.offers.iter().position(|offers| !offers.iter().any(kills)) {
+                let (class, level) = (&classes[class].0, place + 1);
+                all.push(format!("a {skill} {class} kills nothing at level {level}; the hours that it spends there are in the time to the next"));
+            }
+        }
+        all
     }
 
     /// The figures that any of these has something to say about.

@@ -7,7 +7,7 @@ use throng_tactics::Skill;
 use toml::Spanned;
 
 use crate::{
-    Error,
+    Amount, Error,
     limits::{ACTIVITIES, ITERATIONS, PLAYER_HOURS, PLAYERS, SECONDS, WEEKS},
     scenario::{Selection, Several, value},
     source::Source,
@@ -37,8 +37,8 @@ pub(super) struct People {
     pub(super) players: Spanned<u32>,
     pub(super) weeks: Spanned<u32>,
     hours_a_week: Spanned<Several<f64>>,
-    pub(super) days_a_week: Option<Spanned<u8>>,
-    pub(super) active_percent: Option<Spanned<f64>>,
+    days_a_week: Option<Spanned<u8>>,
+    active_percent: Option<Spanned<Amount>>,
     pub(super) classes: Mix<String>,
     pub(super) skills: Mix<Skill>,
     pub(super) quests: Option<Spanned<Selection>>,
@@ -47,19 +47,19 @@ pub(super) struct People {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Activity {
-    pub(super) map: String,
-    pub(super) mobs: Several<String>,
-    pub(super) at: Option<[f64; 3]>,
+    pub(super) map: Spanned<String>,
+    pub(super) mobs: Spanned<Several<String>>,
+    pub(super) at: Option<Spanned<[f32; 3]>>,
     pub(super) levels: Option<Spanned<[u16; 2]>>,
     pub(super) share: Option<Spanned<f64>>,
     pub(super) seconds: Option<Spanned<f32>>,
     #[serde(default)]
-    pub(super) party: Vec<String>,
+    pub(super) party: Vec<Spanned<String>>,
     pub(super) gathering_minutes: Option<Spanned<f64>>,
     #[serde(default)]
     pub(super) gear: Vec<Spanned<String>>,
     #[serde(default)]
-    pub(super) bag: BTreeMap<String, u32>,
+    pub(super) bag: BTreeMap<String, Spanned<u32>>,
 }
 
 /// Who plays a game for weeks, and at what.
@@ -69,7 +69,22 @@ pub struct Population {
     pub(super) file: File,
 }
 
+impl Activity {
+    pub(super) fn mobs(&self) -> &[String] {
+        &self.mobs.as_ref().0
+    }
+}
+
 impl People {
+    pub(super) fn days(&self) -> u8 {
+        value(&self.days_a_week).unwrap_or(4)
+    }
+
+    /// From 0 to 1.
+    pub(super) fn active_share(&self) -> f64 {
+        value(&self.active_percent).map_or(0.7, |it| if it.is_percent { it.value } else { it.value / 100.0 })
+    }
+
     pub(super) fn does_quest(&self, name: &str) -> bool {
         match self.quests.as_ref().map(Spanned::as_ref) {
             Some(Selection::These(names)) => names.iter().any(|it| it == name),
@@ -92,6 +107,11 @@ impl Population {
         if !table.contains_key("population") && !table.contains_key("activities") {
             return Ok(None);
         }
+        if table.get("activities").is_some_and(toml::Value::is_table) {
+            return Err(Error::new(format!(
+                "{label}: begin each activity with [[activities]], in double brackets"
+            )));
+        }
         let population = Self { file: source.parse()?, source };
         population.check().map(|()| Some(population))
     }
@@ -112,7 +132,11 @@ impl Population {
         source.within("players", Some(&people.players), 1..=PLAYERS)?;
         source.within("weeks", Some(&people.weeks), 1..=WEEKS)?;
         source.within("days_a_week", people.days_a_week.as_ref(), 1..=7)?;
-        source.within("active_percent", people.active_percent.as_ref(), 1.0..=100.0)?;
+        if let Some(place) =
+            people.active_percent.as_ref().filter(|_| !(0.01..=1.0).contains(&people.active_share()))
+        {
+            return Err(source.blame(place, "`active_percent` is from 1 to 100"));
+        }
         self.check_mix("classes", &people.classes)?;
         self.check_mix("skills", &people.skills)?;
         let hours = &people.hours_a_week.as_ref().0;
@@ -124,6 +148,10 @@ impl Population {
                 &people.hours_a_week,
                 "`hours_a_week` is from 0.01 to 168: one number, or [least, most]",
             ));
+        }
+        if people.hours()[1] > 24.0 * f64::from(people.days()) {
+            let cause = format!("that is more than 24 hours on each of the {} `days_a_week`", people.days());
+            return Err(source.blame(&people.hours_a_week, cause));
         }
         let whole = f64::from(people.players.as_ref() * people.weeks.as_ref())
             * f64::midpoint(people.hours()[0], people.hours()[1]);
@@ -146,7 +174,7 @@ impl Population {
             source.within("gathering_minutes", activity.gathering_minutes.as_ref(), 0.0..=1440.0)?;
             let cause = match value(&activity.levels) {
                 Some([least, most]) if least == 0 || least > most => "`levels` is [least, most], from 1",
-                _ if activity.mobs.0.is_empty() => "`mobs` names none",
+                _ if activity.mobs().is_empty() => "`mobs` names none",
                 _ if activity.party.is_empty() && activity.gathering_minutes.is_some() => {
                     "`gathering_minutes` needs a `party`"
                 }

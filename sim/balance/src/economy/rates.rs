@@ -8,9 +8,10 @@ use toml::{Spanned, Table, Value};
 use super::{Forecast, population::Activity};
 use crate::{
     Error, Scenario,
+    error::hint,
     fights::{Absent, Fight, Fights},
     limits::RATE_FIGHTS,
-    lineup::Lineup,
+    lineup::{Lineup, ground},
     loaded::Loaded,
     scenario::value,
     source::Source,
@@ -53,6 +54,45 @@ impl Activity {
         value(&self.levels).map_or(1..=highest, |[least, most]| least..=most.min(highest))
     }
 
+    /// Its scenario would find these too, but could not tell their lines.
+    fn check(&self, source: &Source, game: &Loaded) -> Result<(), Error> {
+        fn known<T>(
+            source: &Source,
+            game: &Loaded,
+            [kind, word]: [&str; 2],
+            name: &str,
+            place: &Spanned<T>,
+        ) -> Result<(), Error> {
+            let unknown = || {
+                source.blame(
+                    place,
+                    format!(
+                        "there is no {word} called `{name}`{}",
+                        hint(name, game.content().names_of(kind))
+                    ),
+                )
+            };
+            game.content().contains(kind, name).then_some(()).ok_or_else(unknown)
+        }
+        known(source, game, ["map"; 2], self.map.as_ref(), &self.map)?;
+        self.mobs().iter().try_for_each(|mob| known(source, game, ["mob"; 2], mob, &self.mobs))?;
+        self.party
+            .iter()
+            .try_for_each(|class| known(source, game, ["avatar", "class"], class.as_ref(), class))?;
+        let item = |name: &str| game.catalogue().items.get(name);
+        if let Some(name) =
+            self.gear.iter().find(|name| item(name.as_ref()).is_none_or(|it| it.slot.is_none()))
+        {
+            return Err(source.blame(name, format!("there is no item to wear called `{name}`")));
+        }
+        if let Some((name, place)) =
+            self.bag.iter().find(|(name, _)| item(name).is_none_or(|it| !it.is_usable))
+        {
+            return Err(source.blame(place, format!("there is no item to use called `{name}`")));
+        }
+        self.at.iter().try_for_each(|at| ground(source, game, self.map.as_ref(), at).map(drop))
+    }
+
     /// Of the items for one slot that can be worn at a level, the last.
     fn gear_at(&self, game: &Loaded, level: u16) -> Vec<Value> {
         let items = self.gear.iter().map(|name| (name.as_ref(), &game.catalogue().items[name.as_ref()]));
@@ -67,11 +107,14 @@ impl Activity {
             Value::Table(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
         };
         let player = |name: String, class: Value| {
-            let bag = self.bag.iter().map(|(item, &count)| (item.as_str(), count.into())).collect();
+            let bag =
+                self.bag.iter().map(|(item, count)| (item.as_str(), (*count.as_ref()).into())).collect();
             let mut fields =
                 vec![("name", name.into()), ("class", class), ("level", i64::from(level).into())];
             fields.extend([("gear", self.gear_at(game, level).into()), ("bag", table(bag))]);
-            fields.extend(self.at.iter().flat_map(|at| [("at", at.to_vec().into()), ("radius", 2.0.into())]));
+            fields.extend(
+                self.at.iter().flat_map(|at| [("at", at.as_ref().to_vec().into()), ("radius", 2.0.into())]),
+            );
             fields.extend(
                 [("loot", true.into()), ("rest_below", REST_BELOW.into())]
                     .into_iter()
@@ -82,17 +125,17 @@ impl Activity {
         let mut actors = Vec::from_iter(
             (1..)
                 .zip(&self.party)
-                .map(|(number, class)| player(format!("member {number}"), class.as_str().into())),
+                .map(|(number, class)| player(format!("member {number}"), class.as_ref().as_str().into())),
         );
         actors.extend(self.party.is_empty().then(|| player("one player".into(), classes.to_vec().into())));
-        actors.extend(self.mobs.0.iter().map(|mob| table(vec![("mob", mob.as_str().into())])));
+        actors.extend(self.mobs().iter().map(|mob| table(vec![("mob", mob.as_str().into())])));
         let (when, seconds) =
             if self.party.is_empty() { ("time", SECONDS[0]) } else { ("defeat", SECONDS[1]) };
         let end = table(vec![
             ("when", when.into()),
             ("seconds", f64::from(value(&self.seconds).unwrap_or(seconds)).into()),
         ]);
-        let file = [("map", self.map.as_str().into()), ("end", end), ("actors", actors.into())];
+        let file = [("map", self.map.as_ref().as_str().into()), ("end", end), ("actors", actors.into())];
         Table::from_iter(file.map(|(key, value): (&str, Value)| (key.to_owned(), value))).to_string()
     }
 }
@@ -105,11 +148,7 @@ pub(super) fn trials(
     (index, place): (usize, &Spanned<Activity>),
 ) -> Result<Vec<Trial>, Error> {
     let (activity, highest) = (place.as_ref(), game.catalogue().levels.len() as u16 + 1);
-    for name in &activity.gear {
-        if game.catalogue().items.get(name.as_ref()).is_none_or(|item| item.slot.is_none()) {
-            return Err(source.blame(name, format!("there is no item to wear called `{name}`")));
-        }
-    }
+    activity.check(source, game)?;
     let (least, most) = activity.range(highest).into_inner();
     if least > most {
         return Err(
@@ -190,7 +229,8 @@ impl Forecast {
                     add(
                         class,
                         stint(
-                            &tally.scores[party.iter().position(|it| it == name).unwrap_or(party.len() - 1)],
+                            &tally.scores
+                                [party.iter().position(|it| it.as_ref() == name).unwrap_or(party.len() - 1)],
                             seconds,
                         ),
                     );

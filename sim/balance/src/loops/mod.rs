@@ -47,7 +47,7 @@ impl fmt::Display for MoneyLoop {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MoneyLoops {
-    /// Each is through a recipe, an item, a quest or a dialogue of its own.
+    /// Each is through a recipe, or another such step, of its own.
     pub found: Vec<MoneyLoop>,
     /// The game is too large for the search, which may have missed some.
     pub is_unfinished: bool,
@@ -137,6 +137,8 @@ fn describe(game: &Game, currency: &str, round: &[(&Exchange, f64)], culprit: &E
             ExchangeKind::Use => format!("use {count} {name}"),
             ExchangeKind::Craft => format!("craft recipe.{name}{times}"),
             ExchangeKind::Quest => format!("hand in quest.{name}{times}"),
+            ExchangeKind::Cast => format!("cast spell.{name}{times}"),
+            ExchangeKind::Device => format!("work device.{name}{times}"),
             _ => format!("answer dialogue.{name}{times}"),
         }
     };

@@ -54,6 +54,13 @@ impl Run<'_> {
                 "{stage} was still improving after {fights} fights; raise `fights` under [optimise]"
             ));
         }
+        if plan.is_rate() && count > 1 && fresh.is_saturated(best) && !self.report.interrupted {
+            let (who, metric) = (self.stage("the best build"), &plan.columns.0[plan.metric].name);
+            self.report.warnings.push(format!(
+                "{who} has the same {metric} in every fight, so builds and choices are judged by health left and by speed, \
+                 which the figures do not show; try a closer fight, or another --metric"
+            ));
+        }
         for choice in choices.iter().filter(|choice| choice.standing == Standing::Overpowered) {
             let warning = format!(
                 "a point in the {class}'s talent {} is worth over three times one in its others",

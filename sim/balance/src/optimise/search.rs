@@ -3,7 +3,7 @@
 use super::{
     Space,
     space::Family,
-    trials::{Trials, sign},
+    trials::{MARGIN, Trials, sign},
 };
 use crate::{
     Error, limits::SEARCH_FIGHTS, plan::Plan, role::Build, run::Run, scenario::value, statistics::keyed,
@@ -88,7 +88,12 @@ impl<'a> Search<'a> {
                 break;
             }
             let (trials, best, plan) = (&self.trials, &self.best, &run.study.plan);
-            let enough = INDIFFERENCE * if plan.is_rate() { 1.0 } else { trials.merit(best, count).abs() };
+            let scale = match plan.is_rate() {
+                true if trials.is_saturated(best) => MARGIN,
+                true => 1.0,
+                false => trials.merit(best, count).abs(),
+            };
+            let enough = INDIFFERENCE * scale;
             let mut ranked =
                 Vec::from_iter(field.into_iter().map(|build| (trials.merit(&build, count), build)));
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -15,8 +15,9 @@ use crate::{
     tally::Tally,
 };
 
-/// What the health that each side is left with adds to a win, at most. It tells builds apart that always win or lose.
-const MARGIN: f64 = 0.02;
+/// The weight, beside a win, of the health that each side is left with and of speed. It tells builds apart that always
+/// win or lose.
+pub(super) const MARGIN: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
@@ -56,7 +57,8 @@ fn sample(space: &Space<'_>, plan: &Plan, lineup: &Lineup<'_>, tally: &Tally, ro
         .mean()
         .mean
     };
-    let margin = if kind.is_rate { MARGIN * (health(true) - health(false)) } else { 0.0 };
+    let (lead, haste) = (health(true) - health(false), 1.0 - row[SECONDS] / lineup.seconds(lineup.ticks));
+    let margin = if kind.is_rate { MARGIN * (lead + haste * lead.signum() / 2.0) } else { 0.0 };
     Sample { metric, merit: sign(space, plan) * value + margin }
 }
 
@@ -111,6 +113,11 @@ impl<'a> Trials<'a> {
             self.of(one).iter().zip(self.of(other)).take(count).map(|(a, b)| a.merit - b.merit),
         )
         .mean()
+    }
+
+    /// Whether it has won every fight, or lost every one.
+    pub(super) fn is_saturated(&self, build: &Build) -> bool {
+        self.of(build).windows(2).all(|pair| pair[0].metric == pair[1].metric)
     }
 
     pub(super) fn merit(&self, build: &Build, count: usize) -> f64 {

@@ -3,16 +3,16 @@
 use glam::{Vec2, Vec3};
 use throng_schema::{EntityId, priority::View};
 use throng_sim::{
-    Neighbour, Sim, Turn,
+    Sim, Turn,
     rules::{Body, Caster, Health, Holdings, Identity, Mana, Movement, Outlook, Stance, Stats, reach, space},
 };
-use throng_tactics::{Act, Blow, Fighter, Gait, Hazard, Situation, Surroundings};
+use throng_tactics::{Act, Blow, Fighter, Gait, Situation, Surroundings};
 use throng_terrain::Spot;
 
 use super::{Player, World};
 
-/// Hazards whose centres are within this are heeded.
-const HAZARD_METRES: f32 = 30.0;
+/// Hazards and other mobs are heeded within this.
+const HEEDED_METRES: f32 = 30.0;
 
 struct Around<'a> {
     turn: &'a Turn<'a>,
@@ -70,12 +70,18 @@ impl Player<'_> {
         }
         let (tactician, book) = self.mind.as_mut()?;
         let identity = sim.get::<Identity>(self.id)?;
-        let hazard = |it: Neighbour<'_>| {
-            let other = it.get::<Identity>()?;
-            let area = book.hazard(other.kind())?;
-            (identity.stance(other, turn.map().content()) != Stance::Friendly)
-                .then(|| Hazard { area, pose: it.pose() })
-        };
+        let (mut hazards, mut bystanders) = (Vec::new(), Vec::new());
+        for (near, other) in
+            turn.within(HEEDED_METRES).into_iter().filter_map(|it| Some((it, it.get::<Identity>()?)))
+        {
+            let stance = || identity.stance(other, turn.map().content());
+            hazards.extend(book.hazard(other.kind(), near.pose()).filter(|_| stance() != Stance::Friendly));
+            let is_idle =
+                || near.get().is_some_and(Health::is_alive) && foes.iter().all(|foe| foe.id != near.id());
+            bystanders.extend(
+                (!near.is_player() && is_idle() && stance() == Stance::Hostile).then(|| near.position()),
+            );
+        }
         let held =
             sim.get::<Holdings>(self.id).filter(|_| !role.bag.is_empty() && world.words.use_item.is_some());
         let bag = held.into_iter().flat_map(Holdings::iter).filter(|held| held.1 > 0);
@@ -95,7 +101,8 @@ impl Player<'_> {
             target,
             foes: &foes,
             friends: &friends,
-            hazards: &Vec::from_iter(turn.within(HAZARD_METRES).into_iter().filter_map(hazard)),
+            hazards: &hazards,
+            bystanders: &bystanders,
         };
         let around = Around { turn, outlook: Outlook::ahead(turn, sim, self.target, world.began, lands)? };
         let decision = tactician.decide(&situation, &around);

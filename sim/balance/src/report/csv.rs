@@ -81,10 +81,15 @@ impl Sheet {
             for rival in &found.runners_up {
                 self.row(["build", &rival.build.against(&found.build), "", metric], rival.result, None);
             }
-            found
-                .choices
-                .iter()
-                .for_each(|it| self.row(["choice", it.kind, &text(&it.name), metric], it.worth, None));
+            self.row(
+                ["best_build", &found.class, &text(found.build.toml().trim_end()), metric],
+                found.best,
+                None,
+            );
+            for it in &found.choices {
+                let standing = format!("{:?} {}", it.standing, it.kind).to_lowercase();
+                self.row(["choice", &standing, &text(&it.name), metric], it.worth, None);
+            }
             found
                 .both_at_their_best
                 .iter()

@@ -63,6 +63,16 @@ pub(crate) struct Figure {
 }
 
 impl Figure {
+    /// The time to a drop that was seldom seen has no upper end.
+    fn cell(&self, estimate: &Estimate) -> Cell {
+        match cell(*estimate, self.key.is_share()) {
+            open if estimate.high.is_nan() && estimate.low > 0.0 => {
+                Cell { error: format!("(over {})", figure(estimate.low, false)), ..open }
+            }
+            whole => whole,
+        }
+    }
+
     /// The live figure, and how far it is from the prediction.
     fn against_live(&self, hours: f64) -> [Cell; 2] {
         let Some(live) = self.live.filter(|it| !it.mean.is_nan()) else {
@@ -92,6 +102,10 @@ impl Figure {
     }
 }
 
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl ForecastReport {
     fn title(&self) -> String {
         if self.changes.is_empty() {
@@ -103,13 +117,21 @@ impl ForecastReport {
 
     fn summary(&self) -> Vec<String> {
         let Self { players, weeks, iterations, seed, .. } = self;
-        let mut lines =
-            vec![format!("{players} players for {weeks} weeks, in {iterations} iterations, seed {seed}.")];
+        let mut lines = vec![format!(
+            "{} for {}, in {}, seed {seed}.",
+            counted(*players, "player"),
+            counted((*weeks).into(), "week"),
+            counted(*iterations, "iteration")
+        )];
         lines.extend(self.live.iter().map(|Witnessed { recordings, hours, ledger_coverage }| {
             let ledger = ledger_coverage.filter(|it| it.is_finite());
-            let ledger = ledger.map(|it| format!(", which hold {} of the ledger's rewards for kills", figure(it, true)));
+            let ledger = ledger
+                .map(|it| format!(", which hold {} of the ledger's rewards for kills", figure(it, true)));
             let (hours, ledger) = (figure(*hours, false), ledger.unwrap_or_default());
-            format!("Live: {hours} hours of play in {recordings} recordings{ledger}. A ! marks where the model is clearly wrong.")
+            format!(
+                "Live: {hours} hours of play in {}{ledger}. A ! marks where the model is clearly wrong.",
+                counted(*recordings as u64, "recording")
+            )
         }));
         lines
     }
@@ -129,8 +151,7 @@ impl ForecastReport {
             run.sort_by(|a, b| b.predicted.mean.total_cmp(&a.predicted.mean));
         }
         for figure in figures {
-            let ((title, name), shown) =
-                (figure.key.place(), |it: &Estimate| cell(*it, figure.key.is_share()));
+            let ((title, name), shown) = (figure.key.place(), |it: &Estimate| figure.cell(it));
             let (mut header, mut row) = (vec!["", "predicted"], vec![word(&name), shown(&figure.predicted)]);
             if let Some(live) = &self.live {
                 header.extend(["live", "live / predicted"]);

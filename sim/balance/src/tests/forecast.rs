@@ -109,6 +109,16 @@ fn a_boss_pays_once_a_day_and_its_loot_goes_to_one_of_the_party() {
 }
 
 #[test]
+fn a_short_measurement_and_players_who_get_nowhere_are_warned_of() {
+    let text = format!("{RATS}{POPULATION}")
+        .replace("seconds = 300", "seconds = 20")
+        .replace("health = 1,", "health = 99999,");
+    let report = try_forecast(&text, |_| {}).unwrap().run(None, &|_| true).unwrap().text();
+    let notes = ["nobody killed a rat", "hides rests and deaths", "a novice gunner kills nothing at level 1"];
+    assert!(notes.iter().all(|note| report.contains(note)), "{report}");
+}
+
+#[test]
 fn threads_and_shares_change_no_bit() {
     let forms =
         |report: ForecastReport| [value(&report).to_string(), report.text(), report.csv(), report.html()];
@@ -188,11 +198,20 @@ fn a_realm_that_plays_as_the_model_does_has_its_figures_and_one_that_does_not_is
 #[test]
 fn a_mistake_in_a_population_names_its_line() {
     for (from, to, cause) in [
-        ("mobs = 'rat'", "mobs = 'rta'", "test.toml:21: there is no mob called `rta`"),
+        ("mobs = 'rat'", "mobs = 'rta'", "test.toml:23: there is no mob called `rta`"),
         ("map = 'pit'\nmobs", "map = 'meadow'\nmobs", "test.toml:21: the map `meadow` has no mob.rat"),
         ("seconds = 300", "levels = [1, 2]", "test.toml: no activity is for level 3"),
         ("seconds = 300", "gear = ['fang']", "test.toml:24: there is no item to wear called `fang`"),
-        ("seconds = 300", "party = ['gunner', 'bard']", "test.toml:21: there is no class called `bard`"),
+        ("seconds = 300", "party = ['gunner', 'bard']", "test.toml:24: there is no class called `bard`"),
+        ("seconds = 300", "bag = { fang = 1 }", "test.toml:24: there is no item to use called `fang`"),
+        ("seconds = 300", "at = [999, 0, 0]", "test.toml:24: [999, 0, 0] is not within"),
+        ("[[activities]]", "[activities]", "in double brackets"),
+        (
+            "hours_a_week = 2",
+            "hours_a_week = 100",
+            "test.toml:15: that is more than 24 hours on each of the 4",
+        ),
+        ("active_percent = 100", "active_percent = '0%'", "test.toml:16: `active_percent` is from 1 to 100"),
         ("gunner = 1 }", "guner = 1 }", "test.toml:17: there is no class called `guner`"),
         ("novice = 1", "novice = 0", "test.toml:18: `skills` gives each a weight"),
         ("quests = false", "quests = ['stray']", "test.toml:19: there is no quest called `stray`"),

@@ -72,6 +72,30 @@ fn a_loop_through_limited_stock_says_so_and_hides_no_other() {
 }
 
 #[test]
+fn a_gift_without_end_is_a_loop_and_one_that_is_given_once_is_none() {
+    let (game, gift) = (stock_game(), "effects = [{ give = { item = 'silk', count = 1 } }]");
+    let dialogue = |first: &str| {
+        format!(
+            "dialogue.a = {{ mob = 'elder', text = 'a', choices = [{{ text = 'b', next = 'b', {first} }}] }}\n\
+             dialogue.b = {{ text = 'b', choices = [{{ text = 'c', gives = {{ silk = 1 }} }}] }}"
+        )
+    };
+    // The number of limits on each loop.
+    for (content, limits) in [
+        (dialogue("when.level = 2"), vec![0]),
+        (dialogue("when.doing = 'strays'"), vec![1]),
+        (dialogue("unless.holds.silk = 1"), vec![]),
+        ("quest.chat = { giver = 'elder', repeats = 'always', objectives = [{ talk = 'elder' }], reward.gold = 5 }".into(), vec![0]),
+        (format!("avatar.gunner.spells = ['spin']\nspell.spin = {{ target = 'self', {gift} }}"), vec![0]),
+        (format!("avatar.gunner.spells = ['spin']\nspell.spin = {{ target = 'self', cooldown = 60, {gift} }}"), vec![1]),
+        (format!("device.loom = {{ map = 'meadow', at = [0, 0, 0], {gift} }}"), vec![1]),
+        (format!("item.mana_potion.usable.effects = [{{ buff = 'rich' }}]\nbuff.rich = {{ duration = 3, period = 1, {gift} }}"), vec![0]),
+    ] {
+        assert_eq!(Vec::from_iter(loops_in(&game, &content).iter().map(|it| it.limits.len())), limits, "{content}");
+    }
+}
+
+#[test]
 fn what_only_breaks_even_or_needs_a_drop_is_no_loop() {
     let content = "recipe.even = { takes = { healing_potion = 1 }, gives = { hide = 4 } }
         recipe.rich = { takes = { silk = 1 }, gives = { bone_staff = 9 } }

@@ -97,7 +97,9 @@ fn it_finds_an_overpowered_talent_behind_a_useless_one() {
         "{}",
         report.text()
     );
-    assert!(report.html().contains("OVERPOWERED") && report.csv().contains(",choice,talent,ruin,"));
+    assert!(
+        report.html().contains("OVERPOWERED") && report.csv().contains(",choice,overpowered talent,ruin,")
+    );
 }
 
 #[test]
@@ -175,6 +177,17 @@ fn a_matrix_shows_who_counters_whom_when_both_have_their_best_build() {
     assert!(mean(&case["best"]) > 0.6 && mean(&case["both_at_their_best"]) < 0.2, "{case}");
     let [counter] = &report["counters"].as_array().unwrap()[..] else { panic!("{}", report["counters"]) };
     assert_eq!((&counter["class"], &counter["countered_by"]), (&"knight".into(), &"witch".into()));
+}
+
+#[test]
+fn of_builds_that_always_win_it_takes_the_quickest_and_says_so() {
+    let text = small(60, "mob.dummy.health = 1500").replace("'time'", "'defeat'");
+    let report = optimised(&text, 16);
+    assert_eq!(
+        (mean(&report["baseline"]), &report["build"]["gear"]),
+        (1.0, &serde_json::json!(["rifle", "scope"]))
+    );
+    assert!(report["warnings"][0].as_str().unwrap().contains("judged by health left and by speed"));
 }
 
 #[test]

@@ -56,6 +56,65 @@ fn skilled_players_leave_ground_areas() {
     }
 }
 
+/// A gunner who must stand to shoot, and an ogre that follows it and lays lava of this strength under it.
+fn lava(damage: u32) -> String {
+    format!(
+        "map = 'plaza'\nend = {{ when = 'time', seconds = 24 }}\n\
+         actors = [{{ class = 'gunner', at = [0, 0, 0] }}, {{ mob = 'ogre', at = [7, 0, 0] }}]\n\
+         content = \"\"\"spell.shot = {{ cast_time = 1, damage = {{ min = 10, max = 10 }} }}\navatar.gunner.stats.critical = 0\n\
+         mob.ogre = {{ faction = 'undead', health = 9999, speed = 5, spells = ['erupt', 'bite'], leash_radius = 90 }}\n\
+         spell.erupt = {{ range = 30, cooldown = 4, hazard = 'lava' }}\n\
+         hazard.lava = {{ warning = WARNING, duration = 8, area = {{ radius = 5, targets = 9 }}, \
+         effects = [{{ damage = {{ school = 'fire', min = {damage}, max = {damage} }} }}] }}\"\"\""
+    )
+}
+
+#[test]
+fn a_player_who_is_chased_gets_out_of_each_hazard_and_shoots_between_them() {
+    let [novice, average, _] = across_skill(&lava(30).replace("WARNING", "1.8"), 2);
+    assert!(figure(&novice, "gunner", "deaths") > 0.0);
+    assert!(
+        figure(&average, "gunner", "damage_taken") < 6.0 && figure(&average, "gunner", "dps") > 3.5,
+        "{}",
+        average["actors"][0]
+    );
+}
+
+#[test]
+fn a_player_stays_in_a_hazard_that_it_has_found_to_be_slight() {
+    let [novice, average, _] =
+        across_skill(&lava(1).replace("WARNING", "0"), 2).map(|it| figure(&it, "gunner", "dps"));
+    assert!(average > 0.85 * novice, "{average} and {novice}");
+}
+
+#[test]
+fn a_kiter_keeps_away_from_other_mobs_and_a_duel_that_one_joins_says_so() {
+    let text = |x: i32| {
+        format!(
+            "map = 'plaza'\nskill = 'expert'\nend = {{ when = 'defeat', seconds = 90 }}\n\
+             content = 'spawn.den = {{ map = \"plaza\", mob = \"skeleton\", at = [{x}, 0, 0] }}'\n\
+             actors = [{{ team = 'red', class = 'mage', at = [0, 0, 0] }}, {{ team = 'blue', class = 'rogue', at = [12, 0, 0] }}]"
+        )
+    };
+    let joined =
+        |x| json(&text(x), 6, |_| {})["warnings"].to_string().contains("the map's skeleton joined in");
+    assert_eq!((joined(-22), joined(-4)), (false, true));
+}
+
+#[test]
+fn a_report_warns_when_more_skill_does_clearly_worse() {
+    // Lava that a novice could stand in to the end, and an average player runs from.
+    let text = lava(6).replace("WARNING", "1.8").replace("seconds = 24", "seconds = 12");
+    let report = json(&text, 4, |options| options.skills = vec![Skill::Novice, Skill::Average]);
+    assert!(
+        report["warnings"]
+            .to_string()
+            .contains("average players have a clearly worse gunner.dps than novice ones"),
+        "{}",
+        report["warnings"]
+    );
+}
+
 /// A turret that only ever casts one slow spell.
 const TURRET: &str = "
     mob.turret = { faction = 'undead', health = 100000, speed = 0, spells = ['lob'], notice_radius = 20, leash_radius = 50 }
@@ -138,7 +197,10 @@ fn idle_ticks_are_the_same_to_skilled_players() {
 fn what_a_player_cannot_have_is_refused_with_its_line() {
     let rogue = |fields: &str| range(5, fields).replace("gunner", "rogue");
     for (text, cause) in [
-        (rogue(", talents = { lithe = 1 }"), "test.toml:5: level 1 gives only 0 talent points"),
+        (
+            rogue(", talents = { lithe = 1 }"),
+            "test.toml:5: that is more talent points than level 1 gives, which is 0",
+        ),
         (rogue(", level = 9, talents = { lithe = 4 }"), "`lithe` is 4, and must be from 1 to 3"),
         (rogue(", level = 9, talents = { low_blow = 1 }"), "`low_blow` needs every rank of `deep_cuts`"),
         (rogue(", level = 9, talents = { lith = 1 }"), "a rogue has no talent `lith`"),

@@ -72,7 +72,7 @@ pub(crate) struct Objective {
     /// An item to bring. The receiver takes them.
     pub(crate) gather: Option<Key<ItemDef>>,
     /// A mob to talk to. Talking to the quest's giver counts only once the other objectives are met.
-    talk: Option<Key<MobDef>>,
+    pub(crate) talk: Option<Key<MobDef>>,
     /// A place to stand in.
     reach: Option<Key<PlaceDef>>,
     /// A device to work.

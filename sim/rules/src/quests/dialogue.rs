@@ -61,7 +61,7 @@ pub(crate) struct Choice {
     #[serde(default)]
     pub(crate) effects: Vec<Effect>,
     /// The step that follows. Without one, the conversation ends.
-    pub(super) next: Option<Key<DialogueDef>>,
+    pub(crate) next: Option<Key<DialogueDef>>,
 }
 
 /// What is true of a player. It holds if all that it gives do.
@@ -73,15 +73,15 @@ pub(crate) struct Condition {
     /// They are of this class.
     pub(super) class: Option<Key<AvatarDef>>,
     /// They have at least so many of each item.
-    pub(super) holds: Counts,
+    pub(crate) holds: Counts,
     /// They have this quest in their log.
-    pub(super) doing: Option<Key<QuestDef>>,
+    pub(crate) doing: Option<Key<QuestDef>>,
     /// They have done this quest.
     pub(super) done: Option<Key<QuestDef>>,
     /// They are in this phase.
-    pub(super) phase: Option<Key<PhaseDef>>,
+    pub(crate) phase: Option<Key<PhaseDef>>,
     /// Each of these variables is at least so much.
-    pub(super) variables: BTreeMap<String, i64>,
+    pub(crate) variables: BTreeMap<String, i64>,
 }
 
 fn check_asked(check: &mut Check<'_>, field: &str, items: &Counts) {

@@ -1,14 +1,16 @@
 //! The choice of what to press and where to go.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+mod evasion;
+
+use glam::{Vec2, Vec3};
 use throng_schema::{
     EntityId, Tick,
     priority::{Fact, View, Who},
 };
 
 use crate::{
-    Act, Blow, Book, Decision, Fighter, Gait, Situation, Skill, Spell, Surroundings, Use, footwork,
-    hazard::is_safe, memory::Memory,
+    Act, Blow, Book, Decision, Fighter, Gait, Hazard, Situation, Skill, Spell, Surroundings, Use,
+    footwork::Footwork, memory::Memory,
 };
 
 /// One who fights from no further than this is in melee.
@@ -23,12 +25,10 @@ const THIRST: [f32; 2] = [40.0, 25.0];
 const RESERVE: f32 = 85.0;
 /// Seconds that it waits for the tank's first blow, and that it holds back after a mob has turned on it.
 const PATIENCE: [f32; 2] = [8.0, 3.0];
-/// It runs from a mob that could kill it in this many blows.
-const DEADLY_BLOWS: u32 = 12;
+/// It stays in a hazard that would take this many seconds to kill it.
+const HARMLESS_SECONDS: u32 = 60;
 /// Friends within this can be healed.
 const ALLY_METRES: f32 = 30.0;
-/// Seconds for which it keeps a way of retreat.
-const RETREAT_SECONDS: f32 = 0.2;
 
 /// One player's mind in fights.
 #[derive(Default)]
@@ -42,6 +42,8 @@ pub struct Tactician {
     items_ready: Tick,
     /// Its target, with when and where it turned to that.
     fight: Option<(EntityId, Tick, Vec3)>,
+    /// Where it is leaving a hazard for.
+    exit: Option<Vec3>,
     /// When it chose its way of retreat, and that.
     retreat: (Tick, Vec2),
     /// The last tick in which it ran from a pursuer.
@@ -65,23 +67,6 @@ impl<V: View, F: Fn(&Spell) -> bool> View for Judged<'_, V, F> {
 
     fn can_cast(&self, spell: &str, on: Who) -> bool {
         self.book.spell(spell).is_some_and(&self.allows) && self.view.can_cast(spell, on)
-    }
-}
-
-/// One in melee who is after a ranged player.
-#[derive(Clone, Copy)]
-struct Pursuit<'a> {
-    pursuer: &'a Fighter<'a>,
-    /// Metres until it can strike, when a command arrives.
-    gap: f32,
-    /// Whether running gains anything.
-    outruns: bool,
-}
-
-impl Pursuit<'_> {
-    /// For which the player can stand and cast.
-    fn seconds(&self) -> f32 {
-        if self.outruns { self.gap / self.pursuer.speed.max(0.01) } else { f32::MAX }
     }
 }
 
@@ -137,11 +122,16 @@ impl Tactician {
 
         let pursuit = self.pursuit(it).filter(|_| tank.is_none());
         let holds_back = tank.is_some_and(|tank| !is_tank && self.holds_back(it, target, tank));
-        let urgent = match self.skill {
-            Skill::Novice => None,
-            _ => footwork::out_of_hazards(it, around).map(Gait::Run),
+        let is_feared = |hazard: &Hazard<'_>| {
+            let sting = self.memory.sting(hazard.name);
+            self.skill >= Skill::Average
+                && sting.is_none_or(|sting| sting.saturating_mul(HARMLESS_SECONDS) > it.me.health[0])
         };
-        let urgent = urgent.or_else(|| self.hide(it, around).filter(|_| !is_tank && pursuit.is_none()));
+        let feet = Footwork { it, around, hazards: it.hazards.iter().copied().filter(is_feared).collect() };
+        // One who always left by the same side would wander off, until the mob gave up and healed.
+        let near = self.fight.filter(|_| it.range > MELEE).map_or(target.position, |fight| fight.2);
+        let urgent = feet.out_of_hazards(&mut self.exit, near).map(Gait::Run);
+        let urgent = urgent.or_else(|| self.hide(&feet).filter(|_| !is_tank && pursuit.is_none()));
         let seconds = if urgent.is_some() { 0.0 } else { pursuit.map_or(f32::MAX, |it| it.seconds()) };
 
         let waits = self.pressed.filter(|pressed| it.now <= pressed.0);
@@ -168,20 +158,21 @@ impl Tactician {
             (Some(gait), _) => gait,
             _ if is_casting || holds_back => Gait::Stand,
             (_, Some(pursuit)) if pursuit.outruns && pursuit.gap < it.range * 0.6 => {
-                self.flee(it, around, pursuit)
+                self.flee(&feet, pursuit)
             }
-            _ => self.approach(it, target),
+            _ => self.approach(&feet, target),
         };
         Decision { act, gait }
     }
 
-    fn approach(&self, it: &Situation<'_>, target: &Fighter<'_>) -> Gait {
+    fn approach(&self, feet: &Footwork<'_, impl Surroundings>, target: &Fighter<'_>) -> Gait {
+        let it = feet.it;
         if self.skill == Skill::Novice {
             return Gait::Approach(target.id, it.range);
         }
         let (here, is_elusive) =
             (it.here.position, !target.is_mob() && self.memory.reach(it.book, target) > MELEE);
-        match is_safe(it.hazards, here + (target.position - here).clamp_length_max(0.6)) {
+        match feet.is_safe(here + (target.position - here).clamp_length_max(0.6)) {
             true => Gait::Approach(
                 target.id,
                 if is_elusive && it.range <= MELEE { AT_HEEL.min(it.range) } else { it.range },
@@ -283,94 +274,5 @@ impl Tactician {
         mob.is_mob()
             && mob.health[1] > tank.health[1]
             && (is_fresh && !self.memory.has_struck(tank.id, mob.id) || self.is_hunted(it, mob))
-    }
-
-    /// Running costs casts, so a mob must have shown that it hurts, and must not be the first to fall anyway.
-    fn pursuit<'a>(&self, it: &'a Situation<'a>) -> Option<Pursuit<'a>> {
-        let lag = (it.lands - it.now) as f32 / it.tick_hz;
-        let is_deadly = |foe: &Fighter<'_>| {
-            foe.health[0] > it.me.health[0]
-                && self.memory.hardest(foe.id).saturating_mul(DEADLY_BLOWS) > it.me.health[0]
-        };
-        let pursuit = |foe: &'a Fighter<'a>| {
-            let reach = self.memory.reach(it.book, foe);
-            let is_after_me = self.memory.victim_of(foe.id).is_none_or(|victim| victim.0 == it.me.id);
-            let gap = (foe.position.distance(it.here.position) - reach - foe.speed * lag).max(0.0);
-            let outruns = it.me.speed > foe.speed || it.me.speed == foe.speed && gap > 0.0;
-            (reach <= MELEE && is_after_me && (!foe.is_mob() || is_deadly(foe))).then_some(Pursuit {
-                pursuer: foe,
-                gap,
-                outruns,
-            })
-        };
-        let foes = it.foes.iter().filter(|_| self.skill == Skill::Expert && it.range > MELEE);
-        foes.filter_map(pursuit).min_by(|a, b| a.gap.total_cmp(&b.gap))
-    }
-
-    fn shake_off<'a>(
-        &self,
-        it: &Situation<'a>,
-        around: &impl Surroundings,
-        pursuit: Pursuit<'_>,
-        seconds: f32,
-    ) -> Option<Act<'a>> {
-        let Pursuit { pursuer, gap, outruns } = pursuit;
-        let with = |purpose, seconds| tool(it, around, purpose, pursuer.id, seconds);
-        let is_upon_me = gap < 1.0 && pursuer.speed > 0.0;
-        let hold = || {
-            let holds =
-                [Use::Root, Use::Stun, Use::KnockBack].into_iter().filter(|_| !it.book.is_boss(pursuer.kind));
-            // A blink goes the way that it faces, which is away only while it runs.
-            let blink = || with(Use::Blink, 0.0).filter(|_| self.fled + 2 >= it.now && it.me.speed > 0.0);
-            holds.into_iter().find_map(|purpose| with(purpose, 0.0)).or_else(blink)
-        };
-        let slow = || {
-            let is_slowing =
-                it.me.cast.and_then(|cast| it.book.spell(cast.0)).is_some_and(|it| it.serves(Use::Slow));
-            with(Use::Slow, if outruns { seconds } else { f32::MAX })
-                .filter(|_| pursuer.speed >= it.me.speed && !is_slowing)
-        };
-        is_upon_me.then(hold).flatten().or_else(slow)
-    }
-
-    fn flee(&mut self, it: &Situation<'_>, around: &impl Surroundings, pursuit: Pursuit<'_>) -> Gait {
-        let (chosen, way) = self.retreat;
-        if it.now >= chosen + it.ticks(RETREAT_SECONDS) || way == Vec2::ZERO {
-            let home = self.fight.filter(|_| pursuit.pursuer.is_mob()).map(|fight| fight.2);
-            self.retreat = (it.now, footwork::retreat(it, around, pursuit.pursuer, home, way));
-        }
-        self.fled = it.now;
-        Gait::Run(self.retreat.1)
-    }
-
-    /// Gets out of the sight of a cast that is meant for it, and stays there until that fails.
-    fn hide(&mut self, it: &Situation<'_>, around: &impl Surroundings) -> Option<Gait> {
-        let here = it.here.position;
-        let threat = |foe: &Fighter<'_>| {
-            let (name, end) = foe.cast.filter(|cast| cast.1 > it.lands)?;
-            let spell = it.book.spell(name).filter(|spell| spell.is_hostile())?;
-            let is_mine = match &spell.area {
-                Some(area) if !spell.needs_enemy() => here.distance(foe.position) <= area.radius,
-                _ => {
-                    it.friends.is_empty()
-                        || self.memory.victim_of(foe.id).is_some_and(|victim| victim.0 == it.me.id)
-                }
-            };
-            // A channel is worth leaving only while much of it is to come.
-            is_mine.then_some((foe.id, foe.position, end, if spell.is_channel() { 0.4 } else { 1.0 }))
-        };
-        let mut foes = it.foes.iter().filter(|_| self.skill == Skill::Expert && it.range > MELEE);
-        let (caster, from, end, share) = foes.find_map(threat)?;
-        if self.cover.is_none_or(|cover| (cover.0, cover.1) != (caster, end)) {
-            if it.me.cast.is_some_and(|cast| cast.1 >= it.lands)
-                || self.pressed.is_some_and(|pressed| pressed.1 && it.now <= pressed.0)
-            {
-                return None;
-            }
-            let most = it.me.speed * it.seconds_until(end) * share;
-            self.cover = Some((caster, end, footwork::cover(it, around, from, most)));
-        }
-        let way = (self.cover?.2? - here).xz();
-        Some(if way.length() < 0.2 { Gait::Stand } else { Gait::Run(way.normalize()) })
     }
 }
