@@ -4,7 +4,7 @@ import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { launch } from '../../../net/clients/web/tools/chromium.js';
+import { launch } from '../../../net/clients/web/tools/browser.js';
 import { Player } from '../../../net/clients/web/tests/browser/player.js';
 import { ROOT, throng } from '../../../net/clients/web/tests/browser/realm.js';
 

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { launch } from '../../../net/clients/web/tools/chromium.js';
+import { launch } from '../../../net/clients/web/tools/browser.js';
 import { Player } from '../../../net/clients/web/tests/browser/player.js';
 import { ROOT, serve, throng } from '../../../net/clients/web/tests/browser/realm.js';
 

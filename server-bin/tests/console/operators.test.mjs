@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { launch } from '../../../net/clients/web/tools/chromium.js';
+import { launch } from '../../../net/clients/web/tools/browser.js';
 import { Player } from '../../../net/clients/web/tests/browser/player.js';
 import { serve, throng } from '../../../net/clients/web/tests/browser/realm.js';
 

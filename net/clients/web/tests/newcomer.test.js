@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import test from 'node:test';
-import { IS_FIREFOX, choose } from '../tools/chromium.js';
+import { IS_FIREFOX, choose } from '../tools/browser.js';
 import { SOFTWARE_GL, drawn } from './browser/deep.js';
 import { Player } from './browser/player.js';
 

@@ -3,7 +3,7 @@
 import { parseArgs } from 'node:util';
 import { Player } from '../tests/browser/player.js';
 import { serve, throng } from '../tests/browser/realm.js';
-import { launch } from './chromium.js';
+import { launch } from './browser.js';
 
 const text = (value) => ({ type: 'string', default: value });
 const { values } = parseArgs({ options: { bots: text('2000'), seconds: text('15'), screenshot: { type: 'string' } } });

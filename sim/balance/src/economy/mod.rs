@@ -30,6 +30,8 @@ use crate::{
 
 const DEFAULT_ITERATIONS: u64 = 8;
 const SKILLS: [(Skill, f64); 3] = [(Skill::Novice, 50.0), (Skill::Average, 40.0), (Skill::Expert, 10.0)];
+/// Figures for an hour of play are of another part of the game, if the mean levels are further apart than this.
+const LEVELS_APART: f64 = 1.0;
 /// Players whose weeks are played at once.
 const WAVE: u64 = 1024;
 
@@ -214,6 +216,15 @@ impl Forecast {
         warnings.extend(
             others.take(1).map(|_| "the realm was recorded with other content than the forecast's".into()),
         );
+        let level = Moments::from_iter(groups.iter().map(|it| it.all.mean_level())).mean().mean;
+        if let Some(live) =
+            witnessed.as_ref().map(Observed::mean_level).filter(|it| (it - level).abs() > LEVELS_APART)
+        {
+            warnings.push(format!(
+                "the live hours were played at level {live:.1} on average, and the forecast's at {level:.1}, so only the times \
+                 to each level compare fairly; forecast as many `weeks` as the realm has run"
+            ));
+        }
         warnings.extend(model.cautions());
         let keys = model.keys(groups.iter().map(|it| &it.all).chain(&witnessed));
         Ok(ForecastReport {

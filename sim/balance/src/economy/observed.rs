@@ -55,6 +55,11 @@ impl Observed {
         self.levels.values().map(|it| it.0).sum::<f64>() / 3600.0
     }
 
+    /// Over the hours of play.
+    pub(super) fn mean_level(&self) -> f64 {
+        self.levels.iter().map(|(&level, it)| f64::from(level) * it.0).sum::<f64>() / (3600.0 * self.hours())
+    }
+
     pub(super) fn highest_level(&self) -> u16 {
         self.levels.keys().next_back().copied().unwrap_or(1)
     }

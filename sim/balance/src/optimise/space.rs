@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use throng_schema::priority::{Fact, Priority, Who};
 use throng_sim::{
     Key,
-    rules::{AvatarDef, SpellDef, catalogue::Talent},
+    rules::{AvatarDef, catalogue::Talent},
 };
 
 use crate::{
@@ -103,9 +103,9 @@ impl<'a> Space<'a> {
         spare_lines.extend(class.iter().flat_map(|class| class.priorities().lines()).cloned());
         let everything = Vec::from_iter(talents.iter().map(|(name, _)| ((*name).to_owned(), 1)));
         for name in spells_of(game, &role.class, &everything) {
-            let is_hostile =
-                game.content().get(Key::<SpellDef>::new(&name)).is_some_and(|it| it.attack_range().is_some());
-            spare_lines.push(Priority::always(&name, if is_hostile { Who::Target } else { Who::Ally }));
+            let target = game.show(&format!("spell.{name}")).and_then(|mut spell| spell.remove("target"));
+            let is_for_friends = target.is_some_and(|it| it.as_str() == Some("friend"));
+            spare_lines.push(Priority::always(&name, if is_for_friends { Who::Ally } else { Who::Target }));
         }
         let mut seen = Vec::new();
         spare_lines.retain(|line| {

@@ -187,6 +187,9 @@ fn a_realm_that_plays_as_the_model_does_has_its_figures_and_one_that_does_not_is
         report.text()
     );
 
+    let slow = forecast.run(Some(&recorded(&["spawn.rat.respawn=60"])), &|_| true).unwrap().text();
+    assert!(slow.contains("the live hours were played at level 1.0 on average"), "{slow}");
+
     let report = forecast.run(Some(&recorded(&["spawn.rat.respawn=2.3"])), &|_| true).unwrap();
     let ratios = names.map(|it| ratio(&value(&report), it));
     assert!(

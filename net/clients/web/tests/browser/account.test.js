@@ -1,9 +1,8 @@
 // An account's life cycle, on the page. With SCREENSHOTS=DIR it keeps pictures of the window.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { launch } from '../../tools/chromium.js';
+import { launch } from '../../tools/browser.js';
 import { Player } from './player.js';
 import { serve } from './realm.js';
 
@@ -56,8 +55,7 @@ test('a guest registers, changes and resets its password, exports its data and e
   await player.until(() => document.querySelectorAll('#account .ware').length === 1);
   await player.sees('#account', 'This login');
 
-  const [download] = await Promise.all([page.waitForEvent('download'), player.press('Export')]);
-  assert.match(readFileSync(await download.path(), 'utf8'), /"asset": "gold", "balance": 1152921504606846977/);
+  assert.match(await player.download('Export'), /"asset": "gold", "balance": 1152921504606846977/);
 
   await player.press('Erase account');
   await type('Your password', 'the third password');

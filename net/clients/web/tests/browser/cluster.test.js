@@ -19,6 +19,8 @@ test('in a cluster, the page is redirected to the host of its map by either tran
   const prepare = (kept, missing) => (page) =>
     page.addInitScript(
       ([kept, missing]) => {
+        // Firefox runs this on the empty page too, which has no WebTransport.
+        if (!globalThis[kept]) return;
         globalThis.addresses = [];
         delete globalThis[missing];
         globalThis[kept] = class extends globalThis[kept] {

@@ -1,10 +1,10 @@
 // What the tests and tools of the 3D view share.
-import { launch } from '../../tools/chromium.js';
+import { launch } from '../../tools/browser.js';
 
 export const SOFTWARE_GL = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
 
 /** A browser that draws WebGL with the processor. The page takes that for no GPU, so ask for `?view=3d`. */
-export const launchDeep = () => launch(SOFTWARE_GL);
+export const launchDeep = () => launch(SOFTWARE_GL, { 'webgl.force-enabled': true });
 
 /** Waits until the 3D view has its level, and has drawn a few frames of it. */
 export async function drawn(player) {

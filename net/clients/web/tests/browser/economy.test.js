@@ -75,7 +75,7 @@ test('two players deal with each other', async (t) => {
     await choose(ada, 'Fang', 'Split');
     await ada.sees('#bags', '3 of 16');
     const slots = ada.page.locator('#carried > *');
-    await slots.nth(2).dragTo(slots.nth(9));
+    await ada.drag(slots.nth(2), slots.nth(9));
     await ada.sees('#carried > :nth-child(10)', '6');
   });
 

@@ -1,6 +1,7 @@
 // A page, used as a player uses it. Tests read `throng`, the page's game, and act only by keys and clicks.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { IS_FIREFOX } from '../../tools/browser.js';
 
 /** The machine may be very busy. */
 const PATIENCE_MS = 90_000;
@@ -86,8 +87,31 @@ export class Player {
 
   async say(line) {
     await this.page.keyboard.press('Enter');
-    await this.page.locator('#chat-input:focus').fill(line);
+    // In Firefox, `:focus` matches only in the foremost window.
+    await this.until(() => document.activeElement.id === 'chat-input');
+    await this.page.locator('#chat-input').fill(line);
     await this.page.keyboard.press('Enter');
+  }
+
+  /** The text that a button saves. Firefox's driver allows no download, so there it is read from the page's link. */
+  async download(name) {
+    if (!IS_FIREFOX) {
+      const [download] = await Promise.all([this.page.waitForEvent('download'), this.press(name)]);
+      return readFileSync(await download.path(), 'utf8');
+    }
+    await this.read(() => {
+      const link = URL.createObjectURL;
+      URL.createObjectURL = (blob) => link((globalThis.saved = blob));
+    });
+    await this.press(name);
+    return this.until(() => globalThis.saved !== undefined).then(() => this.read(() => globalThis.saved.text()));
+  }
+
+  /** WebDriver begins no native drag in Firefox, so there the page is sent its events. */
+  async drag(from, to) {
+    if (!IS_FIREFOX) return from.dragTo(to);
+    await from.dispatchEvent('dragstart');
+    for (const event of ['dragover', 'drop']) await to.dispatchEvent(event);
   }
 
   /** Walks to a point by a click on the map in its window. */

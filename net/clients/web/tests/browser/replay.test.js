@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
-import { launch } from '../../tools/chromium.js';
+import { launch } from '../../tools/browser.js';
 import { Player } from './player.js';
 import { BINARY, serve, throng } from './realm.js';
 

@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import test, { after } from 'node:test';
+import { IS_FIREFOX } from '../../tools/browser.js';
 import { drawn, launchDeep, pixelOf } from './deep.js';
 import { Player } from './player.js';
 import { serve, throng } from './realm.js';
@@ -110,26 +111,29 @@ test("a studio's level and model are played on by mouse and by touch, and watche
     assert.ok(Math.abs((await ada.place()).z - 11) < 0.2);
   });
 
-  await chapter('a finger turns the camera, two zoom, and the stick walks', async () => {
-    const screen = await ada.page.context().newCDPSession(ada.page);
-    const touch = (type, ...points) =>
-      screen.send('Input.dispatchTouchEvent', { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
-    await touch('touchStart', [462, 200]);
-    await touch('touchMove', [200, 200]);
-    await touch('touchEnd');
-    await ada.until(() => Math.abs(globalThis.throng.world.camera.yaw) < 0.01);
-    await touch('touchStart', [300, 200], [340, 200]);
-    await touch('touchMove', [280, 200], [360, 200]);
-    await touch('touchEnd');
-    await ada.until(() => globalThis.throng.world.camera.wanted < 6);
-    const [{ x, y, width }, from] = [await ada.page.locator('#stick').boundingBox(), await ada.place()];
-    await touch('touchStart', [x + width / 2, y + 4]);
-    await ada.until(() => globalThis.throng.pose.z < 9);
-    await touch('touchEnd');
-    await ada.until(() => !globalThis.throng.controls.steering);
-    await ada.stands();
-    assert.ok(Math.abs((await ada.place()).x - from.x) < 0.3);
-  });
+  // Only Chromium's driver has fingers.
+  if (!IS_FIREFOX) {
+    await chapter('a finger turns the camera, two zoom, and the stick walks', async () => {
+      const screen = await ada.page.context().newCDPSession(ada.page);
+      const touch = (type, ...points) =>
+        screen.send('Input.dispatchTouchEvent', { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+      await touch('touchStart', [462, 200]);
+      await touch('touchMove', [200, 200]);
+      await touch('touchEnd');
+      await ada.until(() => Math.abs(globalThis.throng.world.camera.yaw) < 0.01);
+      await touch('touchStart', [300, 200], [340, 200]);
+      await touch('touchMove', [280, 200], [360, 200]);
+      await touch('touchEnd');
+      await ada.until(() => globalThis.throng.world.camera.wanted < 6);
+      const [{ x, y, width }, from] = [await ada.page.locator('#stick').boundingBox(), await ada.place()];
+      await touch('touchStart', [x + width / 2, y + 4]);
+      await ada.until(() => globalThis.throng.pose.z < 9);
+      await touch('touchEnd');
+      await ada.until(() => !globalThis.throng.controls.steering);
+      await ada.stands();
+      assert.ok(Math.abs((await ada.place()).x - from.x) < 0.3);
+    });
+  }
 
   await chapter('a click opens a gate, and another leads into the lake', async () => {
     await realm.grant('Ada', 'item.gate_key', 1);

@@ -1,7 +1,7 @@
 // What every browser test file begins with.
 import assert from 'node:assert/strict';
 import { after } from 'node:test';
-import { launch } from '../../tools/chromium.js';
+import { launch } from '../../tools/browser.js';
 import { Player } from './player.js';
 import { serve } from './realm.js';
 
