@@ -30,6 +30,7 @@ pub struct Outfit {
     /// Its side, in place of its class's. One that the content lacks is hostile to all others.
     pub faction: Option<String>,
     /// The `NAME` and the ranks of each talent, after those that it requires. What cannot be learnt is not.
+    /// With none, it keeps those that it has.
     pub talents: Vec<(String, u8)>,
 }
 
@@ -70,7 +71,9 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on_message::<Outfit, (&mut Identity, &mut Experience, &mut Holdings, &mut Worn, Option<&mut Talents>)>(
         "be_outfitted",
         |turn, _, outfit, (mut identity, mut experience, mut holdings, mut worn, talents)| {
-            talents.into_iter().for_each(|mut talents| *talents = Talents::unreviewed(&outfit.talents));
+            if let Some(mut talents) = talents.filter(|_| !outfit.talents.is_empty()) {
+                *talents = Talents::unreviewed(&outfit.talents);
+            }
             *experience = Experience::at_level(turn.map().content(), outfit.level);
             outfit.gear.iter().for_each(|item| holdings.conjure(item));
             *worn = Worn::default();
