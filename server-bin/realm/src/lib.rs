@@ -8,6 +8,8 @@ mod services;
 
 pub use realm::Realm;
 pub use services::{Services, schema};
+#[doc(hidden)]
+pub use throng_realm_core::write_private_file;
 pub use throng_realm_core::{
     Access, AccessDenied, AccountId, Address, Asked, BusError, Call, Caller, CharacterId, ClientId, Console,
     Context, Counter, Database, Denial, Erased, HEARTBEAT, InstanceId, MapEvent, MapView, Message, Module,

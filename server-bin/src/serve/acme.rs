@@ -2,7 +2,6 @@
 //!
 //! It ends up in a PEM file, which HTTPS and QUIC read as they do an operator's own.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -174,16 +173,11 @@ async fn complaint(order: &mut Order) -> Option<String> {
     state.challenges.iter().find_map(|challenge| challenge.error.as_ref()?.detail.clone())
 }
 
-/// Whole or not at all, and for its owner alone.
 fn store(file: &Path, text: &str) -> anyhow::Result<()> {
-    let write = |folder: &Path| -> anyhow::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        Ok(draft.persist(file).map(drop)?)
-    };
-    write(file.parent().unwrap_or(file)).with_context(|| format!("{}: cannot write it", file.display()))
+    let (folder, name) = file.parent().zip(file.file_name()).context("a file has no name")?;
+    std::fs::create_dir_all(folder)
+        .and_then(|()| throng_realm::write_private_file(folder, name, text.as_bytes()))
+        .with_context(|| format!("{}: cannot write it", file.display()))
 }
 
 /// The HTTP client that the binary has already.

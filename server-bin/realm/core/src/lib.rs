@@ -37,6 +37,7 @@ pub mod parts;
 pub mod pending;
 #[doc(hidden)]
 pub mod player;
+mod private_file;
 mod realm;
 mod recorder;
 #[doc(hidden)]
@@ -70,6 +71,8 @@ pub use operator::{Operator, OperatorRole};
 pub use player::{
     Asked, Player, Presence, PresenceChange, Seat, answer, confirm, deny, tell, tell_all, tell_each,
 };
+#[doc(hidden)]
+pub use private_file::write_private_file;
 pub use realm::Realm;
 pub use registry::ServiceRegistry;
 pub use setup::Setup;

@@ -2,8 +2,8 @@
 
 pub(crate) mod access;
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -62,17 +62,9 @@ pub(crate) fn start(setup: &mut Setup, settings: ConsoleSettings) -> Result<(), 
     Ok(())
 }
 
-/// Whole or not at all, so that a crash cannot leave an empty one.
 fn write(folder: &Path, token: &str) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let draft = folder.join(format!("{FILE}.{}", std::process::id()));
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-    writeln!(file, "{token}")?;
-    file.sync_all()?;
-    fs::rename(draft, folder.join(FILE))
+    crate::private_file::write_private_file(folder, FILE, format!("{token}\n").as_bytes())
 }
 
 pub(super) fn read(file: &Path) -> Result<String, RealmError> {

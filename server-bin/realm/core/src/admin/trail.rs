@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ use crate::Monitor;
 use crate::extensions::Extensions;
 use crate::limits::{AUDIT_CALL, AUDIT_MESSAGE, AUDIT_READINGS, AUDIT_REPEATS, AUDIT_RETRY, WAITING_AUDIT};
 use crate::operator::Operator;
+use crate::private_file::write_private_file;
 
 const FOLDER: &str = "audit";
 const VERSION: u32 = 1;
@@ -164,7 +165,7 @@ impl Trail {
             // It may have got its outcome meanwhile.
             if waiting.entries.get(&key) == Some(&entry) {
                 waiting.entries.remove(&key);
-                let _ = fs::remove_file(path(&monitor.parts.data.join(FOLDER), &entry));
+                let _ = fs::remove_file(monitor.parts.data.join(FOLDER).join(file_name(&entry)));
             }
         }
     }
@@ -188,18 +189,12 @@ async fn offer(monitor: &Monitor, entry: AuditEntry) -> bool {
     )
 }
 
-fn path(folder: &Path, entry: &AuditEntry) -> PathBuf {
-    folder.join(format!("{:016x}.json", entry.nonce))
+fn file_name(entry: &AuditEntry) -> String {
+    format!("{:016x}.json", entry.nonce)
 }
 
-/// Whole or not at all, and readable by its owner alone.
 fn save(folder: &Path, entry: &AuditEntry) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(&serde_json::to_vec(&File { version: VERSION, entry: entry.clone() })?)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path(folder, entry))?;
-    #[cfg(unix)]
-    fs::File::open(folder)?.sync_all()?;
-    Ok(())
+    let bytes = serde_json::to_vec(&File { version: VERSION, entry: entry.clone() })?;
+    write_private_file(folder, file_name(entry), &bytes)
 }

@@ -9,6 +9,7 @@ use throng_runtime::RealmError;
 
 use super::{EXTENSION, Files};
 use crate::limits::PENDING_RESERVE_BYTES;
+use crate::private_file::write_private_file;
 
 const FOLDER: &str = "pending";
 const RESERVE: &str = "reserve";
@@ -54,17 +55,6 @@ impl Folder {
     }
 }
 
-/// The file can be read by its owner alone.
-pub(super) fn write_atomically(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
-    // Its errors would name the draft, which means nothing to an operator.
-    let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(|error| error.kind())?;
-    draft.as_file_mut().write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(folder.join(name))?;
-    // Windows cannot open a folder.
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
-}
-
 impl Files for Folder {
     fn location(&self) -> &Path {
         &self.0
@@ -72,7 +62,7 @@ impl Files for Folder {
 
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         loop {
-            match self.create().and_then(|()| write_atomically(&self.0, name, bytes)) {
+            match self.create().and_then(|()| write_private_file(&self.0, name, bytes)) {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
                         && self.free(bytes.len() as u64 + SLACK_BYTES).unwrap_or(false) => {}

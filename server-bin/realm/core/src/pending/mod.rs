@@ -59,7 +59,8 @@ impl Pending {
         let name = format!("{}-{:016x}.{EXTENSION}", first.instance.0, xxhash_rust::xxh3::xxh3_64(&bytes));
         let outcome = match self.files.write(&name, &bytes) {
             Ok(()) => format!("they are kept in {folder}, and the next start on that folder writes them"),
-            Err(cause) => match folder::write_atomically(&std::env::temp_dir(), &name, &bytes) {
+            Err(cause) => match crate::private_file::write_private_file(&std::env::temp_dir(), &name, &bytes)
+            {
                 Ok(()) => format!(
                     "{folder} cannot be written ({cause}), so they are in {}: move them there before the next start",
                     std::env::temp_dir().join(format!("*.{EXTENSION}")).display()
