@@ -192,11 +192,18 @@ impl Remote {
                 serde_json::from_slice(&self.post("api", &json!(Order::Nodes), None)?.into_body()?)?;
             let node =
                 answer["nodes"].as_array().and_then(|nodes| nodes.iter().find(|node| node["name"] == host));
-            let players = &node.with_context(|| format!("{host} has gone"))?["players"];
-            if players == 0 {
+            let node = node.with_context(|| format!("{host} has gone"))?;
+            // A connection leaves after its avatar, and a restart in between would cut it.
+            let [players, connections] = [&node["players"], &node["connections"]];
+            if players == 0 && connections == 0 {
                 return Ok(());
             }
-            ensure!(began.elapsed() < patience, "{host} is still draining, with {players} players");
+            ensure!(
+                began.elapsed() < patience,
+                "{host} is still draining, with {} players and {} connections",
+                print::cell(players),
+                print::cell(connections)
+            );
             std::thread::sleep(Duration::from_millis(250));
         }
     }

@@ -11,7 +11,7 @@ pub(super) fn answer(out: &mut impl Write, order: &Order, answer: &Value) -> Res
         Order::Nodes => table(
             out,
             &answer["nodes"],
-            "name role uptime_seconds players frame_ms strained draining store_down services",
+            "name role uptime_seconds players connections frame_ms strained draining store_down services",
         ),
         Order::Maps => {
             let [playing, waiting, capacity] =

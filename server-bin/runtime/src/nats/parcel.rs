@@ -15,7 +15,7 @@ use crate::bus::{Body, Envelope, Subject};
 use crate::limits::{MESSAGE_BYTES, UPLINK_BYTES};
 
 /// Raise it when this layout or any message between processes changes.
-const VERSION: u8 = 3;
+const VERSION: u8 = 4;
 pub(super) const HEADER: usize = 21;
 
 /// `None` if it is too large, or cannot be encoded.

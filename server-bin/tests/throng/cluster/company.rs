@@ -107,6 +107,7 @@ fn a_rolling_restart_of_every_host_costs_no_connection() {
     for host in cluster.named("host") {
         let drained = cluster.folder.output(&[&admin[..], &["drain", &host, "--wait", "2m"]].concat());
         assert_eq!(drained, format!("{host} is empty\n"));
+        assert_eq!(cluster.metric(&host, "throng_sessions"), 0.0);
         assert_eq!((cluster.residents(&host).len(), cluster.get(&host, "/readyz").unwrap().0), (0, 503));
         cluster.daemon(&host).end(SIGTERM);
         cluster.daemon(&host).spawn().unwrap();

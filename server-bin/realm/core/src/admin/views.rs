@@ -45,6 +45,7 @@ impl Console {
                 "draining": node.draining,
                 "store_down": node.store_down,
                 "players": host.map(|host| host.players),
+                "connections": host.and_then(|host| host.connections),
                 "frame_ms": host.map(|host| host.frame_ms),
                 "strained": host.is_some_and(|host| host.strained),
             })

@@ -23,6 +23,8 @@ pub(crate) struct GatewayLoad {
     pub(crate) percent: usize,
     pub(crate) shards: usize,
     pub(crate) players: usize,
+    /// Its clients who are not in the queue. One stays for a moment after its avatar has left.
+    pub(crate) connections: usize,
     /// It has nothing to do, and reports seldom or never until it has.
     pub(crate) idle: bool,
 }
@@ -33,6 +35,7 @@ struct Gateway {
     /// It rises at once, and falls slowly.
     percent: usize,
     players: usize,
+    connections: usize,
     idle: bool,
     room: usize,
     /// All who seem to fit. Up to these it may use the room of others, or a rush would open a channel on every host.
@@ -41,7 +44,8 @@ struct Gateway {
 
 impl Gateway {
     fn idle(now: Time) -> Self {
-        Self { heard: now, percent: 0, players: 0, idle: true, room: SAMPLE, headroom: SAMPLE * DAMPING }
+        let (room, headroom) = (SAMPLE, SAMPLE * DAMPING);
+        Self { heard: now, percent: 0, players: 0, connections: 0, idle: true, room, headroom }
     }
 }
 
@@ -54,7 +58,7 @@ impl Gateways {
             self.0.insert(address, Gateway::idle(now));
             return;
         }
-        let players = load.players;
+        let GatewayLoad { players, connections, .. } = load;
         let (before, measured) = self.0.get(&address).map_or((0, players), |it| (it.percent, it.players));
         let percent = load.percent.max((3 * before + load.percent) / 4);
         // The load is that of the players at the last report. Those who have come since use up some of the room.
@@ -63,7 +67,15 @@ impl Gateways {
         let room = (fitting / DAMPING).min(measured.max(SAMPLE)).min(NEWCOMERS * load.shards);
         self.0.insert(
             address,
-            Gateway { heard: now, percent, players, idle: false, room, headroom: room * DAMPING },
+            Gateway {
+                heard: now,
+                percent,
+                players,
+                connections,
+                idle: false,
+                room,
+                headroom: room * DAMPING,
+            },
         );
     }
 
@@ -87,6 +99,11 @@ impl Gateways {
             Some(address) => self.0.get(&address).map(|gateway| gateway.room),
             None => self.0.values().map(|gateway| gateway.room).min(),
         }
+    }
+
+    /// Those that a restart of the gateway's process would cut, if it has reported.
+    pub(super) fn connections(&self, gateway: Address) -> Option<usize> {
+        Some(self.0.get(&gateway)?.connections)
     }
 
     /// Whether a host's gateway can take nobody more, even with the room of others.

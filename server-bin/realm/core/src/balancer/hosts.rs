@@ -28,7 +28,7 @@ pub(super) struct Host {
     /// While it is strained, when its frames were last too slow to reopen.
     pub(super) strained: Option<Time>,
     /// The one in its process, which serves its players.
-    gateway: Option<Address>,
+    pub(super) gateway: Option<Address>,
     /// The newcomers that this can take for now, if there is a limit.
     room: Option<usize>,
     is_full: bool,

@@ -42,6 +42,8 @@ pub struct HostView {
     /// Its node's name.
     pub(crate) host: String,
     pub players: u32,
+    /// Those of its own gateway. `None` until that has reported.
+    pub connections: Option<u32>,
     pub(crate) instances: u32,
     pub(crate) frame_ms: f32,
     pub(crate) strained: bool,
@@ -226,6 +228,7 @@ impl Balancer {
             HostView {
                 host: host_name(cx, address),
                 players: load.players as u32,
+                connections: host.gateway.map_or(Some(0), |it| Some(self.gateways.connections(it)? as u32)),
                 instances: load.instances as u32,
                 frame_ms: load.frame.as_secs_f32() * 1e3,
                 strained: host.strained.is_some(),

@@ -131,7 +131,8 @@ impl Gateway {
         let (loads, idle) = (self.shards.loads(), self.is_idle());
         self.next_load = loads.iter().max().map(|&percent| {
             let players = self.clients.values().flatten().filter(|it| it.player.seat.is_some()).count();
-            let load = GatewayLoad { percent, shards: loads.len(), players, idle };
+            let connections = self.clients.len().saturating_sub(self.waiting.len());
+            let load = GatewayLoad { percent, shards: loads.len(), players, connections, idle };
             cx.send(Address::BALANCER, load);
             self.reported_idle = idle;
             cx.now + LOAD_PERIOD
