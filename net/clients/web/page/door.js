@@ -47,7 +47,12 @@ export class Door {
     );
     this.#form.after(reset.element);
     this.#form.append(this.#forgot);
-    this.#isResetting = reset.isLinked;
+    this.#isResetting = reset.takeLink();
+    // A link that is followed in an open tab loads nothing anew. One who is playing gets the form on leaving.
+    addEventListener('hashchange', () => {
+      this.#isResetting ||= reset.takeLink();
+      if (this.#isResetting && !byId('door').hidden && byId('waiting').hidden) this.open();
+    });
     byId('ways').addEventListener('change', () => this.#arrange());
     this.#form.addEventListener('submit', (event) => {
       event.preventDefault();

@@ -38,8 +38,13 @@ export function resetForm(server, logIn, back) {
     problem,
     el('div', 'buttons', submit, button('Back', back)),
   );
-  // A web site's link carries it after the `#`, which no server is sent.
-  code.value = new URLSearchParams(location.hash.slice(1)).get('reset') ?? '';
-  if (code.value) history.replaceState(null, '', location.pathname + location.search);
-  return { element: Object.assign(element, { id: 'reset', hidden: true }), isLinked: code.value !== '' };
+  /** Whether the address has a code. A web site's link carries it after the `#`, which no server is sent. */
+  const takeLink = () => {
+    const linked = new URLSearchParams(location.hash.slice(1)).get('reset');
+    if (!linked) return false;
+    code.value = linked;
+    history.replaceState(null, '', location.pathname + location.search);
+    return true;
+  };
+  return { element: Object.assign(element, { id: 'reset', hidden: true }), takeLink };
 }

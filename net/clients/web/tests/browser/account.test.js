@@ -40,7 +40,7 @@ test('a guest registers, changes and resets its password, exports its data and e
   await page.keyboard.press('c');
   await player.press('Log out');
   await page.locator('#login').waitFor();
-  await page.goto(`${realm.url}/?again#reset=${code}`);
+  await page.goto(`${realm.url}/#reset=${code}`);
   await choose('the third password', '#reset');
   await picture('reset');
   await player.press('Set the password');
