@@ -62,6 +62,10 @@ fn operators_sign_in_and_out_and_guesses_are_throttled_and_no_secret_is_kept() {
         assert!(status == 422 && !answer.to_string().contains(PASSWORD), "{answer}");
     }
     assert_eq!(site.audit(json!({"operator": "owner", "outcome": "failed"}), &["order"]).len(), 7);
+    assert_eq!(site.audit(json!({"order": "add_opertor"}), &["outcome"]), ["failed"]);
+    assert!(site.audit(json!({"order": "remove-operator", "operator": "ann"}), &["outcome"]).is_empty());
+    let misspelt = site.admin(&site.owner, "audit --order kcik", "").unwrap_err();
+    assert!(misspelt.contains("there is no order `kcik`"), "{misspelt}");
 
     site.order(json!({"command": "add_operator", "operator": "bob", "role": "admin", "password": PASSWORD}));
     let sign_in =

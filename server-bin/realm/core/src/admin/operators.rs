@@ -137,9 +137,12 @@ impl Console {
         };
         let has_begun = is_right && self.monitor.ask(begin).await.map_err(|_| AccessDenied::Unavailable)?;
         let operator = Operator { name, role: None, address: Some(peer), sign_in: None };
-        let mut entry =
-            trail::entry(&Extensions::of(&self.monitor.parts), &operator, &json!({ "command": "sign_in" }))
-                .map_err(|_| AccessDenied::Unavailable)?;
+        let mut entry = trail::entry(
+            &Extensions::of(&self.monitor.parts),
+            &operator,
+            &json!({ "command": super::permits::SIGN_IN }),
+        )
+        .map_err(|_| AccessDenied::Unavailable)?;
         let (outcome, message) = if has_begun { ("done", "") } else { ("failed", "wrong password") };
         trail::conclude(&mut entry, outcome, message);
         self.trail.write(&self.monitor, &mut entry).await;

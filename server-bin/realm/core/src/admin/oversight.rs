@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use throng_store::internal::{AuditFilter, FindWhom, ReadAudit};
 
 use super::accounts::whom;
-use super::permits::{self, Effect, SHOP_ORDERS};
+use super::permits::{self, Effect, SHOP_ORDERS, SIGN_IN};
 use super::{Console, Outcome, trail};
 use crate::extensions::Extensions;
 use crate::limits::AUDIT_LINES;
@@ -131,6 +131,12 @@ impl Console {
                         "account": account, "details": details, "outcome": outcome, "message": message })
                 },
             ));
+        }
+        // The trail also has misspelt orders, and those of plugins that have gone.
+        let extensions = Extensions::of(&self.monitor.parts);
+        let is_known = permits::all(&extensions).chain(["", SIGN_IN]).any(|known| known == filter.command);
+        if entries.is_empty() && !is_known {
+            return Err(format!("there is no order `{}`", filter.command.escape_debug()));
         }
         Ok(json!({ "entries": entries }))
     }

@@ -50,6 +50,9 @@ const ORDERS: &[(&str, &[OperatorRole], Effect)] = &[
     ("remove_operator", &[], Acts),
 ];
 
+/// It is no order, but the audit trail has it as one.
+pub(super) const SIGN_IN: &str = "sign_in";
+
 pub(super) const SHOP_ORDERS: [&str; 5] = ["grant", "grant_all", "mail", "experience", "reset_quest"];
 
 /// A plugin's order takes the place of the engine's of that name.

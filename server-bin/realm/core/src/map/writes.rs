@@ -293,12 +293,12 @@ impl Instance {
         self.advance(cx, character);
     }
 
-    /// Another instance has the character now, so this avatar is a stale copy.
+    /// Another instance has the character now, or nobody does, so this avatar is a stale copy.
     pub(super) fn fenced(&mut self, cx: &mut Context<Self>, character: CharacterId) {
         tracing::warn!(
             instance = self.id.0,
             character = character.0,
-            "lost a character to another map instance"
+            "dropped an avatar whose character is in another map instance, or has been erased"
         );
         self.resources.metrics.store_fenced.add(1);
         // The other may be this instance's own successor, whose clients must be left alone.
