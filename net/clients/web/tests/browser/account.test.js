@@ -40,7 +40,11 @@ test('a guest registers, changes and resets its password, exports its data and e
   await page.keyboard.press('c');
   await player.press('Log out');
   await page.locator('#login').waitFor();
-  await page.goto(`${realm.url}/#reset=${code}`);
+  // A link that is followed in the open tab, and one that loads the page.
+  await page.goto(`${realm.url}/#reset=stale`);
+  await page.locator('#reset').waitFor();
+  assert.equal(await page.getByLabel('Reset code', { exact: true }).inputValue(), 'stale');
+  await page.goto(`${realm.url}/?again#reset=${code}`);
   await choose('the third password', '#reset');
   await picture('reset');
   await player.press('Set the password');
