@@ -43,6 +43,19 @@ fn a_shut_door_stops_steps_spells_and_mobs_and_shuts_again_by_itself() {
 }
 
 #[test]
+fn a_door_that_two_open_within_a_round_trip_stays_open_and_can_be_shut_a_second_later() {
+    let (mut host, hero, door) = house("", "");
+    let friend = host.join(host.position(hero).into());
+    assert_eq!(host.ask(hero, "interact", &door), None);
+    host.run(6);
+    assert_eq!(host.ask(friend, "interact", &door), None);
+    host.run(30);
+    assert!(is_open(&host, door));
+    assert_eq!(host.ask(friend, "interact", &door), None);
+    assert!(!is_open(&host, door));
+}
+
+#[test]
 fn a_door_is_broken_down_stays_open_and_is_repaired() {
     let (mut host, hero, door) = house("locked = true\nhealth = 20\nfaction = 'rivals'\nrepair = 2", "");
     assert_eq!(host.ask(hero, "interact", &door).as_deref(), Some("locked"));

@@ -79,8 +79,7 @@ fn interact(
     let door = other.get().and_then(Identity::key).and_then(|key| content.get::<DoorDef>(key));
     if let Some((def, Switch(switch))) = door.zip(other.get()) {
         unlock(content, holdings, def.key, def.locked)?;
-        // Not a toggle, or two who open it at once would leave it shut.
-        turn.send(target, &Operate(Some(!switch.is_open)));
+        turn.send(target, &Operate { is_open: Some(!switch.is_open), by_hand: true });
         return Ok(());
     }
     let device = other.get::<Device>().ok_or(refusal::NO_DEVICE)?;

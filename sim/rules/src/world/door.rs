@@ -18,6 +18,8 @@ use crate::{
 
 /// The nearest creatures that are told when it changes under them.
 const DISLODGED: usize = 2048;
+/// For which a door that a player has worked heeds no other. Theirs was meant for the door as they still saw it.
+const SETTLING_SECONDS: f32 = 1.0;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Door {
@@ -25,6 +27,8 @@ pub(super) struct Door {
     is_broken: bool,
     /// When it is next as it begins.
     returns_at: Option<Tick>,
+    /// When a player can next work it.
+    settles_at: Tick,
     storage: Storage,
 }
 
@@ -46,7 +50,11 @@ enum Stored {
 
 /// The message "be open", "be shut", or with none, "be the other".
 #[derive(Serialize, Deserialize)]
-pub(super) struct Operate(pub(super) Option<bool>);
+pub(super) struct Operate {
+    pub(super) is_open: Option<bool>,
+    /// A player works it, and no effect.
+    pub(super) by_hand: bool,
+}
 
 type Parts<'a> = (&'a mut Door, &'a mut Switch, Option<&'a mut Health>);
 
@@ -100,7 +108,7 @@ fn forward(turn: &mut Turn<'_>, key: Key<DoorDef>, is_open: Option<bool>) {
     let mut near = map.fixtures().near(here - map.interaction_range(), here + map.interaction_range());
     let fixture = near.find(|(_, fixture)| placement::key_of(fixture) == Some(key));
     match fixture.and_then(|(number, _)| turn.find::<Switch>(number.into())) {
-        Some(door) => turn.send(door.id(), &Operate(is_open)),
+        Some(door) => turn.send(door.id(), &Operate { is_open, by_hand: false }),
         None => {
             let name = map.content().name(key).unwrap_or_default();
             turn.warn(&format!("an effect works door.{name}, which is not within the interaction range"));
@@ -132,7 +140,13 @@ pub(crate) fn register(registry: &mut Registry) {
             let door = Blueprint::at(Pose { position: fixture.at, facing: fixture.facing })
                 .with(identity(map.content(), key, def))
                 .with(Switch(movement::Switch { fixture: number, is_open: def.open }))
-                .with(Door { key, is_broken: false, returns_at: None, storage: Storage::Unasked });
+                .with(Door {
+                    key,
+                    is_broken: false,
+                    returns_at: None,
+                    settles_at: 0,
+                    storage: Storage::Unasked,
+                });
             Some(def.health.into_iter().fold(door, |door, points| door.with(Health::new(points))))
         });
         Ok(doors.collect())
@@ -173,11 +187,14 @@ pub(crate) fn register(registry: &mut Registry) {
     );
     registry.on_message::<Operate, Parts>(
         "be_operated",
-        |turn, _, Operate(wanted), (mut door, mut switch, _)| {
-            if !door.is_broken {
-                let (def, is_open) = (door.def(turn)?, wanted.unwrap_or(!switch.0.is_open));
-                door.set(turn, def, &mut switch, is_open, false);
+        |turn, _, Operate { is_open, by_hand }, (mut door, mut switch, _)| {
+            if door.is_broken || by_hand && turn.tick() < door.settles_at {
+                return Ok(());
+            } else if by_hand {
+                door.settles_at = turn.tick() + turn.map().ticks(SETTLING_SECONDS);
             }
+            let (def, is_open) = (door.def(turn)?, is_open.unwrap_or(!switch.0.is_open));
+            door.set(turn, def, &mut switch, is_open, false);
             Ok(())
         },
     );
