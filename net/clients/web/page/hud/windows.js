@@ -11,6 +11,8 @@ import { button, byId, el, fill, show } from '../dom.js';
 
 /** Milliseconds after which a rebuilding that was put off is tried again. */
 const RETRY_MS = 100;
+/** The longest that a press puts it off, since the release may come outside the window. */
+const PRESS_MS = 1000;
 
 export class Window {
   #heading = el('h2');
@@ -18,6 +20,7 @@ export class Window {
   #windows;
   #render;
   #retry = 0;
+  #pressedUntil = 0;
   /** Runs when the player closes it. */
   dismissed = () => {};
   /** Runs when it opens. */
@@ -29,6 +32,8 @@ export class Window {
     this.#render = render;
     /** @type {Child | Child[]} */
     this.title = title;
+    this.#body.onpointerdown = () => (this.#pressedUntil = performance.now() + PRESS_MS);
+    this.#body.onpointerup = this.#body.onpointercancel = () => (this.#pressedUntil = 0);
     const close = button('×', () => this.dismiss(), { className: 'close', ariaLabel: 'Close' });
     this.element = el(
       'section',
@@ -74,8 +79,8 @@ export class Window {
   refresh() {
     clearTimeout(this.#retry);
     if (!this.isOpen) return;
-    // A button's question must not vanish under the pointer that is about to answer it.
-    if (this.#body.querySelector('.asking:hover')) {
+    // A button that is replaced while it is pressed gets no click, and one that asks would lose its question.
+    if (performance.now() < this.#pressedUntil || this.#body.querySelector('.asking:hover')) {
       this.#retry = Number(setTimeout(() => this.refresh(), RETRY_MS));
       return;
     }

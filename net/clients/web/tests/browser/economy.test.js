@@ -146,7 +146,11 @@ test('two players deal with each other', async (t) => {
     await picture(ada, 'friends');
     await tab(ada, 'Guild');
     await type(ada, "The guild's name", 'Night Watch');
-    await ada.press('Found for', '#social');
+    // News that comes between a press and its release must not cost the click.
+    await ada.page.locator('#social').getByRole('button', { name: 'Found for' }).hover();
+    await ada.page.mouse.down();
+    await ada.read(() => globalThis.throng.social.window.refresh());
+    await ada.page.mouse.up();
     await type(ada, 'Name of a player', 'Bodil');
     await ada.press('Invite to guild', '#social');
     await tab(bo, 'Guild');
